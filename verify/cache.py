@@ -1,0 +1,46 @@
+"""Remembers passes. Failures are judged afresh, as they quote source lines."""
+
+import hashlib
+import json
+import os
+import platform
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+from .contract import Contract
+from .image import Image
+from .report import Finding, all_hold
+
+
+def entry_for(image: Image, contract: Contract) -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("ASMLOOM_CACHE") or shared / "asmloom")
+    parts = (_checker_digest(), image.identity(), contract.model_dump_json(), platform.machine())
+    return folder / "proofs" / f"{hashlib.sha256(repr(parts).encode()).hexdigest()}.json"
+
+
+def recall(entry: Path) -> tuple[Finding, ...] | None:
+    try:
+        findings = tuple(Finding(**item) for item in json.loads(entry.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+    return findings if all_hold(findings) else None
+
+
+def remember(entry: Path, findings: tuple[Finding, ...]) -> None:
+    if not all_hold(findings):
+        return
+    with suppress(OSError):  # an unwritable cache costs only time
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=entry.parent, delete=False) as draft:
+            json.dump([asdict(finding) for finding in findings], draft)
+        Path(draft.name).replace(entry)
+
+
+@cache
+def _checker_digest() -> str:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sources)).hexdigest()

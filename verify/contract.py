@@ -1,0 +1,75 @@
+"""Reads a contract: what one assembly function promises (see docs/contracts.md)."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from .functions import Buffers, Function, Sparse
+from .isa import PACKAGES
+from .report import VerifyError
+from .schema import Argument, Table, require, suggestion
+
+Inputs = dict[str, list[int]]
+"""The elements of each readable buffer on entry."""
+
+
+class Contract(Table):
+    format: Literal[1] = 1
+    symbol: str
+    isa: str
+    variable_time: tuple[str, ...] = ()
+    function: Function = Field(discriminator="kind")
+    arguments: tuple[Argument, ...]
+
+    def argument(self, name: str) -> Argument:
+        return next(argument for argument in self.arguments if argument.name == name)
+
+    def fields(self, argument: Argument) -> list[tuple[int, tuple[int, int]]]:
+        """The width and range on entry of each part of an element, from the low bits up."""
+        function = self.function
+        if isinstance(function, Sparse) and function.field_bits and argument.name == function.table:
+            bounds = argument.input or (0, (1 << function.field_bits) - 1)
+            return [(function.field_bits, bounds)] * function.fields
+        return [(argument.bits, argument.input_range)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.isa in PACKAGES, f"isa = {self.isa!r}; {suggestion(self.isa, list(PACKAGES))}")
+        names = [argument.name for argument in self.arguments]
+        require(len(set(names)) == len(names), f"arguments share a name: {names}")
+        buffers = Buffers(dict(zip(names, self.arguments, strict=True)))
+        self.function.check(buffers)
+        for argument in self.arguments:
+            require(
+                argument.name in buffers.written or not argument.output,
+                f"{argument.name!r} has an 'output' range, but [function] does not write it",
+            )
+        return self
+
+
+def load_contract(path: Path | str) -> Contract:
+    try:
+        data = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        return Contract.model_validate(data)
+    except OSError as error:
+        raise VerifyError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise VerifyError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise VerifyError(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise VerifyError(f"{path}: {_first_complaint(error)}") from None
+
+
+def _first_complaint(error: ValidationError) -> str:
+    first = error.errors()[0]
+    steps = list(first["loc"])
+    if steps[:1] == ["function"]:
+        del steps[1:2]  # pydantic names the kind here
+    key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] != "value_error" and not isinstance(first["input"], dict):
+        message += f", not {first['input']!r}"
+    return f"{key[1:]}: {message}" if key else message

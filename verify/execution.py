@@ -1,0 +1,111 @@
+"""Runs a kernel for real, and compares what it does with the reference."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from random import Random
+
+from .contract import Contract, Inputs
+from .image import Image
+from .isa import CannotRun, Outcome, load_isa
+from .reference import expected
+from .report import Finding
+
+Choice = Callable[[int, int], int]
+"""Picks a value from an inclusive range."""
+
+
+def run_trials(image: Image, contract: Contract, seed: int = 0) -> Finding:
+    trials = list(trial_inputs(contract, Random(seed)))
+    try:
+        failure = first_failure(image, contract, trials)
+    except CannotRun as reason:
+        return Finding("execution", "skipped", f"not run: {reason}")
+    if failure:
+        return Finding("execution", "failed", failure)
+    return Finding("execution", "tested", f"{len(trials)} random and extreme inputs")
+
+
+def first_failure(image: Image, contract: Contract, trials: list[Inputs]) -> str | None:
+    """Describes the first of these inputs on which the running code breaks its contract."""
+    calls = [
+        [
+            argument.pack(inputs[argument.name])
+            if argument.name in inputs
+            else Random(0).randbytes(argument.size)
+            for argument in contract.arguments
+        ]
+        for inputs in trials
+    ]
+    outcomes = load_isa(contract.isa).run(image, contract, calls)
+    for inputs, outcome in zip(trials, outcomes, strict=False):
+        if difference := outcome.fault or _difference(contract, inputs, outcome):
+            return f"{difference}, for {_describe(contract, inputs)}"
+    return None
+
+
+def choose_inputs(contract: Contract, choose: Choice) -> Inputs:
+    inputs = {}
+    for argument in contract.arguments:
+        if argument.values is not None:
+            inputs[argument.name] = list(argument.values)
+        elif argument.access != "write":
+            fields = list(enumerate(contract.fields(argument)))
+            inputs[argument.name] = [
+                sum(choose(*bounds) << i * width for i, (width, bounds) in fields)
+                for _ in range(argument.count)
+            ]
+    return inputs
+
+
+def nearest_zero(low: int, high: int) -> int:
+    return min(max(0, low), high)
+
+
+def trial_inputs(contract: Contract, random: Random) -> Iterator[Inputs]:
+    def either_end(low: int, high: int) -> int:
+        return random.choice((low, high))
+
+    def any_magnitude(low: int, high: int) -> int:
+        limit = 1 << random.randint(0, max(-low, high).bit_length())
+        return min(max(random.randint(-limit, limit), low), high)
+
+    def mostly_zero(low: int, high: int) -> int:
+        return random.randint(low, high) if random.random() < 0.005 else nearest_zero(low, high)
+
+    uniform = random.randint
+    for choose in (nearest_zero, max, min, either_end, any_magnitude, mostly_zero, *[uniform] * 4):
+        yield choose_inputs(contract, choose)
+
+
+def _difference(contract: Contract, inputs: Inputs, outcome: Outcome) -> str | None:
+    want = expected(contract, inputs)
+    if want.returned not in (None, outcome.returned):
+        return f"returned {outcome.returned} instead of {want.returned}"
+    for argument, data in zip(contract.arguments, outcome.buffers, strict=True):
+        name, (low, high) = argument.name, argument.output_range
+        if argument.access == "read" and data != argument.pack(inputs[name]):
+            return f"changed the read-only buffer {name}"
+        if name not in want.outputs:
+            continue
+        for i, (got, value) in enumerate(
+            zip(argument.unpack(data), want.outputs[name], strict=False)
+        ):
+            if (got - value) % want.modulus if want.modulus else got != value:
+                modulo = f" mod {want.modulus}" if want.modulus else ""
+                return f"{name}[{i}] came out as {got} instead of {value}{modulo}"
+            if not low <= got <= high:
+                return f"{name}[{i}] came out as {got}, outside [{low}, {high}]"
+    return None
+
+
+def _describe(contract: Contract, inputs: Inputs) -> str:
+    """The inputs as Python lists, in full when they have few runs of equal elements."""
+
+    def show(elements: list[int]) -> str:
+        runs = [(value, len(list(run))) for value, run in groupby(elements)]
+        if len(runs) > 12:
+            return f"[{', '.join(map(str, elements[:8]))}, ...]"
+        return " + ".join(f"[{value}]" + f" * {count}" * (count > 1) for value, count in runs)
+
+    free = [name for name in inputs if contract.argument(name).values is None]
+    return ", ".join(f"{name} = {show(inputs[name])}" for name in free)

@@ -1,0 +1,187 @@
+"""The `[function]` table of a contract: one class for each kind of kernel."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictBool, StrictInt
+
+from .formula import names_in, parse
+from .schema import Argument, Count, Positive, Table, require, suggestion
+
+Modulus = Annotated[StrictInt, Field(gt=2, lt=1 << 31)]
+
+
+class Buffers:
+    """Checks each use that a function makes of an argument, and notes which are outputs."""
+
+    def __init__(self, arguments: Mapping[str, Argument]) -> None:
+        self.arguments = arguments
+        self.written: set[str] = set()
+
+    def read(self, name: str, count: int | None = None) -> Argument:
+        argument = self._find(name, count)
+        require(argument.access != "write", f"{name!r} is an input, but its access is 'write'")
+        return argument
+
+    def write(self, name: str, count: int | None = None) -> Argument:
+        argument = self._find(name, count)
+        require(argument.access != "read", f"{name!r} is an output, but its access is 'read'")
+        self.written.add(name)
+        return argument
+
+    def _find(self, name: str, count: int | None) -> Argument:
+        if name not in self.arguments:
+            raise ValueError(f"no argument is {name!r}; {suggestion(name, list(self.arguments))}")
+        found = self.arguments[name]
+        require(count in (None, found.count), f"{name!r} needs count = {count}, not {found.count}")
+        return found
+
+
+class Ntt(Table):
+    kind: Literal["ntt"]
+    q: Modulus
+    n: Annotated[StrictInt, Field(gt=1, le=4096)]
+    root: StrictInt
+    input: str
+    output: str
+    layers: Annotated[StrictInt, Field(gt=0, le=12)] | None = None
+    inverse: StrictBool = False
+    scale: StrictInt = 1
+    order: tuple[StrictInt, ...] | None = None
+
+    @property
+    def depth(self) -> int:
+        return self.layers or self.n.bit_length() - 1
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        return tuple(range(self.n)) if self.order is None else self.order
+
+    def check(self, buffers: Buffers) -> None:
+        blocks = 1 << self.depth
+        require(self.q % 2, f"q = {self.q} is not odd")
+        require(self.n % blocks == 0, f"n = {self.n} is not a multiple of 2^layers = {blocks}")
+        require(
+            pow(self.root, blocks, self.q) == self.q - 1,
+            f"root = {self.root} does not have order {2 * blocks} mod {self.q}",
+        )
+        require(
+            sorted(self.positions) == list(range(self.n)),
+            f"'order' must hold each of 0 to {self.n - 1} once",
+        )
+        buffers.read(self.input, self.n)
+        buffers.write(self.output, self.n)
+
+
+class Pointwise(Table):
+    kind: Literal["pointwise"]
+    q: Modulus
+    n: Count
+    terms: Count
+    left: str
+    right: str
+    output: str
+    scale: StrictInt = 1
+
+    def check(self, buffers: Buffers) -> None:
+        buffers.read(self.left, self.n * self.terms)
+        buffers.read(self.right, self.n * self.terms)
+        buffers.write(self.output, self.n)
+
+
+class Keccak(Table):
+    kind: Literal["keccak"]
+    states: Annotated[tuple[str, ...], Field(min_length=1)]
+
+    def check(self, buffers: Buffers) -> None:
+        for name in self.states:
+            buffers.read(name)
+            state = buffers.write(name)
+            require(
+                state.type == "uint64" and state.count % 25 == 0,
+                f"{name!r} must hold a multiple of 25 uint64, not {state.count} {state.type}",
+            )
+            require(not state.input and not state.output, f"state {name!r} takes no range")
+
+
+class Transpose(Table):
+    kind: Literal["transpose"]
+    input: str
+    output: str
+    rows: Count
+    columns: Count
+
+    def check(self, buffers: Buffers) -> None:
+        buffers.read(self.input, self.rows * self.columns)
+        buffers.write(self.output, self.rows * self.columns)
+
+
+class Lanewise(Table):
+    kind: Literal["lanewise"]
+    outputs: dict[str, str] = Field(default_factory=dict)
+    returns_any: str | None = None
+
+    def check(self, buffers: Buffers) -> None:
+        formulas = list(self.outputs.values())
+        if self.returns_any is not None:
+            formulas.append(self.returns_any)
+        require(formulas, "a lanewise function needs 'outputs' or 'returns_any'")
+        used = [buffers.write(name) for name in self.outputs]
+        used += [buffers.read(name) for text in formulas for name in sorted(names_in(parse(text)))]
+        counts = {argument.name: argument.count for argument in used}
+        require(len(set(counts.values())) == 1, f"the buffers need one count, not {counts}")
+
+
+class Sample(Table):
+    kind: Literal["sample"]
+    input: str
+    output: str
+    accept: str
+    value: str
+
+    def check(self, buffers: Buffers) -> None:
+        require(self.input != self.output, "a sampler's input and output must be two buffers")
+        buffers.read(self.input)
+        buffers.write(self.output)
+        for text in (self.accept, self.value):
+            require(
+                names_in(parse(text)) <= {self.input},
+                f"formula {text!r} may name only the input, {self.input!r}",
+            )
+
+
+class Sparse(Table):
+    kind: Literal["sparse"]
+    n: Count
+    table: str
+    windows: str
+    output: str
+    fields: Positive = 1
+    field_bits: Positive | None = None
+    bias: StrictInt = 0
+
+    def check(self, buffers: Buffers) -> None:
+        table, windows = buffers.read(self.table), buffers.read(self.windows)
+        buffers.write(self.output, self.n * self.fields)
+        require(not windows.secret, f"{self.windows!r} reaches addresses: set secret = false")
+        require(table.access == "read", f"{self.table!r} needs access = 'read'")
+        low, high = windows.input_range
+        require(
+            low >= 0 and high + self.n <= table.count,
+            f"windows in [{low}, {high}] leave the {table.count} elements of {self.table!r}",
+        )
+        if self.field_bits is None:
+            require(self.fields == 1, f"fields = {self.fields} needs 'field_bits'")
+            return
+        require(
+            self.fields * self.field_bits <= table.bits,
+            f"{self.fields} fields of {self.field_bits} bits do not fit {table.type}",
+        )
+        low, high = table.input or (0, 0)
+        require(
+            low >= 0 and high < 1 << self.field_bits,
+            f"input = [{low}, {high}] does not fit an unsigned field of {self.field_bits} bits",
+        )
+
+
+Function = Ntt | Pointwise | Keccak | Transpose | Lanewise | Sample | Sparse

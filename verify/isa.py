@@ -1,0 +1,44 @@
+"""What the checker needs to know about an instruction set."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .contract import Contract
+    from .image import Image
+    from .machine import Machine
+
+PACKAGES = {"x86-64": ".x86"}
+"""Each contract `isa`, and the subpackage whose `ISA` describes it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One real call: the buffers afterwards and the 32-bit result, or what went wrong."""
+
+    buffers: tuple[bytes, ...] = ()
+    returned: int = 0
+    fault: str | None = None
+
+
+class CannotRun(Exception):
+    """This host cannot execute the code."""
+
+
+@dataclass(frozen=True)
+class Isa:
+    elf_machine: str
+    # Commands that compile for this ISA; the first one installed is used.
+    compilers: tuple[tuple[str, ...], ...]
+    # (section, offset, ELF type, target - place, addend): patches, or says that it cannot.
+    relocate: Callable[[bytearray, int, int, int, int | None], bool]
+    machine: Callable[["Image", "Contract"], "Machine"]
+    # Calls the kernel once for each list of buffers, stopping after a fault.
+    run: Callable[["Image", "Contract", Sequence[Sequence[bytes]]], list[Outcome]]
+
+
+def load_isa(name: str) -> Isa:
+    isa: Isa = import_module(PACKAGES[name], __package__).ISA
+    return isa

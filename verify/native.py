@@ -1,0 +1,41 @@
+"""Runs code on this processor, in a child process so that a crash is only a finding."""
+
+import io
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .contract import Contract
+from .image import Image
+from .isa import CannotRun, Outcome
+
+
+def run_natively(
+    image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]
+) -> list[Outcome]:
+    sections = [(section.address, section.data) for section in image.sections]
+    alignments = [argument.align for argument in contract.arguments]
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", Path(__file__).with_name("native_child.py")],
+        input=pickle.dumps((sections, image.entry, alignments, calls)),
+        capture_output=True,
+    )
+    answers = io.BytesIO(done.stdout)
+    outcomes = []
+    while answers.tell() < len(done.stdout):
+        outcomes.append(Outcome(*pickle.load(answers)))
+    if len(outcomes) == len(calls):
+        return outcomes
+    if done.returncode == -signal.SIGILL:
+        raise CannotRun("this processor lacks one of the instructions")
+    if done.returncode == -signal.SIGPROF:
+        fault = "did not return"
+    elif done.returncode < 0:
+        fault = f"crashed ({signal.strsignal(-done.returncode)})"
+    else:
+        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        fault = f"ended its process ({last_words})"
+    return [*outcomes, Outcome(fault=fault)]

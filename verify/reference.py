@@ -1,0 +1,136 @@
+"""Each kind of function on plain integers, to compare real runs against."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .contract import Contract, Inputs
+from .formula import evaluate, names_in, parse
+from .functions import Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The leading elements of each output, exact or up to a modulus, and any result."""
+
+    outputs: dict[str, list[int]]
+    modulus: int | None = None
+    returned: int | None = None
+
+
+def expected(contract: Contract, inputs: Inputs) -> Expected:
+    match f := contract.function:
+        case Ntt():
+            return Expected({f.output: _ntt(f, inputs[f.input])}, f.q)
+        case Pointwise():
+            products = [a * b for a, b in zip(inputs[f.left], inputs[f.right], strict=True)]
+            sums = [f.scale * sum(products[i :: f.n]) % f.q for i in range(f.n)]
+            return Expected({f.output: sums}, f.q)
+        case Keccak():
+            return Expected({name: _permute_each(inputs[name]) for name in f.states})
+        case Transpose():
+            columns = [inputs[f.input][c :: f.columns] for c in range(f.columns)]
+            return Expected({f.output: [x for column in columns for x in column]})
+        case Lanewise():
+            return _lanewise(contract, f, inputs)
+        case Sample():
+            accepted = [x for x in inputs[f.input] if evaluate(parse(f.accept), {f.input: x})]
+            values = [evaluate(parse(f.value), {f.input: x}) for x in accepted]
+            return Expected({f.output: values}, returned=len(values))
+        case Sparse():
+            return Expected({f.output: list(_sparse(f, inputs[f.table], inputs[f.windows]))})
+
+
+def _ntt(f: Ntt, values: list[int]) -> list[int]:
+    q, half_turn = f.q, 1 << f.depth
+
+    def split(poly: list[int], power: int) -> list[int]:
+        """The residues of a polynomial that is given modulo x^len - root^power."""
+        if power % 2:
+            return poly
+        zeta, half = pow(f.root, power // 2, q), len(poly) // 2
+        pairs = list(zip(poly[:half], poly[half:], strict=True))
+        plus = split([(a + zeta * b) % q for a, b in pairs], power // 2)
+        return plus + split([(a - zeta * b) % q for a, b in pairs], power // 2 + half_turn)
+
+    def join(residues: list[int], power: int) -> list[int]:
+        if power % 2:
+            return residues
+        half, one_half = len(residues) // 2, (q + 1) // 2
+        factor = one_half * pow(f.root, -(power // 2), q)
+        plus = join(residues[:half], power // 2)
+        pairs = list(zip(plus, join(residues[half:], power // 2 + half_turn), strict=True))
+        return [(a + b) * one_half % q for a, b in pairs] + [(a - b) * factor % q for a, b in pairs]
+
+    scaled = [f.scale * x % q for x in values]
+    if f.inverse:
+        return join([x for _, x in sorted(zip(f.positions, scaled, strict=True))], half_turn)
+    transform = split(scaled, half_turn)
+    return [transform[index] for index in f.positions]
+
+
+def keccak_round_constants() -> Iterator[int]:
+    """FIPS 202, Algorithms 5 and 6."""
+    register = 1
+    for _ in range(24):
+        constant = 0
+        for j in range(7):
+            constant |= (register & 1) << (1 << j) - 1
+            register = register << 1 ^ (0x171 if register & 0x80 else 0)
+        yield constant
+
+
+def keccak_moves() -> Iterator[tuple[int, int, int]]:
+    """Rho and pi together: each word's index, its new index, and its rotation to the left."""
+    yield 0, 0, 0
+    x, y = 1, 0
+    for t in range(24):
+        source = x + 5 * y
+        x, y = y, (2 * x + 3 * y) % 5
+        yield source, x + 5 * y, (t + 1) * (t + 2) // 2 % 64
+
+
+def keccak_f1600(a: list[int]) -> list[int]:
+    def rotate(word: int, count: int) -> int:
+        return (word << count | word >> 64 - count) % (1 << 64)
+
+    for constant in keccak_round_constants():
+        c = [a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20] for x in range(5)]
+        d = [c[x - 1] ^ rotate(c[(x + 1) % 5], 1) for x in range(5)]
+        b = [0] * 25
+        for source, target, count in keccak_moves():
+            b[target] = rotate(a[source] ^ d[source % 5], count)
+        a = [
+            b[row + x] ^ ~b[row + (x + 1) % 5] & b[row + (x + 2) % 5]
+            for row in range(0, 25, 5)
+            for x in range(5)
+        ]
+        a[0] ^= constant
+    return a
+
+
+def _permute_each(words: list[int]) -> list[int]:
+    ways = len(words) // 25
+    states = [keccak_f1600(words[s::ways]) for s in range(ways)]
+    return [state[i] for i in range(25) for state in states]
+
+
+def _lanewise(contract: Contract, f: Lanewise, inputs: Inputs) -> Expected:
+    def each(text: str, count: int) -> list[int]:
+        formula = parse(text)
+        names = names_in(formula)
+        return [evaluate(formula, {name: inputs[name][i] for name in names}) for i in range(count)]
+
+    outputs = {name: each(text, contract.argument(name).count) for name, text in f.outputs.items()}
+    if f.returns_any is None:
+        return Expected(outputs)
+    count = max((len(inputs[name]) for name in names_in(parse(f.returns_any))), default=1)
+    return Expected(outputs, returned=int(any(each(f.returns_any, count))))
+
+
+def _sparse(f: Sparse, table: list[int], windows: list[int]) -> Iterator[int]:
+    for field in range(f.fields):
+        column = table
+        if f.field_bits:
+            column = [(x >> field * f.field_bits) % (1 << f.field_bits) for x in table]
+        for i in range(f.n):
+            yield sum(column[w + i] for w in windows) - f.bias * len(windows)

@@ -1,0 +1,114 @@
+"""The strict base of every table in a contract, and the buffers that a kernel takes."""
+
+import re
+from difflib import get_close_matches
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
+
+Positive = Annotated[StrictInt, Field(gt=0)]
+Count = Annotated[StrictInt, Field(gt=0, le=1 << 20)]
+Range = tuple[StrictInt, StrictInt]
+
+
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise ValueError(complaint)
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    if near := get_close_matches(word, choices, n=1):
+        return f"did you mean {near[0]!r}?"
+    return f"choose from: {', '.join(choices) or 'nothing'}"
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: object) -> object:
+        known = list(cls.model_fields)
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}; {suggestion(key, known)}")
+        return data
+
+
+class Argument(Table):
+    """A pointer to a buffer of packed integers."""
+
+    name: str
+    type: str
+    count: Count
+    access: Literal["read", "write", "read-write"]
+    align: Annotated[StrictInt, Field(gt=0, le=4096)] = 1
+    secret: StrictBool = True
+    input: Range | None = None
+    output: Range | None = None
+    values: tuple[StrictInt, ...] | None = None
+
+    @property
+    def signed(self) -> bool:
+        return self.type.startswith("int")
+
+    @property
+    def bits(self) -> int:
+        return int(self.type.removeprefix("u").removeprefix("int"))
+
+    @property
+    def size(self) -> int:
+        return self.count * self.bits // 8
+
+    @property
+    def type_range(self) -> tuple[int, int]:
+        low = -(1 << self.bits - 1) if self.signed else 0
+        return low, low + (1 << self.bits) - 1
+
+    @property
+    def input_range(self) -> tuple[int, int]:
+        return self.input or self.type_range
+
+    @property
+    def output_range(self) -> tuple[int, int]:
+        return self.output or self.type_range
+
+    def pack(self, elements: list[int]) -> bytes:
+        bits = self.bits
+        packed = sum(x % (1 << bits) << i * bits for i, x in enumerate(elements))
+        return packed.to_bytes(self.size, "little")
+
+    def unpack(self, data: bytes) -> list[int]:
+        packed, bits, low = int.from_bytes(data, "little"), self.bits, self.type_range[0]
+        mask = (1 << bits) - 1
+        return [((packed >> i * bits & mask) - low & mask) + low for i in range(self.count)]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(
+            re.fullmatch(r"u?int[1-9][0-9]?", self.type) and self.bits <= 64,
+            f"type {self.type!r} is not intN or uintN with N up to 64",
+        )
+        require(
+            self.count * self.bits % 8 == 0,
+            f"{self.count} elements of {self.type} do not fill whole bytes",
+        )
+        require(self.align.bit_count() == 1, f"align = {self.align} is not a power of two")
+        least, most = self.type_range
+        for key, (low, high) in (("input", self.input_range), ("output", self.output_range)):
+            require(
+                least <= low <= high <= most,
+                f"{key} = [{low}, {high}] is not a range [low, high] within {self.type}",
+            )
+        require(self.access != "read" or not self.output, "a read buffer has no 'output'")
+        require(self.access != "write" or not self.input, "a write buffer has no 'input'")
+        if self.values is not None:
+            require(self.access == "read", "only a read buffer has 'values'")
+            require(
+                len(self.values) == self.count,
+                f"'values' has {len(self.values)} elements, but count = {self.count}",
+            )
+            low, high = self.input_range
+            for value in self.values:
+                require(low <= value <= high, f"value {value} is outside [{low}, {high}]")
+        return self
