@@ -1,0 +1,76 @@
+"""The public header, read so that a test of "every function" cannot miss one."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+HEADER = Path(__file__).parents[2] / "lib" / "asmloom_mldsa.h"
+# Not public, but the static library has it.
+SHAKE = (
+    "void asmloom_shake(size_t rate, uint8_t *out, size_t out_len, "
+    "const uint8_t *msg, size_t msg_len);"
+)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str
+    pointer: bool
+    writable: bool
+
+    @classmethod
+    def parse(cls, text):
+        pattern = r"\s*(const )?(\w+) (\*?)(\w+)(\[\d+\])?\s*"
+        const, type_name, star, name, array = re.fullmatch(pattern, text).groups()
+        pointer = bool(star or array)
+        return cls(name, type_name, pointer, writable=pointer and not const)
+
+
+@dataclass(frozen=True)
+class Function:
+    returns_status: bool
+    parameters: tuple[Parameter, ...]
+
+    @property
+    def inputs(self):
+        return {parameter.name for parameter in self.parameters if not parameter.writable}
+
+    @property
+    def outputs(self):
+        return {parameter.name for parameter in self.parameters if parameter.writable}
+
+
+def _functions(source):
+    return {
+        name: Function(result == "int", tuple(map(Parameter.parse, parameters.split(","))))
+        for result, name, parameters in re.findall(r"(int|void) (asmloom_\w+)\((.*?)\);", source)
+        if name != "asmloom_randombytes"  # the caller defines it
+    }
+
+
+_SOURCE = " ".join(subprocess.check_output(["cc", "-E", "-P", HEADER], text=True).split())
+PUBLIC = _functions(_SOURCE)
+OPAQUE_TYPES = re.findall(r"\} (asmloom_\w+);", _SOURCE)
+FUNCTIONS = PUBLIC | _functions(SHAKE) | {f"size_of_{t}": Function(True, ()) for t in OPAQUE_TYPES}
+# What each parameter set offers, by the name after its prefix.
+OPERATIONS = {
+    name.removeprefix("asmloom_mldsa44_"): function
+    for name, function in PUBLIC.items()
+    if name.startswith("asmloom_mldsa44_")
+}
+
+
+def taking(parameter):
+    """The operations that have this input."""
+    return [name for name, function in OPERATIONS.items() if parameter in function.inputs]
+
+
+def function_table():
+    """The C through which the harness finds a function by its place in FUNCTIONS."""
+    sizes = [f"static int size_of_{t}(void) {{ return sizeof({t}); }}" for t in OPAQUE_TYPES]
+    entries = [f"(any_function *){name}," for name in FUNCTIONS]
+    return "\n".join(
+        [SHAKE, *sizes, "static any_function *const functions[] = {", *entries, "};\n"]
+    )

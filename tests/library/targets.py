@@ -1,0 +1,64 @@
+"""The targets under test, and how to build and start a harness for each."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from library.header import function_table
+
+HARNESS = Path(__file__).parent / "harness"
+
+
+@dataclass(frozen=True)
+class Target:
+    """A cross target differs only in compiler and launcher, and on bare metal in its platform."""
+
+    name: str
+    cpu_flags: tuple[str, ...] = ()
+    compiler: tuple[str, ...] = ("cc", "-pthread")
+    launcher: tuple[str, ...] = ()
+    platform: str = "posix.c"
+
+    def obstacle(self):
+        """Why this host cannot run the target, if it cannot."""
+        for tool in (self.compiler[0], *self.launcher[:1]):
+            if not shutil.which(tool):
+                return f"{self.name} needs {tool}, which is not installed"
+        if missing := [flag for flag in self.cpu_flags if flag not in _host_flags()]:
+            return f"{self.name} needs {', '.join(missing)}, which this host does not report"
+        return None
+
+    def build(self, folder):
+        """Leaves the built library in folder/library, and a harness linked with it."""
+        library = self._asmloom("build", folder / "library")
+        self._link(folder, ["-I", library, library / "libasmloom_mldsa.a"])
+
+    def build_with_custom_random(self, folder):
+        export = self._asmloom("export", folder / "export")
+        sources = sorted(export.glob("*.[cS]"))
+        self._link(folder, ["-DASMLOOM_CUSTOM_RANDOM", "-I", export, *sources])
+
+    def command(self, folder):
+        return [*self.launcher, folder / "harness"]
+
+    def _asmloom(self, verb, output):
+        subprocess.run([sys.executable, "-m", "asmloom", verb, self.name, "-o", output], check=True)
+        return output
+
+    def _link(self, folder, library):
+        (folder / "functions.inc").write_text(function_table(), encoding="utf-8")
+        sources = [HARNESS / "serve.c", HARNESS / self.platform]
+        options = ["-O2", "-I", folder, "-o", folder / "harness"]
+        subprocess.run([*self.compiler, *options, *sources, *library], check=True)
+
+
+def _host_flags():
+    cpuinfo = Path("/proc/cpuinfo")
+    return re.findall(r"\w+", cpuinfo.read_text(encoding="utf-8")) if cpuinfo.exists() else []
+
+
+AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
+TARGETS = (Target("portable"), Target("zen3", AVX2))
