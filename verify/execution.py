@@ -72,8 +72,8 @@ def trial_inputs(contract: Contract, random: Random) -> Iterator[Inputs]:
     def mostly_zero(low: int, high: int) -> int:
         return random.randint(low, high) if random.random() < 0.005 else nearest_zero(low, high)
 
-    uniform = random.randint
-    for choose in (nearest_zero, max, min, either_end, any_magnitude, mostly_zero, *[uniform] * 4):
+    choices: list[Choice] = [nearest_zero, max, min, either_end, any_magnitude, mostly_zero]
+    for choose in choices + [random.randint] * 4:
         yield choose_inputs(contract, choose)
 
 

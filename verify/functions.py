@@ -21,6 +21,7 @@ class Buffers:
     def read(self, name: str, count: int | None = None) -> Argument:
         argument = self._find(name, count)
         require(argument.access != "write", f"{name!r} is an input, but its access is 'write'")
+        require(argument.values is None, f"{name!r} is an input, so cannot have fixed 'values'")
         return argument
 
     def write(self, name: str, count: int | None = None) -> Argument:

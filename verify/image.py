@@ -86,7 +86,7 @@ def _assemble(source: Path, content: bytes, isa: Isa) -> bytes:
         # Assemblers refuse a byte order mark, so they get a copy without one.
         copy, output = Path(folder, source.name), Path(folder, "kernel.o")
         copy.write_bytes(content.removeprefix(b"\xef\xbb\xbf"))
-        command = [*compiler, "-c", "-g", "-I", source.parent.resolve(), copy, "-o", output]
+        command = [*compiler, "-c", "-g", f"-I{source.parent.resolve()}", str(copy), f"-o{output}"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
             messages = done.stderr.replace(str(copy), str(source)).strip()

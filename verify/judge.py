@@ -1,11 +1,119 @@
 """Decides every property of one kernel."""
 
+from collections.abc import Callable
+
+from . import graph
 from .contract import Contract
-from .execution import run_trials
+from .execution import choose_inputs, first_failure, nearest_zero, run_trials
+from .functions import Sample
 from .image import Image
-from .report import PROVABLE, Finding
+from .isa import CannotRun, load_isa
+from .machine import Machine, describe_secret
+from .provers import prove
+from .provers.sample import reveals_only_acceptance
+from .report import PROVABLE, Finding, Property
+from .violation import Violation, Witness
 
 
 def judge(image: Image, contract: Contract) -> tuple[Finding, ...]:
-    unproved = [Finding(name, "failed", "no prover yet") for name in PROVABLE]
-    return (*unproved, run_trials(image, contract))
+    execution = run_trials(image, contract)
+    inquiry = _Inquiry(image, contract, execution)
+    return (*inquiry.findings(), execution)
+
+
+class _Inquiry:
+    def __init__(self, image: Image, contract: Contract, execution: Finding) -> None:
+        self._image, self._contract, self._execution = image, contract, execution
+        self._proved: dict[Property, str] = {}
+        self._violations: dict[Property, Violation] = {}
+        self._texts: dict[int, str] = {}
+
+    def findings(self) -> list[Finding]:
+        graph.reset()
+        self._attempt(self._examine)
+        return [self._finding(name) for name in PROVABLE]
+
+    def _attempt(self, step: Callable[[], None]) -> bool:
+        try:
+            step()
+        except Violation as violation:
+            self._violations.setdefault(violation.property, violation)
+        except RecursionError:
+            self._violations["function"] = Violation("function", "a value is too deeply nested")
+        else:
+            return True
+        return False
+
+    def _examine(self) -> None:
+        machine = load_isa(self._contract.isa).machine(self._image, self._contract)
+        returned = self._attempt(machine.run)
+        self._texts = {address: x.text for address, x in machine.instructions.items()}
+        is_constant_time = self._attempt(lambda: _check_leaks(machine))
+        if not returned:
+            return
+        self._proved["memory"] = "every access is aligned, initialised and within its buffer"
+        if is_constant_time:
+            self._proved["constant-time"] = _leakage_policy(machine)
+        if self._attempt(machine.check_convention):
+            self._proved["abi"] = "keeps the calling convention"
+        try:
+            self._proved["function"] = prove(machine)
+        except Violation as violation:
+            if violation.property == "bounds":
+                self._proved["function"] = "computes what the contract defines"
+            raise
+        ranges = [f"{x.name} in {list(x.output)}" for x in self._contract.arguments if x.output]
+        self._proved["bounds"] = ", ".join(ranges) or "none declared beyond the types"
+
+    def _finding(self, name: Property) -> Finding:
+        if name in self._violations:
+            return Finding(name, "failed", self._explain(self._violations[name]))
+        if name in self._proved:
+            return Finding(name, "proved", self._proved[name])
+        blockers = ["function"] if "memory" in self._proved else list(self._violations)
+        return Finding(name, "failed", f"not established: see {blockers[0]}")
+
+    def _explain(self, violation: Violation) -> str:
+        detail = str(violation)
+        if (address := violation.address) is not None:
+            text = f"`{self._texts[address]}`: " if address in self._texts else ""
+            detail = f"{self._image.place(address)}: {text}{detail}"
+        failure = self._confirm(list(violation.witnesses))
+        if not failure and violation.property == "function" and self._execution.status == "failed":
+            failure = self._execution.detail
+        return f"{detail}. When run: {failure}" if failure else detail
+
+    def _confirm(self, witnesses: list[Witness]) -> str | None:
+        """Runs the suspected inputs, and describes one that really fails."""
+        trials = []
+        for witness in witnesses:
+            trials.append(inputs := choose_inputs(self._contract, nearest_zero))
+            for variable, value in witness.items():
+                elements = inputs.get(variable.name, [])
+                is_whole = (
+                    elements
+                    and len(self._contract.fields(self._contract.argument(variable.name))) == 1
+                )
+                if is_whole and not variable.window and 0 <= variable.position < len(elements):
+                    elements[variable.position] = value
+        try:
+            return first_failure(self._image, self._contract, trials) if trials else None
+        except CannotRun:
+            return None
+
+
+def _check_leaks(machine: Machine) -> None:
+    if machine.timing_leak:
+        raise machine.timing_leak
+    leaks, function = dict(machine.memory.leaks), machine.contract.function
+    if isinstance(function, Sample):
+        for allowed in reveals_only_acceptance(machine, function, list(leaks)):
+            del leaks[allowed]
+    for leak, address in leaks.items():
+        raise Violation("constant-time", f"an address depends on {describe_secret(leak)}", address)
+
+
+def _leakage_policy(machine: Machine) -> str:
+    if machine.memory.leaks:
+        return "addresses reveal only which candidates were accepted"
+    return "no secret reaches a branch, an address or a variable-time instruction"

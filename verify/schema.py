@@ -85,6 +85,7 @@ class Argument(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        require(self.name.isidentifier(), f"name {self.name!r} is not an identifier")
         require(
             re.fullmatch(r"u?int[1-9][0-9]?", self.type) and self.bits <= 64,
             f"type {self.type!r} is not intN or uintN with N up to 64",

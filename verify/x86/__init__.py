@@ -3,11 +3,15 @@
 import platform
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..contract import Contract
 from ..image import Image
 from ..isa import CannotRun, Isa, Outcome
 from ..native import run_natively
+
+if TYPE_CHECKING:
+    from ..machine import Machine
 
 _IS_HOST = platform.machine() in ("x86_64", "amd64") and sys.platform != "win32"
 _HOST_COMPILERS = (("cc",),) if _IS_HOST and sys.platform != "darwin" else ()
@@ -21,6 +25,12 @@ def _relocate(data: bytearray, offset: int, kind: int, distance: int, addend: in
     return True
 
 
+def _machine(image: Image, contract: Contract) -> "Machine":
+    from .lifter import Lifter  # assembling and cached results need no decoder
+
+    return Lifter(image, contract)
+
+
 def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> list[Outcome]:
     if not _IS_HOST:
         raise CannotRun("this is not an x86-64 System V machine")
@@ -31,6 +41,6 @@ ISA = Isa(
     elf_machine="EM_X86_64",
     compilers=(*_HOST_COMPILERS, ("x86_64-linux-gnu-gcc",), ("clang", "--target=x86_64-linux-gnu")),
     relocate=_relocate,
-    machine=None,
+    machine=_machine,
     run=_run,
 )

@@ -1,0 +1,200 @@
+"""Reads machine arithmetic as arithmetic on integers.
+
+A node of w bits gets a form that equals it mod 2^w. Extracting bits and widening both come down
+to one rule, floor(form / 2^k), which brings in a quotient atom unless it can do without.
+"""
+
+from collections.abc import Sequence
+from itertools import count
+
+from ..bits import is_const
+from ..graph import Node, Variable, cone, signed
+from ..machine import Machine
+from ..violation import Violation
+from . import forms
+from .forms import ONE, Atom, Form, Terms
+from .outputs import final_elements, last_store
+
+_MOST_TERMS = 20_000_000
+_LONGEST_MULTIPLICAND = 64
+_LARGEST_PRODUCT = 1024
+
+
+class Arithmetic:
+    """With a modulus, sums that are multiplied get names, which keeps every form short."""
+
+    def __init__(self, modulus: int | None = None) -> None:
+        self.inputs: dict[Variable, Atom] = {}
+        self.named: list[Atom] = []
+        self._modulus = modulus
+        self._forms: dict[Node, Form] = {}
+        self._quotients: dict[object, tuple[Atom, Atom]] = {}
+        self._products: dict[frozenset[Atom], Atom] = {}
+        self._serials = count()
+
+    def outputs(self, machine: Machine, name: str) -> list[Form]:
+        """The integer that each element of a buffer ends up holding."""
+        elements = final_elements(machine, name)
+        self._interpret(elements)
+        return [self._value(x, machine.contract.argument(name).signed) for x in elements]
+
+    def input(self, variable: Variable) -> Atom:
+        if variable not in self.inputs:
+            self.inputs[variable] = Atom(variable.low, variable.high, next(self._serials), variable)
+        return self.inputs[variable]
+
+    def product(self, a: Atom, b: Atom) -> Atom:
+        if ONE in (a, b):
+            return b if a is ONE else a
+        factors = frozenset((a, b))
+        if factors not in self._products:
+            low, high = _product_range(a, b)
+            self._products[factors] = Atom(low, high, next(self._serials), factors=factors)
+        return self._products[factors]
+
+    def _interpret(self, roots: Sequence[Node]) -> None:
+        nodes, work = cone(roots), 0
+        multiplied = {_unwidened(x) for node in nodes if node.op == "mul" for x in node.args}
+        for node in nodes:
+            form = self._form(node)
+            if node in multiplied and node.op in ("add", "sub") and self._deserves_name(form):
+                form = forms.tight(*form)
+                self.named.append(Atom(form.low, form.high, next(self._serials), definition=form))
+                form = forms.of_atom(self.named[-1])
+            self._forms[node] = form
+            work += len(form.exact)
+            if work > _MOST_TERMS:
+                raise Violation("function", "the arithmetic exceeds its budget", node.origin)
+
+    def _deserves_name(self, form: Form) -> bool:
+        """A name hides a form's quotients, so waits until they have cancelled mod q."""
+        if self._modulus is None:
+            return False
+        pending = any(atom.dividend and c % self._modulus for atom, c in form.exact.items())
+        return not pending or len(form.exact) > _LONGEST_MULTIPLICAND
+
+    def _form(self, node: Node) -> Form:
+        known, op, args = self._forms, node.op, node.args
+        if op == "add" or op == "sub":
+            return forms.plus(known[args[0]], known[args[1]], 1 if op == "add" else -1)
+        if op == "extract":
+            return self._floor(known[args[0]], node.value, node) if node.value else known[args[0]]
+        match op:
+            case "mul":
+                return self._multiply(known[args[0]], known[args[1]], node)
+            case "sext":
+                return self._value(args[0], True)
+            case "const":
+                return forms.constant(signed(node.value, node.width))
+            case "var":
+                return forms.of_atom(self.input(node.variable))
+            case "not":
+                return forms.plus(forms.constant(-1), known[args[0]], -1)
+            case "concat":
+                total, shift = forms.constant(0), 0
+                for piece in args[:-1]:
+                    total = forms.plus(total, self._value(piece, False), 1 << shift)
+                    shift += piece.width
+                return forms.plus(total, known[args[-1]], 1 << shift)
+            case "and" if args[0].op == "sext" and args[0].args[0].width == 1:
+                return self._multiply(forms.times(known[args[0]], -1), known[args[1]], node)
+            case "smin" | "smax" | "umin" | "umax":
+                a, b = (forms.tight(*self._value(x, op[0] == "s")) for x in args)
+                if a.high <= b.low or b.high <= a.low:
+                    return a if (a.high <= b.low) == op.endswith("min") else b
+                message = f"cannot rule out saturation: the value may lie in [{a.low}, {a.high}]"
+                raise Violation("function", message, node.origin, forms.extreme_inputs(a))
+        raise Violation("function", f"cannot read {op!r} as integer arithmetic", node.origin)
+
+    def _multiply(self, a: Form, b: Form, node: Node) -> Form:
+        if b.low == b.high:
+            return forms.times(a, b.low)
+        if len(a.exact) * len(b.exact) > _LARGEST_PRODUCT:
+            raise Violation("function", "multiplies two long sums", node.origin)
+        terms: Terms = {}
+        for left, factor in a.exact.items():
+            row = {self.product(left, right): c for right, c in b.exact.items()}
+            terms = forms.combine(terms, 1, row, factor)
+        return Form(terms, terms, 0, *_product_range(a, b))
+
+    def _value(self, node: Node, is_signed: bool) -> Form:
+        """The integer that the node's bits stand for."""
+        form, width = self._forms[node], node.width
+        least = -(1 << width - 1) if is_signed else 0
+        most = least + (1 << width) - 1
+        if least <= form.low and form.high <= most:
+            return form
+        turns = self._floor(forms.plus(form, forms.constant(-least)), width, node, wraps=True)
+        exact, scaled, shift, low, high = forms.plus(form, turns, -(1 << width))
+        return forms.tight(exact, scaled, shift, max(low, least), min(high, most))
+
+    def _floor(self, form: Form, k: int, node: Node, wraps: bool = False) -> Form:
+        """floor(form / 2^k), from form = 2^k * whole + rest, with rest's coefficients below 2^k."""
+        form = forms.tight(*form)
+        low, high = form.low >> k, form.high >> k
+        if low == high:
+            return forms.constant(low)
+        mask = (1 << k) - 1
+        whole = {atom: c >> k for atom, c in form.exact.items() if c >> k}
+        rest = {atom: c & mask for atom, c in form.exact.items() if c & mask}
+        least, most = forms.extent(rest)
+        if least == most and least <= mask and least >= 0:  # Montgomery's exact division
+            remainder = forms.constant(least).exact
+        elif least >> k == most >> k:  # packed fields that do not carry
+            whole = forms.combine(whole, 1, {ONE: 1}, least >> k)
+            return forms.tight(whole, whole, 0, low, high)
+        else:
+            quotient, remainder = self._divide(rest, k, form, node, wraps)
+            whole = forms.combine(whole, 1, {quotient: 1}, 1)
+        scaled = forms.combine(form.scaled, 1, remainder, -(1 << form.shift))
+        return forms.tight(whole, scaled, form.shift + k, low, high)
+
+    def _divide(
+        self, rest: Terms, k: int, dividend: Form, node: Node, wraps: bool
+    ) -> tuple[Atom, Terms]:
+        """Equal divisions share their atoms, which is how two high halves cancel."""
+        twos = min((c & -c).bit_length() - 1 for atom, c in rest.items() if atom is not ONE)
+        reduced = {atom: c >> twos for atom, c in rest.items() if c >> twos}
+        key = (k - twos, frozenset(reduced.items()))
+        if key not in self._quotients:
+            low, high = (end >> k - twos for end in forms.extent(reduced))
+            serial = next(self._serials)
+            quotient = Atom(low, high, serial, dividend=dividend, origin=node.origin, wraps=wraps)
+            self._quotients[key] = quotient, Atom(0, (1 << k - twos) - 1, serial)
+        quotient, remainder = self._quotients[key]
+        return quotient, {remainder: 1 << twos, ONE: rest.get(ONE, 0) % (1 << twos)}
+
+
+def _product_range(a: Atom | Form, b: Atom | Form) -> tuple[int, int]:
+    corners = (a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high)
+    return min(corners), max(corners)
+
+
+def _unwidened(node: Node) -> Node:
+    is_widened = node.op == "sext" or (node.op == "concat" and is_const(node.args[-1], 0))
+    return node.args[0] if is_widened else node
+
+
+def explain_stray(atom: Atom, output: str, store: int) -> Violation:
+    """Why an output is wrong when it depends on an atom that its definition does not have."""
+    if atom.variable:
+        return Violation("function", f"{output} depends on {atom.variable.name}", store)
+    if atom.dividend is None:
+        return Violation("function", f"{output} holds a product that does not belong", store)
+    cause = "a value that may overflow" if atom.wraps else "rounding that does not cancel"
+    witnesses = forms.extreme_inputs(atom.dividend)
+    return Violation("function", f"{output} depends on {cause}", atom.origin, witnesses)
+
+
+def check_bounds(machine: Machine, name: str, outputs: list[Form]) -> None:
+    low, high = machine.contract.argument(name).output_range
+    for position, output in enumerate(outputs):
+        form = forms.tight(*output)
+        if form.low < low or form.high > high:
+            raise Violation(
+                "bounds",
+                f"{name}[{position}] is known to lie only in [{form.low}, {form.high}], "
+                f"not in [{low}, {high}]",
+                last_store(machine, name, position),
+                forms.extreme_inputs(form),
+            )

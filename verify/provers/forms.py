@@ -1,0 +1,120 @@
+"""Exact linear forms over bounded integer atoms."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..graph import Variable
+
+
+@dataclass(eq=False, slots=True)
+class Atom:
+    """An integer in [low, high]: an input, a form's name, a product, a quotient or a remainder."""
+
+    low: int
+    high: int
+    serial: int
+    variable: Variable | None = None
+    definition: "Form | None" = None
+    factors: frozenset["Atom"] = frozenset()
+    # For a quotient: what was divided, and the instruction that computed that.
+    dividend: "Form | None" = None
+    origin: int | None = None
+    # Whether the quotient counts the times that a value wrapped around.
+    wraps: bool = False
+
+
+ONE = Atom(1, 1, -1)
+Terms = dict[Atom, int]
+
+
+class Form(NamedTuple):
+    """One integer, written in two ways, and an interval that holds it.
+
+    `exact` is a sum over inputs and quotients, which shows congruences. `scaled` / 2^`shift` is a
+    sum over inputs and remainders, which shows bounds: only there do Barrett's terms cancel.
+    While there are no quotients the two are one object.
+    """
+
+    exact: Terms
+    scaled: Terms
+    shift: int
+    low: int
+    high: int
+
+
+def constant(value: int) -> Form:
+    terms = {ONE: value} if value else {}
+    return Form(terms, terms, 0, value, value)
+
+
+def of_atom(atom: Atom) -> Form:
+    terms = {atom: 1}
+    return Form(terms, terms, 0, atom.low, atom.high)
+
+
+def extent(terms: Terms) -> tuple[int, int]:
+    low = high = 0
+    for atom, coefficient in terms.items():
+        if coefficient > 0:
+            low += coefficient * atom.low
+            high += coefficient * atom.high
+        else:
+            low += coefficient * atom.high
+            high += coefficient * atom.low
+    return low, high
+
+
+def tight(exact: Terms, scaled: Terms, shift: int, low: int, high: int) -> Form:
+    least, most = extent(scaled)
+    return Form(exact, scaled, shift, max(low, -(-least >> shift)), min(high, most >> shift))
+
+
+def combine(a: Terms, a_factor: int, b: Terms, b_factor: int) -> Terms:
+    total = a.copy() if a_factor == 1 else {atom: c * a_factor for atom, c in a.items()}
+    for atom, coefficient in b.items():
+        if value := total.get(atom, 0) + coefficient * b_factor:
+            total[atom] = value
+        else:
+            total.pop(atom, None)
+    return total
+
+
+def plus(a: Form, b: Form, factor: int = 1) -> Form:
+    """a + factor * b"""
+    ends = (b.low * factor, b.high * factor)
+    low, high = a.low + ends[factor < 0], a.high + ends[factor > 0]
+    exact = combine(a.exact, 1, b.exact, factor)
+    if a.scaled is a.exact and b.scaled is b.exact:
+        return Form(exact, exact, 0, low, high)
+    shift = max(a.shift, b.shift)
+    scaled = combine(a.scaled, 1 << shift - a.shift, b.scaled, factor << shift - b.shift)
+    return tight(exact, scaled, shift, low, high)
+
+
+def times(a: Form, factor: int) -> Form:
+    if not factor:
+        return constant(0)
+    exact = {atom: c * factor for atom, c in a.exact.items()}
+    scaled = exact if a.scaled is a.exact else {atom: c * factor for atom, c in a.scaled.items()}
+    ends = (a.low * factor, a.high * factor)
+    return Form(exact, scaled, a.shift, ends[factor < 0], ends[factor > 0])
+
+
+def extreme_inputs(form: Form) -> list[dict[Variable, int]]:
+    """Inputs that drive the form's linear part to its top, and to its bottom."""
+    weights = {atom: c / (1 << form.shift) for atom, c in form.scaled.items()}
+    while named := [atom for atom in weights if atom.definition]:
+        for atom in named:
+            assert atom.definition
+            weight = weights.pop(atom)
+            for inner, c in atom.definition.scaled.items():
+                share = weight * (c / (1 << atom.definition.shift))
+                weights[inner] = weights.get(inner, 0) + share
+    return [
+        {
+            atom.variable: atom.high if weight * direction > 0 else atom.low
+            for atom, weight in weights.items()
+            if atom.variable
+        }
+        for direction in (1, -1)
+    ]

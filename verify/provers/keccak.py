@@ -1,0 +1,170 @@
+"""Proves Keccak-f[1600] bit for bit.
+
+A bit is an XOR of atoms, plus a constant. The definition runs first: it makes an atom for each
+AND, and names each bit that theta and chi give. The kernel may then use only those ANDs, and its
+sums shrink to those names as soon as they match. Where a bit is kept, rotated or complemented
+makes no difference.
+"""
+
+from collections import Counter
+from functools import cache
+from itertools import count
+from operator import xor
+from typing import NamedTuple
+
+from ..functions import Keccak
+from ..graph import Node, Variable, cone, renamed
+from ..machine import Machine
+from ..reference import keccak_moves, keccak_round_constants
+from ..violation import Violation
+from .outputs import final_elements, last_store
+
+Sum = frozenset[int]
+_EMPTY: Sum = frozenset()
+_LONGEST_SUM = 256
+
+
+class Word(NamedTuple):
+    sums: list[Sum]
+    constant: int = 0
+
+    def rotated(self, count: int) -> "Word":
+        constant = (self.constant << count | self.constant >> 64 - count) % (1 << 64)
+        return Word(self.sums[64 - count :] + self.sums[: 64 - count], constant)
+
+    def inverted(self) -> "Word":
+        return Word(self.sums, self.constant ^ (1 << len(self.sums)) - 1)
+
+
+class Definition:
+    """The permutation of an unknown state, with the atoms that it needed."""
+
+    def __init__(self) -> None:
+        self._atoms = (frozenset((serial,)) for serial in count())
+        self._names: dict[Sum, Sum] = {}
+        self._products: dict[tuple[Sum, Sum], Sum] = {}
+        self.initial = self.final = [
+            Word([next(self._atoms) for _ in range(64)]) for _ in range(25)
+        ]
+        for constant in keccak_round_constants():
+            self.final = self._round(self.final, constant)
+
+    def _round(self, a: list[Word], constant: int) -> list[Word]:
+        c = a[:5]
+        for i in range(5, 25):
+            c[i % 5] = self.xor(c[i % 5], a[i])
+        d = [self.xor(c[x - 1], c[(x + 1) % 5].rotated(1)) for x in range(5)]
+        b = a[:]
+        for source, target, rotation in keccak_moves():
+            b[target] = self._name(self.xor(a[source], d[source % 5])).rotated(rotation)
+        result = []
+        for i in range(25):
+            first, second = (b[i - i % 5 + (i + step) % 5] for step in (1, 2))
+            for x, y in zip(first.sums, second.sums, strict=True):
+                self._products[x, y] = self._products[y, x] = next(self._atoms)
+            result.append(self._name(self.xor(b[i], self.and_(first.inverted(), second))))
+        result[0] = Word(result[0].sums, result[0].constant ^ constant)
+        return result
+
+    def _name(self, word: Word) -> Word:
+        return Word(
+            [self._names.setdefault(x, next(self._atoms)) for x in word.sums], word.constant
+        )
+
+    def xor(self, a: Word, b: Word) -> Word:
+        sums = list(map(xor, a.sums, b.sums))
+        return Word(list(map(self._names.get, sums, sums)), a.constant ^ b.constant)
+
+    def and_(self, a: Word, b: Word) -> Word:
+        """(x + c)(y + d) = xy + dx + cy + cd. Raises KeyError if the definition has no such xy."""
+        sums = []
+        for i, (x, y) in enumerate(zip(a.sums, b.sums, strict=True)):
+            product = self._products[x, y] if x and y else _EMPTY
+            if b.constant >> i & 1:
+                product ^= x
+            if a.constant >> i & 1:
+                product ^= y
+            sums.append(product)
+        return Word(sums, a.constant & b.constant)
+
+
+_definition = cache(Definition)
+
+
+def prove_keccak(machine: Machine, f: Keccak) -> None:
+    proved: set[tuple[Node, ...]] = set()
+    for name in f.states:
+        words = list(final_elements(machine, name))
+        ways = len(words) // 25
+        for way in range(ways):
+            inputs = {Variable(name, i * ways + way, 0, (1 << 64) - 1): i for i in range(25)}
+            state = words[way::ways]
+            shape = _shape(state, inputs) if ways > 1 else tuple(state)
+            if shape in proved:
+                continue
+            for i, word in enumerate(_interpret(state, inputs)):
+                if word != _definition().final[i]:
+                    position = i * ways + way
+                    message = f"{name}[{position}] is not word {i} of the permuted state"
+                    raise Violation("function", message, last_store(machine, name, position))
+            proved.add(shape)
+
+
+def _shape(state: list[Node], inputs: dict[Variable, int]) -> tuple[Node, ...]:
+    """The same for all states that go through the same operations."""
+    common = {x: x._replace(name="state word", position=i) for x, i in inputs.items()}
+    return tuple(renamed(state, lambda variable: common.get(variable, variable)))
+
+
+def _interpret(roots: list[Node], inputs: dict[Variable, int]) -> list[Word]:
+    nodes = cone(roots)
+    uses = Counter([arg for node in nodes for arg in node.args] + roots)
+    words: dict[Node, Word] = {}
+    for node in nodes:
+        if node.op == "var" and node.variable in inputs:
+            words[node] = _definition().initial[inputs[node.variable]]
+        elif node.op == "var":
+            user = next((other.origin for other in nodes if node in other.args), None)
+            raise Violation(
+                "function", f"mixes in {node.variable.name} from outside the state", user
+            )
+        else:
+            words[node] = _word(node, [words[arg] for arg in node.args])
+        for arg in node.args:
+            uses[arg] -= 1
+            if not uses[arg]:
+                del words[arg]
+    return [words[root] for root in roots]
+
+
+def _word(node: Node, args: list[Word]) -> Word:
+    algebra, mask = _definition(), (1 << node.width) - 1
+    try:
+        match node.op:
+            case "xor":
+                word = algebra.xor(*args)
+                if max(map(len, word.sums)) <= _LONGEST_SUM:
+                    return word
+            case "and":
+                return algebra.and_(*args)
+            case "or":
+                return algebra.and_(args[0].inverted(), args[1].inverted()).inverted()
+            case "not":
+                return args[0].inverted()
+            case "const":
+                return Word([_EMPTY] * node.width, node.value)
+            case "extract":
+                sums, constant = args[0]
+                return Word(
+                    sums[node.value : node.value + node.width], constant >> node.value & mask
+                )
+            case "concat":
+                sums, constant = [], 0
+                for piece in args:
+                    constant |= piece.constant << len(sums)
+                    sums += piece.sums
+                return Word(sums, constant)
+    except KeyError:
+        message = "combines two bits that chi never combines; an operand is wrong"
+        raise Violation("function", message, node.origin) from None
+    raise Violation("function", f"this {node.op!r} is no part of the permutation", node.origin)

@@ -1,0 +1,92 @@
+"""The stretches of memory that a kernel may touch, and what they hold."""
+
+from dataclasses import dataclass, field
+
+from . import bits
+from .affine import Affine
+from .contract import Contract
+from .graph import Node, Variable, unknown
+from .schema import Argument
+from .vectors import Vector, lanes
+from .violation import Violation
+
+
+@dataclass(frozen=True)
+class Store:
+    offset: Affine
+    value: Vector
+    address: int
+
+
+@dataclass(eq=False)
+class Region:
+    """Offsets from `start` up to `end`, counted from an unknown, aligned address."""
+
+    name: str
+    align: int
+    start: int
+    end: int
+    writable: bool
+    argument: Argument | None = None
+    constant: bytes | None = None
+    # Bytes of `constant` that the linker fills in.
+    linked: frozenset[int] = frozenset()
+    # Each initialised byte, as a value and a byte number within it.
+    cells: dict[int, tuple[Node, int]] = field(default_factory=dict)
+    stores: list[Store] = field(default_factory=list)
+    # After a store to a place that depends on data, only `stores` describes the contents.
+    scattered: bool = False
+
+    def write(self, offset: int, value: Vector) -> None:
+        for piece in lanes(value, 8) if any(piece.width % 8 for piece in value) else value:
+            for byte in range(piece.width // 8):
+                self.cells[offset] = (piece, byte)
+                offset += 1
+
+    def read(self, offset: int, size: int) -> Vector:
+        end = offset + size
+        if self.constant is not None:
+            if not self.linked.isdisjoint(range(offset, end)):
+                raise Violation("function", f"reads bytes of {self.name} that the linker sets")
+            return [bits.const(int.from_bytes(self.constant[offset:end], "little"), 8 * size)]
+        if self.scattered:
+            raise Violation("function", f"cannot follow {self.name} after a data-dependent store")
+        cells, pieces = self.cells, []
+        while offset < end:
+            if offset not in cells:
+                raise Violation(
+                    "memory", f"reads byte {offset} of {self.name} before it is written"
+                )
+            node, first = cells[offset]
+            run = 1
+            while offset + run < end and cells.get(offset + run) == (node, first + run):
+                run += 1
+            pieces.append(bits.extract(node, 8 * first, 8 * run))
+            offset += run
+        return pieces
+
+    def forget_below(self, offset: int) -> None:
+        if offset > self.start:
+            self.cells = {at: cell for at, cell in self.cells.items() if at >= offset}
+        self.start = offset
+
+
+def entry_element(
+    contract: Contract, argument: Argument, position: int, window: Variable | None = None
+) -> Node:
+    """An element of a buffer, as the caller passed it."""
+    fields = [
+        unknown(Variable(argument.name, position, *bounds, i, window), width, argument.secret)
+        for i, (width, bounds) in enumerate(contract.fields(argument))
+    ]
+    return bits.zext(bits.concat(fields), argument.bits)
+
+
+def argument_region(contract: Contract, argument: Argument) -> Region:
+    writable = argument.access != "read"
+    region = Region(argument.name, argument.align, 0, argument.size, writable, argument)
+    if argument.values is not None:
+        region.constant = argument.pack(list(argument.values))
+    elif argument.access != "write":
+        region.write(0, [entry_element(contract, argument, i) for i in range(argument.count)])
+    return region

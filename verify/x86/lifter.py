@@ -1,0 +1,43 @@
+"""Joins the decoder to the semantics."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from inspect import signature
+
+from ..machine import Instruction
+from ..violation import Violation
+from . import avx2, scalar, shuffles
+from .operands import disassemble, is_plainly_encoded, parse_operands
+from .state import State
+
+SEMANTICS = scalar.SEMANTICS | avx2.SEMANTICS | shuffles.SEMANTICS
+
+
+class Lifter(State):
+    def decode(self, code: bytes) -> Instruction:
+        size, mnemonic, operands = disassemble(code, self.address)
+        text = f"{mnemonic} {operands}".strip()
+        # The linker may set one distance from the instruction, but no other operand.
+        is_relative = "[rip" in operands or mnemonic.startswith(("j", "call"))
+        fields = sum(self.address + i in self.image.references for i in range(size))
+        meaning = self._meaning(code, mnemonic, operands) if fields <= is_relative else _refuse
+        return Instruction(size, mnemonic, text, meaning)
+
+    def _meaning(self, code: bytes, mnemonic: str, text: str) -> Callable[[], None]:
+        if mnemonic == "nop":  # padding, whose operand means nothing
+            return lambda: None
+        try:
+            meaning, operands = SEMANTICS[mnemonic], parse_operands(text)
+            _check_arity(mnemonic, len(operands))
+        except (KeyError, ValueError, TypeError):
+            return _refuse
+        return partial(meaning, self, *operands) if is_plainly_encoded(code, mnemonic) else _refuse
+
+
+@cache
+def _check_arity(mnemonic: str, count: int) -> None:
+    signature(SEMANTICS[mnemonic]).bind("state", *range(count))
+
+
+def _refuse() -> None:
+    raise Violation("function", "unknown instruction")

@@ -1,0 +1,102 @@
+"""Decodes x86-64 instructions, through Capstone's Intel syntax."""
+
+import re
+from dataclasses import dataclass
+
+import capstone
+
+from ..violation import Violation
+
+
+@dataclass(frozen=True)
+class Register:
+    """Some bits of the general register whose full name is `name`."""
+
+    name: str
+    width: int
+    low: int = 0
+
+
+@dataclass(frozen=True)
+class VectorRegister:
+    number: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Immediate:
+    value: int
+    width: int = 64
+
+
+@dataclass(frozen=True)
+class Address:
+    """Scaled registers plus a displacement, counted from the next instruction if `relative`."""
+
+    terms: tuple[tuple[Register, int], ...]
+    displacement: int
+    relative: bool
+    width: int
+
+
+Operand = Register | VectorRegister | Immediate | Address
+
+_FAMILIES = [
+    *[(f"r{x}x", f"e{x}x", f"{x}x", f"{x}l") for x in "abcd"],
+    *[(f"r{x}", f"e{x}", x, f"{x}l") for x in ("si", "di", "bp", "sp")],
+    *[(f"r{i}", f"r{i}d", f"r{i}w", f"r{i}b") for i in range(8, 16)],
+]
+GENERAL = {
+    name: Register(family[0], 64 >> i) for family in _FAMILIES for i, name in enumerate(family)
+} | {f"{x}h": Register(f"r{x}x", 8, low=8) for x in "abcd"}
+VECTOR_COUNT = 16
+_VECTORS = {
+    f"{prefix}mm{number}": VectorRegister(number, width)
+    for prefix, width in (("x", 128), ("y", 256))
+    for number in range(VECTOR_COUNT)
+}
+_WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, None: 0}
+_DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+_PREFIXES = b"\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3" + bytes(range(0x40, 0x50))
+
+
+def disassemble(code: bytes, address: int) -> tuple[int, str, str]:
+    """The size, mnemonic and operand text of the first instruction."""
+    for _, size, mnemonic, operands in _DECODER.disasm_lite(code, address, 1):
+        return (
+            size,
+            mnemonic.removeprefix("repz ") if mnemonic == "repz ret" else mnemonic,
+            operands,
+        )
+    raise Violation("function", f"the bytes {code[:4].hex(' ')} begin no known instruction")
+
+
+def is_plainly_encoded(code: bytes, mnemonic: str) -> bool:
+    """Rules out EVEX and 16-bit control transfers, which share their text with other encodings."""
+    opcode = code.lstrip(_PREFIXES)
+    is_narrowed = 0x66 in code[: len(code) - len(opcode)]
+    is_control = mnemonic.startswith(("j", "call", "ret", "push", "pop", "leave"))
+    return opcode[:1] != b"\x62" and not (is_narrowed and is_control and mnemonic != "popcnt")
+
+
+def parse_operands(text: str) -> list[Operand]:
+    """Raises KeyError or ValueError for an operand that is not modelled."""
+    return [_parse(operand) for operand in text.split(", ") if operand]
+
+
+def _parse(text: str) -> Operand:
+    if register := GENERAL.get(text) or _VECTORS.get(text):
+        return register
+    memory = re.fullmatch(r"(?:(\w+) ptr )?\[(.*)\]", text)
+    if memory is None:
+        return Immediate(int(text, 0))
+    terms, displacement, relative = [], 0, False
+    for part in memory[2].replace(" - ", " + -").split(" + "):
+        name, _, scale = part.partition("*")
+        if name == "rip":
+            relative = True
+        elif name in GENERAL and GENERAL[name].width == 64:
+            terms.append((GENERAL[name], int(scale or 1)))
+        else:
+            displacement += int(part, 0)
+    return Address(tuple(terms), displacement, relative, _WIDTHS[memory[1]])

@@ -1,0 +1,108 @@
+"""The x86-64 registers, access to operands, and the System V calling convention."""
+
+from .. import bits
+from ..contract import Contract
+from ..graph import Node
+from ..image import Image
+from ..machine import Machine
+from ..vectors import Vector, joined
+from ..violation import Violation
+from .operands import GENERAL, VECTOR_COUNT, Address, Immediate, Operand, Register, VectorRegister
+
+_ARGUMENTS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
+_CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
+_RED_ZONE = 128
+_VECTOR_BITS = 256
+
+
+class State(Machine):
+    def __init__(self, image: Image, contract: Contract) -> None:
+        super().__init__(image, contract, pointer_bits=64)
+        names = dict.fromkeys(register.name for register in GENERAL.values())
+        self.registers = {name: bits.junk(f"the caller's {name}", 64) for name in names}
+        self.vectors: list[Vector] = [
+            [
+                bits.junk(f"the caller's ymm{number}, part {i}", 32)
+                for i in range(_VECTOR_BITS // 32)
+            ]
+            for number in range(VECTOR_COUNT)
+        ]
+        self.upper_halves_dirty = False
+        self.last_writers: dict[str, int] = {}
+        if len(contract.arguments) > len(_ARGUMENTS):
+            raise Violation("abi", f"cannot follow more than {len(_ARGUMENTS)} arguments")
+        self.registers.update(zip(_ARGUMENTS, self.memory.arguments, strict=False))
+        # The stack was aligned before the call pushed its return address.
+        self.entry_stack = bits.add(self.memory.open_stack(align=16, end=-8), bits.const(-8, 64))
+        self.write(GENERAL["rsp"], self.entry_stack)
+        self._on_entry = dict(self.registers)
+
+    def check_convention(self) -> None:
+        for name in _CALLEE_SAVED:
+            if self.registers[name] is not self._on_entry[name]:
+                culprit = self.last_writers[name]
+                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+        if self.upper_halves_dirty:
+            raise Violation(
+                "abi", "returns without vzeroupper after writing a ymm register", self.address
+            )
+
+    def result(self) -> Node:
+        return bits.extract(self.registers["rax"], 0, 32)
+
+    def pointer(self, operand: Address) -> Node:
+        if operand.relative:
+            following = self.address + self.instructions[self.address].size
+            return self.pointer_to(following + operand.displacement)
+        total = bits.const(0, 64)
+        for register, scale in operand.terms:
+            total = bits.add(total, bits.mul(self.registers[register.name], bits.const(scale, 64)))
+        return bits.add(total, bits.const(operand.displacement, 64))
+
+    def read_vector(self, operand: Operand, align: int = 1) -> Vector:
+        value: Vector
+        match operand:
+            case VectorRegister(number, width):
+                value = self.vectors[number]
+                value = value if width == _VECTOR_BITS else bits.window(value, 0, width)
+            case Address():
+                size = operand.width // 8
+                value = self.memory.load(self.pointer(operand), size, align, self.address)
+            case Register(name, width, low):
+                value = [bits.extract(self.registers[name], low, width)]
+            case Immediate():
+                value = [bits.const(operand.value, operand.width)]
+        self.note_operand(value)
+        return value
+
+    def read(self, operand: Operand, width: int | None = None) -> Node:
+        """The operand as one value; with a width, only its low bits."""
+        value = self.read_vector(operand)
+        return bits.concat(bits.window(value, 0, width) if width else value)
+
+    def write_vector(self, operand: Operand, value: Vector, align: int = 1) -> None:
+        assert sum([piece.width for piece in value]) == operand.width
+        match operand:
+            case VectorRegister(number, width) if width == _VECTOR_BITS:
+                self.vectors[number], self.upper_halves_dirty = value, True
+            case VectorRegister(number, width):
+                self.vectors[number] = joined((value, [bits.const(0, _VECTOR_BITS - width)]))
+            case Address():
+                self.memory.store(self.pointer(operand), value, align, self.address)
+            case Register():
+                self._write_register(operand, bits.concat(value))
+
+    def write(self, operand: Operand, value: Node) -> None:
+        self.write_vector(operand, [value])
+
+    def _write_register(self, register: Register, value: Node) -> None:
+        if register.width >= 32:
+            value = bits.zext(value, 64)
+        else:
+            old, end = self.registers[register.name], register.low + register.width
+            below = [bits.extract(old, 0, register.low)] if register.low else []
+            value = bits.concat([*below, value, bits.extract(old, end, 64 - end)])
+        if register.name == "rsp":
+            self.memory.move_stack(value, _RED_ZONE)
+        self.registers[register.name] = value
+        self.last_writers[register.name] = self.address
