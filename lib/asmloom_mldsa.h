@@ -90,11 +90,13 @@ ASMLOOM_API void asmloom_wipe(void *memory, size_t len);
  */
 // clang-format off
 #define ASMLOOM_MLDSA_INTERFACE(set, k, l)                                                         \
-    typedef struct {                                                                               \
-        ASMLOOM_ALIGNED uint64_t opaque[128 * (k) * ((l) + 1) + 192 * ((k) + (l)) + 16];           \
+    typedef union {                                                                                \
+        ASMLOOM_ALIGNED uint8_t opaque[1024 * (k) * ((l) + 1) + 1536 * ((k) + (l)) + 128];         \
+        uint64_t alignment;                                                                        \
     } asmloom_mldsa##set##_signing_key;                                                            \
-    typedef struct {                                                                               \
-        ASMLOOM_ALIGNED uint64_t opaque[128 * (k) * ((l) + 1) + 16];                               \
+    typedef union {                                                                                \
+        ASMLOOM_ALIGNED uint8_t opaque[1024 * (k) * ((l) + 1) + 128];                              \
+        uint64_t alignment;                                                                        \
     } asmloom_mldsa##set##_verifying_key;                                                          \
                                                                                                    \
     ASMLOOM_API int asmloom_mldsa##set##_keypair(uint8_t *pk, uint8_t *sk);                        \

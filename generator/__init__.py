@@ -1,0 +1,1 @@
+"""From descriptions to scheduled assembly. `pipeline` lists the stages in order."""

@@ -1,0 +1,1 @@
+"""Reads what users write: targets, their descriptions, and machine models."""

@@ -1,0 +1,113 @@
+"""Descriptions that kernels share: rings, butterflies, multiplications and recipes."""
+
+from functools import cached_property
+from itertools import count
+from math import isqrt
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from .document import Identifier, Table
+
+Formula = int | str
+
+
+class Ring(Table):
+    """Z_q[x] / (x^n + 1)."""
+
+    q: int = Field(gt=2, lt=2**30)
+    n: Literal[64, 128, 256, 512, 1024]
+    layers: int | None = Field(default=None, ge=1)
+    root: int | None = None
+
+    @field_validator("q")
+    @classmethod
+    def _has_roots(cls, q: int) -> int:
+        if factor := next((d for d in range(2, isqrt(q) + 1) if q % d == 0), None):
+            raise ValueError(f"divisible by {factor}; choose a prime")
+        if q % 4 != 1:
+            raise ValueError("x^n + 1 does not split; choose a prime that is 1 mod 4")
+        return q
+
+    @model_validator(mode="after")
+    def _splits(self) -> Self:
+        if self.depth > self.most_layers:
+            raise ValueError(f"layers = {self.layers}, but q and n allow {self.most_layers}")
+        if self.root is not None and pow(self.root, 2**self.depth, self.q) != self.q - 1:
+            raise ValueError(
+                f"root = {self.root} does not have order {2 ** (self.depth + 1)}; leave it out"
+            )
+        return self
+
+    @property
+    def most_layers(self) -> int:
+        two_adic_part = (self.q - 1) & (1 - self.q)
+        return min(self.n, two_adic_part // 2).bit_length() - 1
+
+    @property
+    def depth(self) -> int:
+        return self.layers or self.most_layers
+
+    @cached_property
+    def zeta(self) -> int:
+        """The root given, or else the smallest of order 2^(depth + 1), as the standards choose."""
+        if self.root is not None:
+            return self.root % self.q
+        q, order = self.q, 2 ** (self.depth + 1)
+        non_residue = next(g for g in count(2) if pow(g, (q - 1) // 2, q) != 1)
+        any_root = pow(non_residue, (q - 1) // order, q)
+        return min(pow(any_root, odd, q) for odd in range(1, order, 2))
+
+
+class Butterfly(Table):
+    """Steps that update `a` and `b`, given the twiddle `w`."""
+
+    steps: tuple[str, ...]
+
+
+class MultiplicationForm(Table):
+    """What is stored for a twiddle `w`, and the product's range for inputs up to `bound`."""
+
+    constants: dict[Identifier, str]
+    low: str
+    high: str
+
+
+class Multiplication(MultiplicationForm):
+    isa: dict[str, MultiplicationForm] = {}  # where an instruction set rounds differently
+
+
+class Reduction(Table):
+    """Steps that shrink `a`, and its range afterwards for inputs up to `bound`."""
+
+    steps: tuple[str, ...]
+    low: str
+    high: str
+
+
+class Routine(Table):
+    """Steps that recipes call by name, which is how they fuse."""
+
+    inputs: tuple[Identifier, ...]
+    outputs: tuple[Identifier, ...]
+    steps: tuple[str, ...]
+
+
+class Buffer(Table):
+    access: Literal["read", "write", "read-write"] = "read"
+    signed: bool = True
+    bits: Formula = 32
+    secret: bool = True
+    input: tuple[Formula, Formula] | None = None
+    output: tuple[Formula, Formula] | None = None
+
+
+class Recipe(Table):
+    """The same steps in every lane, and what they must be proved to compute."""
+
+    summary: str = ""
+    arguments: dict[Identifier, Buffer] = Field(min_length=1)
+    steps: tuple[str, ...]
+    ensures: dict[Identifier, str] = {}
+    returns_any: str | None = None
+    accepts: str | None = None

@@ -1,0 +1,143 @@
+"""TOML files laid over one another, remembering which file set each key."""
+
+import json
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, NoReturn, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
+
+from ..errors import InputError, suggest
+from ..files import read_text
+from ..formula import FormulaError
+
+Key = tuple[str, ...]
+Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
+FORMAT = 1
+
+
+class Table(BaseModel):
+    """A TOML table: frozen, and strict about its keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+Entry = TypeVar("Entry")
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    data: Mapping[str, Any]
+    origins: Mapping[Key, Path]
+
+    @staticmethod
+    def read(path: Path) -> "Document":
+        try:
+            data = tomllib.loads(read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path}: not valid TOML: {error}") from None
+        if (version := data.pop("format", FORMAT)) != FORMAT:
+            raise InputError(
+                f"{path}: format = {version!r}: this asmloom reads format {FORMAT}; upgrade it"
+            )
+        return Document(path, data, dict.fromkeys(_keys(data), path))
+
+    def over(self, base: "Document") -> "Document":
+        return Document(self.path, merge(base.data, self.data), {**base.origins, **self.origins})
+
+    def refuse(self, key: Key, reason: str) -> NoReturn:
+        value: Any = self.data
+        for part in key:
+            value = value.get(part) if isinstance(value, Mapping) else None
+        shown = "" if value is None or isinstance(value, Mapping) else f" = {_show(value)}"
+        raise InputError(f"{self.origins.get(key, self.path)}: {'.'.join(key)}{shown}: {reason}")
+
+    def choose(self, key: Key, name: str, known: Mapping[str, Entry]) -> Entry:
+        """The entry that `key` names, whatever its case."""
+        for candidate in name, name.lower():
+            if candidate in known:
+                return known[candidate]
+        self.refuse(key, f"unknown name {name!r}; {suggest(name, known)}")
+
+    @contextmanager
+    def blame(self, key: Key) -> Iterator[None]:
+        """Pins a formula's error on the key that holds it."""
+        try:
+            yield
+        except FormulaError as error:
+            self.refuse(key, str(error))
+
+    def validate(self, table: type[AnyTable], key: Key = ()) -> AnyTable:
+        data: Any = self.data
+        for part in key:
+            data = data[part]
+        try:
+            return table.model_validate(data)
+        except ValidationError as error:
+            # A misspelt key is also a missing one; the misspelling says more.
+            first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+            self.refuse((*key, *_locate(data, first)), _explain(table, first))
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for name, value in over.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(name), Mapping)
+        merged[name] = merge(base[name], value) if nested else value
+    return merged
+
+
+def _keys(data: Mapping[str, Any], prefix: Key = ()) -> Iterator[Key]:
+    for name, value in data.items():
+        yield (*prefix, name)
+        if isinstance(value, Mapping):
+            yield from _keys(value, (*prefix, name))
+
+
+def _show(value: object) -> str:
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def _locate(data: Any, error: ErrorDetails) -> Key:
+    """Pydantic's location without list positions and the names of union members."""
+    key: list[str] = []
+    for part in error["loc"]:
+        if not isinstance(data, Mapping) or (part not in data and error["type"] != "missing"):
+            break
+        key.append(str(part))
+        data = data.get(part)
+    return tuple(key)
+
+
+def _explain(table: type[Table], error: ErrorDetails) -> str:
+    name = str(error["loc"][-1]) if error["loc"] else ""
+    match error["type"]:
+        case "extra_forbidden":
+            return f"unknown key {name!r}; {suggest(name, _fields_at(table, error['loc'][:-1]))}"
+        case "missing":
+            return f"{name!r} is missing; add it"
+        case "string_pattern_mismatch":
+            return f"{error['input']!r} is not a name; use a letter, then letters, digits and _"
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    return message[0].lower() + message[1:]
+
+
+def _fields_at(table: type[BaseModel], location: Sequence[str | int]) -> list[str]:
+    for part in location:
+        if isinstance(part, str) and part in table.model_fields:
+            table = next(_tables_in(table.model_fields[part].annotation), table)
+    return list(table.model_fields)
+
+
+def _tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    for inner in get_args(annotation):
+        yield from _tables_in(inner)
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation

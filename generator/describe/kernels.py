@@ -1,0 +1,91 @@
+"""What a `[kernels.NAME]` table may say, for each kind of kernel."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from .arithmetic import Formula
+from .document import Identifier, Table
+
+MAX_UNROLL = 64
+Unroll = Literal[1, 2, 4, 8, 16]
+SchedulerName = Literal["list", "cp-sat", "slothy"]
+Range = tuple[Formula, Formula]
+
+
+class Kernel(Table):
+    kind: str
+    scheduler: SchedulerName | None = None
+    portable: bool = False  # leave this library kernel to its C twin
+
+
+class Ntt(Kernel):
+    ring: str
+    merge: tuple[PositiveInt, ...] = Field(min_length=1)
+    unroll: Unroll | tuple[Unroll, ...] = 1
+    inverse: bool = False
+    butterfly: str | None = None
+    mulmod: str = "montgomery"
+    first_mulmod: str | None = None
+    reduction: str = "mulmod"
+    scale: Formula = 1
+    order: Literal["standard", "native"] = "standard"
+    input: Range = ("1 - q", "q - 1")
+    output: Range | None = None
+
+
+class Pointwise(Kernel):
+    ring: str
+    terms: int = Field(default=1, ge=1, le=MAX_UNROLL)
+    left: Range = ("1 - q", "q - 1")
+    right: Range = ("1 - q", "q - 1")
+    unroll: Unroll = 1
+    odd_lanes: tuple[Literal["load", "shuffle"], ...] = Field(default=("load",), min_length=1)
+
+
+class KeccakStream(Table):
+    parity: Literal["running", "reload"] = "reload"
+
+
+class Keccak(Kernel):
+    units: tuple[Literal["vector", "scalar"], ...] = Field(min_length=1, max_length=2)
+    rounds_per_loop: Literal[2, 4, 6, 8, 12, 24] = 2
+    vector: KeccakStream = KeccakStream()
+    scalar: KeccakStream = KeccakStream()
+
+
+class Transpose(Kernel):
+    rows: int = Field(ge=1, le=MAX_UNROLL)
+
+
+class Lanewise(Kernel):
+    recipe: str
+    parameters: dict[Identifier, Formula] = {}
+    count: int = Field(default=256, ge=1, le=4096)
+    unroll: Annotated[int, Field(ge=1, le=MAX_UNROLL)] = 1
+
+
+class Sample(Lanewise):
+    pass
+
+
+class Sparse(Kernel):
+    n: Literal[64, 128, 256, 512, 1024] = 256
+    terms: int = Field(ge=1, le=256)
+    bound: PositiveInt
+    output_bits: Literal[16, 32] = 32
+    packing: Literal["lanes", "fields"] = "lanes"
+    word_bits: Literal[8, 16, 32, 64] = 32
+    fields: int = Field(default=8, ge=1, le=8)
+    accumulators: Literal[2, 4, 8, 16] = 8
+
+
+KINDS: dict[str, type[Kernel]] = {
+    "ntt": Ntt,
+    "pointwise": Pointwise,
+    "keccak": Keccak,
+    "transpose": Transpose,
+    "lanewise": Lanewise,
+    "sample": Sample,
+    "sparse": Sparse,
+}

@@ -1,0 +1,147 @@
+"""Models of instruction sets (`models/isa`) and of the cores that run them (`models/cores`)."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from ..files import Workspace
+from .document import Document, Identifier, Table
+
+Role = Literal["read", "write", "modify", "address", "none"]
+
+
+class RegisterFile(Table):
+    registers: tuple[str, ...]  # in the order that the allocator prefers them
+    callee_saved: tuple[str, ...] = ()
+    load: str  # timing classes
+    store: str
+    move: str
+
+
+class View(Table):
+    """A way to spell the registers of a file, such as their low halves."""
+
+    file: str
+    bytes: PositiveInt
+    names: tuple[str, ...] = ()  # by default, the file's own
+
+
+class Form(Table):
+    """Instructions that share their operands' roles and their timing."""
+
+    mnemonics: tuple[str, ...]
+    operands: tuple[Role, ...]
+    timing: str
+    when: str = ""  # a regular expression that the line must contain
+    flags: Literal["none", "read", "write", "modify"] = "none"
+    branch: bool = False
+    # What a memory operand costs: the access too, the access alone, or nothing beyond `timing`.
+    access: Literal["added", "alone", "included"] = "added"
+    memory_source: bool = False  # the last register may be a memory operand instead
+
+
+class Shuffle(Table):
+    """Two vectors from two; lanes are numbered through the first input, then the second."""
+
+    first: tuple[int, ...]
+    second: tuple[int, ...]
+    cost: PositiveInt = 1
+
+
+class Isa(Table):
+    architecture: str  # what contracts call it
+    templates: tuple[str, ...]  # folders, the most specific first
+    address: str
+    arguments: tuple[str, ...]
+    result: str
+    memory_operands: bool = False
+    fuses_branches: bool = False
+    compress: Literal["lane-indices", "byte-indices", "native"]
+    files: dict[str, RegisterFile]
+    views: dict[str, View]
+    shuffles: dict[str, Shuffle] = {}
+    instructions: tuple[Form, ...]
+
+    @property
+    def vector_bytes(self) -> int:
+        return self.views["vector"].bytes
+
+    @property
+    def lanes(self) -> int:
+        return self.vector_bytes // 4
+
+    @cached_property
+    def forms(self) -> dict[tuple[str, int], list[Form]]:
+        index: dict[tuple[str, int], list[Form]] = {}
+        for form in self.instructions:
+            for mnemonic in form.mnemonics:
+                index.setdefault((mnemonic, len(form.operands)), []).append(form)
+        return index
+
+    def form(self, mnemonic: str, operand_count: int, line: str) -> Form | None:
+        candidates = self.forms.get((mnemonic, operand_count), [])
+        return next((form for form in candidates if re.search(form.when, line)), None)
+
+    def file_of(self, register: str) -> str:
+        return next(name for name, file in self.files.items() if register in file.registers)
+
+    def spell(self, view: str, register: str) -> str:
+        spelling = self.views[view]
+        registers = self.files[spelling.file].registers
+        return (spelling.names or registers)[registers.index(register)]
+
+
+class Timing(Table):
+    latency: NonNegativeInt
+    ports: tuple[str, ...] = ()  # for each micro-operation, the ports that can take it
+    busy: PositiveInt = 1  # cycles for which each holds its port
+    slots: PositiveInt = 1  # of the core's width
+    source: str = Field(min_length=1)
+
+
+class Core(Table):
+    description: str
+    isa: str
+    width: PositiveInt
+    window: NonNegativeInt  # instructions that can wait to issue; 0 for an in-order core
+    ports: tuple[str, ...]
+    variable_time: tuple[str, ...] = ()
+    features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
+    prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
+    sources: dict[str, str]
+    timings: dict[str, Timing]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A core, its instruction set, and the registers that a target lets kernels use."""
+
+    name: str
+    core: Core
+    isa: Isa
+    registers: dict[str, tuple[str, ...]]
+
+
+def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:
+    core = document.validate(Core)
+    path = document.choose(("isa",), core.isa, workspace.toml_files("models/isa"))
+    isa = Document.read(path).validate(Isa)
+
+    untimed: dict[str, list[str]] = {}
+    for form in isa.instructions:
+        untimed.setdefault(form.timing, []).extend(form.mnemonics)
+    for name, file in isa.files.items():
+        for timing in file.load, file.store, file.move:
+            untimed.setdefault(timing, [f"{name} transfers"])
+    if lacking := [f"{t} ({', '.join(m)})" for t, m in untimed.items() if t not in core.timings]:
+        document.refuse(("timings",), f"add a timing for {'; '.join(lacking)}")
+
+    for name, entry in core.timings.items():
+        document.choose(("timings", name, "source"), entry.source, core.sources)
+        for choices in entry.ports:
+            for port in choices.split() or [""]:
+                document.choose(("timings", name, "ports"), port, dict.fromkeys(core.ports))
+    return core, isa

@@ -1,0 +1,171 @@
+"""A target: its file, the files that it extends, and the machine that it names."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import PositiveInt
+
+from ..errors import InputError, suggest
+from ..files import Workspace
+from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
+from .document import Document, Identifier, Table, merge
+from .kernels import KINDS, Kernel, SchedulerName
+from .machine import Machine, load_core
+
+ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
+MAX_EXTENDS = 8
+Method = Literal["ntt", "sparse"]
+PerSet = Method | dict[Literal["44", "65", "87"], Method]
+
+
+class Library(Table):
+    """How the ML-DSA library multiplies the challenge by each part of a key."""
+
+    cs: PerSet = "sparse"
+    ct0: PerSet = "ntt"
+    ct1: PerSet = "ntt"
+
+
+class Settings(Table):
+    description: str = ""
+    extends: str | None = None
+    core: str | None = None
+    variants: tuple[str, ...] = ()
+    scheduler: SchedulerName = "cp-sat"
+    reserved: tuple[str, ...] = ()
+    registers: dict[str, PositiveInt] = {}
+    library: Library | None = None
+    parameters: dict[Identifier, int] = {}
+    rings: dict[str, Ring] = {}
+    butterflies: dict[str, Butterfly] = {}
+    multiplications: dict[str, Multiplication] = {}
+    reductions: dict[str, Reduction] = {}
+    routines: dict[Identifier, Routine] = {}
+    recipes: dict[str, Recipe] = {}
+    defaults: dict[str, dict[str, Any]] = {}
+    kernels: dict[Identifier, dict[str, Any]] = {}
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    lineage: tuple[str, ...]  # its own name, then those that it extends: where schedules are
+    workspace: Workspace
+    document: Document
+    settings: Settings
+    machine: Machine | None
+    kernels: dict[str, Kernel]
+
+
+def load_target(name_or_path: str | Path, workspace: Workspace | None = None) -> Target:
+    given = Path(name_or_path)
+    if given.suffix.lower() == ".toml" or len(given.parts) > 1 or isinstance(name_or_path, Path):
+        if not given.is_file():
+            raise InputError(f"no target file {str(given)!r}; give a TOML file or a target's name")
+        home = given.absolute().parent
+        workspace = workspace or Workspace(home.parent if home.name == "targets" else home)
+        return _load(given, workspace)
+    workspace = workspace or Workspace(Path.cwd())
+    known = workspace.toml_files(".") | workspace.toml_files("targets")
+    if (name := str(name_or_path)).lower() not in known:
+        shipped = workspace.toml_files("targets")
+        raise InputError(f"unknown target {name!r}; {suggest(name, shipped)}")
+    return _load(known[name.lower()], workspace)
+
+
+def _load(path: Path, workspace: Workspace) -> Target:
+    if not re.fullmatch(r"\w[\w .+()-]*", path.stem):
+        raise InputError(f"{path}: {path.stem!r} cannot name a target; use letters, digits and -")
+    chain = _chain(path, workspace)
+    common = workspace.toml_files("targets/common")
+    document = chain[0]
+    for base in [*chain[1:], *(Document.read(common[name]) for name in ALWAYS_LOADED)]:
+        document = document.over(base)
+    return from_document(document, tuple(link.path.stem for link in chain), workspace)
+
+
+def from_document(document: Document, lineage: tuple[str, ...], workspace: Workspace) -> Target:
+    settings = document.validate(Settings)
+    document = _with_defaults(document, settings)
+    kernels = {
+        name: document.validate(KINDS[table["kind"].lower()], ("kernels", name))
+        for name, table in document.data["kernels"].items()
+    }
+    if kernels and not settings.core and not settings.library:
+        document.refuse(("core",), 'kernels need a core; add one, such as core = "zen3"')
+    machine = _machine(document, settings, settings.core, workspace) if settings.core else None
+    return Target(lineage[0], lineage, workspace, document, settings, machine, kernels)
+
+
+def _chain(path: Path, workspace: Workspace) -> list[Document]:
+    chain = [Document.read(path)]
+    while (parent := chain[-1].data.get("extends")) is not None:
+        child = chain[-1]
+        base = _find_base(child, str(parent), workspace)
+        if any(base.samefile(link.path) for link in chain):
+            child.refuse(("extends",), "these targets extend each other; break the cycle")
+        if len(chain) > MAX_EXTENDS:
+            child.refuse(("extends",), f"more than {MAX_EXTENDS} levels; merge some of them")
+        chain.append(Document.read(base))
+    return chain
+
+
+def _find_base(child: Document, name: str, workspace: Workspace) -> Path:
+    if name.lower().endswith(".toml"):
+        if not (path := child.path.parent / name).is_file():
+            child.refuse(("extends",), f"there is no file {str(path)!r}; correct the path")
+        return path
+    # A user's zen3.toml that extends "zen3" means the packaged one.
+    known = {
+        path.relative_to(folder).with_suffix("").as_posix().lower(): path
+        for folder in (*reversed(workspace.folders("targets")), child.path.parent)
+        for path in (*folder.glob("*.toml"), *folder.glob("common/*.toml"))
+        if not path.samefile(child.path)
+    }
+    return child.choose(("extends",), name, known)
+
+
+def _with_defaults(document: Document, settings: Settings) -> Document:
+    """Lays each kernel's table over `[defaults.KIND]`."""
+    for kind in settings.defaults:
+        document.choose(("defaults", kind), kind, KINDS)
+    kernels, origins = {}, dict(document.origins)
+    for name, table in settings.kernels.items():
+        if "kind" not in table:
+            others = [other for other, entry in settings.kernels.items() if "kind" in entry]
+            document.refuse(
+                ("kernels", name),
+                f"a new kernel needs a kind ({', '.join(KINDS)})"
+                + (f"; to change an existing one, {suggest(name, others)}" if others else ""),
+            )
+        kind = str(table["kind"]).lower()
+        document.choose(("kernels", name, "kind"), kind, KINDS)
+        kernels[name] = merge(settings.defaults.get(kind, {}), table) | {"kind": kind}
+        for key, origin in document.origins.items():
+            if key[:2] == ("defaults", kind):
+                origins.setdefault(("kernels", name, *key[2:]), origin)
+    return replace(document, data={**document.data, "kernels": kernels}, origins=origins)
+
+
+def _machine(document: Document, settings: Settings, name: str, workspace: Workspace) -> Machine:
+    path = document.choose(("core",), name, workspace.toml_files("models/cores"))
+    core, isa = load_core(workspace, Document.read(path))
+    spellings = {
+        isa.spell(name, register): register
+        for name, view in isa.views.items()
+        for register in isa.files[view.file].registers
+    }
+    reserved = {document.choose(("reserved",), name, spellings) for name in settings.reserved}
+    if isa.result in reserved or reserved & set(isa.arguments):
+        passing = ", ".join(dict.fromkeys((*isa.arguments, isa.result)))
+        document.refuse(("reserved",), f"calls pass values in {passing}; reserve others")
+    for file_name in settings.registers:
+        document.choose(("registers", file_name), file_name, isa.files)
+    budgets = {name.lower(): budget for name, budget in settings.registers.items()}
+    registers = {
+        name: tuple(r for r in file.registers if r not in reserved)[: budgets.get(name)]
+        for name, file in isa.files.items()
+    }
+    return Machine(path.stem, core, isa, registers)

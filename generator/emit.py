@@ -1,0 +1,97 @@
+"""Writes a scheduled program out as an assembly file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .describe.machine import Isa, Machine
+from .plan.operands import DataTable
+from .plan.request import Plan
+from .render.program import Block, Program
+from .render.templates import Templates
+from .schedule.cost import lower_bound
+from .schedule.problem import Problem, Schedule, Slot
+
+BYTES_PER_LINE = 32
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    """A kernel that is ready to emit."""
+
+    name: str
+    plan: Plan
+    program: Program
+    problems: tuple[Problem, ...]
+    schedules: tuple[Schedule, ...]
+
+    @property
+    def cycles(self) -> float:
+        """Modelled, for one call."""
+        return self._total([schedule.cycles for schedule in self.schedules])
+
+    @property
+    def bound(self) -> float:
+        return self._total([lower_bound(problem) for problem in self.problems])
+
+    def _total(self, per_block: Sequence[float]) -> float:
+        return sum(b.repeats * n for b, n in zip(self.program.blocks, per_block, strict=True))
+
+
+@dataclass(frozen=True)
+class _Listing:
+    block: Block
+    schedule: Schedule
+    bound: float
+    lines: list[str]
+
+
+def emit(
+    kernel: Scheduled, symbol: str, target: str, machine: Machine, templates: Templates
+) -> str:
+    isa = machine.isa
+    slots = [slot for schedule in kernel.schedules for slot in schedule.slots]
+    used = {register for slot in slots for register in slot.registers}
+    stack_slots = max((slot.number + 1 for slot in slots if slot.action == "spill"), default=0)
+    listings = []
+    for block, problem, schedule in zip(
+        kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
+    ):
+        lines = [_spell(slot, problem, isa, templates) for slot in schedule.slots]
+        lines += [block.branch.text] if block.branch else []
+        listings.append(_Listing(block, schedule, lower_bound(problem), [*map(_align, lines)]))
+    constants = DataTable("constants", 8, tuple(kernel.program.constants))
+    return templates.render(
+        "file",
+        symbol=symbol,
+        target=target,
+        core=machine.name,
+        contract=kernel.plan.contract,
+        listings=listings,
+        used={name: [r for r in file.registers if r in used] for name, file in isa.files.items()},
+        saved=[r for file in isa.files.values() for r in file.callee_saved if r in used],
+        frame=stack_slots * isa.vector_bytes,
+        tables=[
+            (table, _rows(table)) for table in (*kernel.plan.tables, constants) if table.values
+        ],
+    )
+
+
+def _spell(slot: Slot, problem: Problem, isa: Isa, templates: Templates) -> str:
+    if slot.action == "run":
+        node = problem.nodes[slot.number]
+        pairs = zip(node.uses, slot.registers, strict=True)
+        return node.text.format(*(isa.spell(use.view, register) for use, register in pairs))
+    place = () if slot.action == "move" else (slot.number * isa.vector_bytes,)
+    file = isa.file_of(slot.registers[0])
+    return templates.macro("frame", slot.action, file, *slot.registers, *place)
+
+
+def _align(line: str) -> str:
+    mnemonic, _, operands = line.partition(" ")
+    return f"{mnemonic:<12} {operands.strip()}".rstrip()
+
+
+def _rows(table: DataTable) -> list[str]:
+    digits, step = table.bits // 4, (BYTES_PER_LINE if table.bits > 8 else 16) * 8 // table.bits
+    words = [f"0x{value % (1 << table.bits):0{digits}x}" for value in table.values]
+    return [", ".join(words[start : start + step]) for start in range(0, len(words), step)]

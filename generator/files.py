@@ -1,0 +1,58 @@
+"""Where files are found, and how they are written without ever being half there."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from .errors import InputError
+
+PACKAGE = Path(str(resources.files(__name__.partition(".")[0])))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A user's folder. Its targets, models, templates and schedules override the packaged ones."""
+
+    root: Path
+
+    def folders(self, name: str) -> tuple[Path, Path]:
+        return self.root / name, (PACKAGE / name).resolve()
+
+    def toml_files(self, folder: str) -> dict[str, Path]:
+        """By lower-case stem, so that `Cortex-A55` finds `cortex-a55.toml`."""
+        return {
+            path.stem.lower(): path
+            for place in reversed(self.folders(folder))
+            for path in sorted(place.glob("*.toml"))
+        }
+
+    def out(self, target: str) -> Path:
+        return self.root / "out" / target
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Stages every changed file before replacing any, so that a full disk loses nothing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
+        staged = {}
+        for number, (name, content) in enumerate(files.items()):
+            data = content.encode() if isinstance(content, str) else content
+            path = folder / name
+            if not path.is_file() or path.read_bytes() != data:
+                staged[path] = Path(staging, str(number))
+                with staged[path].open("wb") as file:
+                    file.write(data)
+                    os.fsync(file.fileno())
+        for path, source in staged.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(path)

@@ -1,0 +1,66 @@
+"""The stages in order: describe, plan, render, schedule, emit."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from .describe.machine import Machine
+from .describe.target import Target
+from .emit import Scheduled, emit
+from .plan import plan
+from .render import render
+from .render.templates import templates_for
+from .schedule import store
+from .schedule.search import solve
+from .schedule.split import TooFewRegisters, split
+
+PREFIX = "asmloom_"
+
+
+def machine_of(target: Target) -> Machine:
+    if target.machine is None:
+        target.document.refuse(("core",), "this target has no core, and so no kernels of its own")
+    return target.machine
+
+
+def schedule_kernel(target: Target, name: str) -> Scheduled:
+    """Replays the stored schedule of each block, and solves only those that have none."""
+    machine = machine_of(target)
+    planned = plan(target, machine, name)
+    program = render(planned, machine, templates_for(target.workspace, machine.isa))
+    try:
+        problems = split(program, planned.contract, machine)
+    except TooFewRegisters as shortage:
+        key = ("registers", shortage.file) if target.settings.registers else ("reserved",)
+        target.document.refuse(
+            key, f"kernel {name} needs at least {shortage.needed} {shortage.file} registers"
+        )
+    known = store.find(_schedule_files(target, name), problems)
+    unsolved = {problem.key: problem for problem in problems if problem.key not in known}
+    known |= solve(unsolved, target.kernels[name].scheduler or target.settings.scheduler)
+    return Scheduled(name, planned, program, problems, tuple(known[p.key] for p in problems))
+
+
+def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dict[str, str]:
+    """The assembly and its contract, by file name."""
+    machine, symbol = machine_of(target), prefix + kernel.name
+    templates = templates_for(target.workspace, machine.isa)
+    contract = kernel.plan.contract.toml(
+        symbol, machine.isa.architecture, machine.core.variable_time
+    )
+    return {
+        f"{kernel.name}.S": emit(kernel, symbol, target.name, machine, templates),
+        f"{kernel.name}.contract.toml": contract,
+    }
+
+
+def stored_files(target: Target, kernel: Scheduled) -> dict[str, str]:
+    """All that `out/TARGET/` holds for a kernel."""
+    pairs = zip(kernel.problems, kernel.schedules, strict=True)
+    schedules = store.dumps({problem.key: schedule for problem, schedule in pairs})
+    return {kernel.name + store.SUFFIX: schedules, **kernel_files(target, kernel)}
+
+
+def _schedule_files(target: Target, name: str) -> Iterator[Path]:
+    for ancestor in target.lineage:
+        for folder in target.workspace.folders("out"):
+            yield folder / ancestor / (name + store.SUFFIX)

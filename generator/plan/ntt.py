@@ -1,0 +1,202 @@
+"""Plans an NTT: groups its layers into passes, and tracks layouts and bounds through them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import accumulate
+
+from ..contract import Argument, Contract
+from ..describe.kernels import Ntt
+from ..formula import integer
+from .butterfly import ButterflyProgram
+from .layout import Layout, natural, pairs_at, route
+from .modular import Multiplier, Reducer, TwiddleTable
+from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, hull
+from .operands import DataTable, Loop, Register, Step, scalar
+from .request import Plan, Request
+from .transform import Transform
+
+MAX_VECTORS = 64
+DATA, TWIDDLES = scalar("data"), scalar("twiddles")
+
+
+@dataclass(frozen=True)
+class Layer:
+    number: int
+    distance: int
+    bound: int  # afterwards
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Pass:
+    table: DataTable
+    table_start: int
+    blocks: Loop  # over runs of coefficients that no butterfly of the pass leaves
+    columns: Loop  # within such a run
+    before: tuple[Step, ...]
+    layers: tuple[Layer, ...]
+    after: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class NttPlan(Plan):
+    passes: tuple[Pass, ...]
+    data: Register = DATA
+    twiddles: Register = TWIDDLES
+
+
+def plan_ntt(kernel: Ntt, request: Request) -> NttPlan:
+    return _Planner(kernel, request).plan()
+
+
+class _Planner:
+    def __init__(self, kernel: Ntt, request: Request) -> None:
+        self.kernel, self.request, self.isa = kernel, request, request.isa
+        self.ring = ring = request.choose("ring", kernel.ring, request.target.settings.rings)
+        names = {"q": ring.q, "n": ring.n}
+        self.rules = _rules(kernel, request, ring.q)
+        with request.blame("scale"):
+            scale = integer(kernel.scale, names) % ring.q
+        self.transform = Transform(
+            ring, kernel.inverse, self.rules.butterfly.multiplies_first, scale
+        )
+        self.input = request.interval("input", kernel.input, names)
+        self.limit = kernel.output and request.interval("output", kernel.output, names)
+        self.ranges = [self.input] * ring.n
+        self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
+
+    def plan(self) -> NttPlan:
+        merge, depth, unroll = self.kernel.merge, self.ring.depth, self.kernel.unroll
+        if sum(merge) != depth:
+            self.request.refuse(
+                "merge", f"adds up to {sum(merge)} layers; make it the ring's {depth}"
+            )
+        unrolls = (unroll,) * len(merge) if isinstance(unroll, int) else unroll
+        if len(unrolls) != len(merge):
+            self.request.refuse("unroll", f"give one number, or one for each of {list(merge)}")
+        order = range(depth)[:: -1 if self.kernel.inverse else 1]
+        passes = tuple(
+            self._pass(order[end - size : end], factor, end - size)
+            for size, end, factor in zip(merge, accumulate(merge), unrolls, strict=True)
+        )
+        return NttPlan("ntt", self._contract(), tuple(one.table for one in passes), passes)
+
+    def _native(self) -> Layout:
+        """Where the forward transform's last layer leaves coefficients if nothing moves them."""
+        distances = map(self.transform.distance, range(self.ring.depth))
+        start = natural(self.isa.lanes)
+        goals = [pairs_at(distance) for distance in distances if distance < self.isa.lanes]
+        return route(start, goals, self.isa.shuffles)[-1][1] if goals else start
+
+    def _tile(self, layers: range, unroll: int) -> Tile:
+        lanes, n = self.isa.lanes, self.ring.n
+        distances = [max(lanes, self.transform.distance(layer)) for layer in layers]
+        stride, span = min(distances), 2 * max(distances)
+        for _ in range(unroll.bit_length() - 1):
+            stride, span = (stride // 2, span) if stride > lanes else (stride, min(n, 2 * span))
+        if span // stride > MAX_VECTORS:
+            self.request.refuse(
+                "merge", f"a pass would hold {span // stride} vectors, over {MAX_VECTORS}; split it"
+            )
+        return Tile(n, lanes, stride, (span // stride).bit_length() - 1)
+
+    def _pass(self, layers: range, unroll: int, done: int) -> Pass:
+        kernel, transform, lanes = self.kernel, self.transform, self.isa.lanes
+        first, last = done == 0, done + len(layers) == self.ring.depth
+        start = self.stored_layout if first and kernel.inverse else natural(lanes)
+        end = self.stored_layout if last and not kernel.inverse else natural(lanes)
+        distances = [transform.distance(layer) for layer in layers]
+        goals = [pairs_at(d) if d < lanes else natural(lanes).__eq__ for d in distances]
+        *legs, last_leg = route(start, [*goals, end.__eq__], self.isa.shuffles)
+
+        tile = self._tile(layers, unroll)
+        table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands)
+        builder = PassBuilder(tile, self.rules, table, self.ranges, start)
+        builder.load(DATA)
+        if first and not kernel.inverse:
+            with self._refusing("mulmod", "scaling the input"):
+                builder.twist(transform.twist)
+        before = builder.steps.take()
+
+        planned = []
+        for number, (layer, leg) in enumerate(zip(layers, legs, strict=True), done + 1):
+            builder.shuffle(*leg)
+            key, multiplier = "reduction", self.rules.multiplier
+            if number == 1 and kernel.first_mulmod:
+                key = "first_mulmod"
+                multiplier = Multiplier(self.request, key, kernel.first_mulmod, self.ring.q)
+            with self._refusing(key, f"layer {number}"):
+                twiddle = cache(partial(transform.twiddle, layer))
+                builder.butterflies(transform.distance(layer), twiddle, multiplier)
+            bound = hull(self.ranges).magnitude
+            planned.append(Layer(number, transform.distance(layer), bound, builder.steps.take()))
+
+        builder.shuffle(*last_leg)
+        if last and kernel.inverse:
+            with self._refusing("mulmod", "scaling the output"):
+                builder.twist(transform.twist)
+        if last and self.limit:
+            with self._refusing("output", "the output", f"leaves {self.limit}"):
+                builder.confine(self.limit)
+        builder.store(DATA)
+        data, blocks, columns = _loops(f"twiddles{done + 1}", tile, table)
+        return Pass(data, table.start, blocks, columns, before, (*planned,), builder.steps.take())
+
+    @contextmanager
+    def _refusing(self, key: str, where: str, fault: str = "overflows int32") -> Iterator[None]:
+        try:
+            yield
+        except OverflowAt as overflow:
+            mends = {
+                "first_mulmod": "narrow the input, or leave this key out",
+                "output": "widen it, or choose another mulmod or reduction",
+            }
+            mend = mends.get(key, 'narrow the input, or set reduction = "mulmod"')
+            self.request.refuse(key, f"{where} {fault}, reaching {overflow.reached}; {mend}")
+
+    def _contract(self) -> Contract:
+        ring, scale, inverse = self.ring, self.transform.scale, self.kernel.inverse
+        function: dict[str, object] = {"kind": "ntt", "q": ring.q, "n": ring.n}
+        function |= {"layers": ring.depth, "root": ring.zeta, "inverse": inverse, "scale": scale}
+        function |= {"input": "a", "output": "a"}
+        order = "standard (bit-reversed)"
+        if self.stored_layout != natural(self.isa.lanes):
+            size = len(self.stored_layout)
+            function["order"] = [i - i % size + self.stored_layout[i % size] for i in range(ring.n)]
+            order = f"standard, but each {size} stored as {list(self.stored_layout)}"
+        summary = (
+            f"a = {f'{scale} * ' if scale != 1 else ''}NTT{'^-1' if inverse else ''}(a)"
+            f" mod {ring.q}, in {ring.depth} layers with root {ring.zeta}.",
+            f"Order of the transform: {order}.",
+        )
+        a = Argument("a", "int32", ring.n, "read-write", input=self.input, output=hull(self.ranges))
+        return Contract(summary, function, (a,))
+
+
+def _rules(kernel: Ntt, request: Request, q: int) -> Rules:
+    settings, document = request.target.settings, request.target.document
+    name = kernel.butterfly or ("gentleman-sande" if kernel.inverse else "cooley-tukey")
+    with document.blame(("butterflies", name, "steps")):
+        butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
+    reductions = {"mulmod": None, "none": None, **settings.reductions}
+    reduction = request.choose("reduction", kernel.reduction, reductions)
+    reducer = reduction and Reducer(document, kernel.reduction, reduction, q)
+    multiplier = Multiplier(request, "mulmod", kernel.mulmod, q)
+    return Rules(q, butterfly, multiplier, reducer, kernel.reduction.lower() != "none")
+
+
+def _loops(name: str, tile: Tile, table: TwiddleTable) -> tuple[DataTable, Loop, Loop]:
+    """The table, and the two loops that walk it and the data."""
+    blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
+    rows = [table.row(iteration) for iteration in range(blocks * columns)]
+    row_bytes = 4 * len(rows[0])
+    per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
+    kept = rows if per_column else rows[::columns]
+    # A loop that runs once advances nothing.
+    walked = 4 * tile.stride if columns > 1 else 0
+    inner = (DATA, 4 * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
+    outer = (DATA, 4 * tile.span - walked), (TWIDDLES, 0 if per_column else row_bytes)
+    data = DataTable(name, 32, tuple(value for row in kept for value in row))
+    return data, Loop(blocks, outer), Loop(columns, inner)

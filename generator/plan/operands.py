@@ -1,0 +1,103 @@
+"""What planners hand to templates: steps over virtual registers, memory and tables."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+
+CONSTANT_PREFIX = "constant_"
+
+
+@dataclass(frozen=True)
+class Register:
+    """Prints as `vector<name>`. In a template, `register.xmm` gives another view of it."""
+
+    name: str
+    view: str = "vector"
+
+    def __str__(self) -> str:
+        return f"{self.view}<{self.name}>"
+
+    def __getitem__(self, view: str) -> "Register":
+        return Register(self.name, view)
+
+
+def scalar(name: str) -> Register:
+    return Register(name, "scalar")
+
+
+def argument(name: str) -> Register:
+    """The pointer that the caller passes for a buffer."""
+    return scalar(f"argument_{name}")
+
+
+RESULT = scalar("result")
+
+
+def to_bytes(values: Iterable[int], bits: int) -> bytes:
+    return b"".join((value % (1 << bits)).to_bytes(bits // 8, "little") for value in values)
+
+
+def constant(values: Iterable[int], bits: int = 32) -> Register:
+    """A vector that repeats `values`. Its name is its data; a later pass finds it a place."""
+    return Register(CONSTANT_PREFIX + to_bytes(values, bits).hex())
+
+
+def byte_rotation(count: int) -> Register:
+    """The byte shuffle that rotates each 64-bit lane left by `count` bytes."""
+    return constant([byte - byte % 8 + (byte - count) % 8 for byte in range(16)], 8)
+
+
+@dataclass(frozen=True)
+class Memory:
+    base: Register
+    offset: int = 0
+
+    def __add__(self, distance: int) -> "Memory":
+        return Memory(self.base, self.offset + distance)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call of the macro `op` among the instruction set's vector or scalar templates."""
+
+    op: str
+    operands: tuple[object, ...]
+    unit: str = "vector"
+
+
+@dataclass(frozen=True)
+class DataTable:
+    name: str
+    bits: int
+    values: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Loop:
+    count: int
+    advances: tuple[tuple[Register, int], ...] = ()
+
+
+@dataclass
+class Steps:
+    """Collects steps, giving each result a register of its own."""
+
+    unit: str = "vector"
+    _steps: list[Step] = field(default_factory=list)
+    _numbers: "count[int]" = field(default_factory=count)
+
+    def fresh(self) -> Register:
+        return Register(f"{self.unit}{next(self._numbers)}", self.unit)
+
+    def do(self, op: str, *operands: object) -> None:
+        self._steps.append(Step(op, operands, self.unit))
+
+    def value(self, op: str, *operands: object) -> Register:
+        result = self.fresh()
+        self.do(op, result, *operands)
+        return result
+
+    def take(self) -> tuple[Step, ...]:
+        """The steps since the last call."""
+        taken, self._steps = tuple(self._steps), []
+        return taken

@@ -1,0 +1,139 @@
+"""Moves elements of any width between memory and 32-bit lanes.
+
+Byte shuffles work within 16-byte segments of a vector. No access leaves the bytes of the current
+loop iteration, so none leaves the buffer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import lcm
+
+from .operands import Memory, Register, Steps, constant
+
+SEGMENT = 16
+ZERO = 0x80  # in a byte shuffle
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A buffer as a loop sees it."""
+
+    pointer: Register
+    bits: int
+    signed: bool
+    lanes: int
+
+    def fault(self, written: bool) -> str | None:
+        if self.bits in (8, 16, 32):
+            return None
+        if self.signed or not 0 < self.bits <= 24:
+            return "use 8, 16 or 32 bits, or up to 24 with signed = false"
+        if written and self.bits % 2 and self.bits > 14:
+            return "outputs over 14 bits need an even width"
+        return None
+
+    def size(self, vectors: int) -> int:
+        return vectors * self.lanes * self.bits // 8
+
+    def fits(self, vectors: int, read: bool, written: bool) -> bool:
+        """Whether an iteration of so many vectors has whole bytes, windows and stores."""
+        whole = lcm(self.lanes * self.bits, 8) // (self.lanes * self.bits)
+        if vectors % whole or (written and vectors % self.group):
+            return False
+        return not read or self.bits in (8, 16, 32) or self.size(vectors) >= self._window
+
+    @property
+    def group(self) -> int:
+        """How many vectors are narrowed into one before they are stored."""
+        if self.bits in (8, 16):
+            return 32 // self.bits
+        # Fields are merged by signed multiply-adds, whose factor 2^bits must fit.
+        return 4 if self.bits <= 6 else 2 if self.bits <= 14 else 1
+
+    @property
+    def _window(self) -> int:
+        return 4 if self.bits * self.lanes in (4, 8, 16, 24, 32) else SEGMENT
+
+    def load(self, steps: Steps, index: int, vectors: int) -> Register:
+        if self.bits == 32:
+            return steps.value("load", Memory(self.pointer, self.size(index)))
+        if self.bits in (8, 16):
+            place = Memory(self.pointer, self.size(index))
+            return steps.value("load_widened", place, self.bits, self.signed)
+        starts = [(index * self.lanes + lane) * self.bits for lane in range(self.lanes)]
+        last_window = self.size(vectors) - self._window
+        if self._window == 4:
+            window = min(starts[0] // 8, last_window)
+            value = steps.value("broadcast", Memory(self.pointer, window))
+            shifts = [start - 8 * window for start in starts]
+        else:
+            value = self._gather(steps, starts, last_window)
+            shifts = [start % 8 for start in starts]
+        if any(shifts):
+            value = steps.value("shift_right_each", value, tuple(shifts))
+        if self.bits % 8:
+            value = steps.value("bit_and", value, constant([(1 << self.bits) - 1]))
+        return value
+
+    def _gather(self, steps: Steps, starts: list[int], last_window: int) -> Register:
+        """Brings the bytes of each element into its lane."""
+        spans = [range(start // 8, (start + self.bits + 7) // 8) for start in starts]
+        one_window = spans[-1].stop - spans[0].start <= SEGMENT
+        windows = [min(spans[0 if one_window else lane].start, last_window) for lane in self._heads]
+        indices = [
+            span[byte] - windows[lane // 4] if byte < len(span) else ZERO
+            for lane, span in enumerate(spans)
+            for byte in range(4)
+        ]
+        places = tuple(Memory(self.pointer, window) for window in windows)
+        value = steps.value("load_segments", places)
+        return steps.value("shuffle_bytes", value, constant(indices, 8))
+
+    @property
+    def _heads(self) -> range:
+        """The first lane of each segment."""
+        return range(0, self.lanes, 4)
+
+    def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
+        """Stores one group, whose first vector is number `index` of the iteration."""
+        place = Memory(self.pointer, self.size(index))
+        value = values[0] if self.group == 1 else steps.value("narrow", (*values,), self.signed)
+        width, container = self.bits, 32 // self.group
+        if width == container:
+            steps.do("store", place, value)
+            return
+        while width % 8 and container < 32:
+            value = steps.value("merge_fields", value, container, width)
+            width, container = 2 * width, 2 * container
+        value = self._compact(steps, value, width, container)
+        length = SEGMENT * width // container
+        for segment in range(len(self._heads)):
+            start = place + segment * length
+            # Later stores cover what a whole segment writes too much.
+            spills_over = start.offset + SEGMENT > self.size(vectors)
+            pieces = _pieces(length if spills_over else SEGMENT)
+            steps.do("store_segment", start, value, segment, pieces)
+
+    def _compact(self, steps: Steps, value: Register, width: int, container: int) -> Register:
+        """Closes the gaps between fields, leaving each segment's bytes at its start."""
+        fields = 8 * SEGMENT // container
+        if width % 8:
+            shifts = tuple(field * width % 8 for field in range(fields)) * len(self._heads)
+            value = steps.value("shift_left_each", value, shifts)
+        sources: list[list[int]] = [[] for _ in range(SEGMENT)]
+        for field in range(fields):
+            covered = range(field * width // 8, ((field + 1) * width + 7) // 8)
+            for byte, position in enumerate(covered):
+                sources[position].append(field * container // 8 + byte)
+        result = None
+        for rank in range(max(map(len, sources))):
+            indices = [found[rank] if rank < len(found) else ZERO for found in sources]
+            part = steps.value("shuffle_bytes", value, constant(indices, 8))
+            result = steps.value("bit_or", result, part) if result else part
+        assert result is not None
+        return result
+
+
+def _pieces(length: int) -> tuple[tuple[int, int], ...]:
+    """Naturally aligned (offset, size) stores that cover `length` bytes."""
+    return tuple((length & -2 * size, size) for size in (16, 8, 4, 2, 1) if length & size)

@@ -1,0 +1,53 @@
+"""Plans rejection sampling: a recipe picks lanes, and those are appended to the output."""
+
+from ..contract import Contract
+from ..describe.kernels import Sample
+from ..describe.machine import Isa
+from .lanewise import BoundRecipe
+from .operands import RESULT, DataTable, Steps, argument, scalar
+from .request import LoopPlan, Request
+
+
+def plan_sample(kernel: Sample, request: Request) -> LoopPlan:
+    bound = BoundRecipe(kernel, request)
+    accesses = [buffer.access for buffer in bound.arguments]
+    if accesses != ["write", "read"] or bound.arguments[0].type != "int32":
+        request.refuse("recipe", "a sampler's arguments are one int32 output, then one input")
+    out, source = bound.arguments
+    vectors = bound.vectors_per_iteration((source,))
+    tables, table = _compress_table(request.isa), scalar("compress")
+
+    setup = Steps("scalar")
+    setup.do("set", RESULT, 0)
+    for data in tables:
+        setup.do("table_address", table, data.name, 0)
+    steps = Steps()
+    for index in range(vectors):
+        value, accepted = bound.run(steps, index, vectors, [out.name, "accept"])
+        steps.do("append", argument(out.name), RESULT, value, accepted, table)
+
+    accept = bound.promise(bound.recipe.accepts, "accepts")
+    formula = bound.promise(bound.recipe.ensures.get(out.name), "ensures", out.name)
+    summary = (
+        bound.recipe.summary,
+        f"For each element with {accept}, appends {formula} to {out.name}.",
+        f"Returns how many; the rest of {out.name} is unspecified. Which were accepted may leak.",
+    )
+    function = {"kind": "sample", "input": source.name, "output": out.name}
+    function |= {"accept": accept, "value": formula}
+    contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=True)
+    loop = bound.loop((source,), vectors)
+    return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take())
+
+
+def _compress_table(isa: Isa) -> tuple[DataTable, ...]:
+    """For each mask of accepted lanes, the permutation that brings them to the front."""
+    if isa.compress == "native":
+        return ()
+    parts = 4 if isa.compress == "byte-indices" else 1
+    values = []
+    for mask in range(1 << isa.lanes):
+        accepted = [lane for lane in range(isa.lanes) if mask >> lane & 1]
+        order = accepted + [0] * (isa.lanes - len(accepted))
+        values += [parts * lane + part for lane in order for part in range(parts)]
+    return (DataTable("compress", 8, tuple(values)),)

@@ -1,0 +1,101 @@
+"""Jinja, in its sandbox, with an instruction set's folders ahead of the common one."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
+from jinja2.runtime import Macro
+from jinja2.sandbox import SandboxedEnvironment
+
+from ..describe.machine import Isa
+from ..errors import InputError
+from ..files import Workspace
+from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
+
+
+class Templates:
+    """Skeletons call `idiom(unit, name, ...)`: a macro of UNIT.jinja or of UNIT/*.jinja."""
+
+    def __init__(self, folders: tuple[Path, ...], address: str) -> None:
+        self._folders, self._address = folders, address
+        self._units: dict[str, dict[str, Macro]] = {}
+        self._environment = SandboxedEnvironment(
+            loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+            undefined=StrictUndefined,
+            line_statement_prefix="%",
+            trim_blocks=True,
+            keep_trailing_newline=True,
+            finalize=self._spell,
+        )
+        numbers = count()
+        self._environment.globals.update(
+            idiom=self._idiom,
+            fresh=lambda view="vector": Register(f"temporary{next(numbers)}", view),
+            argument=argument,
+            scalar=scalar,
+            constant=constant,
+            byte_rotation=byte_rotation,
+        )
+        self._environment.tests["memory"] = lambda value: isinstance(value, Memory)
+
+    def render(self, template: str, /, **values: object) -> str:
+        with _reporting():
+            return self._environment.get_template(f"{template}.jinja").render(values)
+
+    def macro(self, unit: str, name: str, *arguments: object) -> str:
+        with _reporting():
+            return self._idiom(unit, name, *arguments).strip()
+
+    def _idiom(self, unit: str, name: str, *arguments: object) -> str:
+        if unit not in self._units:
+            self._units[unit] = self._macros(unit)
+        if name not in self._units[unit]:
+            raise TemplateError(f"no {unit} template defines the macro {name!r}")
+        return str(self._units[unit][name](*arguments))
+
+    def _macros(self, unit: str) -> dict[str, Macro]:
+        """An earlier folder overrides a later one macro by macro."""
+        macros: dict[str, Macro] = {}
+        for folder in reversed(self._folders):
+            loader = FileSystemLoader(folder, encoding="utf-8-sig")
+            for path in sorted([*folder.glob(f"{unit}.jinja"), *folder.glob(f"{unit}/*.jinja")]):
+                name, shared = path.relative_to(folder).as_posix(), self._environment.globals
+                module = loader.load(self._environment, name, shared).module
+                macros |= {k: v for k, v in vars(module).items() if isinstance(v, Macro)}
+        return macros
+
+    def _spell(self, value: object) -> object:
+        if not isinstance(value, Memory):
+            return value
+        spelt = self._address.format(base=value.base, offset=value.offset)
+        return spelt.replace(" + 0]", "]").replace("+ -", "- ")
+
+
+def templates_for(workspace: Workspace, isa: Isa | None = None) -> Templates:
+    """For an instruction set's kernels or, without one, for the files of a library."""
+    names = (*isa.templates, "common") if isa else ("library",)
+    folders = tuple(root / name for name in names for root in workspace.folders("templates"))
+    edits = tuple((path, path.stat().st_mtime_ns) for f in folders for path in f.rglob("*.jinja"))
+    return _compiled(folders, isa.address if isa else "", edits)
+
+
+@cache
+def _compiled(folders: tuple[Path, ...], address: str, _edits: object) -> Templates:
+    return Templates(folders, address)
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except (TemplateError, TypeError, ArithmeticError, RecursionError, UnicodeError) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"{f.filename}: line {f.lineno}" for f in frames if f.filename.endswith(".jinja")]
+        raise InputError(
+            f"{places[-1] if places else 'templates'}: {error};"
+            " correct the template, or add the macro that it lacks"
+        ) from None

@@ -1,0 +1,95 @@
+"""Which instructions of a block must stay in order: through registers, memory or flags."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from ..render.program import Access, Instruction
+from .problem import Edge, Node
+
+
+class _Touch(NamedTuple):
+    node: int
+    access: Access
+    version: tuple[int, int | None]  # of the base pointer: its value, and who last wrote that
+
+
+class Dependencies:
+    def __init__(self) -> None:
+        self._nodes: list[Node] = []
+        self._edges: list[dict[int, int]] = []
+        self._writer: dict[int, int] = {}
+        self._readers: dict[int, list[int]] = defaultdict(list)
+        self._touches: dict[str, list[_Touch]] = defaultdict(list)
+        self._flag_readers: dict[int, list[int]] = {}  # by writer, in order
+
+    def add(self, instruction: Instruction, node: Node) -> None:
+        number = len(self._nodes)
+        self._nodes.append(node)
+        self._edges.append({})
+        if instruction.access and instruction.access.base:
+            self._memory(number, instruction.access, instruction.access.base)
+        self._registers(number)
+        if instruction.form.flags in ("read", "modify"):
+            self._read_flags(number)
+        if instruction.form.flags in ("write", "modify"):
+            self._flag_readers[number] = []
+
+    def finish(self, flags_live: bool, fused: bool) -> tuple[Node, ...]:
+        """Flags that nobody reads order nothing. Other writers stay clear of those that are read."""
+        writers = list(self._flag_readers)
+        for writer, readers in self._flag_readers.items():
+            for_branch = flags_live and writer == writers[-1]
+            if not readers and not for_branch:
+                continue
+            # Keeping a compare next to its branch lets the core fuse them.
+            for earlier in range(writer) if for_branch and fused else writers:
+                if earlier < writer:
+                    self._order(earlier, writer)
+            for later in writers:
+                for reader in readers:
+                    if reader < later:
+                        self._order(reader, later)
+        return tuple(
+            node._replace(after=tuple(Edge(*edge) for edge in sorted(edges.items())))
+            for node, edges in zip(self._nodes, self._edges, strict=True)
+        )
+
+    def _order(self, source: int, target: int, latency: int = 0) -> None:
+        if source != target:
+            self._edges[target][source] = max(latency, self._edges[target].get(source, 0))
+
+    def _registers(self, number: int) -> None:
+        uses = self._nodes[number].uses
+        for use in uses:
+            if use.reads and (writer := self._writer.get(use.value)) is not None:
+                self._order(writer, number, self._nodes[writer].cost.latency)
+            if use.reads:
+                self._readers[use.value].append(number)
+        for use in uses:
+            if use.writes:
+                for reader in self._readers.pop(use.value, []):
+                    self._order(reader, number)
+                self._writer[use.value] = number
+
+    def _memory(self, number: int, access: Access, base: str) -> None:
+        uses = self._nodes[number].uses
+        pointer = next(use.value for use in uses if use.role == "address")
+        touch = _Touch(number, access, (pointer, self._writer.get(pointer)))
+        for earlier in self._touches[base]:
+            if (earlier.access.stores or access.stores) and _may_overlap(earlier, touch):
+                store = self._nodes[earlier.node].costs[-1]
+                forwarded = earlier.access.stores and access.loads
+                self._order(earlier.node, number, store.latency if forwarded else 0)
+        self._touches[base].append(touch)
+
+    def _read_flags(self, number: int) -> None:
+        writer = next(reversed(self._flag_readers))
+        self._flag_readers[writer].append(number)
+        self._order(writer, number, self._nodes[writer].cost.latency)
+
+
+def _may_overlap(first: _Touch, second: _Touch) -> bool:
+    a, b = first.access, second.access
+    if first.version != second.version or a.offset is None or b.offset is None:
+        return True
+    return a.offset < b.offset + b.size and b.offset < a.offset + a.size

@@ -1,0 +1,110 @@
+"""The list scheduler. It always succeeds, and adds no spill that the source order avoids."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+
+from .allocate import allocate
+from .cost import Ports, cycles
+from .problem import Problem, Schedule
+
+LOOKAHEADS = (16, 48, 160)
+
+
+def in_order(problem: Problem, order: Sequence[int], scheduler: str) -> Schedule:
+    slots = allocate(problem, order)
+    return Schedule(slots, scheduler, cycles(problem, slots))
+
+
+def unscheduled(problem: Problem) -> Schedule:
+    return in_order(problem, range(len(problem.nodes)), "none")
+
+
+def list_schedule(problem: Problem) -> Schedule:
+    orders = dict.fromkeys(list_order(problem, lookahead) for lookahead in (*LOOKAHEADS, 1))
+    schedules = [in_order(problem, order, "list") for order in orders]
+    return min(schedules, key=lambda schedule: (schedule.cycles, len(schedule.slots)))
+
+
+def list_order(
+    problem: Problem, lookahead: int, noise: random.Random | None = None
+) -> tuple[int, ...]:
+    """Takes what can issue soonest, then what is most critical, from the next few in the source."""
+    nodes, heights = problem.nodes, _heights(problem)
+    priority = [height + (noise.uniform(0, 8) if noise else 0) for height in heights]
+    pressure, ports = _Pressure(problem), Ports()
+    remaining = list(range(len(nodes)))
+    issued: dict[int, int] = {}
+    cycle = slots = 0
+    while remaining:
+        choices = []
+        for number in remaining[:lookahead]:
+            after = nodes[number].after
+            if all(edge.source in issued for edge in reversed(after)):
+                ready = max([cycle, *(issued[edge.source] + edge.latency for edge in after)])
+                choices.append(
+                    (ports.earliest(nodes[number].cost, ready), -priority[number], number)
+                )
+        start, _, chosen = next(c for c in sorted(choices) if pressure.hoist(c[2], remaining[0]))
+        issued[chosen] = ports.issue(nodes[chosen].cost, start)
+        remaining.remove(chosen)
+        slots = nodes[chosen].cost.slots + (slots if start == cycle else 0)
+        cycle, slots = start + slots // problem.width, slots % problem.width
+    return tuple(issued)
+
+
+def _heights(problem: Problem) -> list[int]:
+    """The longest path from each node to the end of the block."""
+    heights = [node.cost.latency for node in problem.nodes]
+    for number in reversed(range(len(heights))):
+        for source, latency in problem.nodes[number].after:
+            heights[source] = max(heights[source], latency + heights[number])
+    return heights
+
+
+class _Pressure:
+    """How many values are live before each position, if the rest runs in source order."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, end = problem, len(problem.nodes)
+        self._reads: dict[int, list[int]] = defaultdict(list)
+        born = {value: -1 for value, _ in problem.live_in}
+        for position, node in enumerate(problem.nodes):
+            for value in {use.value for use in node.uses if use.reads}:
+                self._reads[value].append(position)
+            born |= {use.value: position for use in node.uses if not use.reads}
+        for value, _ in problem.live_out:
+            self._reads[value].append(end)
+        self._live = [[0] * (end + 1) for _ in problem.files]
+        for value, birth in born.items():
+            for position in range(birth, max(self._reads[value], default=birth)):
+                self._live[problem.file_of[value]][position + 1] += 1
+
+    def hoist(self, number: int, front: int) -> bool:
+        """Moves a node to the front, unless that would need more registers than there are."""
+        problem, uses = self._problem, self._problem.nodes[number].uses
+        inputs = {use.value for use in uses if use.reads}
+        outputs = {use.value for use in uses if not use.reads}
+        changes = [(value, front, 1) for value in outputs if self._reads[value]]
+        for value in inputs:
+            *others, last = self._reads[value]
+            if last == number:
+                changes.append((value, others[-1] + 1 if others else front, -1))
+
+        positions = range(front, number + 1)
+        spans: dict[int, list[int]] = {}
+        for value, start, change in changes:
+            file = problem.file_of[value]
+            span = spans.setdefault(file, self._live[file][front : number + 1])
+            span[start - front :] = [live + change for live in span[start - front :]]
+        if number != front and any(
+            live > max(len(problem.files[file].registers), self._live[file][position])
+            for file, span in spans.items()
+            for position, live in zip(positions, span, strict=True)
+        ):
+            return False
+        for file, span in spans.items():
+            self._live[file][front : number + 1] = span
+        for value in inputs:
+            self._reads[value].remove(number)
+        return True

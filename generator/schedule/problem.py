@@ -1,0 +1,106 @@
+"""What every scheduler is given for one block, and what it gives back."""
+
+import hashlib
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ..describe.machine import Role
+
+
+class Cost(NamedTuple):
+    latency: int
+    ports: tuple[tuple[str, ...], ...]  # the choices of each micro-operation
+    busy: int
+    slots: int
+
+
+class Use(NamedTuple):
+    view: str
+    value: int  # a modified value keeps its number, and so its register
+    role: Role
+
+    @property
+    def reads(self) -> bool:
+        return self.role != "write"
+
+    @property
+    def writes(self) -> bool:
+        return self.role in ("write", "modify")
+
+
+class Edge(NamedTuple):
+    source: int
+    latency: int  # 0 when only the order matters
+
+
+class Node(NamedTuple):
+    text: str
+    uses: tuple[Use, ...]
+    cost: Cost
+    load: Cost | None  # of a memory operand, before `cost`
+    store: Cost | None  # and after it
+    after: tuple[Edge, ...]  # every dependency: registers, flags and memory
+
+    @property
+    def costs(self) -> tuple[Cost, ...]:
+        return tuple(cost for cost in (self.load, self.cost, self.store) if cost)
+
+
+class File(NamedTuple):
+    name: str
+    registers: tuple[str, ...]
+    spill: Cost
+    reload: Cost
+    move: Cost
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Nodes are in source order, which is always valid. Values are numbered from 0."""
+
+    nodes: tuple[Node, ...]
+    files: tuple[File, ...]
+    file_of: tuple[int, ...]  # for each value
+    live_in: tuple[tuple[int, str], ...]  # (value, register)
+    live_out: tuple[tuple[int, str], ...]
+    branch: Cost | None
+    is_loop: bool
+    width: int
+    window: int
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever the block, its constraints or its part of the model do."""
+        return hashlib.sha256(repr(_plain(astuple(self))).encode()).hexdigest()[:16]
+
+    def file(self, value: int) -> File:
+        return self.files[self.file_of[value]]
+
+
+def _plain(value: object) -> object:
+    """Without the names of classes and fields, so that renaming one keeps stored schedules."""
+    return [_plain(part) for part in value] if isinstance(value, tuple) else value
+
+
+class Slot(NamedTuple):
+    """One emitted instruction.
+
+    run: node `number`, with a register for each use. spill, reload: stack slot `number` and one
+    register. move: to the first register from the second.
+    """
+
+    action: Literal["run", "spill", "reload", "move"]
+    number: int
+    registers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    slots: tuple[Slot, ...]
+    scheduler: str
+    cycles: float  # modelled, for one run of the block
+
+    @property
+    def spills(self) -> int:
+        return sum(slot.action == "spill" for slot in self.slots)

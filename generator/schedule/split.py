@@ -1,0 +1,130 @@
+"""Splits a program into one problem for each block, by fixing the registers between blocks."""
+
+from ..contract import Contract
+from ..describe.machine import Machine
+from ..errors import InputError
+from ..plan.operands import RESULT, argument
+from ..render.program import Block, Instruction, Program, liveness, register_files
+from .dependencies import Dependencies
+from .problem import Cost, File, Node, Problem, Use
+
+
+class TooFewRegisters(Exception):
+    def __init__(self, file: str, needed: int) -> None:
+        self.file, self.needed = file, needed
+
+
+def split(program: Program, contract: Contract, machine: Machine) -> tuple[Problem, ...]:
+    isa = machine.isa
+    passed = zip(contract.arguments, isa.arguments, strict=False)
+    fixed = {argument(buffer.name).name: register for buffer, register in passed}
+    lives = liveness(program, frozenset([RESULT.name] * contract.returns))
+    if unset := sorted(lives[0][0] - fixed.keys()):
+        raise InputError(
+            f"a template reads register {unset[0]!r} before writing it; write it first"
+        )
+    if contract.returns:
+        fixed[RESULT.name] = isa.result
+    for register in fixed.values():
+        if register not in machine.registers[file := isa.file_of(register)]:
+            raise TooFewRegisters(file, isa.files[file].registers.index(register) + 1)
+
+    files = register_files(program, isa)
+    homes = _homes([live for both in lives for live in both], files, fixed, machine)
+    return tuple(
+        _problem(block, *live, homes, machine)
+        for block, live in zip(program.blocks, lives, strict=True)
+    )
+
+
+def _homes(
+    boundaries: list[set[str]], files: dict[str, str], fixed: dict[str, str], machine: Machine
+) -> dict[str, str]:
+    """A register for each name that crosses a block boundary, in order of appearance."""
+    homes = dict(fixed)
+    for name, file in files.items():
+        crossings = [live for live in boundaries if name in live]
+        if name in homes or not crossings:
+            continue
+        taken = {homes[other] for live in crossings for other in live if other in homes}
+        free = [register for register in machine.registers[file] if register not in taken]
+        if not free:
+            needed = max(sum(files.get(other) == file for other in live) for live in boundaries)
+            raise TooFewRegisters(file, max(needed, len(machine.registers[file]) + 1))
+        homes[name] = free[0]
+    return homes
+
+
+def _problem(
+    block: Block, live_in: set[str], live_out: set[str], homes: dict[str, str], machine: Machine
+) -> Problem:
+    isa, core = machine.isa, machine.core
+    file_names = list(isa.files)
+    entering = sorted(live_in, key=homes.__getitem__)
+    values = {name: number for number, name in enumerate(entering)}
+    file_of = [file_names.index(isa.file_of(homes[name])) for name in entering]
+
+    dependencies = Dependencies()
+    for instruction in block.instructions:
+        _check_operands_fit(instruction, machine)
+        before = dict(values)
+        for operand in instruction.operands:
+            if not operand.reads and values.get(operand.name) == before.get(operand.name):
+                values[operand.name] = len(file_of)
+                file_of.append(file_names.index(isa.views[operand.view].file))
+        uses = tuple(
+            Use(o.view, (before if o.reads else values)[o.name], o.role)
+            for o in instruction.operands
+        )
+        dependencies.add(
+            instruction, Node(instruction.text, uses, *_costs(instruction, machine), ())
+        )
+
+    reads_flags = block.branch is not None and block.branch.form.flags == "read"
+    return Problem(
+        dependencies.finish(flags_live=reads_flags, fused=isa.fuses_branches),
+        tuple(
+            File(
+                name,
+                machine.registers[name],
+                *(_cost(machine, t) for t in (f.store, f.load, f.move)),
+            )
+            for name, f in isa.files.items()
+        ),
+        tuple(file_of),
+        tuple((number, homes[name]) for number, name in enumerate(entering)),
+        tuple(sorted((values[name], homes[name]) for name in live_out)),
+        _cost(machine, block.branch.form.timing) if block.branch else None,
+        block.is_loop,
+        core.width,
+        core.window,
+    )
+
+
+def _check_operands_fit(instruction: Instruction, machine: Machine) -> None:
+    for file, registers in machine.registers.items():
+        mine = [o for o in instruction.operands if machine.isa.views[o.view].file == file]
+        needed = max(
+            len({o.name for o in mine if o.reads}), len({o.name for o in mine if o.writes})
+        )
+        if needed > len(registers):
+            raise TooFewRegisters(file, needed)
+
+
+def _cost(machine: Machine, timing: str) -> Cost:
+    entry = machine.core.timings[timing]
+    ports = tuple(tuple(choices.split()) for choices in entry.ports)
+    return Cost(entry.latency, ports, entry.busy, entry.slots)
+
+
+def _costs(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | None, Cost | None]:
+    isa, form, access = machine.isa, instruction.form, instruction.access
+    if access is None or form.access == "included":
+        return _cost(machine, form.timing), None, None
+    data = [o.view for o in instruction.operands if o.role != "address"] or ["scalar"]
+    file = isa.files[isa.views[data[0]].file]
+    load = _cost(machine, file.load) if access.loads else None
+    store = _cost(machine, file.store) if access.stores else None
+    if form.access == "alone" and (transfer := load or store):
+        return transfer, None, None
+    return _cost(machine, form.timing), load, store
