@@ -241,10 +241,14 @@ def ashr(x: Node, count: Node | int) -> Node:
     return sext(extract(x, count, x.width - count), x.width)
 
 
-def rotate_left(x: Node, count: int) -> Node:
-    count %= x.width
-    kept = x.width - count
-    return concat((extract(x, kept, count), extract(x, 0, kept))) if count else x
+def rotate_left(x: Node, count: Node) -> Node:
+    """The width must be a power of two."""
+    mask = const(x.width - 1, x.width)
+    return or_(shl(x, and_(count, mask)), lshr(x, and_(neg(count), mask)))
+
+
+def rotate_right(x: Node, count: Node) -> Node:
+    return rotate_left(x, neg(count))
 
 
 def eq(a: Node, b: Node) -> Node:

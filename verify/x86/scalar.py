@@ -89,13 +89,8 @@ def _shift_quietly(shift: Binary, m: State, d: Operand, s: Operand, count: Opera
     m.write(d, shift(m.read(s), _shift_count(m, count, d.width)))
 
 
-def _rotate_quietly(direction: int, m: State, d: Operand, s: Operand, count: Operand) -> None:
-    amount = m.decide(_shift_count(m, count, d.width), "a rotation")
-    m.write(d, bits.rotate_left(m.read(s), direction * amount))
-
-
-def _rotate(direction: int, m: State, d: Operand, count: Operand) -> None:
-    _rotate_quietly(direction, m, d, d, count)
+def _rotate(rotate: Binary, m: State, d: Operand, count: Operand) -> None:
+    _shift_quietly(rotate, m, d, d, count)
     m.flags |= {"carry": None, "overflow": None}
 
 
@@ -223,9 +218,9 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "shlx": partial(_shift_quietly, bits.shl),
     "shrx": partial(_shift_quietly, bits.lshr),
     "sarx": partial(_shift_quietly, bits.ashr),
-    "rol": partial(_rotate, 1),
-    "ror": partial(_rotate, -1),
-    "rorx": partial(_rotate_quietly, -1),
+    "rol": partial(_rotate, bits.rotate_left),
+    "ror": partial(_rotate, bits.rotate_right),
+    "rorx": partial(_shift_quietly, bits.rotate_right),
     "push": lambda m, s: _push(m, m.read(s)),
     "pop": lambda m, d: m.write(d, _pop(m)),
     "leave": _leave,
