@@ -12,7 +12,7 @@ from ..graph import Node, Variable, unknown
 from ..schema import Argument
 
 # Up to this many quotients, comparisons are easier on the solver than a divider.
-_FEW_QUOTIENTS = 64
+_FEW_QUOTIENTS = 256
 _HIGH = "((x % q + gamma2 - 1) // alpha)"
 _LOW = "centered(x % q, alpha)"
 # FIPS 204's functions, by their parameters and body; alpha is 2 * gamma2, and m is (q - 1) / alpha.
