@@ -1,0 +1,1 @@
+"""Times kernels on this processor, and tells a real difference from noise."""
