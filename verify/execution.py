@@ -5,6 +5,8 @@ from itertools import groupby
 from random import Random
 
 from .contract import Contract, Inputs
+from .formula import Formula, evaluate, names_in, parse
+from .functions import Lanewise
 from .image import Image
 from .isa import CannotRun, Outcome, load_isa
 from .reference import expected
@@ -73,8 +75,26 @@ def trial_inputs(contract: Contract, random: Random) -> Iterator[Inputs]:
         return random.randint(low, high) if random.random() < 0.005 else nearest_zero(low, high)
 
     choices: list[Choice] = [nearest_zero, max, min, either_end, any_magnitude, mostly_zero]
-    for choose in choices + [random.randint] * 4:
-        yield choose_inputs(contract, choose)
+    trials = [choose_inputs(contract, choose) for choose in choices + [random.randint] * 4]
+    yield from trials
+    if isinstance(contract.function, Lanewise) and contract.function.returns_any is not None:
+        yield from _rare_alarms(parse(contract.function.returns_any), trials, random)
+
+
+def _rare_alarms(formula: Formula, trials: list[Inputs], random: Random) -> Iterator[Inputs]:
+    """Inputs on which the formula holds for no element, or for one; chance seldom gives those."""
+    names = sorted(names_in(formula))
+    rows: dict[bool, list[tuple[int, ...]]] = {False: [], True: []}
+    for inputs in trials:
+        for row in zip(*[inputs[name] for name in names], strict=True):
+            rows[bool(evaluate(formula, dict(zip(names, row, strict=True))))].append(row)
+    if not (rows[False] and rows[True]):
+        return
+    for alarms in (0, 1, 1, 1):
+        chosen = random.choices(rows[False], k=len(trials[0][names[0]]) - alarms)
+        chosen += random.choices(rows[True], k=alarms)
+        random.shuffle(chosen)
+        yield trials[-1] | {name: [row[i] for row in chosen] for i, name in enumerate(names)}
 
 
 def _difference(contract: Contract, inputs: Inputs, outcome: Outcome) -> str | None:

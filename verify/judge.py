@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from . import graph
-from .contract import Contract
+from .contract import Contract, Inputs
 from .execution import choose_inputs, first_failure, nearest_zero, run_trials
 from .functions import Sample
 from .image import Image
@@ -85,21 +85,22 @@ class _Inquiry:
 
     def _confirm(self, witnesses: list[Witness]) -> str | None:
         """Runs the suspected inputs, and describes one that really fails."""
-        trials = []
-        for witness in witnesses:
-            trials.append(inputs := choose_inputs(self._contract, nearest_zero))
-            for variable, value in witness.items():
-                elements = inputs.get(variable.name, [])
-                is_whole = (
-                    elements
-                    and len(self._contract.fields(self._contract.argument(variable.name))) == 1
-                )
-                if is_whole and not variable.window and 0 <= variable.position < len(elements):
-                    elements[variable.position] = value
+        trials = [_inputs_with(self._contract, witness) for witness in witnesses]
         try:
             return first_failure(self._image, self._contract, trials) if trials else None
         except CannotRun:
             return None
+
+
+def _inputs_with(contract: Contract, witness: Witness) -> Inputs:
+    """Inputs near zero, but for the whole elements that the witness gives."""
+    inputs = choose_inputs(contract, nearest_zero)
+    for variable, value in witness.items():
+        elements = inputs.get(variable.name, [])
+        is_element = 0 <= variable.position < len(elements) and not variable.window
+        if is_element and len(contract.fields(contract.argument(variable.name))) == 1:
+            elements[variable.position] = value
+    return inputs
 
 
 def _check_leaks(machine: Machine) -> None:

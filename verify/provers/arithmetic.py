@@ -15,7 +15,7 @@ from . import forms
 from .forms import ONE, Atom, Form, Terms
 from .outputs import final_elements, last_store
 
-_MOST_TERMS = 20_000_000
+_MOST_TERMS = 8_000_000
 _LONGEST_MULTIPLICAND = 64
 _LARGEST_PRODUCT = 1024
 
@@ -34,9 +34,11 @@ class Arithmetic:
 
     def outputs(self, machine: Machine, name: str) -> list[Form]:
         """The integer that each element of a buffer ends up holding."""
-        elements = final_elements(machine, name)
-        self._interpret(elements)
-        return [self._value(x, machine.contract.argument(name).signed) for x in elements]
+        return self.integers(final_elements(machine, name), machine.contract.argument(name).signed)
+
+    def integers(self, nodes: Sequence[Node], is_signed: bool) -> list[Form]:
+        self._interpret(nodes)
+        return [self._value(node, is_signed) for node in nodes]
 
     def input(self, variable: Variable) -> Atom:
         if variable not in self.inputs:
@@ -62,7 +64,7 @@ class Arithmetic:
                 self.named.append(Atom(form.low, form.high, next(self._serials), definition=form))
                 form = forms.of_atom(self.named[-1])
             self._forms[node] = form
-            work += len(form.exact)
+            work += len(form.exact) + (form.scaled is not form.exact) * len(form.scaled)
             if work > _MOST_TERMS:
                 raise Violation("function", "the arithmetic exceeds its budget", node.origin)
 

@@ -150,10 +150,12 @@ def _prove_any(machine: Machine, text: str) -> None:
     for claim, position in claims.items():
         witness = counterexample(claim)
         if witness is not None:
-            message = f"the result does not say whether {text} for some element"
-            raise Violation(
-                "function", message, machine.address, [shifted_witness(witness, position)]
-            )
+            # The fault shows only if no other element satisfies the formula.
+            quiet = counterexample(holds) or {}
+            inputs = {x: v for i in range(count) for x, v in shifted_witness(quiet, i).items()}
+            inputs.update(shifted_witness(witness, position))
+            message = f"the result misjudges whether {text}, at element {position}"
+            raise Violation("function", message, machine.address, [inputs])
 
 
 def _alarms(bit: Node) -> Iterator[Node]:

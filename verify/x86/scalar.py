@@ -195,7 +195,7 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "movsx": lambda m, d, s: m.write(d, bits.sext(m.read(s), d.width)),
     "movsxd": lambda m, d, s: m.write(d, bits.sext(m.read(s), d.width)),
     "cdqe": lambda m: m.write(GENERAL["rax"], bits.sext(m.read(GENERAL["eax"]), 64)),
-    "lea": lambda m, d, s: m.write(d, bits.zext(m.pointer(s), d.width)),
+    "lea": lambda m, d, s: m.write(d, m.pointer(s, d.width)),
     "add": partial(_update, _add),
     "sub": partial(_update, _sub),
     "cmp": partial(_test, _sub),

@@ -50,14 +50,16 @@ class State(Machine):
     def result(self) -> Node:
         return bits.extract(self.registers["rax"], 0, 32)
 
-    def pointer(self, operand: Address) -> Node:
+    def pointer(self, operand: Address, width: int = 64) -> Node:
         if operand.relative:
             following = self.address + self.instructions[self.address].size
-            return self.pointer_to(following + operand.displacement)
-        total = bits.const(0, 64)
+            return bits.zext(self.pointer_to(following + operand.displacement), width)
+        total = bits.const(0, width)
         for register, scale in operand.terms:
-            total = bits.add(total, bits.mul(self.registers[register.name], bits.const(scale, 64)))
-        return bits.add(total, bits.const(operand.displacement, 64))
+            value = bits.zext(self.registers[register.name], width)
+            self.note_operand([value])
+            total = bits.add(total, bits.mul(value, bits.const(scale, width)))
+        return bits.add(total, bits.const(operand.displacement, width))
 
     def read_vector(self, operand: Operand, align: int = 1) -> Vector:
         value: Vector

@@ -1,0 +1,83 @@
+"""Linear forms and affine addresses must hold the true value of any expression, wrapped or not."""
+
+from itertools import product
+from random import Random
+
+import pytest
+
+from asmloom.verify import bits, graph
+from asmloom.verify.affine import Affines
+from asmloom.verify.provers.arithmetic import Arithmetic
+from asmloom.verify.provers.forms import ONE, tight
+
+WIDTH = 8
+
+
+def expressions(random):
+    """Two small unknowns, and a chain of 8-bit arithmetic on them."""
+    lows = [random.choice((0, 0, 3, -4, -128)) for _ in range(2)]
+    variables = [graph.Variable("x", i, low, low + 6) for i, low in enumerate(lows)]
+    pool = [graph.unknown(variable, WIDTH, secret=False) for variable in variables]
+    for _ in range(8):
+        a, b = random.choice(pool[-3:]), random.choice(pool)
+        constant = bits.const(random.choice((2, 3, 16, 17, random.getrandbits(WIDTH))), WIDTH)
+        extend, count = random.choice((bits.sext, bits.zext)), random.randint(1, 7)
+        wide = bits.mul(extend(a, 16), extend(constant, 16))
+        choices = [bits.add(a, b), bits.sub(a, b), bits.add(a, constant), bits.mul(a, constant)]
+        choices += [bits.ashr(a, count), bits.lshr(a, count), bits.shl(a, count), bits.not_(a)]
+        choices += [bits.extract(wide, 8, 8), bits.and_(a, bits.const(0x3C, WIDTH)), bits.mul(a, b)]
+        pool.append(random.choice(choices))
+    ranges = [range(x.low, x.high + 1) for x in variables]
+    return pool, [dict(zip(variables, values, strict=True)) for values in product(*ranges)]
+
+
+def atom_values(arithmetic, inputs):
+    """Works out every atom from what it stands for."""
+    values = {ONE: 1} | {atom: inputs[x] for x, atom in arithmetic.inputs.items()}
+    divisions = {pair[0]: (key, pair[1]) for key, pair in arithmetic._quotients.items()}
+    derived = [*divisions, *arithmetic.named, *arithmetic._products.values()]
+    for atom in sorted(derived, key=lambda atom: atom.serial):
+        if atom in divisions:
+            (k, terms), remainder = divisions[atom]
+            values[atom], values[remainder] = divmod(total(dict(terms), values), 1 << k)
+        elif atom.definition:
+            values[atom] = total(atom.definition.exact, values)
+        else:
+            factors = [values[factor] for factor in atom.factors]
+            values[atom] = factors[0] * factors[-1]
+    assert all(atom.low <= value <= atom.high for atom, value in values.items())
+    return values
+
+
+def total(terms, values):
+    return sum(coefficient * values[atom] for atom, coefficient in terms.items())
+
+
+@pytest.mark.parametrize("modulus", [None, 17])
+def test_forms_hold_the_true_value(modulus):
+    random = Random(modulus or 0)
+    for _ in range(300):
+        nodes, assignments = expressions(random)
+        arithmetic = Arithmetic(modulus)
+        forms = [tight(*form) for form in arithmetic.integers(nodes, is_signed=True)]
+        for inputs in assignments:
+            values = atom_values(arithmetic, inputs)
+            for form, word in zip(forms, graph.evaluate(nodes, inputs), strict=True):
+                value = graph.signed(word, WIDTH)
+                assert total(form.exact, values) == value
+                assert total(form.scaled, values) == value << form.shift
+                assert form.low <= value <= form.high
+
+
+def test_affine_forms_hold_the_true_value():
+    random = Random(0)
+    for _ in range(200):
+        nodes, assignments = expressions(random)
+        for node in (bits.zext(nodes[-1], 16), bits.sext(nodes[-2], 16), nodes[4]):
+            form = Affines().of(node)
+            low, high = form.bounds()
+            for inputs in assignments[::4]:
+                word, *terms = graph.evaluate([node, *form.terms], inputs)
+                value = form.constant + total(form.terms, dict(zip(form.terms, terms, strict=True)))
+                assert value % (1 << node.width) == word
+                assert low <= value <= high
