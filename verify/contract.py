@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, StrictBool, ValidationError, model_validator
 
 from .functions import Buffers, Function, Sparse
 from .isa import PACKAGES
@@ -20,6 +20,7 @@ class Contract(Table):
     symbol: str
     isa: str
     variable_time: tuple[str, ...] = ()
+    vzeroupper: StrictBool = True
     function: Function = Field(discriminator="kind")
     arguments: tuple[Argument, ...]
 

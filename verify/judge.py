@@ -55,7 +55,8 @@ class _Inquiry:
         if is_constant_time:
             self._proved["constant-time"] = _leakage_policy(machine)
         if self._attempt(machine.check_convention):
-            self._proved["abi"] = "keeps the calling convention"
+            waiver = "" if self._contract.vzeroupper else ", with vzeroupper left to the caller"
+            self._proved["abi"] = f"keeps the calling convention{waiver}"
         try:
             self._proved["function"] = prove(machine)
         except Violation as violation:

@@ -87,6 +87,13 @@ def test_a_bad_ending_is_refused(judged, code, property, phrase):
     assert_refused(judged(code, INCREMENT, ONE_WORD), property, phrase)
 
 
+def test_vzeroupper_can_be_waived(judged):
+    code = "inc dword ptr [rdi]; vpxor ymm0, ymm0, ymm0; ret"
+    findings = judged(code, INCREMENT, ONE_WORD, vzeroupper=False)
+    assert_proved(findings)
+    assert "left to the caller" in findings["abi"].detail
+
+
 def test_a_crash_is_a_finding(judged):
     assert_refused(
         judged("xor eax, eax; mov eax, [rax]", INCREMENT, ONE_WORD), "execution", "crash"

@@ -42,10 +42,11 @@ class State(Machine):
             if self.registers[name] is not self._on_entry[name]:
                 culprit = self.last_writers[name]
                 raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
-        if self.upper_halves_dirty:
-            raise Violation(
-                "abi", "returns without vzeroupper after writing a ymm register", self.address
+        if self.upper_halves_dirty and self.contract.vzeroupper:
+            message = (
+                "returns without vzeroupper; add it, or put vzeroupper = false in the contract"
             )
+            raise Violation("abi", message, self.address)
 
     def result(self) -> Node:
         return bits.extract(self.registers["rax"], 0, 32)
