@@ -9,7 +9,28 @@ from .problem import Problem, Slot
 
 
 def allocate(problem: Problem, order: Sequence[int]) -> tuple[Slot, ...]:
-    return _Allocator(problem, order).run()
+    slots = _Allocator(problem, order).run()
+    if not problem.window:
+        for position, slot in enumerate(slots):
+            if slot.action == "reload":
+                file = next(file for file in problem.files if slot.registers[0] in file.registers)
+                _hoist_reload(slots, position, file.reload.latency * problem.width)
+    return tuple(slots)
+
+
+def _hoist_reload(slots: list[Slot], position: int, distance: int) -> None:
+    """An in-order core would wait for it. The spill that frees its register goes along."""
+    first, last, (register,) = position, position, slots[position].registers
+    while first and position - last < distance:
+        above = slots[first - 1]
+        if above.action == "spill" and above.registers == (register,):
+            first -= 1
+            continue
+        places = {slot.number for slot in slots[first : last + 1]}
+        if register in above.registers or (above.action != "run" and above.number in places):
+            return
+        slots[first - 1 : last + 1] = [*slots[first : last + 1], above]
+        first, last = first - 1, last - 1
 
 
 class _Allocator:
@@ -19,6 +40,7 @@ class _Allocator:
         self.stack: dict[int, int] = {}  # values with an up-to-date copy there
         self.home = dict(problem.live_out)
         self.slots: list[Slot] = []
+        self.done = 0  # nodes
         self.reads: dict[int, list[int]] = defaultdict(list)
         self.claimed: dict[str, int] = {}  # from when a register is wanted for its live-out value
         for position, number in enumerate(order):
@@ -30,7 +52,8 @@ class _Allocator:
         for value in self.home:
             self.reads[value].append(len(order))
 
-    def run(self) -> tuple[Slot, ...]:
+    def run(self) -> list[Slot]:
+        self._release(list(self.register), -1)
         for position, number in enumerate(self.order):
             uses = self.problem.nodes[number].uses
             inputs = [use.value for use in uses if use.reads]
@@ -47,8 +70,9 @@ class _Allocator:
             registers = tuple((sources if u.reads else self.register)[u.value] for u in uses)
             self.slots.append(Slot("run", number, registers))
             self._release(written, position)
+            self.done += 1
         self._go_home()
-        return tuple(self.slots)
+        return self.slots
 
     def _release(self, values: Collection[int], position: int) -> None:
         for value in values:
@@ -79,8 +103,8 @@ class _Allocator:
     def _spill(self, value: int) -> str:
         register = self.register.pop(value)
         if value not in self.stack:
-            now = sum(slot.action == "run" for slot in self.slots)
-            busy = {place for other, place in self.stack.items() if self._last_read(other) >= now}
+            self.stack = {v: at for v, at in self.stack.items() if self._last_read(v) >= self.done}
+            busy = set(self.stack.values())
             self.stack[value] = next(place for place in count() if place not in busy)
             self.slots.append(Slot("spill", self.stack[value], (register,)))
         return register

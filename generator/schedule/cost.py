@@ -2,150 +2,178 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from typing import NamedTuple
 
+from .ports import Ports, Reservation, Timetable, ports_of
 from .problem import Cost, Node, Problem, Slot
 
+Place = str | int  # a register, a stack slot, or the number of a node
 
-class Ports:
-    """Which ports are taken in which cycles."""
 
-    def __init__(self) -> None:
-        self._taken: set[tuple[int, str]] = set()
-        self._load: Counter[str] = Counter()
+class _Step(NamedTuple):
+    """A slot, as the core sees it."""
 
-    def earliest(self, cost: Cost, cycle: int) -> int:
-        while self._choose(cost, cycle) is None:
-            cycle += 1
-        return cycle
-
-    def issue(self, cost: Cost, cycle: int) -> int:
-        while (ports := self._choose(cost, cycle)) is None:
-            cycle += 1
-        self._taken.update((cycle + held, port) for port in ports for held in range(cost.busy))
-        self._load.update(ports)
-        return cycle
-
-    def _choose(self, cost: Cost, cycle: int) -> list[str] | None:
-        chosen: list[str] = []
-        for choices in cost.ports:
-            free = [
-                port
-                for port in choices
-                if not any((cycle + held, port) in self._taken for held in range(cost.busy))
-            ]
-            if not free:
-                return None
-            # Like the hardware, prefer the port that has had the least work.
-            chosen.append(min(free, key=lambda port: (port in chosen, self._load[port])))
-        return chosen
+    cost: Cost
+    ports: Reservation
+    reads: Sequence[tuple[Place, int]] = ()  # each with the cycles to wait once it is ready
+    writes: Sequence[Place] = ()
+    number: int | None = None
+    load: Reservation | None = None  # of a memory operand that issues apart from its instruction
+    load_latency: int = 0
+    addresses: Sequence[Place] = ()
+    store: Reservation | None = None
 
 
 class _Core:
     """Dispatches in order, and issues each instruction once its operands and a port are ready."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._ports = problem, Ports()
-        self._ready: dict[str, int] = defaultdict(int)
+    def __init__(self, problem: Problem, slots: Sequence[Slot]) -> None:
+        ports = ports_of(problem)
+        self._problem, self._timetable = problem, Timetable(ports)
+        self._steps = [_step(problem, ports, slot) for slot in slots]
+        if branch := problem.branch:
+            self._steps.append(_Step(branch, ports.reservation(branch, slots=branch.slots)))
+        self._ready: dict[Place, int] = defaultdict(int)
         self._issued: list[int] = []
         self._cycle = self._slots_used = 0
 
-    def run(self, slots: Sequence[Slot]) -> list[int]:
+    def run(self) -> list[int]:
         """The cycle in which each slot issues, and then the branch."""
-        problem, first = self._problem, len(self._issued)
-        issue_of: dict[int, int] = {}
-        for slot in slots:
-            if slot.action == "run":
-                issue_of[slot.number] = self._node(problem.nodes[slot.number], slot, issue_of)
-                continue
-            file = next(file for file in problem.files if slot.registers[0] in file.registers)
-            register, place = slot.registers[0], f"stack {slot.number}"
-            cost, target, source = {
-                "spill": (file.spill, place, register),
-                "reload": (file.reload, register, place),
-                "move": (file.move, register, slot.registers[-1]),
-            }[slot.action]
-            self._ready[target] = self._issue(cost, self._ready[source]) + cost.latency
-        if problem.branch:
-            self._issue(problem.branch, 0)
+        first, ready, issue = len(self._issued), self._ready, self._timetable.issue
+        in_order = not self._problem.window
+        for step in self._steps:
+            if not in_order:
+                self._dispatch(step.cost.slots)
+            cycle = self._cycle
+            if step.load is not None:
+                addressed = max([cycle, *(ready[place] for place in step.addresses)])
+                cycle = issue(step.load, addressed) + step.load_latency
+            for place, delay in step.reads:
+                if ready[place] + delay > cycle:
+                    cycle = ready[place] + delay
+            cycle = issue(step.ports, cycle)
+            if step.store:
+                issue(step.store, cycle + step.cost.latency)
+            for place in step.writes:
+                ready[place] = cycle + step.cost.latency
+            if step.number is not None:
+                ready[step.number] = cycle
+            if in_order:
+                self._cycle = cycle
+            self._issued.append(cycle)
+        self._cycle += in_order  # nothing issues beside a taken branch, after it
         return self._issued[first:]
 
-    def _node(self, node: Node, slot: Slot, issue_of: dict[int, int]) -> int:
-        operands = list(zip(node.uses, slot.registers, strict=True))
-        waits = [self._ready[register] for use, register in operands if use.reads]
-        waits += [issue_of[edge.source] + edge.latency for edge in node.after if edge.latency]
-        if node.load:
-            address = [self._ready[register] for use, register in operands if use.role == "address"]
-            waits.append(
-                self._ports.issue(node.load, max([self._cycle, *address])) + node.load.latency
-            )
-        cycle = self._issue(node.cost, max(waits, default=0))
-        if node.store:
-            self._ports.issue(node.store, cycle + node.cost.latency)
-        self._ready.update({r: cycle + node.cost.latency for use, r in operands if use.writes})
-        return cycle
-
-    def _issue(self, cost: Cost, ready: int) -> int:
+    def _dispatch(self, slots: int) -> None:
         width, window = self._problem.width, self._problem.window
-        if self._slots_used and self._slots_used + cost.slots > width:
-            self._advance(self._cycle + max(1, self._slots_used // width))
-        if window and len(self._issued) >= window:
-            self._advance(self._issued[-window])
-        cycle = self._ports.issue(cost, max(ready, self._cycle))
-        if not window:
-            self._advance(cycle)
-        self._slots_used += cost.slots
-        self._issued.append(cycle)
-        return cycle
+        if self._slots_used and self._slots_used + slots > width:
+            self._cycle, self._slots_used = self._cycle + max(1, self._slots_used // width), 0
+        if len(self._issued) >= window and self._issued[-window] > self._cycle:
+            self._cycle, self._slots_used = self._issued[-window], 0
+        self._slots_used += slots
 
-    def _advance(self, cycle: int) -> None:
-        if cycle > self._cycle:
-            self._cycle, self._slots_used = cycle, 0
+
+def _step(problem: Problem, ports: Ports, slot: Slot) -> _Step:
+    if slot.action == "run":
+        return _node_step(problem, ports, slot)
+    file = next(file for file in problem.files if slot.registers[0] in file.registers)
+    register, place = slot.registers[0], f"stack {slot.number}"
+    cost, target, source = {
+        "spill": (file.spill, place, register),
+        "reload": (file.reload, register, place),
+        "move": (file.move, register, slot.registers[-1]),
+    }[slot.action]
+    return _Step(cost, ports.reservation(cost, slots=cost.slots), [(source, 0)], [target])
+
+
+def _node_step(problem: Problem, ports: Ports, slot: Slot) -> _Step:
+    node = problem.nodes[slot.number]
+    operands = list(zip(node.uses, slot.registers, strict=True))
+    reads: list[tuple[Place, int]] = [(register, 0) for use, register in operands if use.reads]
+    reads += [edge for edge in node.after if edge.latency]
+    writes = [register for use, register in operands if use.writes]
+    if not problem.window or not (node.load or node.store):
+        return _Step(node.cost, reservation(ports, node), reads, writes, slot.number)
+    return _Step(
+        node.cost,
+        ports.reservation(node.cost),
+        reads,
+        writes,
+        slot.number,
+        ports.reservation(node.load) if node.load else None,
+        node.load.latency if node.load else 0,
+        [register for use, register in operands if use.role == "address"],
+        ports.reservation(node.store) if node.store else None,
+    )
+
+
+def reservation(ports: Ports, node: Node) -> Reservation:
+    """On an in-order core, a memory operand goes down the pipeline with its instruction."""
+    return ports.reservation(*node.costs, slots=node.cost.slots)
 
 
 def issue_cycles(problem: Problem, slots: Sequence[Slot]) -> list[int]:
     """When each slot issues, from an empty pipeline."""
-    return _Core(problem).run(slots)[: len(slots)]
+    return _Core(problem, slots).run()[: len(slots)]
+
+
+def steady_issue_cycles(problem: Problem, slots: Sequence[Slot]) -> tuple[list[int], int]:
+    """On an in-order core: when each slot issues in a later run of the block, and its length."""
+    core = _Core(problem, slots)
+    start = core.run()[-1] + 1 if problem.is_loop else 0
+    issued = core.run()
+    return [cycle - start for cycle in issued[: len(slots)]], issued[-1] + 1 - start
 
 
 def cycles(problem: Problem, slots: Sequence[Slot]) -> float:
     """For a loop, one iteration in the steady state; otherwise, until the last issue."""
-    core = _Core(problem)
-    if not problem.is_loop:
-        return max(core.run(slots), default=-1) + 1
-    # Enough iterations to fill the window, and as many again to measure.
-    half = 2 + 2 * problem.window // (len(slots) + 1)
-    ends = [max(core.run(slots)) for _ in range(2 * half)]
-    return round(max((ends[-1] - ends[half - 1]) / half, lower_bound(problem)), 2)
+    core = _Core(problem, slots)
+    if problem.is_loop:
+        # Enough iterations to fill the window, and as many again to measure.
+        half = 2 + 2 * problem.window // (len(slots) + 1)
+        ends = [max(core.run()) for _ in range(2 * half)]
+        taken = (ends[-1] - ends[half - 1]) / half
+    else:
+        taken = max(core.run(), default=-1) + 1
+    # Ports can still be busy after the last issue.
+    return round(max(taken, lower_bound(problem)), 2)
 
 
 def lower_bound(problem: Problem) -> float:
-    """The largest of the issue slots, the busiest ports and the loop-carried latency."""
-    return max(port_bound(problem), *_carried_latencies(problem))
+    """The largest of the issue slots, the busiest ports and the (loop-carried) latency."""
+    latency = _carried_latencies(problem) if problem.is_loop else _chain_lengths(problem)
+    return max([port_bound(problem), *latency])
 
 
 def port_bound(problem: Problem) -> float:
-    costs = [cost for node in problem.nodes for cost in node.costs]
+    costs = Counter(cost for node in problem.nodes for cost in node.costs)
     slots = sum(node.cost.slots for node in problem.nodes)
     if problem.branch:
-        costs.append(problem.branch)
+        costs[problem.branch] += 1
         slots += problem.branch.slots
-    demand: Counter[frozenset[str]] = Counter()
-    for cost in costs:
-        for choices in cost.ports:
-            demand[frozenset(choices)] += cost.busy
-    groups = {*demand, *(a | b for a, b in combinations(demand, 2))}
-    loads = [sum(n for ports, n in demand.items() if ports <= g) / len(g) for g in groups]
+    demand = [(set(c), n * cost.busy) for cost, n in costs.items() for c in cost.ports]
+    groups = ports_of(problem).groups
+    loads = [sum(n for ports, n in demand if ports <= group) / len(group) for group in groups]
     return max([slots / problem.width, *loads])
 
 
+def _chain_lengths(problem: Problem) -> list[int]:
+    lengths: list[int] = []
+    for node in problem.nodes:
+        # An out-of-order core does not wait where only the order matters.
+        waits = [edge for edge in node.after if edge.latency or not problem.window]
+        lengths.append(max((lengths[source] + latency for source, latency in waits), default=1))
+    return lengths
+
+
 def _carried_latencies(problem: Problem) -> Iterator[int]:
-    yield 0
     leaving = {register: value for value, register in problem.live_out}
-    for entering, register in problem.live_in if problem.is_loop else ():
+    written = {use.value for node in problem.nodes for use in node.uses if use.writes}
+    for entering, register in problem.live_in:
+        if leaving.get(register) not in written:
+            continue
         ready = {entering: 0}
         for node in problem.nodes:
-            if waits := [ready[u.value] for u in node.uses if u.reads and u.value in ready]:
+            if waits := [ready[u.value] for u in node.uses if u.value in ready and u.reads]:
                 ready |= {u.value: max(waits) + node.cost.latency for u in node.uses if u.writes}
-        if register in leaving:
-            yield ready.get(leaving[register], 0)
+        yield ready.get(leaving[register], 0)

@@ -35,7 +35,7 @@ class Dependencies:
             self._flag_readers[number] = []
 
     def finish(self, flags_live: bool, fused: bool) -> tuple[Node, ...]:
-        """Flags that nobody reads order nothing. Other writers stay clear of those that are read."""
+        """Flags that nobody reads order nothing. Other writers stay clear of those in use."""
         writers = list(self._flag_readers)
         for writer, readers in self._flag_readers.items():
             for_branch = flags_live and writer == writers[-1]

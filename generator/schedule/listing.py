@@ -1,11 +1,13 @@
-"""The list scheduler. It always succeeds, and adds no spill that the source order avoids."""
+"""The list scheduler. It always succeeds, and is never worse than the source order."""
 
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .allocate import allocate
-from .cost import Ports, cycles
+from .cost import cycles, reservation
+from .ports import Timetable, ports_of
 from .problem import Problem, Schedule
 
 LOOKAHEADS = (16, 48, 160)
@@ -20,37 +22,40 @@ def unscheduled(problem: Problem) -> Schedule:
     return in_order(problem, range(len(problem.nodes)), "none")
 
 
+def rank(schedule: Schedule) -> tuple[float, int]:
+    """Less is better: cycles, then spills and moves."""
+    return schedule.cycles, len(schedule.slots)
+
+
 def list_schedule(problem: Problem) -> Schedule:
     orders = dict.fromkeys(list_order(problem, lookahead) for lookahead in (*LOOKAHEADS, 1))
-    schedules = [in_order(problem, order, "list") for order in orders]
-    return min(schedules, key=lambda schedule: (schedule.cycles, len(schedule.slots)))
+    return min((in_order(problem, order, "list") for order in orders), key=rank)
 
 
 def list_order(
     problem: Problem, lookahead: int, noise: random.Random | None = None
 ) -> tuple[int, ...]:
     """Takes what can issue soonest, then what is most critical, from the next few in the source."""
-    nodes, heights = problem.nodes, _heights(problem)
-    priority = [height + (noise.uniform(0, 8) if noise else 0) for height in heights]
-    pressure, ports = _Pressure(problem), Ports()
-    remaining = list(range(len(nodes)))
-    issued: dict[int, int] = {}
-    cycle = slots = 0
+    nodes, ports = problem.nodes, ports_of(replace(problem, window=0))
+    priority = [height + (noise.uniform(0, 8) if noise else 0) for height in _heights(problem)]
+    held = [reservation(ports, node) for node in nodes]
+    waiting, ready = [len(node.after) for node in nodes], [0] * len(nodes)
+    pressure, timetable = _Pressure(problem), Timetable(ports)
+    remaining, order, cycle = list(range(len(nodes))), [], 0
     while remaining:
-        choices = []
-        for number in remaining[:lookahead]:
-            after = nodes[number].after
-            if all(edge.source in issued for edge in reversed(after)):
-                ready = max([cycle, *(issued[edge.source] + edge.latency for edge in after)])
-                choices.append(
-                    (ports.earliest(nodes[number].cost, ready), -priority[number], number)
-                )
-        start, _, chosen = next(c for c in sorted(choices) if pressure.hoist(c[2], remaining[0]))
-        issued[chosen] = ports.issue(nodes[chosen].cost, start)
+        choices = sorted(
+            (timetable.earliest(held[n], max(cycle, ready[n])), -priority[n], n)
+            for n in remaining[:lookahead]
+            if not waiting[n]
+        )
+        start, _, chosen = next(c for c in choices if pressure.hoist(c[2], remaining[0]))
+        cycle = timetable.issue(held[chosen], start)
+        for follower, latency in problem.followers[chosen]:
+            waiting[follower] -= 1
+            ready[follower] = max(ready[follower], cycle + latency)
         remaining.remove(chosen)
-        slots = nodes[chosen].cost.slots + (slots if start == cycle else 0)
-        cycle, slots = start + slots // problem.width, slots % problem.width
-    return tuple(issued)
+        order.append(chosen)
+    return tuple(order)
 
 
 def _heights(problem: Problem) -> list[int]:

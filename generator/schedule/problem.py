@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from ..describe.machine import Role
 
+MEASURED = ", measured"  # ends the label of a schedule that was chosen by timing
+
 
 class Cost(NamedTuple):
     latency: int
@@ -74,6 +76,15 @@ class Problem:
         """Changes whenever the block, its constraints or its part of the model do."""
         return hashlib.sha256(repr(_plain(astuple(self))).encode()).hexdigest()[:16]
 
+    @cached_property
+    def followers(self) -> list[list[tuple[int, int]]]:
+        """For each node, those that depend on it, with the latency."""
+        followers: list[list[tuple[int, int]]] = [[] for _ in self.nodes]
+        for number, node in enumerate(self.nodes):
+            for source, latency in node.after:
+                followers[source].append((number, latency))
+        return followers
+
     def file(self, value: int) -> File:
         return self.files[self.file_of[value]]
 
@@ -100,6 +111,15 @@ class Schedule:
     slots: tuple[Slot, ...]
     scheduler: str
     cycles: float  # modelled, for one run of the block
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        return tuple(slot.number for slot in self.slots if slot.action == "run")
+
+    @property
+    def measured(self) -> bool:
+        """Whether it was chosen by timing it, which no model may overrule."""
+        return self.scheduler.endswith(MEASURED)
 
     @property
     def spills(self) -> int:

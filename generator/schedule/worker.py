@@ -1,0 +1,62 @@
+"""The solvers' own process. It reads a request, and writes each gain as soon as it has it."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+import time
+from collections.abc import Iterator
+
+from .search import GRACE_SECONDS, Job, Report, Request, at_bound
+from .sweep import Solver, improvements
+
+MEMORY_BYTES = 1536 << 20
+PROOF_SHARE = 0.1  # of a block's time
+PROOF_FROM_SECONDS = 4
+
+
+def main() -> None:
+    request: Request = pickle.load(sys.stdin.buffer)
+    deadline = time.monotonic() + request.seconds
+    # These hold even if the parent dies.
+    signal.setitimer(signal.ITIMER_REAL, request.seconds + GRACE_SECONDS)
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if not 0 < soft < MEMORY_BYTES:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))
+    with os.fdopen(os.dup(1), "w") as reports:
+        os.dup2(2, 1)  # whatever a solver prints is no report
+        solver = _load(request.solver)
+        for index, job in enumerate(request.jobs):
+            share = job.weight / sum(later.weight for later in request.jobs[index:])
+            for report in _work(job, solver, share * (deadline - time.monotonic())):
+                print(report.model_dump_json(), file=reports, flush=True)
+
+
+def _load(name: str) -> Solver:
+    if name == "slothy":
+        from . import slothy_adapter
+
+        return Solver(name, slothy_adapter.reorder, window_seconds=0.8)
+    from . import cpsat
+
+    return Solver(name, cpsat.reorder, window_seconds=0.06)
+
+
+def _work(job: Job, solver: Solver, seconds: float) -> Iterator[Report]:
+    from .cpsat import prove_bound
+
+    problem, bound, deadline = job.problem, 0.0, time.monotonic() + seconds
+    if not problem.window and seconds >= PROOF_FROM_SECONDS:
+        bound = prove_bound(problem, job.start.cycles, PROOF_SHARE * seconds)
+        yield Report(key=problem.key, bound=bound)
+    if at_bound(problem, job.start, bound):
+        return
+    for schedule in improvements(problem, job.start, solver, deadline - time.monotonic()):
+        yield Report(key=problem.key, slots=schedule.slots)
+        if at_bound(problem, schedule, bound):
+            return
+
+
+if __name__ == "__main__":
+    main()
