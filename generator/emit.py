@@ -23,6 +23,7 @@ class Scheduled:
     program: Program
     problems: tuple[Problem, ...]
     schedules: tuple[Schedule, ...]
+    replayed: bool = True  # else it has schedules that no file holds yet
 
     @property
     def cycles(self) -> float:

@@ -14,6 +14,7 @@ from .schedule.search import solve
 from .schedule.split import TooFewRegisters, split
 
 PREFIX = "asmloom_"
+RETIRED = ".retired"  # in out/TARGET: schedules of plans that are no longer the target's
 
 
 def machine_of(target: Target) -> Machine:
@@ -37,7 +38,8 @@ def schedule_kernel(target: Target, name: str) -> Scheduled:
     known = store.find(_schedule_files(target, name), problems)
     unsolved = {problem.key: problem for problem in problems if problem.key not in known}
     known |= solve(unsolved, target.kernels[name].scheduler or target.settings.scheduler)
-    return Scheduled(name, planned, program, problems, tuple(known[p.key] for p in problems))
+    schedules = tuple(known[problem.key] for problem in problems)
+    return Scheduled(name, planned, program, problems, schedules, replayed=not unsolved)
 
 
 def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dict[str, str]:
@@ -64,3 +66,4 @@ def _schedule_files(target: Target, name: str) -> Iterator[Path]:
     for ancestor in target.lineage:
         for folder in target.workspace.folders("out"):
             yield folder / ancestor / (name + store.SUFFIX)
+    yield target.workspace.out(target.name) / RETIRED / (name + store.SUFFIX)

@@ -45,7 +45,8 @@ enum {
     ASMLOOM_ERROR_SECRET_KEY = -4, /* the secret key is malformed */
     ASMLOOM_ERROR_RANDOM = -5,     /* the random source failed */
     ASMLOOM_ERROR_ATTEMPTS = -6,   /* signing gave up, as a valid key does once in 2^256 */
-    ASMLOOM_ERROR_HASH = -7        /* the pre-hash function is unknown */
+    ASMLOOM_ERROR_HASH = -7,       /* the pre-hash function is unknown */
+    ASMLOOM_ERROR_STATE = -8       /* the mu state was never started, or is finished */
 };
 
 /* Pre-hash functions of HashML-DSA. Each value is the last byte of the function's OID. */

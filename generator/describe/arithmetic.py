@@ -74,6 +74,7 @@ class MultiplicationForm(Table):
 
 
 class Multiplication(MultiplicationForm):
+    description: str = ""
     isa: dict[str, MultiplicationForm] = {}  # where an instruction set rounds differently
 
 

@@ -27,6 +27,10 @@ class Library(Table):
     ct0: PerSet = "ntt"
     ct1: PerSet = "ntt"
 
+    def method(self, product: str, parameter_set: str) -> str:
+        choice, default = getattr(self, product), Library.model_fields[product].default
+        return str(choice if isinstance(choice, str) else choice.get(parameter_set, default))
+
 
 class Settings(Table):
     description: str = ""
@@ -73,6 +77,19 @@ def load_target(name_or_path: str | Path, workspace: Workspace | None = None) ->
         shipped = workspace.toml_files("targets")
         raise InputError(f"unknown target {name!r}; {suggest(name, shipped)}")
     return _load(known[name.lower()], workspace)
+
+
+def load_variants(target: Target) -> list[Target]:
+    """The targets between which this one chooses at run time, the preferred first."""
+    known = target.workspace.toml_files(".") | target.workspace.toml_files("targets")
+    paths = [target.document.choose(("variants",), n, known) for n in target.settings.variants]
+    variants = [_load(path, target.workspace) for path in dict.fromkeys(paths)]
+    for variant in variants:
+        if variant.machine is None or variant.settings.library is None:
+            target.document.refuse(("variants",), f"{variant.name} is not a library for one core")
+    if variants and target.machine:
+        target.document.refuse(("core",), "a target with variants has no core; leave one out")
+    return variants
 
 
 def _load(path: Path, workspace: Workspace) -> Target:

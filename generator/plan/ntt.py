@@ -182,7 +182,7 @@ def _rules(kernel: Ntt, request: Request, q: int) -> Rules:
         butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
     reductions = {"mulmod": None, "none": None, **settings.reductions}
     reduction = request.choose("reduction", kernel.reduction, reductions)
-    reducer = reduction and Reducer(document, kernel.reduction, reduction, q)
+    reducer = Reducer(document, kernel.reduction, reduction, q) if reduction else None
     multiplier = Multiplier(request, "mulmod", kernel.mulmod, q)
     return Rules(q, butterfly, multiplier, reducer, kernel.reduction.lower() != "none")
 

@@ -77,7 +77,7 @@ class Templates:
 
 def templates_for(workspace: Workspace, isa: Isa | None = None) -> Templates:
     """For an instruction set's kernels or, without one, for the files of a library."""
-    names = (*isa.templates, "common") if isa else ("library",)
+    names = (*isa.templates, "common") if isa else ("library", "common")
     folders = tuple(root / name for name in names for root in workspace.folders("templates"))
     edits = tuple((path, path.stat().st_mtime_ns) for f in folders for path in f.rglob("*.jinja"))
     return _compiled(folders, isa.address if isa else "", edits)

@@ -61,4 +61,4 @@ def _host_flags():
 
 
 AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
-TARGETS = (Target("portable"), Target("zen3", AVX2))
+TARGETS = (Target("portable"), Target("zen3", AVX2), Target("skylake", AVX2), Target("x86_64"))

@@ -1,0 +1,57 @@
+"""This machine: what it can run, and which target suits it."""
+
+import platform
+import re
+from pathlib import Path
+
+from .describe.machine import Machine
+from .describe.target import Target, load_target, load_variants
+from .errors import InputError
+from .files import Workspace
+
+_CPUINFO = Path("/proc/cpuinfo")
+
+
+def _architecture() -> str:
+    name = platform.machine().lower()
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(name, name)
+
+
+def _cpuinfo() -> str:
+    return _CPUINFO.read_text(encoding="utf-8") if _CPUINFO.exists() else ""
+
+
+def _features() -> set[str]:
+    words = set(re.findall(r"\w+", _cpuinfo()))
+    return words | ({"amd"} if "AuthenticAMD" in words else set())
+
+
+def processor_name() -> str:
+    fields = dict(re.findall(r"^([\w ]+?)\s*: (.*)$", _cpuinfo(), re.MULTILINE))
+    family = f", family {fields['cpu family']}" if "cpu family" in fields else ""
+    return str(fields.get("model name", _architecture())) + family
+
+
+def can_run(machine: Machine) -> bool:
+    same = machine.isa.architecture.replace("-", "_") == _architecture()
+    return same and _features() >= set(machine.core.features)
+
+
+def require_host(machine: Machine) -> None:
+    if not can_run(machine):
+        needs = ", ".join((machine.isa.architecture, *machine.core.features))
+        raise InputError(
+            f"this machine cannot run {machine.name} code; time it on one with {needs}"
+        )
+
+
+def host_target() -> Target:
+    """The variant that run-time dispatch would choose here. Failing that, dispatch or plain C."""
+    if _architecture() not in Workspace(Path.cwd()).toml_files("targets"):
+        return load_target("portable")
+    dispatching = load_target(_architecture())
+    for variant in load_variants(dispatching):
+        if (machine := variant.machine) and can_run(machine):
+            if _features() >= set(machine.core.prefers):
+                return variant
+    return dispatching

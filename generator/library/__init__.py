@@ -1,0 +1,1 @@
+"""Joins kernels to the C in lib/: which are needed, the tables that hold them, the build."""

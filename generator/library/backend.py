@@ -1,0 +1,141 @@
+"""The tables that give the C driver its kernels, and the sizes that follow from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..contract import Contract
+from ..describe.arithmetic import Ring
+from ..describe.target import Library, Target
+from ..formula import centered
+from ..plan.keccak_constants import ROUND_CONSTANTS
+from ..render.templates import templates_for
+from .meaning import check_meanings
+from .slots import PRODUCTS, ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
+
+EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A target's generated kernels, and how their symbols begin."""
+
+    target: Target
+    prefix: str
+    contracts: Mapping[str, Contract]
+
+
+@dataclass(frozen=True)
+class _Function:
+    symbol: str
+    slot: Slot
+    generated: bool
+
+
+@dataclass(frozen=True)
+class _Product:
+    symbol: str | None = None
+    word_bytes: int = 0
+    fields: int = 1
+    field_bits: int = 0
+    bias: int = 0
+
+    def table_bytes(self, polynomials: int) -> int:
+        return -(-polynomials // self.fields) * (768 * self.word_bytes or 1024)
+
+
+@dataclass(frozen=True)
+class _Scheme:
+    parameters: ParameterSet
+    functions: dict[str, _Function]
+    products: dict[str, _Product]
+
+    @property
+    def secret_bytes(self) -> int:
+        return sum(self.products["cs"].table_bytes(self.parameters.values[n]) for n in "kl")
+
+
+@dataclass(frozen=True)
+class _Backend:
+    name: str
+    needs: tuple[str, ...]
+    ways: int
+    keccak: dict[str, _Function]
+    schemes: list[_Scheme]
+
+
+def backend_files(target: Target, variants: Sequence[Variant]) -> dict[str, str]:
+    """With several variants, the first that the processor suits is chosen at run time."""
+    backends = [_backend(variant, f"variant_{number}") for number, variant in enumerate(variants)]
+    schemes = [scheme for backend in backends for scheme in backend.schemes]
+    tables = [*(backend.keccak for backend in backends), *(scheme.functions for scheme in schemes)]
+    functions = {f.symbol: f for table in tables for f in table.values()}
+    products = {
+        name: [p for scheme in schemes if (p := scheme.products[name]).symbol] for name in PRODUCTS
+    }
+    ring = Ring(q=Q, n=256)
+    powers = (pow(ring.zeta, int(f"{node:08b}"[::-1], 2), Q) for node in range(256))
+    values = {
+        "target": target.name,
+        "backends": backends,
+        "schemes": schemes,
+        "functions": list(functions.values()),
+        "products": products,
+        "zetas": [centered(power << 32, Q) for power in powers],
+        "round_constants": ROUND_CONSTANTS,
+    }
+    templates = templates_for(target.workspace)
+    names = "mldsa_backend.h", "mldsa_backend.c"
+    return {name: templates.render(name, **values) for name in names}
+
+
+def _backend(variant: Variant, name: str) -> _Backend:
+    target, library = variant.target, variant.target.settings.library
+    # In a target that is not a library, a kernel's name means nothing to it.
+    usable = {k: c for k, c in variant.contracts.items() if library and k in library_kernels()}
+    check_meanings(target, usable)
+
+    def fill(slots: Mapping[str, Slot]) -> dict[str, _Function]:
+        return {
+            field: _Function(
+                (variant.prefix if generated else "portable_") + s.kernel, s, generated
+            )
+            for field, s in slots.items()
+            if (generated := s.kernel in usable) or s.twin
+        }
+
+    keccak, ways = fill(keccak_slots()), 0
+    if "batch" in keccak and "blocks" in keccak:
+        ways = usable[keccak["batch"].slot.kernel].arguments[0].count // 25
+    else:
+        keccak = {"single": keccak["single"]}
+
+    schemes = []
+    for parameters in parameter_sets(library or Library()):
+        functions = fill(parameters.slots)
+        products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
+        schemes.append(scheme := _Scheme(parameters, functions, products))
+        room = EXPANDED_BYTES_PER_SECRET * (parameters.values["k"] + parameters.values["l"])
+        if scheme.secret_bytes > room:
+            target.document.refuse(
+                ("kernels", f"cs_{parameters.name}"),
+                f"its tables take {scheme.secret_bytes} bytes, and an expanded key has {room};"
+                " use narrower words or more fields",
+            )
+    core = target.machine.core if target.machine else None
+    return _Backend(name, core.features + core.prefers if core else (), ways, keccak, schemes)
+
+
+def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _Product:
+    if function is None:
+        return _Product()
+    if not function.generated:
+        return _Product(function.symbol, word_bytes=1)
+    contract = contracts[function.slot.kernel]
+    packing = {key: value for key, value in contract.function.items() if isinstance(value, int)}
+    return _Product(
+        function.symbol,
+        contract.arguments[1].bits // 8,
+        packing.get("fields", 1),
+        packing.get("field_bits", 0),
+        packing.get("bias", 0),
+    )

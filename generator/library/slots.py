@@ -1,0 +1,93 @@
+"""The places that the library has for kernels, and which of them a target fills."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from ..describe.document import Document, Table
+from ..describe.target import Library, Target
+from ..files import PACKAGE
+
+Q = 8380417
+PRODUCTS = ("cs", "ct0", "ct1")
+
+
+class Slot(Table):
+    kernel: str
+    returns: str = "void"
+    parameters: str
+    twin: str | None = None
+
+
+class _SlotsFile(Table):
+    sets: dict[str, dict[str, int]]
+    scheme: dict[str, Slot]
+    keccak: dict[str, Slot]
+
+
+@dataclass(frozen=True)
+class ParameterSet:
+    name: str
+    values: Mapping[str, int]
+    slots: Mapping[str, Slot]
+
+
+@cache
+def _slots_file() -> _SlotsFile:
+    return Document.read(PACKAGE / "lib" / "slots.toml").validate(_SlotsFile)
+
+
+def keccak_slots() -> Mapping[str, Slot]:
+    return _slots_file().keccak
+
+
+def parameter_sets(library: Library) -> list[ParameterSet]:
+    """Each with only the slots that its choice of products uses."""
+    sets = []
+    for name, given in _slots_file().sets.items():
+        values = given | {
+            "set": int(name),
+            "l_plus_1": given["l"] + 1,
+            "beta": given["tau"] * given["eta"],
+            "gamma2": (Q - 1) // given["rounding"],
+            "eta_bytes": 32 * (2 * given["eta"]).bit_length(),
+            "z_bytes": 32 * given["z_bits"],
+            "w1_bytes": 32 * (given["rounding"] // 2 - 1).bit_length(),
+        }
+        sparse = {product for product in PRODUCTS if library.method(product, name) == "sparse"}
+        unused = set(PRODUCTS) - sparse
+        unused |= {"center"} if "cs" in sparse else set()
+        unused |= set() if "ct1" in sparse else {"subtract_t1"}
+        slots = {
+            field: slot.model_copy(
+                update={
+                    "kernel": slot.kernel.format_map(values),
+                    "twin": slot.twin and slot.twin.format_map(values),
+                }
+            )
+            for field, slot in _slots_file().scheme.items()
+            if field not in unused
+        }
+        sets.append(ParameterSet(name, values, slots))
+    return sets
+
+
+def _kernels_of(library: Library) -> set[str]:
+    tables = [keccak_slots(), *(one.slots for one in parameter_sets(library))]
+    return {slot.kernel for table in tables for slot in table.values()}
+
+
+@cache
+def library_kernels() -> frozenset[str]:
+    """Every name that some library has a slot for."""
+    all_sparse = Library(cs="sparse", ct0="sparse", ct1="sparse")
+    return frozenset(_kernels_of(all_sparse) | _kernels_of(Library(cs="ntt")))
+
+
+def generated_kernels(target: Target) -> list[str]:
+    """The target's own kernels, and those of the library that it uses and does not leave to C."""
+    library = target.settings.library
+    unused = library_kernels() - _kernels_of(library) if library else frozenset()
+    if target.machine is None:
+        return []
+    return [n for n, kernel in target.kernels.items() if n not in unused and not kernel.portable]

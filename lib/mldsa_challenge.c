@@ -1,0 +1,103 @@
+#include "mldsa_challenge.h"
+
+#include "mldsa_shake.h"
+
+/* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
+void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
+                            const uint8_t *c_tilde) {
+    uint8_t block[SHAKE256_RATE], term_at[N], places[MAX_TAU + 1];
+    size_t next = 8, term = 0;
+    sponge hash;
+
+    asmloom_sponge_init(&hash, SHAKE256_RATE);
+    asmloom_sponge_absorb(&hash, queue, c_tilde, s->c_tilde_bytes);
+    asmloom_sponge_pad(&hash);
+    asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
+    const uint64_t signs = load64(block);
+
+    /* Without a branch on the byte, which would mispredict several times. */
+    for (size_t top = N - s->tau; term < s->tau; next++) {
+        if (next == sizeof block) {
+            asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
+            next = 0;
+        }
+        places[term] = block[next];
+        term += block[next] <= top + term;
+    }
+
+    memset(term_at, MAX_TAU, sizeof term_at);
+    for (term = 0; term < s->tau; term++) {
+        const uint8_t place = places[term], top = (uint8_t)(N - s->tau + term);
+        const uint8_t displaced = term_at[place];
+        places[displaced] = top;
+        term_at[top] = displaced;
+        term_at[place] = (uint8_t)term;
+    }
+    for (term = 0; term < s->tau; term++) {
+        c->windows[term] = (uint16_t)(N + N * (signs >> term & 1) - places[term]);
+    }
+}
+
+void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int32_t factor) {
+    memset(out, 0, sizeof *out);
+    for (size_t term = 0; term < s->tau; term++) {
+        const size_t distance = 2 * N - c->windows[term];
+        out->c[distance % N] = (2 * (int32_t)(distance / N) - 1) * factor;
+    }
+}
+
+/* A signed lane is the field at bit 0 without a bias. */
+#define DEFINE_SPREAD(bits)                                                                        \
+    static void spread_##bits(uint##bits##_t *restrict table, const int32_t *restrict c,           \
+                              int32_t bias, unsigned shift) {                                      \
+        if (!shift) {                                                                              \
+            for (size_t i = 0; i < N; i++) {                                                       \
+                table[i] = table[2 * N + i] = (uint##bits##_t)(bias - c[i]);                       \
+                table[N + i] = (uint##bits##_t)(bias + c[i]);                                      \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        for (size_t i = 0; i < N; i++) {                                                           \
+            table[i] = table[2 * N + i] |= (uint##bits##_t)(bias - c[i]) << shift;                 \
+            table[N + i] |= (uint##bits##_t)(bias + c[i]) << shift;                                \
+        }                                                                                          \
+    }
+
+DEFINE_SPREAD(8)
+DEFINE_SPREAD(16)
+DEFINE_SPREAD(32)
+DEFINE_SPREAD(64)
+
+void asmloom_spread(void *table, const sparse_product *product, size_t field, const poly *p) {
+    const unsigned shift = (unsigned)field * product->field_bits;
+    const size_t size = product->word_bytes & TABLE_WORD_SIZES; /* drops the unused ones */
+
+    if (size == 1) {
+        spread_8(table, p->c, product->bias, 0);
+    } else if (size == 2) {
+        spread_16(table, p->c, product->bias, 0);
+    } else if (size == 4) {
+        spread_32(table, p->c, product->bias, shift);
+    } else if (size == 8) {
+        spread_64(table, p->c, product->bias, shift);
+    }
+}
+
+const poly *asmloom_sparse_t_row(t_products *memory, const scheme *s, const sparse_product *product,
+                                 const challenge *c, const uint8_t *packed, size_t row) {
+    const int is_t0 = product == &s->ct0;
+    const size_t field = (unsigned)row % (unsigned)product->fields;
+
+    if (field == 0) {
+        for (size_t i = row; i < MIN(row + product->fields, s->k); i++) {
+            if (is_t0) {
+                s->unpack_t0(memory->rows[0].c, packed + i * T0_BYTES);
+            } else {
+                s->unpack_t1(memory->rows[0].c, packed + i * T1_BYTES);
+            }
+            asmloom_spread(memory->table, product, i - row, &memory->rows[0]);
+        }
+        product->kernel(memory->rows, memory->table, c->windows);
+    }
+    return &memory->rows[field];
+}

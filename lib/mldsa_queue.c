@@ -1,0 +1,144 @@
+#include "mldsa_queue.h"
+
+void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
+    /* Idle lanes are permuted too. */
+    memset(queue->states, 0, sizeof queue->states);
+    memset(queue->lanes, 0, sizeof queue->lanes);
+    queue->kernels = kernels;
+    queue->stream_count = 0;
+}
+
+void asmloom_queue_add(keccak_queue *queue, job_stream *stream) {
+    queue->streams[queue->stream_count++] = stream;
+}
+
+static job_stream *next_stream(const keccak_queue *queue, job_stream *urgent) {
+    if (urgent) {
+        return urgent;
+    }
+    for (size_t i = 0; i < queue->stream_count; i++) {
+        if (queue->streams[i]->started < queue->streams[i]->limit) {
+            return queue->streams[i];
+        }
+    }
+    return NULL;
+}
+
+/* Absorbs seed | nonce into a state whose words are `stride` apart. */
+static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, size_t stride) {
+    const size_t job = stream->started++, seed_words = stream->seed_bytes / 8;
+    const unsigned row = (unsigned)job / (unsigned)stream->nonces_per_row;
+    const uint64_t nonce = (row << 8) + (job - row * stream->nonces_per_row);
+
+    for (size_t i = 0; i < KECCAK_WORDS; i++) {
+        state[i * stride] = 0;
+    }
+    for (size_t i = 0; i < seed_words; i++) {
+        state[i * stride] = load64(stream->seed + 8 * i);
+    }
+    state[seed_words * stride] = nonce | SHAKE_PADDING << 16;
+    state[(stream->rate / 8 - 1) * stride] = (uint64_t)1 << 63;
+    *lane = (keccak_lane){stream, job, 0};
+}
+
+static void deliver(keccak_lane *lane, const uint64_t *block) {
+    job_stream *stream = lane->stream;
+    lane->progress = stream->consume(stream, lane->job, lane->progress, (const uint8_t *)block);
+    if (lane->progress >= stream->goal) {
+        lane->stream = NULL;
+    }
+}
+
+static job_stream *still_urgent(job_stream *stream, size_t count) {
+    return stream && stream->started < count ? stream : NULL;
+}
+
+/* Gives every idle vector lane a job, and returns how many are busy. A job in the scalar lane
+ * moves over first, so that a serial hash does not hold it up. */
+static size_t fill_vector_lanes(keccak_queue *queue, job_stream *awaited, size_t count) {
+    const size_t ways = queue->kernels->ways;
+    keccak_lane *scalar = &queue->lanes[ways];
+    size_t busy = 0;
+
+    for (size_t way = 0; way < ways; way++) {
+        keccak_lane *lane = &queue->lanes[way];
+        if (!lane->stream && scalar->stream) {
+            for (size_t i = 0; i < KECCAK_WORDS; i++) {
+                queue->states[i * ways + way] = queue->scalar_state[i];
+            }
+            *lane = *scalar;
+            scalar->stream = NULL;
+        } else if (!lane->stream) {
+            job_stream *stream = next_stream(queue, still_urgent(awaited, count));
+            if (!stream) {
+                continue;
+            }
+            start_job(lane, stream, queue->states + way, ways);
+        }
+        busy++;
+    }
+    return busy;
+}
+
+static void deliver_vector_lanes(keccak_queue *queue) {
+    queue->kernels->blocks(queue->blocks[0], queue->states);
+    for (size_t way = 0; way < queue->kernels->ways; way++) {
+        if (queue->lanes[way].stream) {
+            deliver(&queue->lanes[way], queue->blocks[way]);
+        }
+    }
+}
+
+static void deliver_scalar_lane(keccak_queue *queue, keccak_lane *lane) {
+    for (size_t i = 0; i < SHAKE128_RATE / 8; i++) {
+        store64((uint8_t *)&queue->blocks[0][i], queue->scalar_state[i]);
+    }
+    deliver(lane, queue->blocks[0]);
+}
+
+void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
+    if (queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
+        queue->kernels->hybrid(queue->states, state);
+        deliver_vector_lanes(queue);
+    } else {
+        queue->kernels->single(state);
+    }
+}
+
+static int finished(const keccak_queue *queue, const job_stream *stream, size_t count) {
+    for (size_t i = 0; i <= queue->kernels->ways; i++) {
+        if (queue->lanes[i].stream == stream && queue->lanes[i].job < count) {
+            return 0;
+        }
+    }
+    return stream->started >= count;
+}
+
+void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
+    const keccak_kernels *kernels = queue->kernels;
+    keccak_lane *scalar = &queue->lanes[kernels->ways];
+
+    while (!finished(queue, stream, count)) {
+        const size_t busy = fill_vector_lanes(queue, stream, count);
+        if (!scalar->stream && (kernels->hybrid || !kernels->ways)) {
+            job_stream *next = next_stream(queue, still_urgent(stream, count));
+            if (next) {
+                start_job(scalar, next, queue->scalar_state, 1);
+            }
+        }
+
+        if (!busy) {
+            kernels->single(queue->scalar_state);
+        } else if (scalar->stream && kernels->hybrid) {
+            kernels->hybrid(queue->states, queue->scalar_state);
+        } else {
+            kernels->batch(queue->states);
+        }
+        if (busy) {
+            deliver_vector_lanes(queue);
+        }
+        if (scalar->stream) {
+            deliver_scalar_lane(queue, scalar);
+        }
+    }
+}

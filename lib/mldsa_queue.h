@@ -1,0 +1,53 @@
+/* The Keccak job queue.
+ *
+ * Sampling A, s and y is many independent SHAKE calls, the jobs. Hashing a key, a message or w1
+ * is one serial call, which cannot fill a vector. So each serial permutation also advances the
+ * jobs, in the same kernel, and a lane takes the next job as soon as it has finished one. */
+#ifndef ASMLOOM_MLDSA_QUEUE_H
+#define ASMLOOM_MLDSA_QUEUE_H
+
+#include "mldsa_scheme.h"
+
+#define KECCAK_WORDS ((size_t)25)
+#define SHAKE128_RATE ((size_t)168)
+#define SHAKE256_RATE ((size_t)136)
+#define SHAKE_PADDING 0x1f
+#define BLOCK_WORDS 24
+#define MAX_STREAMS 2
+
+/* Jobs that hash one seed with successive nonces. They start in order, while below `limit`. */
+typedef struct job_stream {
+    const uint8_t *seed;
+    size_t seed_bytes, rate;
+    size_t nonces_per_row; /* nonces then go on from the next multiple of 256 */
+    size_t started, limit;
+    size_t goal;
+    /* Takes a job's next block, and returns its new progress towards `goal`. */
+    size_t (*consume)(struct job_stream *stream, size_t job, size_t progress, const uint8_t *block);
+} job_stream;
+
+typedef struct {
+    job_stream *stream; /* null when idle */
+    size_t job, progress;
+} keccak_lane;
+
+typedef struct {
+    ASMLOOM_ALIGNED uint64_t states[KECCAK_WORDS * (MAX_WAYS ? MAX_WAYS : 1)];
+    ASMLOOM_ALIGNED uint64_t blocks[MAX_WAYS ? MAX_WAYS : 1][BLOCK_WORDS];
+    uint64_t scalar_state[KECCAK_WORDS];
+    keccak_lane lanes[MAX_WAYS + 1]; /* the scalar lane follows the vector lanes */
+    const keccak_kernels *kernels;
+    job_stream *streams[MAX_STREAMS]; /* the earlier has priority */
+    size_t stream_count;
+} keccak_queue;
+
+INTERNAL void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels);
+INTERNAL void asmloom_queue_add(keccak_queue *queue, job_stream *stream);
+
+/* Runs until the stream's first `count` jobs are finished. */
+INTERNAL void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count);
+
+/* Permutes a serial hash's state, and the jobs with it where the back end can. */
+INTERNAL void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]);
+
+#endif

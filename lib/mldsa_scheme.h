@@ -1,0 +1,89 @@
+/* A parameter set together with the kernels that serve it. The generated mldsa_backend.c fills
+ * these in, so one copy of the driver serves every set and every processor. */
+#ifndef ASMLOOM_MLDSA_SCHEME_H
+#define ASMLOOM_MLDSA_SCHEME_H
+
+#include "mldsa_backend.h"
+#include "mldsa_common.h"
+
+typedef struct {
+    size_t ways; /* states that `batch` permutes; 0 without it */
+    void (*single)(uint64_t *state);
+    void (*batch)(uint64_t *states);
+    void (*hybrid)(uint64_t *states, uint64_t *state); /* may be null */
+    void (*blocks)(uint64_t *out, const uint64_t *states);
+} keccak_kernels;
+
+/* A product with the challenge as a sum of windows. Without a kernel, the NTT is used. */
+typedef struct {
+    void (*kernel)(void *out, const void *table, const uint16_t *windows);
+    size_t word_bytes;
+    size_t fields; /* polynomials that share a table */
+    unsigned field_bits;
+    int32_t bias;
+} sparse_product;
+
+typedef struct {
+    size_t k, l, tau, omega;
+    size_t c_tilde_bytes, eta_bytes, z_bytes, w1_bytes;
+    const keccak_kernels *keccak;
+
+    void (*ntt)(int32_t *a);
+    void (*ntt_small)(int32_t *a);
+    void (*inverse_ntt)(int32_t *a);
+    void (*multiply)(int32_t *out, const int32_t *left, const int32_t *right);
+    void (*dot_l)(int32_t *out, const int32_t *left, const int32_t *right);
+    void (*dot_l_plus_1)(int32_t *out, const int32_t *left, const int32_t *right);
+
+    uint32_t (*sample_uniform)(int32_t *out, const uint8_t *block);
+    uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
+
+    void (*pack_eta)(uint8_t *packed, const int32_t *s);
+    uint32_t (*unpack_eta)(int32_t *s, const uint8_t *packed);
+    void (*round_t)(uint8_t *t1, uint8_t *t0, const int32_t *w, const int32_t *s2);
+    void (*unpack_t0)(int32_t *out, const uint8_t *packed);
+    void (*unpack_t1)(int32_t *out, const uint8_t *packed);
+    void (*unpack_y)(int32_t *out, const uint8_t *packed);
+    void (*pack_z)(uint8_t *z, const uint8_t *y, const int16_t *cs1);
+    uint32_t (*unpack_z)(int32_t *z, const uint8_t *packed);
+
+    void (*decompose)(uint8_t *w1, int32_t *w);
+    uint32_t (*check_r0)(const int32_t *w0, const int16_t *cs2);
+    uint32_t (*check_z)(const uint8_t *y, const int16_t *cs1);
+    uint32_t (*make_hint)(uint8_t *h, const int32_t *w0, const uint8_t *w1, const int16_t *cs2,
+                          const int32_t *ct0);
+    void (*use_hint)(uint8_t *w1, const int32_t *w, const uint8_t *h);
+
+    sparse_product cs, ct0, ct1;
+    void (*center)(int16_t *cs, const int32_t *residue); /* for c*s by NTT */
+    void (*subtract_t1)(int32_t *w, const int32_t *ct1); /* for a sparse c*t1 */
+} scheme;
+
+INTERNAL const keccak_kernels *asmloom_keccak_kernels(void);
+INTERNAL const scheme *asmloom_scheme_44(void);
+INTERNAL const scheme *asmloom_scheme_65(void);
+INTERNAL const scheme *asmloom_scheme_87(void);
+
+/* pk = rho | t1;  sk = rho | K | tr | s1 | s2 | t0;  sig = c~ | z | h */
+#define PK_T1 SEED_BYTES
+#define SK_KEY SEED_BYTES
+#define SK_TR (2 * SEED_BYTES)
+#define SK_S1 (SK_TR + HASH_BYTES)
+
+static inline size_t pk_bytes(const scheme *s) {
+    return PK_T1 + s->k * T1_BYTES;
+}
+
+static inline size_t sk_t0(const scheme *s) {
+    return SK_S1 + (s->l + s->k) * s->eta_bytes;
+}
+
+static inline size_t sig_hints(const scheme *s) {
+    return s->c_tilde_bytes + s->l * s->z_bytes;
+}
+
+static inline size_t sig_bytes(const scheme *s) {
+    return sig_hints(s) + s->omega + s->k;
+}
+
+#endif

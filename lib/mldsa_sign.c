@@ -1,0 +1,187 @@
+#include "mldsa_sign.h"
+
+#include "mldsa_hints.h"
+
+/* A valid key fails this often with probability below 2^-256, and the nonces fit 16 bits. */
+#define MAX_ATTEMPTS 821
+
+typedef struct {
+    const scheme *s;
+    sign_memory memory;
+    signing_key *key;
+    mask_stream masks;
+    size_t attempt;
+    uint8_t mu[HASH_BYTES], mask_seed[HASH_BYTES], c_tilde[HASH_BYTES];
+    challenge c;
+} signer;
+
+/* y is dead by the time that these are needed. */
+enum { C_HAT, PRODUCT, T0_HAT };
+
+/* w = A*y and its hash, row by row. The hash carries the next attempt's masks along. */
+static void commit(signer *state) {
+    const scheme *s = state->s;
+    const sign_memory *m = &state->memory;
+    sponge hash;
+
+    asmloom_masks_wait(&state->masks, m->queue, state->attempt);
+    for (size_t j = 0; j < s->l; j++) {
+        s->unpack_y(m->y[j].c, asmloom_mask(&state->masks, state->attempt, j));
+        s->ntt(m->y[j].c);
+    }
+    asmloom_sponge_init(&hash, SHAKE256_RATE);
+    asmloom_sponge_absorb(&hash, m->queue, state->mu, HASH_BYTES);
+    for (size_t i = 0; i < s->k; i++) {
+        uint8_t *w1 = m->w1 + i * s->w1_bytes;
+        s->dot_l(m->w[i].c, asmloom_matrix_row(&state->key->a, m->queue, i)->c, m->y->c);
+        s->inverse_ntt(m->w[i].c);
+        s->decompose(w1, m->w[i].c);
+        asmloom_sponge_absorb(&hash, m->queue, w1, s->w1_bytes);
+    }
+    asmloom_sponge_finish(&hash, m->queue, state->c_tilde, s->c_tilde_bytes);
+}
+
+static void transform_challenge(const signer *state) {
+    poly *c_hat = &state->memory.y[C_HAT];
+    asmloom_challenge_poly(c_hat, &state->c, state->s, 1);
+    state->s->ntt_small(c_hat->c);
+}
+
+static const poly *multiply_by_ntt(const signer *state, const poly *transform) {
+    poly *scratch = state->memory.y;
+    state->s->multiply(scratch[PRODUCT].c, scratch[C_HAT].c, transform->c);
+    state->s->inverse_ntt(scratch[PRODUCT].c);
+    return &scratch[PRODUCT];
+}
+
+/* Makes sure of out[index], by multiplying its group when it is the group's first. */
+static const int16_t *multiply_secret(const signer *state, small_poly *out, const uint8_t *groups,
+                                      size_t index) {
+    const sparse_product *product = &state->s->cs;
+    const size_t number = (unsigned)index / (unsigned)product->fields;
+    const void *group = groups + number * group_bytes(product);
+
+    if (!product->kernel) {
+        state->s->center(out[index].c, multiply_by_ntt(state, group)->c);
+    } else if (index == number * product->fields) {
+        product->kernel(&out[index], group, state->c.windows);
+    }
+    return out[index].c;
+}
+
+/* Each polynomial is checked as soon as it is made, and r0, which fails more often, before z.
+ * Which polynomial fails may leak; which coefficient does not. */
+static int norms_hold(const signer *state) {
+    const scheme *s = state->s;
+    const sign_memory *m = &state->memory;
+    const uint8_t *s1 = state->key->secrets, *s2 = s1 + s1_bytes(s);
+
+    for (size_t i = 0; i < s->k; i++) {
+        if (s->check_r0(m->w[i].c, multiply_secret(state, m->cs2, s2, i))) {
+            return 0;
+        }
+    }
+    for (size_t j = 0; j < s->l; j++) {
+        const uint8_t *y = asmloom_mask(&state->masks, state->attempt, j);
+        if (s->check_z(y, multiply_secret(state, m->cs1, s1, j))) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+static int t0_is_sparse(const signer *state) {
+    return state->key->packed_t0 && state->s->ct0.kernel;
+}
+
+static const poly *multiply_t0(const signer *state, size_t row) {
+    const scheme *s = state->s;
+    const sign_memory *m = &state->memory;
+    signing_key *key = state->key;
+
+    if (t0_is_sparse(state)) {
+        return asmloom_sparse_t_row(m->ct0, s, &s->ct0, &state->c, key->packed_t0, row);
+    }
+    if (!key->packed_t0) {
+        return multiply_by_ntt(state, asmloom_matrix_row(&key->a, m->queue, row) + s->l);
+    }
+    s->unpack_t0(m->y[T0_HAT].c, key->packed_t0 + row * T0_BYTES);
+    s->ntt(m->y[T0_HAT].c);
+    return multiply_by_ntt(state, &m->y[T0_HAT]);
+}
+
+/* Nearly every attempt that gets here succeeds, so t0 is touched about once. */
+static int hints_hold(const signer *state) {
+    const scheme *s = state->s;
+    const sign_memory *m = &state->memory;
+    uint32_t too_large = 0;
+
+    if (s->cs.kernel && !t0_is_sparse(state)) {
+        transform_challenge(state);
+    }
+    for (size_t i = 0; i < s->k; i++) {
+        too_large |= s->make_hint(m->hints + i * HINT_BYTES, m->w[i].c, m->w1 + i * s->w1_bytes,
+                                  m->cs2[i].c, multiply_t0(state, i)->c);
+    }
+    return !(too_large | (asmloom_count_hints(s, m->hints) > s->omega));
+}
+
+static int attempt_succeeds(signer *state) {
+    commit(state);
+    asmloom_sample_in_ball(&state->c, state->memory.queue, state->s, state->c_tilde);
+    if (!state->s->cs.kernel) {
+        transform_challenge(state);
+    }
+    return norms_hold(state) && hints_hold(state);
+}
+
+static void encode(const signer *state, uint8_t *sig) {
+    const scheme *s = state->s;
+
+    memcpy(sig, state->c_tilde, s->c_tilde_bytes);
+    for (size_t j = 0; j < s->l; j++) {
+        s->pack_z(sig + s->c_tilde_bytes + j * s->z_bytes,
+                  asmloom_mask(&state->masks, state->attempt, j), state->memory.cs1[j].c);
+    }
+    asmloom_pack_hints(s, sig + sig_hints(s), state->memory.hints);
+}
+
+static void derive_mask_seed(signer *state, const uint8_t *rnd) {
+    keccak_queue *queue = state->memory.queue;
+    sponge hash;
+
+    asmloom_sponge_init(&hash, SHAKE256_RATE);
+    asmloom_sponge_absorb(&hash, queue, state->key->header + SK_KEY, SEED_BYTES);
+    asmloom_sponge_absorb(&hash, queue, rnd, SEED_BYTES);
+    asmloom_sponge_absorb(&hash, queue, state->mu, HASH_BYTES);
+    asmloom_sponge_finish(&hash, queue, state->mask_seed, HASH_BYTES);
+}
+
+static int sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd) {
+    keccak_queue *queue = state->memory.queue;
+
+    if (!rnd) {
+        if (asmloom_draw_seed(state->mask_seed)) {
+            return ASMLOOM_ERROR_RANDOM;
+        }
+        rnd = state->mask_seed;
+    }
+    asmloom_compute_mu(state->mu, queue, m, state->key->header + SK_TR);
+    derive_mask_seed(state, rnd);
+    asmloom_masks_start(&state->masks, queue, state->s, state->mask_seed, state->memory.masks);
+    for (; state->attempt < MAX_ATTEMPTS; state->attempt++) {
+        if (attempt_succeeds(state)) {
+            encode(state, sig);
+            return 0;
+        }
+    }
+    return ASMLOOM_ERROR_ATTEMPTS;
+}
+
+int asmloom_sign(const scheme *s, const sign_memory *memory, uint8_t *sig, const message *m,
+                 const uint8_t *rnd, signing_key *key) {
+    signer state = {.s = s, .memory = *memory, .key = key};
+    const int error = m->error ? m->error : sign(&state, sig, m, rnd);
+    asmloom_wipe(&state, sizeof state);
+    return error;
+}

@@ -1,0 +1,67 @@
+/* The NTTs and pointwise sums in C, within the ranges of chain.toml. */
+#include "mldsa_common.h"
+
+#define Q_INVERSE 58728449U /* mod 2^32 */
+#define TWO_TO_56 41978     /* mod q */
+
+/* x / 2^32 mod q, at most |x| / 2^32 + q / 2 in magnitude. */
+static inline int32_t montgomery(int64_t x) {
+    const int32_t quotient = (int32_t)((uint32_t)x * Q_INVERSE);
+    return (int32_t)((x - (int64_t)quotient * Q) >> 32);
+}
+
+static inline void twin_ntt(int32_t *a) {
+    size_t node = 1;
+    for (size_t distance = N / 2; distance; distance /= 2) {
+        for (int32_t *low = a; low < a + N; low += 2 * distance) {
+            const int64_t zeta = zetas[node++];
+            for (size_t i = 0; i < distance; i++) {
+                const int32_t t = montgomery(zeta * low[distance + i]);
+                low[distance + i] = low[i] - t;
+                low[i] += t;
+            }
+        }
+    }
+}
+
+/* Scaling first is also the reduction that keeps eight layers of sums within 32 bits. */
+static inline void twin_inverse_ntt(int32_t *a) {
+    size_t node = N;
+    for (size_t i = 0; i < N; i++) {
+        a[i] = montgomery((int64_t)a[i] * TWO_TO_56);
+    }
+    for (size_t distance = 1; distance < N; distance *= 2) {
+        for (int32_t *low = a; low < a + N; low += 2 * distance) {
+            const int64_t zeta = zetas[--node];
+            for (size_t i = 0; i < distance; i++) {
+                const int32_t difference = low[distance + i] - low[i];
+                low[i] += low[distance + i];
+                low[distance + i] = montgomery(zeta * difference);
+            }
+        }
+    }
+    for (size_t i = 0; i < N / 2; i++) {
+        a[i] -= (a[i] >> 23) * Q;
+    }
+}
+
+static inline void twin_dot(int32_t *out, const int32_t *left, const int32_t *right, size_t terms) {
+    for (size_t i = 0; i < N; i++) {
+        int64_t sum = 0;
+        for (size_t j = 0; j < terms; j++) {
+            sum += (int64_t)left[j * N + i] * right[j * N + i];
+        }
+        out[i] = montgomery(sum);
+    }
+}
+
+static inline void twin_sparse(int16_t *restrict out, const int8_t *restrict table,
+                               const uint16_t *windows, size_t terms) {
+    memset(out, 0, N * sizeof *out);
+    for (size_t term = 0; term < terms; term++) {
+        const int8_t *window = table + windows[term];
+        for (size_t i = 0; i < N; i++) {
+            out[i] = (int16_t)(out[i] + window[i]);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+"""The verbs. Bad input and missing tools raise InputError.
+
+`target` is a shipped target's name or a TOML file; None means the one for this machine.
+`on_progress` is given a short line at each step of long work.
+"""
+
+import builtins
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from .generator import generate as generation
+from .generator import host
+from .generator import optimize as search
+from .generator.catalogue import Catalogue, catalogue
+from .generator.describe.kernels import SchedulerName
+from .generator.describe.target import Target, load_target
+from .generator.errors import InputError
+from .generator.files import write_files
+from .generator.library.bundle import kernel_bundle, library_bundle, symbols
+from .generator.library.compile import compile_library
+from .generator.measure.operations import Timing, time_operations
+from .proof import (
+    CheckFailed,
+    Verification,
+    clear_errors,
+    laid_out,
+    require_proof,
+    verify_file,
+    verify_files,
+    verify_folder,
+)
+
+__all__ = ["CheckFailed", "InputError"]
+
+Name = str | PathLike[str]
+Progress = Callable[[str], None]
+
+
+def _quiet(_line: str) -> None:
+    pass
+
+
+def _load(target: Name | None) -> Target:
+    if target is None:
+        return host.host_target()
+    return load_target(target if isinstance(target, str) else Path(target))
+
+
+def _generated(
+    target: Target, on_progress: Progress, kernels: Sequence[str] = ()
+) -> tuple[generation.Generated, ...]:
+    members = generation.members(target)
+    return tuple(generation.generate(member, kernels, on_progress) for member in members)
+
+
+def _kept(
+    target: Target, on_progress: Progress, kernels: Sequence[str] = ()
+) -> tuple[generation.Generated, ...]:
+    """Generates, and stores what had to be solved, so that the next run gives the same code."""
+    parts = _generated(target, on_progress, kernels)
+    for part in parts:
+        generation.store(part, only_new=True)
+    return parts
+
+
+@clear_errors()
+def list() -> Catalogue:
+    """Targets, cores, kernels and multiplications."""
+    return catalogue()
+
+
+@clear_errors()
+def generate(target: Name | None = None, *, on_progress: Progress = _quiet) -> tuple[Path, ...]:
+    """Writes out/TARGET/, and returns the assembly files."""
+    parts = _generated(_load(target), on_progress)
+    for part in parts:
+        generation.store(part, only_new=False)
+    return tuple(part.folder / f"{kernel.name}.S" for part in parts for kernel in part.kernels)
+
+
+@clear_errors()
+def check(target: Name | None = None, *, on_progress: Progress = _quiet) -> tuple[str, ...]:
+    """How out/TARGET/ differs from a fresh generation: empty if it does not."""
+    parts = _generated(_load(target), on_progress)
+    return tuple(line for part in parts for line in generation.differences(part))
+
+
+@clear_errors()
+def optimize(
+    target: Name | None = None,
+    *,
+    kernels: Sequence[str] = (),
+    seconds: float = 600,
+    scheduler: SchedulerName | None = None,
+    measure: bool = False,
+    on_progress: Progress = _quiet,
+) -> tuple[search.Outcome, ...]:
+    """Searches for better schedules, and stores those that are cheaper and proved."""
+    loaded = _load(target)
+    if loaded.settings.variants:
+        names = " or ".join(loaded.settings.variants)
+        raise InputError(f"{loaded.name} only chooses between targets; optimize {names}")
+    outcomes = search.optimize(
+        loaded,
+        generation.select(loaded, kernels),
+        seconds,
+        lambda files: verify_files(files, _quiet).passed,
+        scheduler=scheduler,
+        measure=measure,
+        on_progress=on_progress,
+    )
+    return tuple(outcomes)
+
+
+@clear_errors()
+def verify(
+    target: Name | None = None, *, contract: Name | None = None, on_progress: Progress = _quiet
+) -> Verification:
+    """Checks a target, an exported folder, or an assembly or object file with its contract."""
+    if target is not None and (contract or Path(target).suffix in (".S", ".s", ".o")):
+        beside = Path(target).with_suffix(".contract.toml")
+        if not contract and not beside.exists():
+            raise InputError(f"{target} has no contract; give one with --contract")
+        return verify_file(Path(target), Path(contract or beside))
+    if target is not None and Path(target).is_dir():
+        return verify_folder(Path(target), on_progress)
+    loaded = _load(target)
+    return verify_files(_exported(loaded, (), on_progress), on_progress)
+
+
+def _exported(target: Target, kernels: Sequence[str], on_progress: Progress) -> dict[str, str]:
+    parts = _kept(target, on_progress, kernels)
+    whole = target.settings.library is not None and not kernels
+    return (library_bundle if whole else kernel_bundle)(target, parts)
+
+
+@clear_errors()
+def export(
+    target: Name, output: Name, *, kernels: Sequence[str] = (), on_progress: Progress = _quiet
+) -> Verification:
+    """Writes a verified folder that `cc -c *.c *.S` builds, or raises CheckFailed."""
+    loaded = _load(target)
+    if not (files := _exported(loaded, kernels, on_progress)):
+        raise InputError(f"{loaded.document.path}: nothing to export; add a [kernels.NAME] table")
+    verification = require_proof(files, on_progress)
+    write_files(Path(output), files)
+    return verification
+
+
+def _built(
+    target: Target, parts: Sequence[generation.Generated], on_progress: Progress
+) -> tuple[dict[str, bytes], Verification]:
+    files = library_bundle(target, parts)
+    verification = require_proof(files, on_progress)
+    on_progress("compiling")
+    with laid_out(files) as folder:
+        return compile_library(folder), verification
+
+
+@clear_errors()
+def build(target: Name | None, output: Name, *, on_progress: Progress = _quiet) -> Verification:
+    """Generates, verifies and builds libasmloom_mldsa, or raises CheckFailed."""
+    loaded = _load(target)
+    library, verification = _built(loaded, _kept(loaded, on_progress), on_progress)
+    write_files(Path(output), library)
+    return verification
+
+
+@clear_errors()
+def bench(
+    target: Name | None = None, *, profile: bool = False, on_progress: Progress = _quiet
+) -> builtins.list[Timing]:
+    """Builds the library and times its operations on this machine."""
+    loaded = _load(target)
+    if loaded.machine:
+        host.require_host(loaded.machine)
+    parts = _kept(loaded, on_progress)
+    library, _ = _built(loaded, parts, on_progress)
+    on_progress("timing")
+    with laid_out({}) as folder:
+        write_files(folder, library)
+        return time_operations(
+            folder, loaded.workspace, symbols(loaded, parts) if profile else None
+        )

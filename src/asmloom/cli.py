@@ -1,0 +1,166 @@
+"""The command line. Exit status: 0 good, 1 a check failed, 2 bad input or a missing tool."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from rich.text import Text
+from typer import Argument, Exit, Option, Typer
+
+from . import api, display
+from .generator.describe.kernels import SchedulerName
+
+app = Typer(
+    help="Generates, schedules and proves assembly for ML-DSA.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_TARGET_HELP = "A shipped target's name or a TOML file."
+Target = Annotated[str, Argument(help=_TARGET_HELP)]
+AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
+Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
+Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@contextmanager
+def _progress() -> Iterator[api.Progress]:
+    with Console(stderr=True).status("") as status:
+        yield lambda line: status.update(Text(line))
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def _seconds(budget: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+) *(s|m|min|h|)", budget.strip().lower())
+    if not match or not float(match[1]):
+        raise api.InputError(
+            f"--budget {budget!r}: write a time above zero, such as 30s, 10m or 1h"
+        )
+    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
+
+
+@app.command("list")
+def list_everything(as_json: Json = False) -> None:
+    """Show targets, cores, kernels and multiplications."""
+    found = api.list()
+    if as_json:
+        _print_json(asdict(found))
+    else:
+        display.catalogue(found)
+
+
+@app.command()
+def generate(target: AnyTarget = None) -> None:
+    """Write the assembly to out/TARGET/."""
+    with _progress() as progress:
+        paths = api.generate(target, on_progress=progress)
+    folders = " and ".join(dict.fromkeys(str(path.parent) for path in paths))
+    print(f"{len(paths)} kernels in {folders}" if paths else "this target has no assembly")
+
+
+@app.command()
+def optimize(
+    target: AnyTarget = None,
+    kernel: Kernels = None,
+    budget: Annotated[str, Option(help="How long to search: 30s, 10m, 1h.")] = "10m",
+    scheduler: Annotated[SchedulerName | None, Option(help="Use only this one.")] = None,
+    measure: Annotated[bool, Option("--measure", help="Choose by timing on this core.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Search for better schedules, and store those that are proved."""
+    with _progress() as progress:
+        outcomes = api.optimize(
+            target,
+            kernels=kernel or (),
+            seconds=_seconds(budget),
+            scheduler=scheduler,
+            measure=measure,
+            on_progress=progress,
+        )
+    if as_json:
+        _print_json([asdict(outcome) for outcome in outcomes])
+    else:
+        display.outcomes(outcomes)
+
+
+@app.command()
+def verify(
+    target: Annotated[str | None, Argument(help="A target, a folder, or a .S or .o file.")] = None,
+    contract: Annotated[Path | None, Option(help="The contract of a .S or .o file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Prove assembly against its contract."""
+    with _progress() as progress:
+        result = api.verify(target, contract=contract, on_progress=progress)
+    if as_json:
+        _print_json({"passed": result.passed, **asdict(result)})
+    else:
+        display.verification(result)
+    if not result.passed:
+        raise api.CheckFailed(result)
+
+
+@app.command()
+def build(output: Output, target: AnyTarget = None) -> None:
+    """Generate, verify and build libasmloom_mldsa."""
+    with _progress() as progress:
+        result = api.build(target, output, on_progress=progress)
+    print(f"built {output / 'libasmloom_mldsa.a'}: {display.summary(result)}")
+
+
+@app.command()
+def export(target: Target, output: Output, kernel: Kernels = None) -> None:
+    """Write verified sources for another project."""
+    with _progress() as progress:
+        result = api.export(target, output, kernels=kernel or (), on_progress=progress)
+    print(f"exported to {output}: {display.summary(result)}")
+
+
+@app.command()
+def check(target: AnyTarget = None, as_json: Json = False) -> None:
+    """Compare out/TARGET/ with a fresh generation."""
+    with _progress() as progress:
+        differences = api.check(target, on_progress=progress)
+    if as_json:
+        _print_json({"passed": not differences, "differences": differences})
+    elif differences:
+        print(*differences, "run `asmloom generate` to renew them", sep="\n", file=sys.stderr)
+    else:
+        print("the stored assembly is up to date")
+    if differences:
+        raise Exit(1)
+
+
+@app.command()
+def bench(
+    target: AnyTarget = None,
+    profile: Annotated[bool, Option("--profile", help="Show where the time goes.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Time the library on this machine."""
+    with _progress() as progress:
+        timings = api.bench(target, profile=profile, on_progress=progress)
+    if as_json:
+        _print_json([asdict(timing) for timing in timings])
+    else:
+        display.timings(timings)
+
+
+def main() -> None:
+    try:
+        app(prog_name="asmloom")
+    except (api.InputError, api.CheckFailed) as error:
+        print(f"asmloom: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, api.InputError) else 1)

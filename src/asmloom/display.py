@@ -1,0 +1,98 @@
+"""Results as tables. Names and messages are printed as text, never as markup."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from .generator.catalogue import Catalogue
+from .generator.host import processor_name
+from .generator.measure.operations import Timing
+from .generator.optimize import Outcome
+from .proof import Verification
+
+SMALLEST_SHARE = 0.005
+_COLOURS = {"proved": "green", "tested": "cyan", "failed": "bold red", "skipped": "yellow"}
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def table(
+    heads: Sequence[str], rows: Iterable[Sequence[str | float | None]], title: str = ""
+) -> None:
+    rows = [*rows]
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, head in enumerate(heads):
+        numeric = any(isinstance(row[column], int | float) for row in rows)
+        drawn.add_column(head, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        drawn.add_row(*map(_cell, row))
+    if title:
+        console.print(title, style="bold")
+    console.print(drawn)
+    console.print()
+
+
+def _cell(value: str | float | None) -> Text:
+    if isinstance(value, str):
+        return Text(value, style=_COLOURS.get(value, ""))
+    return Text("" if value is None else f"{value:,.1f}" if value < 100 else f"{value:,.0f}")
+
+
+def catalogue(found: Catalogue) -> None:
+    kinds: dict[str, list[str]] = {}
+    for name, kind in found.kernels.items():
+        kinds.setdefault(kind, []).append(name)
+    sections = asdict(found) | {"kernels": {kind: " ".join(names) for kind, names in kinds.items()}}
+    for section, entries in sections.items():
+        table([section, ""], entries.items())
+
+
+def verification(result: Verification) -> None:
+    if result.kernels:
+        properties = [*dict.fromkeys(f.property for r in result.kernels for f in r.findings)]
+        statuses = [{f.property: f.status for f in report.findings} for report in result.kernels]
+        rows = zip(result.kernels, statuses, strict=True)
+        table(["kernel", *properties], ([r.kernel, *map(s.get, properties)] for r, s in rows))
+    console.print(summary(result), soft_wrap=True)
+
+
+def summary(result: Verification) -> str:
+    if not result.kernels:
+        return "no assembly, so nothing is proved"
+    chain = "are broken" if result.broken_links else "hold"
+    proved = sum(report.passed for report in result.kernels)
+    return f"{proved} of {len(result.kernels)} kernels proved" + (
+        f"; chained bounds {chain}" if result.chain_checked else ""
+    )
+
+
+def outcomes(results: Sequence[Outcome]) -> None:
+    measured = any(result.ticks_before for result in results)
+    heads = ["kernel", "modelled cycles", "now", "bound", *["measured ticks", "now"] * measured, ""]
+    rows: list[list[str | float | None]] = []
+    for r in results:
+        ticks = [r.ticks_before, r.ticks_after] * measured
+        rows.append([r.kernel, r.cycles_before, r.cycles_after, r.bound, *ticks, r.reason])
+    table(heads, rows)
+
+
+def timings(results: Sequence[Timing]) -> None:
+    for result in (result for result in results if result.profile):
+        shown = [share for share in result.profile if share.ticks >= SMALLEST_SHARE * result.ticks]
+        rows: list[list[str | float | None]] = [
+            [s.function, 100 * s.ticks / result.ticks, s.ticks, s.floor_ticks, s.calls]
+            for s in shown
+        ]
+        rest = result.ticks - sum(share.ticks for share in shown)
+        rows.append(["(the rest)", 100 * rest / result.ticks, rest, None, None])
+        heads = ["function", "%", "measured ticks", "modelled port floor", "calls"]
+        table(heads, rows, f"ML-DSA-{result.parameter_set} {result.operation}")
+    sets: dict[str, list[str | float]] = {}
+    for result in results:
+        sets.setdefault(result.parameter_set, [result.parameter_set]).append(result.ticks)
+    operations = dict.fromkeys(result.operation for result in results)
+    table(["ML-DSA", *operations], sets.values(), f"Measured ticks on {processor_name()}")

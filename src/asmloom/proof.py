@@ -1,0 +1,84 @@
+"""Hands generated files to the checker. The two meet only here, and only through files."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .generator.errors import InputError
+from .verify import Report, VerifyError, check_file, check_folder
+from .verify.chain import broken_links
+
+
+@dataclass(frozen=True)
+class Verification:
+    kernels: tuple[Report, ...]
+    chain_checked: bool = False
+    broken_links: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return all(report.passed for report in self.kernels) and not self.broken_links
+
+    @property
+    def failures(self) -> list[str]:
+        """Each cause once, although it may fail several properties."""
+        findings = (
+            f"{report.kernel}: {finding.detail}"
+            for report in self.kernels
+            for finding in report.findings
+            if finding.status == "failed"
+        )
+        return [*dict.fromkeys(findings), *(f"chain: {link}" for link in self.broken_links)]
+
+
+class CheckFailed(Exception):
+    """Code did not pass, so nothing was built or exported."""
+
+    def __init__(self, verification: Verification) -> None:
+        super().__init__("\n".join(["verification failed", *verification.failures]))
+        self.verification = verification
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    try:
+        yield
+    except VerifyError as error:
+        raise InputError(str(error)) from None
+    except OSError as error:
+        place = error.filename2 or error.filename
+        raise InputError(f"{place}: {error.strerror}" if place else str(error)) from None
+
+
+@contextmanager
+def laid_out(files: Mapping[str, str]) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="asmloom-") as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        yield Path(folder)
+
+
+def verify_file(source: Path, contract: Path) -> Verification:
+    return Verification((check_file(source, contract),))
+
+
+def verify_folder(folder: Path, on_progress: Callable[[str], None]) -> Verification:
+    reports = tuple(check_folder(folder, lambda report: on_progress(f"checked {report.kernel}")))
+    if not (folder / "chain.toml").exists():
+        return Verification(reports)
+    return Verification(reports, chain_checked=True, broken_links=tuple(broken_links(folder)))
+
+
+def verify_files(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:
+    if not any(name.endswith(".S") for name in files):
+        return Verification(())
+    with laid_out(files) as folder:
+        return verify_folder(folder, on_progress)
+
+
+def require_proof(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:
+    if not (verification := verify_files(files, on_progress)).passed:
+        raise CheckFailed(verification)
+    return verification
