@@ -1,5 +1,6 @@
 """Writes a scheduled program out as an assembly file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -61,7 +62,7 @@ def emit(
         lines += [block.branch.text] if block.branch else []
         listings.append(_Listing(block, schedule, lower_bound(problem), [*map(_align, lines)]))
     constants = DataTable("constants", 8, tuple(kernel.program.constants))
-    return templates.render(
+    text = templates.render(
         "file",
         symbol=symbol,
         target=target,
@@ -75,6 +76,8 @@ def emit(
             (table, _rows(table)) for table in (*kernel.plan.tables, constants) if table.values
         ],
     )
+    # Object formats spell local labels differently: see templates/common/object.jinja.
+    return re.sub(r"\.L(\w+)", r"L(\1)", text)
 
 
 def _spell(slot: Slot, problem: Problem, isa: Isa, templates: Templates) -> str:

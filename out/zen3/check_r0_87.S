@@ -9,22 +9,65 @@
 // w0: 256 x int32, read, in [-261888, 261888]
 // cs2: 256 x int16, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_check_r0_87
+    .private_extern _asmloom_check_r0_87
+_asmloom_check_r0_87:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_check_r0_87
+    .def asmloom_check_r0_87; .scl 2; .type 32; .endef
+asmloom_check_r0_87:
+#else
     .globl asmloom_check_r0_87
     .hidden asmloom_check_r0_87
-    .type asmloom_check_r0_87, @function
-    .p2align 6
+    .type asmloom_check_r0_87, %function
 asmloom_check_r0_87:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_check_r0_87
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 72
+    .seh_stackalloc 72
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm1, [rip + .Lconstants_table + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 0]
     mov          eax, 8
     vpxor        xmm0, xmm0, xmm0
 
     .p2align 5
-.Lelements:
+L(elements):
     // 6 modelled cycles an iteration, lower bound 6; scheduler: list
     vmovdqu      ymm2, [rdi]
     vmovdqu      ymm3, [rdi + 32]
@@ -53,27 +96,49 @@ asmloom_check_r0_87:
     vpcmpgtd     ymm2, ymm3, ymm1
     vpor         ymm0, ymm0, ymm2
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vptest       ymm0, ymm0
     setnz        al
     movzx        eax, al
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    add          rsp, 72
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_check_r0_87, . - asmloom_check_r0_87
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00
     .byte 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00, 0x87, 0xfe, 0x03, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -9,15 +9,65 @@
 // table: 768 x int8, read, in [-2, 2]
 // windows: 39 x uint16, read, public, in [0, 512]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_cs_44
+    .private_extern _asmloom_cs_44
+_asmloom_cs_44:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_cs_44
+    .def asmloom_cs_44; .scl 2; .type 32; .endef
+asmloom_cs_44:
+#else
     .globl asmloom_cs_44
     .hidden asmloom_cs_44
-    .type asmloom_cs_44, @function
-    .p2align 6
+    .type asmloom_cs_44, %function
 asmloom_cs_44:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_cs_44
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 120
+    .seh_stackalloc 120
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+    mov          rdx, r8
+#else
     .cfi_startproc
     endbr64
+#endif
 
     mov          ecx, 39
     mov          rax, rdx
@@ -31,7 +81,7 @@ asmloom_cs_44:
     vpxor        xmm7, xmm7, xmm7
 
     .p2align 5
-.Lwindows1:
+L(windows1):
     // 39 windows fit the accumulators
     // 4 modelled cycles an iteration, lower bound 4; scheduler: list
     movzx        edx, word ptr [rax]
@@ -45,7 +95,7 @@ asmloom_cs_44:
     vpaddb       ymm6, ymm6, [rsi + rdx * 1 + 192]
     vpaddb       ymm7, ymm7, [rsi + rdx * 1 + 224]
     dec          ecx
-    jnz          .Lwindows1
+    jnz          L(windows1)
 
     vextracti128 xmm8, ymm0, 1
     vpmovsxbw    ymm0, xmm0
@@ -89,14 +139,33 @@ asmloom_cs_44:
     vmovdqu      [rdi + 480], ymm0
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    add          rsp, 120
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_cs_44, . - asmloom_cs_44
+#endif
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -10,27 +10,82 @@
 // w1: 256 x uint4, write
 // w: 256 x int32, read-write, in [-8380000, 12570625], out [-261888, 261888]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_decompose_32
+    .private_extern _asmloom_decompose_32
+_asmloom_decompose_32:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_decompose_32
+    .def asmloom_decompose_32; .scl 2; .type 32; .endef
+asmloom_decompose_32:
+#else
     .globl asmloom_decompose_32
     .hidden asmloom_decompose_32
-    .type asmloom_decompose_32, @function
-    .p2align 6
+    .type asmloom_decompose_32, %function
 asmloom_decompose_32:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_decompose_32
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 8
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 128]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 160]
-    vmovdqu      ymm6, [rip + .Lconstants_table + 192]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
+    vmovdqu      ymm4, [rip + L(constants_table) + 128]
+    vmovdqu      ymm5, [rip + L(constants_table) + 160]
+    vmovdqu      ymm6, [rip + L(constants_table) + 192]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 18 modelled cycles an iteration, lower bound 13.75; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
@@ -94,22 +149,48 @@ asmloom_decompose_32:
     vmovdqu      [rsi + 96], ymm9
     add          rsi, 128
     vpmaddubsw   ymm7, ymm7, ymm6
-    vpshufb      ymm7, ymm7, [rip + .Lconstants_table + 224]
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 224]
     vextracti128 xmm8, ymm7, 1
     vmovdqu      xmmword ptr [rdi], xmm7
     vmovq        qword ptr [rdi + 8], xmm8
     add          rdi, 16
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_decompose_32, . - asmloom_decompose_32
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
@@ -127,10 +208,12 @@ asmloom_decompose_32:
     .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -9,22 +9,58 @@
 // left: 256 x int32, read, in [-77518858, 77518857]
 // right: 256 x int32, read, in [-77518858, 77518857]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_dot_1
+    .private_extern _asmloom_dot_1
+_asmloom_dot_1:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_dot_1
+    .def asmloom_dot_1; .scl 2; .type 32; .endef
+asmloom_dot_1:
+#else
     .globl asmloom_dot_1
     .hidden asmloom_dot_1
-    .type asmloom_dot_1, @function
-    .p2align 6
+    .type asmloom_dot_1, %function
 asmloom_dot_1:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_dot_1
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 8
+    .seh_stackalloc 8
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+    mov          rdx, r8
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 32
 
     .p2align 5
-.Lelements:
+L(elements):
     // 5 modelled cycles an iteration, lower bound 3.167; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovshdup    ymm3, [rdx]
@@ -44,25 +80,43 @@ asmloom_dot_1:
     vmovdqu      [rdi], ymm2
     add          rdi, 32
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    add          rsp, 8
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_dot_1, . - asmloom_dot_1
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03
     .byte 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -9,22 +9,76 @@
 // left: 1792 x int32, read, in [-77518858, 77518857]
 // right: 1792 x int32, read, in [-77518858, 77518857]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_dot_7
+    .private_extern _asmloom_dot_7
+_asmloom_dot_7:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_dot_7
+    .def asmloom_dot_7; .scl 2; .type 32; .endef
+asmloom_dot_7:
+#else
     .globl asmloom_dot_7
     .hidden asmloom_dot_7
-    .type asmloom_dot_7, @function
-    .p2align 6
+    .type asmloom_dot_7, %function
 asmloom_dot_7:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_dot_7
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 152
+    .seh_stackalloc 152
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+    mov          rdx, r8
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 32
 
     .p2align 5
-.Lelements:
+L(elements):
     // 16 modelled cycles an iteration, lower bound 10.5; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
@@ -86,25 +140,52 @@ asmloom_dot_7:
     vmovdqu      [rdi], ymm2
     add          rdi, 32
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    add          rsp, 152
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_dot_7, . - asmloom_dot_7
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03
     .byte 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03, 0x01, 0x20, 0x80, 0x03
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

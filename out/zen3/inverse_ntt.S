@@ -8,23 +8,77 @@
 //
 // a: 256 x int32, read-write, in [-16760834, 16760834], out [-36790, 8417207]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_inverse_ntt
+    .private_extern _asmloom_inverse_ntt
+_asmloom_inverse_ntt:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_inverse_ntt
+    .def asmloom_inverse_ntt; .scl 2; .type 32; .endef
+asmloom_inverse_ntt:
+#else
     .globl asmloom_inverse_ntt
     .hidden asmloom_inverse_ntt
-    .type asmloom_inverse_ntt, @function
-    .p2align 6
+    .type asmloom_inverse_ntt, %function
 asmloom_inverse_ntt:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_inverse_ntt
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    lea          rcx, [rip + .Ltwiddles1_table + 64]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    lea          rcx, [rip + L(twiddles1_table) + 64]
     mov          edx, 4
     mov          rax, rdi
 
     .p2align 5
-.Lblocks1:
+L(blocks1):
     // layer 1, distance 1: |x| <= 33521668
     // layer 2, distance 2: |x| <= 67043336
     // layer 3, distance 4: |x| <= 134086672
@@ -310,15 +364,15 @@ asmloom_inverse_ntt:
     vmovdqu      [rax + 224], ymm2
     add          rax, 256
     dec          edx
-    jnz          .Lblocks1
+    jnz          L(blocks1)
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    lea          rcx, [rip + .Ltwiddles6_table + 64]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    lea          rcx, [rip + L(twiddles6_table) + 64]
     mov          edx, 4
     mov          rax, rdi
 
     .p2align 5
-.Lcolumns2:
+L(columns2):
     // layer 6, distance 32: |x| <= 1072693376
     // layer 7, distance 64: |x| <= 2145386752
     // layer 8, distance 128: |x| <= 37707792
@@ -515,16 +569,42 @@ asmloom_inverse_ntt:
     vmovdqu      [rax + 384], ymm1
     add          rax, 32
     dec          edx
-    jnz          .Lcolumns2
+    jnz          L(columns2)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_inverse_ntt, . - asmloom_inverse_ntt
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Ltwiddles1_table:
+L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xeef89a49, 0xfff77e6e, 0x254dc527, 0x0012a239
     .long 0x13a17035, 0x0009ce44, 0x6d83f422, 0x0036b44a, 0xa9fd5201, 0xffd50969, 0xba3ce5c5, 0xffdd272b
     .long 0x000b292a, 0xffefe8f2, 0x000bee33, 0xffe301ec, 0x00399523, 0x003ca555, 0xffca1e23, 0x00049f9d
@@ -631,19 +711,21 @@ asmloom_inverse_ntt:
     .long 0x9ec57620, 0x9ec57620, 0x9ec57620, 0x9ec57620, 0x91f62a67, 0x91f62a67, 0x91f62a67, 0x91f62a67
 
     .p2align 6
-.Ltwiddles6_table:
+L(twiddles6_table):
     .long 0x00801c06, 0x00003ffe, 0xf6ff35df, 0xfffb80bb, 0x8cf87102, 0xffc68a99, 0x8d187503, 0xffc69a97
     .long 0x61cc1e44, 0x0030d9d6, 0x58172118, 0x002c008e, 0x6017a128, 0x002fffce, 0x61cb9e24, 0x0030d996
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -7,13 +7,54 @@
 //
 // state: 25 x uint64, read-write
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_keccak
+    .private_extern _asmloom_keccak
+_asmloom_keccak:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_keccak
+    .def asmloom_keccak; .scl 2; .type 32; .endef
+asmloom_keccak:
+#else
     .globl asmloom_keccak
     .hidden asmloom_keccak
-    .type asmloom_keccak, @function
-    .p2align 6
+    .type asmloom_keccak, %function
 asmloom_keccak:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_keccak
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    push         rbx
+    .seh_pushreg rbx
+    push         rbp
+    .seh_pushreg rbp
+    push         r12
+    .seh_pushreg r12
+    push         r13
+    .seh_pushreg r13
+    sub          rsp, 8
+    .seh_stackalloc 8
+    .seh_endprologue
+    mov          rdi, rcx
+#else
     .cfi_startproc
     endbr64
     push         rbx
@@ -28,16 +69,17 @@ asmloom_keccak:
     push         r13
     .cfi_adjust_cfa_offset 8
     .cfi_rel_offset r13, 0
+#endif
 
     mov          rcx, [rdi + 160]
     mov          rdx, [rdi + 168]
     mov          rsi, [rdi + 176]
-    lea          rax, [rip + .Lround_constants_table]
+    lea          rax, [rip + L(round_constants_table)]
     mov          r8, [rdi + 184]
     mov          r9, [rdi + 192]
 
     .p2align 5
-.Lrounds:
+L(rounds):
     // 2 rounds, in place
     // 67 modelled cycles an iteration, lower bound 65.5; scheduler: list
     xor          rcx, [rdi]
@@ -392,8 +434,19 @@ asmloom_keccak:
     mov          [rdi + 192], r9
     add          rax, 16
     cmp          qword ptr [rax], 0
-    jnz          .Lrounds
+    jnz          L(rounds)
 
+#if defined(FORMAT_COFF)
+    add          rsp, 8
+    pop          r13
+    pop          r12
+    pop          rbp
+    pop          rbx
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     pop          r13
     .cfi_adjust_cfa_offset -8
     .cfi_restore r13
@@ -408,11 +461,20 @@ asmloom_keccak:
     .cfi_restore rbx
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_keccak, . - asmloom_keccak
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lround_constants_table:
+L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
     .quad 0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009
     .quad 0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a
@@ -421,10 +483,12 @@ asmloom_keccak:
     .quad 0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008
     .quad 0x0000000000000000
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

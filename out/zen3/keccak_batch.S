@@ -8,27 +8,81 @@
 //
 // states: 100 x uint64, read-write
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_keccak_batch
+    .private_extern _asmloom_keccak_batch
+_asmloom_keccak_batch:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_keccak_batch
+    .def asmloom_keccak_batch; .scl 2; .type 32; .endef
+asmloom_keccak_batch:
+#else
     .globl asmloom_keccak_batch
     .hidden asmloom_keccak_batch
-    .type asmloom_keccak_batch, @function
-    .p2align 6
+    .type asmloom_keccak_batch, %function
 asmloom_keccak_batch:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_keccak_batch
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+#else
     .cfi_startproc
     endbr64
+#endif
 
     vmovdqu      ymm0, [rdi + 640]
     vmovdqu      ymm1, [rdi + 672]
-    lea          rax, [rip + .Lround_constants_table]
+    lea          rax, [rip + L(round_constants_table)]
     vmovdqu      ymm2, [rdi + 704]
     vmovdqu      ymm3, [rdi + 736]
     vmovdqu      ymm4, [rdi + 768]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm6, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm5, [rip + L(constants_table) + 0]
+    vmovdqu      ymm6, [rip + L(constants_table) + 32]
 
     .p2align 5
-.Lrounds:
+L(rounds):
     // 2 rounds, in place
     // 92 modelled cycles an iteration, lower bound 92; scheduler: list
     vpxor        ymm0, ymm0, [rdi]
@@ -452,16 +506,42 @@ asmloom_keccak_batch:
     vmovdqu      [rdi + 768], ymm4
     cmp          qword ptr [rax], 0
     vmovdqa      ymm1, ymm13
-    jnz          .Lrounds
+    jnz          L(rounds)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_keccak_batch, . - asmloom_keccak_batch
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lround_constants_table:
+L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000000001, 0x0000000000000001
     .quad 0x0000000000008082, 0x0000000000008082, 0x0000000000008082, 0x0000000000008082
     .quad 0x800000000000808a, 0x800000000000808a, 0x800000000000808a, 0x800000000000808a
@@ -489,16 +569,18 @@ asmloom_keccak_batch:
     .quad 0x0000000000000000
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
     .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

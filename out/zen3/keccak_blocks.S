@@ -8,15 +8,50 @@
 // out: 96 x uint64, write
 // source: 96 x uint64, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_keccak_blocks
+    .private_extern _asmloom_keccak_blocks
+_asmloom_keccak_blocks:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_keccak_blocks
+    .def asmloom_keccak_blocks; .scl 2; .type 32; .endef
+asmloom_keccak_blocks:
+#else
     .globl asmloom_keccak_blocks
     .hidden asmloom_keccak_blocks
-    .type asmloom_keccak_blocks, @function
-    .p2align 6
+    .type asmloom_keccak_blocks, %function
 asmloom_keccak_blocks:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_keccak_blocks
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 8
+    .seh_stackalloc 8
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
     vmovdqu      ymm0, [rsi]
     vmovdqu      ymm1, [rsi + 32]
@@ -116,14 +151,26 @@ asmloom_keccak_blocks:
     vmovdqu      [rdi + 736], ymm0
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    add          rsp, 8
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_keccak_blocks, . - asmloom_keccak_blocks
+#endif
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

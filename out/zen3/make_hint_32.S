@@ -14,25 +14,83 @@
 // cs2: 256 x int16, read
 // ct0: 256 x int32, read, in [-8380000, 12570625]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_make_hint_32
+    .private_extern _asmloom_make_hint_32
+_asmloom_make_hint_32:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_make_hint_32
+    .def asmloom_make_hint_32; .scl 2; .type 32; .endef
+asmloom_make_hint_32:
+#else
     .globl asmloom_make_hint_32
     .hidden asmloom_make_hint_32
-    .type asmloom_make_hint_32, @function
-    .p2align 6
+    .type asmloom_make_hint_32, %function
 asmloom_make_hint_32:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_make_hint_32
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+    mov          rdx, r8
+    mov          rcx, r9
+    mov          r8, [rsp + 224]
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm1, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm2, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm1, [rip + L(constants_table) + 0]
+    vmovdqu      ymm2, [rip + L(constants_table) + 32]
     mov          eax, 8
     vpxor        xmm0, xmm0, xmm0
-    vmovdqu      ymm3, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 96]
+    vmovdqu      ymm3, [rip + L(constants_table) + 64]
+    vmovdqu      ymm4, [rip + L(constants_table) + 96]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 34 modelled cycles an iteration, lower bound 24.25; scheduler: list
     vmovdqu      ymm5, [r8]
     vmovdqu      ymm6, [r8 + 32]
@@ -52,23 +110,23 @@ asmloom_make_hint_32:
     vpminud      ymm5, ymm5, ymm15
     vpsrlvd      ymm11, ymm11, ymm4
     vpsrlvd      ymm12, ymm12, ymm4
-    vpand        ymm8, ymm8, [rip + .Lconstants_table + 128]
+    vpand        ymm8, ymm8, [rip + L(constants_table) + 128]
     vpsubd       ymm15, ymm5, ymm3
     vpsubd       ymm7, ymm14, ymm7
     vmovdqu      ymm14, [rsi + 32]
-    vpand        ymm11, ymm11, [rip + .Lconstants_table + 128]
-    vpand        ymm12, ymm12, [rip + .Lconstants_table + 128]
+    vpand        ymm11, ymm11, [rip + L(constants_table) + 128]
+    vpand        ymm12, ymm12, [rip + L(constants_table) + 128]
     vpminud      ymm5, ymm5, ymm15
-    vpcmpgtd     ymm8, ymm8, [rip + .Lconstants_table + 192]
-    vpcmpgtd     ymm11, ymm11, [rip + .Lconstants_table + 192]
-    vpcmpgtd     ymm12, ymm12, [rip + .Lconstants_table + 192]
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
+    vpcmpgtd     ymm11, ymm11, [rip + L(constants_table) + 192]
+    vpcmpgtd     ymm12, ymm12, [rip + L(constants_table) + 192]
     vpsubd       ymm5, ymm5, ymm2
     vpaddd       ymm7, ymm7, ymm5
     vpabsd       ymm5, ymm5
     vpaddd       ymm8, ymm7, ymm8
     vmovdqu      ymm15, [r8 + 96]
     vpsubd       ymm7, ymm1, ymm7
-    vpcmpgtd     ymm5, ymm5, [rip + .Lconstants_table + 160]
+    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
     vpaddd       ymm8, ymm8, ymm1
     vpor         ymm0, ymm0, ymm5
     vpbroadcastd ymm5, dword ptr [rdx + 12]
@@ -87,18 +145,18 @@ asmloom_make_hint_32:
     vpaddd       ymm11, ymm8, ymm11
     vmovdqu      ymm15, [rsi + 96]
     vpsubd       ymm8, ymm1, ymm8
-    vpcmpgtd     ymm6, ymm6, [rip + .Lconstants_table + 160]
+    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
     vpsrlvd      ymm5, ymm5, ymm4
     vpaddd       ymm11, ymm11, ymm1
     vpor         ymm0, ymm0, ymm6
     vpaddd       ymm6, ymm9, ymm3
     vpminud      ymm6, ymm9, ymm6
     vpmovsxwd    ymm9, xmmword ptr [rcx + 48]
-    vpand        ymm5, ymm5, [rip + .Lconstants_table + 128]
+    vpand        ymm5, ymm5, [rip + L(constants_table) + 128]
     vpor         ymm8, ymm8, ymm11
     add          rsi, 128
     vpsubd       ymm11, ymm6, ymm3
-    vpcmpgtd     ymm5, ymm5, [rip + .Lconstants_table + 192]
+    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 192]
     vpsrld       ymm8, ymm8, 31
     add          rdx, 16
     add          rcx, 64
@@ -107,7 +165,7 @@ asmloom_make_hint_32:
     vpsubd       ymm11, ymm14, ymm13
     vpaddd       ymm13, ymm10, ymm3
     vpackusdw    ymm7, ymm7, ymm8
-    vmovdqu      ymm8, [rip + .Lconstants_table + 224]
+    vmovdqu      ymm8, [rip + L(constants_table) + 224]
     vpminud      ymm10, ymm10, ymm13
     vpsubd       ymm6, ymm6, ymm2
     vpsubd       ymm13, ymm10, ymm3
@@ -119,14 +177,14 @@ asmloom_make_hint_32:
     vpsubd       ymm10, ymm10, ymm2
     vpsubd       ymm9, ymm15, ymm9
     vpaddd       ymm12, ymm12, ymm1
-    vpcmpgtd     ymm6, ymm6, [rip + .Lconstants_table + 160]
+    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
     vpaddd       ymm9, ymm9, ymm10
     vpor         ymm11, ymm11, ymm12
     vpabsd       ymm10, ymm10
     vpor         ymm0, ymm0, ymm6
     vpaddd       ymm5, ymm9, ymm5
     vpsubd       ymm6, ymm1, ymm9
-    vpcmpgtd     ymm9, ymm10, [rip + .Lconstants_table + 160]
+    vpcmpgtd     ymm9, ymm10, [rip + L(constants_table) + 160]
     vpaddd       ymm5, ymm5, ymm1
     vpsrld       ymm10, ymm11, 31
     vpor         ymm0, ymm0, ymm9
@@ -135,31 +193,57 @@ asmloom_make_hint_32:
     vpackusdw    ymm5, ymm10, ymm5
     vpackuswb    ymm5, ymm7, ymm5
     vpermd       ymm5, ymm8, ymm5
-    vpmaddubsw   ymm5, ymm5, [rip + .Lconstants_table + 256]
-    vpmaddwd     ymm5, ymm5, [rip + .Lconstants_table + 288]
-    vpsllvd      ymm5, ymm5, [rip + .Lconstants_table + 320]
-    vpshufb      ymm6, ymm5, [rip + .Lconstants_table + 352]
-    vpshufb      ymm5, ymm5, [rip + .Lconstants_table + 384]
+    vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
+    vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
+    vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
+    vpshufb      ymm6, ymm5, [rip + L(constants_table) + 352]
+    vpshufb      ymm5, ymm5, [rip + L(constants_table) + 384]
     vpor         ymm5, ymm6, ymm5
     vextracti128 xmm6, ymm5, 1
     vpextrw      word ptr [rdi], xmm5, 0
     vpextrw      word ptr [rdi + 2], xmm6, 0
     add          rdi, 4
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vptest       ymm0, ymm0
     setnz        al
     movzx        eax, al
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_make_hint_32, . - asmloom_make_hint_32
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
     .byte 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00
@@ -187,10 +271,12 @@ asmloom_make_hint_32:
     .byte 0x04, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x04, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

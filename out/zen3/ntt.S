@@ -8,23 +8,77 @@
 //
 // a: 256 x int32, read-write, in [-8380416, 8380416], out [-75718769, 75718769]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_ntt
+    .private_extern _asmloom_ntt
+_asmloom_ntt:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_ntt
+    .def asmloom_ntt; .scl 2; .type 32; .endef
+asmloom_ntt:
+#else
     .globl asmloom_ntt
     .hidden asmloom_ntt
-    .type asmloom_ntt, @function
-    .p2align 6
+    .type asmloom_ntt, %function
 asmloom_ntt:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_ntt
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    lea          rcx, [rip + .Ltwiddles1_table + 64]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    lea          rcx, [rip + L(twiddles1_table) + 64]
     mov          edx, 4
     mov          rax, rdi
 
     .p2align 5
-.Lcolumns1:
+L(columns1):
     // layer 1, distance 128: |x| <= 16769011
     // layer 2, distance 64: |x| <= 25165789
     // layer 3, distance 32: |x| <= 33570759
@@ -181,15 +235,15 @@ asmloom_ntt:
     vmovdqu      [rax + 896], ymm2
     add          rax, 32
     dec          edx
-    jnz          .Lcolumns1
+    jnz          L(columns1)
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    lea          rcx, [rip + .Ltwiddles4_table + 64]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    lea          rcx, [rip + L(twiddles4_table) + 64]
     mov          edx, 4
     mov          rax, rdi
 
     .p2align 5
-.Lblocks2:
+L(blocks2):
     // layer 4, distance 16: |x| <= 41983929
     // layer 5, distance 8: |x| <= 50405307
     // layer 6, distance 4: |x| <= 58834901
@@ -475,21 +529,47 @@ asmloom_ntt:
     vmovdqu      [rax + 224], ymm1
     add          rax, 256
     dec          edx
-    jnz          .Lblocks2
+    jnz          L(blocks2)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_ntt, . - asmloom_ntt
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Ltwiddles1_table:
+L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0x9e3461dc, 0xffcf266a, 0x9fe85ed8, 0xffd00032, 0xa7e8dee8, 0xffd3ff72
     .long 0x9e33e1bc, 0xffcf262a, 0x72e78afd, 0x00396569, 0x73078efe, 0x00397567, 0x92e0bb09, 0xffc97e01
 
     .p2align 6
-.Ltwiddles4_table:
+L(twiddles4_table):
     .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xccd84878, 0xffe67289, 0x515bfa5c, 0x0028a3d2
     .long 0x83e25f90, 0xffc200b3, 0x990b69a8, 0xffcc9293, 0x6c36b6d5, 0x00360dd5, 0xed9ec1d5, 0xfff6d1ad
     .long 0x0036f72a, 0x0036f72a, 0x0036f72a, 0x0036f72a, 0x0030911e, 0x0030911e, 0x0030911e, 0x0030911e
@@ -596,14 +676,16 @@ asmloom_ntt:
     .long 0xf6be75b0, 0x6bdeb0d4, 0x3a0aaa36, 0xe81da198, 0x8696fcb2, 0x8cb8e921, 0x2036294a, 0xe9a81632
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -9,27 +9,72 @@
 // packed: 256 x uint3, write
 // s: 256 x int32, read, in [-2, 2]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_pack_eta_2
+    .private_extern _asmloom_pack_eta_2
+_asmloom_pack_eta_2:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_pack_eta_2
+    .def asmloom_pack_eta_2; .scl 2; .type 32; .endef
+asmloom_pack_eta_2:
+#else
     .globl asmloom_pack_eta_2
     .hidden asmloom_pack_eta_2
-    .type asmloom_pack_eta_2, @function
-    .p2align 6
+    .type asmloom_pack_eta_2, %function
 asmloom_pack_eta_2:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_pack_eta_2
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 88
+    .seh_stackalloc 88
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 8
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 128]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 160]
-    vmovdqu      ymm6, [rip + .Lconstants_table + 192]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
+    vmovdqu      ymm4, [rip + L(constants_table) + 128]
+    vmovdqu      ymm5, [rip + L(constants_table) + 160]
+    vmovdqu      ymm6, [rip + L(constants_table) + 192]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 9.5 modelled cycles an iteration, lower bound 6; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
@@ -57,16 +102,37 @@ asmloom_pack_eta_2:
     vpextrw      word ptr [rdi + 10], xmm8, 2
     add          rdi, 12
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    add          rsp, 88
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_pack_eta_2, . - asmloom_pack_eta_2
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
@@ -82,10 +148,12 @@ asmloom_pack_eta_2:
     .byte 0x80, 0x04, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x04, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

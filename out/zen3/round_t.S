@@ -12,28 +12,85 @@
 // w: 256 x int32, read, in [-8380000, 12570625]
 // s2: 256 x int32, read, in [-4, 4]
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_round_t
+    .private_extern _asmloom_round_t
+_asmloom_round_t:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_round_t
+    .def asmloom_round_t; .scl 2; .type 32; .endef
+asmloom_round_t:
+#else
     .globl asmloom_round_t
     .hidden asmloom_round_t
-    .type asmloom_round_t, @function
-    .p2align 6
+    .type asmloom_round_t, %function
 asmloom_round_t:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_round_t
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 168
+    .seh_stackalloc 168
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+    mov          rdx, r8
+    mov          rcx, r9
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 8
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 128]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 160]
-    vmovdqu      ymm6, [rip + .Lconstants_table + 192]
-    vmovdqu      ymm7, [rip + .Lconstants_table + 224]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
+    vmovdqu      ymm4, [rip + L(constants_table) + 128]
+    vmovdqu      ymm5, [rip + L(constants_table) + 160]
+    vmovdqu      ymm6, [rip + L(constants_table) + 192]
+    vmovdqu      ymm7, [rip + L(constants_table) + 224]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 25 modelled cycles an iteration, lower bound 18.25; scheduler: list
     vmovdqu      ymm8, [rdx + 64]
     vmovdqu      ymm9, [rcx + 64]
@@ -102,17 +159,17 @@ asmloom_round_t:
     vpshufb      ymm9, ymm9, ymm6
     vpor         ymm9, ymm12, ymm9
     vpsllvd      ymm10, ymm10, ymm4
-    vpsllvd      ymm11, ymm11, [rip + .Lconstants_table + 256]
+    vpsllvd      ymm11, ymm11, [rip + L(constants_table) + 256]
     vextracti128 xmm12, ymm9, 1
     vpshufb      ymm13, ymm10, ymm5
-    vpsllvd      ymm8, ymm8, [rip + .Lconstants_table + 256]
+    vpsllvd      ymm8, ymm8, [rip + L(constants_table) + 256]
     vpshufb      ymm10, ymm10, ymm6
-    vpshufb      ymm14, ymm8, [rip + .Lconstants_table + 288]
-    vpshufb      ymm8, ymm8, [rip + .Lconstants_table + 320]
+    vpshufb      ymm14, ymm8, [rip + L(constants_table) + 288]
+    vpshufb      ymm8, ymm8, [rip + L(constants_table) + 320]
     vpor         ymm10, ymm13, ymm10
     vpor         ymm8, ymm14, ymm8
-    vpshufb      ymm13, ymm11, [rip + .Lconstants_table + 288]
-    vpshufb      ymm11, ymm11, [rip + .Lconstants_table + 320]
+    vpshufb      ymm13, ymm11, [rip + L(constants_table) + 288]
+    vpshufb      ymm11, ymm11, [rip + L(constants_table) + 320]
     vmovdqu      xmmword ptr [rdi], xmm10
     vextracti128 xmm14, ymm8, 1
     vpor         ymm11, ymm13, ymm11
@@ -129,16 +186,42 @@ asmloom_round_t:
     vpextrb      byte ptr [rsi + 51], xmm14, 12
     add          rsi, 52
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_round_t, . - asmloom_round_t
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00
@@ -162,10 +245,12 @@ asmloom_round_t:
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -10,27 +10,72 @@
 // out: 272 x int32, write, out [-2, 2]
 // block: 272 x uint4, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_sample_eta_2
+    .private_extern _asmloom_sample_eta_2
+_asmloom_sample_eta_2:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_sample_eta_2
+    .def asmloom_sample_eta_2; .scl 2; .type 32; .endef
+asmloom_sample_eta_2:
+#else
     .globl asmloom_sample_eta_2
     .hidden asmloom_sample_eta_2
-    .type asmloom_sample_eta_2, @function
-    .p2align 6
+    .type asmloom_sample_eta_2, %function
 asmloom_sample_eta_2:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_sample_eta_2
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 88
+    .seh_stackalloc 88
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 0
-    lea          rcx, [rip + .Lcompress_table]
+    lea          rcx, [rip + L(compress_table)]
     mov          edx, 17
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 128]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
+    vmovdqu      ymm4, [rip + L(constants_table) + 128]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 12 modelled cycles an iteration, lower bound 6.167; scheduler: list
     vpbroadcastd ymm5, dword ptr [rsi]
     vpbroadcastd ymm6, dword ptr [rsi + 4]
@@ -64,16 +109,37 @@ asmloom_sample_eta_2:
     vmovdqu      [rdi + rax * 4], ymm6
     add          eax, r9d
     dec          edx
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    add          rsp, 88
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_sample_eta_2, . - asmloom_sample_eta_2
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lcompress_table:
+L(compress_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
@@ -204,7 +270,7 @@ asmloom_sample_eta_2:
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
@@ -216,10 +282,12 @@ asmloom_sample_eta_2:
     .byte 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
     .byte 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

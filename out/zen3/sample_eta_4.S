@@ -10,26 +10,65 @@
 // out: 272 x int32, write, out [-4, 4]
 // block: 272 x uint4, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_sample_eta_4
+    .private_extern _asmloom_sample_eta_4
+_asmloom_sample_eta_4:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_sample_eta_4
+    .def asmloom_sample_eta_4; .scl 2; .type 32; .endef
+asmloom_sample_eta_4:
+#else
     .globl asmloom_sample_eta_4
     .hidden asmloom_sample_eta_4
-    .type asmloom_sample_eta_4, @function
-    .p2align 6
+    .type asmloom_sample_eta_4, %function
 asmloom_sample_eta_4:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_sample_eta_4
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 40
+    .seh_stackalloc 40
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 0
-    lea          rcx, [rip + .Lcompress_table]
+    lea          rcx, [rip + L(compress_table)]
     mov          edx, 17
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 8.71 modelled cycles an iteration, lower bound 5; scheduler: list
     vpbroadcastd ymm4, dword ptr [rsi]
     vpbroadcastd ymm5, dword ptr [rsi + 4]
@@ -55,16 +94,34 @@ asmloom_sample_eta_4:
     vmovdqu      [rdi + rax * 4], ymm5
     add          eax, r9d
     dec          edx
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    add          rsp, 40
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_sample_eta_4, . - asmloom_sample_eta_4
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lcompress_table:
+L(compress_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
@@ -195,7 +252,7 @@ asmloom_sample_eta_4:
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
@@ -205,10 +262,12 @@ asmloom_sample_eta_4:
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

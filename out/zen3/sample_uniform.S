@@ -10,25 +10,60 @@
 // out: 56 x int32, write, public, out [0, 8380416]
 // block: 56 x uint24, read, public
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_sample_uniform
+    .private_extern _asmloom_sample_uniform
+_asmloom_sample_uniform:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_sample_uniform
+    .def asmloom_sample_uniform; .scl 2; .type 32; .endef
+asmloom_sample_uniform:
+#else
     .globl asmloom_sample_uniform
     .hidden asmloom_sample_uniform
-    .type asmloom_sample_uniform, @function
-    .p2align 6
+    .type asmloom_sample_uniform, %function
 asmloom_sample_uniform:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_sample_uniform
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 8
+    .seh_stackalloc 8
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 0
-    lea          rcx, [rip + .Lcompress_table]
+    lea          rcx, [rip + L(compress_table)]
     mov          edx, 7
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 5.73 modelled cycles an iteration, lower bound 3; scheduler: list
     vbroadcasti128 ymm3, xmmword ptr [rsi]
     vinserti128  ymm3, ymm3, xmmword ptr [rsi + 8], 1
@@ -43,16 +78,32 @@ asmloom_sample_uniform:
     add          eax, r8d
     add          rsi, 24
     dec          edx
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    add          rsp, 8
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_sample_uniform, . - asmloom_sample_uniform
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lcompress_table:
+L(compress_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
@@ -183,7 +234,7 @@ asmloom_sample_uniform:
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07
 
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
@@ -191,10 +242,12 @@ asmloom_sample_uniform:
     .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
     .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

@@ -10,26 +10,75 @@
 // s: 256 x int32, write, out [-4, 4]
 // packed: 256 x uint4, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_unpack_eta_4
+    .private_extern _asmloom_unpack_eta_4
+_asmloom_unpack_eta_4:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_unpack_eta_4
+    .def asmloom_unpack_eta_4; .scl 2; .type 32; .endef
+asmloom_unpack_eta_4:
+#else
     .globl asmloom_unpack_eta_4
     .hidden asmloom_unpack_eta_4
-    .type asmloom_unpack_eta_4, @function
-    .p2align 6
+    .type asmloom_unpack_eta_4, %function
 asmloom_unpack_eta_4:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_unpack_eta_4
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 120
+    .seh_stackalloc 120
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm1, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm2, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm1, [rip + L(constants_table) + 0]
+    vmovdqu      ymm2, [rip + L(constants_table) + 32]
     mov          eax, 8
     vpxor        xmm0, xmm0, xmm0
-    vmovdqu      ymm3, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 128]
+    vmovdqu      ymm3, [rip + L(constants_table) + 64]
+    vmovdqu      ymm4, [rip + L(constants_table) + 96]
+    vmovdqu      ymm5, [rip + L(constants_table) + 128]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 6 modelled cycles an iteration, lower bound 6; scheduler: list
     vpbroadcastd ymm6, dword ptr [rsi]
     vpbroadcastd ymm7, dword ptr [rsi + 4]
@@ -66,20 +115,43 @@ asmloom_unpack_eta_4:
     vmovdqu      [rdi + 96], ymm11
     add          rdi, 128
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vptest       ymm0, ymm0
     setnz        al
     movzx        eax, al
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    add          rsp, 120
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_unpack_eta_4, . - asmloom_unpack_eta_4
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x0c, 0x00, 0x00, 0x00
@@ -91,10 +163,12 @@ asmloom_unpack_eta_4:
     .byte 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00
     .byte 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

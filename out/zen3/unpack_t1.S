@@ -9,24 +9,59 @@
 // out: 256 x int32, write, out [0, 1023]
 // packed: 256 x uint10, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_unpack_t1
+    .private_extern _asmloom_unpack_t1
+_asmloom_unpack_t1:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_unpack_t1
+    .def asmloom_unpack_t1; .scl 2; .type 32; .endef
+asmloom_unpack_t1:
+#else
     .globl asmloom_unpack_t1
     .hidden asmloom_unpack_t1
-    .type asmloom_unpack_t1, @function
-    .p2align 6
+    .type asmloom_unpack_t1, %function
 asmloom_unpack_t1:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_unpack_t1
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 8
+    .seh_stackalloc 8
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm0, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm1, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vmovdqu      ymm1, [rip + L(constants_table) + 32]
     mov          eax, 8
-    vmovdqu      ymm2, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm3, [rip + .Lconstants_table + 96]
+    vmovdqu      ymm2, [rip + L(constants_table) + 64]
+    vmovdqu      ymm3, [rip + L(constants_table) + 96]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 4 modelled cycles an iteration, lower bound 4; scheduler: list
     vbroadcasti128 ymm4, xmmword ptr [rsi]
     vpshufb      ymm4, ymm4, ymm2
@@ -51,16 +86,32 @@ asmloom_unpack_t1:
     add          rdi, 128
     add          rsi, 40
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    add          rsp, 8
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_unpack_t1, . - asmloom_unpack_t1
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
@@ -70,10 +121,12 @@ asmloom_unpack_t1:
     .byte 0x06, 0x07, 0x80, 0x80, 0x07, 0x08, 0x80, 0x80, 0x08, 0x09, 0x80, 0x80, 0x09, 0x0a, 0x80, 0x80
     .byte 0x0b, 0x0c, 0x80, 0x80, 0x0c, 0x0d, 0x80, 0x80, 0x0d, 0x0e, 0x80, 0x80, 0x0e, 0x0f, 0x80, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif

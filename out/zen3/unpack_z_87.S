@@ -10,27 +10,74 @@
 // z: 256 x int32, write, out [-524287, 524288]
 // packed: 256 x uint20, read
 
+#if defined(__APPLE__)
+#define FORMAT_MACH_O
+#define L(name) L##name
+#elif defined(_WIN32) || defined(__CYGWIN__)
+#define FORMAT_COFF
+#define L(name) .L##name
+#else
+#define FORMAT_ELF
+#define L(name) .L##name
+#endif
+
     .intel_syntax noprefix
     .text
+    .p2align 6
+#if defined(FORMAT_MACH_O)
+    .globl _asmloom_unpack_z_87
+    .private_extern _asmloom_unpack_z_87
+_asmloom_unpack_z_87:
+#elif defined(FORMAT_COFF)
+    .globl asmloom_unpack_z_87
+    .def asmloom_unpack_z_87; .scl 2; .type 32; .endef
+asmloom_unpack_z_87:
+#else
     .globl asmloom_unpack_z_87
     .hidden asmloom_unpack_z_87
-    .type asmloom_unpack_z_87, @function
-    .p2align 6
+    .type asmloom_unpack_z_87, %function
 asmloom_unpack_z_87:
+#endif
+#if defined(FORMAT_COFF)
+    .seh_proc asmloom_unpack_z_87
+    endbr64
+    push         rdi
+    .seh_pushreg rdi
+    push         rsi
+    .seh_pushreg rsi
+    sub          rsp, 104
+    .seh_stackalloc 104
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    .seh_endprologue
+    mov          rdi, rcx
+    mov          rsi, rdx
+#else
     .cfi_startproc
     endbr64
+#endif
 
-    vmovdqu      ymm1, [rip + .Lconstants_table + 0]
-    vmovdqu      ymm2, [rip + .Lconstants_table + 32]
+    vmovdqu      ymm1, [rip + L(constants_table) + 0]
+    vmovdqu      ymm2, [rip + L(constants_table) + 32]
     mov          eax, 8
     vpxor        xmm0, xmm0, xmm0
-    vmovdqu      ymm3, [rip + .Lconstants_table + 64]
-    vmovdqu      ymm4, [rip + .Lconstants_table + 96]
-    vmovdqu      ymm5, [rip + .Lconstants_table + 128]
-    vmovdqu      ymm6, [rip + .Lconstants_table + 160]
+    vmovdqu      ymm3, [rip + L(constants_table) + 64]
+    vmovdqu      ymm4, [rip + L(constants_table) + 96]
+    vmovdqu      ymm5, [rip + L(constants_table) + 128]
+    vmovdqu      ymm6, [rip + L(constants_table) + 160]
 
     .p2align 5
-.Lelements:
+L(elements):
     // 9 modelled cycles an iteration, lower bound 8; scheduler: list
     vbroadcasti128 ymm7, xmmword ptr [rsi]
     vbroadcasti128 ymm8, xmmword ptr [rsi + 20]
@@ -75,20 +122,42 @@ asmloom_unpack_z_87:
     vpcmpgtd     ymm7, ymm8, ymm4
     vpor         ymm0, ymm0, ymm7
     dec          eax
-    jnz          .Lelements
+    jnz          L(elements)
 
     vptest       ymm0, ymm0
     setnz        al
     movzx        eax, al
 
     vzeroupper
+#if defined(FORMAT_COFF)
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    add          rsp, 104
+    pop          rsi
+    pop          rdi
+    ret
+    .seh_endproc
+#else
     ret
     .cfi_endproc
+#endif
+#if defined(FORMAT_ELF)
     .size asmloom_unpack_z_87, . - asmloom_unpack_z_87
+#endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
     .section .rodata
+#endif
     .p2align 6
-.Lconstants_table:
+L(constants_table):
     .byte 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00
     .byte 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
@@ -102,10 +171,12 @@ asmloom_unpack_z_87:
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
+#if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
-    .section .note.GNU-stack, "", @progbits
-    .section .note.gnu.property, "a", @note
+    .section .note.GNU-stack, "", %progbits
+    .section .note.gnu.property, "a", %note
     .p2align 3
     .long 4, 16, 5
     .asciz "GNU"
     .long 0xc0000002, 4, 3, 0
+#endif
