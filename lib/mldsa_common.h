@@ -36,21 +36,18 @@ typedef struct {
     int16_t c[N];
 } small_poly;
 
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#error "The library needs a little-endian processor"
+#endif
+
 static inline uint64_t load64(const uint8_t *in) {
-    return (uint64_t)in[0] | (uint64_t)in[1] << 8 | (uint64_t)in[2] << 16 | (uint64_t)in[3] << 24 |
-           (uint64_t)in[4] << 32 | (uint64_t)in[5] << 40 | (uint64_t)in[6] << 48 |
-           (uint64_t)in[7] << 56;
+    uint64_t value;
+    memcpy(&value, in, sizeof value);
+    return value;
 }
 
 static inline void store64(uint8_t *out, uint64_t value) {
-    out[0] = (uint8_t)value;
-    out[1] = (uint8_t)(value >> 8);
-    out[2] = (uint8_t)(value >> 16);
-    out[3] = (uint8_t)(value >> 24);
-    out[4] = (uint8_t)(value >> 32);
-    out[5] = (uint8_t)(value >> 40);
-    out[6] = (uint8_t)(value >> 48);
-    out[7] = (uint8_t)(value >> 56);
+    memcpy(out, &value, sizeof value);
 }
 
 /* Zeroes the frames that the caller's callees have left behind. */

@@ -9,10 +9,16 @@ static size_t top_up(poly *out, size_t filled, const int32_t *sampled, size_t co
     return filled + count;
 }
 
-static size_t consume_uniform(job_stream *jobs, size_t job, size_t filled, const uint8_t *block) {
+static job_grid grid_of(void *slots, size_t slot_bytes, size_t columns, size_t stride,
+                        size_t rows) {
+    uint8_t *first = slots;
+    const size_t row_bytes = stride * slot_bytes;
+    return (job_grid){first, first + rows * row_bytes, columns, slot_bytes, row_bytes};
+}
+
+static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
     const matrix *a = (const matrix *)jobs;
-    const unsigned row = (unsigned)job / (unsigned)a->s->l;
-    poly *out = a->storage + row % (unsigned)a->held * a->stride + (job - row * a->s->l);
+    poly *out = slot;
     int32_t sampled[UNIFORM_CANDIDATES];
 
     if (filled + UNIFORM_CANDIDATES <= N) {
@@ -28,7 +34,8 @@ void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
         .seed = rho,
         .seed_bytes = SEED_BYTES,
         .rate = SHAKE128_RATE,
-        .nonces_per_row = s->l,
+        .grid = grid_of(storage, sizeof(poly), s->l, stride, held),
+        .nonces_per_row = 256,
         .limit = MIN(held, s->k) * s->l,
         .goal = N,
         .consume = consume_uniform,
@@ -49,40 +56,43 @@ const poly *asmloom_matrix_row(matrix *a, keccak_queue *queue, size_t row) {
     return a->rows + (unsigned)row % (unsigned)a->held * a->stride;
 }
 
-static size_t consume_secret(job_stream *jobs, size_t job, size_t filled, const uint8_t *block) {
+static size_t consume_secret(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
     secret_stream *stream = (secret_stream *)jobs;
     const size_t count = stream->s->sample_eta(stream->sampled, block);
-    return top_up(&stream->secrets[job], filled, stream->sampled, count);
+    return top_up(slot, filled, stream->sampled, count);
 }
 
-static job_stream shake256_jobs(const uint8_t seed[HASH_BYTES]) {
+/* With nonces from 0 up, into a ring of slots. */
+static job_stream shake256_jobs(const uint8_t seed[HASH_BYTES], void *slots, size_t slot_bytes,
+                                size_t count) {
     return (job_stream){
-        .seed = seed, .seed_bytes = HASH_BYTES, .rate = SHAKE256_RATE, .nonces_per_row = 256};
+        .seed = seed,
+        .seed_bytes = HASH_BYTES,
+        .rate = SHAKE256_RATE,
+        .grid = grid_of(slots, slot_bytes, count, count, 1),
+        .nonces_per_row = count,
+    };
 }
 
 void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const scheme *s,
                            const uint8_t seed[HASH_BYTES], poly *secrets) {
-    stream->jobs = shake256_jobs(seed);
+    stream->jobs = shake256_jobs(seed, secrets, sizeof *secrets, s->l + s->k);
     stream->jobs.limit = s->l + s->k;
     stream->jobs.goal = N;
     stream->jobs.consume = consume_secret;
     stream->s = s;
-    stream->secrets = secrets;
     asmloom_queue_add(queue, &stream->jobs);
 }
 
-static uint8_t *mask_slot(const mask_stream *stream, size_t job) {
-    return stream->slots[(unsigned)job % (unsigned)MASK_SLOTS(stream->s->l)].bytes;
-}
-
-static size_t consume_mask(job_stream *jobs, size_t job, size_t filled, const uint8_t *block) {
-    memcpy(mask_slot((const mask_stream *)jobs, job) + filled, block, SHAKE256_RATE);
+static size_t consume_mask(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
+    (void)jobs;
+    memcpy((uint8_t *)slot + filled, block, SHAKE256_RATE);
     return filled + SHAKE256_RATE;
 }
 
 void asmloom_masks_start(mask_stream *stream, keccak_queue *queue, const scheme *s,
                          const uint8_t seed[HASH_BYTES], packed_mask *slots) {
-    *stream = (mask_stream){shake256_jobs(seed), s, slots};
+    *stream = (mask_stream){shake256_jobs(seed, slots, sizeof *slots, MASK_SLOTS(s->l)), s, slots};
     stream->jobs.goal = s->z_bytes;
     stream->jobs.consume = consume_mask;
     asmloom_queue_add(queue, &stream->jobs);
@@ -105,5 +115,6 @@ void asmloom_masks_wait(mask_stream *stream, keccak_queue *queue, size_t attempt
 }
 
 const uint8_t *asmloom_mask(const mask_stream *stream, size_t attempt, size_t index) {
-    return mask_slot(stream, attempt * stream->s->l + index);
+    const size_t job = attempt * stream->s->l + index;
+    return stream->slots[(unsigned)job % (unsigned)stream->jobs.grid.columns].bytes;
 }

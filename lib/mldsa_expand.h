@@ -34,10 +34,10 @@ static inline int is_blank(const void *expanded) {
 typedef struct {
     job_stream jobs;
     const scheme *s;
-    poly *secrets; /* s1, then s2 */
     int32_t sampled[2 * SHAKE256_RATE];
 } secret_stream;
 
+/* Into `secrets`: s1, then s2. */
 INTERNAL void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const scheme *s,
                                     const uint8_t seed[HASH_BYTES], poly *secrets);
 

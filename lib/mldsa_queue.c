@@ -24,26 +24,41 @@ static job_stream *next_stream(const keccak_queue *queue, job_stream *urgent) {
     return NULL;
 }
 
+static void advance(job_stream *stream) {
+    const job_grid *grid = &stream->grid;
+
+    stream->started++;
+    if (++stream->column == grid->columns) {
+        stream->column = 0;
+        stream->row_nonce += stream->nonces_per_row;
+        stream->row_offset += grid->row_bytes;
+        if (grid->first + stream->row_offset == grid->end) {
+            stream->row_offset = 0;
+        }
+    }
+}
+
 /* Absorbs seed | nonce into a state whose words are `stride` apart. */
 static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, size_t stride) {
-    const size_t job = stream->started++, seed_words = stream->seed_bytes / 8;
-    const unsigned row = (unsigned)job / (unsigned)stream->nonces_per_row;
-    const uint64_t nonce = (row << 8) + (job - row * stream->nonces_per_row);
+    const size_t seed_words = stream->seed_bytes / 8, column = stream->column;
+    const uint8_t *seed = stream->seed;
+    uint8_t *slot = stream->grid.first + stream->row_offset + column * stream->grid.slot_bytes;
 
     for (size_t i = 0; i < KECCAK_WORDS; i++) {
-        state[i * stride] = 0;
+        state[i * stride] = i < SEED_BYTES / 8 ? load64(seed + 8 * i) : 0;
     }
-    for (size_t i = 0; i < seed_words; i++) {
-        state[i * stride] = load64(stream->seed + 8 * i);
+    for (size_t i = SEED_BYTES / 8; i < seed_words; i++) {
+        state[i * stride] = load64(seed + 8 * i);
     }
-    state[seed_words * stride] = nonce | SHAKE_PADDING << 16;
+    state[seed_words * stride] = (stream->row_nonce + column) | SHAKE_PADDING << 16;
     state[(stream->rate / 8 - 1) * stride] = (uint64_t)1 << 63;
-    *lane = (keccak_lane){stream, job, 0};
+    *lane = (keccak_lane){stream, slot, stream->started, 0};
+    advance(stream);
 }
 
 static void deliver(keccak_lane *lane, const uint64_t *block) {
     job_stream *stream = lane->stream;
-    lane->progress = stream->consume(stream, lane->job, lane->progress, (const uint8_t *)block);
+    lane->progress = stream->consume(stream, lane->slot, lane->progress, (const uint8_t *)block);
     if (lane->progress >= stream->goal) {
         lane->stream = NULL;
     }
@@ -89,13 +104,6 @@ static void deliver_vector_lanes(keccak_queue *queue) {
     }
 }
 
-static void deliver_scalar_lane(keccak_queue *queue, keccak_lane *lane) {
-    for (size_t i = 0; i < SHAKE128_RATE / 8; i++) {
-        store64((uint8_t *)&queue->blocks[0][i], queue->scalar_state[i]);
-    }
-    deliver(lane, queue->blocks[0]);
-}
-
 void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
     if (queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
         queue->kernels->hybrid(queue->states, state);
@@ -138,7 +146,7 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
             deliver_vector_lanes(queue);
         }
         if (scalar->stream) {
-            deliver_scalar_lane(queue, scalar);
+            deliver(scalar, queue->scalar_state);
         }
     }
 }

@@ -15,19 +15,28 @@
 #define BLOCK_WORDS 24
 #define MAX_STREAMS 2
 
+/* Where jobs put their results: rows of `columns` slots, in a ring. */
+typedef struct {
+    uint8_t *first, *end;
+    size_t columns, slot_bytes, row_bytes;
+} job_grid;
+
 /* Jobs that hash one seed with successive nonces. They start in order, while below `limit`. */
 typedef struct job_stream {
     const uint8_t *seed;
     size_t seed_bytes, rate;
-    size_t nonces_per_row; /* nonces then go on from the next multiple of 256 */
-    size_t started, limit;
-    size_t goal;
+    job_grid grid;
+    size_t nonces_per_row;
     /* Takes a job's next block, and returns its new progress towards `goal`. */
-    size_t (*consume)(struct job_stream *stream, size_t job, size_t progress, const uint8_t *block);
+    size_t (*consume)(struct job_stream *stream, void *slot, size_t progress, const uint8_t *block);
+    size_t goal, limit;
+    /* The next job. These start at zero. */
+    size_t started, column, row_offset, row_nonce;
 } job_stream;
 
 typedef struct {
     job_stream *stream; /* null when idle */
+    void *slot;
     size_t job, progress;
 } keccak_lane;
 

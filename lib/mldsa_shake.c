@@ -39,24 +39,17 @@ void asmloom_sponge_pad(sponge *hash) {
 }
 
 void asmloom_sponge_squeeze(sponge *hash, keccak_queue *queue, uint8_t *out, size_t len) {
-    size_t position = (size_t)hash->position;
-
     while (len) {
-        if (position == hash->rate) {
+        if (hash->position == hash->rate) {
             asmloom_queue_permute(queue, hash->state);
-            position = 0;
+            hash->position = 0;
         }
-        const size_t given = position % 8 || len < 8 ? 1 : 8;
-        if (given == 8) {
-            store64(out, hash->state[position / 8]);
-        } else {
-            *out = (uint8_t)(hash->state[position / 8] >> 8 * (position % 8));
-        }
+        const size_t given = MIN(len, (size_t)(hash->rate - hash->position));
+        memcpy(out, (const uint8_t *)hash->state + hash->position, given);
         out += given;
         len -= given;
-        position += given;
+        hash->position += given;
     }
-    hash->position = position;
 }
 
 void asmloom_sponge_finish(sponge *hash, keccak_queue *queue, uint8_t *out, size_t len) {
