@@ -77,6 +77,14 @@ class _Slothy(SlothyBase):  # type: ignore[misc]
         super()._init_external_model_and_solver()
         tune_for_windows(self._model.cp_solver)
 
+    def _solve(self) -> bool:
+        """Solving for the present timing first leaves a complete hint for the real search."""
+        parameters = self._model.cp_solver.parameters
+        parameters.fix_variables_to_their_hinted_value = True
+        super()._solve()
+        parameters.fix_variables_to_their_hinted_value = False
+        return bool(super()._solve())
+
     def _extract_result(self) -> None:
         """Only the order is wanted: the whole block is given registers afterwards."""
 
