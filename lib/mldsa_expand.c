@@ -1,6 +1,7 @@
 #include "mldsa_expand.h"
 
 #define UNIFORM_CANDIDATES (SHAKE128_RATE / 3)
+#define TAIL_CANDIDATES (N % UNIFORM_CANDIDATES)
 
 /* Copies as many of the sampled coefficients as the polynomial still lacks. */
 static size_t top_up(poly *out, size_t filled, const int32_t *sampled, size_t count) {
@@ -17,14 +18,18 @@ static job_grid grid_of(void *slots, size_t slot_bytes, size_t columns, size_t s
 }
 
 static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
-    const matrix *a = (const matrix *)jobs;
-    poly *out = slot;
+    const scheme *s = ((const matrix *)jobs)->s;
+    int32_t *next = ((poly *)slot)->c + filled;
     int32_t sampled[UNIFORM_CANDIDATES];
 
     if (filled + UNIFORM_CANDIDATES <= N) {
-        return filled + a->s->sample_uniform(out->c + filled, block);
+        const int all_accepted = s->candidates_block && !s->candidates_block(next, block);
+        return filled + (all_accepted ? UNIFORM_CANDIDATES : s->sample_uniform(next, block));
     }
-    return top_up(out, filled, sampled, a->s->sample_uniform(sampled, block));
+    if (N - filled == TAIL_CANDIDATES && s->candidates_tail && !s->candidates_tail(next, block)) {
+        return N;
+    }
+    return top_up(slot, filled, sampled, s->sample_uniform(sampled, block));
 }
 
 void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,

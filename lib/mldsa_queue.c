@@ -44,10 +44,11 @@ static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, si
     const uint8_t *seed = stream->seed;
     uint8_t *slot = stream->grid.first + stream->row_offset + column * stream->grid.slot_bytes;
 
-    for (size_t i = 0; i < KECCAK_WORDS; i++) {
-        state[i * stride] = i < SEED_BYTES / 8 ? load64(seed + 8 * i) : 0;
+    for (size_t y = 0; y < 5; y++) {
+        uint64_t *row = state + 5 * y * stride;
+        row[0] = row[stride] = row[2 * stride] = row[3 * stride] = row[4 * stride] = 0;
     }
-    for (size_t i = SEED_BYTES / 8; i < seed_words; i++) {
+    for (size_t i = 0; i < seed_words; i++) {
         state[i * stride] = load64(seed + 8 * i);
     }
     state[seed_words * stride] = (stream->row_nonce + column) | SHAKE_PADDING << 16;

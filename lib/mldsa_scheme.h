@@ -36,6 +36,9 @@ typedef struct {
     void (*dot_l_plus_1)(int32_t *out, const int32_t *left, const int32_t *right);
 
     uint32_t (*sample_uniform)(int32_t *out, const uint8_t *block);
+    /* A block's 56 candidates, or its first 32; nonzero if one is rejected. These may be null. */
+    uint32_t (*candidates_block)(int32_t *out, const uint8_t *block);
+    uint32_t (*candidates_tail)(int32_t *out, const uint8_t *block);
     uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
 
     void (*pack_eta)(uint8_t *packed, const int32_t *s);

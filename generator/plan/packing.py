@@ -80,13 +80,26 @@ class Stream:
         spans = [range(start // 8, (start + self.bits + 7) // 8) for start in starts]
         one_window = spans[-1].stop - spans[0].start <= SEGMENT
         windows = [min(spans[0 if one_window else lane].start, last_window) for lane in self._heads]
+        # If the windows can lie end to end, one load fetches them all.
+        first = spans[4 % self.lanes].start - SEGMENT
+        adjacent = [first + 4 * lane for lane in self._heads]
+        if (
+            not one_window
+            and 0 <= first <= adjacent[-1] <= last_window
+            and all(
+                0 <= span.start - adjacent[lane // 4] <= SEGMENT - len(span)
+                for lane, span in enumerate(spans)
+            )
+        ):
+            windows = adjacent
         indices = [
             span[byte] - windows[lane // 4] if byte < len(span) else ZERO
             for lane, span in enumerate(spans)
             for byte in range(4)
         ]
         places = tuple(Memory(self.pointer, window) for window in windows)
-        value = steps.value("load_segments", places)
+        whole = len(places) > 1 and windows == adjacent
+        value = steps.value("load", places[0]) if whole else steps.value("load_segments", places)
         return steps.value("shuffle_bytes", value, constant(indices, 8))
 
     @property

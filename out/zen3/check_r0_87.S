@@ -44,8 +44,8 @@ asmloom_check_r0_87:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 72
-    .seh_stackalloc 72
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -54,6 +54,18 @@ asmloom_check_r0_87:
     .seh_savexmm xmm8, 32
     vmovdqa      [rsp + 48], xmm9
     .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -63,37 +75,61 @@ asmloom_check_r0_87:
 #endif
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
 
     .p2align 5
 L(elements):
-    // 6 modelled cycles an iteration, lower bound 6; scheduler: list
+    // 13 modelled cycles an iteration, lower bound 12; scheduler: list
     vmovdqu      ymm2, [rdi]
     vmovdqu      ymm3, [rdi + 32]
-    vpmovsxwd    ymm4, xmmword ptr [rsi]
-    vmovdqu      ymm5, [rdi + 64]
-    vmovdqu      ymm6, [rdi + 96]
-    vpmovsxwd    ymm7, xmmword ptr [rsi + 16]
-    add          rdi, 128
-    vpmovsxwd    ymm8, xmmword ptr [rsi + 32]
-    vpmovsxwd    ymm9, xmmword ptr [rsi + 48]
-    add          rsi, 64
-    vpsubd       ymm2, ymm2, ymm4
-    vpsubd       ymm3, ymm3, ymm7
+    vmovdqu      ymm4, [rdi + 64]
+    vmovdqu      ymm5, [rdi + 96]
+    vpmovsxwd    ymm6, xmmword ptr [rsi]
+    vmovdqu      ymm7, [rdi + 128]
+    vpmovsxwd    ymm8, xmmword ptr [rsi + 16]
+    vmovdqu      ymm9, [rdi + 160]
+    vpmovsxwd    ymm10, xmmword ptr [rsi + 32]
+    vmovdqu      ymm11, [rdi + 192]
+    vpmovsxwd    ymm12, xmmword ptr [rsi + 48]
+    vmovdqu      ymm13, [rdi + 224]
+    add          rdi, 256
+    vpmovsxwd    ymm14, xmmword ptr [rsi + 64]
+    vpmovsxwd    ymm15, xmmword ptr [rsi + 80]
+    vpsubd       ymm2, ymm2, ymm6
+    vpsubd       ymm3, ymm3, ymm8
+    vpmovsxwd    ymm6, xmmword ptr [rsi + 96]
     vpabsd       ymm2, ymm2
     vpabsd       ymm3, ymm3
-    vpsubd       ymm4, ymm5, ymm8
-    vpsubd       ymm5, ymm6, ymm9
+    vpsubd       ymm4, ymm4, ymm10
+    vpsubd       ymm5, ymm5, ymm12
     vpcmpgtd     ymm2, ymm2, ymm1
     vpcmpgtd     ymm3, ymm3, ymm1
+    vpabsd       ymm4, ymm4
+    vpabsd       ymm5, ymm5
     vpor         ymm0, ymm0, ymm2
-    vpabsd       ymm2, ymm4
+    vpmovsxwd    ymm2, xmmword ptr [rsi + 112]
+    vpcmpgtd     ymm4, ymm4, ymm1
+    add          rsi, 128
+    vpor         ymm0, ymm0, ymm3
+    vpsubd       ymm3, ymm7, ymm14
+    vpcmpgtd     ymm5, ymm5, ymm1
+    vpsubd       ymm7, ymm9, ymm15
+    vpor         ymm0, ymm0, ymm4
+    vpabsd       ymm3, ymm3
+    vpabsd       ymm4, ymm7
+    vpsubd       ymm6, ymm11, ymm6
+    vpor         ymm0, ymm0, ymm5
+    vpcmpgtd     ymm3, ymm3, ymm1
+    vpcmpgtd     ymm4, ymm4, ymm1
+    vpabsd       ymm5, ymm6
+    vpor         ymm0, ymm0, ymm3
+    vpsubd       ymm2, ymm13, ymm2
+    vpcmpgtd     ymm3, ymm5, ymm1
+    vpor         ymm0, ymm0, ymm4
+    vpabsd       ymm2, ymm2
     vpor         ymm0, ymm0, ymm3
     vpcmpgtd     ymm2, ymm2, ymm1
-    vpabsd       ymm3, ymm5
-    vpor         ymm0, ymm0, ymm2
-    vpcmpgtd     ymm2, ymm3, ymm1
     vpor         ymm0, ymm0, ymm2
     dec          eax
     jnz          L(elements)
@@ -108,7 +144,13 @@ L(elements):
     vmovdqa      xmm7, [rsp + 16]
     vmovdqa      xmm8, [rsp + 32]
     vmovdqa      xmm9, [rsp + 48]
-    add          rsp, 72
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret

@@ -44,14 +44,24 @@ asmloom_check_z_44:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 56
-    .seh_stackalloc 56
+    sub          rsp, 136
+    .seh_stackalloc 136
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
     vmovdqa      [rsp + 32], xmm8
     .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -62,62 +72,101 @@ asmloom_check_z_44:
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
     vmovdqu      ymm2, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
     vmovdqu      ymm3, [rip + L(constants_table) + 64]
     vmovdqu      ymm4, [rip + L(constants_table) + 96]
     vmovdqu      ymm5, [rip + L(constants_table) + 128]
     vmovdqu      ymm6, [rip + L(constants_table) + 160]
+    vmovdqu      ymm7, [rip + L(constants_table) + 192]
 
     .p2align 5
 L(elements):
-    // 11 modelled cycles an iteration, lower bound 11; scheduler: list
-    vbroadcasti128 ymm7, xmmword ptr [rdi]
-    vinserti128  ymm7, ymm7, xmmword ptr [rdi + 9], 1
-    vpshufb      ymm7, ymm7, ymm5
-    vpsrlvd      ymm7, ymm7, ymm1
-    vpand        ymm7, ymm7, ymm2
-    vpmovsxwd    ymm8, xmmword ptr [rsi]
-    vpsubd       ymm7, ymm7, ymm8
-    vpsubd       ymm7, ymm7, ymm3
-    vpabsd       ymm7, ymm7
-    vpcmpgtd     ymm7, ymm7, ymm4
-    vpor         ymm0, ymm0, ymm7
-    vbroadcasti128 ymm7, xmmword ptr [rdi + 18]
-    vinserti128  ymm7, ymm7, xmmword ptr [rdi + 27], 1
-    vpshufb      ymm7, ymm7, ymm5
-    vpsrlvd      ymm7, ymm7, ymm1
-    vpand        ymm7, ymm7, ymm2
-    vpmovsxwd    ymm8, xmmword ptr [rsi + 16]
-    vpsubd       ymm7, ymm7, ymm8
-    vpsubd       ymm7, ymm7, ymm3
-    vpabsd       ymm7, ymm7
-    vpcmpgtd     ymm7, ymm7, ymm4
-    vpor         ymm0, ymm0, ymm7
-    vbroadcasti128 ymm7, xmmword ptr [rdi + 36]
-    vinserti128  ymm7, ymm7, xmmword ptr [rdi + 45], 1
-    vpshufb      ymm7, ymm7, ymm5
-    vpsrlvd      ymm7, ymm7, ymm1
-    vpand        ymm7, ymm7, ymm2
-    vpmovsxwd    ymm8, xmmword ptr [rsi + 32]
-    vpsubd       ymm7, ymm7, ymm8
-    vpsubd       ymm7, ymm7, ymm3
-    vpabsd       ymm7, ymm7
-    vpcmpgtd     ymm7, ymm7, ymm4
-    vpor         ymm0, ymm0, ymm7
-    vbroadcasti128 ymm7, xmmword ptr [rdi + 54]
-    vinserti128  ymm7, ymm7, xmmword ptr [rdi + 56], 1
-    vpshufb      ymm7, ymm7, ymm6
-    vpsrlvd      ymm7, ymm7, ymm1
-    vpand        ymm7, ymm7, ymm2
-    vpmovsxwd    ymm8, xmmword ptr [rsi + 48]
-    vpsubd       ymm7, ymm7, ymm8
-    vpsubd       ymm7, ymm7, ymm3
-    vpabsd       ymm7, ymm7
-    vpcmpgtd     ymm7, ymm7, ymm4
-    vpor         ymm0, ymm0, ymm7
-    add          rdi, 72
-    add          rsi, 64
+    // 20.67 modelled cycles an iteration, lower bound 20.5; scheduler: list
+    vbroadcasti128 ymm8, xmmword ptr [rdi]
+    vmovdqu      ymm9, [rdi + 11]
+    vpmovsxwd    ymm10, xmmword ptr [rsi]
+    vpmovsxwd    ymm11, xmmword ptr [rsi + 16]
+    vinserti128  ymm8, ymm8, xmmword ptr [rdi + 9], 1
+    vpshufb      ymm9, ymm9, ymm5
+    vmovdqu      ymm12, [rdi + 29]
+    vpsrlvd      ymm9, ymm9, ymm1
+    vpshufb      ymm8, ymm8, ymm6
+    vpand        ymm9, ymm9, ymm2
+    vpsrlvd      ymm8, ymm8, ymm1
+    vpsubd       ymm9, ymm9, ymm11
+    vpmovsxwd    ymm11, xmmword ptr [rsi + 32]
+    vpand        ymm8, ymm8, ymm2
+    vpsubd       ymm9, ymm9, ymm3
+    vpsubd       ymm8, ymm8, ymm10
+    vmovdqu      ymm10, [rdi + 47]
+    vpabsd       ymm9, ymm9
+    vpsubd       ymm8, ymm8, ymm3
+    vpcmpgtd     ymm9, ymm9, ymm4
+    vpmovsxwd    ymm13, xmmword ptr [rsi + 48]
+    vpabsd       ymm8, ymm8
+    vpshufb      ymm12, ymm12, ymm5
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vpsrlvd      ymm12, ymm12, ymm1
+    vpor         ymm0, ymm0, ymm8
+    vmovdqu      ymm8, [rdi + 65]
+    vpand        ymm12, ymm12, ymm2
+    vpor         ymm0, ymm0, ymm9
+    vpsubd       ymm9, ymm12, ymm11
+    vpmovsxwd    ymm11, xmmword ptr [rsi + 64]
+    vpsubd       ymm9, ymm9, ymm3
+    vpshufb      ymm10, ymm10, ymm5
+    vpabsd       ymm9, ymm9
+    vpsrlvd      ymm10, ymm10, ymm1
+    vpcmpgtd     ymm9, ymm9, ymm4
+    vmovdqu      ymm12, [rdi + 83]
+    vpand        ymm10, ymm10, ymm2
+    vpor         ymm0, ymm0, ymm9
+    vpsubd       ymm9, ymm10, ymm13
+    vpmovsxwd    ymm10, xmmword ptr [rsi + 80]
+    vpshufb      ymm8, ymm8, ymm5
+    vpsubd       ymm9, ymm9, ymm3
+    vpsrlvd      ymm8, ymm8, ymm1
+    vpabsd       ymm9, ymm9
+    vpand        ymm8, ymm8, ymm2
+    vmovdqu      ymm13, [rdi + 101]
+    vpcmpgtd     ymm9, ymm9, ymm4
+    vpsubd       ymm8, ymm8, ymm11
+    vpor         ymm0, ymm0, ymm9
+    vpmovsxwd    ymm9, xmmword ptr [rsi + 96]
+    vpsubd       ymm8, ymm8, ymm3
+    vpshufb      ymm11, ymm12, ymm5
+    vpabsd       ymm8, ymm8
+    vpsrlvd      ymm11, ymm11, ymm1
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vbroadcasti128 ymm12, xmmword ptr [rdi + 126]
+    vpand        ymm11, ymm11, ymm2
+    vpor         ymm0, ymm0, ymm8
+    vpsubd       ymm8, ymm11, ymm10
+    vpsubd       ymm8, ymm8, ymm3
+    vpmovsxwd    ymm10, xmmword ptr [rsi + 112]
+    vpshufb      ymm11, ymm13, ymm5
+    vpabsd       ymm8, ymm8
+    vpsrlvd      ymm11, ymm11, ymm1
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vpand        ymm11, ymm11, ymm2
+    vpor         ymm0, ymm0, ymm8
+    add          rsi, 128
+    vpsubd       ymm8, ymm11, ymm9
+    vinserti128  ymm9, ymm12, xmmword ptr [rdi + 128], 1
+    vpsubd       ymm8, ymm8, ymm3
+    add          rdi, 144
+    vpabsd       ymm8, ymm8
+    vpshufb      ymm9, ymm9, ymm7
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vpsrlvd      ymm9, ymm9, ymm1
+    vpor         ymm0, ymm0, ymm8
+    vpand        ymm8, ymm9, ymm2
+    vpsubd       ymm8, ymm8, ymm10
+    vpsubd       ymm8, ymm8, ymm3
+    vpabsd       ymm8, ymm8
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vpor         ymm0, ymm0, ymm8
     dec          eax
     jnz          L(elements)
 
@@ -130,7 +179,12 @@ L(elements):
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
     vmovdqa      xmm8, [rsp + 32]
-    add          rsp, 56
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    add          rsp, 136
     pop          rsi
     pop          rdi
     ret
@@ -160,6 +214,8 @@ L(constants_table):
     .byte 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00
     .byte 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00
     .byte 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00, 0xb1, 0xff, 0x01, 0x00
+    .byte 0x07, 0x08, 0x09, 0x80, 0x09, 0x0a, 0x0b, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80

@@ -77,7 +77,7 @@ asmloom_decompose_88:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
@@ -86,76 +86,141 @@ asmloom_decompose_88:
 
     .p2align 5
 L(elements):
-    // 19 modelled cycles an iteration, lower bound 14.25; scheduler: list
-    vmovdqu      ymm7, [rsi]
-    vmovdqu      ymm8, [rsi + 32]
-    vmovdqu      ymm9, [rsi + 64]
-    vmovdqu      ymm10, [rsi + 96]
+    // 33.5 modelled cycles an iteration, lower bound 28; scheduler: list
+    vmovdqu      ymm7, [rsi + 128]
+    vmovdqu      ymm8, [rsi + 160]
+    vmovdqu      ymm9, [rsi + 192]
+    vmovdqu      ymm10, [rsi]
+    vmovdqu      ymm11, [rsi + 32]
+    vmovdqu      ymm12, [rsi + 64]
+    vmovdqu      ymm13, [rsi + 96]
     vpaddd       ymm7, ymm7, ymm0
     vpaddd       ymm8, ymm8, ymm0
     vpaddd       ymm9, ymm9, ymm0
     vpaddd       ymm10, ymm10, ymm0
-    vpaddd       ymm11, ymm7, ymm1
-    vpaddd       ymm12, ymm8, ymm1
-    vpaddd       ymm13, ymm9, ymm1
+    vpaddd       ymm11, ymm11, ymm0
+    vpaddd       ymm12, ymm12, ymm0
     vpaddd       ymm14, ymm10, ymm1
-    vpminud      ymm7, ymm7, ymm11
-    vpminud      ymm8, ymm8, ymm12
-    vpminud      ymm9, ymm9, ymm13
+    vpaddd       ymm13, ymm13, ymm0
     vpminud      ymm10, ymm10, ymm14
-    vpsubd       ymm11, ymm7, ymm1
-    vpsubd       ymm12, ymm8, ymm1
-    vpsubd       ymm13, ymm9, ymm1
     vpsubd       ymm14, ymm10, ymm1
-    vpminud      ymm7, ymm7, ymm11
-    vpminud      ymm8, ymm8, ymm12
-    vpminud      ymm9, ymm9, ymm13
     vpminud      ymm10, ymm10, ymm14
-    vpaddd       ymm11, ymm7, ymm2
-    vpaddd       ymm12, ymm8, ymm2
-    vpaddd       ymm13, ymm9, ymm2
     vpaddd       ymm14, ymm10, ymm2
-    vpsrad       ymm11, ymm11, 8
-    vpsubd       ymm7, ymm7, ymm0
-    vpsrad       ymm12, ymm12, 8
-    vpsrad       ymm13, ymm13, 8
-    vpmulld      ymm11, ymm11, ymm3
-    vpsubd       ymm8, ymm8, ymm0
-    vpsrad       ymm14, ymm14, 8
-    vpmulld      ymm12, ymm12, ymm3
-    vpmulld      ymm13, ymm13, ymm3
-    vpsubd       ymm9, ymm9, ymm0
-    vpmulld      ymm14, ymm14, ymm3
     vpsubd       ymm10, ymm10, ymm0
-    vpsrld       ymm11, ymm11, 25
-    vpsrld       ymm12, ymm12, 25
-    vpsrld       ymm13, ymm13, 25
-    vpmulld      ymm15, ymm11, ymm4
+    vpsrad       ymm14, ymm14, 8
+    vpmulld      ymm14, ymm14, ymm3
     vpsrld       ymm14, ymm14, 25
-    vpackusdw    ymm11, ymm11, ymm12
-    vpmulld      ymm12, ymm12, ymm4
-    vpsubd       ymm7, ymm7, ymm15
-    vpackusdw    ymm15, ymm13, ymm14
+    vpmulld      ymm15, ymm14, ymm4
+    vpsubd       ymm10, ymm10, ymm15
+    vpaddd       ymm15, ymm11, ymm1
+    vpminud      ymm11, ymm11, ymm15
+    vmovdqu      [rsi], ymm10
+    vpsubd       ymm10, ymm11, ymm1
+    vpminud      ymm10, ymm11, ymm10
+    vpaddd       ymm11, ymm10, ymm2
+    vpsubd       ymm10, ymm10, ymm0
+    vpsrad       ymm11, ymm11, 8
+    vpmulld      ymm11, ymm11, ymm3
+    vpsrld       ymm11, ymm11, 25
+    vpackusdw    ymm14, ymm14, ymm11
+    vmovdqu      ymm15, [rsi + 224]
+    vpmulld      ymm11, ymm11, ymm4
+    vpsubd       ymm10, ymm10, ymm11
+    vpaddd       ymm11, ymm12, ymm1
+    vpminud      ymm11, ymm12, ymm11
+    vmovdqu      [rsi + 32], ymm10
+    vpsubd       ymm10, ymm11, ymm1
+    vpminud      ymm10, ymm11, ymm10
+    vpaddd       ymm11, ymm10, ymm2
+    vpsubd       ymm10, ymm10, ymm0
+    vpaddd       ymm12, ymm15, ymm0
+    vpsrad       ymm11, ymm11, 8
+    vpmulld      ymm11, ymm11, ymm3
+    vpsrld       ymm11, ymm11, 25
+    vpmulld      ymm15, ymm11, ymm4
+    vpsubd       ymm10, ymm10, ymm15
+    vpaddd       ymm15, ymm13, ymm1
+    vpminud      ymm13, ymm13, ymm15
+    vmovdqu      [rsi + 64], ymm10
+    vpsubd       ymm10, ymm13, ymm1
+    vpminud      ymm10, ymm13, ymm10
+    vpaddd       ymm13, ymm10, ymm2
+    vpsubd       ymm10, ymm10, ymm0
+    vpsrad       ymm13, ymm13, 8
+    vpmulld      ymm13, ymm13, ymm3
+    vpsrld       ymm13, ymm13, 25
+    vpackusdw    ymm11, ymm11, ymm13
+    vpaddd       ymm15, ymm7, ymm1
     vpmulld      ymm13, ymm13, ymm4
-    vpackuswb    ymm11, ymm11, ymm15
+    vpminud      ymm7, ymm7, ymm15
+    vpaddd       ymm15, ymm8, ymm1
+    vpackuswb    ymm11, ymm14, ymm11
+    vpaddd       ymm14, ymm9, ymm1
+    vpminud      ymm8, ymm8, ymm15
+    vpaddd       ymm15, ymm12, ymm1
+    vpminud      ymm9, ymm9, ymm14
+    vpsubd       ymm14, ymm7, ymm1
+    vpminud      ymm12, ymm12, ymm15
+    vpsubd       ymm15, ymm8, ymm1
+    vpminud      ymm7, ymm7, ymm14
+    vpsubd       ymm14, ymm9, ymm1
+    vpminud      ymm8, ymm8, ymm15
+    vpsubd       ymm15, ymm12, ymm1
+    vpminud      ymm9, ymm9, ymm14
+    vpaddd       ymm14, ymm7, ymm2
+    vpminud      ymm12, ymm12, ymm15
+    vpaddd       ymm15, ymm8, ymm2
+    vpsrad       ymm14, ymm14, 8
+    vpermd       ymm11, ymm5, ymm11
+    vpsrad       ymm15, ymm15, 8
+    vpmulld      ymm14, ymm14, ymm3
+    vpsubd       ymm7, ymm7, ymm0
+    vpsubd       ymm8, ymm8, ymm0
+    vpmulld      ymm15, ymm15, ymm3
+    vpsubd       ymm10, ymm10, ymm13
+    vpaddd       ymm13, ymm9, ymm2
+    vpsubd       ymm9, ymm9, ymm0
+    vpsrad       ymm13, ymm13, 8
+    vmovdqu      [rsi + 96], ymm10
+    vpaddd       ymm10, ymm12, ymm2
+    vpsubd       ymm12, ymm12, ymm0
+    vpsrad       ymm10, ymm10, 8
+    vpmulld      ymm13, ymm13, ymm3
+    vpsrld       ymm14, ymm14, 25
+    vpmulld      ymm10, ymm10, ymm3
+    vpsrld       ymm15, ymm15, 25
+    vpmaddubsw   ymm11, ymm11, ymm6
+    vpsrld       ymm13, ymm13, 25
+    vpsrld       ymm10, ymm10, 25
+    vpmaddwd     ymm11, ymm11, [rip + L(constants_table) + 224]
+    vpshufb      ymm11, ymm11, [rip + L(constants_table) + 256]
+    vmovdqu      xmmword ptr [rdi], xmm11
+    vextracti128 xmmword ptr [rdi + 12], ymm11, 1
+    vpackusdw    ymm11, ymm14, ymm15
     vpmulld      ymm14, ymm14, ymm4
-    vpsubd       ymm8, ymm8, ymm12
-    vmovdqu      [rsi], ymm7
+    vpmulld      ymm15, ymm15, ymm4
+    vpsubd       ymm7, ymm7, ymm14
+    vpackusdw    ymm14, ymm13, ymm10
+    vpmulld      ymm13, ymm13, ymm4
+    vpmulld      ymm10, ymm10, ymm4
+    vpackuswb    ymm11, ymm11, ymm14
+    vpsubd       ymm8, ymm8, ymm15
+    vmovdqu      [rsi + 128], ymm7
     vpermd       ymm7, ymm5, ymm11
-    vmovdqu      [rsi + 32], ymm8
+    vmovdqu      [rsi + 160], ymm8
     vpsubd       ymm8, ymm9, ymm13
-    vpsubd       ymm9, ymm10, ymm14
-    vmovdqu      [rsi + 64], ymm8
-    vmovdqu      [rsi + 96], ymm9
-    add          rsi, 128
+    vpsubd       ymm9, ymm12, ymm10
+    vmovdqu      [rsi + 192], ymm8
+    vmovdqu      [rsi + 224], ymm9
+    add          rsi, 256
     vpmaddubsw   ymm7, ymm7, ymm6
     vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 224]
     vpshufb      ymm7, ymm7, [rip + L(constants_table) + 256]
     vextracti128 xmm8, ymm7, 1
-    vmovdqu      xmmword ptr [rdi], xmm7
-    vmovq        qword ptr [rdi + 12], xmm8
-    vpextrd      dword ptr [rdi + 20], xmm8, 2
-    add          rdi, 24
+    vmovdqu      xmmword ptr [rdi + 24], xmm7
+    vmovq        qword ptr [rdi + 36], xmm8
+    vpextrd      dword ptr [rdi + 44], xmm8, 2
+    add          rdi, 48
     dec          eax
     jnz          L(elements)
 

@@ -112,792 +112,808 @@ asmloom_keccak_hybrid:
     vmovdqu      ymm3, [rdi + 736]
     mov          rdx, [rsi + 168]
     vmovdqu      ymm4, [rdi + 768]
-    vmovdqu      ymm5, [rip + L(constants_table) + 0]
     mov          r8, [rsi + 176]
-    vmovdqu      ymm6, [rip + L(constants_table) + 32]
     mov          r9, [rsi + 184]
+    vpxor        ymm0, ymm0, [rdi]
     mov          r10, [rsi + 192]
+    vpxor        ymm1, ymm1, [rdi + 32]
+    vpxor        ymm2, ymm2, [rdi + 64]
+    vpxor        ymm3, ymm3, [rdi + 96]
+    vpxor        ymm4, ymm4, [rdi + 128]
+    vpxor        ymm0, ymm0, [rdi + 160]
+    vpxor        ymm1, ymm1, [rdi + 192]
+    vpxor        ymm2, ymm2, [rdi + 224]
+    vpxor        ymm3, ymm3, [rdi + 256]
+    vpxor        ymm4, ymm4, [rdi + 288]
+    vpxor        ymm0, ymm0, [rdi + 320]
+    vpxor        ymm1, ymm1, [rdi + 352]
+    vpxor        ymm2, ymm2, [rdi + 384]
+    vpxor        ymm3, ymm3, [rdi + 416]
+    vpxor        ymm4, ymm4, [rdi + 448]
+    vpxor        ymm0, ymm0, [rdi + 480]
+    vpxor        ymm1, ymm1, [rdi + 512]
+    vpxor        ymm2, ymm2, [rdi + 544]
+    vpxor        ymm3, ymm3, [rdi + 576]
+    vpxor        ymm4, ymm4, [rdi + 608]
 
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 135.5 modelled cycles an iteration, lower bound 128.5; scheduler: list
-    vpxor        ymm0, ymm0, [rdi]
-    vpxor        ymm2, ymm2, [rdi + 64]
-    vpxor        ymm3, ymm3, [rdi + 96]
-    vpxor        ymm4, ymm4, [rdi + 128]
+    // 129.5 modelled cycles an iteration, lower bound 128.5; scheduler: list
+    vpsrlq       ymm5, ymm2, 63
+    vpaddq       ymm6, ymm2, ymm2
+    vpsrlq       ymm7, ymm3, 63
+    vpaddq       ymm8, ymm3, ymm3
     xor          rcx, [rsi]
     xor          r8, [rsi + 16]
-    vpxor        ymm0, ymm0, [rdi + 160]
-    vpxor        ymm2, ymm2, [rdi + 224]
-    vpxor        ymm3, ymm3, [rdi + 256]
-    vpxor        ymm4, ymm4, [rdi + 288]
+    vpsrlq       ymm9, ymm4, 63
+    vpaddq       ymm10, ymm4, ymm4
+    vpsrlq       ymm11, ymm0, 63
+    vpaddq       ymm12, ymm0, ymm0
     xor          r9, [rsi + 24]
     xor          r10, [rsi + 32]
-    vpxor        ymm1, ymm1, [rdi + 32]
-    vpxor        ymm0, ymm0, [rdi + 320]
-    vpxor        ymm2, ymm2, [rdi + 384]
-    vpxor        ymm3, ymm3, [rdi + 416]
+    vpsrlq       ymm13, ymm1, 63
+    vpaddq       ymm14, ymm1, ymm1
+    vpor         ymm5, ymm6, ymm5
+    vpor         ymm6, ymm8, ymm7
     xor          rdx, [rsi + 8]
     xor          rcx, [rsi + 40]
-    vpxor        ymm4, ymm4, [rdi + 448]
-    vpxor        ymm1, ymm1, [rdi + 192]
-    vpxor        ymm0, ymm0, [rdi + 480]
-    vpxor        ymm2, ymm2, [rdi + 544]
+    vpor         ymm7, ymm10, ymm9
+    vpor         ymm8, ymm12, ymm11
+    vpor         ymm9, ymm14, ymm13
+    vpxor        ymm0, ymm5, ymm0
     xor          r8, [rsi + 56]
     xor          r9, [rsi + 64]
-    vpxor        ymm3, ymm3, [rdi + 576]
-    vpxor        ymm4, ymm4, [rdi + 608]
-    vpxor        ymm1, ymm1, [rdi + 352]
-    vpaddq       ymm7, ymm2, ymm2
-    xor          r10, [rsi + 72]
-    mov          r11, [rsi + 48]
-    vpsrlq       ymm8, ymm2, 63
-    vpsrlq       ymm9, ymm3, 63
-    vpaddq       ymm10, ymm3, ymm3
-    vpaddq       ymm11, ymm4, ymm4
-    mov          rbx, [rsi + 96]
-    xor          rdx, [rsi + 48]
-    vpsrlq       ymm12, ymm4, 63
-    vpsrlq       ymm13, ymm0, 63
-    vpxor        ymm1, ymm1, [rdi + 512]
-    vpor         ymm7, ymm7, ymm8
-    xor          rcx, [rsi + 80]
-    xor          r8, [rsi + 96]
-    vpaddq       ymm8, ymm0, ymm0
-    vpor         ymm9, ymm10, ymm9
-    vpor         ymm10, ymm11, ymm12
-    vpaddq       ymm11, ymm1, ymm1
-    xor          r9, [rsi + 104]
-    xor          r10, [rsi + 112]
-    vpor         ymm8, ymm8, ymm13
-    vpsrlq       ymm12, ymm1, 63
-    vpxor        ymm0, ymm7, ymm0
-    vpxor        ymm1, ymm9, ymm1
-    xor          rdx, [rsi + 88]
-    xor          rcx, [rsi + 120]
-    vpxor        ymm2, ymm10, ymm2
+    vpxor        ymm1, ymm6, ymm1
+    vpxor        ymm2, ymm7, ymm2
     vpxor        ymm3, ymm8, ymm3
-    vpor         ymm7, ymm11, ymm12
-    vpxor        ymm8, ymm0, [rdi + 192]
+    vpxor        ymm4, ymm9, ymm4
+    xor          r10, [rsi + 72]
+    xor          rdx, [rsi + 48]
+    vpxor        ymm5, ymm0, [rdi + 192]
+    vpxor        ymm6, ymm1, [rdi + 384]
+    xor          rcx, [rsi + 80]
+    vpxor        ymm7, ymm2, [rdi + 576]
+    vpsrlq       ymm8, ymm5, 20
+    vpxor        ymm9, ymm3, [rdi + 768]
+    vpsllq       ymm5, ymm5, 44
+    xor          r8, [rsi + 96]
+    xor          r9, [rsi + 104]
+    vpsrlq       ymm10, ymm6, 21
+    vpsllq       ymm6, ymm6, 43
+    xor          r10, [rsi + 112]
+    vpxor        ymm11, ymm4, [rdi]
+    vpor         ymm5, ymm5, ymm8
+    vpsrlq       ymm8, ymm7, 43
+    vpsllq       ymm7, ymm7, 21
+    xor          rdx, [rsi + 88]
+    vpor         ymm6, ymm6, ymm10
+    xor          rcx, [rsi + 120]
     xor          r8, [rsi + 136]
+    vpsrlq       ymm10, ymm9, 50
+    vpsllq       ymm9, ymm9, 14
+    vpor         ymm7, ymm7, ymm8
     xor          r9, [rsi + 144]
-    vpxor        ymm9, ymm1, [rdi + 384]
-    vpxor        ymm10, ymm2, [rdi + 576]
-    vpxor        ymm11, ymm3, [rdi + 768]
-    vpxor        ymm4, ymm7, ymm4
     xor          r10, [rsi + 152]
     xor          rdx, [rsi + 128]
-    vpsrlq       ymm7, ymm8, 20
-    vpsllq       ymm8, ymm8, 44
-    vpxor        ymm12, ymm2, [rdi + 96]
-    vpxor        ymm13, ymm0, [rdi + 512]
-    rorx         rbp, r8, 63
-    rorx         r12, r9, 63
-    vpsrlq       ymm14, ymm9, 21
-    vpsllq       ymm9, ymm9, 43
-    vpxor        ymm15, ymm4, [rdi]
-    vpor         ymm7, ymm8, ymm7
-    rorx         r13, r10, 63
-    rorx         r14, rcx, 63
-    vpsrlq       ymm8, ymm10, 43
-    vpsllq       ymm10, ymm10, 21
-    vpor         ymm9, ymm9, ymm14
-    vpxor        ymm14, ymm1, [rdi + 704]
-    rorx         r15, rdx, 63
-    xor          rbp, rcx
-    mov          rcx, [rsi + 144]
-    vpor         ymm8, ymm10, ymm8
-    vpsrlq       ymm10, ymm11, 50
-    vpsllq       ymm11, ymm11, 14
-    xor          r12, rdx
-    mov          rdx, [rsi + 192]
-    vpor         ymm10, ymm11, ymm10
-    vpandn       ymm11, ymm7, ymm9
-    xor          r13, r8
-    mov          r8, [rsi]
-    xor          r14, r9
-    mov          r9, [rsi + 24]
-    vpxor        ymm11, ymm11, ymm15
-    xor          r15, r10
-    xor          r11, rbp
-    xor          rbx, r12
-    vpxor        ymm11, ymm11, [rax]
-    rorx         r10, r11, 20
-    rorx         r11, rbx, 21
-    vmovdqu      [rdi], ymm11
-    vpandn       ymm11, ymm9, ymm8
-    andn         rbx, r10, r11
-    xor          rcx, r13
-    xor          rdx, r14
-    vpxor        ymm11, ymm11, ymm7
-    vpandn       ymm7, ymm15, ymm7
-    vpandn       ymm15, ymm10, ymm15
-    vpxor        ymm15, ymm15, ymm8
-    vpandn       ymm8, ymm8, ymm10
-    vpxor        ymm7, ymm7, ymm10
-    vpsrlq       ymm10, ymm12, 36
-    xor          r8, r15
-    rorx         rcx, rcx, 43
-    vpsllq       ymm12, ymm12, 28
-    vpxor        ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm3, [rdi + 288]
-    vmovdqu      [rdi + 192], ymm15
-    vpxor        ymm15, ymm4, [rdi + 320]
-    rorx         rdx, rdx, 50
-    vpor         ymm10, ymm12, ymm10
-    vpsrlq       ymm12, ymm13, 19
-    vpsllq       ymm13, ymm13, 45
-    vmovdqu      [rdi + 768], ymm8
-    vpxor        ymm8, ymm0, [rdi + 32]
-    xor          r9, r13
-    vpor         ymm12, ymm13, ymm12
-    vpsrlq       ymm13, ymm14, 3
-    vpsllq       ymm14, ymm14, 61
-    vmovdqu      [rdi + 384], ymm11
-    vpxor        ymm11, ymm4, [rdi + 640]
-    rorx         r9, r9, 36
-    vpor         ymm13, ymm14, ymm13
-    vpsrlq       ymm14, ymm9, 44
-    vpsllq       ymm9, ymm9, 20
-    vmovdqu      [rdi + 576], ymm7
-    vpaddq       ymm7, ymm8, ymm8
-    xor          rbx, r8
-    vpsrlq       ymm8, ymm8, 63
-    vpor         ymm9, ymm9, ymm14
-    vpsrlq       ymm14, ymm15, 61
-    xor          rbx, [rax]
-    vpsllq       ymm15, ymm15, 3
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm1, [rdi + 224]
-    mov          [rsi], rbx
-    andn         rbx, r11, rcx
-    vpor         ymm14, ymm15, ymm14
-    xor          rbx, r10
-    andn         r10, r8, r10
-    andn         r8, rdx, r8
-    vpandn       ymm15, ymm9, ymm14
-    xor          r8, rcx
-    andn         rcx, rcx, rdx
-    xor          r10, rdx
-    mov          rdx, [rsi + 80]
-    mov          [rsi + 96], rbx
-    mov          rbx, [rsi + 128]
-    vpxor        ymm15, ymm15, ymm10
-    xor          rcx, r11
-    mov          r11, [rsi + 176]
-    mov          [rsi + 48], r8
-    mov          r8, [rsi + 8]
-    vmovdqu      [rdi + 512], ymm15
-    vpandn       ymm15, ymm14, ymm12
-    mov          [rsi + 192], rcx
-    mov          rcx, [rsi + 72]
-    vpxor        ymm15, ymm15, ymm9
-    vpandn       ymm9, ymm10, ymm9
-    vpandn       ymm10, ymm13, ymm10
-    mov          [rsi + 144], r10
-    vpxor        ymm10, ymm10, ymm12
-    vpandn       ymm12, ymm12, ymm13
-    vpxor        ymm9, ymm9, ymm13
-    vpxor        ymm13, ymm1, [rdi + 64]
-    vmovdqu      [rdi + 96], ymm15
-    vpxor        ymm15, ymm2, [rdi + 416]
-    vpxor        ymm1, ymm1, [rdi + 544]
-    vpxor        ymm12, ymm12, ymm14
-    vpxor        ymm14, ymm3, [rdi + 608]
-    xor          rdx, r15
-    vmovdqu      [rdi + 704], ymm10
-    vpxor        ymm10, ymm4, [rdi + 480]
-    vpshufb      ymm14, ymm14, ymm5
-    vpxor        ymm4, ymm4, [rdi + 160]
-    xor          rbx, rbp
-    xor          r11, r12
-    vmovdqu      [rdi + 320], ymm12
-    vpxor        ymm12, ymm0, [rdi + 672]
-    vpxor        ymm0, ymm0, [rdi + 352]
-    xor          r8, rbp
-    rorx         rdx, rdx, 61
-    rorx         r10, rbx, 19
-    vmovdqu      [rdi + 288], ymm9
-    vpsrlq       ymm9, ymm8, 58
-    vpsllq       ymm8, ymm8, 6
-    xor          rcx, r14
-    rorx         r11, r11, 3
-    rorx         r8, r8, 63
-    vpor         ymm8, ymm8, ymm9
-    vpsrlq       ymm9, ymm15, 39
-    vpsllq       ymm15, ymm15, 25
-    rorx         rcx, rcx, 44
-    vpor         ymm9, ymm15, ymm9
-    vpsrlq       ymm15, ymm11, 46
-    vpsllq       ymm11, ymm11, 18
-    andn         rbx, rcx, rdx
-    vpor         ymm11, ymm11, ymm15
-    vpandn       ymm15, ymm8, ymm9
-    xor          rbx, r9
-    vpxor        ymm15, ymm15, ymm7
-    mov          [rsi + 128], rbx
-    andn         rbx, rdx, r10
-    vmovdqu      [rdi + 224], ymm15
-    vpandn       ymm15, ymm9, ymm14
-    xor          rbx, rcx
-    andn         rcx, r9, rcx
-    andn         r9, r11, r9
-    vpxor        ymm15, ymm15, ymm8
-    vpandn       ymm8, ymm7, ymm8
-    vpandn       ymm7, ymm11, ymm7
-    xor          r9, r10
-    andn         r10, r10, r11
-    mov          [rsi + 24], rbx
-    mov          rbx, [rsi + 56]
-    vpxor        ymm7, ymm7, ymm14
-    vpandn       ymm14, ymm14, ymm11
-    vpxor        ymm8, ymm8, ymm11
-    vpxor        ymm11, ymm3, [rdi + 128]
-    vmovdqu      [rdi + 608], ymm15
-    vpsrlq       ymm15, ymm13, 2
-    vpsllq       ymm13, ymm13, 62
-    vpxor        ymm3, ymm3, [rdi + 448]
-    vpxor        ymm9, ymm14, ymm9
-    vmovdqu      [rdi + 416], ymm7
-    xor          r10, rdx
-    mov          rdx, [rsi + 152]
-    vpxor        ymm7, ymm2, [rdi + 256]
-    vpsrlq       ymm14, ymm10, 23
-    vpsllq       ymm10, ymm10, 41
-    vpxor        ymm2, ymm2, [rdi + 736]
-    vmovdqu      [rdi + 32], ymm9
-    vpsrlq       ymm9, ymm12, 62
-    vpsllq       ymm12, ymm12, 2
-    vpor         ymm13, ymm13, ymm15
-    vpor         ymm10, ymm10, ymm14
-    vmovdqu      [rdi + 640], ymm8
-    mov          [rsi + 80], r10
-    mov          r10, [rsi + 160]
-    vpsrlq       ymm8, ymm11, 37
-    vpsllq       ymm11, ymm11, 27
-    vpor         ymm9, ymm12, ymm9
-    mov          [rsi + 176], r9
-    mov          r9, [rsi + 40]
-    vpsrlq       ymm12, ymm1, 49
-    vpsllq       ymm1, ymm1, 15
-    vpor         ymm8, ymm11, ymm8
-    vpandn       ymm11, ymm10, ymm9
-    xor          rbx, r12
-    xor          rcx, r11
-    mov          r11, [rsi + 104]
-    vpsrlq       ymm14, ymm7, 9
-    vpsllq       ymm7, ymm7, 55
-    vpor         ymm1, ymm1, ymm12
-    vpandn       ymm12, ymm9, ymm13
-    rorx         rbx, rbx, 58
-    vpsrlq       ymm15, ymm4, 28
-    vpsllq       ymm4, ymm4, 36
-    vpor         ymm7, ymm7, ymm14
-    xor          rdx, r14
-    vpxor        ymm12, ymm12, ymm10
-    mov          [rsi + 72], rcx
-    vpsrlq       ymm14, ymm3, 25
-    vpsllq       ymm3, ymm3, 39
-    vpor         ymm4, ymm4, ymm15
-    rorx         rcx, rdx, 56
-    vmovdqu      [rdi + 480], ymm12
-    vpxor        ymm12, ymm12, [rdi + 192]
-    vpsrlq       ymm15, ymm0, 54
-    vpsllq       ymm0, ymm0, 10
-    vpor         ymm3, ymm3, ymm14
-    xor          r10, r15
-    xor          r9, r15
-    xor          r15, [rsi + 120]
-    vpshufb      ymm2, ymm2, ymm6
-    vpor         ymm0, ymm0, ymm15
-    vpandn       ymm14, ymm7, ymm3
-    vpandn       ymm10, ymm3, ymm10
-    rorx         rdx, r10, 46
-    rorx         r10, r15, 23
-    vpxor        ymm3, ymm11, ymm3
-    vpandn       ymm11, ymm1, ymm2
-    xor          r11, r13
-    vpandn       ymm15, ymm4, ymm0
-    vpxor        ymm14, ymm14, ymm13
-    rorx         r9, r9, 28
-    vpandn       ymm13, ymm13, ymm7
-    vpxor        ymm11, ymm11, ymm0
-    vpandn       ymm0, ymm0, ymm1
-    vpxor        ymm7, ymm10, ymm7
-    rorx         r11, r11, 39
-    vmovdqu      [rdi + 448], ymm14
-    vpandn       ymm10, ymm2, ymm8
-    vpxor        ymm9, ymm13, ymm9
-    vpandn       ymm13, ymm8, ymm4
-    vpxor        ymm8, ymm15, ymm8
-    vmovdqu      [rdi + 544], ymm11
-    andn         r15, rbx, r11
-    vpxor        ymm1, ymm10, ymm1
-    vpxor        ymm10, ymm3, [rdi + 768]
-    vpxor        ymm0, ymm0, ymm4
-    vpxor        ymm2, ymm13, ymm2
-    vmovdqu      [rdi + 736], ymm8
-    xor          r15, r8
-    vmovdqu      [rdi + 128], ymm1
-    vpxor        ymm1, ymm14, [rdi]
-    vpxor        ymm4, ymm7, [rdi + 384]
-    vpxor        ymm8, ymm9, [rdi + 576]
-    vpxor        ymm10, ymm10, [rdi + 320]
-    mov          [rsi + 56], r15
-    vpxor        ymm11, ymm12, [rdi + 704]
-    andn         r15, r11, rcx
-    vmovdqu      [rdi + 160], ymm0
-    vpxor        ymm0, ymm1, [rdi + 512]
-    vpxor        ymm1, ymm4, [rdi + 96]
-    vpxor        ymm4, ymm8, [rdi + 288]
-    vmovdqu      [rdi + 352], ymm2
-    vpxor        ymm2, ymm10, [rdi + 32]
-    vpxor        ymm8, ymm11, [rdi + 416]
-    xor          r15, rbx
-    andn         rbx, r8, rbx
-    andn         r8, rdx, r8
-    xor          r8, rcx
-    andn         rcx, rcx, rdx
-    vpxor        ymm0, ymm0, [rdi + 224]
-    vpxor        ymm1, ymm1, [rdi + 608]
-    vpxor        ymm4, ymm4, [rdi + 640]
-    vpxor        ymm2, ymm2, [rdi + 544]
-    xor          rcx, r11
-    mov          r11, [rsi + 88]
-    vpxor        ymm8, ymm8, [rdi + 128]
-    mov          [rsi + 152], r15
-    mov          r15, [rsi + 136]
-    xor          rbx, rdx
-    mov          rdx, [rsi + 32]
-    mov          [rsi + 8], rcx
-    mov          rcx, [rsi + 184]
-    vpxor        ymm0, ymm0, [rdi + 736]
-    vpxor        ymm1, ymm1, [rdi + 160]
-    vpxor        ymm4, ymm4, [rdi + 352]
-    mov          [rsi + 104], r8
-    vpsrlq       ymm10, ymm2, 63
-    vpaddq       ymm11, ymm2, ymm2
-    vpsrlq       ymm12, ymm8, 63
-    vpaddq       ymm13, ymm8, ymm8
-    mov          r8, [rsi + 24]
-    mov          [rsi + 160], rbx
-    vpsrlq       ymm14, ymm1, 63
-    vpaddq       ymm15, ymm1, ymm1
-    vpor         ymm10, ymm11, ymm10
-    vpor         ymm11, ymm13, ymm12
-    vmovdqu      [rdi + 672], ymm7
-    vpsrlq       ymm7, ymm4, 63
-    vpaddq       ymm12, ymm4, ymm4
-    vpsrlq       ymm13, ymm0, 63
-    vmovdqu      [rdi + 256], ymm3
-    vpaddq       ymm3, ymm0, ymm0
-    xor          r11, rbp
-    xor          r15, r12
-    xor          r12, [rsi + 16]
-    xor          rbp, [rsi + 168]
-    vmovdqu      [rdi + 64], ymm9
-    vpor         ymm9, ymm15, ymm14
-    xor          rdx, r14
-    xor          rcx, r13
-    rorx         rbx, r12, 2
-    xor          r13, [rsi + 64]
-    vpor         ymm7, ymm12, ymm7
-    vpor         ymm3, ymm3, ymm13
-    xor          r14, [rsi + 112]
-    rorx         rbp, rbp, 62
-    vpxor        ymm0, ymm10, ymm0
-    vpxor        ymm1, ymm11, ymm1
-    vpxor        ymm4, ymm9, ymm4
-    vpxor        ymm2, ymm7, ymm2
-    rorx         rdx, rdx, 37
-    rorx         r11, r11, 54
-    vpxor        ymm3, ymm3, ymm8
-    vpxor        ymm7, ymm0, [rdi + 96]
-    vpxor        ymm8, ymm1, [rdi + 32]
-    vpxor        ymm9, ymm2, [rdi + 128]
-    rorx         r12, r15, 49
-    rorx         rcx, rcx, 8
-    andn         r15, r9, r11
-    vpsrlq       ymm10, ymm7, 20
-    vpsllq       ymm7, ymm7, 44
-    vpxor        ymm11, ymm3, [rdi + 64]
-    rorx         r13, r13, 9
-    rorx         r14, r14, 25
-    xor          r15, rdx
-    vpsrlq       ymm12, ymm8, 21
-    vpsllq       ymm8, ymm8, 43
-    vpxor        ymm13, ymm2, [rdi + 192]
-    mov          [rsi + 184], r15
-    andn         r15, r11, r12
-    vpxor        ymm14, ymm3, [rdi + 288]
-    vpor         ymm7, ymm7, ymm10
-    vpxor        ymm10, ymm4, [rdi + 224]
-    vpor         ymm8, ymm8, ymm12
-    xor          r15, r9
-    andn         r9, rdx, r9
-    andn         rdx, rcx, rdx
-    vpsrlq       ymm12, ymm9, 43
-    vpsllq       ymm9, ymm9, 21
-    vpxor        ymm15, ymm4, [rdi]
-    xor          rdx, r12
-    andn         r12, r12, rcx
-    xor          r9, rcx
-    andn         rcx, r10, rbp
-    mov          [rsi + 40], r15
-    mov          r15, [rsi + 8]
-    xor          rcx, r14
-    xor          r12, r11
-    andn         r11, rbp, rbx
-    mov          [rsi + 32], rdx
-    andn         rdx, r13, r14
-    mov          [rsi + 88], r9
-    andn         r9, r14, r10
-    xor          r11, r10
-    andn         r10, rbx, r13
-    xor          rdx, rbx
-    mov          [rsi + 64], rcx
-    mov          [rsi + 136], r12
-    xor          r9, r13
-    mov          [rsi + 120], r11
-    xor          r10, rbp
-    xor          rcx, [rsi + 192]
-    xor          r11, [rsi + 48]
-    mov          [rsi + 112], rdx
-    mov          [rsi + 168], r9
-    mov          [rsi + 16], r10
-    xor          rdx, [rsi]
-    xor          r9, [rsi + 96]
-    xor          r10, [rsi + 144]
-    xor          rcx, [rsi + 80]
-    xor          r11, [rsi + 176]
-    xor          rdx, [rsi + 128]
-    xor          r9, [rsi + 24]
-    xor          r10, [rsi + 72]
-    vpor         ymm9, ymm9, ymm12
-    vpsrlq       ymm12, ymm11, 50
-    xor          rcx, [rsi + 8]
-    xor          r11, [rsi + 104]
-    xor          rdx, [rsi + 56]
-    xor          r9, [rsi + 152]
-    vpsllq       ymm11, ymm11, 14
-    xor          r10, [rsi + 160]
-    xor          rcx, [rsi + 136]
-    xor          r11, [rsi + 32]
-    xor          rdx, [rsi + 184]
-    vpor         ymm11, ymm11, ymm12
+    vpor         ymm8, ymm9, ymm10
+    vpandn       ymm9, ymm5, ymm6
+    rorx         r11, r8, 63
+    rorx         rbx, r9, 63
+    vpandn       ymm10, ymm6, ymm7
+    rorx         rbp, r10, 63
     vpandn       ymm12, ymm7, ymm8
-    xor          r9, [rsi + 40]
-    xor          r10, [rsi + 88]
-    rorx         rbx, rcx, 63
-    rorx         rbp, r11, 63
-    vpxor        ymm12, ymm12, ymm15
-    rorx         r12, r9, 63
-    rorx         r13, r10, 63
+    rorx         r12, rcx, 63
+    vpandn       ymm13, ymm8, ymm11
+    vpxor        ymm9, ymm9, ymm11
+    xor          r11, rcx
+    rorx         rcx, rdx, 63
+    vpxor        ymm14, ymm2, [rdi + 96]
+    mov          r13, [rsi]
+    vpxor        ymm6, ymm12, ymm6
+    vpxor        ymm7, ymm13, ymm7
     xor          rbx, rdx
-    mov          r14, [rsi]
-    xor          rbp, r9
-    mov          r9, [rsi + 32]
-    rorx         rdx, rdx, 63
-    xor          r12, r10
-    mov          r10, [rsi + 16]
+    vpsrlq       ymm12, ymm14, 36
+    mov          rdx, [rsi + 48]
+    vpsllq       ymm13, ymm14, 28
+    vpxor        ymm14, ymm3, [rdi + 288]
+    vpandn       ymm11, ymm11, ymm5
+    xor          rbp, r8
+    vpor         ymm12, ymm13, ymm12
+    vpsrlq       ymm13, ymm14, 44
+    mov          r8, [rsi + 96]
+    vpsllq       ymm14, ymm14, 20
+    vpxor        ymm15, ymm4, [rdi + 320]
+    xor          r12, r9
+    vpor         ymm13, ymm14, ymm13
+    vpsrlq       ymm14, ymm15, 61
+    vpsllq       ymm15, ymm15, 3
+    mov          r9, [rsi + 144]
+    vpxor        ymm9, ymm9, [rax]
+    xor          rcx, r10
+    vpor         ymm14, ymm15, ymm14
+    vpxor        ymm15, ymm0, [rdi + 512]
+    vpxor        ymm5, ymm10, ymm5
+    vpxor        ymm8, ymm11, ymm8
+    mov          r10, [rsi + 192]
+    vmovdqu      [rdi + 192], ymm7
+    vpxor        ymm10, ymm1, [rdi + 704]
+    vpsrlq       ymm11, ymm15, 19
+    vpsllq       ymm15, ymm15, 45
     xor          r13, rcx
-    mov          rcx, [rsi + 48]
-    xor          r8, rbx
+    vmovdqu      [rdi + 384], ymm5
+    vpor         ymm11, ymm15, ymm11
+    vpsrlq       ymm15, ymm10, 3
+    vpsllq       ymm10, ymm10, 61
     xor          rdx, r11
-    xor          r15, rbp
-    rorx         r8, r8, 20
-    vpxor        ymm12, ymm12, [rax + 32]
-    rorx         r11, r15, 21
-    vmovdqu      [rdi], ymm12
-    vpandn       ymm12, ymm8, ymm9
-    andn         r15, r8, r11
-    vpxor        ymm12, ymm12, ymm7
-    vpandn       ymm7, ymm15, ymm7
-    vpandn       ymm15, ymm11, ymm15
-    xor          r14, r12
-    xor          r9, r13
-    vpxor        ymm15, ymm15, ymm9
-    vpandn       ymm9, ymm9, ymm11
-    vpxor        ymm7, ymm7, ymm11
-    vpxor        ymm11, ymm0, [rdi + 160]
-    xor          r10, rdx
-    xor          rcx, r13
+    vmovdqu      [rdi], ymm9
+    vpor         ymm10, ymm10, ymm15
+    vpandn       ymm15, ymm13, ymm14
+    xor          r8, rbx
+    rorx         rdx, rdx, 20
+    vmovdqu      [rdi + 768], ymm6
+    xor          r9, rbp
+    vpxor        ymm15, ymm15, ymm12
+    rorx         r8, r8, 21
+    vmovdqu      [rdi + 576], ymm8
+    xor          r10, r12
     rorx         r9, r9, 43
-    xor          r15, r14
-    vpxor        ymm8, ymm9, ymm8
-    vpxor        ymm9, ymm1, [rdi + 256]
+    vpxor        ymm9, ymm9, ymm15
+    andn         r14, rdx, r8
+    vmovdqu      [rdi + 512], ymm15
+    vpandn       ymm15, ymm14, ymm11
+    vpxor        ymm15, ymm15, ymm13
     rorx         r10, r10, 50
-    rorx         rcx, rcx, 36
-    xor          r15, [rax + 32]
-    vmovdqu      [rdi + 32], ymm12
-    vpxor        ymm12, ymm0, [rdi + 384]
-    vmovdqu      [rdi + 64], ymm8
-    vpxor        ymm8, ymm1, [rdi + 320]
-    mov          [rsi], r15
-    andn         r15, r11, r9
-    xor          r15, r8
-    andn         r8, r14, r8
-    andn         r14, r10, r14
+    xor          r14, r13
+    andn         r15, r8, r9
+    vpxor        ymm5, ymm5, ymm15
+    xor          r14, [rax]
+    xor          r15, rdx
+    andn         rdx, r13, rdx
+    andn         r13, r10, r13
     vmovdqu      [rdi + 96], ymm15
-    vpxor        ymm15, ymm2, [rdi + 416]
-    xor          r14, r9
+    vpandn       ymm15, ymm11, ymm10
+    xor          r13, r9
     andn         r9, r9, r10
-    xor          r8, r10
-    mov          r10, [rsi + 72]
-    vmovdqu      [rdi + 128], ymm7
-    vpsrlq       ymm7, ymm13, 36
-    vpsllq       ymm13, ymm13, 28
+    xor          rdx, r10
+    mov          r10, [rsi + 24]
+    vpandn       ymm13, ymm12, ymm13
+    vpandn       ymm12, ymm10, ymm12
+    vpxor        ymm14, ymm15, ymm14
+    vpxor        ymm10, ymm13, ymm10
+    xor          r9, r8
+    mov          r8, [rsi + 72]
+    mov          [rsi + 48], r13
+    mov          r13, [rsi + 80]
+    vpxor        ymm11, ymm12, ymm11
+    vpxor        ymm12, ymm0, [rdi + 32]
+    vpxor        ymm6, ymm6, ymm14
+    vpxor        ymm8, ymm8, ymm10
+    mov          [rsi + 192], r9
+    vpsrlq       ymm13, ymm12, 63
+    mov          r9, [rsi + 128]
+    vpaddq       ymm12, ymm12, ymm12
+    vpxor        ymm15, ymm1, [rdi + 224]
+    vpxor        ymm7, ymm7, ymm11
+    mov          [rsi], r14
+    vpor         ymm12, ymm12, ymm13
+    vpsrlq       ymm13, ymm15, 58
+    mov          r14, [rsi + 176]
+    vpsllq       ymm15, ymm15, 6
+    mov          [rsi + 96], r15
+    mov          [rsi + 144], rdx
+    vpor         ymm13, ymm15, ymm13
+    vpxor        ymm15, ymm2, [rdi + 416]
+    xor          r10, rbp
+    vmovdqu      [rdi + 288], ymm10
+    vpsrlq       ymm10, ymm15, 39
+    vpsllq       ymm15, ymm15, 25
+    rorx         rdx, r10, 36
+    xor          r8, r12
+    vmovdqu      [rdi + 320], ymm14
+    vpxor        ymm14, ymm3, [rdi + 608]
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpor         ymm10, ymm15, ymm10
+    vpxor        ymm15, ymm4, [rdi + 640]
+    xor          r13, rcx
+    rorx         r8, r8, 44
+    vmovdqu      [rdi + 704], ymm11
+    vpsrlq       ymm11, ymm15, 46
+    vpsllq       ymm15, ymm15, 18
     xor          r9, r11
-    mov          r11, [rsi + 56]
+    rorx         r10, r13, 61
+    vpor         ymm11, ymm15, ymm11
+    vpandn       ymm15, ymm13, ymm10
+    xor          r14, rbx
+    rorx         r9, r9, 19
+    andn         r13, r8, r10
+    vpxor        ymm15, ymm15, ymm12
+    rorx         r14, r14, 3
+    andn         r15, r10, r9
+    xor          r13, rdx
+    vpxor        ymm9, ymm9, ymm15
+    xor          r15, r8
+    andn         r8, rdx, r8
+    andn         rdx, r14, rdx
+    mov          [rsi + 128], r13
+    mov          r13, [rsi + 8]
+    xor          rdx, r9
+    andn         r9, r9, r14
+    mov          [rsi + 24], r15
+    mov          r15, [rsi + 56]
+    xor          r8, r14
+    vmovdqu      [rdi + 224], ymm15
+    vpandn       ymm15, ymm10, ymm14
+    xor          r9, r10
+    mov          [rsi + 176], rdx
+    mov          rdx, [rsi + 104]
+    mov          [rsi + 72], r8
+    vpxor        ymm15, ymm15, ymm13
+    mov          [rsi + 80], r9
+    vpxor        ymm5, ymm5, ymm15
+    mov          r8, [rsi + 152]
+    vmovdqu      [rdi + 608], ymm15
+    vpandn       ymm15, ymm14, ymm11
+    vpandn       ymm13, ymm12, ymm13
+    vpandn       ymm12, ymm11, ymm12
+    vpxor        ymm10, ymm15, ymm10
+    mov          r9, [rsi + 160]
+    vpxor        ymm12, ymm12, ymm14
+    xor          r13, r11
+    vpxor        ymm11, ymm13, ymm11
+    vpxor        ymm13, ymm3, [rdi + 128]
+    xor          r15, rbx
+    vpxor        ymm6, ymm6, ymm10
+    vpsrlq       ymm14, ymm13, 37
+    vpsllq       ymm13, ymm13, 27
+    vpxor        ymm7, ymm7, ymm12
+    rorx         r10, r13, 63
+    vpxor        ymm15, ymm4, [rdi + 160]
+    vpor         ymm13, ymm13, ymm14
+    xor          rdx, rbp
+    vpxor        ymm8, ymm8, ymm11
+    rorx         r13, r15, 58
+    vmovdqu      [rdi + 32], ymm10
+    vpsrlq       ymm10, ymm15, 28
+    vpxor        ymm14, ymm0, [rdi + 352]
+    vpsllq       ymm15, ymm15, 36
+    rorx         rdx, rdx, 39
+    vmovdqu      [rdi + 416], ymm12
+    vpsrlq       ymm12, ymm14, 54
+    vpsllq       ymm14, ymm14, 10
+    vpor         ymm10, ymm15, ymm10
+    vpxor        ymm15, ymm1, [rdi + 544]
+    xor          r8, r12
+    andn         r14, r13, rdx
+    vpor         ymm12, ymm14, ymm12
+    vpsrlq       ymm14, ymm15, 49
+    vpsllq       ymm15, ymm15, 15
+    xor          r9, rcx
+    rorx         r8, r8, 56
+    xor          r14, r10
+    vpor         ymm14, ymm15, ymm14
+    vpxor        ymm15, ymm2, [rdi + 736]
+    rorx         r9, r9, 46
+    andn         r15, rdx, r8
+    mov          [rsi + 56], r14
+    mov          r14, [rsi + 32]
+    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 32]
+    xor          r15, r13
+    andn         r13, r10, r13
+    andn         r10, r9, r10
+    vmovdqu      [rdi + 640], ymm11
+    vpandn       ymm11, ymm10, ymm12
+    vpxor        ymm11, ymm11, ymm13
+    xor          r10, r8
+    andn         r8, r8, r9
+    mov          [rsi + 152], r15
+    mov          r15, [rsi + 40]
+    xor          r13, r9
+    mov          r9, [rsi + 88]
+    vpxor        ymm9, ymm9, ymm11
+    xor          r8, rdx
+    mov          [rsi + 104], r10
+    mov          rdx, [rsi + 136]
+    mov          [rsi + 8], r8
+    mov          [rsi + 160], r13
+    xor          r14, r12
+    vmovdqu      [rdi + 736], ymm11
+    mov          r8, [rsi + 184]
+    vpandn       ymm11, ymm12, ymm14
+    vpxor        ymm11, ymm11, ymm10
+    rorx         r10, r14, 37
+    xor          r15, rcx
+    vpxor        ymm5, ymm5, ymm11
+    vmovdqu      [rdi + 160], ymm11
+    vpandn       ymm11, ymm14, ymm15
+    xor          r9, r11
+    vpxor        ymm11, ymm11, ymm12
+    vpandn       ymm12, ymm15, ymm13
+    xor          rdx, rbx
+    vpandn       ymm10, ymm13, ymm10
+    rorx         r13, r15, 28
+    vpxor        ymm12, ymm12, ymm14
+    vpxor        ymm6, ymm6, ymm11
+    vpxor        ymm10, ymm10, ymm15
+    rorx         r9, r9, 54
+    rorx         rdx, rdx, 49
+    vpxor        ymm1, ymm1, [rdi + 64]
+    xor          r8, rbp
+    vpsrlq       ymm13, ymm1, 2
+    vpsllq       ymm1, ymm1, 62
+    vpxor        ymm7, ymm7, ymm12
+    vpxor        ymm8, ymm8, ymm10
+    andn         r14, r9, rdx
+    vpxor        ymm2, ymm2, [rdi + 256]
+    vpor         ymm1, ymm1, ymm13
+    rorx         r8, r8, 8
+    xor          r14, r13
+    vmovdqu      [rdi + 128], ymm12
+    andn         r15, r10, r13
+    vpsrlq       ymm12, ymm2, 9
+    vpxor        ymm3, ymm3, [rdi + 448]
+    vpsllq       ymm2, ymm2, 55
+    xor          r15, r8
+    andn         r13, r13, r9
+    mov          [rsi + 40], r14
+    vpsrlq       ymm13, ymm3, 25
+    vpxor        ymm4, ymm4, [rdi + 480]
+    vpsllq       ymm3, ymm3, 39
+    vpor         ymm2, ymm2, ymm12
+    xor          rbx, [rsi + 16]
+    andn         r14, rdx, r8
+    vpsrlq       ymm12, ymm4, 23
+    vpxor        ymm0, ymm0, [rdi + 672]
+    vpsllq       ymm4, ymm4, 41
+    vpor         ymm3, ymm3, ymm13
+    rorx         rbx, rbx, 2
+    xor          rbp, [rsi + 64]
+    vpsrlq       ymm13, ymm0, 62
+    vpsllq       ymm0, ymm0, 2
+    vpor         ymm4, ymm4, ymm12
+    xor          r12, [rsi + 112]
+    vpandn       ymm12, ymm2, ymm3
+    xor          rcx, [rsi + 120]
+    vpor         ymm0, ymm0, ymm13
+    rorx         rcx, rcx, 23
+    vpandn       ymm13, ymm3, ymm4
+    rorx         rbp, rbp, 9
+    xor          r11, [rsi + 168]
+    vpxor        ymm12, ymm12, ymm1
+    rorx         r11, r11, 62
+    rorx         r12, r12, 25
+    vpxor        ymm13, ymm13, ymm2
+    andn         r8, r8, r10
+    vpandn       ymm14, ymm4, ymm0
+    vpxor        ymm9, ymm9, ymm12
+    vpxor        ymm3, ymm14, ymm3
+    vpxor        ymm5, ymm5, ymm13
+    xor          r14, r9
+    andn         r9, rbp, r12
+    xor          r8, rdx
+    andn         rdx, r12, rcx
+    vpandn       ymm14, ymm0, ymm1
+    vpxor        ymm6, ymm6, ymm3
+    xor          r9, rbx
+    xor          rdx, rbp
+    mov          [rsi + 136], r14
+    andn         r14, rcx, r11
+    vpxor        ymm4, ymm14, ymm4
+    xor          r14, r12
+    andn         r12, r11, rbx
+    vpandn       ymm1, ymm1, ymm2
+    mov          [rsi + 32], r8
+    mov          [rsi + 88], r15
+    vpxor        ymm2, ymm7, ymm4
+    vpxor        ymm0, ymm1, ymm0
+    xor          r12, rcx
+    andn         rcx, rbx, rbp
+    mov          [rsi + 64], r14
+    vpsrlq       ymm1, ymm5, 63
+    vpxor        ymm7, ymm8, ymm0
+    mov          [rsi + 120], r12
+    xor          rcx, r11
+    vpsrlq       ymm8, ymm6, 63
+    vpaddq       ymm14, ymm6, ymm6
+    vpaddq       ymm15, ymm5, ymm5
+    vpor         ymm8, ymm14, ymm8
+    vpsrlq       ymm14, ymm2, 63
+    mov          [rsi + 112], r9
+    vmovdqu      [rdi + 256], ymm3
+    vpaddq       ymm3, ymm2, ymm2
+    xor          r14, [rsi + 192]
+    vpor         ymm3, ymm3, ymm14
+    vpsrlq       ymm14, ymm7, 63
+    xor          r12, [rsi + 48]
+    mov          [rsi + 168], rdx
+    vmovdqu      [rdi + 64], ymm0
+    vpaddq       ymm0, ymm7, ymm7
+    mov          [rsi + 16], rcx
+    vpor         ymm1, ymm15, ymm1
+    vpsrlq       ymm15, ymm9, 63
+    xor          r9, [rsi]
+    xor          rdx, [rsi + 96]
+    vpor         ymm0, ymm0, ymm14
+    vpaddq       ymm14, ymm9, ymm9
+    xor          rcx, [rsi + 144]
+    vpxor        ymm8, ymm8, ymm9
+    vpxor        ymm3, ymm3, ymm5
+    xor          r14, [rsi + 80]
+    xor          r12, [rsi + 176]
+    vpor         ymm5, ymm14, ymm15
+    xor          r13, r10
+    vmovdqu      [rdi + 448], ymm12
+    vpxor        ymm1, ymm1, ymm7
+    xor          r9, [rsi + 128]
+    xor          rdx, [rsi + 24]
+    vpxor        ymm0, ymm0, ymm6
+    vpxor        ymm2, ymm5, ymm2
+    xor          rcx, [rsi + 72]
+    vpxor        ymm5, ymm8, [rdi + 96]
+    xor          r14, [rsi + 8]
+    vpxor        ymm6, ymm3, [rdi + 32]
+    xor          r12, [rsi + 104]
+    vmovdqu      [rdi + 544], ymm11
+    vpsrlq       ymm7, ymm5, 20
+    vpsllq       ymm5, ymm5, 44
+    mov          [rsi + 184], r13
+    vmovdqu      [rdi + 352], ymm10
+    xor          r9, [rsi + 56]
+    vpsrlq       ymm9, ymm6, 21
+    vpsllq       ymm6, ymm6, 43
+    vpor         ymm5, ymm5, ymm7
+    vmovdqu      [rdi + 672], ymm13
+    xor          rdx, [rsi + 152]
+    xor          rcx, [rsi + 160]
+    vpor         ymm6, ymm6, ymm9
+    vpxor        ymm7, ymm0, [rdi + 128]
+    vpxor        ymm9, ymm2, [rdi + 64]
+    xor          r14, [rsi + 136]
+    vpandn       ymm10, ymm5, ymm6
+    xor          r12, [rsi + 32]
+    vmovdqu      [rdi + 480], ymm4
+    xor          r9, [rsi + 184]
+    vpsrlq       ymm4, ymm7, 43
+    vpsllq       ymm7, ymm7, 21
+    rorx         r8, r14, 63
+    xor          rdx, [rsi + 40]
+    vpsrlq       ymm11, ymm9, 50
+    vpsllq       ymm9, ymm9, 14
+    xor          rcx, [rsi + 88]
+    rorx         r10, r12, 63
+    vpxor        ymm12, ymm1, [rdi]
+    vpor         ymm4, ymm7, ymm4
+    vpor         ymm7, ymm9, ymm11
+    rorx         r11, rdx, 63
+    rorx         rbx, rcx, 63
+    xor          r8, r9
+    xor          r10, rdx
+    rorx         rdx, r9, 63
+    vpxor        ymm9, ymm10, ymm12
+    vpandn       ymm10, ymm6, ymm4
+    vpandn       ymm11, ymm4, ymm7
+    vpxor        ymm13, ymm0, [rdi + 192]
+    mov          r9, [rsi]
+    xor          r11, rcx
+    vpsrlq       ymm14, ymm13, 36
+    vpsllq       ymm13, ymm13, 28
+    vpandn       ymm15, ymm7, ymm12
+    mov          rcx, [rsi + 24]
+    vpandn       ymm12, ymm12, ymm5
+    vpor         ymm13, ymm13, ymm14
+    vpxor        ymm14, ymm2, [rdi + 288]
+    xor          rbx, r14
+    xor          rdx, r12
+    vpxor        ymm9, ymm9, [rax + 32]
+    mov          rbp, [rsi + 8]
+    vpxor        ymm5, ymm10, ymm5
+    vpxor        ymm10, ymm1, [rdi + 224]
+    vpxor        ymm6, ymm11, ymm6
+    vpsrlq       ymm11, ymm14, 44
+    vmovdqu      [rdi], ymm9
+    vpsllq       ymm14, ymm14, 20
+    mov          r12, [rsi + 32]
+    vpxor        ymm4, ymm15, ymm4
+    vpxor        ymm15, ymm8, [rdi + 160]
+    vpxor        ymm7, ymm12, ymm7
+    vmovdqu      [rdi + 32], ymm5
+    vpsrlq       ymm12, ymm10, 61
+    vpsllq       ymm10, ymm10, 3
+    mov          r13, [rsi + 16]
+    vpor         ymm11, ymm14, ymm11
+    vpxor        ymm14, ymm3, [rdi + 256]
+    xor          r9, r11
+    vpor         ymm10, ymm10, ymm12
+    vpsrlq       ymm12, ymm15, 19
+    vpsllq       ymm15, ymm15, 45
+    xor          rcx, r8
+    vmovdqu      [rdi + 64], ymm6
+    vpor         ymm12, ymm15, ymm12
+    vpsrlq       ymm15, ymm14, 3
+    vpsllq       ymm14, ymm14, 61
+    xor          rbp, r10
+    rorx         rcx, rcx, 20
+    vmovdqu      [rdi + 96], ymm4
+    vpor         ymm14, ymm14, ymm15
+    vpandn       ymm15, ymm11, ymm10
+    rorx         rbp, rbp, 21
+    vmovdqu      [rdi + 128], ymm7
+    xor          r12, rbx
+    vpxor        ymm15, ymm15, ymm13
+    andn         r14, rcx, rbp
+    xor          r13, rdx
+    rorx         r12, r12, 43
+    vpxor        ymm9, ymm9, ymm15
+    xor          r14, r9
+    vmovdqu      [rdi + 160], ymm15
+    vpandn       ymm15, ymm10, ymm12
+    vpxor        ymm15, ymm15, ymm11
+    rorx         r13, r13, 50
+    andn         r15, rbp, r12
+    xor          r14, [rax + 32]
+    vpxor        ymm5, ymm5, ymm15
+    xor          r15, rcx
+    andn         rcx, r9, rcx
+    andn         r9, r13, r9
+    vmovdqu      [rdi + 192], ymm15
+    vpandn       ymm15, ymm12, ymm14
+    vpxor        ymm10, ymm15, ymm10
+    vpandn       ymm15, ymm14, ymm13
+    xor          r9, r12
+    andn         r12, r12, r13
+    vpandn       ymm11, ymm13, ymm11
+    xor          rcx, r13
+    mov          r13, [rsi + 48]
+    vpxor        ymm12, ymm15, ymm12
+    vpxor        ymm11, ymm11, ymm14
+    vpxor        ymm6, ymm6, ymm10
+    xor          r12, rbp
+    mov          rbp, [rsi + 72]
+    vpxor        ymm4, ymm4, ymm12
+    vpxor        ymm13, ymm8, [rdi + 384]
+    vpxor        ymm7, ymm7, ymm11
+    vmovdqu      [rdi + 224], ymm10
+    mov          [rsi], r14
+    mov          r14, [rsi + 56]
+    vpsrlq       ymm10, ymm13, 63
+    vpaddq       ymm13, ymm13, ymm13
+    vpxor        ymm14, ymm3, [rdi + 320]
+    vmovdqu      [rdi + 256], ymm12
+    vpsrlq       ymm12, ymm14, 58
+    vpsllq       ymm14, ymm14, 6
+    vpor         ymm10, ymm13, ymm10
+    vmovdqu      [rdi + 288], ymm11
     mov          [rsi + 8], r15
     mov          r15, [rsi + 40]
-    vpor         ymm7, ymm13, ymm7
-    vpsrlq       ymm13, ymm14, 44
-    vpsllq       ymm14, ymm14, 20
-    mov          [rsi + 16], r9
-    mov          r9, [rsi + 64]
-    mov          [rsi + 24], r14
-    mov          r14, [rsi + 96]
-    vpor         ymm13, ymm14, ymm13
-    vpsrlq       ymm14, ymm10, 61
-    vpsllq       ymm10, ymm10, 3
-    mov          [rsi + 32], r8
-    vpor         ymm10, ymm10, ymm14
-    vpsrlq       ymm14, ymm11, 19
-    vpsllq       ymm11, ymm11, 45
-    xor          r10, rdx
-    vpor         ymm11, ymm11, ymm14
-    vpsrlq       ymm14, ymm9, 3
-    vpsllq       ymm9, ymm9, 61
-    xor          r11, r12
-    xor          r15, rbx
-    vpor         ymm9, ymm9, ymm14
-    rorx         r8, r10, 44
-    vpandn       ymm14, ymm13, ymm10
-    xor          r9, rbp
-    rorx         r10, r11, 61
-    vpxor        ymm14, ymm14, ymm7
-    xor          r14, rbx
-    rorx         r11, r15, 19
-    rorx         r9, r9, 3
-    andn         r15, r8, r10
-    vmovdqu      [rdi + 160], ymm14
-    vpandn       ymm14, ymm10, ymm11
-    rorx         r14, r14, 63
-    vpxor        ymm14, ymm14, ymm13
-    vpandn       ymm13, ymm7, ymm13
-    vpandn       ymm7, ymm9, ymm7
-    xor          r15, rcx
-    vpxor        ymm7, ymm7, ymm11
-    vpandn       ymm11, ymm11, ymm9
-    vpxor        ymm9, ymm13, ymm9
-    vpxor        ymm13, ymm4, [rdi + 448]
-    vmovdqu      [rdi + 192], ymm14
-    mov          [rsi + 40], r15
-    vpxor        ymm14, ymm3, [rdi + 576]
-    andn         r15, r10, r11
-    vpxor        ymm10, ymm11, ymm10
-    vpxor        ymm11, ymm4, [rdi + 512]
-    vpxor        ymm4, ymm4, [rdi + 736]
-    vmovdqu      [rdi + 256], ymm7
-    vpxor        ymm7, ymm0, [rdi + 608]
-    vpxor        ymm0, ymm0, [rdi + 672]
-    xor          r15, r8
-    andn         r8, rcx, r8
-    andn         rcx, r9, rcx
-    vmovdqu      [rdi + 224], ymm10
-    vpxor        ymm10, ymm3, [rdi + 640]
-    vpxor        ymm3, ymm3, [rdi + 352]
-    xor          rcx, r11
-    andn         r11, r11, r9
-    xor          r8, r9
-    mov          r9, [rsi + 80]
-    vpshufb      ymm3, ymm3, ymm5
-    xor          r11, r10
-    mov          r10, [rsi + 104]
-    vmovdqu      [rdi + 288], ymm9
-    vpsrlq       ymm9, ymm12, 63
-    vpaddq       ymm12, ymm12, ymm12
-    vpor         ymm9, ymm12, ymm9
-    vpsrlq       ymm12, ymm8, 58
-    vpsllq       ymm8, ymm8, 6
-    mov          [rsi + 48], r15
-    mov          r15, [rsi + 88]
-    mov          [rsi + 56], r11
-    mov          r11, [rsi + 112]
-    vpor         ymm8, ymm8, ymm12
-    vpsrlq       ymm12, ymm15, 39
-    vpsllq       ymm15, ymm15, 25
-    mov          [rsi + 64], rcx
-    mov          rcx, [rsi + 144]
-    vpor         ymm12, ymm15, ymm12
+    vpxor        ymm11, ymm0, [rdi + 416]
+    vpor         ymm12, ymm14, ymm12
+    mov          [rsi + 16], r12
+    mov          r12, [rsi + 64]
+    vpsrlq       ymm13, ymm11, 39
+    vpsllq       ymm11, ymm11, 25
+    vpxor        ymm14, ymm2, [rdi + 352]
+    xor          r13, rbx
+    xor          rbp, rdx
+    mov          [rsi + 24], r9
+    vpor         ymm11, ymm11, ymm13
+    vpxor        ymm13, ymm1, [rdi + 448]
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 0]
+    rorx         r9, r13, 36
+    rorx         rbp, rbp, 44
+    mov          [rsi + 32], rcx
     vpsrlq       ymm15, ymm13, 46
     vpsllq       ymm13, ymm13, 18
-    add          rax, 64
-    mov          [rsi + 72], r8
-    xor          r9, rbp
-    vpor         ymm13, ymm13, ymm15
-    vpandn       ymm15, ymm8, ymm12
-    xor          r10, r13
-    rorx         r8, r9, 58
-    vpxor        ymm15, ymm15, ymm9
-    xor          r15, rdx
-    rorx         r9, r10, 39
-    vmovdqu      [rdi + 320], ymm15
-    vpandn       ymm15, ymm12, ymm3
-    xor          r11, r12
-    xor          rcx, rdx
-    xor          rdx, [rsi + 160]
-    rorx         r10, r15, 56
-    vpxor        ymm15, ymm15, ymm8
-    vpandn       ymm8, ymm9, ymm8
-    rorx         r11, r11, 46
-    vpandn       ymm9, ymm13, ymm9
-    rorx         rcx, rcx, 37
-    andn         r15, r8, r9
-    vpxor        ymm8, ymm8, ymm13
-    vpandn       ymm13, ymm3, ymm13
-    rorx         rdx, rdx, 25
-    vpxor        ymm12, ymm13, ymm12
-    vpxor        ymm13, ymm1, [rdi + 544]
-    vpxor        ymm1, ymm1, [rdi + 768]
-    vpxor        ymm3, ymm9, ymm3
-    xor          r15, r14
-    vpxor        ymm9, ymm2, [rdi + 704]
-    vpxor        ymm2, ymm2, [rdi + 480]
-    vmovdqu      [rdi + 352], ymm15
-    vpsrlq       ymm15, ymm14, 37
-    mov          [rsi + 80], r15
-    andn         r15, r9, r10
-    vpsllq       ymm14, ymm14, 27
-    vpshufb      ymm2, ymm2, ymm6
-    xor          r15, r8
-    andn         r8, r14, r8
-    andn         r14, r11, r14
-    vmovdqu      [rdi + 384], ymm12
-    vpsrlq       ymm12, ymm11, 28
-    vpsllq       ymm11, ymm11, 36
-    vpor         ymm14, ymm14, ymm15
-    xor          r14, r10
-    andn         r10, r10, r11
-    vmovdqu      [rdi + 416], ymm3
-    vpsrlq       ymm3, ymm7, 54
-    vpsllq       ymm7, ymm7, 10
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm2, ymm14
-    xor          r10, r9
-    mov          r9, [rsi + 128]
-    vpsrlq       ymm15, ymm13, 49
-    vpsllq       ymm13, ymm13, 15
-    vpor         ymm3, ymm7, ymm3
-    vpandn       ymm7, ymm14, ymm11
-    xor          r8, r11
-    mov          r11, [rsi + 152]
-    vpor         ymm13, ymm13, ymm15
-    vpsrlq       ymm15, ymm1, 2
-    vpsllq       ymm1, ymm1, 62
-    vpxor        ymm7, ymm7, ymm2
-    vmovdqu      [rdi + 448], ymm8
-    mov          [rsi + 88], r15
-    mov          r15, [rsi + 136]
-    vpor         ymm1, ymm1, ymm15
-    vpsrlq       ymm8, ymm9, 9
-    vpsllq       ymm9, ymm9, 55
-    vpandn       ymm15, ymm11, ymm3
-    vmovdqu      [rdi + 608], ymm7
-    vpsrlq       ymm7, ymm10, 25
-    vpsllq       ymm10, ymm10, 39
-    vpor         ymm8, ymm9, ymm8
-    vpandn       ymm9, ymm3, ymm13
-    mov          [rsi + 96], r10
-    mov          r10, [rsi + 120]
-    xor          r9, r12
-    vpor         ymm7, ymm10, ymm7
-    vpsrlq       ymm10, ymm4, 23
-    vpsllq       ymm4, ymm4, 41
-    xor          r12, [rsi + 184]
-    vpandn       ymm2, ymm13, ymm2
-    xor          r11, rbx
-    vpor         ymm4, ymm4, ymm10
-    vpsrlq       ymm10, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    xor          rbx, [rsi + 168]
-    rorx         r9, r9, 28
-    vpor         ymm10, ymm0, ymm10
-    rorx         r11, r11, 54
-    rorx         r12, r12, 23
-    vpandn       ymm0, ymm8, ymm7
-    vpxor        ymm14, ymm15, ymm14
-    vpandn       ymm15, ymm7, ymm4
-    xor          r15, rbp
-    xor          rbp, [rsi + 192]
-    rorx         rbx, rbx, 62
-    vpxor        ymm9, ymm9, ymm11
-    vpandn       ymm11, ymm4, ymm10
-    vpxor        ymm3, ymm2, ymm3
-    xor          r10, r13
-    xor          r13, [rsi + 176]
-    rorx         r15, r15, 49
-    rorx         rbp, rbp, 2
-    vpandn       ymm2, ymm10, ymm1
-    vpxor        ymm12, ymm12, ymm13
-    rorx         r10, r10, 8
-    rorx         r13, r13, 9
-    vpandn       ymm13, ymm1, ymm8
-    vpxor        ymm0, ymm0, ymm1
-    vpxor        ymm1, ymm15, ymm8
-    vpxor        ymm7, ymm11, ymm7
-    vpxor        ymm2, ymm2, ymm4
-    vpxor        ymm4, ymm13, ymm10
-    vmovdqu      [rdi + 480], ymm14
-    mov          [rsi + 104], r14
-    andn         r14, r9, r11
-    xor          r14, rcx
-    vmovdqu      [rdi + 512], ymm9
-    mov          [rsi + 112], r8
-    andn         r8, r11, r15
-    xor          r8, r9
-    andn         r9, rcx, r9
-    andn         rcx, r10, rcx
-    vmovdqu      [rdi + 544], ymm3
-    mov          [rsi + 120], r14
-    andn         r14, r15, r10
     xor          r14, r11
-    andn         r11, r13, rdx
-    xor          rcx, r15
-    andn         r15, rdx, r12
+    vpor         ymm13, ymm13, ymm15
+    xor          r15, r8
+    vpandn       ymm15, ymm12, ymm11
+    rorx         rcx, r14, 61
+    xor          r12, r10
+    rorx         r13, r15, 19
+    vpxor        ymm15, ymm15, ymm10
+    andn         r14, rbp, rcx
+    rorx         r12, r12, 3
+    andn         r15, rcx, r13
+    vpxor        ymm9, ymm9, ymm15
+    xor          r14, r9
+    vmovdqu      [rdi + 320], ymm15
+    vpandn       ymm15, ymm11, ymm14
+    vpxor        ymm15, ymm15, ymm12
+    xor          r15, rbp
+    andn         rbp, r9, rbp
+    andn         r9, r12, r9
+    mov          [rsi + 40], r14
+    mov          r14, [rsi + 96]
+    vpxor        ymm5, ymm5, ymm15
+    xor          r9, r13
+    andn         r13, r13, r12
+    xor          rbp, r12
+    mov          r12, [rsi + 80]
+    vmovdqu      [rdi + 352], ymm15
+    vpandn       ymm15, ymm14, ymm13
+    xor          r13, rcx
+    mov          rcx, [rsi + 104]
+    mov          [rsi + 48], r15
+    mov          [rsi + 64], r9
+    mov          r9, [rsi + 88]
+    vpxor        ymm11, ymm15, ymm11
+    vpandn       ymm15, ymm13, ymm10
+    vpandn       ymm10, ymm10, ymm12
+    mov          [rsi + 56], r13
+    mov          [rsi + 72], rbp
+    mov          rbp, [rsi + 112]
+    vpxor        ymm12, ymm15, ymm14
+    vpxor        ymm10, ymm10, ymm13
+    vpxor        ymm6, ymm6, ymm11
+    vpxor        ymm13, ymm2, [rdi + 576]
+    vmovdqu      [rdi + 384], ymm11
+    xor          r14, r8
+    vpsrlq       ymm11, ymm13, 37
+    vpsllq       ymm13, ymm13, 27
+    vpxor        ymm4, ymm4, ymm12
+    vpxor        ymm7, ymm7, ymm10
+    vmovdqu      [rdi + 416], ymm12
+    vpxor        ymm12, ymm1, [rdi + 512]
+    xor          r12, r10
+    vpor         ymm11, ymm13, ymm11
+    rorx         r13, r14, 63
+    vmovdqu      [rdi + 448], ymm10
+    vpsrlq       ymm10, ymm12, 28
+    vpxor        ymm13, ymm8, [rdi + 608]
+    vpsllq       ymm12, ymm12, 36
+    xor          rcx, rbx
+    rorx         r12, r12, 58
+    vpsrlq       ymm14, ymm13, 54
+    vpsllq       ymm13, ymm13, 10
+    xor          r9, rdx
+    vpxor        ymm15, ymm3, [rdi + 544]
+    vpor         ymm10, ymm12, ymm10
+    rorx         rcx, rcx, 39
+    vpsrlq       ymm12, ymm15, 49
+    vpsllq       ymm15, ymm15, 15
+    xor          rbp, r11
+    vpor         ymm13, ymm13, ymm14
+    vpxor        ymm14, ymm0, [rdi + 480]
+    rorx         r9, r9, 56
+    vpor         ymm12, ymm15, ymm12
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
+    rorx         rbp, rbp, 46
+    vpandn       ymm15, ymm10, ymm13
+    andn         r14, r12, rcx
+    mov          r15, [rsi + 144]
+    vpxor        ymm15, ymm15, ymm11
+    xor          r14, r13
+    vmovdqu      [rdi + 480], ymm15
+    vpxor        ymm9, ymm9, ymm15
+    mov          [rsi + 80], r14
+    andn         r14, rcx, r9
+    vpandn       ymm15, ymm13, ymm12
+    vpxor        ymm15, ymm15, ymm10
+    xor          r14, r12
+    andn         r12, r13, r12
+    andn         r13, rbp, r13
+    xor          r13, r9
+    andn         r9, r9, rbp
+    xor          r12, rbp
+    mov          rbp, [rsi + 128]
+    vmovdqu      [rdi + 512], ymm15
+    vpxor        ymm5, ymm5, ymm15
+    xor          r15, rdx
+    vpandn       ymm15, ymm12, ymm14
+    xor          r9, rcx
+    mov          rcx, [rsi + 152]
+    mov          [rsi + 88], r14
+    mov          r14, [rsi + 136]
+    rorx         r15, r15, 37
+    vpxor        ymm13, ymm15, ymm13
+    vpandn       ymm15, ymm14, ymm11
+    mov          [rsi + 96], r9
+    mov          r9, [rsi + 120]
+    mov          [rsi + 104], r13
+    vpxor        ymm12, ymm15, ymm12
+    vmovdqu      [rdi + 544], ymm13
+    vpandn       ymm10, ymm11, ymm10
+    vpxor        ymm6, ymm6, ymm13
+    mov          [rsi + 112], r12
+    vpxor        ymm10, ymm10, ymm14
     vmovdqu      [rdi + 576], ymm12
-    mov          [rsi + 128], r8
-    andn         r8, r12, rbx
+    vpxor        ymm4, ymm4, ymm12
+    xor          rbp, r11
+    vmovdqu      [rdi + 608], ymm10
+    vpxor        ymm7, ymm7, ymm10
+    vpxor        ymm3, ymm3, [rdi + 768]
+    xor          rcx, r8
+    vpsrlq       ymm10, ymm3, 2
+    vpsllq       ymm3, ymm3, 62
+    xor          r14, r10
+    rorx         rbp, rbp, 28
+    xor          r9, rbx
+    vpxor        ymm0, ymm0, [rdi + 704]
+    vpor         ymm3, ymm3, ymm10
+    rorx         r12, rcx, 54
+    rorx         rcx, r14, 49
+    vpsrlq       ymm10, ymm0, 9
+    vpsllq       ymm0, ymm0, 55
+    rorx         r9, r9, 8
+    vpxor        ymm2, ymm2, [rdi + 640]
+    andn         r13, rbp, r12
+    andn         r14, r12, rcx
+    vpsrlq       ymm11, ymm2, 25
+    vpsllq       ymm2, ymm2, 39
+    vpor         ymm0, ymm0, ymm10
+    vpxor        ymm1, ymm1, [rdi + 736]
+    xor          r10, [rsi + 192]
+    xor          r13, r15
+    vpsrlq       ymm10, ymm1, 23
+    vpsllq       ymm1, ymm1, 41
+    vpor         ymm2, ymm2, ymm11
+    vpxor        ymm8, ymm8, [rdi + 672]
+    xor          rbx, [rsi + 176]
+    rorx         r10, r10, 2
+    vpsrlq       ymm11, ymm8, 62
+    vpsllq       ymm8, ymm8, 2
+    vpor         ymm1, ymm1, ymm10
+    xor          rdx, [rsi + 160]
+    rorx         rbx, rbx, 9
+    vpandn       ymm10, ymm0, ymm2
+    vpor         ymm8, ymm8, ymm11
+    xor          r11, [rsi + 184]
+    rorx         rdx, rdx, 25
+    vpxor        ymm10, ymm10, ymm3
+    vpandn       ymm11, ymm2, ymm1
+    xor          r14, rbp
+    xor          r8, [rsi + 168]
+    rorx         r11, r11, 23
+    andn         rbp, r15, rbp
+    andn         r15, r9, r15
+    vpxor        ymm11, ymm11, ymm0
+    vmovdqu      [rdi + 640], ymm10
+    rorx         r8, r8, 62
+    vpandn       ymm12, ymm1, ymm8
+    xor          r15, rcx
+    andn         rcx, rcx, r9
+    xor          rbp, r9
+    vmovdqu      [rdi + 672], ymm11
+    andn         r9, rbx, rdx
+    vpxor        ymm2, ymm12, ymm2
+    vpandn       ymm12, ymm8, ymm3
+    xor          rcx, r12
+    andn         r12, rdx, r11
+    mov          [rsi + 120], r13
+    vpxor        ymm12, ymm12, ymm1
+    andn         r13, r11, r8
     xor          r9, r10
-    andn         r10, rbx, rbp
-    xor          r11, rbp
-    vmovdqu      [rdi + 640], ymm0
-    mov          [rsi + 136], r14
-    andn         rbp, rbp, r13
-    xor          r15, r13
-    vmovdqu      [rdi + 672], ymm1
-    xor          r8, rdx
-    xor          r10, r12
-    mov          [rsi + 144], rcx
-    vmovdqu      [rdi + 704], ymm7
-    xor          rbp, rbx
-    mov          [rsi + 152], r9
-    vmovdqu      [rdi + 736], ymm2
-    mov          [rsi + 160], r11
-    vmovdqu      [rdi + 768], ymm4
-    mov          [rsi + 168], r15
-    mov          [rsi + 176], r8
-    mov          [rsi + 184], r10
-    mov          [rsi + 192], rbp
+    vmovdqu      [rdi + 704], ymm2
+    xor          r12, rbx
+    vpandn       ymm0, ymm3, ymm0
+    vpxor        ymm8, ymm0, ymm8
+    xor          r13, rdx
+    andn         rdx, r8, r10
+    andn         r10, r10, rbx
+    vmovdqu      [rdi + 736], ymm12
+    mov          [rsi + 128], r14
+    xor          rdx, r11
+    vmovdqu      [rdi + 768], ymm8
+    xor          r10, r8
+    add          rax, 64
+    mov          [rsi + 136], rcx
+    vpxor        ymm0, ymm9, ymm10
+    mov          [rsi + 144], r15
+    mov          [rsi + 152], rbp
+    vpxor        ymm1, ymm5, ymm11
+    vpxor        ymm2, ymm6, ymm2
+    vpxor        ymm3, ymm4, ymm12
+    vpxor        ymm4, ymm7, ymm8
+    mov          [rsi + 160], r9
+    mov          [rsi + 168], r12
+    mov          [rsi + 176], r13
+    mov          [rsi + 184], rdx
+    mov          [rsi + 192], r10
     cmp          qword ptr [rax], 0
-    mov          rcx, r11
-    mov          rdx, r15
-    vmovdqa      ymm3, ymm2
-    vmovdqa      ymm2, ymm7
-    mov          r9, r10
-    mov          r10, rbp
+    mov          rcx, r9
+    mov          r8, r13
+    mov          r9, rdx
+    mov          rdx, r12
     jnz          L(rounds)
 
     vzeroupper

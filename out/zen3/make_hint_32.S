@@ -84,115 +84,221 @@ asmloom_make_hint_32:
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
     vmovdqu      ymm2, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
     vmovdqu      ymm3, [rip + L(constants_table) + 64]
     vmovdqu      ymm4, [rip + L(constants_table) + 96]
 
     .p2align 5
 L(elements):
-    // 34 modelled cycles an iteration, lower bound 24.25; scheduler: list
+    // 61 modelled cycles an iteration, lower bound 48.5; scheduler: list
     vmovdqu      ymm5, [r8]
     vmovdqu      ymm6, [r8 + 32]
-    vpmovsxwd    ymm7, xmmword ptr [rcx]
-    vpbroadcastd ymm8, dword ptr [rdx]
-    vmovdqu      ymm9, [r8 + 64]
-    vpmovsxwd    ymm10, xmmword ptr [rcx + 16]
-    vpbroadcastd ymm11, dword ptr [rdx + 4]
-    vpbroadcastd ymm12, dword ptr [rdx + 8]
-    vpmovsxwd    ymm13, xmmword ptr [rcx + 32]
-    vmovdqu      ymm14, [rsi]
+    vmovdqu      ymm7, [r8 + 64]
+    vmovdqu      ymm8, [r8 + 96]
+    vmovdqu      ymm9, [r8 + 128]
+    vmovdqu      ymm10, [r8 + 160]
+    vmovdqu      ymm11, [r8 + 192]
+    vpbroadcastd ymm12, dword ptr [rdx]
+    vmovdqu      ymm13, [rsi]
+    vpmovsxwd    ymm14, xmmword ptr [rcx]
     vpaddd       ymm5, ymm5, ymm2
     vpaddd       ymm6, ymm6, ymm2
-    vpaddd       ymm9, ymm9, ymm2
+    vpaddd       ymm7, ymm7, ymm2
+    vpaddd       ymm8, ymm8, ymm2
     vpaddd       ymm15, ymm5, ymm3
-    vpsrlvd      ymm8, ymm8, ymm4
+    vpaddd       ymm9, ymm9, ymm2
+    vpaddd       ymm10, ymm10, ymm2
     vpminud      ymm5, ymm5, ymm15
-    vpsrlvd      ymm11, ymm11, ymm4
-    vpsrlvd      ymm12, ymm12, ymm4
-    vpand        ymm8, ymm8, [rip + L(constants_table) + 128]
+    vpaddd       ymm11, ymm11, ymm2
     vpsubd       ymm15, ymm5, ymm3
-    vpsubd       ymm7, ymm14, ymm7
-    vmovdqu      ymm14, [rsi + 32]
-    vpand        ymm11, ymm11, [rip + L(constants_table) + 128]
-    vpand        ymm12, ymm12, [rip + L(constants_table) + 128]
+    vpsrlvd      ymm12, ymm12, ymm4
     vpminud      ymm5, ymm5, ymm15
-    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
-    vpcmpgtd     ymm11, ymm11, [rip + L(constants_table) + 192]
-    vpcmpgtd     ymm12, ymm12, [rip + L(constants_table) + 192]
+    vpand        ymm12, ymm12, [rip + L(constants_table) + 128]
+    vpsubd       ymm13, ymm13, ymm14
+    vpbroadcastd ymm14, dword ptr [rdx + 4]
     vpsubd       ymm5, ymm5, ymm2
-    vpaddd       ymm7, ymm7, ymm5
+    vpcmpgtd     ymm12, ymm12, [rip + L(constants_table) + 192]
+    vpaddd       ymm13, ymm13, ymm5
     vpabsd       ymm5, ymm5
-    vpaddd       ymm8, ymm7, ymm8
-    vmovdqu      ymm15, [r8 + 96]
+    vpaddd       ymm12, ymm13, ymm12
+    vmovdqu      ymm15, [rsi + 32]
+    vpsubd       ymm13, ymm1, ymm13
+    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
+    vpaddd       ymm12, ymm12, ymm1
+    vpor         ymm0, ymm0, ymm5
+    vpmovsxwd    ymm5, xmmword ptr [rcx + 16]
+    vpor         ymm12, ymm13, ymm12
+    vpaddd       ymm13, ymm6, ymm3
+    vpminud      ymm6, ymm6, ymm13
+    vpsrld       ymm12, ymm12, 31
+    vpsubd       ymm13, ymm6, ymm3
+    vpsrlvd      ymm14, ymm14, ymm4
+    vpminud      ymm6, ymm6, ymm13
+    vpand        ymm13, ymm14, [rip + L(constants_table) + 128]
+    vpsubd       ymm6, ymm6, ymm2
+    vpcmpgtd     ymm13, ymm13, [rip + L(constants_table) + 192]
+    vpabsd       ymm14, ymm6
+    vpsubd       ymm5, ymm15, ymm5
+    vpbroadcastd ymm15, dword ptr [rdx + 8]
+    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 160]
+    vpaddd       ymm5, ymm5, ymm6
+    vpor         ymm0, ymm0, ymm14
+    vmovdqu      ymm6, [rsi + 64]
+    vpaddd       ymm13, ymm5, ymm13
+    vpmovsxwd    ymm14, xmmword ptr [rcx + 32]
+    vpsubd       ymm5, ymm1, ymm5
+    vpaddd       ymm13, ymm13, ymm1
+    vpor         ymm5, ymm5, ymm13
+    vpaddd       ymm13, ymm7, ymm3
+    vpminud      ymm7, ymm7, ymm13
+    vpsrld       ymm5, ymm5, 31
+    vpsubd       ymm13, ymm7, ymm3
+    vpackusdw    ymm5, ymm12, ymm5
+    vmovdqu      ymm12, [r8 + 224]
+    add          r8, 256
+    vpminud      ymm7, ymm7, ymm13
+    vpsrlvd      ymm13, ymm15, ymm4
+    vpsubd       ymm7, ymm7, ymm2
+    vpand        ymm13, ymm13, [rip + L(constants_table) + 128]
+    vpsubd       ymm6, ymm6, ymm14
+    vpbroadcastd ymm14, dword ptr [rdx + 12]
+    vpabsd       ymm15, ymm7
+    vpaddd       ymm6, ymm6, ymm7
+    vpcmpgtd     ymm7, ymm13, [rip + L(constants_table) + 192]
+    vpcmpgtd     ymm13, ymm15, [rip + L(constants_table) + 160]
+    vpaddd       ymm7, ymm6, ymm7
+    vmovdqu      ymm15, [rsi + 96]
+    vpsubd       ymm6, ymm1, ymm6
+    vpor         ymm0, ymm0, ymm13
+    vpaddd       ymm13, ymm8, ymm3
+    vpminud      ymm8, ymm8, ymm13
+    vpmovsxwd    ymm13, xmmword ptr [rcx + 48]
+    vpaddd       ymm7, ymm7, ymm1
+    vpor         ymm6, ymm6, ymm7
+    vpsubd       ymm7, ymm8, ymm3
+    vpaddd       ymm12, ymm12, ymm2
+    vpminud      ymm7, ymm8, ymm7
+    vpsrld       ymm6, ymm6, 31
+    vpsubd       ymm7, ymm7, ymm2
+    vpabsd       ymm8, ymm7
+    vpsrlvd      ymm14, ymm14, ymm4
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
+    vpand        ymm14, ymm14, [rip + L(constants_table) + 128]
+    vpor         ymm0, ymm0, ymm8
+    vpbroadcastd ymm8, dword ptr [rdx + 16]
+    vpsubd       ymm13, ymm15, ymm13
+    vpbroadcastd ymm15, dword ptr [rdx + 20]
+    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 192]
+    vpaddd       ymm7, ymm13, ymm7
+    vpaddd       ymm13, ymm7, ymm14
+    vpbroadcastd ymm14, dword ptr [rdx + 24]
     vpsubd       ymm7, ymm1, ymm7
+    vpaddd       ymm13, ymm13, ymm1
+    vpor         ymm7, ymm7, ymm13
+    vpbroadcastd ymm13, dword ptr [rdx + 28]
+    add          rdx, 32
+    vpsrld       ymm7, ymm7, 31
+    vpackusdw    ymm6, ymm6, ymm7
+    vmovdqu      ymm7, [rsi + 128]
+    vpsrlvd      ymm8, ymm8, ymm4
+    vpackuswb    ymm5, ymm5, ymm6
+    vmovdqu      ymm6, [rip + L(constants_table) + 224]
+    vpsrlvd      ymm15, ymm15, ymm4
+    vpand        ymm8, ymm8, [rip + L(constants_table) + 128]
+    vpand        ymm15, ymm15, [rip + L(constants_table) + 128]
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
+    vpsrlvd      ymm14, ymm14, ymm4
+    vpcmpgtd     ymm15, ymm15, [rip + L(constants_table) + 192]
+    vpand        ymm14, ymm14, [rip + L(constants_table) + 128]
+    vpsrlvd      ymm13, ymm13, ymm4
+    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 192]
+    vpand        ymm13, ymm13, [rip + L(constants_table) + 128]
+    vpcmpgtd     ymm13, ymm13, [rip + L(constants_table) + 192]
+    vpermd       ymm5, ymm6, ymm5
+    vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
+    vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
+    vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
+    vpshufb      ymm6, ymm5, [rip + L(constants_table) + 352]
+    vpshufb      ymm5, ymm5, [rip + L(constants_table) + 384]
+    vpor         ymm5, ymm6, ymm5
+    vpmovsxwd    ymm6, xmmword ptr [rcx + 64]
+    vpextrw      word ptr [rdi], xmm5, 0
+    vextracti128 xmm5, ymm5, 1
+    vpsubd       ymm6, ymm7, ymm6
+    vmovdqu      ymm7, [rsi + 160]
+    vpextrw      word ptr [rdi + 2], xmm5, 0
+    vpaddd       ymm5, ymm9, ymm3
+    vpminud      ymm5, ymm9, ymm5
+    vpsubd       ymm9, ymm5, ymm3
+    vpminud      ymm5, ymm5, ymm9
+    vpsubd       ymm5, ymm5, ymm2
+    vpaddd       ymm6, ymm6, ymm5
+    vpabsd       ymm5, ymm5
+    vpaddd       ymm8, ymm6, ymm8
+    vmovdqu      ymm9, [rsi + 192]
+    vpsubd       ymm6, ymm1, ymm6
     vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
     vpaddd       ymm8, ymm8, ymm1
     vpor         ymm0, ymm0, ymm5
-    vpbroadcastd ymm5, dword ptr [rdx + 12]
-    vpor         ymm7, ymm7, ymm8
-    vpaddd       ymm8, ymm6, ymm3
-    vpminud      ymm6, ymm6, ymm8
-    vpsrld       ymm7, ymm7, 31
-    vpsubd       ymm8, ymm6, ymm3
-    vpsubd       ymm10, ymm14, ymm10
-    vmovdqu      ymm14, [rsi + 64]
-    vpminud      ymm6, ymm6, ymm8
-    vpsubd       ymm6, ymm6, ymm2
-    vpaddd       ymm8, ymm10, ymm6
-    vpabsd       ymm6, ymm6
-    vpaddd       ymm10, ymm15, ymm2
-    vpaddd       ymm11, ymm8, ymm11
-    vmovdqu      ymm15, [rsi + 96]
-    vpsubd       ymm8, ymm1, ymm8
-    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
-    vpsrlvd      ymm5, ymm5, ymm4
-    vpaddd       ymm11, ymm11, ymm1
-    vpor         ymm0, ymm0, ymm6
-    vpaddd       ymm6, ymm9, ymm3
-    vpminud      ymm6, ymm9, ymm6
-    vpmovsxwd    ymm9, xmmword ptr [rcx + 48]
-    vpand        ymm5, ymm5, [rip + L(constants_table) + 128]
-    vpor         ymm8, ymm8, ymm11
-    add          rsi, 128
-    vpsubd       ymm11, ymm6, ymm3
-    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 192]
-    vpsrld       ymm8, ymm8, 31
-    add          rdx, 16
-    add          rcx, 64
-    add          r8, 128
-    vpminud      ymm6, ymm6, ymm11
-    vpsubd       ymm11, ymm14, ymm13
-    vpaddd       ymm13, ymm10, ymm3
-    vpackusdw    ymm7, ymm7, ymm8
-    vmovdqu      ymm8, [rip + L(constants_table) + 224]
-    vpminud      ymm10, ymm10, ymm13
-    vpsubd       ymm6, ymm6, ymm2
-    vpsubd       ymm13, ymm10, ymm3
-    vpaddd       ymm11, ymm11, ymm6
-    vpminud      ymm10, ymm10, ymm13
-    vpaddd       ymm12, ymm11, ymm12
-    vpsubd       ymm11, ymm1, ymm11
-    vpabsd       ymm6, ymm6
-    vpsubd       ymm10, ymm10, ymm2
-    vpsubd       ymm9, ymm15, ymm9
-    vpaddd       ymm12, ymm12, ymm1
-    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
-    vpaddd       ymm9, ymm9, ymm10
-    vpor         ymm11, ymm11, ymm12
-    vpabsd       ymm10, ymm10
-    vpor         ymm0, ymm0, ymm6
-    vpaddd       ymm5, ymm9, ymm5
-    vpsubd       ymm6, ymm1, ymm9
-    vpcmpgtd     ymm9, ymm10, [rip + L(constants_table) + 160]
-    vpaddd       ymm5, ymm5, ymm1
-    vpsrld       ymm10, ymm11, 31
-    vpor         ymm0, ymm0, ymm9
-    vpor         ymm5, ymm6, ymm5
+    vpmovsxwd    ymm5, xmmword ptr [rcx + 80]
+    vpor         ymm6, ymm6, ymm8
+    vpaddd       ymm8, ymm10, ymm3
+    vpminud      ymm8, ymm10, ymm8
+    vpsrld       ymm6, ymm6, 31
+    vpsubd       ymm10, ymm8, ymm3
+    vpminud      ymm8, ymm8, ymm10
+    vpsubd       ymm5, ymm7, ymm5
+    vmovdqu      ymm7, [rsi + 224]
+    add          rsi, 256
+    vpsubd       ymm8, ymm8, ymm2
+    vpaddd       ymm5, ymm5, ymm8
+    vpabsd       ymm8, ymm8
+    vpaddd       ymm10, ymm5, ymm15
+    vpmovsxwd    ymm15, xmmword ptr [rcx + 96]
+    vpsubd       ymm5, ymm1, ymm5
+    vpaddd       ymm10, ymm10, ymm1
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
+    vpor         ymm5, ymm5, ymm10
+    vpaddd       ymm10, ymm11, ymm3
+    vpor         ymm0, ymm0, ymm8
+    vpaddd       ymm8, ymm12, ymm3
+    vpminud      ymm10, ymm11, ymm10
+    vpminud      ymm8, ymm12, ymm8
+    vpmovsxwd    ymm11, xmmword ptr [rcx + 112]
+    add          rcx, 128
+    vpsubd       ymm12, ymm10, ymm3
+    vpsubd       ymm9, ymm9, ymm15
+    vpsubd       ymm15, ymm8, ymm3
     vpsrld       ymm5, ymm5, 31
-    vpackusdw    ymm5, ymm10, ymm5
-    vpackuswb    ymm5, ymm7, ymm5
-    vpermd       ymm5, ymm8, ymm5
+    vpminud      ymm10, ymm10, ymm12
+    vpminud      ymm8, ymm8, ymm15
+    vmovdqu      ymm12, [rip + L(constants_table) + 224]
+    vpackusdw    ymm5, ymm6, ymm5
+    vpsubd       ymm6, ymm10, ymm2
+    vpsubd       ymm8, ymm8, ymm2
+    vpsubd       ymm7, ymm7, ymm11
+    vpaddd       ymm9, ymm9, ymm6
+    vpabsd       ymm6, ymm6
+    vpabsd       ymm10, ymm8
+    vpaddd       ymm7, ymm7, ymm8
+    vpaddd       ymm8, ymm9, ymm14
+    vpsubd       ymm9, ymm1, ymm9
+    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
+    vpaddd       ymm11, ymm7, ymm13
+    vpaddd       ymm8, ymm8, ymm1
+    vpsubd       ymm7, ymm1, ymm7
+    vpor         ymm0, ymm0, ymm6
+    vpaddd       ymm6, ymm11, ymm1
+    vpor         ymm8, ymm9, ymm8
+    vpcmpgtd     ymm9, ymm10, [rip + L(constants_table) + 160]
+    vpor         ymm6, ymm7, ymm6
+    vpsrld       ymm7, ymm8, 31
+    vpor         ymm0, ymm0, ymm9
+    vpsrld       ymm6, ymm6, 31
+    vpackusdw    ymm6, ymm7, ymm6
+    vpackuswb    ymm5, ymm5, ymm6
+    vpermd       ymm5, ymm12, ymm5
     vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
     vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
     vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
@@ -200,9 +306,9 @@ L(elements):
     vpshufb      ymm5, ymm5, [rip + L(constants_table) + 384]
     vpor         ymm5, ymm6, ymm5
     vextracti128 xmm6, ymm5, 1
-    vpextrw      word ptr [rdi], xmm5, 0
-    vpextrw      word ptr [rdi + 2], xmm6, 0
-    add          rdi, 4
+    vpextrw      word ptr [rdi + 4], xmm5, 0
+    vpextrw      word ptr [rdi + 6], xmm6, 0
+    add          rdi, 8
     dec          eax
     jnz          L(elements)
 

@@ -44,8 +44,8 @@ asmloom_pack_eta_2:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 88
-    .seh_stackalloc 88
+    sub          rsp, 152
+    .seh_stackalloc 152
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -56,6 +56,14 @@ asmloom_pack_eta_2:
     .seh_savexmm xmm9, 48
     vmovdqa      [rsp + 64], xmm10
     .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -66,7 +74,7 @@ asmloom_pack_eta_2:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
@@ -75,32 +83,52 @@ asmloom_pack_eta_2:
 
     .p2align 5
 L(elements):
-    // 9.5 modelled cycles an iteration, lower bound 6; scheduler: list
+    // 14 modelled cycles an iteration, lower bound 9.5; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
     vmovdqu      ymm9, [rsi + 64]
     vmovdqu      ymm10, [rsi + 96]
     vpsubd       ymm7, ymm0, ymm7
+    vmovdqu      ymm11, [rsi + 128]
     vpsubd       ymm8, ymm0, ymm8
+    vmovdqu      ymm12, [rsi + 160]
     vpsubd       ymm9, ymm0, ymm9
+    vmovdqu      ymm13, [rsi + 192]
     vpsubd       ymm10, ymm0, ymm10
+    vmovdqu      ymm14, [rsi + 224]
     vpackusdw    ymm7, ymm7, ymm8
-    add          rsi, 128
     vpackusdw    ymm8, ymm9, ymm10
     vpackuswb    ymm7, ymm7, ymm8
     vpermd       ymm7, ymm1, ymm7
+    vpsubd       ymm8, ymm0, ymm11
+    vpsubd       ymm9, ymm0, ymm12
+    vpsubd       ymm10, ymm0, ymm13
+    vpsubd       ymm11, ymm0, ymm14
+    vpackusdw    ymm8, ymm8, ymm9
     vpmaddubsw   ymm7, ymm7, ymm2
+    vpackusdw    ymm9, ymm10, ymm11
+    vpackuswb    ymm8, ymm8, ymm9
+    vpermd       ymm8, ymm1, ymm8
     vpmaddwd     ymm7, ymm7, ymm3
+    vpsllvd      ymm7, ymm7, ymm4
+    vpshufb      ymm9, ymm7, ymm5
+    vpshufb      ymm7, ymm7, ymm6
+    add          rsi, 256
+    vpmaddubsw   ymm8, ymm8, ymm2
+    vpor         ymm7, ymm9, ymm7
+    vmovdqu      xmmword ptr [rdi], xmm7
+    vextracti128 xmmword ptr [rdi + 6], ymm7, 1
+    vpmaddwd     ymm7, ymm8, ymm3
     vpsllvd      ymm7, ymm7, ymm4
     vpshufb      ymm8, ymm7, ymm5
     vpshufb      ymm7, ymm7, ymm6
     vpor         ymm7, ymm8, ymm7
     vextracti128 xmm8, ymm7, 1
-    vpextrd      dword ptr [rdi], xmm7, 0
-    vpextrw      word ptr [rdi + 4], xmm7, 2
-    vpextrd      dword ptr [rdi + 6], xmm8, 0
-    vpextrw      word ptr [rdi + 10], xmm8, 2
-    add          rdi, 12
+    vpextrd      dword ptr [rdi + 12], xmm7, 0
+    vpextrw      word ptr [rdi + 16], xmm7, 2
+    vpextrd      dword ptr [rdi + 18], xmm8, 0
+    vpextrw      word ptr [rdi + 22], xmm8, 2
+    add          rdi, 24
     dec          eax
     jnz          L(elements)
 
@@ -111,7 +139,11 @@ L(elements):
     vmovdqa      xmm8, [rsp + 32]
     vmovdqa      xmm9, [rsp + 48]
     vmovdqa      xmm10, [rsp + 64]
-    add          rsp, 88
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    add          rsp, 152
     pop          rsi
     pop          rdi
     ret

@@ -44,12 +44,20 @@ asmloom_pack_eta_4:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 40
-    .seh_stackalloc 40
+    sub          rsp, 104
+    .seh_stackalloc 104
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -60,32 +68,48 @@ asmloom_pack_eta_4:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
 
     .p2align 5
 L(elements):
-    // 6 modelled cycles an iteration, lower bound 3.667; scheduler: list
-    vmovdqu      ymm4, [rsi]
-    vmovdqu      ymm5, [rsi + 32]
-    vmovdqu      ymm6, [rsi + 64]
-    vmovdqu      ymm7, [rsi + 96]
-    add          rsi, 128
+    // 9 modelled cycles an iteration, lower bound 6.5; scheduler: list
+    vmovdqu      ymm4, [rsi + 128]
+    vmovdqu      ymm5, [rsi + 160]
+    vmovdqu      ymm6, [rsi + 192]
+    vmovdqu      ymm7, [rsi + 224]
+    vmovdqu      ymm8, [rsi]
+    vmovdqu      ymm9, [rsi + 32]
+    vmovdqu      ymm10, [rsi + 64]
+    vmovdqu      ymm11, [rsi + 96]
+    add          rsi, 256
     vpsubd       ymm4, ymm0, ymm4
     vpsubd       ymm5, ymm0, ymm5
     vpsubd       ymm6, ymm0, ymm6
     vpsubd       ymm7, ymm0, ymm7
     vpackusdw    ymm4, ymm4, ymm5
     vpackusdw    ymm5, ymm6, ymm7
+    vpsubd       ymm6, ymm0, ymm8
+    vpsubd       ymm7, ymm0, ymm9
     vpackuswb    ymm4, ymm4, ymm5
+    vpsubd       ymm5, ymm0, ymm10
+    vpsubd       ymm8, ymm0, ymm11
+    vpackusdw    ymm6, ymm6, ymm7
     vpermd       ymm4, ymm1, ymm4
+    vpackusdw    ymm5, ymm5, ymm8
+    vpackuswb    ymm5, ymm6, ymm5
+    vpermd       ymm5, ymm1, ymm5
     vpmaddubsw   ymm4, ymm4, ymm2
+    vpmaddubsw   ymm5, ymm5, ymm2
     vpshufb      ymm4, ymm4, ymm3
-    vextracti128 xmm5, ymm4, 1
-    vmovdqu      xmmword ptr [rdi], xmm4
-    vmovq        qword ptr [rdi + 8], xmm5
-    add          rdi, 16
+    vextracti128 xmm6, ymm4, 1
+    vpshufb      ymm5, ymm5, ymm3
+    vmovdqu      xmmword ptr [rdi], xmm5
+    vextracti128 xmmword ptr [rdi + 8], ymm5, 1
+    vmovdqu      xmmword ptr [rdi + 16], xmm4
+    vmovq        qword ptr [rdi + 24], xmm6
+    add          rdi, 32
     dec          eax
     jnz          L(elements)
 
@@ -93,7 +117,11 @@ L(elements):
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
-    add          rsp, 40
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    add          rsp, 104
     pop          rsi
     pop          rdi
     ret

@@ -45,8 +45,8 @@ asmloom_pack_z_18:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 104
-    .seh_stackalloc 104
+    sub          rsp, 120
+    .seh_stackalloc 120
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -59,6 +59,8 @@ asmloom_pack_z_18:
     .seh_savexmm xmm10, 64
     vmovdqa      [rsp + 80], xmm11
     .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -70,76 +72,127 @@ asmloom_pack_z_18:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
     vmovdqu      ymm5, [rip + L(constants_table) + 160]
+    vmovdqu      ymm6, [rip + L(constants_table) + 192]
 
     .p2align 5
 L(elements):
-    // 19 modelled cycles an iteration, lower bound 17; scheduler: list
-    vbroadcasti128 ymm6, xmmword ptr [rsi]
-    vbroadcasti128 ymm7, xmmword ptr [rsi + 18]
-    vpmovsxwd    ymm8, xmmword ptr [rdx]
-    vinserti128  ymm6, ymm6, xmmword ptr [rsi + 9], 1
-    vpmovsxwd    ymm9, xmmword ptr [rdx + 16]
-    vinserti128  ymm7, ymm7, xmmword ptr [rsi + 27], 1
-    vpshufb      ymm6, ymm6, ymm4
-    vpshufb      ymm7, ymm7, ymm4
-    vpsrlvd      ymm6, ymm6, ymm0
-    vpsrlvd      ymm7, ymm7, ymm0
-    vpand        ymm6, ymm6, ymm1
-    vpand        ymm7, ymm7, ymm1
-    vpsubd       ymm6, ymm6, ymm8
-    vbroadcasti128 ymm8, xmmword ptr [rsi + 36]
-    vpsubd       ymm7, ymm7, ymm9
-    vpand        ymm6, ymm6, ymm1
-    vpand        ymm7, ymm7, ymm1
-    vpsllvd      ymm6, ymm6, ymm0
-    vpmovsxwd    ymm9, xmmword ptr [rdx + 32]
-    vpsllvd      ymm7, ymm7, ymm0
-    vpshufb      ymm10, ymm6, ymm2
-    vpshufb      ymm6, ymm6, ymm3
-    vpshufb      ymm11, ymm7, ymm2
-    vpshufb      ymm7, ymm7, ymm3
-    vpor         ymm6, ymm10, ymm6
-    vpor         ymm7, ymm11, ymm7
-    vmovdqu      xmmword ptr [rdi], xmm6
-    vbroadcasti128 ymm10, xmmword ptr [rsi + 54]
-    vextracti128 xmmword ptr [rdi + 9], ymm6, 1
-    vinserti128  ymm6, ymm8, xmmword ptr [rsi + 45], 1
-    vmovdqu      xmmword ptr [rdi + 18], xmm7
-    vextracti128 xmmword ptr [rdi + 27], ymm7, 1
-    vpmovsxwd    ymm7, xmmword ptr [rdx + 48]
-    vpshufb      ymm6, ymm6, ymm4
-    vpsrlvd      ymm6, ymm6, ymm0
-    vpand        ymm6, ymm6, ymm1
-    vpsubd       ymm6, ymm6, ymm9
-    vinserti128  ymm8, ymm10, xmmword ptr [rsi + 56], 1
-    vpand        ymm6, ymm6, ymm1
-    vpsllvd      ymm6, ymm6, ymm0
-    vpshufb      ymm8, ymm8, ymm5
-    vpshufb      ymm9, ymm6, ymm2
+    // 30 modelled cycles an iteration, lower bound 30; scheduler: list
+    vbroadcasti128 ymm7, xmmword ptr [rsi]
+    vmovdqu      ymm8, [rsi + 11]
+    vpmovsxwd    ymm9, xmmword ptr [rdx]
+    vpmovsxwd    ymm10, xmmword ptr [rdx + 16]
+    vinserti128  ymm7, ymm7, xmmword ptr [rsi + 9], 1
+    vpshufb      ymm8, ymm8, ymm4
     vpsrlvd      ymm8, ymm8, ymm0
-    vpshufb      ymm6, ymm6, ymm3
-    add          rsi, 72
-    add          rdx, 64
+    vpshufb      ymm7, ymm7, ymm5
     vpand        ymm8, ymm8, ymm1
-    vpor         ymm6, ymm9, ymm6
-    vpsubd       ymm7, ymm8, ymm7
-    vmovdqu      xmmword ptr [rdi + 36], xmm6
+    vpsrlvd      ymm7, ymm7, ymm0
+    vpsubd       ymm8, ymm8, ymm10
     vpand        ymm7, ymm7, ymm1
-    vextracti128 xmmword ptr [rdi + 45], ymm6, 1
-    vpsllvd      ymm6, ymm7, ymm0
-    vpshufb      ymm7, ymm6, ymm2
-    vpshufb      ymm6, ymm6, ymm3
-    vpor         ymm6, ymm7, ymm6
-    vextracti128 xmm7, ymm6, 1
-    vmovdqu      xmmword ptr [rdi + 54], xmm6
-    vmovq        qword ptr [rdi + 63], xmm7
-    vpextrb      byte ptr [rdi + 71], xmm7, 8
-    add          rdi, 72
+    vmovdqu      ymm10, [rsi + 29]
+    vpand        ymm8, ymm8, ymm1
+    vpsubd       ymm7, ymm7, ymm9
+    vpsllvd      ymm8, ymm8, ymm0
+    vpmovsxwd    ymm9, xmmword ptr [rdx + 32]
+    vpand        ymm7, ymm7, ymm1
+    vpsllvd      ymm7, ymm7, ymm0
+    vpshufb      ymm11, ymm8, ymm2
+    vpshufb      ymm12, ymm7, ymm2
+    vpshufb      ymm7, ymm7, ymm3
+    vpshufb      ymm8, ymm8, ymm3
+    vpor         ymm7, ymm12, ymm7
+    vpor         ymm8, ymm11, ymm8
+    vmovdqu      ymm11, [rsi + 47]
+    vmovdqu      xmmword ptr [rdi], xmm7
+    vextracti128 xmmword ptr [rdi + 9], ymm7, 1
+    vpshufb      ymm7, ymm10, ymm4
+    vmovdqu      xmmword ptr [rdi + 18], xmm8
+    vpmovsxwd    ymm10, xmmword ptr [rdx + 48]
+    vextracti128 xmmword ptr [rdi + 27], ymm8, 1
+    vpsrlvd      ymm7, ymm7, ymm0
+    vpand        ymm7, ymm7, ymm1
+    vpsubd       ymm7, ymm7, ymm9
+    vpand        ymm7, ymm7, ymm1
+    vpshufb      ymm8, ymm11, ymm4
+    vpsllvd      ymm7, ymm7, ymm0
+    vmovdqu      ymm9, [rsi + 65]
+    vpsrlvd      ymm8, ymm8, ymm0
+    vpshufb      ymm11, ymm7, ymm2
+    vpand        ymm8, ymm8, ymm1
+    vpmovsxwd    ymm12, xmmword ptr [rdx + 64]
+    vpsubd       ymm8, ymm8, ymm10
+    vpshufb      ymm7, ymm7, ymm3
+    vpand        ymm8, ymm8, ymm1
+    vpor         ymm7, ymm11, ymm7
+    vpsllvd      ymm8, ymm8, ymm0
+    vmovdqu      xmmword ptr [rdi + 36], xmm7
+    vpshufb      ymm10, ymm8, ymm2
+    vpshufb      ymm8, ymm8, ymm3
+    vmovdqu      ymm11, [rsi + 83]
+    vextracti128 xmmword ptr [rdi + 45], ymm7, 1
+    vpor         ymm7, ymm10, ymm8
+    vpshufb      ymm8, ymm9, ymm4
+    vmovdqu      xmmword ptr [rdi + 54], xmm7
+    vpmovsxwd    ymm9, xmmword ptr [rdx + 80]
+    vextracti128 xmmword ptr [rdi + 63], ymm7, 1
+    vpsrlvd      ymm7, ymm8, ymm0
+    vpand        ymm7, ymm7, ymm1
+    vpsubd       ymm7, ymm7, ymm12
+    vpand        ymm7, ymm7, ymm1
+    vpshufb      ymm8, ymm11, ymm4
+    vpsllvd      ymm7, ymm7, ymm0
+    vmovdqu      ymm10, [rsi + 101]
+    vpsrlvd      ymm8, ymm8, ymm0
+    vpshufb      ymm11, ymm7, ymm2
+    vpand        ymm8, ymm8, ymm1
+    vpmovsxwd    ymm12, xmmword ptr [rdx + 96]
+    vpsubd       ymm8, ymm8, ymm9
+    vpshufb      ymm7, ymm7, ymm3
+    vpand        ymm8, ymm8, ymm1
+    vpor         ymm7, ymm11, ymm7
+    vpsllvd      ymm8, ymm8, ymm0
+    vmovdqu      xmmword ptr [rdi + 72], xmm7
+    vpshufb      ymm9, ymm8, ymm2
+    vpshufb      ymm8, ymm8, ymm3
+    vbroadcasti128 ymm11, xmmword ptr [rsi + 126]
+    vextracti128 xmmword ptr [rdi + 81], ymm7, 1
+    vpor         ymm7, ymm9, ymm8
+    vpshufb      ymm8, ymm10, ymm4
+    vmovdqu      xmmword ptr [rdi + 90], xmm7
+    vpmovsxwd    ymm9, xmmword ptr [rdx + 112]
+    vextracti128 xmmword ptr [rdi + 99], ymm7, 1
+    vpsrlvd      ymm7, ymm8, ymm0
+    vpand        ymm7, ymm7, ymm1
+    vpsubd       ymm7, ymm7, ymm12
+    vpand        ymm7, ymm7, ymm1
+    vinserti128  ymm8, ymm11, xmmword ptr [rsi + 128], 1
+    vpsllvd      ymm7, ymm7, ymm0
+    vpshufb      ymm10, ymm7, ymm2
+    vpshufb      ymm7, ymm7, ymm3
+    vpshufb      ymm8, ymm8, ymm6
+    vpor         ymm7, ymm10, ymm7
+    add          rsi, 144
+    add          rdx, 128
+    vpsrlvd      ymm8, ymm8, ymm0
+    vmovdqu      xmmword ptr [rdi + 108], xmm7
+    vpand        ymm8, ymm8, ymm1
+    vextracti128 xmmword ptr [rdi + 117], ymm7, 1
+    vpsubd       ymm7, ymm8, ymm9
+    vpand        ymm7, ymm7, ymm1
+    vpsllvd      ymm7, ymm7, ymm0
+    vpshufb      ymm8, ymm7, ymm2
+    vpshufb      ymm7, ymm7, ymm3
+    vpor         ymm7, ymm8, ymm7
+    vextracti128 xmm8, ymm7, 1
+    vmovdqu      xmmword ptr [rdi + 126], xmm7
+    vmovq        qword ptr [rdi + 135], xmm8
+    vpextrb      byte ptr [rdi + 143], xmm8, 8
+    add          rdi, 144
     dec          eax
     jnz          L(elements)
 
@@ -151,7 +204,8 @@ L(elements):
     vmovdqa      xmm9, [rsp + 48]
     vmovdqa      xmm10, [rsp + 64]
     vmovdqa      xmm11, [rsp + 80]
-    add          rsp, 104
+    vmovdqa      xmm12, [rsp + 96]
+    add          rsp, 120
     pop          rsi
     pop          rdi
     ret
@@ -181,6 +235,8 @@ L(constants_table):
     .byte 0x00, 0x01, 0x02, 0x05, 0x06, 0x09, 0x0a, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x04, 0x80, 0x08, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x04, 0x80, 0x08, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
+    .byte 0x07, 0x08, 0x09, 0x80, 0x09, 0x0a, 0x0b, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80

@@ -81,7 +81,7 @@ asmloom_round_t:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
@@ -91,100 +91,184 @@ asmloom_round_t:
 
     .p2align 5
 L(elements):
-    // 25 modelled cycles an iteration, lower bound 18.25; scheduler: list
-    vmovdqu      ymm8, [rdx + 64]
-    vmovdqu      ymm9, [rcx + 64]
-    vmovdqu      ymm10, [rdx + 96]
-    vmovdqu      ymm11, [rdx]
-    vmovdqu      ymm12, [rcx]
-    vmovdqu      ymm13, [rdx + 32]
-    add          rdx, 128
-    vmovdqu      ymm14, [rcx + 32]
+    // 43 modelled cycles an iteration, lower bound 35.25; scheduler: list
+    vmovdqu      ymm8, [rdx]
+    vmovdqu      ymm9, [rcx]
+    vmovdqu      ymm10, [rdx + 32]
+    vmovdqu      ymm11, [rcx + 32]
+    vmovdqu      ymm12, [rdx + 64]
+    vmovdqu      ymm13, [rcx + 64]
     vpaddd       ymm8, ymm8, ymm9
-    vmovdqu      ymm9, [rcx + 96]
-    add          rcx, 128
-    vpaddd       ymm11, ymm11, ymm12
-    vpaddd       ymm12, ymm13, ymm14
-    vpaddd       ymm13, ymm11, ymm0
+    vmovdqu      ymm9, [rdx + 96]
+    vpaddd       ymm10, ymm10, ymm11
+    vpaddd       ymm11, ymm8, ymm0
+    vpaddd       ymm12, ymm12, ymm13
+    vmovdqu      ymm13, [rcx + 96]
+    vpaddd       ymm14, ymm10, ymm0
+    vpminud      ymm8, ymm8, ymm11
+    vpminud      ymm10, ymm10, ymm14
+    vpsubd       ymm11, ymm8, ymm0
+    vpsubd       ymm14, ymm10, ymm0
+    vpminud      ymm8, ymm8, ymm11
+    vpminud      ymm10, ymm10, ymm14
+    vpaddd       ymm11, ymm8, ymm1
+    vpaddd       ymm14, ymm10, ymm1
+    vpsrad       ymm11, ymm11, 13
+    vpsrad       ymm14, ymm14, 13
+    vpslld       ymm15, ymm11, 13
+    vpsubd       ymm8, ymm15, ymm8
+    vpslld       ymm15, ymm14, 13
+    vpackusdw    ymm11, ymm11, ymm14
     vpaddd       ymm14, ymm12, ymm0
-    vpminud      ymm11, ymm11, ymm13
     vpminud      ymm12, ymm12, ymm14
-    vpsubd       ymm13, ymm11, ymm0
-    vpsubd       ymm14, ymm12, ymm0
-    vpminud      ymm11, ymm11, ymm13
-    vpminud      ymm12, ymm12, ymm14
-    vpaddd       ymm13, ymm11, ymm1
-    vpaddd       ymm9, ymm10, ymm9
-    vpaddd       ymm10, ymm8, ymm0
-    vpaddd       ymm14, ymm12, ymm1
-    vpminud      ymm8, ymm8, ymm10
-    vpaddd       ymm10, ymm9, ymm0
-    vpsrad       ymm13, ymm13, 13
-    vpsrad       ymm14, ymm14, 13
-    vpminud      ymm9, ymm9, ymm10
-    vpsubd       ymm10, ymm8, ymm0
-    vpslld       ymm15, ymm13, 13
-    vpackusdw    ymm13, ymm13, ymm14
-    vpminud      ymm8, ymm8, ymm10
-    vpsubd       ymm10, ymm9, ymm0
-    vpslld       ymm14, ymm14, 13
-    vpsubd       ymm11, ymm15, ymm11
-    vpminud      ymm9, ymm9, ymm10
-    vpaddd       ymm10, ymm8, ymm1
-    vpsubd       ymm12, ymm14, ymm12
-    vpaddd       ymm11, ymm11, ymm2
-    vpaddd       ymm14, ymm9, ymm1
-    vpsrad       ymm10, ymm10, 13
-    vpaddd       ymm12, ymm12, ymm2
-    vpsrad       ymm14, ymm14, 13
-    vpackusdw    ymm11, ymm11, ymm12
-    vpslld       ymm12, ymm10, 13
-    vpackusdw    ymm10, ymm10, ymm14
-    vpslld       ymm14, ymm14, 13
-    vpsubd       ymm8, ymm12, ymm8
-    vpermq       ymm10, ymm10, 0xd8
-    vpsubd       ymm9, ymm14, ymm9
+    vpsubd       ymm10, ymm15, ymm10
     vpaddd       ymm8, ymm8, ymm2
-    vpermq       ymm12, ymm13, 0xd8
-    vpaddd       ymm9, ymm9, ymm2
     vpermq       ymm11, ymm11, 0xd8
-    vpackusdw    ymm8, ymm8, ymm9
+    vpaddd       ymm9, ymm9, ymm13
+    vpsubd       ymm13, ymm12, ymm0
+    vpaddd       ymm10, ymm10, ymm2
+    vpaddd       ymm14, ymm9, ymm0
+    vpminud      ymm12, ymm12, ymm13
+    vmovdqu      ymm13, [rdx + 128]
+    vpackusdw    ymm8, ymm8, ymm10
+    vmovdqu      ymm10, [rcx + 128]
+    vpminud      ymm9, ymm9, ymm14
+    vpaddd       ymm14, ymm12, ymm1
     vpermq       ymm8, ymm8, 0xd8
-    vpmaddwd     ymm9, ymm10, ymm3
-    vpmaddwd     ymm10, ymm12, ymm3
-    vpmaddwd     ymm11, ymm11, ymm7
-    vpsllvd      ymm9, ymm9, ymm4
+    vpsrad       ymm14, ymm14, 13
+    vpmaddwd     ymm11, ymm11, ymm3
     vpmaddwd     ymm8, ymm8, ymm7
-    vpshufb      ymm12, ymm9, ymm5
-    vpshufb      ymm9, ymm9, ymm6
-    vpor         ymm9, ymm12, ymm9
-    vpsllvd      ymm10, ymm10, ymm4
-    vpsllvd      ymm11, ymm11, [rip + L(constants_table) + 256]
-    vextracti128 xmm12, ymm9, 1
-    vpshufb      ymm13, ymm10, ymm5
+    vpsllvd      ymm11, ymm11, ymm4
+    vpaddd       ymm10, ymm13, ymm10
+    vpsubd       ymm13, ymm9, ymm0
+    vpshufb      ymm15, ymm11, ymm5
+    vpshufb      ymm11, ymm11, ymm6
+    vpminud      ymm9, ymm9, ymm13
+    vmovdqu      ymm13, [rdx + 160]
+    vpor         ymm11, ymm15, ymm11
+    vmovdqu      ymm15, [rcx + 160]
     vpsllvd      ymm8, ymm8, [rip + L(constants_table) + 256]
-    vpshufb      ymm10, ymm10, ymm6
+    vmovdqu      xmmword ptr [rdi], xmm11
+    vextracti128 xmmword ptr [rdi + 10], ymm11, 1
+    vpshufb      ymm11, ymm8, [rip + L(constants_table) + 288]
+    vpshufb      ymm8, ymm8, [rip + L(constants_table) + 320]
+    vpor         ymm8, ymm11, ymm8
+    vpaddd       ymm11, ymm9, ymm1
+    vpsrad       ymm11, ymm11, 13
+    vmovdqu      xmmword ptr [rsi], xmm8
+    vextracti128 xmmword ptr [rsi + 13], ymm8, 1
+    vpslld       ymm8, ymm14, 13
+    vpackusdw    ymm14, ymm14, ymm11
+    vpslld       ymm11, ymm11, 13
+    vpsubd       ymm8, ymm8, ymm12
+    vpaddd       ymm12, ymm10, ymm0
+    vpermq       ymm14, ymm14, 0xd8
+    vpminud      ymm10, ymm10, ymm12
+    vpsubd       ymm9, ymm11, ymm9
+    vpaddd       ymm8, ymm8, ymm2
+    vpaddd       ymm11, ymm13, ymm15
+    vpsubd       ymm12, ymm10, ymm0
+    vpaddd       ymm9, ymm9, ymm2
+    vpaddd       ymm13, ymm11, ymm0
+    vpminud      ymm10, ymm10, ymm12
+    vmovdqu      ymm12, [rdx + 192]
+    vpackusdw    ymm8, ymm8, ymm9
+    vmovdqu      ymm9, [rcx + 192]
+    vpminud      ymm11, ymm11, ymm13
+    vpaddd       ymm13, ymm10, ymm1
+    vpermq       ymm8, ymm8, 0xd8
+    vpsrad       ymm13, ymm13, 13
+    vpmaddwd     ymm14, ymm14, ymm3
+    vpsllvd      ymm14, ymm14, ymm4
+    vpmaddwd     ymm8, ymm8, ymm7
+    vpshufb      ymm15, ymm14, ymm5
+    vpshufb      ymm14, ymm14, ymm6
+    vpaddd       ymm9, ymm12, ymm9
+    vmovdqu      ymm12, [rdx + 224]
+    vpor         ymm14, ymm15, ymm14
+    vmovdqu      ymm15, [rcx + 224]
+    vmovdqu      xmmword ptr [rdi + 20], xmm14
+    vpsllvd      ymm8, ymm8, [rip + L(constants_table) + 256]
+    vextracti128 xmmword ptr [rdi + 30], ymm14, 1
     vpshufb      ymm14, ymm8, [rip + L(constants_table) + 288]
     vpshufb      ymm8, ymm8, [rip + L(constants_table) + 320]
-    vpor         ymm10, ymm13, ymm10
     vpor         ymm8, ymm14, ymm8
-    vpshufb      ymm13, ymm11, [rip + L(constants_table) + 288]
-    vpshufb      ymm11, ymm11, [rip + L(constants_table) + 320]
-    vmovdqu      xmmword ptr [rdi], xmm10
-    vextracti128 xmm14, ymm8, 1
-    vpor         ymm11, ymm13, ymm11
-    vextracti128 xmmword ptr [rdi + 10], ymm10, 1
-    vmovdqu      xmmword ptr [rsi], xmm11
-    vextracti128 xmmword ptr [rsi + 13], ymm11, 1
-    vmovdqu      xmmword ptr [rdi + 20], xmm9
-    vmovq        qword ptr [rdi + 30], xmm12
-    vpextrw      word ptr [rdi + 38], xmm12, 4
-    add          rdi, 40
+    vpsubd       ymm14, ymm11, ymm0
+    vpminud      ymm11, ymm11, ymm14
+    vpslld       ymm14, ymm13, 13
     vmovdqu      xmmword ptr [rsi + 26], xmm8
-    vmovq        qword ptr [rsi + 39], xmm14
-    vpextrd      dword ptr [rsi + 47], xmm14, 2
-    vpextrb      byte ptr [rsi + 51], xmm14, 12
-    add          rsi, 52
+    vpsubd       ymm10, ymm14, ymm10
+    vpaddd       ymm14, ymm11, ymm1
+    vextracti128 xmmword ptr [rsi + 39], ymm8, 1
+    vpsrad       ymm8, ymm14, 13
+    vpaddd       ymm10, ymm10, ymm2
+    vpaddd       ymm12, ymm12, ymm15
+    vpaddd       ymm14, ymm9, ymm0
+    vpslld       ymm15, ymm8, 13
+    vpackusdw    ymm8, ymm13, ymm8
+    vpaddd       ymm13, ymm12, ymm0
+    vpminud      ymm9, ymm9, ymm14
+    vpsubd       ymm11, ymm15, ymm11
+    vpermq       ymm8, ymm8, 0xd8
+    vpminud      ymm12, ymm12, ymm13
+    vpsubd       ymm13, ymm9, ymm0
+    vpaddd       ymm11, ymm11, ymm2
+    vpsubd       ymm14, ymm12, ymm0
+    vpminud      ymm9, ymm9, ymm13
+    vpackusdw    ymm10, ymm10, ymm11
+    vpminud      ymm11, ymm12, ymm14
+    vpaddd       ymm12, ymm9, ymm1
+    vpermq       ymm10, ymm10, 0xd8
+    vpaddd       ymm13, ymm11, ymm1
+    vpsrad       ymm12, ymm12, 13
+    add          rdx, 256
+    add          rcx, 256
+    vpsrad       ymm13, ymm13, 13
+    vpslld       ymm14, ymm12, 13
+    vpsubd       ymm9, ymm14, ymm9
+    vpslld       ymm14, ymm13, 13
+    vpackusdw    ymm12, ymm12, ymm13
+    vpmaddwd     ymm8, ymm8, ymm3
+    vpsubd       ymm11, ymm14, ymm11
+    vpaddd       ymm9, ymm9, ymm2
+    vpermq       ymm12, ymm12, 0xd8
+    vpaddd       ymm11, ymm11, ymm2
+    vpackusdw    ymm9, ymm9, ymm11
+    vpmaddwd     ymm10, ymm10, ymm7
+    vpsllvd      ymm8, ymm8, ymm4
+    vpermq       ymm9, ymm9, 0xd8
+    vpshufb      ymm11, ymm8, ymm5
+    vpshufb      ymm8, ymm8, ymm6
+    vpsllvd      ymm10, ymm10, [rip + L(constants_table) + 256]
+    vpor         ymm8, ymm11, ymm8
+    vpmaddwd     ymm11, ymm12, ymm3
+    vpshufb      ymm12, ymm10, [rip + L(constants_table) + 288]
+    vpshufb      ymm10, ymm10, [rip + L(constants_table) + 320]
+    vmovdqu      xmmword ptr [rdi + 40], xmm8
+    vpor         ymm10, ymm12, ymm10
+    vextracti128 xmmword ptr [rdi + 50], ymm8, 1
+    vmovdqu      xmmword ptr [rsi + 52], xmm10
+    vpmaddwd     ymm8, ymm9, ymm7
+    vpsllvd      ymm9, ymm11, ymm4
+    vextracti128 xmmword ptr [rsi + 65], ymm10, 1
+    vpshufb      ymm10, ymm9, ymm5
+    vpshufb      ymm9, ymm9, ymm6
+    vpor         ymm9, ymm10, ymm9
+    vpsllvd      ymm8, ymm8, [rip + L(constants_table) + 256]
+    vextracti128 xmm10, ymm9, 1
+    vmovdqu      xmmword ptr [rdi + 60], xmm9
+    vpshufb      ymm9, ymm8, [rip + L(constants_table) + 288]
+    vpshufb      ymm8, ymm8, [rip + L(constants_table) + 320]
+    vpor         ymm8, ymm9, ymm8
+    vextracti128 xmm9, ymm8, 1
+    vmovq        qword ptr [rdi + 70], xmm10
+    vmovdqu      xmmword ptr [rsi + 78], xmm8
+    vpextrw      word ptr [rdi + 78], xmm10, 4
+    add          rdi, 80
+    vmovq        qword ptr [rsi + 91], xmm9
+    vpextrd      dword ptr [rsi + 99], xmm9, 2
+    vpextrb      byte ptr [rsi + 103], xmm9, 12
+    add          rsi, 104
     dec          eax
     jnz          L(elements)
 

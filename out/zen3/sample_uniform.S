@@ -45,49 +45,138 @@ asmloom_sample_uniform:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 8
-    .seh_stackalloc 8
+    push         rbx
+    .seh_pushreg rbx
+    sub          rsp, 160
+    .seh_stackalloc 160
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
 #else
     .cfi_startproc
     endbr64
+    push         rbx
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset rbx, 0
 #endif
 
-    vmovdqu      ymm0, [rip + L(constants_table) + 0]
+    vbroadcasti128 ymm0, xmmword ptr [rsi]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 0
     lea          rcx, [rip + L(compress_table)]
-    mov          edx, 7
+    mov          eax, 0
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
-
-    .p2align 5
-L(elements):
-    // 5.73 modelled cycles an iteration, lower bound 3; scheduler: list
-    vbroadcasti128 ymm3, xmmword ptr [rsi]
-    vinserti128  ymm3, ymm3, xmmword ptr [rsi + 8], 1
-    vpshufb      ymm3, ymm3, ymm1
-    vpand        ymm3, ymm3, ymm2
-    vpcmpgtd     ymm4, ymm0, ymm3
-    vmovmskps    r8d, ymm4
-    vpmovzxbd    ymm4, qword ptr [rcx + r8 * 8]
-    vpermd       ymm3, ymm4, ymm3
-    vmovdqu      [rdi + rax * 4], ymm3
+    vmovdqu      ymm3, [rsi + 20]
+    vmovdqu      ymm4, [rip + L(constants_table) + 0]
+    vmovdqu      ymm5, [rsi + 44]
+    vmovdqu      ymm6, [rsi + 68]
+    vmovdqu      ymm7, [rsi + 92]
+    vmovdqu      ymm8, [rsi + 116]
+    vinserti128  ymm0, ymm0, xmmword ptr [rsi + 12], 1
+    vpshufb      ymm3, ymm3, ymm2
+    vpshufb      ymm0, ymm0, [rip + L(constants_table) + 96]
+    vpand        ymm3, ymm3, ymm1
+    vpshufb      ymm5, ymm5, ymm2
+    vpand        ymm0, ymm0, ymm1
+    vpcmpgtd     ymm9, ymm4, ymm3
+    vpand        ymm5, ymm5, ymm1
+    vbroadcasti128 ymm10, xmmword ptr [rsi + 144]
+    vpshufb      ymm6, ymm6, ymm2
+    vpcmpgtd     ymm11, ymm4, ymm0
+    vmovmskps    edx, ymm9
+    vpcmpgtd     ymm9, ymm4, ymm5
+    vpand        ymm6, ymm6, ymm1
+    vmovmskps    r8d, ymm11
+    vpshufb      ymm7, ymm7, ymm2
+    vpcmpgtd     ymm11, ymm4, ymm6
+    popcnt       r9d, edx
+    vpmovzxbd    ymm12, qword ptr [rcx + r8 * 8]
+    vpand        ymm7, ymm7, ymm1
     popcnt       r8d, r8d
+    vpmovzxbd    ymm13, qword ptr [rcx + rdx * 8]
+    vpcmpgtd     ymm14, ymm4, ymm7
+    vmovmskps    edx, ymm9
+    vpshufb      ymm2, ymm8, ymm2
+    vpmovzxbd    ymm8, qword ptr [rcx + rdx * 8]
+    vpand        ymm2, ymm2, ymm1
+    popcnt       edx, edx
+    vmovmskps    r10d, ymm11
+    vpcmpgtd     ymm9, ymm4, ymm2
+    vpermd       ymm0, ymm12, ymm0
+    vinserti128  ymm10, ymm10, xmmword ptr [rsi + 152], 1
+    vmovmskps    esi, ymm14
+    popcnt       r11d, r10d
+    vpmovzxbd    ymm11, qword ptr [rcx + r10 * 8]
+    popcnt       r10d, esi
+    vpshufb      ymm10, ymm10, [rip + L(constants_table) + 128]
+    vmovmskps    ebx, ymm9
+    vpand        ymm1, ymm10, ymm1
+    vpmovzxbd    ymm9, qword ptr [rcx + rsi * 8]
+    popcnt       esi, ebx
+    vpcmpgtd     ymm4, ymm4, ymm1
+    vpermd       ymm3, ymm13, ymm3
+    vmovdqu      [rdi + rax * 4], ymm0
     add          eax, r8d
-    add          rsi, 24
-    dec          edx
-    jnz          L(elements)
+    vpmovzxbd    ymm0, qword ptr [rcx + rbx * 8]
+    vmovmskps    r8d, ymm4
+    vpermd       ymm4, ymm8, ymm5
+    vpmovzxbd    ymm5, qword ptr [rcx + r8 * 8]
+    popcnt       ecx, r8d
+    vpermd       ymm6, ymm11, ymm6
+    vpermd       ymm7, ymm9, ymm7
+    vmovdqu      [rdi + rax * 4], ymm3
+    add          eax, r9d
+    vpermd       ymm0, ymm0, ymm2
+    vpermd       ymm1, ymm5, ymm1
+    vmovdqu      [rdi + rax * 4], ymm4
+    add          eax, edx
+    vmovdqu      [rdi + rax * 4], ymm6
+    add          eax, r11d
+    vmovdqu      [rdi + rax * 4], ymm7
+    add          eax, r10d
+    vmovdqu      [rdi + rax * 4], ymm0
+    add          eax, esi
+    vmovdqu      [rdi + rax * 4], ymm1
+    add          eax, ecx
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    add          rsp, 8
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    add          rsp, 160
+    pop          rbx
     pop          rsi
     pop          rdi
     ret
     .seh_endproc
 #else
+    pop          rbx
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore rbx
     ret
     .cfi_endproc
 #endif
@@ -237,10 +326,14 @@ L(compress_table):
 L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
+    .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
+    .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
+    .byte 0x04, 0x05, 0x06, 0x80, 0x07, 0x08, 0x09, 0x80, 0x0a, 0x0b, 0x0c, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
     .byte 0x04, 0x05, 0x06, 0x80, 0x07, 0x08, 0x09, 0x80, 0x0a, 0x0b, 0x0c, 0x80, 0x0d, 0x0e, 0x0f, 0x80
-    .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
-    .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.

@@ -73,7 +73,7 @@ asmloom_unpack_eta_2:
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
     vmovdqu      ymm2, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
     vmovdqu      ymm3, [rip + L(constants_table) + 64]
     vmovdqu      ymm4, [rip + L(constants_table) + 96]
@@ -82,41 +82,73 @@ asmloom_unpack_eta_2:
 
     .p2align 5
 L(elements):
-    // 6 modelled cycles an iteration, lower bound 6; scheduler: list
+    // 12 modelled cycles an iteration, lower bound 12; scheduler: list
     vpbroadcastd ymm7, dword ptr [rsi]
     vpbroadcastd ymm8, dword ptr [rsi + 3]
     vpbroadcastd ymm9, dword ptr [rsi + 6]
-    vpbroadcastd ymm10, dword ptr [rsi + 8]
-    add          rsi, 12
     vpsrlvd      ymm7, ymm7, ymm5
     vpsrlvd      ymm8, ymm8, ymm5
     vpand        ymm7, ymm7, ymm2
-    vpsrlvd      ymm9, ymm9, ymm5
-    vpsrlvd      ymm10, ymm10, ymm6
     vpand        ymm8, ymm8, ymm2
-    vpcmpgtd     ymm11, ymm7, ymm4
+    vpsrlvd      ymm9, ymm9, ymm5
+    vpcmpgtd     ymm10, ymm7, ymm4
+    vpbroadcastd ymm11, dword ptr [rsi + 9]
+    vpcmpgtd     ymm12, ymm8, ymm4
     vpand        ymm9, ymm9, ymm2
-    vpand        ymm10, ymm10, ymm2
     vpsubd       ymm7, ymm1, ymm7
-    vpor         ymm0, ymm0, ymm11
-    vpsubd       ymm11, ymm1, ymm8
-    vpcmpgtd     ymm8, ymm8, ymm4
-    vpsubd       ymm12, ymm1, ymm9
-    vpsubd       ymm13, ymm1, ymm10
+    vpor         ymm0, ymm0, ymm10
+    vpcmpgtd     ymm10, ymm9, ymm4
+    vpsubd       ymm8, ymm1, ymm8
+    vpsubd       ymm9, ymm1, ymm9
+    vpbroadcastd ymm13, dword ptr [rsi + 12]
+    vpor         ymm0, ymm0, ymm12
     vpmaxsd      ymm7, ymm7, ymm3
-    vpmaxsd      ymm11, ymm11, ymm3
-    vpor         ymm0, ymm0, ymm8
-    vpmaxsd      ymm8, ymm12, ymm3
-    vpcmpgtd     ymm9, ymm9, ymm4
-    vpmaxsd      ymm12, ymm13, ymm3
+    vpmaxsd      ymm8, ymm8, ymm3
+    vpmaxsd      ymm9, ymm9, ymm3
+    vpor         ymm0, ymm0, ymm10
     vmovdqu      [rdi], ymm7
-    vpcmpgtd     ymm7, ymm10, ymm4
-    vmovdqu      [rdi + 32], ymm11
-    vpor         ymm0, ymm0, ymm9
-    vmovdqu      [rdi + 64], ymm8
+    vmovdqu      [rdi + 32], ymm8
+    vpbroadcastd ymm7, dword ptr [rsi + 15]
+    vmovdqu      [rdi + 64], ymm9
+    vpsrlvd      ymm8, ymm11, ymm5
+    vpand        ymm8, ymm8, ymm2
+    vpsrlvd      ymm9, ymm13, ymm5
+    vpcmpgtd     ymm10, ymm8, ymm4
+    vpand        ymm9, ymm9, ymm2
+    vpsubd       ymm8, ymm1, ymm8
+    vpbroadcastd ymm11, dword ptr [rsi + 18]
+    vpor         ymm0, ymm0, ymm10
+    vpcmpgtd     ymm10, ymm9, ymm4
+    vpsubd       ymm9, ymm1, ymm9
+    vpmaxsd      ymm8, ymm8, ymm3
+    vpsrlvd      ymm7, ymm7, ymm5
+    vpor         ymm0, ymm0, ymm10
+    vpmaxsd      ymm9, ymm9, ymm3
+    vpbroadcastd ymm10, dword ptr [rsi + 20]
+    vmovdqu      [rdi + 96], ymm8
+    vpand        ymm7, ymm7, ymm2
+    vmovdqu      [rdi + 128], ymm9
+    vpsubd       ymm8, ymm1, ymm7
+    vpcmpgtd     ymm7, ymm7, ymm4
+    vpmaxsd      ymm8, ymm8, ymm3
     vpor         ymm0, ymm0, ymm7
-    vmovdqu      [rdi + 96], ymm12
-    add          rdi, 128
+    vmovdqu      [rdi + 160], ymm8
+    add          rsi, 24
+    vpsrlvd      ymm7, ymm11, ymm5
+    vpand        ymm7, ymm7, ymm2
+    vpsrlvd      ymm8, ymm10, ymm6
+    vpsubd       ymm9, ymm1, ymm7
+    vpcmpgtd     ymm7, ymm7, ymm4
+    vpand        ymm8, ymm8, ymm2
+    vpmaxsd      ymm9, ymm9, ymm3
+    vpor         ymm0, ymm0, ymm7
+    vpsubd       ymm7, ymm1, ymm8
+    vmovdqu      [rdi + 192], ymm9
+    vpcmpgtd     ymm8, ymm8, ymm4
+    vpmaxsd      ymm7, ymm7, ymm3
+    vpor         ymm0, ymm0, ymm8
+    vmovdqu      [rdi + 224], ymm7
+    add          rdi, 256
     dec          eax
     jnz          L(elements)
 

@@ -71,7 +71,7 @@ asmloom_unpack_eta_4:
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
     vmovdqu      ymm2, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
     vmovdqu      ymm3, [rip + L(constants_table) + 64]
     vmovdqu      ymm4, [rip + L(constants_table) + 96]
@@ -79,41 +79,73 @@ asmloom_unpack_eta_4:
 
     .p2align 5
 L(elements):
-    // 6 modelled cycles an iteration, lower bound 6; scheduler: list
+    // 12 modelled cycles an iteration, lower bound 12; scheduler: list
     vpbroadcastd ymm6, dword ptr [rsi]
     vpbroadcastd ymm7, dword ptr [rsi + 4]
     vpbroadcastd ymm8, dword ptr [rsi + 8]
-    vpbroadcastd ymm9, dword ptr [rsi + 12]
-    add          rsi, 16
     vpsrlvd      ymm6, ymm6, ymm2
     vpsrlvd      ymm7, ymm7, ymm2
     vpand        ymm6, ymm6, ymm3
-    vpsrlvd      ymm8, ymm8, ymm2
-    vpsrlvd      ymm9, ymm9, ymm2
     vpand        ymm7, ymm7, ymm3
-    vpcmpgtd     ymm10, ymm6, ymm5
+    vpsrlvd      ymm8, ymm8, ymm2
+    vpcmpgtd     ymm9, ymm6, ymm5
+    vpbroadcastd ymm10, dword ptr [rsi + 12]
+    vpcmpgtd     ymm11, ymm7, ymm5
     vpand        ymm8, ymm8, ymm3
-    vpand        ymm9, ymm9, ymm3
     vpsubd       ymm6, ymm1, ymm6
-    vpor         ymm0, ymm0, ymm10
-    vpsubd       ymm10, ymm1, ymm7
-    vpcmpgtd     ymm7, ymm7, ymm5
-    vpsubd       ymm11, ymm1, ymm8
-    vpsubd       ymm12, ymm1, ymm9
+    vpor         ymm0, ymm0, ymm9
+    vpcmpgtd     ymm9, ymm8, ymm5
+    vpsubd       ymm7, ymm1, ymm7
+    vpsubd       ymm8, ymm1, ymm8
+    vpbroadcastd ymm12, dword ptr [rsi + 16]
+    vpor         ymm0, ymm0, ymm11
     vpmaxsd      ymm6, ymm6, ymm4
-    vpmaxsd      ymm10, ymm10, ymm4
-    vpor         ymm0, ymm0, ymm7
-    vpmaxsd      ymm7, ymm11, ymm4
-    vpcmpgtd     ymm8, ymm8, ymm5
-    vpmaxsd      ymm11, ymm12, ymm4
+    vpmaxsd      ymm7, ymm7, ymm4
+    vpmaxsd      ymm8, ymm8, ymm4
+    vpor         ymm0, ymm0, ymm9
     vmovdqu      [rdi], ymm6
-    vpcmpgtd     ymm6, ymm9, ymm5
-    vmovdqu      [rdi + 32], ymm10
-    vpor         ymm0, ymm0, ymm8
-    vmovdqu      [rdi + 64], ymm7
+    vmovdqu      [rdi + 32], ymm7
+    vpbroadcastd ymm6, dword ptr [rsi + 20]
+    vmovdqu      [rdi + 64], ymm8
+    vpsrlvd      ymm7, ymm10, ymm2
+    vpand        ymm7, ymm7, ymm3
+    vpsrlvd      ymm8, ymm12, ymm2
+    vpcmpgtd     ymm9, ymm7, ymm5
+    vpand        ymm8, ymm8, ymm3
+    vpsubd       ymm7, ymm1, ymm7
+    vpbroadcastd ymm10, dword ptr [rsi + 24]
+    vpor         ymm0, ymm0, ymm9
+    vpcmpgtd     ymm9, ymm8, ymm5
+    vpsubd       ymm8, ymm1, ymm8
+    vpmaxsd      ymm7, ymm7, ymm4
+    vpsrlvd      ymm6, ymm6, ymm2
+    vpor         ymm0, ymm0, ymm9
+    vpmaxsd      ymm8, ymm8, ymm4
+    vpbroadcastd ymm9, dword ptr [rsi + 28]
+    vmovdqu      [rdi + 96], ymm7
+    vpand        ymm6, ymm6, ymm3
+    vmovdqu      [rdi + 128], ymm8
+    vpsubd       ymm7, ymm1, ymm6
+    vpcmpgtd     ymm6, ymm6, ymm5
+    vpmaxsd      ymm7, ymm7, ymm4
     vpor         ymm0, ymm0, ymm6
-    vmovdqu      [rdi + 96], ymm11
-    add          rdi, 128
+    vmovdqu      [rdi + 160], ymm7
+    add          rsi, 32
+    vpsrlvd      ymm6, ymm10, ymm2
+    vpand        ymm6, ymm6, ymm3
+    vpsrlvd      ymm7, ymm9, ymm2
+    vpsubd       ymm8, ymm1, ymm6
+    vpcmpgtd     ymm6, ymm6, ymm5
+    vpand        ymm7, ymm7, ymm3
+    vpmaxsd      ymm8, ymm8, ymm4
+    vpor         ymm0, ymm0, ymm6
+    vpsubd       ymm6, ymm1, ymm7
+    vmovdqu      [rdi + 192], ymm8
+    vpcmpgtd     ymm7, ymm7, ymm5
+    vpmaxsd      ymm6, ymm6, ymm4
+    vpor         ymm0, ymm0, ymm7
+    vmovdqu      [rdi + 224], ymm6
+    add          rdi, 256
     dec          eax
     jnz          L(elements)
 

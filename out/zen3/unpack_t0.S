@@ -44,14 +44,20 @@ asmloom_unpack_t0:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 56
-    .seh_stackalloc 56
+    sub          rsp, 104
+    .seh_stackalloc 104
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
     vmovdqa      [rsp + 32], xmm8
     .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -62,40 +68,64 @@ asmloom_unpack_t0:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 5 modelled cycles an iteration, lower bound 4.667; scheduler: list
+    // 9 modelled cycles an iteration, lower bound 8.667; scheduler: list
     vbroadcasti128 ymm5, xmmword ptr [rsi]
     vbroadcasti128 ymm6, xmmword ptr [rsi + 13]
     vbroadcasti128 ymm7, xmmword ptr [rsi + 26]
-    vbroadcasti128 ymm8, xmmword ptr [rsi + 36]
+    vbroadcasti128 ymm8, xmmword ptr [rsi + 39]
     vpshufb      ymm5, ymm5, ymm3
     vpshufb      ymm6, ymm6, ymm3
     vpshufb      ymm7, ymm7, ymm3
-    vpshufb      ymm8, ymm8, ymm4
+    vpshufb      ymm8, ymm8, ymm3
     vpsrlvd      ymm5, ymm5, ymm1
+    vbroadcasti128 ymm9, xmmword ptr [rsi + 52]
     vpsrlvd      ymm6, ymm6, ymm1
-    add          rsi, 52
     vpsrlvd      ymm7, ymm7, ymm1
     vpsrlvd      ymm8, ymm8, ymm1
     vpand        ymm5, ymm5, ymm2
     vpand        ymm6, ymm6, ymm2
+    vbroadcasti128 ymm10, xmmword ptr [rsi + 65]
     vpand        ymm7, ymm7, ymm2
     vpand        ymm8, ymm8, ymm2
     vpsubd       ymm5, ymm0, ymm5
     vpsubd       ymm6, ymm0, ymm6
     vpsubd       ymm7, ymm0, ymm7
+    vbroadcasti128 ymm11, xmmword ptr [rsi + 78]
     vpsubd       ymm8, ymm0, ymm8
     vmovdqu      [rdi], ymm5
     vmovdqu      [rdi + 32], ymm6
     vmovdqu      [rdi + 64], ymm7
     vmovdqu      [rdi + 96], ymm8
-    add          rdi, 128
+    vbroadcasti128 ymm5, xmmword ptr [rsi + 88]
+    vpshufb      ymm6, ymm9, ymm3
+    vpshufb      ymm7, ymm10, ymm3
+    vpsrlvd      ymm6, ymm6, ymm1
+    vpsrlvd      ymm7, ymm7, ymm1
+    vpand        ymm6, ymm6, ymm2
+    vpshufb      ymm8, ymm11, ymm3
+    vpand        ymm7, ymm7, ymm2
+    vpsubd       ymm6, ymm0, ymm6
+    add          rsi, 104
+    vpsrlvd      ymm8, ymm8, ymm1
+    vpsubd       ymm7, ymm0, ymm7
+    vmovdqu      [rdi + 128], ymm6
+    vpand        ymm6, ymm8, ymm2
+    vmovdqu      [rdi + 160], ymm7
+    vpshufb      ymm5, ymm5, ymm4
+    vpsubd       ymm6, ymm0, ymm6
+    vpsrlvd      ymm5, ymm5, ymm1
+    vmovdqu      [rdi + 192], ymm6
+    vpand        ymm5, ymm5, ymm2
+    vpsubd       ymm5, ymm0, ymm5
+    vmovdqu      [rdi + 224], ymm5
+    add          rdi, 256
     dec          eax
     jnz          L(elements)
 
@@ -104,7 +134,10 @@ L(elements):
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
     vmovdqa      xmm8, [rsp + 32]
-    add          rsp, 56
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    add          rsp, 104
     pop          rsi
     pop          rdi
     ret

@@ -44,8 +44,18 @@ asmloom_unpack_t1:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 8
-    .seh_stackalloc 8
+    sub          rsp, 88
+    .seh_stackalloc 88
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -56,41 +66,66 @@ asmloom_unpack_t1:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
 
     .p2align 5
 L(elements):
-    // 4 modelled cycles an iteration, lower bound 4; scheduler: list
+    // 8 modelled cycles an iteration, lower bound 8; scheduler: list
     vbroadcasti128 ymm4, xmmword ptr [rsi]
+    vbroadcasti128 ymm5, xmmword ptr [rsi + 10]
+    vbroadcasti128 ymm6, xmmword ptr [rsi + 20]
+    vbroadcasti128 ymm7, xmmword ptr [rsi + 30]
     vpshufb      ymm4, ymm4, ymm2
+    vbroadcasti128 ymm8, xmmword ptr [rsi + 40]
+    vpshufb      ymm5, ymm5, ymm2
+    vpshufb      ymm6, ymm6, ymm2
+    vpshufb      ymm7, ymm7, ymm2
     vpsrlvd      ymm4, ymm4, ymm0
+    vbroadcasti128 ymm9, xmmword ptr [rsi + 50]
+    vpsrlvd      ymm5, ymm5, ymm0
+    vpsrlvd      ymm6, ymm6, ymm0
+    vpsrlvd      ymm7, ymm7, ymm0
     vpand        ymm4, ymm4, ymm1
+    vbroadcasti128 ymm10, xmmword ptr [rsi + 60]
+    vpand        ymm5, ymm5, ymm1
+    vpand        ymm6, ymm6, ymm1
+    vpand        ymm7, ymm7, ymm1
     vmovdqu      [rdi], ymm4
-    vbroadcasti128 ymm4, xmmword ptr [rsi + 10]
-    vpshufb      ymm4, ymm4, ymm2
-    vpsrlvd      ymm4, ymm4, ymm0
-    vpand        ymm4, ymm4, ymm1
-    vmovdqu      [rdi + 32], ymm4
-    vbroadcasti128 ymm4, xmmword ptr [rsi + 20]
-    vpshufb      ymm4, ymm4, ymm2
-    vpsrlvd      ymm4, ymm4, ymm0
-    vpand        ymm4, ymm4, ymm1
-    vmovdqu      [rdi + 64], ymm4
-    vbroadcasti128 ymm4, xmmword ptr [rsi + 24]
+    vbroadcasti128 ymm4, xmmword ptr [rsi + 64]
+    vmovdqu      [rdi + 32], ymm5
+    vmovdqu      [rdi + 64], ymm6
+    vmovdqu      [rdi + 96], ymm7
+    vpshufb      ymm5, ymm8, ymm2
+    vpsrlvd      ymm5, ymm5, ymm0
+    add          rsi, 80
+    vpshufb      ymm6, ymm9, ymm2
+    vpand        ymm5, ymm5, ymm1
+    vpshufb      ymm7, ymm10, ymm2
+    vpsrlvd      ymm6, ymm6, ymm0
+    vmovdqu      [rdi + 128], ymm5
     vpshufb      ymm4, ymm4, ymm3
+    vpsrlvd      ymm5, ymm7, ymm0
+    vpand        ymm6, ymm6, ymm1
     vpsrlvd      ymm4, ymm4, ymm0
+    vpand        ymm5, ymm5, ymm1
+    vmovdqu      [rdi + 160], ymm6
     vpand        ymm4, ymm4, ymm1
-    vmovdqu      [rdi + 96], ymm4
-    add          rdi, 128
-    add          rsi, 40
+    vmovdqu      [rdi + 192], ymm5
+    vmovdqu      [rdi + 224], ymm4
+    add          rdi, 256
     dec          eax
     jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    add          rsp, 8
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    add          rsp, 88
     pop          rsi
     pop          rdi
     ret

@@ -44,8 +44,20 @@ asmloom_unpack_y_20:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 8
-    .seh_stackalloc 8
+    sub          rsp, 104
+    .seh_stackalloc 104
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -56,50 +68,79 @@ asmloom_unpack_y_20:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
+    vmovdqu      ymm5, [rip + L(constants_table) + 160]
 
     .p2align 5
 L(elements):
-    // 6.67 modelled cycles an iteration, lower bound 6; scheduler: list
-    vbroadcasti128 ymm5, xmmword ptr [rsi]
-    vinserti128  ymm5, ymm5, xmmword ptr [rsi + 10], 1
-    vpshufb      ymm5, ymm5, ymm3
-    vpsrlvd      ymm5, ymm5, ymm1
-    vpand        ymm5, ymm5, ymm2
-    vpsubd       ymm5, ymm0, ymm5
-    vmovdqu      [rdi], ymm5
-    vbroadcasti128 ymm5, xmmword ptr [rsi + 20]
-    vinserti128  ymm5, ymm5, xmmword ptr [rsi + 30], 1
-    vpshufb      ymm5, ymm5, ymm3
-    vpsrlvd      ymm5, ymm5, ymm1
-    vpand        ymm5, ymm5, ymm2
-    vpsubd       ymm5, ymm0, ymm5
-    vmovdqu      [rdi + 32], ymm5
-    vbroadcasti128 ymm5, xmmword ptr [rsi + 40]
-    vinserti128  ymm5, ymm5, xmmword ptr [rsi + 50], 1
-    vpshufb      ymm5, ymm5, ymm3
-    vpsrlvd      ymm5, ymm5, ymm1
-    vpand        ymm5, ymm5, ymm2
-    vpsubd       ymm5, ymm0, ymm5
-    vmovdqu      [rdi + 64], ymm5
-    vbroadcasti128 ymm5, xmmword ptr [rsi + 60]
-    vinserti128  ymm5, ymm5, xmmword ptr [rsi + 64], 1
-    vpshufb      ymm5, ymm5, ymm4
-    vpsrlvd      ymm5, ymm5, ymm1
-    vpand        ymm5, ymm5, ymm2
-    vpsubd       ymm5, ymm0, ymm5
-    vmovdqu      [rdi + 96], ymm5
-    add          rdi, 128
-    add          rsi, 80
+    // 10 modelled cycles an iteration, lower bound 9; scheduler: list
+    vbroadcasti128 ymm6, xmmword ptr [rsi]
+    vmovdqu      ymm7, [rsi + 14]
+    vmovdqu      ymm8, [rsi + 34]
+    vinserti128  ymm6, ymm6, xmmword ptr [rsi + 10], 1
+    vmovdqu      ymm9, [rsi + 54]
+    vpshufb      ymm7, ymm7, ymm3
+    vpshufb      ymm8, ymm8, ymm3
+    vpsrlvd      ymm7, ymm7, ymm1
+    vpshufb      ymm6, ymm6, ymm4
+    vpsrlvd      ymm8, ymm8, ymm1
+    vmovdqu      ymm10, [rsi + 74]
+    vpand        ymm7, ymm7, ymm2
+    vpsrlvd      ymm6, ymm6, ymm1
+    vpand        ymm8, ymm8, ymm2
+    vpsubd       ymm7, ymm0, ymm7
+    vpand        ymm6, ymm6, ymm2
+    vmovdqu      ymm11, [rsi + 94]
+    vpsubd       ymm8, ymm0, ymm8
+    vmovdqu      [rdi + 32], ymm7
+    vpsubd       ymm6, ymm0, ymm6
+    vmovdqu      [rdi + 64], ymm8
+    vmovdqu      [rdi], ymm6
+    vmovdqu      ymm6, [rsi + 114]
+    vpshufb      ymm7, ymm9, ymm3
+    vpsrlvd      ymm7, ymm7, ymm1
+    vpshufb      ymm8, ymm10, ymm3
+    vpand        ymm7, ymm7, ymm2
+    vpsrlvd      ymm8, ymm8, ymm1
+    vbroadcasti128 ymm9, xmmword ptr [rsi + 140]
+    vpsubd       ymm7, ymm0, ymm7
+    vpshufb      ymm10, ymm11, ymm3
+    vpand        ymm8, ymm8, ymm2
+    vmovdqu      [rdi + 96], ymm7
+    vpsrlvd      ymm7, ymm10, ymm1
+    vpsubd       ymm8, ymm0, ymm8
+    vpshufb      ymm6, ymm6, ymm3
+    vpand        ymm7, ymm7, ymm2
+    vmovdqu      [rdi + 128], ymm8
+    vpsrlvd      ymm6, ymm6, ymm1
+    vpsubd       ymm7, ymm0, ymm7
+    vpand        ymm6, ymm6, ymm2
+    vmovdqu      [rdi + 160], ymm7
+    vpsubd       ymm6, ymm0, ymm6
+    vmovdqu      [rdi + 192], ymm6
+    vinserti128  ymm6, ymm9, xmmword ptr [rsi + 144], 1
+    add          rsi, 160
+    vpshufb      ymm6, ymm6, ymm5
+    vpsrlvd      ymm6, ymm6, ymm1
+    vpand        ymm6, ymm6, ymm2
+    vpsubd       ymm6, ymm0, ymm6
+    vmovdqu      [rdi + 224], ymm6
+    add          rdi, 256
     dec          eax
     jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    add          rsp, 8
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    add          rsp, 104
     pop          rsi
     pop          rdi
     ret
@@ -127,6 +168,8 @@ L(constants_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
+    .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80

@@ -45,8 +45,8 @@ asmloom_unpack_z_65:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 104
-    .seh_stackalloc 104
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -59,6 +59,14 @@ asmloom_unpack_z_65:
     .seh_savexmm xmm10, 64
     vmovdqa      [rsp + 80], xmm11
     .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -69,58 +77,93 @@ asmloom_unpack_z_65:
 
     vmovdqu      ymm1, [rip + L(constants_table) + 0]
     vmovdqu      ymm2, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vpxor        xmm0, xmm0, xmm0
     vmovdqu      ymm3, [rip + L(constants_table) + 64]
     vmovdqu      ymm4, [rip + L(constants_table) + 96]
     vmovdqu      ymm5, [rip + L(constants_table) + 128]
     vmovdqu      ymm6, [rip + L(constants_table) + 160]
+    vmovdqu      ymm7, [rip + L(constants_table) + 192]
 
     .p2align 5
 L(elements):
-    // 9 modelled cycles an iteration, lower bound 8; scheduler: list
-    vbroadcasti128 ymm7, xmmword ptr [rsi]
-    vbroadcasti128 ymm8, xmmword ptr [rsi + 20]
-    vbroadcasti128 ymm9, xmmword ptr [rsi + 40]
-    vbroadcasti128 ymm10, xmmword ptr [rsi + 60]
-    vinserti128  ymm7, ymm7, xmmword ptr [rsi + 10], 1
-    vinserti128  ymm8, ymm8, xmmword ptr [rsi + 30], 1
-    vpshufb      ymm7, ymm7, ymm5
-    vinserti128  ymm9, ymm9, xmmword ptr [rsi + 50], 1
-    vpsrlvd      ymm7, ymm7, ymm2
-    vpshufb      ymm8, ymm8, ymm5
-    vinserti128  ymm10, ymm10, xmmword ptr [rsi + 64], 1
-    vpand        ymm7, ymm7, ymm3
-    vpsrlvd      ymm8, ymm8, ymm2
-    add          rsi, 80
+    // 15 modelled cycles an iteration, lower bound 14.5; scheduler: list
+    vbroadcasti128 ymm8, xmmword ptr [rsi]
+    vmovdqu      ymm9, [rsi + 14]
+    vmovdqu      ymm10, [rsi + 34]
+    vmovdqu      ymm11, [rsi + 54]
+    vmovdqu      ymm12, [rsi + 74]
+    vmovdqu      ymm13, [rsi + 94]
+    vbroadcasti128 ymm14, xmmword ptr [rsi + 140]
+    vinserti128  ymm8, ymm8, xmmword ptr [rsi + 10], 1
     vpshufb      ymm9, ymm9, ymm5
-    vpsubd       ymm7, ymm1, ymm7
-    vpand        ymm8, ymm8, ymm3
     vpsrlvd      ymm9, ymm9, ymm2
-    vpshufb      ymm10, ymm10, ymm6
-    vpabsd       ymm11, ymm7
+    vpshufb      ymm10, ymm10, ymm5
+    vpshufb      ymm8, ymm8, ymm6
+    vpand        ymm9, ymm9, ymm3
+    vpsrlvd      ymm10, ymm10, ymm2
+    vpsrlvd      ymm8, ymm8, ymm2
+    vpshufb      ymm11, ymm11, ymm5
+    vpsubd       ymm9, ymm1, ymm9
+    vpand        ymm10, ymm10, ymm3
+    vpand        ymm8, ymm8, ymm3
+    vpsrlvd      ymm11, ymm11, ymm2
+    vpshufb      ymm12, ymm12, ymm5
+    vpsubd       ymm10, ymm1, ymm10
+    vmovdqu      [rdi + 32], ymm9
     vpsubd       ymm8, ymm1, ymm8
-    vmovdqu      [rdi], ymm7
-    vpand        ymm7, ymm9, ymm3
-    vpsrlvd      ymm9, ymm10, ymm2
-    vpcmpgtd     ymm10, ymm11, ymm4
-    vmovdqu      [rdi + 32], ymm8
-    vpabsd       ymm8, ymm8
-    vpsubd       ymm7, ymm1, ymm7
+    vpabsd       ymm9, ymm9
+    vpand        ymm11, ymm11, ymm3
+    vpsrlvd      ymm12, ymm12, ymm2
+    vmovdqu      [rdi + 64], ymm10
+    vpabsd       ymm15, ymm8
+    vpshufb      ymm13, ymm13, ymm5
+    vinserti128  ymm14, ymm14, xmmword ptr [rsi + 144], 1
+    vpcmpgtd     ymm9, ymm9, ymm4
+    vmovdqu      [rdi], ymm8
+    vmovdqu      ymm8, [rsi + 114]
+    vpcmpgtd     ymm15, ymm15, ymm4
+    vpabsd       ymm10, ymm10
+    vpsubd       ymm11, ymm1, ymm11
+    vpand        ymm12, ymm12, ymm3
+    add          rsi, 160
+    vpor         ymm0, ymm0, ymm15
+    vpsrlvd      ymm13, ymm13, ymm2
+    vpcmpgtd     ymm10, ymm10, ymm4
+    vpabsd       ymm15, ymm11
+    vmovdqu      [rdi + 96], ymm11
+    vpor         ymm0, ymm0, ymm9
+    vpsubd       ymm9, ymm1, ymm12
+    vpand        ymm11, ymm13, ymm3
+    vpshufb      ymm12, ymm14, ymm7
+    vpor         ymm0, ymm0, ymm10
+    vpcmpgtd     ymm10, ymm15, ymm4
+    vpabsd       ymm13, ymm9
+    vpsubd       ymm11, ymm1, ymm11
+    vmovdqu      [rdi + 128], ymm9
+    vpsrlvd      ymm9, ymm12, ymm2
+    vpor         ymm0, ymm0, ymm10
+    vpcmpgtd     ymm10, ymm13, ymm4
+    vpabsd       ymm12, ymm11
+    vmovdqu      [rdi + 160], ymm11
     vpand        ymm9, ymm9, ymm3
     vpor         ymm0, ymm0, ymm10
-    vpcmpgtd     ymm8, ymm8, ymm4
-    vpabsd       ymm10, ymm7
+    vpcmpgtd     ymm10, ymm12, ymm4
     vpsubd       ymm9, ymm1, ymm9
-    vmovdqu      [rdi + 64], ymm7
+    vpor         ymm0, ymm0, ymm10
+    vpshufb      ymm8, ymm8, ymm5
+    vpabsd       ymm10, ymm9
+    vmovdqu      [rdi + 224], ymm9
+    vpsrlvd      ymm8, ymm8, ymm2
+    vpcmpgtd     ymm9, ymm10, ymm4
+    vpand        ymm8, ymm8, ymm3
+    vpsubd       ymm8, ymm1, ymm8
+    vpabsd       ymm10, ymm8
+    vmovdqu      [rdi + 192], ymm8
+    add          rdi, 256
+    vpcmpgtd     ymm8, ymm10, ymm4
     vpor         ymm0, ymm0, ymm8
-    vpcmpgtd     ymm7, ymm10, ymm4
-    vmovdqu      [rdi + 96], ymm9
-    add          rdi, 128
-    vpabsd       ymm8, ymm9
-    vpor         ymm0, ymm0, ymm7
-    vpcmpgtd     ymm7, ymm8, ymm4
-    vpor         ymm0, ymm0, ymm7
+    vpor         ymm0, ymm0, ymm9
     dec          eax
     jnz          L(elements)
 
@@ -136,7 +179,11 @@ L(elements):
     vmovdqa      xmm9, [rsp + 48]
     vmovdqa      xmm10, [rsp + 64]
     vmovdqa      xmm11, [rsp + 80]
-    add          rsp, 104
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret
@@ -166,6 +213,8 @@ L(constants_table):
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
     .byte 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00
     .byte 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00
+    .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80

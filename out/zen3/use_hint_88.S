@@ -78,7 +78,7 @@ asmloom_use_hint_88:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 8
+    mov          eax, 4
     vmovdqu      ymm2, [rip + L(constants_table) + 64]
     vmovdqu      ymm3, [rip + L(constants_table) + 96]
     vmovdqu      ymm4, [rip + L(constants_table) + 128]
@@ -87,102 +87,192 @@ asmloom_use_hint_88:
 
     .p2align 5
 L(elements):
-    // 25.67 modelled cycles an iteration, lower bound 20.25; scheduler: list
+    // 52 modelled cycles an iteration, lower bound 40; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
     vmovdqu      ymm9, [rsi + 64]
-    vmovdqu      ymm10, [rsi + 96]
-    add          rsi, 128
-    vpbroadcastd ymm11, dword ptr [rdx]
-    vpbroadcastd ymm12, dword ptr [rdx]
-    vpbroadcastd ymm13, dword ptr [rdx]
-    vpbroadcastd ymm14, dword ptr [rdx]
-    add          rdx, 4
+    vpbroadcastd ymm10, dword ptr [rdx]
+    vpbroadcastd ymm11, dword ptr [rdx + 1]
+    vpbroadcastd ymm12, dword ptr [rdx + 2]
     vpaddd       ymm7, ymm7, ymm3
     vpaddd       ymm8, ymm8, ymm3
     vpaddd       ymm9, ymm9, ymm3
-    vpaddd       ymm10, ymm10, ymm3
-    vpaddd       ymm15, ymm7, ymm0
-    vpminud      ymm7, ymm7, ymm15
+    vpaddd       ymm13, ymm7, ymm0
+    vpaddd       ymm14, ymm8, ymm0
+    vpsrlvd      ymm10, ymm10, [rip + L(constants_table) + 224]
+    vpaddd       ymm15, ymm9, ymm0
+    vpminud      ymm7, ymm7, ymm13
+    vpminud      ymm8, ymm8, ymm14
+    vmovdqu      ymm13, [rsi + 96]
     vpsrlvd      ymm11, ymm11, [rip + L(constants_table) + 224]
+    vpminud      ymm9, ymm9, ymm15
+    vpbroadcastd ymm14, dword ptr [rdx + 3]
     vpsubd       ymm15, ymm7, ymm0
-    vpsrlvd      ymm12, ymm12, [rip + L(constants_table) + 256]
-    vpsrlvd      ymm13, ymm13, [rip + L(constants_table) + 288]
-    vpand        ymm11, ymm11, ymm2
+    vpsrlvd      ymm12, ymm12, [rip + L(constants_table) + 224]
+    vpand        ymm10, ymm10, ymm2
     vpminud      ymm7, ymm7, ymm15
-    vpaddd       ymm15, ymm8, ymm0
-    vpsrlvd      ymm14, ymm14, [rip + L(constants_table) + 320]
+    vpsubd       ymm15, ymm8, ymm0
+    vpand        ymm11, ymm11, ymm2
     vpand        ymm12, ymm12, ymm2
     vpminud      ymm8, ymm8, ymm15
-    vpaddd       ymm15, ymm9, ymm0
-    vpaddd       ymm7, ymm7, ymm4
-    vpand        ymm13, ymm13, ymm2
-    vpminud      ymm9, ymm9, ymm15
-    vpaddd       ymm15, ymm10, ymm0
-    vpsrad       ymm7, ymm7, 8
-    vpand        ymm14, ymm14, ymm2
-    vpminud      ymm10, ymm10, ymm15
-    vpsubd       ymm15, ymm8, ymm0
-    vpminud      ymm8, ymm8, ymm15
     vpsubd       ymm15, ymm9, ymm0
-    vpmulld      ymm7, ymm7, ymm5
+    vpaddd       ymm7, ymm7, ymm4
     vpminud      ymm9, ymm9, ymm15
-    vpsubd       ymm15, ymm10, ymm0
     vpaddd       ymm8, ymm8, ymm4
-    vpminud      ymm10, ymm10, ymm15
+    vpsrad       ymm7, ymm7, 8
     vpaddd       ymm9, ymm9, ymm4
     vpsrad       ymm8, ymm8, 8
-    vmovdqu      ymm15, [rip + L(constants_table) + 352]
-    vpaddd       ymm10, ymm10, ymm4
+    vpmulld      ymm7, ymm7, ymm5
     vpsrad       ymm9, ymm9, 8
     vpmulld      ymm8, ymm8, ymm5
-    vpsrad       ymm10, ymm10, 8
+    vmovdqu      ymm15, [rip + L(constants_table) + 256]
     vpmulld      ymm9, ymm9, ymm5
+    vpaddd       ymm13, ymm13, ymm3
     vpsrld       ymm7, ymm7, 25
-    vpmulld      ymm10, ymm10, ymm5
-    vpaddd       ymm7, ymm7, ymm11
+    vpsrlvd      ymm14, ymm14, [rip + L(constants_table) + 224]
     vpsrld       ymm8, ymm8, 25
-    vpxor        ymm7, ymm7, ymm11
+    vpaddd       ymm7, ymm7, ymm10
     vpsrld       ymm9, ymm9, 25
-    vpaddd       ymm8, ymm8, ymm12
-    vpsubd       ymm7, ymm7, ymm11
-    vpsrld       ymm10, ymm10, 25
-    vpaddd       ymm9, ymm9, ymm13
-    vpxor        ymm8, ymm8, ymm12
+    vpand        ymm14, ymm14, ymm2
+    vpaddd       ymm8, ymm8, ymm11
+    vpxor        ymm7, ymm7, ymm10
+    vpaddd       ymm9, ymm9, ymm12
+    vpxor        ymm8, ymm8, ymm11
+    vpsubd       ymm7, ymm7, ymm10
+    vpxor        ymm9, ymm9, ymm12
+    vpsubd       ymm8, ymm8, ymm11
+    vmovdqu      ymm10, [rsi + 128]
     vpsrad       ymm7, ymm7, 1
-    vpaddd       ymm10, ymm10, ymm14
-    vpxor        ymm9, ymm9, ymm13
-    vpsubd       ymm8, ymm8, ymm12
-    vpminud      ymm11, ymm7, ymm6
-    vpxor        ymm10, ymm10, ymm14
-    vpsubd       ymm9, ymm9, ymm13
+    vpsubd       ymm9, ymm9, ymm12
+    vpbroadcastd ymm11, dword ptr [rdx + 4]
     vpsrad       ymm8, ymm8, 1
+    vpminud      ymm12, ymm7, ymm6
     vpcmpgtd     ymm7, ymm1, ymm7
-    vpsubd       ymm10, ymm10, ymm14
     vpsrad       ymm9, ymm9, 1
+    vpand        ymm7, ymm12, ymm7
     vpminud      ymm12, ymm8, ymm6
     vpcmpgtd     ymm8, ymm1, ymm8
-    vpsrad       ymm10, ymm10, 1
-    vpminud      ymm13, ymm9, ymm6
-    vpcmpgtd     ymm9, ymm1, ymm9
-    vpand        ymm7, ymm11, ymm7
-    vpminud      ymm11, ymm10, ymm6
-    vpcmpgtd     ymm10, ymm1, ymm10
     vpand        ymm8, ymm12, ymm8
-    vpand        ymm9, ymm13, ymm9
-    vpand        ymm10, ymm11, ymm10
+    vpminud      ymm12, ymm9, ymm6
+    vpcmpgtd     ymm9, ymm1, ymm9
+    vpand        ymm9, ymm12, ymm9
+    vpaddd       ymm12, ymm13, ymm0
     vpackusdw    ymm7, ymm7, ymm8
-    vpackusdw    ymm8, ymm9, ymm10
-    vpackuswb    ymm7, ymm7, ymm8
+    vmovdqu      ymm8, [rsi + 160]
+    vpminud      ymm12, ymm13, ymm12
+    vpsubd       ymm13, ymm12, ymm0
+    vpminud      ymm12, ymm12, ymm13
+    vpbroadcastd ymm13, dword ptr [rdx + 4]
+    vpaddd       ymm10, ymm10, ymm3
+    vpaddd       ymm12, ymm12, ymm4
+    vpsrad       ymm12, ymm12, 8
+    vpsrlvd      ymm11, ymm11, [rip + L(constants_table) + 224]
+    vpmulld      ymm12, ymm12, ymm5
+    vpand        ymm11, ymm11, ymm2
+    vpaddd       ymm8, ymm8, ymm3
+    vpsrld       ymm12, ymm12, 25
+    vpaddd       ymm12, ymm12, ymm14
+    vpsrlvd      ymm13, ymm13, [rip + L(constants_table) + 384]
+    vpxor        ymm12, ymm12, ymm14
+    vpand        ymm13, ymm13, ymm2
+    vpsubd       ymm12, ymm12, ymm14
+    vpsrad       ymm12, ymm12, 1
+    vpminud      ymm14, ymm12, ymm6
+    vpcmpgtd     ymm12, ymm1, ymm12
+    vpand        ymm12, ymm14, ymm12
+    vmovdqu      ymm14, [rsi + 192]
+    vpackusdw    ymm9, ymm9, ymm12
+    vpaddd       ymm12, ymm10, ymm0
+    vpminud      ymm10, ymm10, ymm12
+    vpaddd       ymm12, ymm8, ymm0
+    vpackuswb    ymm7, ymm7, ymm9
+    vpbroadcastd ymm9, dword ptr [rdx + 4]
+    vpminud      ymm8, ymm8, ymm12
+    vpsubd       ymm12, ymm10, ymm0
     vpermd       ymm7, ymm15, ymm7
-    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 384]
-    vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 416]
-    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 448]
-    vextracti128 xmm8, ymm7, 1
+    vpsubd       ymm15, ymm8, ymm0
+    vpminud      ymm10, ymm10, ymm12
+    vmovdqu      ymm12, [rsi + 224]
+    vpminud      ymm8, ymm8, ymm15
+    vpbroadcastd ymm15, dword ptr [rdx + 4]
+    vpaddd       ymm10, ymm10, ymm4
+    vpaddd       ymm8, ymm8, ymm4
+    vpsrad       ymm10, ymm10, 8
+    vpsrad       ymm8, ymm8, 8
+    vpmulld      ymm10, ymm10, ymm5
+    vpaddd       ymm14, ymm14, ymm3
+    vpmulld      ymm8, ymm8, ymm5
+    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
+    vpsrlvd      ymm9, ymm9, [rip + L(constants_table) + 416]
+    vpsrld       ymm10, ymm10, 25
+    vpsrld       ymm8, ymm8, 25
+    vpand        ymm9, ymm9, ymm2
+    vpaddd       ymm10, ymm10, ymm11
+    vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 320]
+    vpaddd       ymm12, ymm12, ymm3
+    vpaddd       ymm8, ymm8, ymm13
+    vpxor        ymm10, ymm10, ymm11
+    vpsrlvd      ymm15, ymm15, [rip + L(constants_table) + 448]
+    vpxor        ymm8, ymm8, ymm13
+    vpsubd       ymm10, ymm10, ymm11
+    vpaddd       ymm11, ymm14, ymm0
+    vpminud      ymm11, ymm14, ymm11
+    vpaddd       ymm14, ymm12, ymm0
+    vpand        ymm15, ymm15, ymm2
+    vpsubd       ymm8, ymm8, ymm13
+    vmovdqu      ymm13, [rip + L(constants_table) + 256]
+    vpminud      ymm12, ymm12, ymm14
+    vpsubd       ymm14, ymm11, ymm0
+    vpsrad       ymm10, ymm10, 1
+    vpsrad       ymm8, ymm8, 1
+    add          rsi, 256
+    add          rdx, 8
+    vpminud      ymm11, ymm11, ymm14
+    vpsubd       ymm14, ymm12, ymm0
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 352]
+    vpminud      ymm12, ymm12, ymm14
+    vpaddd       ymm11, ymm11, ymm4
+    vpminud      ymm14, ymm10, ymm6
+    vpcmpgtd     ymm10, ymm1, ymm10
     vmovdqu      xmmword ptr [rdi], xmm7
-    vmovq        qword ptr [rdi + 12], xmm8
-    vpextrd      dword ptr [rdi + 20], xmm8, 2
-    add          rdi, 24
+    vpaddd       ymm12, ymm12, ymm4
+    vpsrad       ymm11, ymm11, 8
+    vpand        ymm10, ymm14, ymm10
+    vpminud      ymm14, ymm8, ymm6
+    vextracti128 xmmword ptr [rdi + 12], ymm7, 1
+    vpsrad       ymm7, ymm12, 8
+    vpmulld      ymm11, ymm11, ymm5
+    vpcmpgtd     ymm8, ymm1, ymm8
+    vpmulld      ymm7, ymm7, ymm5
+    vpand        ymm8, ymm14, ymm8
+    vpackusdw    ymm8, ymm10, ymm8
+    vpsrld       ymm10, ymm11, 25
+    vpsrld       ymm7, ymm7, 25
+    vpaddd       ymm10, ymm10, ymm9
+    vpaddd       ymm7, ymm7, ymm15
+    vpxor        ymm10, ymm10, ymm9
+    vpxor        ymm7, ymm7, ymm15
+    vpsubd       ymm9, ymm10, ymm9
+    vpsubd       ymm7, ymm7, ymm15
+    vpsrad       ymm9, ymm9, 1
+    vpsrad       ymm7, ymm7, 1
+    vpminud      ymm10, ymm9, ymm6
+    vpcmpgtd     ymm9, ymm1, ymm9
+    vpminud      ymm11, ymm7, ymm6
+    vpcmpgtd     ymm7, ymm1, ymm7
+    vpand        ymm9, ymm10, ymm9
+    vpand        ymm7, ymm11, ymm7
+    vpackusdw    ymm7, ymm9, ymm7
+    vpackuswb    ymm7, ymm8, ymm7
+    vpermd       ymm7, ymm13, ymm7
+    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
+    vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 320]
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 352]
+    vextracti128 xmm8, ymm7, 1
+    vmovdqu      xmmword ptr [rdi + 24], xmm7
+    vmovq        qword ptr [rdi + 36], xmm8
+    vpextrd      dword ptr [rdi + 44], xmm8, 2
+    add          rdi, 48
     dec          eax
     jnz          L(elements)
 
@@ -236,12 +326,6 @@ L(constants_table):
     .byte 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x03, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00
-    .byte 0x08, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x0a, 0x00, 0x00, 0x00, 0x0b, 0x00, 0x00, 0x00
-    .byte 0x0c, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0e, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
-    .byte 0x10, 0x00, 0x00, 0x00, 0x11, 0x00, 0x00, 0x00, 0x12, 0x00, 0x00, 0x00, 0x13, 0x00, 0x00, 0x00
-    .byte 0x14, 0x00, 0x00, 0x00, 0x15, 0x00, 0x00, 0x00, 0x16, 0x00, 0x00, 0x00, 0x17, 0x00, 0x00, 0x00
-    .byte 0x18, 0x00, 0x00, 0x00, 0x19, 0x00, 0x00, 0x00, 0x1a, 0x00, 0x00, 0x00, 0x1b, 0x00, 0x00, 0x00
-    .byte 0x1c, 0x00, 0x00, 0x00, 0x1d, 0x00, 0x00, 0x00, 0x1e, 0x00, 0x00, 0x00, 0x1f, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00, 0x03, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00
     .byte 0x01, 0x40, 0x01, 0x40, 0x01, 0x40, 0x01, 0x40, 0x01, 0x40, 0x01, 0x40, 0x01, 0x40, 0x01, 0x40
@@ -250,6 +334,12 @@ L(constants_table):
     .byte 0x01, 0x00, 0x00, 0x10, 0x01, 0x00, 0x00, 0x10, 0x01, 0x00, 0x00, 0x10, 0x01, 0x00, 0x00, 0x10
     .byte 0x00, 0x01, 0x02, 0x04, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0c, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80
     .byte 0x00, 0x01, 0x02, 0x04, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0c, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80
+    .byte 0x08, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x0a, 0x00, 0x00, 0x00, 0x0b, 0x00, 0x00, 0x00
+    .byte 0x0c, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0e, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
+    .byte 0x10, 0x00, 0x00, 0x00, 0x11, 0x00, 0x00, 0x00, 0x12, 0x00, 0x00, 0x00, 0x13, 0x00, 0x00, 0x00
+    .byte 0x14, 0x00, 0x00, 0x00, 0x15, 0x00, 0x00, 0x00, 0x16, 0x00, 0x00, 0x00, 0x17, 0x00, 0x00, 0x00
+    .byte 0x18, 0x00, 0x00, 0x00, 0x19, 0x00, 0x00, 0x00, 0x1a, 0x00, 0x00, 0x00, 0x1b, 0x00, 0x00, 0x00
+    .byte 0x1c, 0x00, 0x00, 0x00, 0x1d, 0x00, 0x00, 0x00, 0x1e, 0x00, 0x00, 0x00, 0x1f, 0x00, 0x00, 0x00
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
