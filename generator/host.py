@@ -4,7 +4,7 @@ import platform
 import re
 from pathlib import Path
 
-from .describe.machine import Machine
+from .describe.machine import Isa, Machine
 from .describe.target import Target, load_target, load_variants
 from .errors import InputError
 from .files import Workspace
@@ -32,9 +32,12 @@ def processor_name() -> str:
     return str(fields.get("model name", _architecture())) + family
 
 
+def is_native(isa: Isa) -> bool:
+    return isa.architecture.replace("-", "_") == _architecture()
+
+
 def can_run(machine: Machine) -> bool:
-    same = machine.isa.architecture.replace("-", "_") == _architecture()
-    return same and _features() >= set(machine.core.features)
+    return is_native(machine.isa) and _features() >= set(machine.core.features)
 
 
 def require_host(machine: Machine) -> None:
@@ -51,7 +54,7 @@ def host_target() -> Target:
         return load_target("portable")
     dispatching = load_target(_architecture())
     for variant in load_variants(dispatching):
-        if (machine := variant.machine) and can_run(machine):
-            if _features() >= set(machine.core.prefers):
-                return variant
+        machine = variant.machine
+        if machine and can_run(machine) and _features() >= set(machine.core.prefers):
+            return variant
     return dispatching

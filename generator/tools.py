@@ -2,15 +2,55 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from .describe.target import Target, load_variants
 from .errors import InputError
+from .host import is_native
+
+
+@dataclass(frozen=True)
+class Tools:
+    compiler: list[str]
+    archiver: list[str]
+    flags: list[str]
+    shared: bool = True  # the platform has shared libraries
 
 
 def compiler() -> list[str]:
-    return shlex.split(os.environ.get("CC") or "cc")
+    """For this machine."""
+    return _words("CC") or ["cc"]
+
+
+def tools_for(target: Target) -> Tools:
+    """From the target's models. $CC and $AR override them, and $CFLAGS has the last word."""
+    machine = (load_variants(target) or [target])[0].machine
+    if machine is None:
+        return Tools(compiler(), _words("AR") or ["ar"], _words("CFLAGS"))
+    toolchain = machine.isa.toolchain
+    cc, ar = (
+        ("cc", "ar")
+        if is_native(machine.isa)
+        else (f"{toolchain.prefix}gcc", f"{toolchain.prefix}ar")
+    )
+    for variable, default in ("CC", cc), ("AR", ar):
+        if not _words(variable) and not shutil.which(default):
+            packages = "a C compiler" if is_native(machine.isa) else toolchain.packages
+            raise InputError(
+                f"building {target.name} needs {default}; install {packages}, or set ${variable}"
+            )
+    # The C of a target that chooses at run time must suit every core.
+    tuning = machine.core.compiler_flags if target.machine else ()
+    flags = [*toolchain.flags, *tuning, *_words("CFLAGS")]
+    return Tools(_words("CC") or [cc], _words("AR") or [ar], flags, not toolchain.bare_metal)
+
+
+def _words(variable: str) -> list[str]:
+    return shlex.split(os.environ.get(variable, ""))
 
 
 def run(command: Sequence[str], given: bytes = b"", folder: Path | None = None) -> str:

@@ -10,12 +10,14 @@ from .document import Identifier, Table
 MAX_UNROLL = 64
 Unroll = Literal[1, 2, 4, 8, 16]
 SchedulerName = Literal["list", "cp-sat", "slothy"]
+Share = Annotated[float, Field(ge=0, lt=1)]  # of a loop's steps, which run an iteration early
 Range = tuple[Formula, Formula]
 
 
 class Kernel(Table):
     kind: str
     scheduler: SchedulerName | None = None
+    idioms: tuple[str, ...] = ()  # folders of templates that come before the instruction set's
     portable: bool = False  # leave this library kernel to its C twin
 
 
@@ -23,6 +25,7 @@ class Ntt(Kernel):
     ring: str
     merge: tuple[PositiveInt, ...] = Field(min_length=1)
     unroll: Unroll | tuple[Unroll, ...] = 1
+    pipeline: Share | tuple[Share, ...] = 0
     inverse: bool = False
     butterfly: str | None = None
     mulmod: str = "montgomery"
@@ -40,16 +43,19 @@ class Pointwise(Kernel):
     left: Range = ("1 - q", "q - 1")
     right: Range = ("1 - q", "q - 1")
     unroll: Unroll = 1
+    pipeline: Share = 0
     odd_lanes: tuple[Literal["load", "shuffle"], ...] = Field(default=("load",), min_length=1)
 
 
 class KeccakStream(Table):
-    parity: Literal["running", "reload"] = "reload"
+    state: Literal["memory", "registers"] = "memory"
+    rotation: Literal["eager", "lazy"] = "eager"
+    parity: Literal["running", "reload"] = "reload"  # of a state in memory
 
 
 class Keccak(Kernel):
     units: tuple[Literal["vector", "scalar"], ...] = Field(min_length=1, max_length=2)
-    rounds_per_loop: Literal[2, 4, 6, 8, 12, 24] = 2
+    rounds_per_loop: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 2
     vector: KeccakStream = KeccakStream()
     scalar: KeccakStream = KeccakStream()
 
@@ -63,6 +69,7 @@ class Lanewise(Kernel):
     parameters: dict[Identifier, Formula] = {}
     count: int = Field(default=256, ge=1, le=4096)
     unroll: Annotated[int, Field(ge=1, le=MAX_UNROLL)] = 1
+    pipeline: Share = 0
 
 
 class Sample(Lanewise):

@@ -1,8 +1,9 @@
 """Models of instruction sets (`models/isa`) and of the cores that run them (`models/cores`)."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -51,13 +52,25 @@ class Shuffle(Table):
     cost: PositiveInt = 1
 
 
+class Toolchain(Table):
+    """What builds for an architecture on a machine of another."""
+
+    prefix: str  # of gcc and ar
+    packages: str  # Debian's
+    flags: tuple[str, ...] = ()
+    bare_metal: bool = False
+
+
 class Isa(Table):
+    extends: str | None = None
     architecture: str  # what contracts call it
     templates: tuple[str, ...]  # folders, the most specific first
+    toolchain: Toolchain
     address: str
     arguments: tuple[str, ...]
     result: str
     memory_operands: bool = False
+    lane_operands: bool = False  # a multiplication can take its factor from one lane
     fuses_branches: bool = False
     compress: Literal["lane-indices", "byte-indices", "native"]
     files: dict[str, RegisterFile]
@@ -108,9 +121,13 @@ class Core(Table):
     width: PositiveInt
     window: NonNegativeInt  # instructions that can wait to issue; 0 for an in-order core
     ports: tuple[str, ...]
+    first_slot: tuple[
+        str, ...
+    ] = ()  # an instruction that takes all these ports must lead its cycle
     variable_time: tuple[str, ...] = ()
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
+    compiler_flags: tuple[str, ...] = ()
     sources: dict[str, str]
     timings: dict[str, Timing]
 
@@ -125,10 +142,23 @@ class Machine:
     registers: dict[str, tuple[str, ...]]
 
 
+def _isa_document(workspace: Workspace, naming: Document, key: str, *children: Path) -> Document:
+    """A table that `extends` another lays its keys over it, and its instructions before it."""
+    path = naming.choose((key,), str(naming.data[key]), workspace.toml_files("models/isa"))
+    if path in children:
+        naming.refuse((key,), "these tables extend each other; break the cycle")
+    document = Document.read(path)
+    if "extends" not in document.data:
+        return document
+    base = _isa_document(workspace, document, "extends", path, *children)
+    whole = document.over(base)
+    forms = [*document.data.get("instructions", ()), *base.data.get("instructions", ())]
+    return replace(whole, data={**whole.data, "instructions": forms})
+
+
 def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:
     core = document.validate(Core)
-    path = document.choose(("isa",), core.isa, workspace.toml_files("models/isa"))
-    isa = Document.read(path).validate(Isa)
+    isa = _isa_document(workspace, document, "isa").validate(Isa)
 
     untimed: dict[str, list[str]] = {}
     for form in isa.instructions:

@@ -1,10 +1,12 @@
-"""Plans Keccak-f[1600] in place in memory, on vectors, on scalars, or on both at once."""
+"""Plans Keccak-f[1600] in place, on vectors, on scalars, or on both at once."""
 
 from dataclasses import dataclass
 
 from ..contract import Argument, Contract
 from ..describe.kernels import Keccak, KeccakStream
 from .keccak_constants import ROTATIONS, ROUND_CONSTANTS, ROUNDS, source_of
+from .keccak_resident import ResidentStream
+from .keccak_steps import Eager, Lazy
 from .operands import DataTable, Memory, Register, Step, Steps, argument, scalar
 from .request import Plan, Request
 
@@ -15,6 +17,7 @@ CONSTANTS = scalar("round_constants")
 class KeccakPlan(Plan):
     before: tuple[Step, ...]
     rounds: tuple[tuple[Step, ...], ...]
+    after: tuple[Step, ...]
     iterations: int
     stride: int  # through the round constants, for each iteration
     constants: Register = CONSTANTS
@@ -26,8 +29,7 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
     ways = {unit: request.isa.vector_bytes // 8 if unit == "vector" else 1 for unit in kernel.units}
     names = {"vector": "states", "scalar": "state"}
     streams = [
-        _Stream(unit, argument(names[unit]), 8 * ways[unit], getattr(kernel, unit))
-        for unit in kernel.units
+        _stream(kernel, request, unit, argument(names[unit]), 8 * ways[unit]) for unit in ways
     ]
     widest = max(ways.values())
     before = _interleave([stream.start() for stream in streams])
@@ -35,6 +37,7 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
         _interleave([stream.round(r, Memory(CONSTANTS, 8 * widest * r)) for stream in streams])
         for r in range(kernel.rounds_per_loop)
     )
+    after = _interleave([stream.finish() for stream in streams])
     # A zero ends the table, and so the loop: no register is left for a counter.
     values = (*(value for value in ROUND_CONSTANTS for _ in range(widest)), 0)
     summary = ["Keccak-f[1600] on each state."]
@@ -46,8 +49,22 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
         tuple(Argument(names[unit], "uint64", 25 * ways[unit], "read-write") for unit in ways),
     )
     tables = (DataTable("round_constants", 64, values),)
-    stride = 8 * widest * len(rounds)
-    return KeccakPlan("keccak", contract, tables, before, rounds, ROUNDS // len(rounds), stride)
+    iterations, stride = ROUNDS // len(rounds), 8 * widest * len(rounds)
+    return KeccakPlan("keccak", contract, tables, before, rounds, after, iterations, stride)
+
+
+def _stream(
+    kernel: Keccak, request: Request, unit: str, state: Register, lane_bytes: int
+) -> "ResidentStream | _Stream":
+    options: KeccakStream = getattr(kernel, unit)
+    if options.state == "registers":
+        algebra = Lazy if options.rotation == "lazy" else Eager
+        return ResidentStream(algebra(Steps(unit)), state, lane_bytes)
+    if options.rotation == "lazy":
+        request.refuse(unit, 'lazy rotation needs state = "registers"')
+    if kernel.rounds_per_loop % 2:
+        request.refuse("rounds_per_loop", "a state in memory needs an even number")
+    return _Stream(unit, state, lane_bytes, options)
 
 
 def _interleave(streams: list[tuple[Step, ...]]) -> tuple[Step, ...]:
@@ -57,7 +74,7 @@ def _interleave(streams: list[tuple[Step, ...]]) -> tuple[Step, ...]:
 
 
 class _Stream:
-    """The rounds of one unit's states.
+    """The rounds of one unit's states, in memory.
 
     Five registers carry each column from round to round: its parity ("running"), or its lane in
     the last row, from which the next round completes the parity out of memory ("reload").
@@ -95,6 +112,9 @@ class _Stream:
                 if self._running and not starts_column:
                     steps.do("bit_xor", column, column, lane)
         return steps.take()
+
+    def finish(self) -> tuple[Step, ...]:
+        return ()
 
     def _complete_parity(self, number: int) -> None:
         for y in range(4):

@@ -30,7 +30,9 @@ class Multiplier:
     def __init__(self, request: Request, key: str, name: str, q: int) -> None:
         described = request.choose(key, name, request.target.settings.multiplications)
         self.q, self.macro = q, name.lower().replace("-", "_")
-        form = described.isa.get(request.isa.templates[0], described)
+        form = next(
+            (described.isa[t] for t in request.isa.templates if t in described.isa), described
+        )
         self._document, self._key = request.target.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
         with self._document.blame(self._key):

@@ -23,7 +23,8 @@ def split(program: Program, contract: Contract, machine: Machine) -> tuple[Probl
         raise InputError(
             f"a template reads register {unset[0]!r} before writing it; write it first"
         )
-    if contract.returns:
+    # Where an argument has the result's register, the result goes there only at the very end.
+    if contract.returns and isa.result not in fixed.values():
         fixed[RESULT.name] = isa.result
     for register in fixed.values():
         if register not in machine.registers[file := isa.file_of(register)]:
@@ -31,9 +32,10 @@ def split(program: Program, contract: Contract, machine: Machine) -> tuple[Probl
 
     files = register_files(program, isa)
     homes = _homes([live for both in lives for live in both], files, fixed, machine)
+    exits = [*[homes] * (len(lives) - 1), {RESULT.name: isa.result}]
     return tuple(
-        _problem(block, *live, homes, machine)
-        for block, live in zip(program.blocks, lives, strict=True)
+        _problem(block, live_in, {name: leaving[name] for name in live_out}, homes, machine)
+        for block, (live_in, live_out), leaving in zip(program.blocks, lives, exits, strict=True)
     )
 
 
@@ -56,7 +58,11 @@ def _homes(
 
 
 def _problem(
-    block: Block, live_in: set[str], live_out: set[str], homes: dict[str, str], machine: Machine
+    block: Block,
+    live_in: set[str],
+    live_out: dict[str, str],
+    homes: dict[str, str],
+    machine: Machine,
 ) -> Problem:
     isa, core = machine.isa, machine.core
     file_names = list(isa.files)
@@ -93,7 +99,7 @@ def _problem(
         ),
         tuple(file_of),
         tuple((number, homes[name]) for number, name in enumerate(entering)),
-        tuple(sorted((values[name], homes[name]) for name in live_out)),
+        tuple(sorted((values[name], register) for name, register in live_out.items())),
         _cost(machine, block.branch.form.timing) if block.branch else None,
         block.is_loop,
         core.width,

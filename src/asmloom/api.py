@@ -155,7 +155,7 @@ def _built(
     verification = require_proof(files, on_progress)
     on_progress("compiling")
     with laid_out(files) as folder:
-        return compile_library(folder), verification
+        return compile_library(folder, target), verification
 
 
 @clear_errors()
