@@ -69,8 +69,8 @@ static job_stream *still_urgent(job_stream *stream, size_t count) {
     return stream && stream->started < count ? stream : NULL;
 }
 
-/* Gives every idle vector lane a job, and returns how many are busy. A job in the scalar lane
- * moves over first, so that a serial hash does not hold it up. */
+/* Gives every idle vector lane a job, and returns how many are busy. When none is left to start,
+ * the scalar lane's job moves over, so that a serial hash does not hold it up. */
 static size_t fill_vector_lanes(keccak_queue *queue, job_stream *awaited, size_t count) {
     const size_t ways = queue->kernels->ways;
     keccak_lane *scalar = &queue->lanes[ways];
@@ -78,27 +78,26 @@ static size_t fill_vector_lanes(keccak_queue *queue, job_stream *awaited, size_t
 
     for (size_t way = 0; way < ways; way++) {
         keccak_lane *lane = &queue->lanes[way];
-        if (!lane->stream && scalar->stream) {
+        job_stream *next = lane->stream ? NULL : next_stream(queue, still_urgent(awaited, count));
+        if (next) {
+            start_job(lane, next, queue->states + way, ways);
+        } else if (!lane->stream && scalar->stream) {
             for (size_t i = 0; i < KECCAK_WORDS; i++) {
                 queue->states[i * ways + way] = queue->scalar_state[i];
             }
             *lane = *scalar;
             scalar->stream = NULL;
-        } else if (!lane->stream) {
-            job_stream *stream = next_stream(queue, still_urgent(awaited, count));
-            if (!stream) {
-                continue;
-            }
-            start_job(lane, stream, queue->states + way, ways);
         }
-        busy++;
+        busy += lane->stream != NULL;
     }
     return busy;
 }
 
 static void deliver_vector_lanes(keccak_queue *queue) {
+    const size_t ways = queue->kernels->ways;
+
     queue->kernels->blocks(queue->blocks[0], queue->states);
-    for (size_t way = 0; way < queue->kernels->ways; way++) {
+    for (size_t way = 0; way < ways; way++) {
         if (queue->lanes[way].stream) {
             deliver(&queue->lanes[way], queue->blocks[way]);
         }
@@ -123,17 +122,24 @@ static int finished(const keccak_queue *queue, const job_stream *stream, size_t 
     return stream->started >= count;
 }
 
+/* Where the scalar lane slows the others down, it only saves them a round that is half empty. */
+static int suits_scalar_lane(const keccak_kernels *kernels, const job_stream *next) {
+    if (!kernels->hybrid || !kernels->remainder_only) {
+        return kernels->hybrid || !kernels->ways;
+    }
+    const size_t remainder = (next->limit - next->started) & (kernels->ways - 1);
+    return remainder && 2 * remainder <= kernels->ways;
+}
+
 void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
     keccak_lane *scalar = &queue->lanes[kernels->ways];
 
     while (!finished(queue, stream, count)) {
         const size_t busy = fill_vector_lanes(queue, stream, count);
-        if (!scalar->stream && (kernels->hybrid || !kernels->ways)) {
-            job_stream *next = next_stream(queue, still_urgent(stream, count));
-            if (next) {
-                start_job(scalar, next, queue->scalar_state, 1);
-            }
+        job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));
+        if (next && suits_scalar_lane(kernels, next)) {
+            start_job(scalar, next, queue->scalar_state, 1);
         }
 
         if (!busy) {

@@ -7,7 +7,8 @@
 #include "mldsa_common.h"
 
 typedef struct {
-    size_t ways; /* states that `batch` permutes; 0 without it */
+    size_t ways;        /* states that `batch` permutes; 0 without it */
+    int remainder_only; /* which jobs the scalar lane of `hybrid` takes */
     void (*single)(uint64_t *state);
     void (*batch)(uint64_t *states);
     void (*hybrid)(uint64_t *states, uint64_t *state); /* may be null */

@@ -21,11 +21,13 @@ PerSet = Method | dict[Literal["44", "65", "87"], Method]
 
 
 class Library(Table):
-    """How the ML-DSA library multiplies the challenge by each part of a key."""
+    """How the ML-DSA library multiplies the challenge by each part of a key, and fills lanes."""
 
     cs: PerSet = "sparse"
     ct0: PerSet = "ntt"
     ct1: PerSet = "ntt"
+    # The jobs that a hybrid Keccak's scalar lane takes when no serial hash needs it.
+    scalar_jobs: Literal["any", "remainder"] = "any"
 
     def method(self, product: str, parameter_set: str) -> str:
         choice, default = getattr(self, product), Library.model_fields[product].default

@@ -59,6 +59,7 @@ class _Backend:
     name: str
     needs: tuple[str, ...]
     ways: int
+    library: Library
     keccak: dict[str, _Function]
     schemes: list[_Scheme]
 
@@ -122,7 +123,14 @@ def _backend(variant: Variant, name: str) -> _Backend:
                 " use narrower words or more fields",
             )
     core = target.machine.core if target.machine else None
-    return _Backend(name, core.features + core.prefers if core else (), ways, keccak, schemes)
+    return _Backend(
+        name,
+        core.features + core.prefers if core else (),
+        ways,
+        library or Library(),
+        keccak,
+        schemes,
+    )
 
 
 def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _Product:
