@@ -13,7 +13,7 @@
 
 static void expect(const char *step, int status, int expected) {
     if (status != expected) {
-        fprintf(stderr, "%s returned %d, not %d\n", step, status, expected);
+        (void)fprintf(stderr, "%s returned %d, not %d\n", step, status, expected);
         exit(EXIT_FAILURE);
     }
 }

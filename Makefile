@@ -1,0 +1,58 @@
+# make            set up, then generate, verify and build the library for this machine, and try it
+# make test       install missing packages, then lint, type-check and test
+# make test-all   the same, with the slow tests
+# make bench      time the library beside its peers (needs Cargo)
+# make install    install the library under PREFIX
+
+PYTHON ?= python3
+TARGET ?=
+PREFIX ?= /usr/local
+BIN := .venv/bin
+READY := .venv/ready
+C_SOURCES = $(shell find lib bench examples tests -name '*.[ch]')
+
+.PHONY: all library packages lint test test-all bench install clean
+
+all: library
+	$(CC) -O2 -Ibuild/lib -o build/example examples/sign-and-verify/example.c \
+		build/lib/libasmloom_mldsa.a
+	build/example
+
+library: $(READY)
+	$(BIN)/asmloom generate $(TARGET)
+	$(BIN)/asmloom build $(TARGET) -o build/lib
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+packages:
+	@sh tests/packages/install.sh
+
+lint: packages $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/mypy bench/compare.py
+	clang-format --dry-run --Werror $(C_SOURCES)
+	rm -rf build/tidy
+	$(BIN)/asmloom export portable -o build/tidy
+	clang-tidy --quiet --config-file=.clang-tidy build/tidy/*.c examples/sign-and-verify/*.c \
+		-- -std=c99 -Ibuild/tidy
+
+test: lint
+	$(BIN)/pytest -q -n auto -m 'not slow'
+
+test-all: lint
+	$(BIN)/pytest -q -n auto
+
+bench: library
+	$(BIN)/python bench/compare.py build/lib
+
+install: $(READY)
+	$(BIN)/asmloom export $(TARGET) -o build/export
+	$(MAKE) -C build/export install PREFIX='$(PREFIX)'
+
+clean:
+	rm -rf build
