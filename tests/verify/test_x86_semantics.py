@@ -201,7 +201,7 @@ def test_instruction_matches_hardware(bench, mnemonic):
         "mov rax, fs:[40]",
         "mov eax, [edi]",
         "shl rax, 3; setc al",
-        ".arch .avx512vl; {evex} vpaddd ymm0, ymm1, [rdi + 32]",
+        ".arch .avx512f; vaddps zmm0, zmm1, zmm2",
     ],
 )
 def test_what_is_not_modelled_is_refused(tmp_path, line):

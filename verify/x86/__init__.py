@@ -1,4 +1,4 @@
-"""x86-64 with AVX2, under the System V calling convention."""
+"""x86-64 with AVX2 and AVX-512, under the System V calling convention."""
 
 import platform
 import sys
@@ -9,6 +9,7 @@ from ..contract import Contract
 from ..image import Image
 from ..isa import CannotRun, Isa, Outcome
 from ..native import run_natively
+from .emulated import run_in_bochs
 
 if TYPE_CHECKING:
     from ..machine import Machine
@@ -34,7 +35,10 @@ def _machine(image: Image, contract: Contract) -> "Machine":
 def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> list[Outcome]:
     if not _IS_HOST:
         raise CannotRun("this is not an x86-64 System V machine")
-    return run_natively(image, contract, calls)
+    try:
+        return run_natively(image, contract, calls)
+    except CannotRun:
+        return run_in_bochs(image, contract, calls)
 
 
 ISA = Isa(

@@ -69,10 +69,10 @@ def _blend_by_sign(a: Node, b: Node, mask: Node) -> Node:
     return bits.ite(bits.sign(mask), b, a)
 
 
-def _shift(shift: Binary, width: int, m: State, d: Operand, s: Operand, count: Operand) -> None:
+def shift(operation: Binary, width: int, m: State, d: Operand, s: Operand, count: Operand) -> None:
     wide = bits.zext(m.read(count, 8), 64) if isinstance(count, Immediate) else m.read(count, 64)
     amount = bits.zext(bits.apply("umin", wide, bits.const(width, 64)), width)
-    m.write_vector(d, [shift(lane, amount) for lane in lanes(m.read_vector(s), width)])
+    m.write_vector(d, [operation(lane, amount) for lane in lanes(m.read_vector(s), width)])
 
 
 def _pack(width: int, to_signed: bool, m: State, d: Operand, a: Operand, b: Operand) -> None:
@@ -138,7 +138,7 @@ _FAMILIES: list[tuple[str, str, Callable[..., Node]]] = [
     ("vpblendv", "b", _blend_by_sign),
 ]
 _SHIFTS = [("vpsll", "wdq", bits.shl), ("vpsrl", "wdq", bits.lshr), ("vpsra", "wd", bits.ashr)]
-_LOGIC = {"and": bits.and_, "andn": _and_not, "or": bits.or_, "xor": bits.xor}
+LOGIC = {"and": bits.and_, "andn": _and_not, "or": bits.or_, "xor": bits.xor}
 
 SEMANTICS: dict[str, Callable[..., None]] = {
     **{
@@ -147,13 +147,13 @@ SEMANTICS: dict[str, Callable[..., None]] = {
         for suffix in suffixes
     },
     **{
-        stem + suffix: partial(_shift, shift, WIDTHS[suffix])
-        for stem, suffixes, shift in _SHIFTS
+        stem + suffix: partial(shift, operation, WIDTHS[suffix])
+        for stem, suffixes, operation in _SHIFTS
         for suffix in suffixes
     },
     **{
         mnemonic: partial(_bitwise, operation)
-        for name, operation in _LOGIC.items()
+        for name, operation in LOGIC.items()
         for mnemonic in (f"vp{name}", f"v{name}ps", f"v{name}pd")
     },
     **{

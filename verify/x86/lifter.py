@@ -6,11 +6,12 @@ from inspect import signature
 
 from ..machine import Instruction
 from ..violation import Violation
-from . import avx2, scalar, shuffles
-from .operands import disassemble, is_plainly_encoded, parse_operands
+from . import avx2, avx512, evex, masks, scalar, shuffles
+from .operands import disassemble, is_evex, is_plainly_encoded, parse_operands
 from .state import State
 
 SEMANTICS = scalar.SEMANTICS | avx2.SEMANTICS | shuffles.SEMANTICS
+_UP_TO_VEX = SEMANTICS | masks.SEMANTICS
 
 
 class Lifter(State):
@@ -27,16 +28,22 @@ class Lifter(State):
         if mnemonic == "nop":  # padding, whose operand means nothing
             return lambda: None
         try:
-            meaning, operands = SEMANTICS[mnemonic], parse_operands(text)
-            _check_arity(mnemonic, len(operands))
+            if is_evex(code):
+                meaning, lane_width = avx512.SEMANTICS[mnemonic]
+                operands = evex.parse_operands(code, text, lane_width)
+            elif is_plainly_encoded(code, mnemonic):
+                meaning, operands = _UP_TO_VEX[mnemonic], parse_operands(text)
+            else:
+                return _refuse
+            _check_arity(meaning, len(operands))
         except (KeyError, ValueError, TypeError):
             return _refuse
-        return partial(meaning, self, *operands) if is_plainly_encoded(code, mnemonic) else _refuse
+        return partial(meaning, self, *operands)
 
 
 @cache
-def _check_arity(mnemonic: str, count: int) -> None:
-    signature(SEMANTICS[mnemonic]).bind("state", *range(count))
+def _check_arity(meaning: Callable[..., None], count: int) -> None:
+    signature(meaning).bind("state", *range(count))
 
 
 def _refuse() -> None:

@@ -24,6 +24,12 @@ class VectorRegister:
 
 
 @dataclass(frozen=True)
+class MaskRegister:
+    number: int
+    width: int = 64
+
+
+@dataclass(frozen=True)
 class Immediate:
     value: int
     width: int = 64
@@ -39,7 +45,29 @@ class Address:
     width: int
 
 
-Operand = Register | VectorRegister | Immediate | Address
+@dataclass(frozen=True)
+class Broadcast:
+    """One element from memory, repeated to fill `width` bits."""
+
+    element: Address
+    width: int
+
+
+@dataclass(frozen=True)
+class Masked:
+    """A destination whose lanes are kept, or zeroed, wherever the mask has a zero."""
+
+    target: "Operand"
+    mask: MaskRegister
+    zeroing: bool
+    lane_width: int
+
+    @property
+    def width(self) -> int:
+        return self.target.width
+
+
+Operand = Register | VectorRegister | MaskRegister | Immediate | Address | Broadcast | Masked
 
 _FAMILIES = [
     *[(f"r{x}x", f"e{x}x", f"{x}x", f"{x}l") for x in "abcd"],
@@ -49,13 +77,15 @@ _FAMILIES = [
 GENERAL = {
     name: Register(family[0], 64 >> i) for family in _FAMILIES for i, name in enumerate(family)
 } | {f"{x}h": Register(f"r{x}x", 8, low=8) for x in "abcd"}
-VECTOR_COUNT = 16
+VECTOR_COUNT, MASK_COUNT = 32, 8
 _VECTORS = {
     f"{prefix}mm{number}": VectorRegister(number, width)
-    for prefix, width in (("x", 128), ("y", 256))
+    for prefix, width in (("x", 128), ("y", 256), ("z", 512))
     for number in range(VECTOR_COUNT)
 }
-_WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, "xmmword": 128, "ymmword": 256, None: 0}
+_MASKS = {f"k{number}": MaskRegister(number) for number in range(MASK_COUNT)}
+_WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, None: 0}
+_WIDTHS |= {"xmmword": 128, "ymmword": 256, "zmmword": 512}
 _DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 _PREFIXES = b"\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3" + bytes(range(0x40, 0x50))
 
@@ -72,20 +102,24 @@ def disassemble(code: bytes, address: int) -> tuple[int, str, str]:
 
 
 def is_plainly_encoded(code: bytes, mnemonic: str) -> bool:
-    """Rules out EVEX and 16-bit control transfers, which share their text with other encodings."""
+    """Rules out prefixed EVEX and 16-bit control transfers, whose text hides the prefix."""
     opcode = code.lstrip(_PREFIXES)
     is_narrowed = 0x66 in code[: len(code) - len(opcode)]
     is_control = mnemonic.startswith(("j", "call", "ret", "push", "pop", "leave"))
-    return opcode[:1] != b"\x62" and not (is_narrowed and is_control and mnemonic != "popcnt")
+    return not is_evex(opcode) and not (is_narrowed and is_control and mnemonic != "popcnt")
+
+
+def is_evex(code: bytes) -> bool:
+    return code[:1] == b"\x62"
 
 
 def parse_operands(text: str) -> list[Operand]:
     """Raises KeyError or ValueError for an operand that is not modelled."""
-    return [_parse(operand) for operand in text.split(", ") if operand]
+    return [parse_operand(operand) for operand in text.split(", ") if operand]
 
 
-def _parse(text: str) -> Operand:
-    if register := GENERAL.get(text) or _VECTORS.get(text):
+def parse_operand(text: str) -> Operand:
+    if register := GENERAL.get(text) or _VECTORS.get(text) or _MASKS.get(text):
         return register
     memory = re.fullmatch(r"(?:(\w+) ptr )?\[(.*)\]", text)
     if memory is None:

@@ -8,7 +8,7 @@ from ..graph import Node
 from ..vectors import Vector, chunks, joined, lanes
 from .avx2 import WIDTHS
 from .operands import Immediate, Operand, VectorRegister
-from .state import State
+from .state import VEX_VECTORS, State
 
 Pick = Callable[[int, int], int]
 """From a lane's number and the immediate, the number of the lane that it is copied from."""
@@ -31,12 +31,12 @@ def _broadcast(width: int, m: State, d: Operand, s: Operand) -> None:
     m.write_vector(d, bits.window(m.read_vector(s), 0, width) * (d.width // width))
 
 
-def _extract(width: int, m: State, d: Operand, s: Operand, index: Immediate) -> None:
+def extract(width: int, m: State, d: Operand, s: Operand, index: Immediate) -> None:
     lane = bits.window(m.read_vector(s), index.value * width % s.width, width)
     m.write_vector(d, lane + _zeros(d.width - width))
 
 
-def _insert(width: int, m: State, d: Operand, a: Operand, b: Operand, index: Immediate) -> None:
+def insert(width: int, m: State, d: Operand, a: Operand, b: Operand, index: Immediate) -> None:
     groups = chunks(m.read_vector(a), width)
     groups[index.value % len(groups)] = bits.window(m.read_vector(b), 0, width)
     m.write_vector(d, joined(groups))
@@ -87,9 +87,10 @@ def _align(m: State, d: Operand, high: Operand, low: Operand, count: Immediate) 
     _shuffle(8, 128, lambda lane, shift: lane + shift, m, d, low, high, count)
 
 
-def _permute(m: State, d: Operand, indices: Operand, s: Operand) -> None:
-    options = lanes(m.read_vector(s), 32)
-    choices = [bits.extract(index, 0, 3) for index in lanes(m.read_vector(indices), 32)]
+def permute(width: int, m: State, d: Operand, indices: Operand, *sources: Operand) -> None:
+    options = lanes(joined(map(m.read_vector, sources)), width)
+    used = len(options).bit_length() - 1
+    choices = [bits.extract(index, 0, used) for index in lanes(m.read_vector(indices), width)]
     m.write_vector(d, [bits.select(choice, options) for choice in choices])
 
 
@@ -102,7 +103,7 @@ def _shuffle_bytes(m: State, d: Operand, s: Operand, indices: Operand) -> None:
 
 
 def _zero_above(kept: int, m: State) -> None:
-    for number, vector in enumerate(m.vectors):
+    for number, vector in enumerate(m.vectors[:VEX_VECTORS]):
         low = bits.window(vector, 0, kept) if kept else []
         m.write_vector(VectorRegister(number, 128), low + _zeros(128 - kept))
     m.upper_halves_dirty = False
@@ -124,8 +125,8 @@ _MEANINGS: dict[str, Callable[..., None]] = {
     "vbroadcastss": partial(_broadcast, 32),
     "vbroadcastsd": partial(_broadcast, 64),
     "vbroadcasti128 vbroadcastf128": partial(_broadcast, 128),
-    "vextracti128 vextractf128": partial(_extract, 128),
-    "vinserti128 vinsertf128": partial(_insert, 128),
+    "vextracti128 vextractf128": partial(extract, 128),
+    "vinserti128 vinsertf128": partial(insert, 128),
     "vpshufd": partial(_shuffle, 32, 128, _two_bits),
     "vpshuflw": partial(_shuffle, 16, 128, lambda i, c: _two_bits(i, c) if i < 4 else i),
     "vpshufhw": partial(_shuffle, 16, 128, lambda i, c: i if i < 4 else 4 + _two_bits(i - 4, c)),
@@ -139,7 +140,7 @@ _MEANINGS: dict[str, Callable[..., None]] = {
     "vpalignr": _align,
     "vpermq vpermpd": partial(_shuffle, 64, 256, _two_bits),
     "vperm2i128 vperm2f128": partial(_shuffle, 128, 256, _pick_half),
-    "vpermd vpermps": _permute,
+    "vpermd vpermps": partial(permute, 32),
     "vpshufb": _shuffle_bytes,
     "vpblendw": partial(_blend, 16),
     "vpblendd vblendps": partial(_blend, 32),
@@ -154,8 +155,8 @@ SEMANTICS: dict[str, Callable[..., None]] = {
         stem + suffix: partial(meaning, width)
         for stem, meaning in (
             ("vpbroadcast", _broadcast),
-            ("vpextr", _extract),
-            ("vpinsr", _insert),
+            ("vpextr", extract),
+            ("vpinsr", insert),
         )
         for suffix, width in WIDTHS.items()
     },

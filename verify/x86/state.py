@@ -5,14 +5,27 @@ from ..contract import Contract
 from ..graph import Node
 from ..image import Image
 from ..machine import Machine
-from ..vectors import Vector, joined
+from ..vectors import Vector, chunks, joined, lanes
 from ..violation import Violation
-from .operands import GENERAL, VECTOR_COUNT, Address, Immediate, Operand, Register, VectorRegister
+from .operands import (
+    GENERAL,
+    MASK_COUNT,
+    VECTOR_COUNT,
+    Address,
+    Broadcast,
+    Immediate,
+    Masked,
+    MaskRegister,
+    Operand,
+    Register,
+    VectorRegister,
+)
 
 _ARGUMENTS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
 _CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
 _RED_ZONE = 128
-_VECTOR_BITS = 256
+_YMM_BITS = 256
+VEX_VECTORS = 16  # those that VEX can name, and that vzeroupper clears
 
 
 class State(Machine):
@@ -20,13 +33,11 @@ class State(Machine):
         super().__init__(image, contract, pointer_bits=64)
         names = dict.fromkeys(register.name for register in GENERAL.values())
         self.registers = {name: bits.junk(f"the caller's {name}", 64) for name in names}
-        self.vectors: list[Vector] = [
-            [
-                bits.junk(f"the caller's ymm{number}, part {i}", 32)
-                for i in range(_VECTOR_BITS // 32)
-            ]
-            for number in range(VECTOR_COUNT)
-        ]
+        # A zmm register is its ymm register and an extension, which most code leaves at zero.
+        self.vectors = [_junk(f"ymm{number}") for number in range(VECTOR_COUNT)]
+        self._extensions = [_junk(f"upper half of zmm{number}") for number in range(VECTOR_COUNT)]
+        self._no_extension = [bits.const(0, _YMM_BITS)]
+        self.masks = [bits.junk(f"the caller's k{number}", 64) for number in range(MASK_COUNT)]
         self.upper_halves_dirty = False
         self.last_writers: dict[str, int] = {}
         if len(contract.arguments) > len(_ARGUMENTS):
@@ -65,9 +76,11 @@ class State(Machine):
     def read_vector(self, operand: Operand, align: int = 1) -> Vector:
         value: Vector
         match operand:
+            case VectorRegister(number, width) if width > _YMM_BITS:
+                value = joined((self.vectors[number], self._extensions[number]))
             case VectorRegister(number, width):
                 value = self.vectors[number]
-                value = value if width == _VECTOR_BITS else bits.window(value, 0, width)
+                value = value if width == _YMM_BITS else bits.window(value, 0, width)
             case Address():
                 size = operand.width // 8
                 value = self.memory.load(self.pointer(operand), size, align, self.address)
@@ -75,6 +88,12 @@ class State(Machine):
                 value = [bits.extract(self.registers[name], low, width)]
             case Immediate():
                 value = [bits.const(operand.value, operand.width)]
+            case MaskRegister(number):
+                value = [self.masks[number]]
+            case Broadcast(element, width):
+                value = [*self.read_vector(element)] * (width // element.width)
+            case Masked(target):
+                value = self.read_vector(target, align)
         self.note_operand(value)
         return value
 
@@ -86,17 +105,51 @@ class State(Machine):
     def write_vector(self, operand: Operand, value: Vector, align: int = 1) -> None:
         assert sum([piece.width for piece in value]) == operand.width
         match operand:
-            case VectorRegister(number, width) if width == _VECTOR_BITS:
-                self.vectors[number], self.upper_halves_dirty = value, True
-            case VectorRegister(number, width):
-                self.vectors[number] = joined((value, [bits.const(0, _VECTOR_BITS - width)]))
+            case VectorRegister():
+                self._write_vector_register(operand, value)
             case Address():
                 self.memory.store(self.pointer(operand), value, align, self.address)
             case Register():
                 self._write_register(operand, bits.concat(value))
+            case MaskRegister(number):
+                self.masks[number] = bits.concat(value)
+            case Masked(Address() as place):
+                self._store_selected(place, operand, value, align)
+            case Masked():
+                self._write_selected(operand, value)
 
     def write(self, operand: Operand, value: Node) -> None:
         self.write_vector(operand, [value])
+
+    def _write_vector_register(self, register: VectorRegister, value: Vector) -> None:
+        extension = self._no_extension
+        if register.width > _YMM_BITS:
+            value, extension = chunks(value, _YMM_BITS)
+        elif register.width < _YMM_BITS:
+            value = joined((value, [bits.const(0, _YMM_BITS - register.width)]))
+        self.vectors[register.number], self._extensions[register.number] = value, extension
+        self.upper_halves_dirty |= register.width >= _YMM_BITS and register.number < VEX_VECTORS
+
+    def _write_selected(self, operand: Masked, value: Vector) -> None:
+        mask = self.read(operand.mask)
+        if isinstance(operand.target, MaskRegister):
+            self.write(operand.target, bits.and_(bits.concat(value), mask))
+            return
+        old = [bits.const(0, operand.width)] if operand.zeroing else self.read_vector(operand)
+        choices = zip(lanes(value, operand.lane_width), lanes(old, operand.lane_width), strict=True)
+        merged = [bits.ite(bits.extract(mask, i, 1), *pair) for i, pair in enumerate(choices)]
+        self.write_vector(operand.target, merged)
+
+    def _store_selected(self, place: Address, operand: Masked, value: Vector, align: int) -> None:
+        """The mask decides which addresses are touched, so it must not depend on data."""
+        width, pointer = operand.lane_width, self.pointer(place)
+        mask = self.decide(self.read(operand.mask, operand.width // width), "a store's mask")
+        if align > 1:
+            raise Violation("function", "an aligned store under a mask is not modelled")
+        for i, lane in enumerate(chunks(value, width)):
+            if mask >> i & 1:
+                start = bits.add(pointer, bits.const(i * width // 8, 64))
+                self.memory.store(start, lane, 1, self.address)
 
     def _write_register(self, register: Register, value: Node) -> None:
         if register.width >= 32:
@@ -109,3 +162,7 @@ class State(Machine):
             self.memory.move_stack(value, _RED_ZONE)
         self.registers[register.name] = value
         self.last_writers[register.name] = self.address
+
+
+def _junk(name: str) -> Vector:
+    return [bits.junk(f"the caller's {name}, part {i}", 32) for i in range(_YMM_BITS // 32)]
