@@ -27,7 +27,9 @@ def schedule_kernel(target: Target, name: str) -> Scheduled:
     """Replays the stored schedule of each block, and solves only those that have none."""
     machine = machine_of(target)
     planned = plan(target, machine, name)
-    program = render(planned, machine, templates_for(target.workspace, machine.isa))
+    program = render(
+        planned, machine, templates_for(target.workspace, machine.isa, _idioms(target, name))
+    )
     try:
         problems = split(program, planned.contract, machine)
     except TooFewRegisters as shortage:
@@ -60,6 +62,16 @@ def stored_files(target: Target, kernel: Scheduled) -> dict[str, str]:
     pairs = zip(kernel.problems, kernel.schedules, strict=True)
     schedules = store.dumps({problem.key: schedule for problem, schedule in pairs})
     return {kernel.name + store.SUFFIX: schedules, **kernel_files(target, kernel)}
+
+
+def _idioms(target: Target, name: str) -> tuple[str, ...]:
+    known = {
+        (folder := path.parent.relative_to(root).as_posix()): folder
+        for root in target.workspace.folders("templates")
+        for path in root.rglob("*.jinja")
+    }
+    key = "kernels", name, "idioms"
+    return tuple(target.document.choose(key, idiom, known) for idiom in target.kernels[name].idioms)
 
 
 def _schedule_files(target: Target, name: str) -> Iterator[Path]:

@@ -132,4 +132,6 @@ def plan_lanewise(kernel: Lanewise, request: Request) -> LoopPlan:
         summary.append(f"Returns 1 if any element has {condition}, else 0.")
     contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=flagged)
     loop = bound.loop(bound.arguments, vectors)
-    return LoopPlan("loop", contract, (), loop, body, before, steps.take())
+    return LoopPlan("loop", contract, (), loop, body, before, steps.take()).pipelined(
+        kernel.pipeline
+    )

@@ -62,6 +62,12 @@ class Reducer:
             return in_register(Expander(steps, {"q": self._q}).run(self._steps, {"a": value})["a"])
 
 
+@dataclass(frozen=True)
+class LaneOf:
+    register: Register
+    lane: int
+
+
 @dataclass
 class TwiddleTable:
     """One loop's twiddles: a row for each iteration.
@@ -73,6 +79,8 @@ class TwiddleTable:
     pointer: Register
     lanes: int
     memory_operands: bool
+    lane_operands: bool
+    packed: dict[int, Register] = field(default_factory=dict)  # words, a vector at a time
     _vectors: dict[Factors, int] = field(default_factory=dict)
     _words: dict[Factors, int] = field(default_factory=dict)
     _last: tuple[Multiplier, Factors, Mapping[str, object]] | None = None
@@ -91,13 +99,21 @@ class TwiddleTable:
         self._last = multiplier, factors, operands
         return operands
 
-    def _load(self, steps: Steps, column: Factors) -> Register | Memory:
+    def _load(self, steps: Steps, column: Factors) -> Register | Memory | LaneOf:
         if all(len(set(lanes)) == 1 for lanes in column):
             number = self._words.setdefault(column, len(self._words))
+            if self.lane_operands:
+                return self._lane(steps, number)
             return steps.value("broadcast", Memory(self.pointer, -4 * (number + 1)))
         number = self._vectors.setdefault(column, len(self._vectors))
         place = Memory(self.pointer, 4 * self.lanes * number)
         return place if self.memory_operands else steps.value("load", place)
+
+    def _lane(self, steps: Steps, number: int) -> LaneOf:
+        group, lane = divmod(-1 - number, self.lanes)
+        if group not in self.packed:
+            self.packed[group] = steps.value("load", Memory(self.pointer, 4 * self.lanes * group))
+        return LaneOf(self.packed[group], lane)
 
     @property
     def start(self) -> int:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import accumulate
+from typing import TypeVar
 
 from ..contract import Argument, Contract
 from ..describe.kernels import Ntt
@@ -14,10 +15,13 @@ from .layout import Layout, natural, pairs_at, route
 from .modular import Multiplier, Reducer, TwiddleTable
 from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, hull
 from .operands import DataTable, Loop, Register, Step, scalar
+from .pipelining import Pipeline, pipelined
 from .request import Plan, Request
 from .transform import Transform
 
+Number = TypeVar("Number", bound=float)
 MAX_VECTORS = 64
+MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
 DATA, TWIDDLES = scalar("data"), scalar("twiddles")
 
 
@@ -26,18 +30,17 @@ class Layer:
     number: int
     distance: int
     bound: int  # afterwards
-    steps: tuple[Step, ...]
 
 
 @dataclass(frozen=True)
 class Pass:
     table: DataTable
     table_start: int
-    blocks: Loop  # over runs of coefficients that no butterfly of the pass leaves
-    columns: Loop  # within such a run
-    before: tuple[Step, ...]
     layers: tuple[Layer, ...]
-    after: tuple[Step, ...]
+    outer: Loop  # over blocks: runs of coefficients that no butterfly of the pass leaves
+    invariant: tuple[Step, ...]
+    inner: Pipeline
+    walks: str  # the "columns" of a block or, where it has only one, the "blocks"
 
 
 @dataclass(frozen=True)
@@ -68,20 +71,27 @@ class _Planner:
         self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
 
     def plan(self) -> NttPlan:
-        merge, depth, unroll = self.kernel.merge, self.ring.depth, self.kernel.unroll
+        merge, depth = self.kernel.merge, self.ring.depth
         if sum(merge) != depth:
             self.request.refuse(
                 "merge", f"adds up to {sum(merge)} layers; make it the ring's {depth}"
             )
-        unrolls = (unroll,) * len(merge) if isinstance(unroll, int) else unroll
-        if len(unrolls) != len(merge):
-            self.request.refuse("unroll", f"give one number, or one for each of {list(merge)}")
+        unrolls = self._for_each_pass("unroll", self.kernel.unroll)
+        shares = self._for_each_pass("pipeline", self.kernel.pipeline)
         order = range(depth)[:: -1 if self.kernel.inverse else 1]
         passes = tuple(
-            self._pass(order[end - size : end], factor, end - size)
-            for size, end, factor in zip(merge, accumulate(merge), unrolls, strict=True)
+            self._pass(order[end - size : end], factor, share, end - size)
+            for size, end, factor, share in zip(
+                merge, accumulate(merge), unrolls, shares, strict=True
+            )
         )
         return NttPlan("ntt", self._contract(), tuple(one.table for one in passes), passes)
+
+    def _for_each_pass(self, key: str, given: Number | tuple[Number, ...]) -> tuple[Number, ...]:
+        merge = self.kernel.merge
+        if isinstance(given, tuple) and len(given) != len(merge):
+            self.request.refuse(key, f"give one number, or one for each of {list(merge)}")
+        return given if isinstance(given, tuple) else (given,) * len(merge)
 
     def _native(self) -> Layout:
         """Where the forward transform's last layer leaves coefficients if nothing moves them."""
@@ -102,7 +112,7 @@ class _Planner:
             )
         return Tile(n, lanes, stride, (span // stride).bit_length() - 1)
 
-    def _pass(self, layers: range, unroll: int, done: int) -> Pass:
+    def _pass(self, layers: range, unroll: int, share: float, done: int) -> Pass:
         kernel, transform, lanes = self.kernel, self.transform, self.isa.lanes
         first, last = done == 0, done + len(layers) == self.ring.depth
         start = self.stored_layout if first and kernel.inverse else natural(lanes)
@@ -112,13 +122,12 @@ class _Planner:
         *legs, last_leg = route(start, [*goals, end.__eq__], self.isa.shuffles)
 
         tile = self._tile(layers, unroll)
-        table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands)
+        table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands, self.isa.lane_operands)
         builder = PassBuilder(tile, self.rules, table, self.ranges, start)
         builder.load(DATA)
         if first and not kernel.inverse:
             with self._refusing("mulmod", "scaling the input"):
                 builder.twist(transform.twist)
-        before = builder.steps.take()
 
         planned = []
         for number, (layer, leg) in enumerate(zip(layers, legs, strict=True), done + 1):
@@ -131,7 +140,7 @@ class _Planner:
                 twiddle = cache(partial(transform.twiddle, layer))
                 builder.butterflies(transform.distance(layer), twiddle, multiplier)
             bound = hull(self.ranges).magnitude
-            planned.append(Layer(number, transform.distance(layer), bound, builder.steps.take()))
+            planned.append(Layer(number, transform.distance(layer), bound))
 
         builder.shuffle(*last_leg)
         if last and kernel.inverse:
@@ -141,8 +150,7 @@ class _Planner:
             with self._refusing("output", "the output", f"leaves {self.limit}"):
                 builder.confine(self.limit)
         builder.store(DATA)
-        data, blocks, columns = _loops(f"twiddles{done + 1}", tile, table)
-        return Pass(data, table.start, blocks, columns, before, (*planned,), builder.steps.take())
+        return _looped(f"twiddles{done + 1}", tile, table, (*planned,), builder.steps.take(), share)
 
     @contextmanager
     def _refusing(self, key: str, where: str, fault: str = "overflows int32") -> Iterator[None]:
@@ -187,16 +195,29 @@ def _rules(kernel: Ntt, request: Request, q: int) -> Rules:
     return Rules(q, butterfly, multiplier, reducer, kernel.reduction.lower() != "none")
 
 
-def _loops(name: str, tile: Tile, table: TwiddleTable) -> tuple[DataTable, Loop, Loop]:
+def _looped(
+    name: str,
+    tile: Tile,
+    table: TwiddleTable,
+    layers: tuple[Layer, ...],
+    body: tuple[Step, ...],
+    share: float,
+) -> Pass:
     """The table, and the two loops that walk it and the data."""
     blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
     rows = [table.row(iteration) for iteration in range(blocks * columns)]
     row_bytes = 4 * len(rows[0])
     per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
     kept = rows if per_column else rows[::columns]
-    # A loop that runs once advances nothing.
-    walked = 4 * tile.stride if columns > 1 else 0
-    inner = (DATA, 4 * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
-    outer = (DATA, 4 * tile.span - walked), (TWIDDLES, 0 if per_column else row_bytes)
     data = DataTable(name, 32, tuple(value for row in kept for value in row))
-    return data, Loop(blocks, outer), Loop(columns, inner)
+    per_block = {DATA: 4 * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
+    if columns == 1:
+        inner = pipelined(Loop(blocks, (*per_block.items(),)), body, share)
+        return Pass(data, table.start, layers, Loop(1), (), inner, "blocks")
+    hoisted = not per_column and len(table.packed) <= MAX_HELD_TWIDDLES
+    held = set(table.packed.values()) if hoisted else set()
+    invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
+    advances = (DATA, 4 * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
+    inner = pipelined(Loop(columns, advances), tuple(s for s in body if s not in invariant), share)
+    rest = tuple((to, per_block[to] - inner.loop.count * distance) for to, distance in advances)
+    return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, "columns")

@@ -42,4 +42,4 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
         ),
     )
     loop = Loop(4 * n // (unroll * size), tuple((pointer, unroll * size) for pointer in pointers))
-    return LoopPlan("loop", contract, (), loop, steps.take())
+    return LoopPlan("loop", contract, (), loop, steps.take()).pipelined(kernel.pipeline)

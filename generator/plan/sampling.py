@@ -37,7 +37,9 @@ def plan_sample(kernel: Sample, request: Request) -> LoopPlan:
     function |= {"accept": accept, "value": formula}
     contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=True)
     loop = bound.loop((source,), vectors)
-    return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take())
+    return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take()).pipelined(
+        kernel.pipeline
+    )
 
 
 def _compress_table(isa: Isa) -> tuple[DataTable, ...]:

@@ -37,6 +37,7 @@ class Templates:
             fresh=lambda view="vector": Register(f"temporary{next(numbers)}", view),
             argument=argument,
             scalar=scalar,
+            memory=Memory,
             constant=constant,
             byte_rotation=byte_rotation,
         )
@@ -75,9 +76,11 @@ class Templates:
         return spelt.replace(" + 0]", "]").replace("+ -", "- ")
 
 
-def templates_for(workspace: Workspace, isa: Isa | None = None) -> Templates:
+def templates_for(
+    workspace: Workspace, isa: Isa | None = None, idioms: tuple[str, ...] = ()
+) -> Templates:
     """For an instruction set's kernels or, without one, for the files of a library."""
-    names = (*isa.templates, "common") if isa else ("library", "common")
+    names = (*idioms, *isa.templates, "common") if isa else ("library", "common")
     folders = tuple(root / name for name in names for root in workspace.folders("templates"))
     edits = tuple((path, path.stat().st_mtime_ns) for f in folders for path in f.rglob("*.jinja"))
     return _compiled(folders, isa.address if isa else "", edits)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .ports import Ports, Reservation, Timetable, ports_of
@@ -33,6 +34,11 @@ class _Core:
         self._steps = [_step(problem, ports, slot) for slot in slots]
         if branch := problem.branch:
             self._steps.append(_Step(branch, ports.reservation(branch, slots=branch.slots)))
+        self._leaders = (
+            {step.cost for step in self._steps if problem.leads(step.cost)}
+            if problem.first_slot
+            else ()
+        )
         self._ready: dict[Place, int] = defaultdict(int)
         self._issued: list[int] = []
         self._cycle = self._slots_used = 0
@@ -45,6 +51,8 @@ class _Core:
             if not in_order:
                 self._dispatch(step.cost.slots)
             cycle = self._cycle
+            if step.cost in self._leaders and self._issued:
+                cycle = max(cycle, self._issued[-1] + 1)
             if step.load is not None:
                 addressed = max([cycle, *(ready[place] for place in step.addresses)])
                 cycle = issue(step.load, addressed) + step.load_latency
@@ -123,6 +131,27 @@ def steady_issue_cycles(problem: Problem, slots: Sequence[Slot]) -> tuple[list[i
     start = core.run()[-1] + 1 if problem.is_loop else 0
     issued = core.run()
     return [cycle - start for cycle in issued[: len(slots)]], issued[-1] + 1 - start
+
+
+def leaders_first(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
+    """Schedulers choose cycles. Within each, this puts first what only the first slot can issue."""
+    times, _ = steady_issue_cycles(replace(problem, first_slot=()), slots)
+    ports, ordered = ports_of(problem), list(slots)
+    for position in range(1, len(slots)):
+        if times[position - 1] == times[position]:
+            first, second = ordered[position - 1 : position + 1]
+            a, b = _step(problem, ports, first), _step(problem, ports, second)
+            edges = problem.nodes[second.number].after if second.action == "run" else ()
+            tied = (
+                any(edge.source == a.number for edge in edges) or _conflict(a, b) or _conflict(b, a)
+            )
+            if problem.leads(b.cost) and not tied:
+                ordered[position - 1 : position + 1] = second, first
+    return tuple(ordered)
+
+
+def _conflict(writer: _Step, other: _Step) -> bool:
+    return not {*other.writes, *(place for place, _ in other.reads)}.isdisjoint(writer.writes)
 
 
 def cycles(problem: Problem, slots: Sequence[Slot]) -> float:

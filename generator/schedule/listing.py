@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .allocate import allocate
-from .cost import cycles, reservation
+from .cost import cycles, leaders_first, reservation
 from .ports import Timetable, ports_of
 from .problem import Problem, Schedule
 
@@ -15,11 +15,14 @@ LOOKAHEADS = (16, 48, 160)
 
 def in_order(problem: Problem, order: Sequence[int], scheduler: str) -> Schedule:
     slots = allocate(problem, order)
+    if problem.first_slot:
+        slots = leaders_first(problem, slots)
     return Schedule(slots, scheduler, cycles(problem, slots))
 
 
 def unscheduled(problem: Problem) -> Schedule:
-    return in_order(problem, range(len(problem.nodes)), "none")
+    slots = allocate(problem, range(len(problem.nodes)))
+    return Schedule(slots, "none", cycles(problem, slots))
 
 
 def rank(schedule: Schedule) -> tuple[float, int]:

@@ -1,7 +1,7 @@
 """What every scheduler is given for one block, and what it gives back."""
 
 import hashlib
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -70,11 +70,14 @@ class Problem:
     is_loop: bool
     width: int
     window: int
+    first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
 
     @cached_property
     def key(self) -> str:
         """Changes whenever the block, its constraints or its part of the model do."""
-        return hashlib.sha256(repr(_plain(astuple(self))).encode()).hexdigest()[:16]
+        pairs = zip(fields(self), astuple(self), strict=True)
+        parts = tuple(value for field, value in pairs if value != field.default)
+        return hashlib.sha256(repr(_plain(parts)).encode()).hexdigest()[:16]
 
     @cached_property
     def followers(self) -> list[list[tuple[int, int]]]:
@@ -84,6 +87,9 @@ class Problem:
             for source, latency in node.after:
                 followers[source].append((number, latency))
         return followers
+
+    def leads(self, cost: Cost) -> bool:
+        return bool(self.first_slot) and all((port,) in cost.ports for port in self.first_slot)
 
     def file(self, value: int) -> File:
         return self.files[self.file_of[value]]

@@ -104,6 +104,7 @@ def _problem(
         block.is_loop,
         core.width,
         core.window,
+        core.first_slot,
     )
 
 
