@@ -9,7 +9,9 @@ enum {
     CPU_POPCNT = 1 << 2,
     CPU_BMI1 = 1 << 3,
     CPU_BMI2 = 1 << 4,
-    CPU_AVX2 = 1 << 5
+    CPU_AVX2 = 1 << 5,
+    CPU_SHA3 = 1 << 6,
+    CPU_IN_ORDER = 1 << 7
 };
 
 #if defined(__x86_64__)
@@ -37,6 +39,34 @@ static unsigned detect_features(void) {
     features |= b & bit_BMI2 ? CPU_BMI2 : 0;
     features |= b & bit_AVX2 && (saved & xmm_and_ymm) == xmm_and_ymm ? CPU_AVX2 : 0;
     return features;
+}
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+
+/* Linux lets a program read the identity of whichever core it is running on. */
+static int is_in_order(void) {
+    const unsigned long arm = 0x41, a53 = 0xd03, a55 = 0xd05;
+    unsigned long midr;
+    __asm__ volatile("mrs %0, midr_el1" : "=r"(midr));
+    const unsigned long implementer = midr >> 24 & 0xff, part = midr >> 4 & 0xfff;
+    return implementer == arm && (part == a53 || part == a55);
+}
+
+static unsigned detect_features(void) {
+    const unsigned long hwcap_cpuid = 1UL << 11, hwcap_sha3 = 1UL << 17;
+    const unsigned long hwcap = getauxval(AT_HWCAP);
+
+    return CPU_DETECTED | (hwcap & hwcap_sha3 ? CPU_SHA3 : 0) |
+           (hwcap & hwcap_cpuid && is_in_order() ? CPU_IN_ORDER : 0);
+}
+#elif defined(__aarch64__)
+/* Elsewhere, what the compiler may assume: SHA-3 on an Apple silicon Mac, for example. */
+static unsigned detect_features(void) {
+#if defined(__ARM_FEATURE_SHA3)
+    return CPU_DETECTED | CPU_SHA3;
+#else
+    return CPU_DETECTED;
+#endif
 }
 #endif
 

@@ -27,6 +27,12 @@ class Affine:
         terms = {term: coefficient // divisor for term, coefficient in self.terms.items()}
         return Affine(terms, self.constant // divisor)
 
+    def floored(self, divisor: int) -> "Affine | None":
+        """The quotient rounded down, if the terms' remainders never add up to a carry."""
+        terms = {term: c // divisor for term, c in self.terms.items() if c // divisor}
+        quotient = Affine(terms, self.constant // divisor)
+        return quotient if self.plus(quotient, -divisor).bounds()[1] < divisor else None
+
     def bounds(self) -> tuple[int, int]:
         low = high = self.constant
         for term, coefficient in self.terms.items():
@@ -73,8 +79,10 @@ class Affines:
                 return Affine({}).plus(self.of(a), signed(b.value, b.width))
             case "sext", (a,):
                 return self._exact(a, a.width - 1)
+            case "and", (a, b) if b.op == "const" and a.op == "sext" and a.args[0].width == 1:
+                return Affine({a.args[0]: b.value})
             case "extract", (a,) if node.width > 1:
-                return self.of(a).divided(1 << node.value)
+                return self.of(a).floored(1 << node.value)
             case "concat", pieces:
                 total, shift = Affine({}), 0
                 for piece in pieces:
