@@ -1,0 +1,208 @@
+"""What the instructions that write a vector register do, loads apart."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+
+from .. import bits
+from ..graph import Node
+from ..vectors import Vector, bitwise, chunks, joined, lanes
+from ..violation import Violation
+from .operands import Immediate, Operand, Register, Shifted, VectorRegister
+from .scalar import Binary, and_not, or_not
+from .state import State
+
+Operation = Callable[..., Node]
+Extend = Callable[[Node, int], Node]
+
+
+def _lanewise(operation: Operation, m: State, d: VectorRegister, *sources: Operand) -> None:
+    rows = [
+        [x.value] * d.count if isinstance(x, Immediate) else m.read_lanes(x, d.count)
+        for x in sources
+    ]
+    m.write_vector(d, [operation(*row) for row in zip(*rows, strict=True)])
+
+
+def _accumulating(operation: Operation, m: State, d: VectorRegister, *sources: Operand) -> None:
+    _lanewise(operation, m, d, d, *sources)
+
+
+def _long(
+    operation: Operation, extend: Extend, half: int, m: State, d: VectorRegister, *sources: Operand
+) -> None:
+    """On one half of each source, widened. The operation is given the old lane first."""
+    rows = [
+        [x.value] * d.count
+        if isinstance(x, Immediate)
+        else [extend(lane, d.lane) for lane in m.read_lanes(x, 2 * d.count)[half * d.count :]]
+        for x in sources
+    ]
+    old = lanes(m.vectors[d.number], d.lane)
+    m.write_vector(d, [operation(*row) for row in zip(old, *rows, strict=False)])
+
+
+def _bitwise(operation: Operation, m: State, d: VectorRegister, *sources: Operand) -> None:
+    m.write_vector(d, bitwise(operation, *map(m.read_vector, sources)))
+
+
+def _choose(mask: Node, then: Node, otherwise: Node) -> Node:
+    return bits.or_(bits.and_(then, mask), and_not(otherwise, mask))
+
+
+def _doubled_high_half(rounds: int, a: Node, b: Node) -> Node:
+    """Only the square of the most negative number saturates."""
+    width = a.width
+    product = bits.mul(bits.sext(a, 2 * width), bits.sext(b, 2 * width))
+    high = bits.ashr(bits.add(product, bits.const(rounds << width - 2, 2 * width)), width - 1)
+    if b.op == "const" and b.value != 1 << width - 1:
+        return bits.extract(high, 0, width)
+    return bits.saturate(high, width, to_signed=True)
+
+
+def _halved(operation: Binary, a: Node, b: Node) -> Node:
+    return bits.extract(operation(bits.sext(a, a.width + 1), bits.sext(b, a.width + 1)), 1, a.width)
+
+
+def _rounding_shift(a: Node, count: int) -> Node:
+    wide = bits.add(bits.sext(a, 2 * a.width), bits.const(1 << count - 1, 2 * a.width))
+    return bits.extract(wide, count, a.width)
+
+
+def _shift_either_way(right: Binary, a: Node, b: Node) -> Node:
+    count = bits.extract(b, 0, 8)
+    up, down = bits.zext(count, a.width), bits.zext(bits.neg(count), a.width)
+    return bits.ite(bits.sign(count), right(a, down), bits.shl(a, up))
+
+
+def _insert_left(old: Node, a: Node, count: int) -> Node:
+    return bits.concat([*bits.window([old], 0, count)[:count], bits.extract(a, 0, a.width - count)])
+
+
+def _insert_right(old: Node, a: Node, count: int) -> Node:
+    if count == a.width:
+        return old
+    return bits.concat(
+        [bits.extract(a, count, a.width - count), bits.extract(old, a.width - count, count)]
+    )
+
+
+def _compare(test: Binary, a: Node, b: Node | int) -> Node:
+    return bits.sext(test(a, b if isinstance(b, Node) else bits.const(b, a.width)), a.width)
+
+
+def _permute(
+    pick: Callable[[int, int, int], int], part: int, m: State, d: VectorRegister, *sources: Operand
+) -> None:
+    """`pick` gives each lane's source, counting through the first operand and then the second."""
+    groups = chunks(joined(map(m.read_vector, sources)), d.lane)
+    m.write_vector(d, joined(groups[pick(lane, d.count, part)] for lane in range(d.count)))
+
+
+def _extract(m: State, d: VectorRegister, a: Operand, b: Operand, start: Immediate) -> None:
+    m.write_vector(d, bits.window(joined(map(m.read_vector, (a, b))), 8 * start.value, d.width))
+
+
+def _look_up(m: State, d: VectorRegister, table: Operand, indices: Operand) -> None:
+    options = m.read_lanes(table)
+
+    def entry(index: Node) -> Node:
+        within = bits.is_zero(bits.extract(index, 4, 4))
+        return bits.ite(within, bits.select(bits.extract(index, 0, 4), options), bits.const(0, 8))
+
+    m.write_vector(d, [entry(index) for index in m.read_lanes(indices)])
+
+
+def _move(m: State, d: VectorRegister, source: Operand) -> None:
+    m.write_vector(d, bits.window(m.read_vector(source), 0, d.width))
+
+
+def _duplicate(m: State, d: VectorRegister, source: Register | VectorRegister) -> None:
+    m.write_vector(d, [m.read(source, d.lane)] * d.count)
+
+
+def _move_immediate(m: State, d: VectorRegister, source: Immediate | Shifted) -> None:
+    if not isinstance(source, Immediate | Shifted):
+        raise Violation("function", "unknown instruction")
+    m.write_vector(d, [m.read(source, d.lane)] * d.count)
+
+
+def _sum(m: State, d: VectorRegister, source: Operand) -> None:
+    m.write(d, reduce(bits.add, m.read_lanes(source)))
+
+
+_LANEWISE: dict[str, Operation] = {
+    "add": bits.add,
+    "sub": bits.sub,
+    "mul": bits.mul,
+    "neg": bits.neg,
+    "abs": bits.absolute,
+    "shadd": partial(_halved, bits.add),
+    "shsub": partial(_halved, bits.sub),
+    "sqdmulh": partial(_doubled_high_half, 0),
+    "sqrdmulh": partial(_doubled_high_half, 1),
+    **{name: partial(bits.apply, name) for name in ("smin", "smax", "umin", "umax")},
+    "cmeq": partial(_compare, bits.eq),
+    "cmgt": partial(_compare, lambda a, b: bits.slt(b, a)),
+    "cmhi": partial(_compare, lambda a, b: bits.ult(b, a)),
+    "shl": bits.shl,
+    "ushr": bits.lshr,
+    "sshr": bits.ashr,
+    "srshr": _rounding_shift,
+    "ushl": partial(_shift_either_way, bits.lshr),
+    "sshl": partial(_shift_either_way, bits.ashr),
+    "rax1": lambda a, b: bits.xor(a, bits.rotate_left(b, bits.const(1, 64))),
+    "xar": lambda a, b, count: bits.rotate_right(bits.xor(a, b), bits.const(count, 64)),
+}
+_ACCUMULATING: dict[str, Operation] = {
+    "mla": lambda old, a, b: bits.add(old, bits.mul(a, b)),
+    "mls": lambda old, a, b: bits.sub(old, bits.mul(a, b)),
+    "sli": _insert_left,
+    "sri": _insert_right,
+}
+_LONG: dict[str, Operation] = {
+    "mull": lambda _, a, b: bits.mul(a, b),
+    "mlal": _ACCUMULATING["mla"],
+    "mlsl": _ACCUMULATING["mls"],
+    "shll": lambda _, a, count: bits.shl(a, count),
+}
+_BITWISE: dict[str, Operation] = {
+    "and": bits.and_,
+    "orr": bits.or_,
+    "eor": bits.xor,
+    "bic": and_not,
+    "orn": or_not,
+    "mvn": bits.not_,
+    "eor3": lambda a, b, c: bits.xor(bits.xor(a, b), c),
+    "bcax": lambda a, b, c: bits.xor(a, and_not(b, c)),
+}
+_PERMUTATIONS: dict[str, Callable[[int, int, int], int]] = {
+    "trn": lambda lane, count, part: lane - lane % 2 + part + lane % 2 * count,
+    "zip": lambda lane, count, part: (lane + part * count) // 2 + lane % 2 * count,
+    "uzp": lambda lane, _, part: 2 * lane + part,
+}
+
+SEMANTICS: dict[str, Callable[..., None]] = {
+    **{name: partial(_lanewise, operation) for name, operation in _LANEWISE.items()},
+    **{name: partial(_accumulating, operation) for name, operation in _ACCUMULATING.items()},
+    **{name: partial(_bitwise, operation) for name, operation in _BITWISE.items()},
+    **{
+        sign + stem + suffix: partial(_long, operation, extend, half)
+        for stem, operation in _LONG.items()
+        for sign, extend in (("s", bits.sext), ("u", bits.zext))
+        for half, suffix in enumerate(("", "2"))
+    },
+    **{
+        f"{stem}{part + 1}": partial(_permute, pick, part)
+        for stem, pick in _PERMUTATIONS.items()
+        for part in (0, 1)
+    },
+    "bsl": lambda m, d, a, b: _bitwise(_choose, m, d, d, a, b),
+    "bit": lambda m, d, a, mask: _bitwise(_choose, m, d, mask, a, d),
+    "bif": lambda m, d, a, mask: _bitwise(_choose, m, d, mask, d, a),
+    "ext": _extract,
+    "tbl": _look_up,
+    "mov": _move,
+    "dup": _duplicate,
+    "movi": _move_immediate,
+    "addv": _sum,
+}

@@ -1,0 +1,107 @@
+"""The AArch64 registers, access to operands, and the AAPCS64 calling convention."""
+
+from .. import bits
+from ..contract import Contract
+from ..graph import Node
+from ..image import Image
+from ..machine import Machine
+from ..vectors import Vector, chunks, joined, lanes
+from ..violation import Violation
+from .operands import STACK, ZERO, Immediate, Operand, Register, Shifted, VectorRegister
+
+PLATFORM, LINK = 18, 30
+_ARGUMENTS = 8
+_CALLEE_SAVED, _HALF_SAVED = range(19, 30), range(8, 16)
+SHIFTS = {"lsl": bits.shl, "lsr": bits.lshr, "asr": bits.ashr, "ror": bits.rotate_right}
+
+
+class State(Machine):
+    def __init__(self, image: Image, contract: Contract) -> None:
+        super().__init__(image, contract, pointer_bits=64)
+        if len(contract.arguments) > _ARGUMENTS:
+            raise Violation("abi", f"cannot follow more than {_ARGUMENTS} arguments")
+        self.registers = {n: bits.junk(f"the caller's x{n}", 64) for n in range(LINK)}
+        self.registers.update(enumerate(self.memory.arguments))
+        self.registers |= {LINK: self.return_address, ZERO: bits.const(0, 64)}
+        self.vectors: list[Vector] = [
+            [bits.junk(f"the caller's v{n}, part {i}", 32) for i in range(4)] for n in range(32)
+        ]
+        self._last_writers: dict[str, int] = {}
+        self.write(Register(STACK, 64), self.memory.open_stack(align=16, end=0))
+        self._on_entry = self._preserved()
+
+    def _preserved(self) -> dict[str, Node]:
+        general = {f"x{n}": self.registers[n] for n in _CALLEE_SAVED}
+        halves = {f"d{n}": bits.concat(bits.window(self.vectors[n], 0, 64)) for n in _HALF_SAVED}
+        return general | halves
+
+    def check_convention(self) -> None:
+        if (culprit := self._last_writers.get(f"x{PLATFORM}")) is not None:
+            raise Violation("abi", "writes x18, which belongs to the platform", culprit)
+        if bits.split_offset(self.registers[STACK])[1]:
+            raise Violation("abi", "returns with the stack pointer changed", self.address)
+        for name, value in self._preserved().items():
+            if value is not self._on_entry[name]:
+                culprit = self._last_writers[name]
+                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+
+    def result(self) -> Node:
+        return bits.extract(self.registers[0], 0, 32)
+
+    def read(self, operand: Operand, width: int) -> Node:
+        """One value, cut or zero-extended to a width."""
+        match operand:
+            case Register(number, own):
+                value = bits.zext(bits.extract(self.registers[number], 0, own), width)
+            case Immediate():
+                value = bits.const(operand.value, width)
+            case Shifted(inner, kind, amount):
+                value = SHIFTS[kind](self.read(inner, width), bits.const(amount, width))
+            case _:
+                value = bits.zext(bits.concat(self.read_vector(operand)), width)
+        self.note_operand([value])
+        return value
+
+    def read_vector(self, operand: Operand) -> Vector:
+        if isinstance(operand, Register):
+            return [self.read(operand, operand.width)]
+        if not isinstance(operand, VectorRegister):
+            raise Violation("function", "unknown instruction")
+        start = (operand.index or 0) * operand.lane
+        value = bits.window(self.vectors[operand.number], start, operand.width)
+        self.note_operand(value)
+        return value
+
+    def read_lanes(self, operand: Operand, count: int | None = None) -> Vector:
+        """One indexed lane stands for `count` copies of itself."""
+        if not isinstance(operand, VectorRegister):
+            raise Violation("function", "unknown instruction")
+        found = lanes(self.read_vector(operand), operand.lane)
+        return found if operand.index is None else list(found) * (count or 1)
+
+    def write_vector(self, operand: Register | VectorRegister, value: Vector) -> None:
+        """A write to one lane keeps the others. Any other write clears what lies above it."""
+        assert sum([piece.width for piece in value]) == operand.width
+        if isinstance(operand, Register):
+            self._write_register(operand.number, bits.zext(bits.concat(value), 64))
+            return
+        if operand.index is not None:
+            groups = chunks(self.vectors[operand.number], operand.lane)
+            groups[operand.index] = list(value)
+            value = joined(groups)
+        elif operand.width < 128:
+            value = [*value, bits.const(0, 128 - operand.width)]
+        self.vectors[operand.number] = value
+        self._last_writers[f"d{operand.number}"] = self.address
+
+    def write(self, operand: Register | VectorRegister, value: Node) -> None:
+        self.write_vector(operand, [value])
+
+    def _write_register(self, number: int, value: Node) -> None:
+        if number == STACK:
+            self.memory.move_stack(value, red_zone=0)
+            if bits.split_offset(value)[1] % 16:
+                raise Violation("abi", "the stack pointer is not a multiple of 16")
+        if number != ZERO:
+            self.registers[number] = value
+            self._last_writers[f"x{number}"] = self.address
