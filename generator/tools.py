@@ -43,10 +43,16 @@ def tools_for(target: Target) -> Tools:
             raise InputError(
                 f"building {target.name} needs {default}; install {packages}, or set ${variable}"
             )
-    # The C of a target that chooses at run time must suit every core.
-    tuning = machine.core.compiler_flags if target.machine else ()
-    flags = [*toolchain.flags, *tuning, *_words("CFLAGS")]
+    flags = [*target_flags(target), *_words("CFLAGS")]
     return Tools(_words("CC") or [cc], _words("AR") or [ar], flags, not toolchain.bare_metal)
+
+
+def target_flags(target: Target) -> tuple[str, ...]:
+    machine = (load_variants(target) or [target])[0].machine
+    if machine is None:
+        return ()
+    # The C of a target that chooses at run time must suit every core.
+    return machine.isa.toolchain.flags + (machine.core.compiler_flags if target.machine else ())
 
 
 def _words(variable: str) -> list[str]:

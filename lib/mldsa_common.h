@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "asmloom_mldsa.h"
+#include "mldsa_edition.h"
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #define INTERNAL __attribute__((visibility("hidden")))

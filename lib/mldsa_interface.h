@@ -149,7 +149,7 @@ int API(verify_internal)(const uint8_t *sig, size_t sig_len, const uint8_t *msg,
 
 int API(mu_init_from_pk)(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,
                          const uint8_t *pk) {
-    uint8_t tr[HASH_BYTES];
+    uint8_t tr[TR_BYTES];
     asmloom_shake(SHAKE256_RATE, tr, sizeof tr, pk, PK_BYTES);
     return asmloom_mu_init(state, ctx, ctx_len, tr);
 }

@@ -21,7 +21,7 @@ static void complete_keys(const scheme *s, keccak_queue *queue, matrix *a, poly 
         s->round_t(t1, sk + sk_t0(s) + i * T0_BYTES, t->c, s2[i].c);
         asmloom_sponge_absorb(&hash, queue, t1, T1_BYTES);
     }
-    asmloom_sponge_finish(&hash, queue, sk + SK_TR, HASH_BYTES);
+    asmloom_sponge_finish(&hash, queue, sk + SK_TR, TR_BYTES);
 }
 
 static size_t secret_polys(const scheme *s) {
@@ -43,7 +43,7 @@ void asmloom_keygen(const scheme *s, poly *memory, uint8_t *pk, uint8_t *sk,
     asmloom_queue_init(queue, s->keccak);
     asmloom_sponge_init(&secret.hash, SHAKE256_RATE);
     asmloom_sponge_absorb(&secret.hash, queue, seed, SEED_BYTES);
-    asmloom_sponge_absorb(&secret.hash, queue, dimensions, sizeof dimensions);
+    asmloom_sponge_absorb(&secret.hash, queue, dimensions, DIMENSION_BYTES);
     asmloom_sponge_pad(&secret.hash);
     asmloom_sponge_squeeze(&secret.hash, queue, secret.rho, SEED_BYTES);
     asmloom_sponge_squeeze(&secret.hash, queue, secret.rho_prime, HASH_BYTES);
@@ -84,7 +84,7 @@ int asmloom_derive_pk(const scheme *s, poly *memory, uint8_t *rebuilt, uint8_t *
     asmloom_queue_init(&queue, s->keccak);
     asmloom_matrix_start(&a, &queue, s, sk, memory + secret_polys(s), s->l, ROWS_HELD);
     complete_keys(s, &queue, &a, memory, pk, rebuilt);
-    malformed |= differ(rebuilt + SK_TR, sk + SK_TR, HASH_BYTES);
+    malformed |= differ(rebuilt + SK_TR, sk + SK_TR, TR_BYTES);
     malformed |= differ(rebuilt + sk_t0(s), sk + sk_t0(s), s->k * T0_BYTES);
 
     asmloom_wipe(rebuilt + sk_t0(s), s->k * T0_BYTES);

@@ -5,7 +5,7 @@ message asmloom_pure_message(const uint8_t *msg, size_t msg_len, const uint8_t *
     return (message){
         .error = ctx_len > ASMLOOM_MLDSA_MAX_CONTEXT_BYTES ? ASMLOOM_ERROR_CONTEXT : 0,
         .header = {0, (uint8_t)ctx_len},
-        .header_len = 2,
+        .header_len = DOMAIN_BYTES,
         .ctx = ctx,
         .ctx_len = ctx_len,
         .body = msg,
@@ -33,9 +33,9 @@ message asmloom_prehash_message(int hash, const uint8_t *digest, size_t digest_l
 }
 
 static void absorb_message(sponge *hash, keccak_queue *queue, const message *m,
-                           const uint8_t tr[HASH_BYTES]) {
+                           const uint8_t tr[TR_BYTES]) {
     asmloom_sponge_init(hash, SHAKE256_RATE);
-    asmloom_sponge_absorb(hash, queue, tr, HASH_BYTES);
+    asmloom_sponge_absorb(hash, queue, tr, TR_BYTES);
     asmloom_sponge_absorb(hash, queue, m->header, m->header_len);
     asmloom_sponge_absorb(hash, queue, m->ctx, m->ctx_len);
     asmloom_sponge_absorb(hash, queue, m->oid, m->oid_len);
@@ -43,7 +43,7 @@ static void absorb_message(sponge *hash, keccak_queue *queue, const message *m,
 }
 
 void asmloom_compute_mu(uint8_t mu[HASH_BYTES], keccak_queue *queue, const message *m,
-                        const uint8_t tr[HASH_BYTES]) {
+                        const uint8_t tr[TR_BYTES]) {
     sponge hash;
 
     if (m->mu) {
@@ -63,7 +63,7 @@ static sponge *started(asmloom_mldsa_mu_state *state) {
 }
 
 int asmloom_mu_init(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,
-                    const uint8_t tr[HASH_BYTES]) {
+                    const uint8_t tr[TR_BYTES]) {
     const message m = asmloom_pure_message(NULL, 0, ctx, ctx_len);
     keccak_queue idle;
 

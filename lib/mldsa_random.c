@@ -1,12 +1,6 @@
 #include "mldsa_common.h"
 
-#if defined(ASMLOOM_CUSTOM_RANDOM)
-
-static int fails(uint8_t *out, size_t len) {
-    return asmloom_randombytes(out, len) != 0;
-}
-
-#elif defined(_WIN32)
+#if defined(_WIN32) && !defined(ASMLOOM_CUSTOM_RANDOM)
 
 /* RtlGenRandom, from advapi32. */
 unsigned char __stdcall SystemFunction036(void *buffer, unsigned long len);
@@ -15,7 +9,7 @@ static int fails(uint8_t *out, size_t len) {
     return !SystemFunction036(out, (unsigned long)len);
 }
 
-#elif defined(__unix__) || defined(__APPLE__)
+#elif (defined(__unix__) || defined(__APPLE__)) && !defined(ASMLOOM_CUSTOM_RANDOM)
 
 /* Declared here because headers hide it under -std=c99. */
 int getentropy(void *buffer, size_t len);
@@ -25,7 +19,12 @@ static int fails(uint8_t *out, size_t len) {
 }
 
 #else
-#error "No system random source: build with -DASMLOOM_CUSTOM_RANDOM and define asmloom_randombytes"
+
+/* On request, and where there is no operating system to ask. */
+static int fails(uint8_t *out, size_t len) {
+    return asmloom_randombytes(out, len) != 0;
+}
+
 #endif
 
 int asmloom_draw_seed(uint8_t seed[SEED_BYTES]) {

@@ -72,7 +72,7 @@ INTERNAL const scheme *asmloom_scheme_87(void);
 #define PK_T1 SEED_BYTES
 #define SK_KEY SEED_BYTES
 #define SK_TR (2 * SEED_BYTES)
-#define SK_S1 (SK_TR + HASH_BYTES)
+#define SK_S1 (SK_TR + TR_BYTES)
 
 static inline size_t pk_bytes(const scheme *s) {
     return PK_T1 + s->k * T1_BYTES;

@@ -152,7 +152,7 @@ static void derive_mask_seed(signer *state, const uint8_t *rnd) {
 
     asmloom_sponge_init(&hash, SHAKE256_RATE);
     asmloom_sponge_absorb(&hash, queue, state->key->header + SK_KEY, SEED_BYTES);
-    asmloom_sponge_absorb(&hash, queue, rnd, SEED_BYTES);
+    asmloom_sponge_absorb(&hash, queue, rnd, RND_BYTES);
     asmloom_sponge_absorb(&hash, queue, state->mu, HASH_BYTES);
     asmloom_sponge_finish(&hash, queue, state->mask_seed, HASH_BYTES);
 }
@@ -160,7 +160,7 @@ static void derive_mask_seed(signer *state, const uint8_t *rnd) {
 static int sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd) {
     keccak_queue *queue = state->memory.queue;
 
-    if (!rnd) {
+    if (RND_BYTES > 0 && !rnd) {
         if (asmloom_draw_seed(state->mask_seed)) {
             return ASMLOOM_ERROR_RANDOM;
         }

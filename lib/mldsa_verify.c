@@ -23,7 +23,7 @@ static void hash_pk(const scheme *s, keccak_queue *queue, uint8_t *tr, const uin
     sponge hash;
     asmloom_sponge_init(&hash, SHAKE256_RATE);
     asmloom_sponge_absorb(&hash, queue, pk, pk_bytes(s));
-    asmloom_sponge_finish(&hash, queue, tr, HASH_BYTES);
+    asmloom_sponge_finish(&hash, queue, tr, TR_BYTES);
 }
 
 static void transform_t1(const scheme *s, const matrix *a, const uint8_t *packed_t1, size_t row) {
@@ -91,7 +91,7 @@ static int check(const scheme *s, verifier *state, const uint8_t *sig, const mes
 int asmloom_verify(const scheme *s, poly *memory, const uint8_t *sig, size_t sig_len,
                    const message *m, const uint8_t *pk) {
     poly *rows = memory + VERIFY_EXPANDED_POLYS(s->l);
-    uint8_t tr[HASH_BYTES];
+    uint8_t tr[TR_BYTES];
     verifier state;
 
     state.z = memory;

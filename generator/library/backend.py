@@ -1,7 +1,7 @@
 """The tables that give the C driver its kernels, and the sizes that follow from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..contract import Contract
 from ..describe.arithmetic import Ring
@@ -13,6 +13,8 @@ from .meaning import check_meanings
 from .slots import PRODUCTS, ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
 
 EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
+# The parameter sets to build, each with any values that differ from FIPS 204's. None means all.
+Sets = Mapping[str, Mapping[str, int]] | None
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,9 @@ class _Backend:
     schemes: list[_Scheme]
 
 
-def backend_files(target: Target, variants: Sequence[Variant]) -> dict[str, str]:
+def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None) -> dict[str, str]:
     """With several variants, the first that the processor suits is chosen at run time."""
-    backends = [_backend(variant, f"variant_{number}") for number, variant in enumerate(variants)]
+    backends = [_backend(variant, f"variant_{n}", sets) for n, variant in enumerate(variants)]
     schemes = [scheme for backend in backends for scheme in backend.schemes]
     tables = [*(backend.keccak for backend in backends), *(scheme.functions for scheme in schemes)]
     functions = {f.symbol: f for table in tables for f in table.values()}
@@ -89,7 +91,7 @@ def backend_files(target: Target, variants: Sequence[Variant]) -> dict[str, str]
     return {name: templates.render(name, **values) for name in names}
 
 
-def _backend(variant: Variant, name: str) -> _Backend:
+def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
     target, library = variant.target, variant.target.settings.library
     # In a target that is not a library, a kernel's name means nothing to it.
     usable = {k: c for k, c in variant.contracts.items() if library and k in library_kernels()}
@@ -112,6 +114,10 @@ def _backend(variant: Variant, name: str) -> _Backend:
 
     schemes = []
     for parameters in parameter_sets(library or Library()):
+        if sets is not None:
+            if parameters.name not in sets:
+                continue
+            parameters = replace(parameters, values={**parameters.values, **sets[parameters.name]})
         functions = fill(parameters.slots)
         products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
         schemes.append(scheme := _Scheme(parameters, functions, products))

@@ -1,7 +1,9 @@
-"""Compiles an export into a static library and, where the platform has them, a shared one."""
+"""Compiles an export into a static library and, where the platform has them, shared ones."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..describe.target import Target
@@ -11,17 +13,36 @@ NAME = "libasmloom_mldsa"
 FLAGS = ("-O3", "-ffunction-sections", "-fdata-sections")
 
 
-def compile_library(sources: Path, target: Target) -> dict[str, bytes]:
+@dataclass(frozen=True)
+class Product:
+    """What a folder of sources becomes. Libraries are named without "lib"."""
+
+    name: str = NAME.removeprefix("lib")
+    headers: tuple[str, ...] = ("asmloom_mldsa.h",)
+    # Further shared libraries, each with the C file whose functions are all that it exports.
+    facades: Mapping[str, str] = field(default_factory=dict)
+
+
+def compile_library(
+    sources: Path, target: Target, product: Product | None = None
+) -> dict[str, bytes]:
     """The built files by name."""
-    tools = tools_for(target)
+    tools, product = tools_for(target), product or Product()
     command = [*tools.compiler, *FLAGS, *["-fPIC"] * tools.shared, *tools.flags]
     units = [f"./{path.name}" for path in sorted(sources.glob("*.[cS]"))]
-    objects = [f"{unit}.o" for unit in units]
+    objects, static = [f"{unit}.o" for unit in units], f"lib{product.name}.a"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda u: run([*command, "-c", u, "-o", f"{u}.o"], folder=sources), units))
-    run([*tools.archiver, "rcs", f"{NAME}.a", *objects], folder=sources)
-    names = [f"{NAME}.a", *(path.name for path in sources.glob("asmloom_*.h"))]
-    if tools.shared:
-        run([*command, "-shared", "-o", f"{NAME}.so", *objects], folder=sources)
-        names.append(f"{NAME}.so")
-    return {name: (sources / name).read_bytes() for name in names}
+    run([*tools.archiver, "rcs", static, *objects], folder=sources)
+
+    apple = "apple" in run([*command, "-dumpmachine"])
+    hide = "-Wl,-exported_symbol,_pqcrystals_*" if apple else "-Wl,--exclude-libs,ALL"
+    linked = {product.name: objects}
+    linked |= {name: [hide, f"{unit}.o", static] for name, unit in product.facades.items()}
+    shared = {f"lib{name}.so": inputs for name, inputs in linked.items() if tools.shared}
+    for name, inputs in shared.items():
+        # The caller defines the random source of another library's interface.
+        loose = ["-undefined", "dynamic_lookup"] * apple
+        run([*command, "-shared", *loose, "-o", name, *inputs], folder=sources)
+    headers = [*product.headers, *(path.name for path in sources.glob("asmloom_*.h"))]
+    return {name: (sources / name).read_bytes() for name in (static, *shared, *headers)}

@@ -16,6 +16,9 @@ from .generator.catalogue import Catalogue, catalogue
 from .generator.describe.kernels import SchedulerName
 from .generator.describe.target import Target, load_target
 from .generator.errors import InputError
+from .generator.export.manifest import with_manifest, write_exports
+from .generator.export.options import ApiName, Options, SchemeName
+from .generator.export.project import library_project, projects
 from .generator.files import write_files
 from .generator.library.bundle import kernel_bundle, library_bundle, symbols
 from .generator.library.compile import compile_library
@@ -26,9 +29,9 @@ from .proof import (
     clear_errors,
     laid_out,
     require_proof,
+    verify_export,
     verify_file,
     verify_files,
-    verify_folder,
 )
 
 __all__ = ["CheckFailed", "InputError"]
@@ -124,45 +127,63 @@ def verify(
             raise InputError(f"{target} has no contract; give one with --contract")
         return verify_file(Path(target), Path(contract or beside))
     if target is not None and Path(target).is_dir():
-        return verify_folder(Path(target), on_progress)
+        return verify_export(Path(target), on_progress)
     loaded = _load(target)
-    return verify_files(_exported(loaded, (), on_progress), on_progress)
-
-
-def _exported(target: Target, kernels: Sequence[str], on_progress: Progress) -> dict[str, str]:
-    parts = _kept(target, on_progress, kernels)
-    whole = target.settings.library is not None and not kernels
-    return (library_bundle if whole else kernel_bundle)(target, parts)
+    bundle = library_bundle if loaded.settings.library else kernel_bundle
+    return verify_files(bundle(loaded, _kept(loaded, on_progress)), on_progress)
 
 
 @clear_errors()
 def export(
-    target: Name, output: Name, *, kernels: Sequence[str] = (), on_progress: Progress = _quiet
+    target: Name,
+    output: Name,
+    *,
+    kernels: Sequence[str] = (),
+    prefix: str | None = None,
+    api: ApiName | None = None,
+    scheme: SchemeName = "ml-dsa",
+    force: bool = False,
+    on_progress: Progress = _quiet,
 ) -> Verification:
-    """Writes a verified folder that `cc -c *.c *.S` builds, or raises CheckFailed."""
-    loaded = _load(target)
-    if not (files := _exported(loaded, kernels, on_progress)):
-        raise InputError(f"{loaded.document.path}: nothing to export; add a [kernels.NAME] table")
-    verification = require_proof(files, on_progress)
-    write_files(Path(output), files)
-    return verification
+    """Writes a verified folder that `cc -c *.c *.S` builds, or raises CheckFailed.
+
+    Only with `force` does it replace a file that is not as an earlier export left it.
+    """
+    loaded, options = _load(target), Options.checked(prefix, api, scheme)
+    parts = _kept(loaded, on_progress, kernels)
+    folders, proofs = {}, []
+    for project in projects(loaded, parts, options, only_kernels=bool(kernels)):
+        proofs.append(proof := require_proof(project.files, on_progress))
+        folders[Path(output, project.place)] = with_manifest(
+            project.files, loaded.name, parts, options, proof.statuses, proof.chain_checked
+        )
+    write_exports(folders, force)
+    return Verification.of_all(proofs)
 
 
 def _built(
-    target: Target, parts: Sequence[generation.Generated], on_progress: Progress
+    target: Target, parts: Sequence[generation.Generated], options: Options, on_progress: Progress
 ) -> tuple[dict[str, bytes], Verification]:
-    files = library_bundle(target, parts)
-    verification = require_proof(files, on_progress)
+    project = library_project(target, parts, options)
+    verification = require_proof(project.files, on_progress)
     on_progress("compiling")
-    with laid_out(files) as folder:
-        return compile_library(folder, target), verification
+    with laid_out(project.files) as folder:
+        return compile_library(folder, target, project.product), verification
 
 
 @clear_errors()
-def build(target: Name | None, output: Name, *, on_progress: Progress = _quiet) -> Verification:
+def build(
+    target: Name | None,
+    output: Name,
+    *,
+    prefix: str | None = None,
+    api: ApiName | None = None,
+    scheme: SchemeName = "ml-dsa",
+    on_progress: Progress = _quiet,
+) -> Verification:
     """Generates, verifies and builds libasmloom_mldsa, or raises CheckFailed."""
-    loaded = _load(target)
-    library, verification = _built(loaded, _kept(loaded, on_progress), on_progress)
+    loaded, options = _load(target), Options.checked(prefix, api, scheme)
+    library, verification = _built(loaded, _kept(loaded, on_progress), options, on_progress)
     write_files(Path(output), library)
     return verification
 
@@ -176,7 +197,7 @@ def bench(
     if loaded.machine:
         host.require_host(loaded.machine)
     parts = _kept(loaded, on_progress)
-    library, _ = _built(loaded, parts, on_progress)
+    library, _ = _built(loaded, parts, Options(), on_progress)
     on_progress("timing")
     with laid_out({}) as folder:
         write_files(folder, library)

@@ -15,6 +15,7 @@ from typer import Argument, Exit, Option, Typer
 
 from . import api, display
 from .generator.describe.kernels import SchedulerName
+from .generator.export.options import ApiName, SchemeName
 
 app = Typer(
     help="Generates, schedules and proves assembly for ML-DSA.",
@@ -29,6 +30,9 @@ Target = Annotated[str, Argument(help=_TARGET_HELP)]
 AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
+Prefix = Annotated[str | None, Option(help="Start every symbol with this instead of asmloom_.")]
+Api = Annotated[ApiName | None, Option("--api", help="Add another library's interface.")]
+Scheme = Annotated[SchemeName, Option(help="FIPS 204, or its predecessor for existing keys.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -113,18 +117,43 @@ def verify(
 
 
 @app.command()
-def build(output: Output, target: AnyTarget = None) -> None:
+def build(
+    output: Output,
+    target: AnyTarget = None,
+    prefix: Prefix = None,
+    interface: Api = None,
+    scheme: Scheme = "ml-dsa",
+) -> None:
     """Generate, verify and build libasmloom_mldsa."""
     with _progress() as progress:
-        result = api.build(target, output, on_progress=progress)
-    print(f"built {output / 'libasmloom_mldsa.a'}: {display.summary(result)}")
+        result = api.build(
+            target, output, prefix=prefix, api=interface, scheme=scheme, on_progress=progress
+        )
+    print(f"built the library in {output}: {display.summary(result)}")
 
 
 @app.command()
-def export(target: Target, output: Output, kernel: Kernels = None) -> None:
+def export(
+    target: Target,
+    output: Output,
+    kernel: Kernels = None,
+    prefix: Prefix = None,
+    interface: Api = None,
+    scheme: Scheme = "ml-dsa",
+    force: Annotated[bool, Option("--force", help="Replace files that you changed.")] = False,
+) -> None:
     """Write verified sources for another project."""
     with _progress() as progress:
-        result = api.export(target, output, kernels=kernel or (), on_progress=progress)
+        result = api.export(
+            target,
+            output,
+            kernels=kernel or (),
+            prefix=prefix,
+            api=interface,
+            scheme=scheme,
+            force=force,
+            on_progress=progress,
+        )
     print(f"exported to {output}: {display.summary(result)}")
 
 

@@ -1,12 +1,13 @@
 """Hands generated files to the checker. The two meet only here, and only through files."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .generator.errors import InputError
+from .generator.export.manifest import exported_folders, is_plain_c
 from .verify import Report, VerifyError, check_file, check_folder
 from .verify.chain import broken_links
 
@@ -20,6 +21,21 @@ class Verification:
     @property
     def passed(self) -> bool:
         return all(report.passed for report in self.kernels) and not self.broken_links
+
+    @property
+    def statuses(self) -> dict[str, dict[str, str]]:
+        """By kernel and property."""
+        return {r.kernel: {f.property: f.status for f in r.findings} for r in self.kernels}
+
+    @staticmethod
+    def of_all(parts: "Sequence[Verification]") -> "Verification":
+        """A kernel that several hold counts once, unless they fare differently."""
+        reports = {(r.kernel, r.findings): r for part in parts for r in part.kernels}
+        return Verification(
+            tuple(reports.values()),
+            any(part.chain_checked for part in parts),
+            tuple(link for part in parts for link in part.broken_links),
+        )
 
     @property
     def failures(self) -> list[str]:
@@ -56,6 +72,7 @@ def clear_errors() -> Iterator[None]:
 def laid_out(files: Mapping[str, str]) -> Iterator[Path]:
     with TemporaryDirectory(prefix="asmloom-") as folder:
         for name, text in files.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text, encoding="utf-8")
         yield Path(folder)
 
@@ -69,6 +86,12 @@ def verify_folder(folder: Path, on_progress: Callable[[str], None]) -> Verificat
     if not (folder / "chain.toml").exists():
         return Verification(reports)
     return Verification(reports, chain_checked=True, broken_links=tuple(broken_links(folder)))
+
+
+def verify_export(folder: Path, on_progress: Callable[[str], None]) -> Verification:
+    """From what the folder holds now, whatever its manifest says was proved."""
+    folders = [inner for inner in exported_folders(folder) if not is_plain_c(inner)]
+    return Verification.of_all([verify_folder(inner, on_progress) for inner in folders])
 
 
 def verify_files(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:

@@ -1,0 +1,1 @@
+"""Turns kernels and the library into a folder for another project."""

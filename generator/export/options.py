@@ -1,0 +1,34 @@
+"""What a user may ask of an export, beyond its target."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..errors import InputError, suggest
+from ..pipeline import PREFIX
+
+ApiName = Literal["pqcrystals", "pqclean", "pqm4"]
+SchemeName = Literal["ml-dsa", "dilithium-round3"]
+
+
+@dataclass(frozen=True)
+class Options:
+    prefix: str = PREFIX
+    api: ApiName | None = None
+    scheme: SchemeName = "ml-dsa"
+
+    @staticmethod
+    def checked(prefix: str | None, api: ApiName | None, scheme: SchemeName) -> "Options":
+        if prefix is not None and not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,63}", prefix):
+            raise InputError(
+                f"--prefix {prefix!r} cannot start a C name;"
+                " write a letter, then up to 63 letters, digits or _"
+            )
+        for option, value, known in ("api", api, ApiName), ("scheme", scheme, SchemeName):
+            if value is not None and value not in get_args(known):
+                raise InputError(f"unknown --{option} {value!r}; {suggest(value, get_args(known))}")
+        return Options((prefix or PREFIX).removesuffix("_") + "_", api, scheme)
+
+    @property
+    def round3(self) -> bool:
+        return self.scheme == "dilithium-round3"
