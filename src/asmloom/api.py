@@ -135,7 +135,7 @@ def verify(
 
 @clear_errors()
 def export(
-    target: Name,
+    target: Name | None,
     output: Name,
     *,
     kernels: Sequence[str] = (),

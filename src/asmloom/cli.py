@@ -26,7 +26,6 @@ app = Typer(
 )
 
 _TARGET_HELP = "A shipped target's name or a TOML file."
-Target = Annotated[str, Argument(help=_TARGET_HELP)]
 AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
@@ -134,8 +133,8 @@ def build(
 
 @app.command()
 def export(
-    target: Target,
     output: Output,
+    target: AnyTarget = None,
     kernel: Kernels = None,
     prefix: Prefix = None,
     interface: Api = None,
