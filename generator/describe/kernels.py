@@ -50,16 +50,19 @@ class Pointwise(Kernel):
 class KeccakStream(Table):
     state: Literal["memory", "registers"] = "memory"
     rotation: Literal["eager", "lazy"] = "eager"
-    parity: Literal["running", "reload"] = "reload"
-    kept: int = Field(default=0, ge=0, le=4)  # lanes that skip memory between rounds  # of a state in memory
+    logic: Literal["binary", "ternary"] = "binary"  # ternary: three inputs, the first overwritten
+    parity: Literal["running", "reload"] = "reload"  # of a state in memory
+    kept: int = Field(default=0, ge=0, le=4)  # lanes that skip memory between rounds
 
 
 class Keccak(Kernel):
-    units: tuple[Literal["vector", "scalar"], ...] = Field(min_length=1, max_length=2)
+    # A lane is one state in vector registers.
+    units: tuple[Literal["vector", "scalar", "lane"], ...] = Field(min_length=1, max_length=2)
     rounds_per_loop: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 2
     twist: int = Field(default=0, ge=0, le=63)
     vector: KeccakStream = KeccakStream()
     scalar: KeccakStream = KeccakStream()
+    lane: KeccakStream = KeccakStream()
 
 
 class Transpose(Kernel):

@@ -72,6 +72,7 @@ class Isa(Table):
     memory_operands: bool = False
     lane_operands: bool = False  # a multiplication can take its factor from one lane
     fuses_branches: bool = False
+    permutes_bytes: bool = False  # across a whole vector, not only within 16 bytes
     compress: Literal["lane-indices", "byte-indices", "native"]
     files: dict[str, RegisterFile]
     views: dict[str, View]
@@ -85,6 +86,11 @@ class Isa(Table):
     @property
     def lanes(self) -> int:
         return self.vector_bytes // 4
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether a comparison gives a bit for each lane, in a register of its own kind."""
+        return "mask" in self.views
 
     @cached_property
     def forms(self) -> dict[tuple[str, int], list[Form]]:

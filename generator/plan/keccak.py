@@ -8,6 +8,7 @@ from .keccak_constants import ROUNDS
 from .keccak_memory import MemoryStream, twisted_constants
 from .keccak_resident import ResidentStream
 from .keccak_steps import Eager, Lazy
+from .keccak_ternary import TernaryStream
 from .operands import DataTable, Memory, Register, Step, Steps, argument, scalar
 from .request import Plan, Request
 
@@ -27,8 +28,10 @@ class KeccakPlan(Plan):
 def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
     if len(set(kernel.units)) < len(kernel.units):
         request.refuse("units", "name each unit once")
+    if "lane" in kernel.units and (len(kernel.units) > 1 or "lane" not in request.isa.views):
+        request.refuse("units", 'a lane runs alone, and only where models/isa has a "lane" view')
     ways = {unit: request.isa.vector_bytes // 8 if unit == "vector" else 1 for unit in kernel.units}
-    names = {"vector": "states", "scalar": "state"}
+    names = {"vector": "states", "scalar": "state", "lane": "state"}
     streams = [
         _stream(kernel, request, unit, argument(names[unit]), 8 * ways[unit]) for unit in ways
     ]
@@ -62,9 +65,13 @@ def _stream(
         if kernel.twist:
             request.refuse("twist", "it needs every state in memory; leave it out")
         algebra = Lazy if options.rotation == "lazy" else Eager
-        return ResidentStream(algebra(Steps(unit)), state, lane_bytes)
-    if options.rotation == "lazy":
-        request.refuse(unit, 'lazy rotation needs state = "registers"')
+        if options.logic == "binary":
+            return ResidentStream(algebra(Steps(unit)), state, lane_bytes)
+        if algebra is Lazy:
+            request.refuse(unit, "lazy rotation and ternary logic do not mix; choose one")
+        return TernaryStream(algebra(Steps(unit)), state, lane_bytes)
+    if options.rotation == "lazy" or options.logic == "ternary":
+        request.refuse(unit, 'lazy rotation and ternary logic need state = "registers"')
     if kernel.rounds_per_loop % 2:
         request.refuse("rounds_per_loop", "a state in memory needs an even number")
     return MemoryStream(unit, state, lane_bytes, options, kernel.twist)

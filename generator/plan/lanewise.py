@@ -9,10 +9,12 @@ from ..describe.kernels import MAX_UNROLL, Lanewise
 from ..formula import FormulaError, integer, specialise
 from .operands import RESULT, Loop, Register, Steps, argument
 from .packing import Stream
-from .recipe import Expander, in_register
+from .permuted import PermutedStream
+from .recipe import Expander
 from .request import LoopPlan, Request
 
 FLAGS = Register("flags")
+CONDITIONS = ("flag", "accept")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class BoundRecipe:
 
     kernel: Lanewise
     request: Request
+    absent: int = 0  # the lanes that the first vector lacks
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -43,7 +46,7 @@ class BoundRecipe:
         document, key = self.request.target.document, self._key("arguments", name)
         with document.blame(key):
             bits = integer(buffer.bits, self.parameters)
-            stream = Stream(argument(name), bits, buffer.signed, self.request.isa.lanes)
+            stream = self._stream(name, bits, buffer.signed)
             if fault := stream.fault(written=buffer.access != "read"):
                 raise FormulaError(f"{bits} bits: {fault}")
             given, promised = (
@@ -56,13 +59,19 @@ class BoundRecipe:
         )
 
     def stream(self, buffer: Argument) -> Stream:
-        signed = buffer.type.startswith("int")
-        return Stream(argument(buffer.name), buffer.bits, signed, self.request.isa.lanes)
+        return self._stream(buffer.name, buffer.bits, buffer.type.startswith("int"))
+
+    def _stream(self, name: str, bits: int, signed: bool) -> Stream:
+        isa = self.request.isa
+        if isa.permutes_bytes:
+            return PermutedStream(argument(name), bits, signed, isa.lanes, self.absent)
+        return Stream(argument(name), bits, signed, isa.lanes)
 
     def vectors_per_iteration(self, walked: tuple[Argument, ...]) -> int:
         """The fewest, from `unroll` up, that suit every buffer's packing."""
-        lanes, count = self.request.isa.lanes, self.kernel.count
-        for vectors in range(min(self.kernel.unroll, count // lanes) or 1, MAX_UNROLL + 1):
+        lanes, count = self.request.isa.lanes, self.kernel.count + self.absent
+        unroll = count if self.absent else self.kernel.unroll  # no loop has a short first vector
+        for vectors in range(min(unroll, count // lanes) or 1, MAX_UNROLL + 1):
             if count % (vectors * lanes) == 0 and all(
                 self.stream(a).fits(vectors, a.access != "write", a.access != "read")
                 for a in walked
@@ -72,7 +81,7 @@ class BoundRecipe:
 
     def loop(self, walked: tuple[Argument, ...], vectors: int) -> Loop:
         streams = map(self.stream, walked)
-        count = self.kernel.count // (vectors * self.request.isa.lanes)
+        count = (self.kernel.count + self.absent) // (vectors * self.request.isa.lanes)
         return Loop(count, tuple((stream.pointer, stream.size(vectors)) for stream in streams))
 
     def run(self, steps: Steps, index: int, vectors: int, wanted: list[str]) -> list[Register]:
@@ -82,12 +91,16 @@ class BoundRecipe:
             for buffer in self.arguments
             if buffer.access != "write"
         }
-        expander = Expander(steps, self.parameters, self.request.target.settings.routines)
+        routines = self.request.target.settings.routines
+        expander = Expander(steps, self.parameters, routines, self.request.isa.has_masks)
         with self.request.target.document.blame(self._key("steps")):
             values = expander.run(self.recipe.steps, inputs)
             if unset := [name for name in wanted if name not in values]:
                 raise FormulaError(f"no step sets {unset[0]!r}; add one")
-            return [in_register(values[name]) for name in wanted]
+            return [
+                (expander.as_condition if name in CONDITIONS else expander.in_lanes)(values[name])
+                for name in wanted
+            ]
 
     def promise(self, text: str | None, *key: str) -> str:
         """A formula of the contract, with the parameters filled in."""
@@ -108,21 +121,21 @@ def plan_lanewise(kernel: Lanewise, request: Request) -> LoopPlan:
     if not outputs and not flagged:
         request.refuse("recipe", "it neither writes nor returns anything; give it an output")
 
-    steps = Steps()
+    steps, flags = Steps(), FLAGS["mask"] if request.isa.has_masks else FLAGS
     if flagged:
-        steps.do("zero", FLAGS)
+        steps.do("zero", flags)
     before = steps.take()
     results = []
     for index in range(vectors):
         results.append(bound.run(steps, index, vectors, [*outputs, *["flag"] * flagged]))
         if flagged:
-            steps.do("bit_or", FLAGS, FLAGS, results[-1][-1])
+            steps.do("bit_or", flags, flags, results[-1][-1])
         for position, stream in enumerate(outputs.values()):
             if (first := index + 1 - stream.group) % stream.group == 0:
                 stream.store(steps, [row[position] for row in results[first:]], first, vectors)
     body = steps.take()
     if flagged:
-        steps.do("any_set", RESULT, FLAGS)
+        steps.do("any_set", RESULT, flags)
 
     ensures = {name: bound.promise(recipe.ensures.get(name), "ensures", name) for name in outputs}
     function: dict[str, object] = {"kind": "lanewise", "outputs": ensures}

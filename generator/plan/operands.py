@@ -92,8 +92,8 @@ class Steps:
     def do(self, op: str, *operands: object) -> None:
         self._steps.append(Step(op, operands, self.unit))
 
-    def value(self, op: str, *operands: object) -> Register:
-        result = self.fresh()
+    def value(self, op: str, *operands: object, view: str | None = None) -> Register:
+        result = self.fresh()[view or self.unit]
         self.do(op, result, *operands)
         return result
 

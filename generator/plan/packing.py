@@ -103,9 +103,13 @@ class Stream:
         return steps.value("shuffle_bytes", value, constant(indices, 8))
 
     @property
+    def _segment(self) -> int:
+        return SEGMENT
+
+    @property
     def _heads(self) -> range:
         """The first lane of each segment."""
-        return range(0, self.lanes, 4)
+        return range(0, self.lanes, self._segment // 4)
 
     def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
         """Stores one group, whose first vector is number `index` of the iteration."""
@@ -119,32 +123,42 @@ class Stream:
             value = steps.value("merge_fields", value, container, width)
             width, container = 2 * width, 2 * container
         value = self._compact(steps, value, width, container)
-        length = SEGMENT * width // container
+        length = self._segment * width // container
         for segment in range(len(self._heads)):
             start = place + segment * length
             # Later stores cover what a whole segment writes too much.
-            spills_over = start.offset + SEGMENT > self.size(vectors)
-            pieces = _pieces(length if spills_over else SEGMENT)
-            steps.do("store_segment", start, value, segment, pieces)
+            has_room = start.offset + self._segment <= self.size(vectors)
+            self._store_segment(steps, start, value, segment, self._segment if has_room else length)
+
+    def _store_segment(
+        self, steps: Steps, place: Memory, value: Register, segment: int, length: int
+    ) -> None:
+        steps.do("store_segment", place, value, segment, _pieces(length))
 
     def _compact(self, steps: Steps, value: Register, width: int, container: int) -> Register:
         """Closes the gaps between fields, leaving each segment's bytes at its start."""
-        fields = 8 * SEGMENT // container
+        fields = 8 * self._segment // container
         if width % 8:
             shifts = tuple(field * width % 8 for field in range(fields)) * len(self._heads)
             value = steps.value("shift_left_each", value, shifts)
-        sources: list[list[int]] = [[] for _ in range(SEGMENT)]
+        sources: list[list[int]] = [[] for _ in range(fields * width // 8)]
         for field in range(fields):
             covered = range(field * width // 8, ((field + 1) * width + 7) // 8)
             for byte, position in enumerate(covered):
                 sources[position].append(field * container // 8 + byte)
         result = None
         for rank in range(max(map(len, sources))):
-            indices = [found[rank] if rank < len(found) else ZERO for found in sources]
-            part = steps.value("shuffle_bytes", value, constant(indices, 8))
+            ranked = [found[rank] if rank < len(found) else None for found in sources]
+            part = self._pick_bytes(steps, value, ranked)
             result = steps.value("bit_or", result, part) if result else part
         assert result is not None
         return result
+
+    def _pick_bytes(self, steps: Steps, value: Register, sources: list[int | None]) -> Register:
+        """Fills the start of each segment, with a zero for None."""
+        indices = [ZERO if source is None else source for source in sources]
+        padded = indices + [ZERO] * (SEGMENT - len(indices))
+        return steps.value("shuffle_bytes", value, constant(padded, 8))
 
 
 def _pieces(length: int) -> tuple[tuple[int, int], ...]:

@@ -25,6 +25,7 @@ _INFIX: dict[type[ast.AST], str] = {
     ast.Lt: "less",
     ast.Eq: "equal",
 }
+_COMPARISONS = {"greater", "equal"}
 _SHIFTS = {"shift_left", "shift_right", "shift_right_unsigned"}
 _COMMUTATIVE = {"add", "mul", "bit_and", "bit_or", "bit_xor", "min", "max", "min_unsigned", "equal"}
 _ARITY = dict.fromkeys([*_INFIX.values(), *_SHIFTS, *_COMMUTATIVE, "and_not"], 2) | {"abs": 1}
@@ -44,6 +45,16 @@ class Expander:
     steps: Steps
     parameters: Mapping[str, int]
     routines: Mapping[str, Routine] = field(default_factory=dict)
+    has_masks: bool = False  # comparisons then give masks, which become lanes only if they must
+
+    def in_lanes(self, value: Value) -> Register:
+        register = in_register(value)
+        return self.steps.value("mask_to_lanes", register) if _is_mask(value) else register
+
+    def as_condition(self, value: Value) -> Register:
+        if self.has_masks and not _is_mask(value):
+            return self.steps.value("lanes_to_mask", in_register(value), view="mask")
+        return in_register(value)
 
     def run(
         self, steps: Sequence[str], inputs: Mapping[str, Value], depth: int = 0
@@ -111,11 +122,20 @@ class Expander:
         if op in _SHIFTS:
             if not isinstance(values[1], int) or not 0 < values[1] < 32:
                 raise FormulaError(f"{op} needs a constant count from 1 to 31")
-            return self.steps.value(op, in_register(values[0]), values[1])
+            return self.steps.value(op, self.in_lanes(values[0]), values[1])
         # A constant goes last, where it can be a memory operand.
         if op == "less" or (op in _COMMUTATIVE and isinstance(values[0], int)):
             values.reverse()
-        return self.steps.value("greater" if op == "less" else op, *map(in_register, values))
+        if op == "bit_and" and any(map(_is_mask, values)):
+            value, mask = sorted(values, key=_is_mask)
+            return self.steps.value("keep_where", self.in_lanes(value), mask)
+        op = "greater" if op == "less" else op
+        view = "mask" if self.has_masks and op in _COMPARISONS else None
+        return self.steps.value(op, *map(self.in_lanes, values), view=view)
+
+
+def _is_mask(value: Value) -> bool:
+    return isinstance(value, Register) and value.view == "mask"
 
 
 def in_register(value: Value) -> Register:

@@ -9,7 +9,10 @@ from .request import LoopPlan, Request
 
 
 def plan_sample(kernel: Sample, request: Request) -> LoopPlan:
-    bound = BoundRecipe(kernel, request)
+    # With masks, the count may leave half a vector. That goes first, where its store has room.
+    half = request.isa.lanes // 2
+    is_uneven = request.isa.has_masks and kernel.count > half == kernel.count % (2 * half)
+    bound = BoundRecipe(kernel, request, absent=half * is_uneven)
     accesses = [buffer.access for buffer in bound.arguments]
     if accesses != ["write", "read"] or bound.arguments[0].type != "int32":
         request.refuse("recipe", "a sampler's arguments are one int32 output, then one input")
@@ -24,6 +27,8 @@ def plan_sample(kernel: Sample, request: Request) -> LoopPlan:
     steps = Steps()
     for index in range(vectors):
         value, accepted = bound.run(steps, index, vectors, [out.name, "accept"])
+        if is_uneven and index == 0:
+            accepted = steps.value("keep_first", accepted, half, view="mask")
         steps.do("append", argument(out.name), RESULT, value, accepted, table)
 
     accept = bound.promise(bound.recipe.accepts, "accepts")

@@ -90,7 +90,8 @@ def parse_instruction(line: str, isa: Isa) -> Instruction:
         for view, name in _REGISTER.findall(text):
             if view not in isa.views:
                 raise InputError(f"a template wrote {line.strip()!r}; {suggest(view, isa.views)}")
-            operands.append(Operand(view, name, role))
+            is_predicate = text.find(f"{{{view}<{name}>}}") > 0
+            operands.append(Operand(view, name, "read" if is_predicate else role))
     sizes = [isa.views[o.view].bytes for o in operands if o.role != "address"]
     access = memory and _access(*memory, size=max(sizes, default=8))
     text = f"{mnemonic} {', '.join(fields)}".strip().replace("{", "{{").replace("}", "}}")
