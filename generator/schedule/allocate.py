@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import count
 
 from .problem import Problem, Slot
+from .recolour import recoloured
 
 
 def allocate(problem: Problem, order: Sequence[int]) -> tuple[Slot, ...]:
@@ -71,6 +72,7 @@ class _Allocator:
             self.slots.append(Slot("run", number, registers))
             self._release(written, position)
             self.done += 1
+        self.slots, self.register = recoloured(self.problem, self.slots, self.register)
         self._go_home()
         return self.slots
 
