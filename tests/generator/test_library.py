@@ -1,0 +1,114 @@
+"""A target may change how the library computes, but not what."""
+
+import ctypes
+import json
+import tomllib
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
+
+import asmloom
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.host import can_run
+
+ROOT = Path(__file__).parents[2]
+SPARSE = 'library = { ct0 = "sparse", ct1 = "sparse" }\n'
+FIELDS = SPARSE + "".join(
+    f'kernels.{product}_{name} = {{ packing = "fields", word_bits = BITS }}\n'
+    for product in ("cs", "ct0", "ct1")
+    for name in (44, 65, 87)
+)
+CHOICES = {
+    "ntt": 'library.cs = "ntt"',
+    "lanes": SPARSE,
+    "fields in 32 bits": FIELDS.replace("BITS", "32"),
+    "fields in 64 bits": FIELDS.replace("BITS", "64"),
+    "for one set": 'library.ct1.65 = "sparse"\nkernels.ntt.portable = true',
+    "no hybrid keccak": "kernels.keccak_hybrid.portable = true",
+    "any job in the scalar lane": 'library.scalar_jobs = "any"',
+}
+needs_avx2 = pytest.mark.skipif(not can_run(load_target("zen3").machine), reason="needs AVX2")
+
+
+@needs_avx2
+@pytest.mark.parametrize("choice", CHOICES)
+def test_every_choice_gives_the_standard_signatures(target, choice):
+    assert asmloom.build(target('extends = "zen3"\n' + CHOICES[choice]), "built").passed
+    library = ctypes.CDLL(str(Path("built/libasmloom_mldsa.so").absolute()))
+    size = ctypes.c_size_t
+    for name, standard in ((44, ML_DSA_44), (65, ML_DSA_65), (87, ML_DSA_87)):
+        sign = getattr(library, f"asmloom_mldsa{name}_sign_with_rnd")
+        verify = getattr(library, f"asmloom_mldsa{name}_verify")
+        pk, sk = standard.key_derive(bytes(32))
+        for message in b"a", b"b", b"c":
+            expected = standard.sign(sk, message, deterministic=True)
+            sig = ctypes.create_string_buffer(len(expected))
+            assert sign(sig, message, size(1), None, size(0), bytes(32), sk) == 0
+            assert sig.raw == expected
+            assert verify(sig, size(len(sig)), message, size(1), None, size(0), pk) == 0
+            assert verify(sig, size(len(sig)), b"x", size(1), None, size(0), pk) == -1
+
+
+def test_a_broken_chain_fails_the_build_although_each_kernel_is_proved(run, target):
+    path = target('extends = "zen3"\nkernels.inverse_ntt.input = ["1 - q", "q - 1"]')
+    status, _, err = run("build", path, "-o", "built")
+    assert status == 1
+    assert "inverse_ntt.a accepts [-8380416, 8380416], not all of" in err
+    assert not Path("built").exists()
+    report = json.loads(run("verify", path, "--json").out)
+    assert all(kernel["passed"] for kernel in report["kernels"])
+    assert not report["passed"]
+
+
+def test_every_restricted_input_is_in_the_chain():
+    links = tomllib.loads((ROOT / "lib/chain.toml").read_text())["links"].values()
+    sinks = [pattern for link in links for pattern in link["sinks"]]
+    restricted = [
+        f"{path.name.partition('.')[0]}.{argument['name']}"
+        for path in ROOT.glob("out/*/*.contract.toml")
+        for argument in tomllib.loads(path.read_text())["arguments"]
+        if "input" in argument and argument["name"] != "table"  # its bound is part of its meaning
+    ]
+    assert "ntt.a" in restricted
+    assert not {name for name in restricted if not any(fnmatchcase(name, s) for s in sinks)}
+
+
+@pytest.mark.parametrize(
+    ("change", "phrase"),
+    [
+        ('kernels.ntt.order = "native"', "order = standard, not native"),
+        ("kernels.inverse_ntt.scale = 1", "scale = 4193792, not 1"),
+        ("kernels.cs_44.terms = 38", "terms = 39, not 38"),
+        ("kernels.cs_65.bound = 2", "bound = 4, not 2"),
+        ("kernels.check_z_44.parameters.beta = 0", "returns_any"),
+    ],
+)
+def test_a_kernel_cannot_change_its_meaning(target, change, phrase):
+    with pytest.raises(asmloom.InputError, match=phrase):
+        asmloom.build(target(f'extends = "zen3"\n{change}'), "built")
+
+
+def test_an_export_is_judged_by_what_it_now_holds(run):
+    assert run("export", "zen3", "--kernel", "dot_1", "-o", "export").status == 0
+    status, out, _ = run("verify", "export")
+    assert status == 0
+    assert out.count("proved") == 6
+    source = Path("export/dot_1.S")
+    source.write_text(source.read_text().replace("vpsubq", "vpaddq", 1))
+    status, out, err = run("verify", "export")
+    assert status == 1
+    assert "failed" in out
+    assert "dot_1.S" in err
+
+
+@needs_avx2
+def test_the_profile_counts_calls_and_gives_floors(run):
+    timings = json.loads(run("bench", "zen3", "--profile", "--json").out)
+    assert len(timings) == 15
+    verify = next(t for t in timings if (t["parameter_set"], t["operation"]) == ("87", "verify"))
+    shares = {share["function"]: share for share in verify["profile"]}
+    assert shares["ntt"]["calls"] == 7 + 1 + 8
+    assert shares["ntt"]["floor_ticks"] > 0
+    assert sum(share["ticks"] for share in shares.values()) == pytest.approx(verify["ticks"])
