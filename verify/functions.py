@@ -93,6 +93,7 @@ class Pointwise(Table):
 class Keccak(Table):
     kind: Literal["keccak"]
     states: Annotated[tuple[str, ...], Field(min_length=1)]
+    interleaved: StrictBool = False
 
     def check(self, buffers: Buffers) -> None:
         for name in self.states:
@@ -103,6 +104,23 @@ class Keccak(Table):
                 f"{name!r} must hold a multiple of 25 uint64, not {state.count} {state.type}",
             )
             require(not state.input and not state.output, f"state {name!r} takes no range")
+
+
+class Interleave(Table):
+    kind: Literal["interleave"]
+    state: str
+    data: str
+    absorb: StrictBool = False
+
+    def check(self, buffers: Buffers) -> None:
+        state = buffers.read(self.state)
+        data = buffers.read(self.data, 8 * state.count) if self.absorb else None
+        output = buffers.write(self.state) if data else buffers.write(self.data, 8 * state.count)
+        require(
+            (state.type, (data or output).type) == ("uint64", "uint8"),
+            f"{self.state!r} must hold uint64, and {self.data!r} uint8",
+        )
+        require(not output.output, f"{output.name!r} takes no range")
 
 
 class Transpose(Table):
@@ -185,4 +203,4 @@ class Sparse(Table):
         )
 
 
-Function = Ntt | Pointwise | Keccak | Transpose | Lanewise | Sample | Sparse
+Function = Ntt | Pointwise | Keccak | Interleave | Transpose | Lanewise | Sample | Sparse

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .image import Image
     from .machine import Machine
 
-PACKAGES = {"x86-64": ".x86", "aarch64": ".aarch64"}
+PACKAGES = {"x86-64": ".x86", "aarch64": ".aarch64", "armv7m": ".thumb"}
 """Each contract `isa`, and the subpackage whose `ISA` describes it."""
 
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import xor
 
 from .contract import Contract, Inputs
 from .formula import evaluate, names_in, parse
-from .functions import Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+from .functions import Interleave, Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+
+INTERLEAVED_BITS = (*range(0, 64, 2), *range(1, 64, 2))
+"""Which bit of a lane each bit of its interleaved word holds."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,16 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             products = [a * b for a, b in zip(inputs[f.left], inputs[f.right], strict=True)]
             sums = [f.scale * sum(products[i :: f.n]) % f.q for i in range(f.n)]
             return Expected({f.output: sums}, f.q)
+        case Keccak(interleaved=True):
+            plain = {name: [*map(_deinterleaved, inputs[name])] for name in f.states}
+            return Expected({n: [*map(_interleaved, _permute_each(plain[n]))] for n in f.states})
+        case Interleave(absorb=True):
+            data = bytes(inputs[f.data])
+            added = (int.from_bytes(data[i : i + 8], "little") for i in range(0, len(data), 8))
+            return Expected({f.state: [*map(xor, inputs[f.state], map(_interleaved, added))]})
+        case Interleave():
+            squeezed = (_deinterleaved(word).to_bytes(8, "little") for word in inputs[f.state])
+            return Expected({f.data: list(b"".join(squeezed))})
         case Keccak():
             return Expected({name: _permute_each(inputs[name]) for name in f.states})
         case Transpose():
@@ -106,6 +120,14 @@ def keccak_f1600(a: list[int]) -> list[int]:
         ]
         a[0] ^= constant
     return a
+
+
+def _interleaved(lane: int) -> int:
+    return sum((lane >> bit & 1) << place for place, bit in enumerate(INTERLEAVED_BITS))
+
+
+def _deinterleaved(word: int) -> int:
+    return sum((word >> place & 1) << bit for place, bit in enumerate(INTERLEAVED_BITS))
 
 
 def _permute_each(words: list[int]) -> list[int]:

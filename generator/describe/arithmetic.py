@@ -71,6 +71,8 @@ class MultiplicationForm(Table):
     constants: dict[Identifier, str]
     low: str
     high: str
+    largest: int = 2**31  # input that it can take
+    addend: bool = False  # its macro can add a value to the product at no cost
 
 
 class Multiplication(MultiplicationForm):

@@ -44,6 +44,7 @@ class Pointwise(Kernel):
     right: Range = ("1 - q", "q - 1")
     unroll: Unroll = 1
     pipeline: Share = 0
+    products: Literal["long", "limbs"] = "long"
     odd_lanes: tuple[Literal["load", "shuffle"], ...] = Field(default=("load",), min_length=1)
 
 
@@ -60,9 +61,16 @@ class Keccak(Kernel):
     units: tuple[Literal["vector", "scalar", "lane"], ...] = Field(min_length=1, max_length=2)
     rounds_per_loop: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 2
     twist: int = Field(default=0, ge=0, le=63)
+    lazy_rounds: Literal["none", "three-in-four", "all"] = "three-in-four"  # on 32-bit cores
     vector: KeccakStream = KeccakStream()
     scalar: KeccakStream = KeccakStream()
     lane: KeccakStream = KeccakStream()
+
+
+class Interleave(Kernel):
+    lanes: int = Field(ge=1, le=25)
+    absorb: bool = False
+    unroll: int = Field(default=1, ge=1, le=25)
 
 
 class Transpose(Kernel):
@@ -96,6 +104,7 @@ KINDS: dict[str, type[Kernel]] = {
     "ntt": Ntt,
     "pointwise": Pointwise,
     "keccak": Keccak,
+    "interleave": Interleave,
     "transpose": Transpose,
     "lanewise": Lanewise,
     "sample": Sample,

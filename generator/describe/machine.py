@@ -52,6 +52,11 @@ class Shuffle(Table):
     cost: PositiveInt = 1
 
 
+class Fusion(Table):
+    pair: str  # a regular expression for two instructions, joined by "; "
+    into: str
+
+
 class Toolchain(Table):
     """What builds for an architecture on a machine of another."""
 
@@ -67,6 +72,7 @@ class Isa(Table):
     templates: tuple[str, ...]  # folders, the most specific first
     toolchain: Toolchain
     address: str
+    reach: PositiveInt = 1 << 20  # the first offset that an address cannot have
     arguments: tuple[str, ...]
     result: str
     memory_operands: bool = False
@@ -77,6 +83,7 @@ class Isa(Table):
     files: dict[str, RegisterFile]
     views: dict[str, View]
     shuffles: dict[str, Shuffle] = {}
+    fusions: tuple[Fusion, ...] = ()
     instructions: tuple[Form, ...]
 
     @property
@@ -121,6 +128,16 @@ class Timing(Table):
     source: str = Field(min_length=1)
 
 
+class Stalls(Table):
+    """Cycles that an instruction gains or loses by the one before it."""
+
+    first_load: NonNegativeInt  # of a run of loads
+    load_after_store: NonNegativeInt
+    store_after_load: int
+    fresh_address: NonNegativeInt  # made by the instruction before
+    writeback_after_load: NonNegativeInt = 0
+
+
 class Core(Table):
     description: str
     isa: str
@@ -134,6 +151,7 @@ class Core(Table):
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
     compiler_flags: tuple[str, ...] = ()
+    stalls: Stalls | None = None
     sources: dict[str, str]
     timings: dict[str, Timing]
 

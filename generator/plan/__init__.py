@@ -5,6 +5,7 @@ from typing import Any
 
 from ..describe.machine import Machine
 from ..describe.target import Target
+from .interleave import plan_interleave
 from .keccak import plan_keccak
 from .lanewise import plan_lanewise
 from .ntt import plan_ntt
@@ -18,6 +19,7 @@ _PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
     "ntt": plan_ntt,
     "pointwise": plan_pointwise,
     "keccak": plan_keccak,
+    "interleave": plan_interleave,
     "transpose": plan_transpose,
     "lanewise": plan_lanewise,
     "sample": plan_sample,

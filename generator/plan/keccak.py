@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..contract import Argument, Contract
 from ..describe.kernels import Keccak, KeccakStream
 from .keccak_constants import ROUNDS
+from .keccak_halves import CONTRACT, PERIOD, Halves
 from .keccak_memory import MemoryStream, twisted_constants
 from .keccak_resident import ResidentStream
 from .keccak_steps import Eager, Lazy
@@ -30,6 +31,8 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
         request.refuse("units", "name each unit once")
     if "lane" in kernel.units and (len(kernel.units) > 1 or "lane" not in request.isa.views):
         request.refuse("units", 'a lane runs alone, and only where models/isa has a "lane" view')
+    if request.isa.lanes == 1:
+        return _plan_halves(kernel, request)
     ways = {unit: request.isa.vector_bytes // 8 if unit == "vector" else 1 for unit in kernel.units}
     names = {"vector": "states", "scalar": "state", "lane": "state"}
     streams = [
@@ -55,6 +58,16 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
     tables = (DataTable("round_constants", 64, values),)
     iterations, stride = ROUNDS // len(rounds), 8 * widest * len(rounds)
     return KeccakPlan("keccak", contract, tables, before, rounds, after, iterations, stride)
+
+
+def _plan_halves(kernel: Keccak, request: Request) -> KeccakPlan:
+    if kernel.units != ("scalar",):
+        request.refuse("units", 'a 32-bit core has only ["scalar"]; or set portable = true')
+    if (count := kernel.rounds_per_loop) % PERIOD:
+        request.refuse("rounds_per_loop", f"a 32-bit core needs a multiple of {PERIOD}")
+    halves = Halves(kernel)
+    parts = halves.before, halves.rounds, halves.after
+    return KeccakPlan("keccak", CONTRACT, (halves.table,), *parts, ROUNDS // count, 8 * count)
 
 
 def _stream(

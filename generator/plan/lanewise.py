@@ -9,6 +9,7 @@ from ..describe.kernels import MAX_UNROLL, Lanewise
 from ..formula import FormulaError, integer, specialise
 from .operands import RESULT, Loop, Register, Steps, argument
 from .packing import Stream
+from .packing_words import WordStream
 from .permuted import PermutedStream
 from .recipe import Expander
 from .request import LoopPlan, Request
@@ -58,13 +59,15 @@ class BoundRecipe:
             name, kind, self.kernel.count, buffer.access, buffer.secret, given, promised
         )
 
-    def stream(self, buffer: Argument) -> Stream:
+    def stream(self, buffer: Argument) -> Stream | WordStream:
         return self._stream(buffer.name, buffer.bits, buffer.type.startswith("int"))
 
-    def _stream(self, name: str, bits: int, signed: bool) -> Stream:
+    def _stream(self, name: str, bits: int, signed: bool) -> Stream | WordStream:
         isa = self.request.isa
         if isa.permutes_bytes:
             return PermutedStream(argument(name), bits, signed, isa.lanes, self.absent)
+        if isa.lanes == 1:
+            return WordStream(argument(name), bits, signed)
         return Stream(argument(name), bits, signed, isa.lanes)
 
     def vectors_per_iteration(self, walked: tuple[Argument, ...]) -> int:

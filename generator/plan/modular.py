@@ -33,6 +33,7 @@ class Multiplier:
         form = next(
             (described.isa[t] for t in request.isa.templates if t in described.isa), described
         )
+        self.largest, self.takes_addend = form.largest, form.addend
         self._document, self._key = request.target.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
         with self._document.blame(self._key):
@@ -100,7 +101,7 @@ class TwiddleTable:
         return operands
 
     def _load(self, steps: Steps, column: Factors) -> Register | Memory | LaneOf:
-        if all(len(set(lanes)) == 1 for lanes in column):
+        if self.lanes > 1 and all(len(set(lanes)) == 1 for lanes in column):
             number = self._words.setdefault(column, len(self._words))
             if self.lane_operands:
                 return self._lane(steps, number)

@@ -1,10 +1,10 @@
 """Plans an NTT: groups its layers into passes, and tracks layouts and bounds through them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import TypeVar
 
 from ..contract import Argument, Contract
@@ -13,7 +13,7 @@ from ..formula import integer
 from .butterfly import ButterflyProgram
 from .layout import Layout, natural, pairs_at, route
 from .modular import Multiplier, Reducer, TwiddleTable
-from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, hull
+from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
 from .operands import DataTable, Loop, Register, Step, scalar
 from .pipelining import Pipeline, pipelined
 from .request import Plan, Request
@@ -60,6 +60,10 @@ class _Planner:
         self.ring = ring = request.choose("ring", kernel.ring, request.target.settings.rings)
         names = {"q": ring.q, "n": ring.n}
         self.rules = _rules(kernel, request, ring.q)
+        first = kernel.first_mulmod
+        self.first_multiplier = (
+            Multiplier(request, "first_mulmod", first, ring.q) if first else None
+        )
         with request.blame("scale"):
             scale = integer(kernel.scale, names) % ring.q
         self.transform = Transform(
@@ -124,33 +128,43 @@ class _Planner:
         tile = self._tile(layers, unroll)
         table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands, self.isa.lane_operands)
         builder = PassBuilder(tile, self.rules, table, self.ranges, start)
-        builder.load(DATA)
-        if first and not kernel.inverse:
+        visits: Iterable[Visit] = [(at, range(tile.vectors)) for at in range(len(layers))]
+        if lanes == 1:
+            visits = tile.depth_first(distances, self.rules.butterfly.multiplies_first)
+        bounds = [0] * len(layers)
+        for at, slots in visits:
+            if at == 0:
+                self._enter(builder, slots, first)
+            builder.shuffle(*legs[at])
+            bounds[at] = max(bounds[at], self._layer(builder, slots, layers[at], done + at + 1))
+            if at == len(layers) - 1:
+                builder.shuffle(*last_leg)
+                self._leave(builder, slots, last)
+        planned = map(Layer, count(done + 1), distances, bounds)
+        return _looped(f"twiddles{done + 1}", tile, table, (*planned,), builder.steps.take(), share)
+
+    def _enter(self, builder: PassBuilder, slots: Sequence[int], first: bool) -> None:
+        builder.load(DATA, slots)
+        if first and not self.kernel.inverse:
             with self._refusing("mulmod", "scaling the input"):
-                builder.twist(transform.twist)
+                builder.twist(self.transform.twist, slots)
 
-        planned = []
-        for number, (layer, leg) in enumerate(zip(layers, legs, strict=True), done + 1):
-            builder.shuffle(*leg)
-            key, multiplier = "reduction", self.rules.multiplier
-            if number == 1 and kernel.first_mulmod:
-                key = "first_mulmod"
-                multiplier = Multiplier(self.request, key, kernel.first_mulmod, self.ring.q)
-            with self._refusing(key, f"layer {number}"):
-                twiddle = cache(partial(transform.twiddle, layer))
-                builder.butterflies(transform.distance(layer), twiddle, multiplier)
-            bound = hull(self.ranges).magnitude
-            planned.append(Layer(number, transform.distance(layer), bound))
+    def _layer(self, builder: PassBuilder, slots: Sequence[int], layer: int, number: int) -> int:
+        key, multiplier = "reduction", self.rules.multiplier
+        if number == 1 and self.first_multiplier:
+            key, multiplier = "first_mulmod", self.first_multiplier
+        with self._refusing(key, f"layer {number}"):
+            twiddle = cache(partial(self.transform.twiddle, layer))
+            return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, slots)
 
-        builder.shuffle(*last_leg)
-        if last and kernel.inverse:
+    def _leave(self, builder: PassBuilder, slots: Sequence[int], last: bool) -> None:
+        if last and self.kernel.inverse:
             with self._refusing("mulmod", "scaling the output"):
-                builder.twist(transform.twist)
+                builder.twist(self.transform.twist, slots)
         if last and self.limit:
             with self._refusing("output", "the output", f"leaves {self.limit}"):
-                builder.confine(self.limit)
-        builder.store(DATA)
-        return _looped(f"twiddles{done + 1}", tile, table, (*planned,), builder.steps.take(), share)
+                builder.confine(self.limit, slots)
+        builder.store(DATA, slots)
 
     @contextmanager
     def _refusing(self, key: str, where: str, fault: str = "overflows int32") -> Iterator[None]:

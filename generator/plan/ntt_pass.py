@@ -1,6 +1,6 @@
 """One pass of an NTT over memory: a loop that loads some vectors, runs layers and stores them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -11,6 +11,7 @@ from .modular import Factors, Multiplier, Reducer, TwiddleTable
 from .operands import Memory, Register, Steps
 
 LANE = Interval.of_type(32)
+Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the slots that go through it
 
 
 class OverflowAt(Exception):
@@ -43,6 +44,29 @@ class Tile:
         blocks, columns = range(0, self.n, self.span), range(0, self.stride, self.lanes)
         return [block + column for block in blocks for column in columns]
 
+    def apart(self, distance: int) -> int:
+        """How many slots lie between the two vectors of a butterfly."""
+        return max(1, distance // self.stride)
+
+    def depth_first(self, distances: Sequence[int], splits_first: bool) -> Iterator[Visit]:
+        """Finishes each half of the tile before the next, so that few values are live at once.
+
+        The first layer leaves two independent halves, or else the last layer joins two. Splitting
+        on the side of the multiplication keeps the butterflies that share a twiddle together.
+        """
+
+        def visits(layers: range, slots: Sequence[int]) -> Iterator[Visit]:
+            if not layers:
+                return
+            layer, rest = (layers[0], layers[1:]) if splits_first else (layers[-1], layers[:-1])
+            apart = self.apart(distances[layer])
+            lower = [slot for slot in slots if not slot & apart]
+            pairs = [(layer, (slot, slot + apart)) for slot in lower]
+            halves = [*visits(rest, lower), *visits(rest, [slot + apart for slot in lower])]
+            yield from pairs + halves if splits_first else halves + pairs
+
+        return visits(range(len(distances)), range(self.vectors))
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -66,13 +90,13 @@ class PassBuilder:
         self._layout = layout
         self._registers: dict[int, Register] = {}
 
-    def load(self, data: Register) -> None:
-        for slot in range(self._tile.vectors):
+    def load(self, data: Register, slots: Sequence[int]) -> None:
+        for slot in slots:
             self._registers[slot] = self.steps.value("load", self._place(data, slot))
 
-    def store(self, data: Register) -> None:
-        for slot, register in self._registers.items():
-            self.steps.do("store", self._place(data, slot), register)
+    def store(self, data: Register, slots: Sequence[int]) -> None:
+        for slot in slots:
+            self.steps.do("store", self._place(data, slot), self._registers[slot])
 
     def shuffle(self, names: Sequence[str], layout: Layout) -> None:
         for name in names:
@@ -84,21 +108,27 @@ class PassBuilder:
         self._layout = layout
 
     def butterflies(
-        self, distance: int, twiddle: Callable[[int], int], multiplier: Multiplier
-    ) -> None:
-        apart = max(1, distance // self._tile.stride)
-        for a in range(self._tile.vectors):
+        self,
+        distance: int,
+        twiddle: Callable[[int], int],
+        multiplier: Multiplier,
+        slots: Sequence[int],
+    ) -> int:
+        """Gives the bound on the results."""
+        apart = self._tile.apart(distance)
+        for a in slots:
             if not a & apart:
                 self._butterfly(a, a + apart, self._factors(a, twiddle), multiplier)
+        return max(self._range(slot).magnitude for slot in slots)
 
-    def twist(self, factor: Callable[[int], int]) -> None:
-        for slot in range(self._tile.vectors):
+    def twist(self, factor: Callable[[int], int], slots: Sequence[int]) -> None:
+        for slot in slots:
             factors = self._factors(slot, factor)
             if not _all_ones(factors):
                 self._scale(slot, factors)
 
-    def confine(self, limit: Interval) -> None:
-        for slot in range(self._tile.vectors):
+    def confine(self, limit: Interval, slots: Sequence[int]) -> None:
+        for slot in slots:
             while not self._range(slot).within(limit):
                 if not self._reduce(slot):
                     raise OverflowAt(self._range(slot))
@@ -108,7 +138,7 @@ class PassBuilder:
         ranges = Arithmetic[Interval](
             add=lambda x, y: _fitting(Interval(x.low + y.low, x.high + y.high)),
             sub=lambda x, y: _fitting(Interval(x.low - y.high, x.high - y.low)),
-            mulmod=lambda x: x if trivial else _fitting(multiplier.range(x, factors)),
+            mulmod=lambda x: x if trivial else _product(multiplier, x, factors),
         )
         while True:
             try:
@@ -118,6 +148,11 @@ class PassBuilder:
                 larger_first = sorted((a, b), key=lambda slot: -self._range(slot).magnitude)
                 if not any(self._reduce(slot) for slot in larger_first):
                     raise
+        if multiplier.takes_addend and self._rules.butterfly.multiplies_first and not trivial:
+            first = self._registers[a]
+            self._registers[a] = self._multiply(self._registers[b], factors, multiplier, first)
+            self._registers[b] = self.steps.value("reflect", first, self._registers[a])
+            return
         registers = Arithmetic[Register](
             add=lambda x, y: self.steps.value("add", x, y),
             sub=lambda x, y: self.steps.value("sub", x, y),
@@ -152,12 +187,17 @@ class PassBuilder:
 
     def _scale(self, slot: int, factors: Factors) -> None:
         multiplier = self._rules.multiplier
-        self._set_range(slot, _fitting(multiplier.range(self._range(slot), factors)))
+        while self._range(slot).magnitude > multiplier.largest and self._rules.reducer:
+            if not self._reduce(slot):
+                break
+        self._set_range(slot, _product(multiplier, self._range(slot), factors))
         self._registers[slot] = self._multiply(self._registers[slot], factors, multiplier)
 
-    def _multiply(self, value: Register, factors: Factors, multiplier: Multiplier) -> Register:
+    def _multiply(
+        self, value: Register, factors: Factors, multiplier: Multiplier, *addend: Register
+    ) -> Register:
         twiddle = self._table.fetch(self.steps, multiplier, factors)
-        return self.steps.value(multiplier.macro, value, twiddle, self._rules.q)
+        return self.steps.value(multiplier.macro, value, twiddle, self._rules.q, *addend)
 
     def _place(self, data: Register, slot: int) -> Memory:
         return Memory(data, 4 * self._tile.stride * slot)
@@ -193,6 +233,12 @@ def _fitting(interval: Interval) -> Interval:
     if not interval.within(LANE):
         raise OverflowAt(interval)
     return interval
+
+
+def _product(multiplier: Multiplier, operand: Interval, factors: Factors) -> Interval:
+    if operand.magnitude > multiplier.largest:
+        raise OverflowAt(operand)
+    return _fitting(multiplier.range(operand, factors))
 
 
 def _all_ones(factors: Factors) -> bool:

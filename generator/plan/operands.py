@@ -20,6 +20,14 @@ class Register:
     def __getitem__(self, view: str) -> "Register":
         return Register(self.name, view)
 
+    @property
+    def word(self) -> int | None:
+        """A constant's first 32 bits, for an instruction that can hold them itself."""
+        if not self.name.startswith(CONSTANT_PREFIX):
+            return None
+        pattern = bytes.fromhex(self.name.removeprefix(CONSTANT_PREFIX))
+        return int.from_bytes((4 * pattern)[:4], "little")
+
 
 def scalar(name: str) -> Register:
     return Register(name, "scalar")

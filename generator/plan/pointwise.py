@@ -1,10 +1,12 @@
 """Plans a sum of coefficient-wise products, with one Montgomery reduction at the end."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 from ..contract import Argument, Contract, Interval
 from ..describe.kernels import Pointwise
-from .operands import Loop, Memory, Steps, argument
+from .limbs import LimbSums
+from .operands import Loop, Memory, Register, Steps, argument, scalar
 from .request import LoopPlan, Request
 
 
@@ -18,18 +20,24 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
     bound = (terms * left.magnitude * right.magnitude + (q << 31) >> 32) + 1
     if bound >= 2**31:
         request.refuse("terms", f"the sum overflows, reaching {bound}; narrow left or right")
+    limbs = LimbSums(request, q, terms, left, right) if kernel.products == "limbs" else None
+    bound = limbs.bound if limbs else bound
 
-    size = request.isa.vector_bytes
+    size, reach = request.isa.vector_bytes, request.isa.reach
     unroll = min(kernel.unroll, 4 * n // size)
-    pointers = [argument(name) for name in ("out", "left", "right")]
+    out, setup = argument("out"), Steps("scalar")
+    lefts, rights = (_rows(setup, name, terms, 4 * n, reach) for name in ("left", "right"))
     steps, odd_lanes = Steps(), cycle(kernel.odd_lanes)
     for offset in range(0, unroll * size, size):
-        out, a, b = (Memory(pointer, offset) for pointer in pointers)
-        sums = steps.fresh(), steps.fresh()
-        for term in range(terms):
-            factors = a + 4 * n * term, b + 4 * n * term
-            steps.do("multiply_wide", *sums, *factors, term > 0, next(odd_lanes), next(odd_lanes))
-        steps.do("store", out, steps.value("reduce_wide", *sums, q, pow(q, -1, 2**32)))
+        pairs = [(a + offset, b + offset) for a, b in zip(lefts, rights, strict=True)]
+        if limbs:
+            result = limbs.sum_of_products(steps, pairs)
+        else:
+            sums = steps.fresh(), steps.fresh()
+            for term, pair in enumerate(pairs):
+                steps.do("multiply_wide", *sums, *pair, term > 0, next(odd_lanes), next(odd_lanes))
+            result = steps.value("reduce_wide", *sums, q, pow(q, -1, 2**32))
+        steps.do("store", Memory(out, offset), result)
 
     contract = Contract(
         (f"out[i] = 2^-32 * sum of left[{n}j + i] * right[{n}j + i] over j < {terms}, mod {q}.",),
@@ -41,5 +49,18 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
             Argument("right", "int32", terms * n, "read", input=right),
         ),
     )
+    pointers = dict.fromkeys([out, *(row.base for row in (*lefts, *rights))])
     loop = Loop(4 * n // (unroll * size), tuple((pointer, unroll * size) for pointer in pointers))
-    return LoopPlan("loop", contract, (), loop, steps.take()).pipelined(kernel.pipeline)
+    return LoopPlan("loop", contract, (), loop, steps.take(), setup.take()).pipelined(
+        kernel.pipeline
+    )
+
+
+def _rows(setup: Steps, name: str, count: int, size: int, reach: int) -> Sequence[Memory]:
+    """Where each polynomial starts. Those out of an offset's reach get a further pointer."""
+    pointers: list[Register] = [argument(name)]
+    for start in range(reach, count * size, reach):
+        pointers.append(scalar(f"{name}{start}"))
+        setup.do("copy", pointers[-1], pointers[-2])
+        setup.do("advance", pointers[-1], reach)
+    return [Memory(pointers[at // reach], at % reach) for at in range(0, count * size, size)]

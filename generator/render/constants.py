@@ -30,11 +30,10 @@ def place_constants(program: Program, machine: Machine, templates: Templates) ->
     for block, (_, live_out) in zip(program.blocks, liveness(program, frozenset()), strict=True):
         peak = max(len(live & variables) for live in live_sets(block, live_out))
         spare = len(machine.registers[file]) - peak - SLACK
-        held = {
-            name: f"held{len(blocks)}_{number}"
-            for number, name in enumerate(pool.worth_holding(block)[: max(0, spare)])
-        }
-        loads = tuple(pool.load(name, register) for name, register in held.items())
+        # A single lane is built from immediates. It has no pool, so the allocator spills it.
+        chosen = pool.worth_holding(block)[: max(0, spare)] if isa.lanes > 1 else _used(block)
+        held = {name: f"held{len(blocks)}_{number}" for number, name in enumerate(chosen)}
+        loads = tuple(load for entry in held.items() for load in pool.load(*entry))
         body = tuple(new for old in block.instructions for new in pool.substitute(old, held))
         if block.is_loop:
             blocks[-1] = replace(blocks[-1], instructions=blocks[-1].instructions + loads)
@@ -44,6 +43,11 @@ def place_constants(program: Program, machine: Machine, templates: Templates) ->
 
 def _is_constant(name: str) -> bool:
     return name.startswith(CONSTANT_PREFIX)
+
+
+def _used(block: Block) -> list[str]:
+    names = (operand.name for line in block.instructions for operand in line.operands)
+    return list(dict.fromkeys(filter(_is_constant, names)))
 
 
 class _Pool:
@@ -60,9 +64,12 @@ class _Pool:
                     savings[operand.name] += 1 if self._folds(instruction, position) else 2
         return [name for name, saving in savings.most_common() if block.is_loop or saving > 2]
 
-    def load(self, name: str, register: str) -> Instruction:
-        line = self._templates.macro("vector", "load", Register(register), self._address(name))
-        return parse_instruction(line, self._isa)
+    def load(self, name: str, register: str) -> list[Instruction]:
+        if self._isa.lanes > 1:
+            text = self._templates.macro("vector", "load", Register(register), self._address(name))
+        else:
+            text = self._templates.macro("scalar", "set", Register(register), Register(name).word)
+        return [parse_instruction(line, self._isa) for line in text.splitlines() if line.strip()]
 
     def substitute(self, instruction: Instruction, held: dict[str, str]) -> list[Instruction]:
         if not any(_is_constant(operand.name) for operand in instruction.operands):
@@ -75,7 +82,7 @@ class _Pool:
                 continue
             if _is_constant(name):
                 name = f"loaded{position}"
-                loads.append(self.load(operand.name, name))
+                loads += self.load(operand.name, name)
             spelt.append(str(Register(name, operand.view)))
         return [*loads, parse_instruction(instruction.text.format(*spelt), self._isa)]
 

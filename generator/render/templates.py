@@ -40,6 +40,7 @@ class Templates:
             memory=Memory,
             constant=constant,
             byte_rotation=byte_rotation,
+            word_inverse=lambda q: pow(q, -1, 2**32),
         )
         self._environment.tests["memory"] = lambda value: isinstance(value, Memory)
 

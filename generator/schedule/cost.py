@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .ports import Ports, Reservation, Timetable, ports_of
 from .problem import Cost, Node, Problem, Slot
+from .stalls import total_stalls
 
 Place = str | int  # a register, a stack slot, or the number of a node
 
@@ -165,7 +166,7 @@ def cycles(problem: Problem, slots: Sequence[Slot]) -> float:
     else:
         taken = max(core.run(), default=-1) + 1
     # Ports can still be busy after the last issue.
-    return round(max(taken, lower_bound(problem)), 2)
+    return round(max(taken + total_stalls(problem, slots), lower_bound(problem)), 2)
 
 
 def lower_bound(problem: Problem) -> float:

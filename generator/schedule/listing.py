@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .allocate import allocate
 from .cost import cycles, leaders_first, reservation
+from .grouping import grouped
 from .ports import Timetable, ports_of
 from .problem import Problem, Schedule
 
@@ -31,6 +32,10 @@ def rank(schedule: Schedule) -> tuple[float, int]:
 
 
 def list_schedule(problem: Problem) -> Schedule:
+    if problem.stalls:
+        plain = in_order(problem, range(len(problem.nodes)), "list")
+        slots = grouped(problem, plain.slots)
+        return min(plain, Schedule(slots, "list", cycles(problem, slots)), key=rank)
     orders = dict.fromkeys(list_order(problem, lookahead) for lookahead in (*LOOKAHEADS, 1))
     return min((in_order(problem, order, "list") for order in orders), key=rank)
 

@@ -49,6 +49,16 @@ class Node(NamedTuple):
         return tuple(cost for cost in (self.load, self.cost, self.store) if cost)
 
 
+class Stalls(NamedTuple):
+    """Cycles that an instruction gains or loses by the one before it."""
+
+    first_load: int
+    load_after_store: int
+    store_after_load: int
+    fresh_address: int
+    writeback_after_load: int
+
+
 class File(NamedTuple):
     name: str
     registers: tuple[str, ...]
@@ -71,6 +81,7 @@ class Problem:
     width: int
     window: int
     first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
+    stalls: Stalls | None = None
 
     @cached_property
     def key(self) -> str:

@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..plan.operands import RESULT, argument
 from ..render.program import Block, Instruction, Program, liveness, register_files
 from .dependencies import Dependencies
-from .problem import Cost, File, Node, Problem, Use
+from .problem import Cost, File, Node, Problem, Stalls, Use
 
 
 class TooFewRegisters(Exception):
@@ -105,6 +105,7 @@ def _problem(
         core.width,
         core.window,
         core.first_slot,
+        Stalls(**core.stalls.model_dump()) if core.stalls else None,
     )
 
 

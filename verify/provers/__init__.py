@@ -4,8 +4,9 @@ Each returns if the function and its bounds are both proved, and raises a Violat
 proves the function first, so a Violation of the bounds means that the function holds.
 """
 
-from ..functions import Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+from ..functions import Interleave, Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
 from ..machine import Machine
+from .interleave import prove_interleave
 from .keccak import prove_keccak
 from .lanewise import prove_lanewise, prove_transpose
 from .ntt import prove_ntt
@@ -25,6 +26,9 @@ def prove(machine: Machine) -> str:
         case Keccak():
             prove_keccak(machine, f)
             return "equal to Keccak-f[1600], bit for bit"
+        case Interleave():
+            prove_interleave(machine, f)
+            return "equal to the bit-interleaving"
         case Transpose():
             prove_transpose(machine, f)
             return "equal to the transpose"

@@ -77,8 +77,10 @@ class Arithmetic:
 
     def _form(self, node: Node) -> Form:
         known, op, args = self._forms, node.op, node.args
-        if op == "add" or op == "sub":
-            return forms.plus(known[args[0]], known[args[1]], 1 if op == "add" else -1)
+        if op == "add":
+            return forms.plus(known[args[0]], known[args[1]])
+        if op == "sub":
+            return forms.plus(known[args[0]], _unnamed(known[args[1]], known[args[0]]), -1)
         if op == "extract":
             return self._floor(known[args[0]], node.value, node) if node.value else known[args[0]]
         match op:
@@ -170,6 +172,19 @@ class Arithmetic:
 def _product_range(a: Atom | Form, b: Atom | Form) -> tuple[int, int]:
     corners = (a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high)
     return min(corners), max(corners)
+
+
+def _unnamed(form: Form, other: Form) -> Form:
+    """A name's definition if that cancels against `other`, as in 2a - (a + t); else the form."""
+    if len(form.exact) == 1:
+        ((atom, coefficient),) = form.exact.items()
+        if (
+            atom.definition
+            and coefficient == 1
+            and other.exact.keys() <= atom.definition.exact.keys()
+        ):
+            return atom.definition
+    return form
 
 
 def _unwidened(node: Node) -> Node:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ..functions import Keccak
 from ..graph import Node, Variable, cone, renamed
 from ..machine import Machine
-from ..reference import keccak_moves, keccak_round_constants
+from ..reference import INTERLEAVED_BITS, keccak_moves, keccak_round_constants
 from ..violation import Violation
 from .outputs import final_elements, last_store
 
@@ -31,6 +31,13 @@ class Word(NamedTuple):
     def rotated(self, count: int) -> "Word":
         constant = (self.constant << count | self.constant >> 64 - count) % (1 << 64)
         return Word(self.sums[64 - count :] + self.sums[: 64 - count], constant)
+
+    def stored(self, interleaved: bool) -> "Word":
+        if not interleaved:
+            return self
+        places = list(enumerate(INTERLEAVED_BITS))
+        constant = sum((self.constant >> bit & 1) << place for place, bit in places)
+        return Word([self.sums[bit] for _, bit in places], constant)
 
     def inverted(self) -> "Word":
         return Word(self.sums, self.constant ^ (1 << len(self.sums)) - 1)
@@ -102,8 +109,8 @@ def prove_keccak(machine: Machine, f: Keccak) -> None:
             shape = _shape(state, inputs) if ways > 1 else tuple(state)
             if shape in proved:
                 continue
-            for i, word in enumerate(_interpret(state, inputs)):
-                if word != _definition().final[i]:
+            for i, word in enumerate(_interpret(state, inputs, f.interleaved)):
+                if word != _definition().final[i].stored(f.interleaved):
                     position = i * ways + way
                     message = f"{name}[{position}] is not word {i} of the permuted state"
                     raise Violation("function", message, last_store(machine, name, position))
@@ -116,13 +123,13 @@ def _shape(state: list[Node], inputs: dict[Variable, int]) -> tuple[Node, ...]:
     return tuple(renamed(state, lambda variable: common.get(variable, variable)))
 
 
-def _interpret(roots: list[Node], inputs: dict[Variable, int]) -> list[Word]:
+def _interpret(roots: list[Node], inputs: dict[Variable, int], interleaved: bool) -> list[Word]:
     nodes = cone(roots)
     uses = Counter([arg for node in nodes for arg in node.args] + roots)
     words: dict[Node, Word] = {}
     for node in nodes:
         if node.op == "var" and node.variable in inputs:
-            words[node] = _definition().initial[inputs[node.variable]]
+            words[node] = _definition().initial[inputs[node.variable]].stored(interleaved)
         elif node.op == "var":
             user = next((other.origin for other in nodes if node in other.args), None)
             raise Violation(

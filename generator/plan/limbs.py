@@ -1,0 +1,51 @@
+"""Sums of products from 32-bit multiplications alone, where the long ones take variable time."""
+
+from collections.abc import Sequence
+
+from ..contract import Interval
+from .operands import Memory, Register, Steps, constant
+from .request import Request
+
+LIMB = 13  # bits
+REST = 32 - 2 * LIMB
+
+
+class LimbSums:
+    """Each factor has two limbs, and each of the three powers of 2^13 has a sum of its own.
+
+    With q = 1 mod 2^13, a limb is its own Montgomery quotient, so the reduction goes limb by limb.
+    """
+
+    def __init__(self, request: Request, q: int, terms: int, left: Interval, right: Interval):
+        self._q = q
+        a, b = ((factor.magnitude >> LIMB) + 1 for factor in (left, right))
+        low, middle, high = terms << 2 * LIMB, terms * (a + b) << LIMB, terms * a * b
+        middle += (low >> LIMB) + q
+        high += (middle >> LIMB) + q + (q << REST - 1)
+        if q % (1 << LIMB) != 1:
+            request.refuse("products", f"limbs need a q that is 1 mod 2^{LIMB}, and {q} is not")
+        if (largest := max(low, middle, high)) >= 2**31:
+            request.refuse("products", f"a sum of limbs reaches {largest}; narrow left or right")
+        self.bound = (high >> REST) + 1
+
+    def sum_of_products(self, steps: Steps, pairs: Sequence[tuple[Memory, Memory]]) -> Register:
+        """Times 2^-32, mod q."""
+        sums: dict[int, Register] = {}
+        for pair in pairs:
+            words = [steps.value("load", place) for place in pair]
+            left, right = [_limbs(steps, word) for word in words]
+            for i, j in (0, 0), (0, 1), (1, 0), (1, 1):
+                term = steps.value("mul", left[i], right[j])
+                sums[i + j] = steps.value("add", sums[i + j], term) if i + j in sums else term
+        total = sums[0]
+        for upper in sums[1], sums[2]:
+            quotient, carry = _limbs(steps, total)
+            cancelled = steps.value("mul", quotient, constant([self._q >> LIMB]))
+            total = steps.value("sub", steps.value("add", upper, carry), cancelled)
+        quotient = steps.value("extract", total, 0, REST, True)
+        total = steps.value("sub", total, steps.value("mul", quotient, constant([self._q])))
+        return steps.value("shift_right", total, REST)
+
+
+def _limbs(steps: Steps, word: Register) -> tuple[Register, Register]:
+    return steps.value("extract", word, 0, LIMB), steps.value("shift_right", word, LIMB)

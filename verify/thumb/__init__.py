@@ -1,0 +1,40 @@
+"""ARMv7-M and ARMv7E-M (Thumb-2), under the AAPCS."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..contract import Contract
+from ..image import Image
+from ..isa import Isa, Outcome
+
+if TYPE_CHECKING:
+    from ..machine import Machine
+
+
+def _relocate(data: bytearray, offset: int, kind: int, distance: int, addend: int | None) -> bool:
+    """None is followed: tables lie in the code's section, at distances that the assembler knows."""
+    return False
+
+
+def _machine(image: Image, contract: Contract) -> "Machine":
+    from .lifter import Lifter  # assembling and cached results need no decoder
+
+    return Lifter(image, contract)
+
+
+def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> list[Outcome]:
+    from .runner import run_emulated
+
+    return run_emulated(image, contract, calls)
+
+
+ISA = Isa(
+    elf_machine="EM_ARM",
+    compilers=(
+        ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-mthumb"),
+        ("clang", "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4"),
+    ),
+    relocate=_relocate,
+    machine=_machine,
+    run=_run,
+)

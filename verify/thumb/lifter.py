@@ -1,0 +1,76 @@
+"""Joins the decoder to the semantics, and follows IT blocks."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from .. import bits
+from ..machine import Instruction
+from ..violation import Violation
+from . import arithmetic, transfers
+from .operands import Operand, Register, disassemble, parse_operands
+from .state import INVERSES, State
+
+SEMANTICS = arithmetic.SEMANTICS | transfers.SEMANTICS
+_IT = re.compile(r"it[te]{0,3}")
+# Their 16-bit forms set flags only outside an IT block.
+_QUIET_IN_A_BLOCK = re.compile(r"(ad[dc]|sub|sbc|rsb|and|orr|eor|bic|ls[lr]|asr|ror|m\w\w)s")
+
+
+class Lifter(State):
+    def decode(self, code: bytes) -> Instruction:
+        size, mnemonic, operands = disassemble(code, self.address)
+        text = f"{mnemonic} {operands}".strip()
+        if _IT.fullmatch(mnemonic) and operands in INVERSES:
+            return Instruction(size, mnemonic, text, partial(self._open, mnemonic[1:], operands))
+        try:
+            parsed = parse_operands(operands)
+        except ValueError:
+            return Instruction(size, mnemonic, text, _refuse)
+        known = mnemonic in SEMANTICS and _is_predictable(mnemonic, parsed, size)
+        meaning = partial(self._execute, mnemonic, parsed, size) if known else _refuse
+        return Instruction(size, mnemonic, text, meaning)
+
+    def _open(self, pattern: str, condition: str) -> None:
+        if self.conditions:
+            _refuse()
+        self.conditions = [condition if way == "t" else INVERSES[condition] for way in pattern]
+
+    def _execute(self, mnemonic: str, operands: Sequence[Operand], size: int) -> None:
+        if not self.conditions:
+            SEMANTICS[mnemonic](self, *operands)
+            return
+        holds, following = self.holds(self.conditions.pop(0)), self.next
+        if size == 2 and _QUIET_IN_A_BLOCK.fullmatch(mnemonic):
+            mnemonic = mnemonic[:-1]
+        if mnemonic.startswith("cb") or (mnemonic[0] == "b" and mnemonic[1:] in INVERSES):
+            _refuse()
+        if holds.op == "const" or mnemonic not in arithmetic.SEMANTICS:
+            if self.decide(holds, "whether an instruction runs"):
+                SEMANTICS[mnemonic](self, *operands)
+            if self.conditions and self.next != following:
+                _refuse()
+            return
+        # A skipped multiplication can be quicker than one that runs.
+        if "ml" in mnemonic or "mul" in mnemonic:
+            self.decide(holds, "whether a multiplication runs")
+        registers, flags = dict(self.registers), dict(self.flags)
+        SEMANTICS[mnemonic](self, *operands)
+        for name, old in registers.items():
+            if self.registers[name] is not old:
+                self.write(Register(name), bits.ite(holds, self.registers[name], old))
+        self.flags = {name: f if f is flags.get(name) else None for name, f in self.flags.items()}
+
+
+def _is_predictable(mnemonic: str, operands: Sequence[Operand], size: int) -> bool:
+    """The architecture leaves most uses of sp and pc as data undefined."""
+    names = {operand.name for operand in operands if isinstance(operand, Register)}
+    adds = mnemonic in ("add", "addw", "sub", "subw")
+    if "pc" in names:
+        is_adr = len(operands) == 3 and not isinstance(operands[2], Register)
+        return mnemonic == "ldr" or (adds and (size == 2 or is_adr))
+    return "sp" not in names or adds or mnemonic == "mov" or mnemonic in transfers.SEMANTICS
+
+
+def _refuse() -> None:
+    raise Violation("function", "unknown instruction")

@@ -1,0 +1,116 @@
+"""The ARMv7-M registers, access to operands, and the AAPCS."""
+
+from collections.abc import Callable
+
+from .. import bits
+from ..contract import Contract
+from ..graph import Node
+from ..image import Image
+from ..machine import Machine
+from ..violation import Violation
+from .operands import GENERAL, SINGLES, Address, Immediate, Register
+
+_IN_REGISTERS = 4  # arguments; the rest are on the stack
+_CALLEE_SAVED = (*GENERAL[4:12], "sp", *SINGLES[16:])
+
+
+def word(value: int) -> Node:
+    return bits.const(value, 32)
+
+
+def _rotate(x: Node, count: int) -> Node:
+    return bits.concat([bits.extract(x, count, 32 - count), bits.extract(x, 0, count)])
+
+
+SHIFTS: dict[str, Callable[[Node, int], Node]] = {
+    "lsl": bits.shl,
+    "lsr": bits.lshr,
+    "asr": bits.ashr,
+    "ror": lambda x, count: _rotate(x, count % 32) if count % 32 else x,
+}
+
+
+class State(Machine):
+    def __init__(self, image: Image, contract: Contract) -> None:
+        super().__init__(image, contract, pointer_bits=32)
+        self.address = self.next = image.entry & ~1  # the low bit of a symbol means Thumb
+        self.registers = {n: bits.junk(f"the caller's {n}", 32) for n in (*GENERAL, *SINGLES)}
+        self.last_writers: dict[str, int] = {}
+        self.conditions: list[str] = []  # of the instructions that remain in an IT block
+        passed, stacked = (
+            self.memory.arguments[:_IN_REGISTERS],
+            self.memory.arguments[_IN_REGISTERS:],
+        )
+        self.registers.update(zip(GENERAL, passed, strict=False))
+        self.registers["lr"] = self.return_address
+        stack = self.memory.open_stack(align=8, end=4 * len(stacked))
+        self.write(Register("sp"), stack)
+        if stacked:
+            self.memory.store(stack, stacked, 4, self.address)
+        self._on_entry = dict(self.registers)
+
+    def check_convention(self) -> None:
+        for name in _CALLEE_SAVED:
+            if self.registers[name] is not self._on_entry[name]:
+                culprit = self.last_writers[name]
+                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+
+    def result(self) -> Node:
+        return self.registers["r0"]
+
+    def read(self, operand: Register | Immediate) -> Node:
+        if isinstance(operand, Immediate):
+            return word(operand.value)
+        if operand.name == "pc":
+            return self.code_pointer(self.address + 4)
+        value = self.registers[operand.name]
+        self.note_operand([value])
+        return SHIFTS[operand.shift](value, operand.amount)
+
+    def write(self, register: Register, value: Node) -> None:
+        assert value.width == 32
+        if register.name == "pc":
+            raise Violation("function", "cannot follow a computed jump")
+        if register.name == "sp":
+            # An exception stacks its frame right below the stack pointer: there is no red zone.
+            self.memory.move_stack(value, red_zone=0)
+            if bits.split_offset(value)[1] % 4:
+                raise Violation("abi", "the stack pointer is not a multiple of 4")
+        self.registers[register.name] = value
+        self.last_writers[register.name] = self.address
+
+    def literal_base(self) -> Node:
+        """What `adr` and a load from a literal count from."""
+        section = self.image.section_at(self.address)
+        if section is None or section.align < 4:
+            raise Violation("memory", "counts from an aligned pc; align the section to 4 bytes")
+        return self.code_pointer(self.address + 4 & ~3)
+
+    def pointers(self, place: Address) -> tuple[Node, Node]:
+        """The address of an access, and what its base register holds afterwards."""
+        base = self.literal_base() if place.base.name == "pc" else self.read(place.base)
+        moved = bits.add(base, self.read(place.offset))
+        return base if place.post_indexed else moved, moved if place.writeback else base
+
+    def return_to(self, target: Node) -> None:
+        if target is not self.return_address:
+            raise Violation("abi", "branches through a register, but not to its caller")
+        self.next = None
+
+    def holds(self, condition: str) -> Node:
+        """Conditions come in pairs, the second of which is the opposite of the first."""
+        if condition in OPPOSITES:
+            return bits.not_(self.holds(OPPOSITES[condition]))
+        match condition:
+            case "hi":
+                return bits.and_(self.flag("carry"), self.holds("ne"))
+            case "lt":
+                return bits.xor(self.flag("negative"), self.flag("overflow"))
+            case "gt":
+                return bits.and_(self.holds("ge"), self.holds("ne"))
+        names = {"eq": "zero", "hs": "carry", "mi": "negative", "vs": "overflow"}
+        return self.flag(names[condition])
+
+
+OPPOSITES = {"ne": "eq", "lo": "hs", "pl": "mi", "vc": "vs", "ls": "hi", "ge": "lt", "le": "gt"}
+INVERSES = OPPOSITES | {second: first for first, second in OPPOSITES.items()}
