@@ -27,7 +27,23 @@ def test_any_order_keeps_its_meaning_under_a_tight_budget(registers, window):
         assert behaviour(problem, slots) == meaning(problem), seed
         assert fault(problem, slots) is None, seed
         actions |= {slot.action for slot in slots}
-    assert actions == {"run", "spill", "reload", "move"}
+    assert actions >= {"run", "spill", "reload"}
+
+
+def test_a_value_that_nothing_rewrites_is_moved_home():
+    problem = problem_of([], 2, live_in=[(0, "r0")], live_out=[(0, "r1")])
+    assert allocate(problem, []) == (("move", 0, ("r1", "r0")),)
+
+
+def test_a_value_that_is_written_in_the_block_needs_no_move():
+    for seed in range(50):
+        nodes = [node(ALU, write=[n + 3], read=[n, n + 1]) for n in range(12)]
+        ends = random.Random(seed).sample(["r0", "r1", "r2", "r3"], 3)
+        entering = [(0, "r0"), (1, "r1"), (2, "r2")]
+        problem = problem_of(nodes, 4, entering, list(zip((12, 13, 14), ends, strict=True)))
+        slots = allocate(problem, range(12))
+        assert behaviour(problem, slots) == meaning(problem)
+        assert {slot.action for slot in slots} == {"run"}
 
 
 def test_nothing_is_spilled_when_the_values_fit():
