@@ -23,7 +23,8 @@ def _cpuinfo() -> str:
 
 def _features() -> set[str]:
     words = set(re.findall(r"\w+", _cpuinfo()))
-    return words | ({"amd"} if "AuthenticAMD" in words else set())
+    signs = {"amd": {"AuthenticAMD"}, "in_order": {"0xd03", "0xd05"}}  # Cortex-A53 and A55
+    return words | {feature for feature, sign in signs.items() if sign & words}
 
 
 def processor_name() -> str:

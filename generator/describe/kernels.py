@@ -17,6 +17,7 @@ Range = tuple[Formula, Formula]
 class Kernel(Table):
     kind: str
     scheduler: SchedulerName | None = None
+    registers: dict[str, PositiveInt] = {}  # a budget for each file, within the target's
     idioms: tuple[str, ...] = ()  # folders of templates that come before the instruction set's
     portable: bool = False  # leave this library kernel to its C twin
 
@@ -98,6 +99,7 @@ class Sparse(Kernel):
     word_bits: Literal[8, 16, 32, 64] = 32
     fields: int = Field(default=8, ge=1, le=8)
     accumulators: Literal[2, 4, 8, 16] = 8
+    unroll: Unroll = 1  # windows in an iteration
 
 
 KINDS: dict[str, type[Kernel]] = {

@@ -18,6 +18,7 @@ OUT, TABLE, CURSOR = argument("out"), argument("table"), scalar("cursor")
 class Chunk:
     """As many windows as the accumulators can sum without overflow."""
 
+    terms: int
     before: tuple[Step, ...]
     windows: Loop
     body: tuple[Step, ...]
@@ -87,15 +88,25 @@ class _Tile:
         self._steps = Steps()
 
     def chunk(self, terms: int, first: bool) -> Chunk:
-        steps, word = self._steps, self._kernel.word_bits
+        steps = self._steps
         for total in self._sums:
             steps.do("zero", total)
-        before = steps.take()
-        steps.do("add_window", (*self._sums,), TABLE, Memory(CURSOR), word)
-        body = steps.take()
+        # A loop that ran once would not advance the cursor for the next chunk.
+        unroll = self._kernel.unroll if terms >= 2 * self._kernel.unroll else 0
+        iterations, odd = divmod(terms, unroll) if unroll else (1, terms)
+        before = steps.take() + self._windows(odd)
+        if odd:
+            before += (Step("advance", (CURSOR, 2 * odd), "scalar"),)
+        body = self._windows(unroll)
         for field in range(self._fields):
             self._write(field, first)
-        return Chunk(before, Loop(terms, ((CURSOR, 2),)), body, steps.take())
+        return Chunk(terms, before, Loop(iterations, ((CURSOR, 2 * unroll),)), body, steps.take())
+
+    def _windows(self, count: int) -> tuple[Step, ...]:
+        for offset in range(0, 2 * count, 2):
+            window = Memory(CURSOR, offset)
+            self._steps.do("add_window", (*self._sums,), TABLE, window, self._kernel.word_bits)
+        return self._steps.take()
 
     def _write(self, field: int, first: bool) -> None:
         steps, word, bits = self._steps, self._kernel.word_bits, self._kernel.output_bits

@@ -22,6 +22,9 @@ def recoloured(
     if all(homes[value] == register for value, register in final.items()):
         return list(slots), dict(final)
     tracks, chance = _Tracks(problem, slots, final), random.Random(0)
+    # Any other register might be one that the function then has to save.
+    named = {*homes.values(), *final.values(), *(r for slot in slots for r in slot.registers)}
+    in_use = {file.name: [r for r in file.registers if r in named] for file in problem.files}
 
     def strays() -> list[tuple[str, int]]:
         return [(r, value) for r, value in tracks.holds.items() if homes[value] != r]
@@ -32,7 +35,7 @@ def recoloured(
             tracks.trade(register, homes[value], chance.choice(meetings))
         else:
             one = chance.choice((register, homes[value]))
-            other = chance.choice(problem.file(value).registers)
+            other = chance.choice(in_use[problem.file(value).name])
             if one == other or not (meetings := tracks.meetings(one, other)):
                 continue
             # A value that is home stays there if the registers trade back later.
