@@ -57,6 +57,14 @@ class Fusion(Table):
     into: str
 
 
+class Pattern(Table):
+    """How to price the disassembled instructions that start with a regular expression."""
+
+    pattern: str
+    timing: str
+    kind: Literal["load", "store", "indexed-store", "multiple", "branch", "predicate"] | None = None
+
+
 class Toolchain(Table):
     """What builds for an architecture on a machine of another."""
 
@@ -83,6 +91,7 @@ class Isa(Table):
     files: dict[str, RegisterFile]
     views: dict[str, View]
     shuffles: dict[str, Shuffle] = {}
+    disassembly: tuple[Pattern, ...] = ()
     fusions: tuple[Fusion, ...] = ()
     instructions: tuple[Form, ...]
 
@@ -106,6 +115,17 @@ class Isa(Table):
             for mnemonic in form.mnemonics:
                 index.setdefault((mnemonic, len(form.operands)), []).append(form)
         return index
+
+    @cached_property
+    def timing_classes(self) -> dict[str, list[str]]:
+        """All that a core must time, each with its mnemonics."""
+        classes: dict[str, list[str]] = {}
+        for form in self.instructions:
+            classes.setdefault(form.timing, []).extend(form.mnemonics)
+        for name, file in self.files.items():
+            for timing in file.load, file.store, file.move:
+                classes.setdefault(timing, [f"{name} transfers"])
+        return {timing: list(dict.fromkeys(names)) for timing, names in classes.items()}
 
     def form(self, mnemonic: str, operand_count: int, line: str) -> Form | None:
         candidates = self.forms.get((mnemonic, operand_count), [])
@@ -135,7 +155,13 @@ class Stalls(Table):
     load_after_store: NonNegativeInt
     store_after_load: int
     fresh_address: NonNegativeInt  # made by the instruction before
+    # Only compiled code meets these.
     writeback_after_load: NonNegativeInt = 0
+    indexed_store: NonNegativeInt = 0  # unless it follows a load
+    indirect_branch: NonNegativeInt = 0
+    misaligned_target: NonNegativeInt = 0
+    folded_predicate: int = 0
+    unaligned_transfer: NonNegativeInt = 0  # for each bus transfer past the first
 
 
 class Core(Table):
@@ -184,13 +210,8 @@ def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:
     core = document.validate(Core)
     isa = _isa_document(workspace, document, "isa").validate(Isa)
 
-    untimed: dict[str, list[str]] = {}
-    for form in isa.instructions:
-        untimed.setdefault(form.timing, []).extend(form.mnemonics)
-    for name, file in isa.files.items():
-        for timing in file.load, file.store, file.move:
-            untimed.setdefault(timing, [f"{name} transfers"])
-    if lacking := [f"{t} ({', '.join(m)})" for t, m in untimed.items() if t not in core.timings]:
+    classes = isa.timing_classes.items()
+    if lacking := [f"{t} ({', '.join(m)})" for t, m in classes if t not in core.timings]:
         document.refuse(("timings",), f"add a timing for {'; '.join(lacking)}")
 
     for name, entry in core.timings.items():

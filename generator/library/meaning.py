@@ -35,7 +35,9 @@ def _meaning(contract: Contract) -> dict[str, object]:
     function = {key: value for key, value in contract.function.items() if key not in _FREE_KEYS}
     meaning = function | {"order": "native" if "order" in function else "standard"}
     if function["kind"] != "sparse":
-        return meaning | {"arguments": [(a.name, a.type, a.count) for a in contract.arguments]}
+        return meaning | {
+            "arguments": [(a.name, a.type, a.count, a.secret) for a in contract.arguments]
+        }
     out, table, windows = contract.arguments
     assert table.input is not None
     bound = (table.input.high - table.input.low) // 2

@@ -1,4 +1,4 @@
-"""Joins pairs of instructions by the patterns of the instruction table, such as a shift and an add."""
+"""Joins pairs of instructions, such as a shift and an add, as the instruction table allows."""
 
 import re
 from dataclasses import replace

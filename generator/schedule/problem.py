@@ -56,7 +56,6 @@ class Stalls(NamedTuple):
     load_after_store: int
     store_after_load: int
     fresh_address: int
-    writeback_after_load: int
 
 
 class File(NamedTuple):

@@ -1,6 +1,7 @@
 """Splits a program into one problem for each block, by fixing the registers between blocks."""
 
 from ..contract import Contract
+from ..describe import machine as machines
 from ..describe.machine import Machine
 from ..errors import InputError
 from ..plan.operands import RESULT, argument
@@ -93,19 +94,19 @@ def _problem(
             File(
                 name,
                 machine.registers[name],
-                *(_cost(machine, t) for t in (f.store, f.load, f.move)),
+                *(cost_of(machine, t) for t in (f.store, f.load, f.move)),
             )
             for name, f in isa.files.items()
         ),
         tuple(file_of),
         tuple((number, homes[name]) for number, name in enumerate(entering)),
         tuple(sorted((values[name], register) for name, register in live_out.items())),
-        _cost(machine, block.branch.form.timing) if block.branch else None,
+        cost_of(machine, block.branch.form.timing) if block.branch else None,
         block.is_loop,
         core.width,
         core.window,
         core.first_slot,
-        Stalls(**core.stalls.model_dump()) if core.stalls else None,
+        stalls_of(core.stalls) if core.stalls else None,
     )
 
 
@@ -119,7 +120,11 @@ def _check_operands_fit(instruction: Instruction, machine: Machine) -> None:
             raise TooFewRegisters(file, needed)
 
 
-def _cost(machine: Machine, timing: str) -> Cost:
+def stalls_of(table: machines.Stalls) -> Stalls:
+    return Stalls(*(getattr(table, name) for name in Stalls._fields))
+
+
+def cost_of(machine: Machine, timing: str) -> Cost:
     entry = machine.core.timings[timing]
     ports = tuple(tuple(choices.split()) for choices in entry.ports)
     return Cost(entry.latency, ports, entry.busy, entry.slots)
@@ -128,11 +133,11 @@ def _cost(machine: Machine, timing: str) -> Cost:
 def _costs(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | None, Cost | None]:
     isa, form, access = machine.isa, instruction.form, instruction.access
     if access is None or form.access == "included":
-        return _cost(machine, form.timing), None, None
+        return cost_of(machine, form.timing), None, None
     data = [o.view for o in instruction.operands if o.role != "address"] or ["scalar"]
     file = isa.files[isa.views[data[0]].file]
-    load = _cost(machine, file.load) if access.loads else None
-    store = _cost(machine, file.store) if access.stores else None
+    load = cost_of(machine, file.load) if access.loads else None
+    store = cost_of(machine, file.store) if access.stores else None
     if form.access == "alone" and (transfer := load or store):
         return transfer, None, None
-    return _cost(machine, form.timing), load, store
+    return cost_of(machine, form.timing), load, store

@@ -23,9 +23,10 @@ def _machine(image: Image, contract: Contract) -> "Machine":
 
 
 def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> list[Outcome]:
-    from .runner import run_emulated
+    from ..emulation import run_emulated
+    from .emulator import PROCESSOR
 
-    return run_emulated(image, contract, calls)
+    return run_emulated(PROCESSOR, image, contract, calls)
 
 
 ISA = Isa(
