@@ -38,6 +38,15 @@ class Buffers:
         return found
 
 
+def _check_splitting(q: int, n: int, root: int, layers: int) -> None:
+    blocks = 1 << layers
+    require(q % 2, f"q = {q} is not odd")
+    require(n % blocks == 0, f"n = {n} is not a multiple of 2^layers = {blocks}")
+    require(
+        pow(root, blocks, q) == q - 1, f"root = {root} does not have order {2 * blocks} mod {q}"
+    )
+
+
 class Ntt(Table):
     kind: Literal["ntt"]
     q: Modulus
@@ -59,13 +68,7 @@ class Ntt(Table):
         return tuple(range(self.n)) if self.order is None else self.order
 
     def check(self, buffers: Buffers) -> None:
-        blocks = 1 << self.depth
-        require(self.q % 2, f"q = {self.q} is not odd")
-        require(self.n % blocks == 0, f"n = {self.n} is not a multiple of 2^layers = {blocks}")
-        require(
-            pow(self.root, blocks, self.q) == self.q - 1,
-            f"root = {self.root} does not have order {2 * blocks} mod {self.q}",
-        )
+        _check_splitting(self.q, self.n, self.root, self.depth)
         require(
             sorted(self.positions) == list(range(self.n)),
             f"'order' must hold each of 0 to {self.n - 1} once",
@@ -87,6 +90,64 @@ class Pointwise(Table):
     def check(self, buffers: Buffers) -> None:
         buffers.read(self.left, self.n * self.terms)
         buffers.read(self.right, self.n * self.terms)
+        buffers.write(self.output, self.n)
+
+
+class Blocks(Table):
+    """The residues that an incomplete transform leaves: block i is modulo x^degree - point(i)."""
+
+    q: Modulus
+    n: Annotated[StrictInt, Field(gt=1, le=4096)]
+    root: StrictInt
+    layers: Annotated[StrictInt, Field(gt=0, le=12)]
+    output: str
+
+    @property
+    def degree(self) -> int:
+        return self.n >> self.layers
+
+    def point(self, block: int) -> int:
+        return pow(self.root, 2 * int(f"{block:0{self.layers}b}"[::-1], 2) + 1, self.q)
+
+
+class Basemul(Blocks):
+    kind: Literal["basemul"]
+    left: str
+    right: str
+    terms: Count = 1
+    scale: StrictInt = 1
+    asymmetric: StrictBool = False
+
+    def check(self, buffers: Buffers) -> None:
+        _check_splitting(self.q, self.n, self.root, self.layers)
+        require(self.left != self.right, "a product's factors must be two buffers")
+        buffers.read(self.left, self.terms * self.n)
+        buffers.read(self.right, self.terms * self.n * (self.degree if self.asymmetric else 1))
+        buffers.write(self.output, self.n)
+
+
+class Matrices(Blocks):
+    kind: Literal["matrices"]
+    input: str
+
+    def check(self, buffers: Buffers) -> None:
+        _check_splitting(self.q, self.n, self.root, self.layers)
+        buffers.read(self.input, self.n)
+        buffers.write(self.output, self.n * self.degree)
+
+
+class Product(Table):
+    kind: Literal["product"]
+    modulus: Annotated[StrictInt, Field(gt=1, le=1 << 32)]
+    n: Annotated[StrictInt, Field(gt=0, le=512)]
+    left: str
+    right: str
+    output: str
+
+    def check(self, buffers: Buffers) -> None:
+        require(self.left != self.right, "a product's factors must be two buffers")
+        buffers.read(self.left, self.n)
+        buffers.read(self.right, self.n)
         buffers.write(self.output, self.n)
 
 
@@ -203,4 +264,16 @@ class Sparse(Table):
         )
 
 
-Function = Ntt | Pointwise | Keccak | Interleave | Transpose | Lanewise | Sample | Sparse
+Function = (
+    Ntt
+    | Pointwise
+    | Basemul
+    | Matrices
+    | Product
+    | Keccak
+    | Interleave
+    | Transpose
+    | Lanewise
+    | Sample
+    | Sparse
+)

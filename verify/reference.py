@@ -6,7 +6,20 @@ from operator import xor
 
 from .contract import Contract, Inputs
 from .formula import evaluate, names_in, parse
-from .functions import Interleave, Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+from .functions import (
+    Basemul,
+    Blocks,
+    Interleave,
+    Keccak,
+    Lanewise,
+    Matrices,
+    Ntt,
+    Pointwise,
+    Product,
+    Sample,
+    Sparse,
+    Transpose,
+)
 
 INTERLEAVED_BITS = (*range(0, 64, 2), *range(1, 64, 2))
 """Which bit of a lane each bit of its interleaved word holds."""
@@ -39,6 +52,12 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
         case Interleave():
             squeezed = (_deinterleaved(word).to_bytes(8, "little") for word in inputs[f.state])
             return Expected({f.data: list(b"".join(squeezed))})
+        case Basemul():
+            return Expected({f.output: _basemul(f, inputs[f.left], inputs[f.right])}, f.q)
+        case Matrices():
+            return Expected({f.output: _matrices(f, inputs[f.input])}, f.q)
+        case Product():
+            return Expected({f.output: _times(inputs[f.left], inputs[f.right], -1)}, f.modulus)
         case Keccak():
             return Expected({name: _permute_each(inputs[name]) for name in f.states})
         case Transpose():
@@ -80,6 +99,34 @@ def _ntt(f: Ntt, values: list[int]) -> list[int]:
         return join([x for _, x in sorted(zip(f.positions, scaled, strict=True))], half_turn)
     transform = split(scaled, half_turn)
     return [transform[index] for index in f.positions]
+
+
+def _times(a: list[int], b: list[int], point: int) -> list[int]:
+    """Modulo x^len - point."""
+    full = [0] * (2 * len(a))
+    for i, x in enumerate(a):
+        for j, y in enumerate(b):
+            full[i + j] += x * y
+    return [full[i] + point * full[i + len(a)] for i in range(len(a))]
+
+
+def _matrices(f: Blocks, values: list[int]) -> list[int]:
+    d, columns = f.degree, []
+    for start in range(0, f.n, d):
+        for power in range(d):
+            monomial = [int(i == power) for i in range(d)]
+            columns.append(_times(monomial, values[start : start + d], f.point(start // d)))
+    return [column[row] for row in range(d) for column in columns]
+
+
+def _basemul(f: Basemul, left: list[int], right: list[int]) -> list[int]:
+    d, n, sums = f.degree, f.n, [0] * f.n
+    for at in range(0, f.terms * n, n):
+        rows = right[d * at : d * (at + n)] if f.asymmetric else _matrices(f, right[at : at + n])
+        for i in range(n):
+            for row in range(d):
+                sums[i - i % d + row] += f.scale * left[at + i] * rows[row * n + i]
+    return sums
 
 
 def keccak_round_constants() -> Iterator[int]:

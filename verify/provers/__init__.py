@@ -4,12 +4,26 @@ Each returns if the function and its bounds are both proved, and raises a Violat
 proves the function first, so a Violation of the bounds means that the function holds.
 """
 
-from ..functions import Interleave, Keccak, Lanewise, Ntt, Pointwise, Sample, Sparse, Transpose
+from ..functions import (
+    Basemul,
+    Interleave,
+    Keccak,
+    Lanewise,
+    Matrices,
+    Ntt,
+    Pointwise,
+    Product,
+    Sample,
+    Sparse,
+    Transpose,
+)
 from ..machine import Machine
+from .blocks import prove_basemul, prove_matrices
 from .interleave import prove_interleave
 from .keccak import prove_keccak
 from .lanewise import prove_lanewise, prove_transpose
 from .ntt import prove_ntt
+from .product import prove_product
 from .sample import prove_sample
 from .sums import prove_pointwise, prove_sparse
 
@@ -23,6 +37,15 @@ def prove(machine: Machine) -> str:
         case Pointwise():
             prove_pointwise(machine, f)
             return f"congruent to the sum of products mod {f.q}"
+        case Basemul():
+            prove_basemul(machine, f)
+            return f"congruent to the product of each block mod {f.q}"
+        case Matrices():
+            prove_matrices(machine, f)
+            return f"congruent to the matrix of each block mod {f.q}"
+        case Product():
+            prove_product(machine, f)
+            return f"congruent to the product modulo x^{f.n} + 1 and {f.modulus}"
         case Keccak():
             prove_keccak(machine, f)
             return "equal to Keccak-f[1600], bit for bit"

@@ -12,7 +12,7 @@ from ..graph import Node, Variable, cone, signed
 from ..machine import Machine
 from ..violation import Violation
 from . import forms
-from .forms import ONE, Atom, Form, Terms
+from .forms import ONE, Atom, Division, Form, Terms
 from .outputs import final_elements, last_store
 
 _MOST_TERMS = 8_000_000
@@ -59,7 +59,7 @@ class Arithmetic:
         multiplied = {_unwidened(x) for node in nodes if node.op == "mul" for x in node.args}
         for node in nodes:
             form = self._form(node)
-            if node in multiplied and node.op in ("add", "sub") and self._deserves_name(form):
+            if node in multiplied and self._deserves_name(node, form):
                 form = forms.tight(*form)
                 self.named.append(Atom(form.low, form.high, next(self._serials), definition=form))
                 form = forms.of_atom(self.named[-1])
@@ -68,12 +68,14 @@ class Arithmetic:
             if work > _MOST_TERMS:
                 raise Violation("function", "the arithmetic exceeds its budget", node.origin)
 
-    def _deserves_name(self, form: Form) -> bool:
+    def _deserves_name(self, node: Node, form: Form) -> bool:
         """A name hides a form's quotients, so waits until they have cancelled mod q."""
         if self._modulus is None:
             return False
-        pending = any(atom.dividend and c % self._modulus for atom, c in form.exact.items())
-        return not pending or len(form.exact) > _LONGEST_MULTIPLICAND
+        quotients = [c % self._modulus for atom, c in form.exact.items() if atom.dividend]
+        if node.op in ("add", "sub"):
+            return not any(quotients) or len(form.exact) > _LONGEST_MULTIPLICAND
+        return node.op == "extract" and bool(quotients) and not any(quotients)
 
     def _form(self, node: Node) -> Form:
         known, op, args = self._forms, node.op, node.args
@@ -147,6 +149,8 @@ class Arithmetic:
         elif least >> k == most >> k:  # packed fields that do not carry
             whole = forms.combine(whole, 1, {ONE: 1}, least >> k)
             return forms.tight(whole, whole, 0, low, high)
+        elif not wraps and (linear := forms.linear_floor(form.exact, k)) is not None:
+            return Form(linear, {Atom(low, high, next(self._serials)): 1}, 0, low, high)
         else:
             quotient, remainder = self._divide(rest, k, form, node, wraps)
             whole = forms.combine(whole, 1, {quotient: 1}, 1)
@@ -164,7 +168,8 @@ class Arithmetic:
             low, high = (end >> k - twos for end in forms.extent(reduced))
             serial = next(self._serials)
             quotient = Atom(low, high, serial, dividend=dividend, origin=node.origin, wraps=wraps)
-            self._quotients[key] = quotient, Atom(0, (1 << k - twos) - 1, serial)
+            quotient.division = Division(reduced, k - twos, Atom(0, (1 << k - twos) - 1, serial))
+            self._quotients[key] = quotient, quotient.division.remainder
         quotient, remainder = self._quotients[key]
         return quotient, {remainder: 1 << twos, ONE: rest.get(ONE, 0) % (1 << twos)}
 

@@ -21,10 +21,25 @@ class Atom:
     origin: int | None = None
     # Whether the quotient counts the times that a value wrapped around.
     wraps: bool = False
+    division: "Division | None" = None
+
+    @property
+    def both_factors(self) -> tuple["Atom", "Atom"]:
+        """A square has its one factor twice."""
+        first, *others = self.factors
+        return first, others[0] if others else first
 
 
 ONE = Atom(1, 1, -1)
 Terms = dict[Atom, int]
+
+
+class Division(NamedTuple):
+    """numerator = 2^shift * quotient + remainder"""
+
+    numerator: Terms
+    shift: int
+    remainder: Atom
 
 
 class Form(NamedTuple):
@@ -98,6 +113,27 @@ def times(a: Form, factor: int) -> Form:
     scaled = exact if a.scaled is a.exact else {atom: c * factor for atom, c in a.scaled.items()}
     ends = (a.low * factor, a.high * factor)
     return Form(exact, scaled, a.shift, ends[factor < 0], ends[factor > 0])
+
+
+def linear_floor(terms: Terms, k: int) -> Terms | None:
+    """floor(terms / 2^k) with no new quotient, where it undoes the rounding of the newest one.
+
+    This is Plantard's argument. With that quotient written out, the terms lie so near to a multiple
+    of 2^k that what is left over cannot carry.
+    """
+    quotients = [atom for atom, c in terms.items() if atom.division and c % (1 << k)]
+    if not quotients:
+        return None
+    newest = max(quotients, key=lambda atom: atom.serial)
+    assert newest.division
+    numerator, shift, remainder = newest.division
+    zero = numerator | {remainder: -1, newest: -(1 << shift)}
+    scaled, k = combine(terms, 1 << shift, zero, terms[newest]), k + shift
+    nearest = {atom: n for atom, c in scaled.items() if (n := c + (1 << k - 1) >> k)}
+    least, most = extent(combine(scaled, 1, nearest, -(1 << k)))
+    if remainder in nearest or least >> k != most >> k:
+        return None
+    return combine(nearest, 1, {ONE: 1}, least >> k)
 
 
 def extreme_inputs(form: Form) -> list[dict[Variable, int]]:

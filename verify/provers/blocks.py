@@ -1,0 +1,107 @@
+"""Proves products in the small rings that an incomplete transform leaves."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import product
+
+from ..functions import Basemul, Blocks, Matrices
+from ..graph import Variable
+from ..machine import Machine
+from ..violation import Violation
+from .arithmetic import Arithmetic, check_bounds, explain_stray
+from .forms import ONE, Atom, Terms
+from .outputs import last_store
+
+Monomial = tuple[Variable, ...]  # sorted
+Polynomial = dict[Monomial, int]
+_MOST_MONOMIALS = 4096
+
+
+class _Stray(Exception):
+    def __init__(self, atom: Atom) -> None:
+        self.atom = atom
+
+
+def prove_matrices(machine: Machine, f: Matrices) -> None:
+    def wanted(position: int) -> Polynomial:
+        index, factor = _entry(f, *divmod(position, f.n))
+        return {(_element(machine, f.input, index),): factor}
+
+    _prove(machine, f, wanted)
+
+
+def prove_basemul(machine: Machine, f: Basemul) -> None:
+    def wanted(position: int) -> Polynomial:
+        row, terms = position % f.degree, {}
+        columns = range(position - row, position - row + f.degree)
+        for start, column in product(range(0, f.terms * f.n, f.n), columns):
+            index, factor = _entry(f, row, column)
+            index += start
+            if f.asymmetric:
+                index, factor = f.degree * start + row * f.n + column, 1
+            pair = _element(machine, f.left, start + column), _element(machine, f.right, index)
+            terms[tuple(sorted(pair))] = f.scale * factor
+        return terms
+
+    _prove(machine, f, wanted)
+
+
+def _entry(f: Blocks, row: int, column: int) -> tuple[int, int]:
+    """Which coefficient, times what, is coefficient `row` of x^power times the column's block."""
+    block, power = divmod(column, f.degree)
+    return block * f.degree + (row - power) % f.degree, f.point(block) if power > row else 1
+
+
+def _element(machine: Machine, name: str, index: int) -> Variable:
+    return Variable(name, index, *machine.contract.argument(name).input_range)
+
+
+def _prove(machine: Machine, f: Blocks, wanted: Callable[[int], Polynomial]) -> None:
+    outputs, expander = Arithmetic(f.q).outputs(machine, f.output), _Expander(f.q)
+    for position, output in enumerate(outputs):
+        label, store = f"{f.output}[{position}]", last_store(machine, f.output, position)
+        try:
+            found = expander.terms(output.exact)
+        except _Stray as stray:
+            raise explain_stray(stray.atom, label, store) from None
+        if found != expander.reduced(wanted(position)):
+            raise Violation("function", f"{label} is not what the contract defines", store)
+    check_bounds(machine, f.output, outputs)
+
+
+class _Expander:
+    """Writes out names and products, mod q."""
+
+    def __init__(self, q: int) -> None:
+        self._q = q
+        self._known: dict[Atom, Polynomial] = {ONE: {(): 1}}
+
+    def reduced(self, polynomial: Polynomial) -> Polynomial:
+        return {monomial: c % self._q for monomial, c in polynomial.items() if c % self._q}
+
+    def terms(self, terms: Terms) -> Polynomial:
+        total: Counter[Monomial] = Counter()
+        for atom, factor in terms.items():
+            if factor % self._q:
+                total.update({monomial: c * factor for monomial, c in self._atom(atom).items()})
+        return self.reduced(total)
+
+    def _atom(self, atom: Atom) -> Polynomial:
+        if atom not in self._known:
+            self._known[atom] = self._expand(atom)
+        return self._known[atom]
+
+    def _expand(self, atom: Atom) -> Polynomial:
+        if atom.variable:
+            return {(atom.variable,): 1}
+        if atom.definition:
+            return self.terms(atom.definition.exact)
+        if not atom.factors:
+            raise _Stray(atom)
+        left, right = (self._atom(factor) for factor in atom.both_factors)
+        if len(left) * len(right) > _MOST_MONOMIALS:
+            raise _Stray(atom)
+        total: Counter[Monomial] = Counter()
+        for first, c in left.items():
+            total.update({tuple(sorted(first + second)): c * d for second, d in right.items()})
+        return self.reduced(total)

@@ -1,0 +1,107 @@
+"""Proves a whole product of two polynomials, however the code arranges its multiplications.
+
+Each output is a sum of products of a linear form in `left` and one in `right`. Multiplying the
+forms out gives an n by n matrix, which must be that of the negacyclic convolution.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..functions import Product
+from ..machine import Machine
+from ..violation import Violation
+from .arithmetic import Arithmetic, check_bounds, explain_stray
+from .forms import Atom, Terms, combine
+from .outputs import last_store
+
+# NumPy multiplies matrices quickly only in floating point, which is exact on integers below this.
+_EXACT = 1 << 53
+Row = NDArray[np.float64]
+"""An integer for each element of `left`, then for each of `right`."""
+
+
+def prove_product(machine: Machine, f: Product) -> None:
+    outputs = Arithmetic(f.modulus).outputs(machine, f.output)
+    expander, degrees = _Expander(f), np.add.outer(np.arange(f.n), np.arange(f.n))
+    for position, output in enumerate(outputs):
+        label, store = f"{f.output}[{position}]", last_store(machine, f.output, position)
+        terms, shift = _before_division(output.exact, f.modulus)
+        found = expander.matrix(terms, f.modulus << shift)
+        if isinstance(found, Atom):
+            raise explain_stray(found, label, store)
+        wanted = (degrees == position).astype(np.int64) - (degrees == position + f.n)
+        for i, j in np.argwhere((found - (wanted << shift)) % (f.modulus << shift))[:1]:
+            term = f"{f.left}[{i}] * {f.right}[{j}]"
+            raise Violation("function", f"{label} holds the wrong multiple of {term}", store)
+    check_bounds(machine, f.output, outputs)
+
+
+def _before_division(terms: Terms, modulus: int) -> tuple[Terms, int]:
+    """Undoes a final shift. If the result is 2^shift times the product, no bit was lost."""
+    for atom, coefficient in terms.items():
+        if atom.division and coefficient == 1 and modulus << atom.division.shift < _EXACT:
+            numerator, shift, _ = atom.division
+            return combine(terms, 1 << shift, numerator | {atom: -(1 << shift)}, 1), shift
+    return terms, 0
+
+
+class _Expander:
+    def __init__(self, f: Product) -> None:
+        self._n, self._starts = f.n, {f.left: 0, f.right: f.n}
+        self._rows: dict[tuple[Atom, int], Row | None] = {}
+        self._pairs: dict[tuple[Atom, int], tuple[Row, Row, int] | None] = {}
+
+    def matrix(self, terms: Terms, modulus: int) -> NDArray[np.int64] | Atom:
+        """The multiple of each left[i] * right[j], or else an atom that is no such sum."""
+        lefts, rights, factors, largest = [], [], [], 0
+        for atom, coefficient in terms.items():
+            if factor := _centered(coefficient, modulus):
+                if (atom, modulus) not in self._pairs:
+                    self._pairs[atom, modulus] = self._pair(atom, modulus)
+                if (pair := self._pairs[atom, modulus]) is None:
+                    return atom
+                lefts.append(pair[0])
+                rights.append(pair[1])
+                factors.append(factor)
+                largest += abs(factor) * pair[2]
+        if largest >= _EXACT:
+            raise Violation("function", "the product's constants exceed the prover's budget")
+        left, right = (np.array(rows).reshape(-1, self._n) for rows in (lefts, rights))
+        return np.asarray((left.T * factors) @ right, np.int64)
+
+    def _pair(self, atom: Atom, modulus: int) -> tuple[Row, Row, int] | None:
+        """A product's form in `left`, its form in `right`, and their largest product."""
+        if not atom.factors:
+            return None
+        a, b = (self._row(factor, modulus) for factor in atom.both_factors)
+        if a is None or b is None:
+            return None
+        for left, right in (a, b), (b, a):
+            if not left[self._n :].any() and not right[: self._n].any():
+                largest = int(np.abs(a).max()) * int(np.abs(b).max())
+                return left[: self._n], right[self._n :], largest
+        return None
+
+    def _row(self, atom: Atom, modulus: int) -> Row | None:
+        if (atom, modulus) not in self._rows:
+            self._rows[atom, modulus] = self._linear(atom, modulus)
+        return self._rows[atom, modulus]
+
+    def _linear(self, atom: Atom, modulus: int) -> Row | None:
+        row, largest = np.zeros(2 * self._n), 0
+        if atom.variable and atom.variable.name in self._starts:
+            row[self._starts[atom.variable.name] + atom.variable.position] = 1
+            return row
+        if not atom.definition:
+            return None
+        for inner, coefficient in atom.definition.exact.items():
+            if factor := _centered(coefficient, modulus):
+                if (part := self._row(inner, modulus)) is None:
+                    return None
+                row += factor * part
+                largest += abs(factor) * int(np.abs(part).max())
+        return row if largest < _EXACT else None
+
+
+def _centered(value: int, modulus: int) -> int:
+    return (value + modulus // 2) % modulus - modulus // 2
