@@ -60,5 +60,17 @@ def _host_flags():
     return re.findall(r"\w+", cpuinfo.read_text(encoding="utf-8")) if cpuinfo.exists() else []
 
 
+def aarch64(name, cpu):
+    launcher = ("qemu-aarch64", "-cpu", cpu, "-L", "/usr/aarch64-linux-gnu")
+    return Target(name, compiler=("aarch64-linux-gnu-gcc", "-pthread"), launcher=launcher)
+
+
+WITH_SHA3 = "max,pauth-impdef=on"  # the architected pointer authentication is slow to emulate
 AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
 TARGETS = (Target("portable"), Target("zen3", AVX2), Target("skylake", AVX2), Target("x86_64"))
+TARGETS += (
+    aarch64("cortex-a55", "cortex-a53"),  # QEMU 7 has no A55
+    aarch64("cortex-a72", "cortex-a72"),
+    aarch64("apple-m1", WITH_SHA3),
+    aarch64("aarch64", WITH_SHA3),
+)

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from .. import bits
 from ..graph import Node
-from ..vectors import Vector, bitwise, chunks, joined, lanes
+from ..vectors import bitwise, chunks, joined, lanes
 from ..violation import Violation
 from .operands import Immediate, Operand, Register, Shifted, VectorRegister
 from .scalar import Binary, and_not, or_not
