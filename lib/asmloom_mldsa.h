@@ -46,7 +46,8 @@ enum {
     ASMLOOM_ERROR_RANDOM = -5,     /* the random source failed */
     ASMLOOM_ERROR_ATTEMPTS = -6,   /* signing gave up, as a valid key does once in 2^256 */
     ASMLOOM_ERROR_HASH = -7,       /* the pre-hash function is unknown */
-    ASMLOOM_ERROR_STATE = -8       /* the mu state was never started, or is finished */
+    ASMLOOM_ERROR_STATE = -8,      /* the mu state was never started, or is finished */
+    ASMLOOM_ERROR_SET = -9         /* the set is not 44, 65 or 87; nothing is written */
 };
 
 /* Pre-hash functions of HashML-DSA. Each value is the last byte of the function's OID. */
@@ -67,6 +68,11 @@ enum {
 
 /* You define this when building with -DASMLOOM_CUSTOM_RANDOM. Return 0 on success. */
 int asmloom_randombytes(uint8_t *out, size_t len);
+
+/* You define this when building a small-memory library with cs = "kronecker" and
+ * -DASMLOOM_CUSTOM_MULTIPLY: product = a * b in constant time. The integers are unsigned,
+ * little-endian and word-aligned; a and b have `len` bytes, 256 or 288, and product twice that. */
+void asmloom_multiply_integers(uint8_t *product, const uint8_t *a, const uint8_t *b, size_t len);
 
 /* Computes mu over a message that arrives in pieces. Start it with _mu_init_from_pk or _from_sk. */
 typedef struct {
@@ -159,6 +165,16 @@ ASMLOOM_API void asmloom_wipe(void *memory, size_t len);
 ASMLOOM_MLDSA_INTERFACE(44, 4, 4)
 ASMLOOM_MLDSA_INTERFACE(65, 6, 5)
 ASMLOOM_MLDSA_INTERFACE(87, 8, 7)
+
+/* The same functions, for a set that is chosen at run time: 44, 65 or 87. */
+ASMLOOM_API int asmloom_mldsa_keypair_from_seed(int set, uint8_t *pk, uint8_t *sk,
+                                                const uint8_t seed[32]);
+ASMLOOM_API int asmloom_mldsa_sign_with_rnd(int set, uint8_t *sig, const uint8_t *msg,
+                                            size_t msg_len, const uint8_t *ctx, size_t ctx_len,
+                                            const uint8_t rnd[32], const uint8_t *sk);
+ASMLOOM_API int asmloom_mldsa_verify(int set, const uint8_t *sig, size_t sig_len,
+                                     const uint8_t *msg, size_t msg_len, const uint8_t *ctx,
+                                     size_t ctx_len, const uint8_t *pk);
 
 #ifdef __cplusplus
 }

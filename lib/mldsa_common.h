@@ -26,6 +26,9 @@
 #define T1_BYTES (10 * N / 8)
 #define HINT_BYTES (N / 8)
 
+/* A valid key fails this often with probability below 2^-256, and the nonces fit 16 bits. */
+#define MAX_ATTEMPTS 821
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 typedef struct {

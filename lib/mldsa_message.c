@@ -32,8 +32,8 @@ message asmloom_prehash_message(int hash, const uint8_t *digest, size_t digest_l
     return m;
 }
 
-static void absorb_message(sponge *hash, keccak_queue *queue, const message *m,
-                           const uint8_t tr[TR_BYTES]) {
+void asmloom_absorb_message(sponge *hash, keccak_queue *queue, const message *m,
+                            const uint8_t tr[TR_BYTES]) {
     asmloom_sponge_init(hash, SHAKE256_RATE);
     asmloom_sponge_absorb(hash, queue, tr, TR_BYTES);
     asmloom_sponge_absorb(hash, queue, m->header, m->header_len);
@@ -50,7 +50,7 @@ void asmloom_compute_mu(uint8_t mu[HASH_BYTES], keccak_queue *queue, const messa
         memcpy(mu, m->mu, HASH_BYTES);
         return;
     }
-    absorb_message(&hash, queue, m, tr);
+    asmloom_absorb_message(&hash, queue, m, tr);
     asmloom_sponge_finish(&hash, queue, mu, HASH_BYTES);
 }
 
@@ -70,7 +70,7 @@ int asmloom_mu_init(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ct
     memset(state, 0, sizeof *state);
     if (!m.error) {
         asmloom_queue_init(&idle, asmloom_keccak_kernels());
-        absorb_message((sponge *)state->opaque, &idle, &m, tr);
+        asmloom_absorb_message((sponge *)state->opaque, &idle, &m, tr);
     }
     return m.error;
 }

@@ -28,6 +28,9 @@ static inline message mu_message(const uint8_t mu[HASH_BYTES]) {
     return (message){.mu = mu};
 }
 
+/* Starts the hash that gives mu. */
+INTERNAL void asmloom_absorb_message(sponge *hash, keccak_queue *queue, const message *m,
+                                     const uint8_t tr[TR_BYTES]);
 INTERNAL void asmloom_compute_mu(uint8_t mu[HASH_BYTES], keccak_queue *queue, const message *m,
                                  const uint8_t tr[TR_BYTES]);
 INTERNAL int asmloom_mu_init(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,

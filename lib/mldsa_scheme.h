@@ -24,7 +24,17 @@ typedef struct {
     int32_t bias;
 } sparse_product;
 
-typedef struct {
+#if SMALL_MEMORY
+struct scheme;
+union scratch;
+struct challenge;
+typedef void secret_product(const struct scheme *s, union scratch *memory,
+                            const struct challenge *c, const uint8_t *packed);
+INTERNAL secret_product asmloom_multiply_by_sparse, asmloom_multiply_by_ntt,
+    asmloom_multiply_by_kronecker;
+#endif
+
+typedef struct scheme {
     size_t k, l, tau, omega;
     size_t c_tilde_bytes, eta_bytes, z_bytes, w1_bytes;
     const keccak_kernels *keccak;
@@ -61,6 +71,17 @@ typedef struct {
     sparse_product cs, ct0, ct1;
     void (*center)(int16_t *cs, const int32_t *residue); /* for c*s by NTT */
     void (*subtract_t1)(int32_t *w, const int32_t *ct1); /* for a sparse c*t1 */
+
+#if SMALL_MEMORY
+    void (*decompose_packed)(uint8_t *w1, uint8_t *w0, const int32_t *w);
+    uint32_t (*check_r0_packed)(const uint8_t *w0, const int16_t *cs2);
+    uint32_t (*make_hint_packed)(uint8_t *h, const uint8_t *r0, const uint8_t *w1,
+                                 const int32_t *ct0);
+    secret_product *multiply_secret;
+    void (*ntt16)(int16_t *a);
+    void (*multiply16)(int16_t *a, const int16_t *b);
+    void (*inverse_ntt16)(int16_t *a);
+#endif
 } scheme;
 
 INTERNAL const keccak_kernels *asmloom_keccak_kernels(void);

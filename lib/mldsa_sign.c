@@ -2,9 +2,6 @@
 
 #include "mldsa_hints.h"
 
-/* A valid key fails this often with probability below 2^-256, and the nonces fit 16 bits. */
-#define MAX_ATTEMPTS 821
-
 typedef struct {
     const scheme *s;
     sign_memory memory;

@@ -1,44 +1,5 @@
 /* The recipes of targets/common/recipes.toml in C: no branch or division on a secret. */
-#include "mldsa_common.h"
-
-typedef struct {
-    const uint8_t *next;
-    uint32_t held;
-    unsigned count;
-} bit_reader;
-
-typedef struct {
-    uint8_t *next;
-    uint32_t held;
-    unsigned count;
-} bit_writer;
-
-static inline int32_t read_bits(bit_reader *reader, unsigned bits) {
-    for (; reader->count < bits; reader->count += 8) {
-        reader->held |= (uint32_t)*reader->next++ << reader->count;
-    }
-    const uint32_t value = reader->held & ((1U << bits) - 1);
-    reader->held >>= bits;
-    reader->count -= bits;
-    return (int32_t)value;
-}
-
-static inline void write_bits(bit_writer *writer, int32_t value, unsigned bits) {
-    writer->held |= ((uint32_t)value & ((1U << bits) - 1)) << writer->count;
-    for (writer->count += bits; writer->count >= 8; writer->count -= 8) {
-        *writer->next++ = (uint8_t)writer->held;
-        writer->held >>= 8;
-    }
-}
-
-/* -1 if x < 0, else 0. The barrier stops a compiler from turning its uses into branches. */
-static inline int32_t negative(int32_t x) {
-    int32_t mask = x >> 31;
-#if defined(__GNUC__)
-    __asm__("" : "+r"(mask));
-#endif
-    return mask;
-}
+#include "mldsa_bits.h"
 
 /* Negative if |x| >= bound. */
 static inline int32_t margin(int32_t x, int32_t bound) {

@@ -1,22 +1,15 @@
 /* The NTTs and pointwise sums in C, within the ranges of chain.toml. */
-#include "mldsa_common.h"
+#include "mldsa_montgomery.h"
 
-#define Q_INVERSE 58728449U /* mod 2^32 */
-#define TWO_TO_56 41978     /* mod q */
-
-/* x / 2^32 mod q, at most |x| / 2^32 + q / 2 in magnitude. */
-static inline int32_t montgomery(int64_t x) {
-    const int32_t quotient = (int32_t)((uint32_t)x * Q_INVERSE);
-    return (int32_t)((x - (int64_t)quotient * Q) >> 32);
-}
+#define TWO_TO_56 41978 /* mod q */
 
 static inline void twin_ntt(int32_t *a) {
     size_t node = 1;
     for (size_t distance = N / 2; distance; distance /= 2) {
         for (int32_t *low = a; low < a + N; low += 2 * distance) {
-            const int64_t zeta = zetas[node++];
+            const int32_t zeta = zetas[node++];
             for (size_t i = 0; i < distance; i++) {
-                const int32_t t = montgomery(zeta * low[distance + i]);
+                const int32_t t = montgomery_product(zeta, low[distance + i]);
                 low[distance + i] = low[i] - t;
                 low[i] += t;
             }
@@ -28,15 +21,15 @@ static inline void twin_ntt(int32_t *a) {
 static inline void twin_inverse_ntt(int32_t *a) {
     size_t node = N;
     for (size_t i = 0; i < N; i++) {
-        a[i] = montgomery((int64_t)a[i] * TWO_TO_56);
+        a[i] = montgomery_product(TWO_TO_56, a[i]);
     }
     for (size_t distance = 1; distance < N; distance *= 2) {
         for (int32_t *low = a; low < a + N; low += 2 * distance) {
-            const int64_t zeta = zetas[--node];
+            const int32_t zeta = zetas[--node];
             for (size_t i = 0; i < distance; i++) {
                 const int32_t difference = low[distance + i] - low[i];
                 low[i] += low[distance + i];
-                low[distance + i] = montgomery(zeta * difference);
+                low[distance + i] = montgomery_product(zeta, difference);
             }
         }
     }

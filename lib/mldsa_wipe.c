@@ -1,7 +1,5 @@
+#include "mldsa_backend.h"
 #include "mldsa_common.h"
-
-/* Deeper than any chain of frames below a public function. */
-#define STACK_BYTES 4096
 
 void asmloom_wipe(void *memory, size_t len) {
     /* Called through a volatile pointer, so that no compiler knows what it does. */
@@ -12,7 +10,7 @@ void asmloom_wipe(void *memory, size_t len) {
 }
 
 static void wipe_frame(void) {
-    uint8_t frame[STACK_BYTES];
+    uint8_t frame[WIPED_STACK_BYTES];
     asmloom_wipe(frame, sizeof frame);
 }
 

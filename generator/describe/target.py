@@ -16,13 +16,16 @@ from .machine import Machine, load_core
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
 MAX_EXTENDS = 8
-Method = Literal["ntt", "sparse"]
+Method = Literal["ntt", "sparse", "kronecker"]
 PerSet = Method | dict[Literal["44", "65", "87"], Method]
 
 
 class Library(Table):
     """How the ML-DSA library multiplies the challenge by each part of a key, and fills lanes."""
 
+    memory: Literal["fast", "small"] = "fast"
+    # Bytes of stack that are zeroed below a function that had secrets, if not the driver's default.
+    wiped_stack: PositiveInt | None = None
     cs: PerSet = "sparse"
     ct0: PerSet = "ntt"
     ct1: PerSet = "ntt"
@@ -74,7 +77,7 @@ def load_target(name_or_path: str | Path, workspace: Workspace | None = None) ->
         workspace = workspace or Workspace(home.parent if home.name == "targets" else home)
         return _load(given, workspace)
     workspace = workspace or Workspace(Path.cwd())
-    known = workspace.toml_files(".") | workspace.toml_files("targets")
+    known = _target_files(workspace)
     if (name := str(name_or_path)).lower() not in known:
         shipped = workspace.toml_files("targets")
         raise InputError(f"unknown target {name!r}; {suggest(name, shipped)}")
@@ -83,7 +86,7 @@ def load_target(name_or_path: str | Path, workspace: Workspace | None = None) ->
 
 def load_variants(target: Target) -> list[Target]:
     """The targets between which this one chooses at run time, the preferred first."""
-    known = target.workspace.toml_files(".") | target.workspace.toml_files("targets")
+    known = _target_files(target.workspace)
     paths = [target.document.choose(("variants",), n, known) for n in target.settings.variants]
     variants = [_load(path, target.workspace) for path in dict.fromkeys(paths)]
     for variant in variants:
@@ -92,6 +95,10 @@ def load_variants(target: Target) -> list[Target]:
     if variants and target.machine:
         target.document.refuse(("core",), "a target with variants has no core; leave one out")
     return variants
+
+
+def _target_files(workspace: Workspace) -> dict[str, Path]:
+    return workspace.toml_files("targets") | workspace.toml_files(".")
 
 
 def _load(path: Path, workspace: Workspace) -> Target:

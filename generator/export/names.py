@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from ..errors import InputError
 from ..pipeline import PREFIX
 
-# Headers keep their file names, and the random source is the caller's. Mach-O adds an underscore.
-_SYMBOL = re.compile(r"\b(_?)asmloom_(?!randombytes\b|\w+\.h\b)")
+# Headers keep their file names, and the caller's functions theirs. Mach-O adds an underscore.
+_SYMBOL = re.compile(r"\b(_?)asmloom_(?!randombytes\b|multiply_integers\b|\w+\.h\b)")
 # The public headers' constants and guards, but not options such as ASMLOOM_CUSTOM_RANDOM.
 _CONSTANT = re.compile(r"\bASMLOOM_(?=MLDSA|DILITHIUM|KERNELS|ERROR_|HASH_)")
 _NAME = re.compile(r"\b[A-Za-z]\w*\b(?!\.[chS]\b)")

@@ -11,6 +11,7 @@ from ..plan.keccak_constants import ROUND_CONSTANTS
 from ..render.templates import templates_for
 from .meaning import check_meanings
 from .slots import PRODUCTS, ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
+from .small import small_values
 
 EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
 # The parameter sets to build, each with any values that differ from FIPS 204's. None means all.
@@ -85,6 +86,7 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
         "products": products,
         "zetas": [centered(power << 32, Q) for power in powers],
         "round_constants": ROUND_CONSTANTS,
+        **small_values(target, [backend.library for backend in backends]),
     }
     templates = templates_for(target.workspace)
     names = "mldsa_backend.h", "mldsa_backend.c"
@@ -106,7 +108,7 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
             if (generated := s.kernel in usable) or s.twin
         }
 
-    keccak, ways = fill(keccak_slots()), 0
+    keccak, ways = fill(keccak_slots(library or Library())), 0
     if "batch" in keccak and "blocks" in keccak:
         ways = usable[keccak["batch"].slot.kernel].arguments[0].count // 25
     else:

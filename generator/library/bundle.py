@@ -11,6 +11,7 @@ from ..pipeline import PREFIX, kernel_files
 from ..render.templates import templates_for
 from .backend import Sets, Variant, backend_files
 from .slots import library_kernels
+from .small import driver_sources
 
 KERNELS_HEADER = "asmloom_kernels.h"
 
@@ -40,13 +41,12 @@ def library_bundle(target: Target, parts: Sequence[Generated], sets: Sets = None
     ]
     if target.settings.variants:
         variants.append(Variant(load_target("portable", Workspace(PACKAGE)), PREFIX, {}))
-    patterns = ["*.c", "*.h", *["chain.toml"] * bool(target.settings.library)]
-    sources = {
-        p.name: read_text(p) for pattern in patterns for p in (PACKAGE / "lib").glob(pattern)
-    }
+    chain = [PACKAGE / "lib" / "chain.toml"] * bool(target.settings.library)
+    sources = {path.name: read_text(path) for path in driver_sources(target) + chain}
     sources |= backend_files(target, variants, sets)
     if sets is not None:
         others = {f"mldsa_{name}.c" for name in ("44", "65", "87") if name not in sets}
+        others |= {"mldsa_select.c"} if others else set()
         sources = {name: text for name, text in sources.items() if name not in others}
         parts = [_called(target, part, sources["mldsa_backend.c"]) for part in parts]
     return kernel_bundle(target, parts) | sources

@@ -19,10 +19,18 @@ class Slot(Table):
     twin: str | None = None
 
 
+class _SmallSlots(Table):
+    verifying: tuple[str, ...]
+    signing: tuple[str, ...]
+    scheme: dict[str, Slot]
+    ntt: dict[str, Slot]
+
+
 class _SlotsFile(Table):
     sets: dict[str, dict[str, int]]
     scheme: dict[str, Slot]
     keccak: dict[str, Slot]
+    small: _SmallSlots
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,9 @@ def _slots_file() -> _SlotsFile:
     return Document.read(PACKAGE / "lib" / "slots.toml").validate(_SlotsFile)
 
 
-def keccak_slots() -> Mapping[str, Slot]:
-    return _slots_file().keccak
+def keccak_slots(library: Library) -> Mapping[str, Slot]:
+    slots = _slots_file().keccak
+    return {"single": slots["single"]} if library.memory == "small" else slots
 
 
 def parameter_sets(library: Library) -> list[ParameterSet]:
@@ -53,11 +62,9 @@ def parameter_sets(library: Library) -> list[ParameterSet]:
             "eta_bytes": 32 * (2 * given["eta"]).bit_length(),
             "z_bytes": 32 * given["z_bits"],
             "w1_bytes": 32 * (given["rounding"] // 2 - 1).bit_length(),
+            "modulus": 257 if 2 * given["tau"] * given["eta"] < 257 else 769,
         }
-        sparse = {product for product in PRODUCTS if library.method(product, name) == "sparse"}
-        unused = set(PRODUCTS) - sparse
-        unused |= {"center"} if "cs" in sparse else set()
-        unused |= set() if "ct1" in sparse else {"subtract_t1"}
+        used = _small_slots if library.memory == "small" else _fast_slots
         slots = {
             field: slot.model_copy(
                 update={
@@ -65,15 +72,36 @@ def parameter_sets(library: Library) -> list[ParameterSet]:
                     "twin": slot.twin and slot.twin.format_map(values),
                 }
             )
-            for field, slot in _slots_file().scheme.items()
-            if field not in unused
+            for field, slot in used(library, name).items()
         }
         sets.append(ParameterSet(name, values, slots))
     return sets
 
 
+def _fast_slots(library: Library, parameter_set: str) -> dict[str, Slot]:
+    sparse = {p for p in PRODUCTS if library.method(p, parameter_set) == "sparse"}
+    unused = set(PRODUCTS) - sparse
+    unused |= {"center"} if "cs" in sparse else set()
+    unused |= set() if "ct1" in sparse else {"subtract_t1"}
+    return {field: slot for field, slot in _slots_file().scheme.items() if field not in unused}
+
+
+def _small_slots(library: Library, parameter_set: str) -> dict[str, Slot]:
+    small = _slots_file().small
+    shared = {field: _slots_file().scheme[field] for field in small.verifying + small.signing}
+    return (
+        shared | small.scheme | (small.ntt if library.method("cs", parameter_set) == "ntt" else {})
+    )
+
+
+def signing_fields(library: Library) -> frozenset[str]:
+    """Those that -DASMLOOM_VERIFY_ONLY leaves empty."""
+    small = _slots_file().small
+    return frozenset([*small.signing, *small.scheme, *small.ntt] * (library.memory == "small"))
+
+
 def _kernels_of(library: Library) -> set[str]:
-    tables = [keccak_slots(), *(one.slots for one in parameter_sets(library))]
+    tables = [keccak_slots(library), *(one.slots for one in parameter_sets(library))]
     return {slot.kernel for table in tables for slot in table.values()}
 
 
@@ -81,7 +109,8 @@ def _kernels_of(library: Library) -> set[str]:
 def library_kernels() -> frozenset[str]:
     """Every name that some library has a slot for."""
     all_sparse = Library(cs="sparse", ct0="sparse", ct1="sparse")
-    return frozenset(_kernels_of(all_sparse) | _kernels_of(Library(cs="ntt")))
+    libraries = all_sparse, Library(cs="ntt"), Library(memory="small", cs="ntt")
+    return frozenset(kernel for library in libraries for kernel in _kernels_of(library))
 
 
 def generated_kernels(target: Target) -> list[str]:

@@ -46,7 +46,7 @@ def _functions(source):
     return {
         name: Function(result == "int", tuple(map(Parameter.parse, parameters.split(","))))
         for result, name, parameters in re.findall(r"(int|void) (asmloom_\w+)\((.*?)\);", source)
-        if name != "asmloom_randombytes"  # the caller defines it
+        if name not in ("asmloom_randombytes", "asmloom_multiply_integers")  # the caller's
     }
 
 

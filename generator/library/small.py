@@ -1,0 +1,69 @@
+"""What `memory = "small"` changes in a library: its sources, and parts of its tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..describe.target import Library, Target
+from ..files import PACKAGE
+from ..formula import centered
+from .slots import PRODUCTS, parameter_sets, signing_fields
+
+_FAST_ONLY = ("mldsa_expand", "mldsa_signing_key")
+_PAIRS = 128  # of coefficients, in a transform mod 257 or 769
+
+
+@dataclass(frozen=True)
+class SmallRing:
+    q: int
+    q_inverse: int
+    scale: int
+    zetas: tuple[int, ...]
+
+
+def is_small(target: Target) -> bool:
+    return (target.settings.library or Library()).memory == "small"
+
+
+def driver_sources(target: Target) -> list[Path]:
+    """A later file replaces an earlier one of the same name."""
+    shared = sorted((PACKAGE / "lib").glob("*.[ch]"))
+    if not is_small(target):
+        return shared
+    own = sorted((PACKAGE / "lib" / "small").glob("*.[ch]"))
+    return [path for path in shared if path.stem not in _FAST_ONLY] + own
+
+
+def small_values(target: Target, libraries: Sequence[Library]) -> dict[str, object]:
+    """For the back end's templates. `libraries` are those of the target's variants."""
+    own = target.settings.library or Library()
+    for library in libraries:
+        _check(target, library)
+    sets = [(library, one) for library in libraries for one in parameter_sets(library)]
+    moduli = {one.values["modulus"] for _, one in sets if "ntt16" in one.slots}
+    return {
+        "small": is_small(target),
+        "wiped_stack": own.wiped_stack,
+        "signing_fields": signing_fields(own),
+        "small_rings": [_ring(q) for q in sorted(moduli)],
+    }
+
+
+def _check(target: Target, library: Library) -> None:
+    if (library.memory == "small") != is_small(target):
+        target.document.refuse(
+            ("variants",), "a small library is for one core; extend one of these instead"
+        )
+    for product in PRODUCTS:
+        chosen = {library.method(product, one.name) for one in parameter_sets(library)}
+        if "kronecker" in chosen and (product != "cs" or not is_small(target)):
+            target.document.refuse(
+                ("library", product), 'only cs can be "kronecker", and only with memory = "small"'
+            )
+
+
+def _ring(q: int) -> SmallRing:
+    zeta = next(root for root in range(2, q) if pow(root, _PAIRS, q) == q - 1)
+    powers = (pow(zeta, int(f"{node:07b}"[::-1], 2), q) for node in range(_PAIRS))
+    zetas = tuple(centered(power << 16, q) for power in powers)
+    return SmallRing(q, pow(q, -1, 2**16), centered(2**32 // _PAIRS, q), zetas)
