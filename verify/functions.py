@@ -86,8 +86,11 @@ class Pointwise(Table):
     right: str
     output: str
     scale: StrictInt = 1
+    addend: str | None = None
 
     def check(self, buffers: Buffers) -> None:
+        if self.addend:
+            buffers.read(self.addend, self.n)
         buffers.read(self.left, self.n * self.terms)
         buffers.read(self.right, self.n * self.terms)
         buffers.write(self.output, self.n)

@@ -40,7 +40,8 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             return Expected({f.output: _ntt(f, inputs[f.input])}, f.q)
         case Pointwise():
             products = [a * b for a, b in zip(inputs[f.left], inputs[f.right], strict=True)]
-            sums = [f.scale * sum(products[i :: f.n]) % f.q for i in range(f.n)]
+            start = inputs[f.addend] if f.addend else [0] * f.n
+            sums = [(start[i] + f.scale * sum(products[i :: f.n])) % f.q for i in range(f.n)]
             return Expected({f.output: sums}, f.q)
         case Keccak(interleaved=True):
             plain = {name: [*map(_deinterleaved, inputs[name])] for name in f.states}

@@ -18,6 +18,9 @@ def prove_pointwise(machine: Machine, f: Pointwise) -> None:
         for index in range(position, f.n * f.terms, f.n):
             pair = [arithmetic.input(Variable(x.name, index, *x.input_range)) for x in factors]
             wanted[arithmetic.product(*pair)] = f.scale
+        if f.addend:
+            given = machine.contract.argument(f.addend).input_range
+            wanted[arithmetic.input(Variable(f.addend, position, *given))] = 1
         difference = combine(output.exact, 1, wanted, -1)
         _refuse_any(machine, f.output, position, {a: c for a, c in difference.items() if c % f.q})
     check_bounds(machine, f.output, outputs)
