@@ -11,7 +11,13 @@ enum {
     CPU_BMI2 = 1 << 4,
     CPU_AVX2 = 1 << 5,
     CPU_SHA3 = 1 << 6,
-    CPU_IN_ORDER = 1 << 7
+    CPU_IN_ORDER = 1 << 7,
+    CPU_AVX512F = 1 << 8,
+    CPU_AVX512BW = 1 << 9,
+    CPU_AVX512DQ = 1 << 10,
+    CPU_AVX512VL = 1 << 11,
+    CPU_AVX512VBMI = 1 << 12,
+    CPU_AVX512IFMA = 1 << 13
 };
 
 #if defined(__x86_64__)
@@ -24,7 +30,7 @@ static unsigned saved_state(void) {
 }
 
 static unsigned detect_features(void) {
-    const unsigned xmm_and_ymm = 0x6;
+    const unsigned xmm_and_ymm = 0x6, up_to_zmm = 0xe6;
     unsigned a, b, c, d, features = CPU_DETECTED;
 
     if (!__get_cpuid(0, &a, &b, &c, &d) || a < 7) {
@@ -38,6 +44,14 @@ static unsigned detect_features(void) {
     features |= b & bit_BMI ? CPU_BMI1 : 0;
     features |= b & bit_BMI2 ? CPU_BMI2 : 0;
     features |= b & bit_AVX2 && (saved & xmm_and_ymm) == xmm_and_ymm ? CPU_AVX2 : 0;
+    if ((saved & up_to_zmm) == up_to_zmm) {
+        features |= b & bit_AVX512F ? CPU_AVX512F : 0;
+        features |= b & bit_AVX512BW ? CPU_AVX512BW : 0;
+        features |= b & bit_AVX512DQ ? CPU_AVX512DQ : 0;
+        features |= b & bit_AVX512VL ? CPU_AVX512VL : 0;
+        features |= c & bit_AVX512VBMI ? CPU_AVX512VBMI : 0;
+        features |= b & bit_AVX512IFMA ? CPU_AVX512IFMA : 0;
+    }
     return features;
 }
 #elif defined(__aarch64__) && defined(__linux__)

@@ -97,25 +97,30 @@ static size_t consume_mask(job_stream *jobs, void *slot, size_t filled, const ui
 
 void asmloom_masks_start(mask_stream *stream, keccak_queue *queue, const scheme *s,
                          const uint8_t seed[HASH_BYTES], packed_mask *slots) {
-    *stream = (mask_stream){shake256_jobs(seed, slots, sizeof *slots, MASK_SLOTS(s->l)), s, slots};
+    const size_t count = MASK_SLOTS(s->l, s->keccak->ways);
+
+    *stream = (mask_stream){shake256_jobs(seed, slots, sizeof *slots, count), s, slots};
     stream->jobs.goal = s->z_bytes;
     stream->jobs.consume = consume_mask;
     asmloom_queue_add(queue, &stream->jobs);
 }
 
 /* Masks of an attempt that never comes are wasted, so go no further than fills the lanes. */
-static void allow_masks(mask_stream *stream, size_t attempts) {
-    const size_t ways = stream->s->keccak->ways, needed = attempts * stream->s->l;
-    while (stream->jobs.limit < needed) {
-        stream->jobs.limit += ways ? ways : 1;
+static void allow_masks(mask_stream *stream, size_t attempts, size_t lanes) {
+    while (stream->jobs.limit < attempts * stream->s->l) {
+        stream->jobs.limit += lanes ? lanes : 1;
     }
 }
 
 void asmloom_masks_wait(mask_stream *stream, keccak_queue *queue, size_t attempt) {
-    allow_masks(stream, attempt + 1);
+    const keccak_kernels *kernels = stream->s->keccak;
+
+    allow_masks(stream, attempt + 1, kernels->ways);
     asmloom_queue_wait(queue, &stream->jobs, (attempt + 1) * stream->s->l);
-    if (stream->s->keccak->hybrid) {
-        allow_masks(stream, attempt + 2);
+    if (kernels->hybrid) {
+        allow_masks(stream, attempt + 2, kernels->ways);
+    } else if (hash_takes_a_lane(kernels)) {
+        allow_masks(stream, attempt + 2, kernels->ways - 1);
     }
 }
 

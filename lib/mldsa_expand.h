@@ -46,8 +46,8 @@ typedef struct {
     uint8_t bytes[5 * SHAKE256_RATE];
 } packed_mask;
 
-/* One attempt's masks, and with a hybrid kernel the next attempt's, rounded up to fill lanes. */
-#define MASK_SLOTS(l) (MAX_WAYS ? 2 * (l) + MAX_WAYS - 1 : (l))
+/* One attempt's masks, and the next attempt's beside a serial hash, rounded up to fill lanes. */
+#define MASK_SLOTS(l, ways) ((ways) ? 2 * (l)-1 + (ways) : (l))
 
 typedef struct {
     job_stream jobs;

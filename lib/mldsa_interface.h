@@ -15,7 +15,8 @@
 
 int API(keypair_from_seed)(uint8_t *pk, uint8_t *sk, const uint8_t seed[32]) {
     ASMLOOM_ALIGNED poly memory[KEYGEN_POLYS(K, L)];
-    asmloom_keygen(SCHEME, memory, pk, sk, seed);
+    keccak_queue queue;
+    asmloom_keygen(SCHEME, &queue, memory, pk, sk, seed);
     asmloom_wipe_stack();
     return 0;
 }
@@ -37,7 +38,8 @@ int API(keypair)(uint8_t *pk, uint8_t *sk) {
 int API(pk_from_sk)(uint8_t *pk, const uint8_t *sk) {
     ASMLOOM_ALIGNED poly memory[KEYGEN_POLYS(K, L)];
     uint8_t rebuilt[SK_BYTES];
-    const int error = asmloom_derive_pk(SCHEME, memory, rebuilt, pk, sk);
+    keccak_queue queue;
+    const int error = asmloom_derive_pk(SCHEME, &queue, memory, rebuilt, pk, sk);
     asmloom_wipe_stack();
     return error;
 }
@@ -46,11 +48,11 @@ typedef struct {
     keccak_queue queue;
     poly y[L], w[K];
     small_poly cs1[L + MAX_S_FIELDS - 1], cs2[K + MAX_S_FIELDS - 1];
-    packed_mask masks[MASK_SLOTS(L)];
     uint8_t w1[K * 6 * N / 8], hints[K * HINT_BYTES];
 #if SPARSE_CT0
     ASMLOOM_ALIGNED t_products ct0;
 #endif
+    packed_mask masks[MASK_SLOTS(L, MAX_WAYS)]; /* last, as narrower kernels use only the first */
 } workspace;
 
 /* Signs unless opening the key gave an error, and cleans up either way. */
@@ -73,7 +75,10 @@ static int sign_in(workspace *work, int error, uint8_t *sig, const message *m, c
     if (error) {
         memset(sig, 0, SIG_BYTES);
     }
-    asmloom_wipe(work, sizeof *work);
+    const size_t masks = MASK_SLOTS((size_t)L, work->queue.kernels->ways) * sizeof(packed_mask);
+    asmloom_wipe((uint8_t *)work + offsetof(workspace, y),
+                 offsetof(workspace, masks) - offsetof(workspace, y) + masks);
+    asmloom_queue_wipe(&work->queue);
     asmloom_wipe_stack();
     return error;
 }
@@ -168,7 +173,8 @@ int API(verify_mu)(const uint8_t *sig, size_t sig_len, const uint8_t mu[64], con
 }
 
 int API(expand_signing_key)(API(signing_key) * key, const uint8_t *sk) {
-    const int error = asmloom_expand_signing_key(SCHEME, key, sizeof *key, sk);
+    keccak_queue queue;
+    const int error = asmloom_expand_signing_key(SCHEME, &queue, key, sizeof *key, sk);
     asmloom_wipe_stack();
     return error;
 }

@@ -28,16 +28,14 @@ static size_t secret_polys(const scheme *s) {
     return s->l + s->k + 1;
 }
 
-void asmloom_keygen(const scheme *s, poly *memory, uint8_t *pk, uint8_t *sk,
+void asmloom_keygen(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *pk, uint8_t *sk,
                     const uint8_t seed[SEED_BYTES]) {
     const uint8_t dimensions[2] = {(uint8_t)s->k, (uint8_t)s->l};
     struct {
-        keccak_queue queue;
         secret_stream sampler;
         sponge hash;
         uint8_t rho[SEED_BYTES], rho_prime[HASH_BYTES];
     } secret;
-    keccak_queue *queue = &secret.queue;
     matrix a;
 
     asmloom_queue_init(queue, s->keccak);
@@ -59,6 +57,7 @@ void asmloom_keygen(const scheme *s, poly *memory, uint8_t *pk, uint8_t *sk,
     }
     complete_keys(s, queue, &a, memory, pk, sk);
 
+    asmloom_queue_wipe(queue);
     asmloom_wipe(&secret, sizeof secret);
     asmloom_wipe(memory, secret_polys(s) * sizeof *memory);
 }
@@ -71,19 +70,18 @@ static uint32_t differ(const uint8_t *a, const uint8_t *b, size_t len) {
     return difference;
 }
 
-int asmloom_derive_pk(const scheme *s, poly *memory, uint8_t *rebuilt, uint8_t *pk,
-                      const uint8_t *sk) {
+int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *rebuilt,
+                      uint8_t *pk, const uint8_t *sk) {
     uint32_t malformed = 0;
-    keccak_queue queue;
     matrix a;
 
     for (size_t i = 0; i < s->l + s->k; i++) {
         malformed |= s->unpack_eta(memory[i].c, sk + SK_S1 + i * s->eta_bytes);
     }
     memcpy(pk, sk, SEED_BYTES);
-    asmloom_queue_init(&queue, s->keccak);
-    asmloom_matrix_start(&a, &queue, s, sk, memory + secret_polys(s), s->l, ROWS_HELD);
-    complete_keys(s, &queue, &a, memory, pk, rebuilt);
+    asmloom_queue_init(queue, s->keccak);
+    asmloom_matrix_start(&a, queue, s, sk, memory + secret_polys(s), s->l, ROWS_HELD);
+    complete_keys(s, queue, &a, memory, pk, rebuilt);
     malformed |= differ(rebuilt + SK_TR, sk + SK_TR, TR_BYTES);
     malformed |= differ(rebuilt + sk_t0(s), sk + sk_t0(s), s->k * T0_BYTES);
 

@@ -2,10 +2,20 @@
 
 void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
     /* Idle lanes are permuted too. */
-    memset(queue->states, 0, sizeof queue->states);
-    memset(queue->lanes, 0, sizeof queue->lanes);
+    memset(queue->states, 0, kernels->ways * sizeof queue->scalar_state);
+    for (size_t i = 0; i <= kernels->ways; i++) {
+        queue->lanes[i].stream = NULL;
+    }
     queue->kernels = kernels;
     queue->stream_count = 0;
+}
+
+void asmloom_queue_wipe(keccak_queue *queue) {
+    const size_t ways = queue->kernels->ways;
+
+    asmloom_wipe(queue->blocks, ways * sizeof queue->blocks[0]);
+    asmloom_wipe(queue->states, ways * sizeof queue->scalar_state);
+    asmloom_wipe(queue->scalar_state, sizeof queue->scalar_state);
 }
 
 void asmloom_queue_add(keccak_queue *queue, job_stream *stream) {
@@ -104,10 +114,46 @@ static void deliver_vector_lanes(keccak_queue *queue) {
     }
 }
 
+/* An idle lane if there is one, or else that of the job which started last. */
+static size_t spare_lane(const keccak_queue *queue) {
+    const keccak_lane *lanes = queue->lanes;
+    size_t spare = 0;
+
+    for (size_t way = 1; way < queue->kernels->ways && lanes[spare].stream; way++) {
+        if (!lanes[way].stream || lanes[way].job > lanes[spare].job) {
+            spare = way;
+        }
+    }
+    return spare;
+}
+
+static void exchange(uint64_t *state, uint64_t *interleaved, size_t stride) {
+    for (size_t i = 0; i < KECCAK_WORDS; i++) {
+        const uint64_t word = state[i];
+        state[i] = interleaved[i * stride];
+        interleaved[i * stride] = word;
+    }
+}
+
+/* If the lane had a job, that waits in the hash's place for one permutation. */
+static void permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
+    const size_t ways = queue->kernels->ways, way = spare_lane(queue);
+    job_stream *waiting = queue->lanes[way].stream;
+
+    queue->lanes[way].stream = NULL;
+    exchange(state, queue->states + way, ways);
+    queue->kernels->batch(queue->states);
+    deliver_vector_lanes(queue);
+    exchange(state, queue->states + way, ways);
+    queue->lanes[way].stream = waiting;
+}
+
 void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
     if (queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
         queue->kernels->hybrid(queue->states, state);
         deliver_vector_lanes(queue);
+    } else if (hash_takes_a_lane(queue->kernels) && fill_vector_lanes(queue, NULL, 0)) {
+        permute_in_a_lane(queue, state);
     } else {
         queue->kernels->single(state);
     }

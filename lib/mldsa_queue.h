@@ -2,7 +2,8 @@
  *
  * Sampling A, s and y is many independent SHAKE calls, the jobs. Hashing a key, a message or w1
  * is one serial call, which cannot fill a vector. So each serial permutation also advances the
- * jobs, in the same kernel, and a lane takes the next job as soon as it has finished one. */
+ * jobs, in the same kernel, and a lane takes the next job as soon as it has finished one.
+ * That kernel is a hybrid of vector and scalar code or, with many lanes, the plain vector one. */
 #ifndef ASMLOOM_MLDSA_QUEUE_H
 #define ASMLOOM_MLDSA_QUEUE_H
 
@@ -50,7 +51,13 @@ typedef struct {
     size_t stream_count;
 } keccak_queue;
 
+/* Without a hybrid kernel, a serial hash takes a vector lane if that leaves the jobs enough. */
+static inline int hash_takes_a_lane(const keccak_kernels *kernels) {
+    return MAX_WAYS >= 4 && !kernels->hybrid && kernels->ways >= 4;
+}
+
 INTERNAL void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels);
+INTERNAL void asmloom_queue_wipe(keccak_queue *queue);
 INTERNAL void asmloom_queue_add(keccak_queue *queue, job_stream *stream);
 
 /* Runs until the stream's first `count` jobs are finished. */

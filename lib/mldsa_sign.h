@@ -10,7 +10,7 @@ typedef struct {
     poly *y;               /* l; once w is known, scratch */
     poly *w;               /* k */
     small_poly *cs1, *cs2; /* l and k, rounded up to whole groups */
-    packed_mask *masks;    /* MASK_SLOTS(l) */
+    packed_mask *masks;    /* MASK_SLOTS */
     uint8_t *w1, *hints;
     t_products *ct0;
     keccak_queue *queue;

@@ -51,21 +51,21 @@ int asmloom_open_expanded_key(signing_key *key, const scheme *s, const void *exp
     return is_blank(expanded) ? ASMLOOM_ERROR_SECRET_KEY : 0;
 }
 
-int asmloom_expand_signing_key(const scheme *s, void *expanded, size_t size, const uint8_t *sk) {
+int asmloom_expand_signing_key(const scheme *s, keccak_queue *queue, void *expanded, size_t size,
+                               const uint8_t *sk) {
     uint8_t *header = (uint8_t *)expanded + header_offset(s);
     poly *rows = expanded;
-    keccak_queue queue;
     signing_key key;
 
     memset(header, 0, size - header_offset(s));
-    asmloom_queue_init(&queue, s->keccak);
-    const int error = asmloom_open_packed_key(&key, &queue, s, sk, rows, s->l + 1, header + SK_S1);
+    asmloom_queue_init(queue, s->keccak);
+    const int error = asmloom_open_packed_key(&key, queue, s, sk, rows, s->l + 1, header + SK_S1);
     if (error) {
         asmloom_wipe(expanded, size);
         return error;
     }
     memcpy(header, sk, SK_S1);
-    asmloom_matrix_row(&key.a, &queue, s->k - 1);
+    asmloom_matrix_row(&key.a, queue, s->k - 1);
     for (size_t i = 0; i < s->k; i++) {
         poly *t0 = rows + i * (s->l + 1) + s->l;
         s->unpack_t0(t0->c, key.packed_t0 + i * T0_BYTES);

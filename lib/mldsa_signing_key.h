@@ -21,7 +21,7 @@ INTERNAL int asmloom_open_packed_key(signing_key *key, keccak_queue *queue, cons
                                      const uint8_t *sk, poly *rows, size_t stride, void *secrets);
 INTERNAL int asmloom_open_expanded_key(signing_key *key, const scheme *s, const void *expanded);
 
-INTERNAL int asmloom_expand_signing_key(const scheme *s, void *expanded, size_t size,
-                                        const uint8_t *sk);
+INTERNAL int asmloom_expand_signing_key(const scheme *s, keccak_queue *queue, void *expanded,
+                                        size_t size, const uint8_t *sk);
 
 #endif

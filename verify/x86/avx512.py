@@ -60,14 +60,17 @@ def _from_mask(width: int, m: State, d: Operand, mask: Operand) -> None:
 
 
 def _compress(width: int, m: State, d: Operand, s: Operand) -> None:
-    """Works from the last lane back: a chosen lane pushes those after it up by one."""
     if not isinstance(d, Masked) or not isinstance(d.target, VectorRegister) or not d.zeroing:
         raise Violation("function", "only a compress into a zeroed register is modelled")
     mask, values = m.read(d.mask), lanes(m.read_vector(s), width)
     packed = [bits.const(0, width)] * len(values)
-    for i in reversed(range(len(values))):
-        pushed = [values[i], *packed[:-1]]
-        packed = list(map(partial(bits.ite, bits.extract(mask, i, 1)), pushed, packed))
+    count = bits.const(0, len(values).bit_length())
+    for i, value in enumerate(values):
+        is_chosen = bits.extract(mask, i, 1)
+        for place in range(i + 1):
+            lands_here = bits.and_(is_chosen, bits.eq(count, bits.const(place, count.width)))
+            packed[place] = bits.ite(lands_here, value, packed[place])
+        count = bits.add(count, bits.zext(is_chosen, count.width))
     m.write_vector(d.target, packed)
 
 
