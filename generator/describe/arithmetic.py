@@ -71,7 +71,8 @@ class MultiplicationForm(Table):
     constants: dict[Identifier, str]
     low: str
     high: str
-    largest: int = 2**31  # input that it can take
+    largest: Formula = 2**31  # input that it can take
+    shifts: bool = False  # it reduces nothing, so a twiddle of +-2^k may become a shift
     addend: bool = False  # its macro can add a value to the product at no cost
 
 

@@ -22,14 +22,19 @@ class Kernel(Table):
     portable: bool = False  # leave this library kernel to its C twin
 
 
-class Ntt(Kernel):
+class Modular(Kernel):
     ring: str
+    mulmod: str = "montgomery"
+    element_bits: Literal[16, 32] = 32
+    packed: bool = False  # two 16-bit elements stay together in a register
+
+
+class Ntt(Modular):
     merge: tuple[PositiveInt, ...] = Field(min_length=1)
     unroll: Unroll | tuple[Unroll, ...] = 1
     pipeline: Share | tuple[Share, ...] = 0
     inverse: bool = False
     butterfly: str | None = None
-    mulmod: str = "montgomery"
     first_mulmod: str | None = None
     reduction: str = "mulmod"
     scale: Formula = 1
@@ -47,6 +52,21 @@ class Pointwise(Kernel):
     pipeline: Share = 0
     products: Literal["long", "limbs"] = "long"
     odd_lanes: tuple[Literal["load", "shuffle"], ...] = Field(default=("load",), min_length=1)
+
+
+class Matrices(Modular):
+    input: Range = ("1 - q", "q - 1")
+    unroll: Unroll = 1
+
+
+class Basemul(Modular):
+    terms: int = Field(default=1, ge=1, le=MAX_UNROLL)
+    left: Range = ("1 - q", "q - 1")
+    right: Range = ("1 - q", "q - 1")
+    asymmetric: bool = False  # `right` is the output of a `matrices` kernel
+    into: Literal["out", "left"] = "out"
+    scale: Formula = 1
+    unroll: Unroll = 1
 
 
 class KeccakStream(Table):
@@ -105,6 +125,8 @@ class Sparse(Kernel):
 KINDS: dict[str, type[Kernel]] = {
     "ntt": Ntt,
     "pointwise": Pointwise,
+    "basemul": Basemul,
+    "matrices": Matrices,
     "keccak": Keccak,
     "interleave": Interleave,
     "transpose": Transpose,

@@ -85,6 +85,7 @@ class Isa(Table):
     result: str
     memory_operands: bool = False
     lane_operands: bool = False  # a multiplication can take its factor from one lane
+    packs_halves: bool = False  # it multiplies the 16-bit halves of a word
     fuses_branches: bool = False
     permutes_bytes: bool = False  # across a whole vector, not only within 16 bytes
     compress: Literal["lane-indices", "byte-indices", "native"]
@@ -202,8 +203,11 @@ def _isa_document(workspace: Workspace, naming: Document, key: str, *children: P
         return document
     base = _isa_document(workspace, document, "extends", path, *children)
     whole = document.over(base)
-    forms = [*document.data.get("instructions", ()), *base.data.get("instructions", ())]
-    return replace(whole, data={**whole.data, "instructions": forms})
+    lists = {
+        key: [*document.data.get(key, ()), *base.data.get(key, ())]
+        for key in ("instructions", "fusions")
+    }
+    return replace(whole, data={**whole.data, **lists})
 
 
 def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:

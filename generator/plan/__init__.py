@@ -5,6 +5,7 @@ from typing import Any
 
 from ..describe.machine import Machine
 from ..describe.target import Target
+from .basemul import plan_basemul, plan_matrices
 from .interleave import plan_interleave
 from .keccak import plan_keccak
 from .lanewise import plan_lanewise
@@ -18,6 +19,8 @@ from .transpose import plan_transpose
 _PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
     "ntt": plan_ntt,
     "pointwise": plan_pointwise,
+    "basemul": plan_basemul,
+    "matrices": plan_matrices,
     "keccak": plan_keccak,
     "interleave": plan_interleave,
     "transpose": plan_transpose,

@@ -33,11 +33,24 @@ class Multiplier:
         form = next(
             (described.isa[t] for t in request.isa.templates if t in described.isa), described
         )
-        self.largest, self.takes_addend = form.largest, form.addend
+        self.takes_addend, self._shifts = form.addend, form.shifts
         self._document, self._key = request.target.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
         with self._document.blame(self._key):
             self._constants = {name: compiled(text) for name, text in form.constants.items()}
+            self._largest = compiled(str(form.largest))
+        if not self.takes(Interval(0, 1), ((1,),)):
+            request.refuse(key, f"{name} cannot multiply mod {q}; choose another")
+
+    def takes(self, operand: Interval, factors: Factors) -> bool:
+        twiddles = {centered(w, self.q) for lanes in factors for w in lanes}
+        with self._document.blame(self._key):
+            return all(operand.magnitude <= self._largest({"w": w, "q": self.q}) for w in twiddles)
+
+    def power_of_two(self, factors: Factors) -> int | None:
+        """The twiddle, if it is one +-2^k throughout and a shift may stand in for it."""
+        w, *others = {centered(w, self.q) for lanes in factors for w in lanes}
+        return w if self._shifts and not others and abs(w) > 1 and w.bit_count() == 1 else None
 
     def range(self, operand: Interval, factors: Factors) -> Interval:
         largest = max(abs(centered(w, self.q)) for lanes in factors for w in lanes)

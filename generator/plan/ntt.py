@@ -8,9 +8,11 @@ from itertools import accumulate, count
 from typing import TypeVar
 
 from ..contract import Argument, Contract
+from ..describe.arithmetic import Multiplication, Reduction
 from ..describe.kernels import Ntt
 from ..formula import integer
 from .butterfly import ButterflyProgram
+from .elements import Elements, elements_of, stored_range
 from .layout import Layout, natural, pairs_at, route
 from .modular import Multiplier, Reducer, TwiddleTable
 from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
@@ -57,9 +59,12 @@ def plan_ntt(kernel: Ntt, request: Request) -> NttPlan:
 class _Planner:
     def __init__(self, kernel: Ntt, request: Request) -> None:
         self.kernel, self.request, self.isa = kernel, request, request.isa
-        self.ring = ring = request.choose("ring", kernel.ring, request.target.settings.rings)
+        ring = request.choose("ring", kernel.ring, request.target.settings.rings)
+        self.elements = elements = elements_of(kernel, ring, request)
+        # No layer parts a packed pair, so the transform is that of half as many words.
+        self.ring = ring.model_copy(update={"n": ring.n // elements.per_lane})
         names = {"q": ring.q, "n": ring.n}
-        self.rules = _rules(kernel, request, ring.q)
+        self.rules = _rules(kernel, request, ring.q, elements)
         first = kernel.first_mulmod
         self.first_multiplier = (
             Multiplier(request, "first_mulmod", first, ring.q) if first else None
@@ -67,11 +72,12 @@ class _Planner:
         with request.blame("scale"):
             scale = integer(kernel.scale, names) % ring.q
         self.transform = Transform(
-            ring, kernel.inverse, self.rules.butterfly.multiplies_first, scale
+            self.ring, kernel.inverse, self.rules.butterfly.multiplies_first, scale
         )
-        self.input = request.interval("input", kernel.input, names)
+        given = request.interval("input", kernel.input, names)
+        self.input = stored_range("input", given, elements, request)
         self.limit = kernel.output and request.interval("output", kernel.output, names)
-        self.ranges = [self.input] * ring.n
+        self.ranges = [self.input] * self.ring.n
         self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
 
     def plan(self) -> NttPlan:
@@ -141,7 +147,8 @@ class _Planner:
                 builder.shuffle(*last_leg)
                 self._leave(builder, slots, last)
         planned = map(Layer, count(done + 1), distances, bounds)
-        return _looped(f"twiddles{done + 1}", tile, table, (*planned,), builder.steps.take(), share)
+        body, size = builder.steps.take(), self.elements.lane_bytes
+        return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, share)
 
     def _enter(self, builder: PassBuilder, slots: Sequence[int], first: bool) -> None:
         builder.load(DATA, slots)
@@ -164,10 +171,12 @@ class _Planner:
         if last and self.limit:
             with self._refusing("output", "the output", f"leaves {self.limit}"):
                 builder.confine(self.limit, slots)
+        with self._refusing("reduction", "the end of a pass", f"leaves {self.elements.type}"):
+            builder.confine(self.elements.stored, slots)
         builder.store(DATA, slots)
 
     @contextmanager
-    def _refusing(self, key: str, where: str, fault: str = "overflows int32") -> Iterator[None]:
+    def _refusing(self, key: str, where: str, fault: str = "") -> Iterator[None]:
         try:
             yield
         except OverflowAt as overflow:
@@ -176,11 +185,13 @@ class _Planner:
                 "output": "widen it, or choose another mulmod or reduction",
             }
             mend = mends.get(key, 'narrow the input, or set reduction = "mulmod"')
+            fault = fault or f"overflows int{32 // self.elements.per_lane}"
             self.request.refuse(key, f"{where} {fault}, reaching {overflow.reached}; {mend}")
 
     def _contract(self) -> Contract:
         ring, scale, inverse = self.ring, self.transform.scale, self.kernel.inverse
-        function: dict[str, object] = {"kind": "ntt", "q": ring.q, "n": ring.n}
+        n = ring.n * self.elements.per_lane
+        function: dict[str, object] = {"kind": "ntt", "q": ring.q, "n": n}
         function |= {"layers": ring.depth, "root": ring.zeta, "inverse": inverse, "scale": scale}
         function |= {"input": "a", "output": "a"}
         order = "standard (bit-reversed)"
@@ -193,25 +204,35 @@ class _Planner:
             f" mod {ring.q}, in {ring.depth} layers with root {ring.zeta}.",
             f"Order of the transform: {order}.",
         )
-        a = Argument("a", "int32", ring.n, "read-write", input=self.input, output=hull(self.ranges))
+        a = Argument(
+            "a", self.elements.type, n, "read-write", input=self.input, output=hull(self.ranges)
+        )
         return Contract(summary, function, (a,))
 
 
-def _rules(kernel: Ntt, request: Request, q: int) -> Rules:
+def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
     settings, document = request.target.settings, request.target.document
     name = kernel.butterfly or ("gentleman-sande" if kernel.inverse else "cooley-tukey")
     with document.blame(("butterflies", name, "steps")):
         butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
-    reductions = {"mulmod": None, "none": None, **settings.reductions}
-    reduction = request.choose("reduction", kernel.reduction, reductions)
-    reducer = Reducer(document, kernel.reduction, reduction, q) if reduction else None
     multiplier = Multiplier(request, "mulmod", kernel.mulmod, q)
-    return Rules(q, butterfly, multiplier, reducer, kernel.reduction.lower() != "none")
+    known = {"mulmod": None, "none": None, **settings.multiplications, **settings.reductions}
+    scaler, reducer = multiplier, None
+    match request.choose("reduction", kernel.reduction, known):
+        case Reduction() if elements.packed:
+            request.refuse("reduction", 'its steps need whole words; choose "mulmod"')
+        case Reduction() as steps:
+            reducer = Reducer(document, kernel.reduction, steps, q)
+        case Multiplication():
+            scaler = Multiplier(request, "reduction", kernel.reduction, q)
+    may_reduce = kernel.reduction.lower() != "none"
+    return Rules(q, butterfly, multiplier, elements, scaler, reducer, may_reduce)
 
 
 def _looped(
     name: str,
     tile: Tile,
+    lane_bytes: int,
     table: TwiddleTable,
     layers: tuple[Layer, ...],
     body: tuple[Step, ...],
@@ -224,14 +245,14 @@ def _looped(
     per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
     kept = rows if per_column else rows[::columns]
     data = DataTable(name, 32, tuple(value for row in kept for value in row))
-    per_block = {DATA: 4 * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
+    per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
     if columns == 1:
         inner = pipelined(Loop(blocks, (*per_block.items(),)), body, share)
         return Pass(data, table.start, layers, Loop(1), (), inner, "blocks")
     hoisted = not per_column and len(table.packed) <= MAX_HELD_TWIDDLES
     held = set(table.packed.values()) if hoisted else set()
     invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
-    advances = (DATA, 4 * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
+    advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
     inner = pipelined(Loop(columns, advances), tuple(s for s in body if s not in invariant), share)
     rest = tuple((to, per_block[to] - inner.loop.count * distance) for to, distance in advances)
     return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, "columns")

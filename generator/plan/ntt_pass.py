@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from ..contract import Interval
 from .butterfly import Arithmetic, ButterflyProgram
+from .elements import Elements
 from .layout import Layout
 from .modular import Factors, Multiplier, Reducer, TwiddleTable
 from .operands import Memory, Register, Steps
 
-LANE = Interval.of_type(32)
 Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the slots that go through it
+_Map = Callable[[Register], Register]
 
 
 class OverflowAt(Exception):
@@ -73,7 +74,9 @@ class Rules:
     q: int
     butterfly: ButterflyProgram
     multiplier: Multiplier
-    reducer: Reducer | None  # else multiply by one
+    elements: Elements
+    scaler: Multiplier  # for the factors outside the butterflies
+    reducer: Reducer | None  # else scale by one
     may_reduce: bool
 
 
@@ -92,11 +95,11 @@ class PassBuilder:
 
     def load(self, data: Register, slots: Sequence[int]) -> None:
         for slot in slots:
-            self._registers[slot] = self.steps.value("load", self._place(data, slot))
+            self._registers[slot] = self._rules.elements.load(self.steps, self._place(data, slot))
 
     def store(self, data: Register, slots: Sequence[int]) -> None:
         for slot in slots:
-            self.steps.do("store", self._place(data, slot), self._registers[slot])
+            self._rules.elements.store(self.steps, self._place(data, slot), self._registers[slot])
 
     def shuffle(self, names: Sequence[str], layout: Layout) -> None:
         for name in names:
@@ -136,9 +139,9 @@ class PassBuilder:
     def _butterfly(self, a: int, b: int, factors: Factors, multiplier: Multiplier) -> None:
         trivial = _all_ones(factors)
         ranges = Arithmetic[Interval](
-            add=lambda x, y: _fitting(Interval(x.low + y.low, x.high + y.high)),
-            sub=lambda x, y: _fitting(Interval(x.low - y.high, x.high - y.low)),
-            mulmod=lambda x: x if trivial else _product(multiplier, x, factors),
+            add=lambda x, y: self._fitting(Interval(x.low + y.low, x.high + y.high)),
+            sub=lambda x, y: self._fitting(Interval(x.low - y.high, x.high - y.low)),
+            mulmod=lambda x: x if trivial else self._product(multiplier, x, factors),
         )
         while True:
             try:
@@ -148,19 +151,30 @@ class PassBuilder:
                 larger_first = sorted((a, b), key=lambda slot: -self._range(slot).magnitude)
                 if not any(self._reduce(slot) for slot in larger_first):
                     raise
-        if multiplier.takes_addend and self._rules.butterfly.multiplies_first and not trivial:
-            first = self._registers[a]
-            self._registers[a] = self._multiply(self._registers[b], factors, multiplier, first)
-            self._registers[b] = self.steps.value("reflect", first, self._registers[a])
-            return
-        registers = Arithmetic[Register](
-            add=lambda x, y: self.steps.value("add", x, y),
-            sub=lambda x, y: self.steps.value("sub", x, y),
-            mulmod=lambda x: x if trivial else self._multiply(x, factors, multiplier),
+        self._registers[a], self._registers[b] = self._butterfly_steps(
+            self._registers[a], self._registers[b], factors, multiplier
         )
-        self._registers[a], self._registers[b] = self._rules.butterfly.run(
-            self._registers[a], self._registers[b], registers
-        )
+
+    def _butterfly_steps(
+        self, a: Register, b: Register, factors: Factors, multiplier: Multiplier
+    ) -> tuple[Register, Register]:
+        butterfly, combine = self._rules.butterfly, self._rules.elements.combine
+
+        def run(x: Register, y: Register, mulmod: _Map) -> tuple[Register, Register]:
+            add, sub = partial(combine, self.steps, "add"), partial(combine, self.steps, "sub")
+            return butterfly.run(x, y, Arithmetic(add, sub, mulmod))
+
+        if _all_ones(factors):
+            return run(a, b, lambda x: x)
+        if w := multiplier.power_of_two(factors):
+            # A negative twiddle exchanges the two values on the side away from the multiplication.
+            inputs = (b, a) if w < 0 and not butterfly.multiplies_first else (a, b)
+            x, y = run(*inputs, lambda x: self.steps.value("shift_left", x, w.bit_length() - 1))
+            return (y, x) if w < 0 and butterfly.multiplies_first else (x, y)
+        if multiplier.takes_addend and butterfly.multiplies_first:
+            total = self._multiply(b, factors, multiplier, a)
+            return total, self.steps.value("reflect", a, total)
+        return run(a, b, lambda x: self._multiply(x, factors, multiplier))
 
     def _update_ranges(self, a: int, b: int, arithmetic: Arithmetic[Interval]) -> None:
         pairs = list(zip(self._coefficients(a), self._coefficients(b), strict=True))
@@ -173,9 +187,9 @@ class PassBuilder:
         """Reduces a vector if that is allowed and shrinks it."""
         rules, before = self._rules, self._range(slot)
         ones = self._factors(slot, lambda _: 1)
-        after = (
-            rules.reducer.range(before) if rules.reducer else rules.multiplier.range(before, ones)
-        )
+        if not rules.reducer and not rules.scaler.takes(before, ones):
+            return False
+        after = rules.reducer.range(before) if rules.reducer else rules.scaler.range(before, ones)
         if not rules.may_reduce or after.high - after.low >= before.high - before.low:
             return False
         if rules.reducer:
@@ -186,21 +200,31 @@ class PassBuilder:
         return True
 
     def _scale(self, slot: int, factors: Factors) -> None:
-        multiplier = self._rules.multiplier
-        while self._range(slot).magnitude > multiplier.largest and self._rules.reducer:
-            if not self._reduce(slot):
-                break
-        self._set_range(slot, _product(multiplier, self._range(slot), factors))
+        multiplier = self._rules.scaler
+        while not multiplier.takes(self._range(slot), factors) and self._reduce(slot):
+            pass
+        self._set_range(slot, self._product(multiplier, self._range(slot), factors))
         self._registers[slot] = self._multiply(self._registers[slot], factors, multiplier)
 
     def _multiply(
         self, value: Register, factors: Factors, multiplier: Multiplier, *addend: Register
     ) -> Register:
         twiddle = self._table.fetch(self.steps, multiplier, factors)
-        return self.steps.value(multiplier.macro, value, twiddle, self._rules.q, *addend)
+        macro = self._rules.elements.macro(multiplier.macro)
+        return self.steps.value(macro, value, twiddle, self._rules.q, *addend)
+
+    def _product(self, multiplier: Multiplier, operand: Interval, factors: Factors) -> Interval:
+        if not multiplier.takes(operand, factors):
+            raise OverflowAt(operand)
+        return self._fitting(multiplier.range(operand, factors))
+
+    def _fitting(self, interval: Interval) -> Interval:
+        if not interval.within(self._rules.elements.held):
+            raise OverflowAt(interval)
+        return interval
 
     def _place(self, data: Register, slot: int) -> Memory:
-        return Memory(data, 4 * self._tile.stride * slot)
+        return Memory(data, self._rules.elements.lane_bytes * self._tile.stride * slot)
 
     def _offsets(self, slot: int) -> list[int]:
         """Of the coefficient in each lane, from the iteration's origin."""
@@ -227,18 +251,6 @@ class PassBuilder:
 
 def hull(intervals: Sequence[Interval]) -> Interval:
     return reduce(Interval.__or__, set(intervals))
-
-
-def _fitting(interval: Interval) -> Interval:
-    if not interval.within(LANE):
-        raise OverflowAt(interval)
-    return interval
-
-
-def _product(multiplier: Multiplier, operand: Interval, factors: Factors) -> Interval:
-    if operand.magnitude > multiplier.largest:
-        raise OverflowAt(operand)
-    return _fitting(multiplier.range(operand, factors))
 
 
 def _all_ones(factors: Factors) -> bool:

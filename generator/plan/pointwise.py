@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from ..contract import Argument, Contract, Interval
-from ..describe.kernels import Pointwise
+from ..describe.kernels import Basemul, Pointwise
+from .basemul import plan_basemul
 from .limbs import LimbSums
 from .operands import Loop, Memory, Register, Steps, argument, scalar
 from .request import LoopPlan, Request
@@ -14,7 +15,8 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
     ring = request.choose("ring", kernel.ring, request.target.settings.rings)
     q, n, terms = ring.q, ring.n, kernel.terms
     if 1 << ring.depth != n:
-        request.refuse("ring", "its NTT is incomplete, so products are not pointwise")
+        shared = kernel.model_dump(include={"kind", "ring", "terms", "left", "right", "unroll"})
+        return plan_basemul(Basemul(**shared, scale=pow(2, -32, q)), request)
     left = request.interval("left", kernel.left, {"q": q})
     right = request.interval("right", kernel.right, {"q": q})
     bound = (terms * left.magnitude * right.magnitude + (q << 31) >> 32) + 1
