@@ -41,6 +41,7 @@ class Ntt(Modular):
     order: Literal["standard", "native"] = "standard"
     input: Range = ("1 - q", "q - 1")
     output: Range | None = None
+    secret: bool = True
 
 
 class Pointwise(Kernel):
@@ -50,6 +51,8 @@ class Pointwise(Kernel):
     right: Range = ("1 - q", "q - 1")
     unroll: Unroll = 1
     pipeline: Share = 0
+    into: Literal["new", "left", "sum"] = "new"
+    secret: bool = True
     products: Literal["long", "limbs"] = "long"
     odd_lanes: tuple[Literal["load", "shuffle"], ...] = Field(default=("load",), min_length=1)
 

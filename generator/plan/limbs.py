@@ -8,6 +8,7 @@ from .request import Request
 
 LIMB = 13  # bits
 REST = 32 - 2 * LIMB
+Pair = tuple[Memory, Memory | Register]
 
 
 class LimbSums:
@@ -28,11 +29,11 @@ class LimbSums:
             request.refuse("products", f"a sum of limbs reaches {largest}; narrow left or right")
         self.bound = (high >> REST) + 1
 
-    def sum_of_products(self, steps: Steps, pairs: Sequence[tuple[Memory, Memory]]) -> Register:
+    def sum_of_products(self, steps: Steps, pairs: Sequence[Pair]) -> Register:
         """Times 2^-32, mod q."""
         sums: dict[int, Register] = {}
         for pair in pairs:
-            words = [steps.value("load", place) for place in pair]
+            words = [steps.value("load", x) if isinstance(x, Memory) else x for x in pair]
             left, right = [_limbs(steps, word) for word in words]
             for i, j in (0, 0), (0, 1), (1, 0), (1, 1):
                 term = steps.value("mul", left[i], right[j])
