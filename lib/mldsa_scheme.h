@@ -13,6 +13,10 @@ typedef struct {
     void (*batch)(uint64_t *states);
     void (*hybrid)(uint64_t *states, uint64_t *state); /* may be null */
     void (*blocks)(uint64_t *out, const uint64_t *states);
+    /* A whole block of SHAKE128 or SHAKE256, for a bit-interleaved state. These may be null. */
+    void (*absorb_256)(uint64_t *state, const uint8_t *block);
+    void (*squeeze_128)(uint8_t *block, const uint64_t *state);
+    void (*squeeze_256)(uint8_t *block, const uint64_t *state);
 } keccak_kernels;
 
 /* A product with the challenge as a sum of windows. Without a kernel, the NTT is used. */
@@ -45,6 +49,14 @@ typedef struct scheme {
     void (*multiply)(int32_t *out, const int32_t *left, const int32_t *right);
     void (*dot_l)(int32_t *out, const int32_t *left, const int32_t *right);
     void (*dot_l_plus_1)(int32_t *out, const int32_t *left, const int32_t *right);
+
+    /* For public data alone: they may take variable time. */
+    void (*public_ntt)(int32_t *a);
+    void (*public_inverse_ntt)(int32_t *a);
+    void (*public_dot)(int32_t *out, const int32_t *left, const int32_t *right); /* l + 1 terms */
+    /* With STREAMED_VERIFY. */
+    void (*multiply_in_place)(int32_t *out, const int32_t *right);
+    void (*accumulate)(int32_t *out, const int32_t *left, const int32_t *right);
 
     uint32_t (*sample_uniform)(int32_t *out, const uint8_t *block);
     /* A block's 56 candidates, or its first 32; nonzero if one is rejected. These may be null. */

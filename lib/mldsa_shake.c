@@ -1,11 +1,23 @@
 #include "mldsa_shake.h"
 
+#include "mldsa_lane.h"
+
 void asmloom_sponge_init(sponge *hash, size_t rate) {
     *hash = (sponge){.rate = rate};
 }
 
 static void xor_byte(sponge *hash, size_t position, uint8_t byte) {
-    hash->state[position / 8] ^= (uint64_t)byte << 8 * (position % 8);
+    hash->state[position / 8] ^= to_lane((uint64_t)byte << 8 * (position % 8));
+}
+
+static void xor_words(uint64_t *lanes, const uint8_t *in, size_t count) {
+    if (KECCAK_INTERLEAVED && count == SHAKE256_RATE / 8 && asmloom_keccak_kernels()->absorb_256) {
+        asmloom_keccak_kernels()->absorb_256(lanes, in);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        lanes[i] ^= to_lane(load64(in + 8 * i));
+    }
 }
 
 void asmloom_sponge_absorb(sponge *hash, keccak_queue *queue, const uint8_t *in, size_t len) {
@@ -15,9 +27,7 @@ void asmloom_sponge_absorb(sponge *hash, keccak_queue *queue, const uint8_t *in,
     while (len) {
         const size_t words = position % 8 ? 0 : MIN(len, rate - position) / 8;
         const size_t taken = words ? 8 * words : 1;
-        for (size_t i = 0; i < words; i++) {
-            hash->state[position / 8 + i] ^= load64(in + 8 * i);
-        }
+        xor_words(hash->state + position / 8, in, words);
         if (!words) {
             xor_byte(hash, position, *in);
         }
@@ -45,7 +55,7 @@ void asmloom_sponge_squeeze(sponge *hash, keccak_queue *queue, uint8_t *out, siz
             hash->position = 0;
         }
         const size_t given = MIN(len, (size_t)(hash->rate - hash->position));
-        memcpy(out, (const uint8_t *)hash->state + hash->position, given);
+        read_state(out, hash->state, (size_t)hash->position, given);
         out += given;
         len -= given;
         hash->position += given;

@@ -29,7 +29,7 @@ static void hash_pk(const scheme *s, keccak_queue *queue, uint8_t *tr, const uin
 static void transform_t1(const scheme *s, const matrix *a, const uint8_t *packed_t1, size_t row) {
     poly *t1 = a->storage + (unsigned)row % (unsigned)a->held * a->stride + s->l;
     s->unpack_t1(t1->c, packed_t1 + row * T1_BYTES);
-    s->ntt(t1->c);
+    s->public_ntt(t1->c);
 }
 
 /* Everything that can be refused without hashing. */
@@ -45,16 +45,35 @@ static int decode(const scheme *s, verifier *state, const uint8_t *sig, size_t s
         if (s->unpack_z(state->z[j].c, sig + s->c_tilde_bytes + j * s->z_bytes)) {
             return ASMLOOM_ERROR_SIGNATURE;
         }
-        s->ntt(state->z[j].c);
+        s->public_ntt(state->z[j].c);
     }
     asmloom_queue_init(&state->queue, s->keccak);
     return 0;
 }
 
+/* The same sum in two polynomials, for which c is transformed afresh in each row. */
+static void stream_row(const scheme *s, verifier *state, const challenge *c, size_t row, poly *w) {
+    job_stream *jobs = &state->a.jobs;
+    poly *factor = state->z + s->l;
+
+    asmloom_challenge_poly(w, c, s, -(1 << D));
+    s->public_ntt(w->c);
+    s->unpack_t1(factor->c, state->packed_t1 + row * T1_BYTES);
+    s->public_ntt(factor->c);
+    s->multiply_in_place(w->c, factor->c);
+    jobs->grid = (job_grid){.first = (uint8_t *)factor, .columns = s->l};
+    for (size_t j = 0; j < s->l; j++) {
+        jobs->limit = jobs->started + 1;
+        asmloom_queue_wait(&state->queue, jobs, jobs->limit);
+        s->accumulate(w->c, factor->c, state->z[j].c);
+    }
+}
+
 /* By NTT, A*z - c*t1*2^d is one sum of products: (A | t1) * (z | -c*2^d). */
 static int check(const scheme *s, verifier *state, const uint8_t *sig, const message *m,
                  const uint8_t *tr) {
-    const int sparse = SPARSE_CT1 && state->packed_t1 && s->ct1.kernel;
+    const int streamed = STREAMED_VERIFY && state->packed_t1;
+    const int sparse = SPARSE_CT1 && !streamed && state->packed_t1 && s->ct1.kernel;
     keccak_queue *queue = &state->queue;
     poly *c_hat = state->z + s->l, *w = c_hat + 1;
     uint8_t digest[HASH_BYTES], w1[MAX_W1_BYTES];
@@ -64,19 +83,23 @@ static int check(const scheme *s, verifier *state, const uint8_t *sig, const mes
 
     asmloom_compute_mu(digest, queue, m, tr);
     asmloom_sample_in_ball(&c, queue, s, sig);
-    if (!sparse) {
+    if (!sparse && !streamed) {
         asmloom_challenge_poly(c_hat, &c, s, -(1 << D));
-        s->ntt(c_hat->c);
+        s->public_ntt(c_hat->c);
     }
     asmloom_sponge_init(&hash, SHAKE256_RATE);
     asmloom_sponge_absorb(&hash, queue, digest, HASH_BYTES);
     for (size_t i = 0; i < s->k; i++) {
-        const poly *row = asmloom_matrix_row(&state->a, queue, i);
-        if (state->packed_t1 && !sparse) {
-            transform_t1(s, &state->a, state->packed_t1, i);
+        if (streamed) {
+            stream_row(s, state, &c, i, w);
+        } else {
+            const poly *row = asmloom_matrix_row(&state->a, queue, i);
+            if (state->packed_t1 && !sparse) {
+                transform_t1(s, &state->a, state->packed_t1, i);
+            }
+            (sparse ? s->dot_l : s->public_dot)(w->c, row->c, state->z->c);
         }
-        (sparse ? s->dot_l : s->dot_l_plus_1)(w->c, row->c, state->z->c);
-        s->inverse_ntt(w->c);
+        s->public_inverse_ntt(w->c);
         if (sparse) {
             s->subtract_t1(w->c,
                            asmloom_sparse_t_row(&ct1, s, &s->ct1, &c, state->packed_t1, i)->c);
@@ -100,7 +123,8 @@ int asmloom_verify(const scheme *s, poly *memory, const uint8_t *sig, size_t sig
     if (error) {
         return error;
     }
-    asmloom_matrix_start(&state.a, &state.queue, s, pk, rows, s->l + 1, ROWS_HELD);
+    asmloom_matrix_start(&state.a, &state.queue, s, pk, rows, STREAMED_VERIFY ? 0 : s->l + 1,
+                         ROWS_HELD);
     if (!m->mu) {
         hash_pk(s, &state.queue, tr, pk);
     }

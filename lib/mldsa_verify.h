@@ -7,7 +7,7 @@
 
 /* The caller lends memory: z and c, a row of w, and for a packed key the rows of A | t1. */
 #define VERIFY_EXPANDED_POLYS(l) ((l) + 2)
-#define VERIFY_POLYS(l) (VERIFY_EXPANDED_POLYS(l) + ROWS_HELD * ((l) + 1))
+#define VERIFY_POLYS(l) (VERIFY_EXPANDED_POLYS(l) + (STREAMED_VERIFY ? 0 : ROWS_HELD * ((l) + 1)))
 
 INTERNAL int asmloom_verify(const scheme *s, poly *memory, const uint8_t *sig, size_t sig_len,
                             const message *m, const uint8_t *pk);

@@ -84,6 +84,11 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
         "schemes": schemes,
         "functions": list(functions.values()),
         "products": products,
+        "interleaved": any(
+            contract.function.get("interleaved")
+            for variant in variants
+            if (contract := variant.contracts.get("keccak"))
+        ),
         "zetas": [centered(power << 32, Q) for power in powers],
         "round_constants": ROUND_CONSTANTS,
         **small_values(target, [backend.library for backend in backends]),
@@ -100,19 +105,23 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
     check_meanings(target, usable)
 
     def fill(slots: Mapping[str, Slot]) -> dict[str, _Function]:
-        return {
+        filled = {
             field: _Function(
                 (variant.prefix if generated else "portable_") + s.kernel, s, generated
             )
             for field, s in slots.items()
             if (generated := s.kernel in usable) or s.twin
         }
+        lacking = {f: s.otherwise for f, s in slots.items() if s.kernel not in usable}
+        return filled | {
+            field: filled[other] for field, other in lacking.items() if other in filled
+        }
 
     keccak, ways = fill(keccak_slots(library or Library())), 0
     if "batch" in keccak and "blocks" in keccak:
         ways = usable[keccak["batch"].slot.kernel].arguments[0].count // 25
     else:
-        keccak = {"single": keccak["single"]}
+        keccak = {k: f for k, f in keccak.items() if k not in ("batch", "hybrid", "blocks")}
 
     schemes = []
     for parameters in parameter_sets(library or Library()):

@@ -17,6 +17,7 @@ class Slot(Table):
     returns: str = "void"
     parameters: str
     twin: str | None = None
+    otherwise: str | None = None  # the field whose function serves if the kernel is not generated
 
 
 class _SmallSlots(Table):
