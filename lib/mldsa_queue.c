@@ -1,5 +1,7 @@
 #include "mldsa_queue.h"
 
+#include "mldsa_lane.h"
+
 void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
     /* Idle lanes are permuted too. */
     memset(queue->states, 0, kernels->ways * sizeof queue->scalar_state);
@@ -13,7 +15,7 @@ void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
 void asmloom_queue_wipe(keccak_queue *queue) {
     const size_t ways = queue->kernels->ways;
 
-    asmloom_wipe(queue->blocks, ways * sizeof queue->blocks[0]);
+    asmloom_wipe(queue->blocks, (ways + KECCAK_INTERLEAVED) * sizeof queue->blocks[0]);
     asmloom_wipe(queue->states, ways * sizeof queue->scalar_state);
     asmloom_wipe(queue->scalar_state, sizeof queue->scalar_state);
 }
@@ -59,10 +61,10 @@ static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, si
         row[0] = row[stride] = row[2 * stride] = row[3 * stride] = row[4 * stride] = 0;
     }
     for (size_t i = 0; i < seed_words; i++) {
-        state[i * stride] = load64(seed + 8 * i);
+        state[i * stride] = to_lane(load64(seed + 8 * i));
     }
-    state[seed_words * stride] = (stream->row_nonce + column) | SHAKE_PADDING << 16;
-    state[(stream->rate / 8 - 1) * stride] = (uint64_t)1 << 63;
+    state[seed_words * stride] = to_lane((stream->row_nonce + column) | SHAKE_PADDING << 16);
+    state[(stream->rate / 8 - 1) * stride] = to_lane((uint64_t)1 << 63);
     *lane = (keccak_lane){stream, slot, stream->started, 0};
     advance(stream);
 }
@@ -159,6 +161,23 @@ void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
     }
 }
 
+static const uint64_t *scalar_block(keccak_queue *queue, size_t rate) {
+    const keccak_kernels *kernels = queue->kernels;
+    uint8_t *block = (uint8_t *)queue->blocks[0];
+
+    if (!KECCAK_INTERLEAVED) {
+        return queue->scalar_state;
+    }
+    void (*const squeeze)(uint8_t *, const uint64_t *) =
+        rate == SHAKE256_RATE && kernels->squeeze_256 ? kernels->squeeze_256 : kernels->squeeze_128;
+    if (squeeze) {
+        squeeze(block, queue->scalar_state);
+    } else {
+        read_state(block, queue->scalar_state, 0, rate);
+    }
+    return queue->blocks[0];
+}
+
 static int finished(const keccak_queue *queue, const job_stream *stream, size_t count) {
     for (size_t i = 0; i <= queue->kernels->ways; i++) {
         if (queue->lanes[i].stream == stream && queue->lanes[i].job < count) {
@@ -199,7 +218,7 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
             deliver_vector_lanes(queue);
         }
         if (scalar->stream) {
-            deliver(scalar, queue->scalar_state);
+            deliver(scalar, scalar_block(queue, scalar->stream->rate));
         }
     }
 }
