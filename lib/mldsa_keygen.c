@@ -1,5 +1,6 @@
 #include "mldsa_keygen.h"
 
+#include "mldsa_bits.h"
 #include "mldsa_shake.h"
 
 /* Computes t = A*s1 + s2 row by row, hashing t1 while later rows of A are sampled.
@@ -60,14 +61,6 @@ void asmloom_keygen(const scheme *s, keccak_queue *queue, poly *memory, uint8_t 
     asmloom_queue_wipe(queue);
     asmloom_wipe(&secret, sizeof secret);
     asmloom_wipe(memory, secret_polys(s) * sizeof *memory);
-}
-
-static uint32_t differ(const uint8_t *a, const uint8_t *b, size_t len) {
-    uint32_t difference = 0;
-    for (size_t i = 0; i < len; i++) {
-        difference |= (uint32_t)(a[i] ^ b[i]);
-    }
-    return difference;
 }
 
 int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *rebuilt,
