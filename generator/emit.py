@@ -58,7 +58,7 @@ def emit(
     for block, problem, schedule in zip(
         kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
     ):
-        lines = [_spell(slot, problem, isa, templates) for slot in schedule.slots]
+        lines = [spell(slot, problem, isa, templates) for slot in schedule.slots]
         lines += [block.branch.text] if block.branch else []
         listings.append(_Listing(block, schedule, lower_bound(problem), [*map(_align, lines)]))
     constants = DataTable("constants", 8, tuple(kernel.program.constants))
@@ -80,7 +80,7 @@ def emit(
     return re.sub(r"\.L(\w+)", r"L(\1)", text)
 
 
-def _spell(slot: Slot, problem: Problem, isa: Isa, templates: Templates) -> str:
+def spell(slot: Slot, problem: Problem, isa: Isa, templates: Templates) -> str:
     if slot.action == "run":
         node = problem.nodes[slot.number]
         pairs = zip(node.uses, slot.registers, strict=True)

@@ -1,13 +1,17 @@
 """The stages in order: describe, plan, render, schedule, emit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from .describe.document import Key
 from .describe.machine import Machine
 from .describe.target import Target
 from .emit import Scheduled, emit
 from .plan import plan
+from .plan.request import Plan
 from .render import render
+from .render.program import Program
 from .render.templates import templates_for
 from .schedule import store
 from .schedule.search import solve
@@ -23,21 +27,29 @@ def machine_of(target: Target) -> Machine:
     return target.machine
 
 
-def schedule_kernel(target: Target, name: str) -> Scheduled:
-    """Replays the stored schedule of each block, and solves only those that have none."""
-    machine = machine_of(target)
+def render_kernel(target: Target, name: str) -> tuple[Plan, Program]:
+    machine = _machine_for(target, name)
     planned = plan(target, machine, name)
-    program = render(
-        planned, machine, templates_for(target.workspace, machine.isa, _idioms(target, name))
-    )
+    templates = templates_for(target.workspace, machine.isa, _idioms(target, name))
+    return planned, render(planned, machine, templates)
+
+
+def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = None) -> Scheduled:
+    """Replays the stored schedule of each block, and solves only those that have none.
+
+    `stored` names the schedule files to read in place of the target's own.
+    """
+    planned, program = render_kernel(target, name)
     try:
-        problems = split(program, planned.contract, machine)
+        problems = split(program, planned.contract, _machine_for(target, name))
     except TooFewRegisters as shortage:
-        key = ("registers", shortage.file) if target.settings.registers else ("reserved",)
+        key: Key = ("registers", shortage.file) if target.settings.registers else ("reserved",)
+        if shortage.file in target.kernels[name].registers:
+            key = "kernels", name, "registers", shortage.file
         target.document.refuse(
             key, f"kernel {name} needs at least {shortage.needed} {shortage.file} registers"
         )
-    known = store.find(_schedule_files(target, name), problems)
+    known = store.find(_schedule_files(target, name) if stored is None else stored, problems)
     unsolved = {problem.key: problem for problem in problems if problem.key not in known}
     known |= solve(unsolved, target.kernels[name].scheduler or target.settings.scheduler)
     schedules = tuple(known[problem.key] for problem in problems)
@@ -62,6 +74,16 @@ def stored_files(target: Target, kernel: Scheduled) -> dict[str, str]:
     pairs = zip(kernel.problems, kernel.schedules, strict=True)
     schedules = store.dumps({problem.key: schedule for problem, schedule in pairs})
     return {kernel.name + store.SUFFIX: schedules, **kernel_files(target, kernel)}
+
+
+def _machine_for(target: Target, name: str) -> Machine:
+    """Within the kernel's own register budget."""
+    machine = machine_of(target)
+    registers = dict(machine.registers)
+    for file, budget in target.kernels[name].registers.items():
+        key = "kernels", name, "registers", file
+        registers[file.lower()] = target.document.choose(key, file, registers)[:budget]
+    return replace(machine, registers=registers)
 
 
 def _idioms(target: Target, name: str) -> tuple[str, ...]:

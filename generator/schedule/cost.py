@@ -26,6 +26,15 @@ class _Step(NamedTuple):
     store: Reservation | None = None
 
 
+class Passage(NamedTuple):
+    """The cycles at which an instruction passes each hurdle."""
+
+    dispatched: int
+    loaded: int | None  # when a memory operand that issues apart does so
+    ready: int  # its operands
+    issued: int
+
+
 class _Core:
     """Dispatches in order, and issues each instruction once its operands and a port are ready."""
 
@@ -44,7 +53,7 @@ class _Core:
         self._issued: list[int] = []
         self._cycle = self._slots_used = 0
 
-    def run(self) -> list[int]:
+    def run(self, log: list[Passage] | None = None) -> list[int]:
         """The cycle in which each slot issues, and then the branch."""
         first, ready, issue = len(self._issued), self._ready, self._timetable.issue
         in_order = not self._problem.window
@@ -54,13 +63,17 @@ class _Core:
             cycle = self._cycle
             if step.cost in self._leaders and self._issued:
                 cycle = max(cycle, self._issued[-1] + 1)
+            dispatched, loaded = cycle, None
             if step.load is not None:
                 addressed = max([cycle, *(ready[place] for place in step.addresses)])
-                cycle = issue(step.load, addressed) + step.load_latency
+                loaded = issue(step.load, addressed)
+                cycle = loaded + step.load_latency
             for place, delay in step.reads:
                 if ready[place] + delay > cycle:
                     cycle = ready[place] + delay
-            cycle = issue(step.ports, cycle)
+            operands_ready, cycle = cycle, issue(step.ports, cycle)
+            if log is not None:
+                log.append(Passage(dispatched, loaded, operands_ready, cycle))
             if step.store:
                 issue(step.store, cycle + step.cost.latency)
             for place in step.writes:
@@ -124,6 +137,13 @@ def reservation(ports: Ports, node: Node) -> Reservation:
 def issue_cycles(problem: Problem, slots: Sequence[Slot]) -> list[int]:
     """When each slot issues, from an empty pipeline."""
     return _Core(problem, slots).run()[: len(slots)]
+
+
+def passages(problem: Problem, slots: Sequence[Slot]) -> list[Passage]:
+    """Of each slot and then the branch, from an empty pipeline."""
+    log: list[Passage] = []
+    _Core(problem, slots).run(log)
+    return log
 
 
 def steady_issue_cycles(problem: Problem, slots: Sequence[Slot]) -> tuple[list[int], int]:
