@@ -103,56 +103,57 @@ L(windows1):
     dec          ecx
     jnz          L(windows1)
 
-    vextracti128 xmm8, ymm0, 1
-    vpmovsxbw    ymm0, xmm0
-    vextracti128 xmm9, ymm1, 1
-    vpmovsxbw    ymm1, xmm1
-    vextracti128 xmm10, ymm2, 1
-    vpmovsxbw    ymm2, xmm2
-    vextracti128 xmm11, ymm3, 1
-    vpmovsxbw    ymm8, xmm8
-    vextracti128 xmm12, ymm4, 1
+    vextracti128 xmm9, ymm0, 1
+    vextracti128 xmm13, ymm1, 1
+    vextracti128 xmm14, ymm2, 1
+    vextracti128 xmm12, ymm3, 1
+    vpmovsxbw    ymm10, xmm0
     vpmovsxbw    ymm9, xmm9
-    vmovdqu      [rdi], ymm0
-    vpmovsxbw    ymm0, xmm10
-    vmovdqu      [rdi + 64], ymm1
-    vextracti128 xmm10, ymm5, 1
-    vpmovsxbw    ymm1, xmm3
-    vmovdqu      [rdi + 128], ymm2
-    vpmovsxbw    ymm2, xmm11
-    vmovdqu      [rdi + 32], ymm8
-    vextracti128 xmm8, ymm6, 1
-    vpmovsxbw    ymm11, xmm4
-    vmovdqu      [rdi + 96], ymm9
-    vpmovsxbw    ymm9, xmm12
-    vmovdqu      [rdi + 160], ymm0
+    vpmovsxbw    ymm11, xmm1
+    vextracti128 xmm8, ymm4, 1
+    vpmovsxbw    ymm0, xmm13
+    vmovdqu      [rdi], ymm10
+    vpmovsxbw    ymm10, xmm2
+    vmovdqu      [rdi + 32], ymm9
+    vextracti128 xmm9, ymm5, 1
+    vmovdqu      [rdi + 64], ymm11
+    vpmovsxbw    ymm1, xmm14
+    vpmovsxbw    ymm2, xmm3
+    vmovdqu      [rdi + 96], ymm0
+    vextracti128 xmm13, ymm6, 1
+    vmovdqu      [rdi + 128], ymm10
+    vpmovsxbw    ymm11, xmm12
+    vpmovsxbw    ymm10, xmm4
+    vmovdqu      [rdi + 160], ymm1
     vextracti128 xmm12, ymm7, 1
-    vpmovsxbw    ymm13, xmm5
-    vmovdqu      [rdi + 192], ymm1
+    vmovdqu      [rdi + 192], ymm2
+    vpmovsxbw    ymm8, xmm8
     vpxor        xmm0, xmm0, xmm0
     vpxor        xmm1, xmm1, xmm1
-    vpmovsxbw    ymm10, xmm10
-    vmovdqu      [rdi + 224], ymm2
     vpxor        xmm2, xmm2, xmm2
     vpxor        xmm3, xmm3, xmm3
+    vpmovsxbw    ymm14, xmm5
+    vmovdqu      [rdi + 224], ymm11
     vpxor        xmm4, xmm4, xmm4
-    vpmovsxbw    ymm14, xmm6
-    vmovdqu      [rdi + 256], ymm11
-    mov          ecx, 25
     vpxor        xmm5, xmm5, xmm5
-    vpxor        xmm6, xmm6, xmm6
-    vpmovsxbw    ymm8, xmm8
-    vmovdqu      [rdi + 288], ymm9
-    vpxor        xmm9, xmm9, xmm9
+    mov          ecx, 25
+    vpmovsxbw    ymm9, xmm9
+    vmovdqu      [rdi + 256], ymm10
+    vpxor        xmm11, xmm11, xmm11
+    vpxor        xmm10, xmm10, xmm10
+    vpmovsxbw    ymm6, xmm6
+    vpmovsxbw    ymm13, xmm13
+    vmovdqu      [rdi + 288], ymm8
     vpmovsxbw    ymm7, xmm7
-    vmovdqu      [rdi + 320], ymm13
-    vpmovsxbw    ymm11, xmm12
-    vmovdqu      [rdi + 352], ymm10
-    vmovdqu      [rdi + 384], ymm14
-    vmovdqu      [rdi + 416], ymm8
+    vmovdqu      [rdi + 320], ymm14
+    vpmovsxbw    ymm8, xmm12
+    vmovdqu      [rdi + 352], ymm9
+    vmovdqu      [rdi + 384], ymm6
+    vmovdqu      [rdi + 416], ymm13
     vmovdqu      [rdi + 448], ymm7
-    vmovdqu      [rdi + 480], ymm11
-    vmovdqa      ymm7, ymm9
+    vmovdqu      [rdi + 480], ymm8
+    vmovdqa      ymm6, ymm11
+    vmovdqa      ymm7, ymm10
 
     .p2align 5
 L(windows2):
@@ -174,74 +175,74 @@ L(windows2):
     vmovdqu      ymm8, [rdi]
     vmovdqu      ymm9, [rdi + 32]
     vextracti128 xmm10, ymm0, 1
-    vpmovsxbw    ymm0, xmm0
     vmovdqu      ymm11, [rdi + 64]
     vmovdqu      ymm12, [rdi + 96]
     vextracti128 xmm13, ymm1, 1
-    vpmovsxbw    ymm1, xmm1
     vmovdqu      ymm14, [rdi + 128]
-    vmovdqu      ymm15, [rdi + 160]
+    vextracti128 xmm15, ymm2, 1
+    vpmovsxbw    ymm0, xmm0
     vpmovsxbw    ymm10, xmm10
+    vpmovsxbw    ymm1, xmm1
     vpmovsxbw    ymm13, xmm13
-    vpaddw       ymm0, ymm0, ymm8
-    vmovdqu      ymm8, [rdi + 192]
-    vpaddw       ymm9, ymm10, ymm9
-    vextracti128 xmm10, ymm2, 1
     vpmovsxbw    ymm2, xmm2
+    vpmovsxbw    ymm15, xmm15
+    vpaddw       ymm0, ymm0, ymm8
+    vmovdqu      ymm8, [rdi + 160]
+    vpaddw       ymm9, ymm10, ymm9
+    vmovdqu      ymm10, [rdi + 192]
     vpaddw       ymm1, ymm1, ymm11
     vmovdqu      ymm11, [rdi + 224]
-    vpaddw       ymm12, ymm13, ymm12
-    vextracti128 xmm13, ymm3, 1
-    vpmovsxbw    ymm3, xmm3
     vmovdqu      [rdi], ymm0
-    vmovdqu      ymm0, [rdi + 256]
-    vpmovsxbw    ymm10, xmm10
+    vextracti128 xmm0, ymm3, 1
+    vpmovsxbw    ymm3, xmm3
+    vpaddw       ymm12, ymm13, ymm12
+    vmovdqu      ymm13, [rdi + 256]
     vmovdqu      [rdi + 32], ymm9
     vextracti128 xmm9, ymm4, 1
-    vpmovsxbw    ymm13, xmm13
     vpaddw       ymm2, ymm2, ymm14
     vmovdqu      ymm14, [rdi + 288]
     vmovdqu      [rdi + 64], ymm1
+    vpmovsxbw    ymm0, xmm0
     vmovdqu      ymm1, [rdi + 320]
-    vpmovsxbw    ymm4, xmm4
     vmovdqu      [rdi + 96], ymm12
-    vextracti128 xmm12, ymm5, 1
-    vpmovsxbw    ymm5, xmm5
+    vpmovsxbw    ymm4, xmm4
     vmovdqu      [rdi + 128], ymm2
-    vmovdqu      ymm2, [rdi + 352]
+    vextracti128 xmm2, ymm5, 1
+    vmovdqu      ymm12, [rdi + 352]
     vpmovsxbw    ymm9, xmm9
-    vpaddw       ymm10, ymm10, ymm15
+    vpmovsxbw    ymm5, xmm5
+    vpaddw       ymm8, ymm15, ymm8
     vmovdqu      ymm15, [rdi + 384]
-    vpaddw       ymm3, ymm3, ymm8
-    vpmovsxbw    ymm8, xmm6
-    vmovdqu      [rdi + 160], ymm10
-    vextracti128 xmm6, ymm6, 1
-    vmovdqu      ymm10, [rdi + 416]
-    vpmovsxbw    ymm12, xmm12
-    vpaddw       ymm11, ymm13, ymm11
+    vpaddw       ymm3, ymm3, ymm10
+    vpmovsxbw    ymm2, xmm2
+    vpaddw       ymm0, ymm0, ymm11
+    vmovdqu      [rdi + 160], ymm8
+    vmovdqu      ymm8, [rdi + 416]
+    vextracti128 xmm10, ymm6, 1
+    vpaddw       ymm4, ymm4, ymm13
     vmovdqu      [rdi + 192], ymm3
     vmovdqu      ymm3, [rdi + 448]
-    vpmovsxbw    ymm13, xmm7
-    vpaddw       ymm0, ymm4, ymm0
-    vmovdqu      [rdi + 224], ymm11
-    vextracti128 xmm4, ymm7, 1
-    vmovdqu      ymm7, [rdi + 480]
-    vmovdqu      [rdi + 256], ymm0
-    vpmovsxbw    ymm0, xmm6
-    vpaddw       ymm6, ymm9, ymm14
+    vpmovsxbw    ymm6, xmm6
+    vpaddw       ymm9, ymm9, ymm14
+    vmovdqu      [rdi + 224], ymm0
+    vextracti128 xmm0, ymm7, 1
+    vmovdqu      ymm11, [rdi + 480]
     vpaddw       ymm1, ymm5, ymm1
-    vmovdqu      [rdi + 288], ymm6
-    vpmovsxbw    ymm4, xmm4
-    vpaddw       ymm2, ymm12, ymm2
+    vmovdqu      [rdi + 256], ymm4
+    vpmovsxbw    ymm4, xmm10
+    vmovdqu      [rdi + 288], ymm9
+    vpmovsxbw    ymm5, xmm7
+    vpaddw       ymm2, ymm2, ymm12
     vmovdqu      [rdi + 320], ymm1
-    vpaddw       ymm1, ymm8, ymm15
+    vpmovsxbw    ymm0, xmm0
     vmovdqu      [rdi + 352], ymm2
+    vpaddw       ymm1, ymm6, ymm15
+    vpaddw       ymm2, ymm4, ymm8
     vmovdqu      [rdi + 384], ymm1
-    vpaddw       ymm0, ymm0, ymm10
-    vpaddw       ymm1, ymm13, ymm3
-    vmovdqu      [rdi + 416], ymm0
-    vpaddw       ymm0, ymm4, ymm7
+    vpaddw       ymm1, ymm5, ymm3
+    vmovdqu      [rdi + 416], ymm2
     vmovdqu      [rdi + 448], ymm1
+    vpaddw       ymm0, ymm0, ymm11
     vmovdqu      [rdi + 480], ymm0
 
     vzeroupper

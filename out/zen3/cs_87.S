@@ -98,45 +98,45 @@ L(windows1):
     jnz          L(windows1)
 
     vextracti128 xmm8, ymm0, 1
-    vpmovsxbw    ymm0, xmm0
     vextracti128 xmm9, ymm1, 1
-    vpmovsxbw    ymm1, xmm1
     vextracti128 xmm10, ymm2, 1
-    vpmovsxbw    ymm2, xmm2
     vextracti128 xmm11, ymm3, 1
+    vpmovsxbw    ymm0, xmm0
     vpmovsxbw    ymm8, xmm8
+    vpmovsxbw    ymm1, xmm1
     vextracti128 xmm12, ymm4, 1
     vpmovsxbw    ymm9, xmm9
     vmovdqu      [rdi], ymm0
-    vpmovsxbw    ymm0, xmm10
-    vmovdqu      [rdi + 64], ymm1
-    vextracti128 xmm1, ymm5, 1
-    vpmovsxbw    ymm3, xmm3
-    vmovdqu      [rdi + 128], ymm2
-    vpmovsxbw    ymm2, xmm11
+    vpmovsxbw    ymm0, xmm2
     vmovdqu      [rdi + 32], ymm8
-    vextracti128 xmm8, ymm6, 1
-    vpmovsxbw    ymm4, xmm4
+    vextracti128 xmm2, ymm5, 1
+    vmovdqu      [rdi + 64], ymm1
+    vpmovsxbw    ymm1, xmm10
+    vpmovsxbw    ymm3, xmm3
     vmovdqu      [rdi + 96], ymm9
-    vpmovsxbw    ymm9, xmm12
-    vmovdqu      [rdi + 160], ymm0
-    vextracti128 xmm0, ymm7, 1
-    vpmovsxbw    ymm5, xmm5
+    vextracti128 xmm8, ymm6, 1
+    vmovdqu      [rdi + 128], ymm0
+    vpmovsxbw    ymm0, xmm11
+    vpmovsxbw    ymm4, xmm4
+    vmovdqu      [rdi + 160], ymm1
+    vextracti128 xmm1, ymm7, 1
     vmovdqu      [rdi + 192], ymm3
-    vpmovsxbw    ymm1, xmm1
-    vmovdqu      [rdi + 224], ymm2
-    vpmovsxbw    ymm2, xmm6
+    vpmovsxbw    ymm3, xmm12
+    vpmovsxbw    ymm5, xmm5
+    vmovdqu      [rdi + 224], ymm0
+    vpmovsxbw    ymm0, xmm2
     vmovdqu      [rdi + 256], ymm4
-    vpmovsxbw    ymm3, xmm8
-    vmovdqu      [rdi + 288], ymm9
-    vpmovsxbw    ymm4, xmm7
+    vpmovsxbw    ymm2, xmm6
+    vpmovsxbw    ymm4, xmm8
+    vmovdqu      [rdi + 288], ymm3
+    vpmovsxbw    ymm3, xmm7
     vmovdqu      [rdi + 320], ymm5
-    vpmovsxbw    ymm0, xmm0
-    vmovdqu      [rdi + 352], ymm1
+    vpmovsxbw    ymm1, xmm1
+    vmovdqu      [rdi + 352], ymm0
     vmovdqu      [rdi + 384], ymm2
-    vmovdqu      [rdi + 416], ymm3
-    vmovdqu      [rdi + 448], ymm4
-    vmovdqu      [rdi + 480], ymm0
+    vmovdqu      [rdi + 416], ymm4
+    vmovdqu      [rdi + 448], ymm3
+    vmovdqu      [rdi + 480], ymm1
 
     vzeroupper
 #if defined(FORMAT_COFF)

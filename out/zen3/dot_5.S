@@ -44,8 +44,8 @@ asmloom_dot_5:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 136
-    .seh_stackalloc 136
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -62,6 +62,10 @@ asmloom_dot_5:
     .seh_savexmm xmm12, 96
     vmovdqa      [rsp + 112], xmm13
     .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -73,56 +77,98 @@ asmloom_dot_5:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 11.5 modelled cycles an iteration, lower bound 7.833; scheduler: list
+    // 21 modelled cycles an iteration, lower bound 15.5; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
-    vmovshdup    ymm4, [rdx]
-    vmovshdup    ymm5, [rdx + 1024]
-    vmovdqu      ymm6, [rsi + 2048]
-    vmovshdup    ymm7, [rdx + 2048]
-    vmovdqu      ymm8, [rsi + 3072]
-    vmovshdup    ymm9, [rdx + 3072]
-    vmovshdup    ymm10, ymm2
+    vmovdqu      ymm4, [rsi + 32]
+    vmovdqu      ymm5, [rsi + 1056]
+    vmovshdup    ymm6, [rdx]
+    vmovshdup    ymm7, [rdx + 1024]
+    vmovdqu      ymm8, [rsi + 2048]
+    vmovshdup    ymm9, [rdx + 32]
+    vmovshdup    ymm10, [rdx + 1056]
+    vmovdqu      ymm11, [rsi + 2080]
+    vmovshdup    ymm12, [rdx + 2048]
+    vmovdqu      ymm13, [rsi + 3072]
+    vmovshdup    ymm14, [rdx + 2080]
+    vmovshdup    ymm15, ymm2
     vpmuldq      ymm2, ymm2, [rdx]
-    vmovshdup    ymm11, ymm3
-    vmovdqu      ymm12, [rsi + 4096]
+    vpmuldq      ymm6, ymm15, ymm6
+    vmovshdup    ymm15, ymm3
     vpmuldq      ymm3, ymm3, [rdx + 1024]
-    vmovshdup    ymm13, [rdx + 4096]
-    vpmuldq      ymm4, ymm10, ymm4
-    vpmuldq      ymm5, ymm11, ymm5
-    vmovshdup    ymm10, ymm6
-    vpmuldq      ymm6, ymm6, [rdx + 2048]
-    vpmuldq      ymm7, ymm10, ymm7
-    vmovshdup    ymm10, ymm8
-    vpmuldq      ymm8, ymm8, [rdx + 3072]
+    vpmuldq      ymm7, ymm15, ymm7
+    vmovdqu      ymm15, [rsi + 3104]
     vpaddq       ymm2, ymm2, ymm3
-    vpmuldq      ymm3, ymm10, ymm9
-    vpaddq       ymm4, ymm4, ymm5
-    vpaddq       ymm2, ymm2, ymm6
-    vpaddq       ymm4, ymm4, ymm7
+    vmovshdup    ymm3, [rdx + 3072]
+    vpaddq       ymm6, ymm6, ymm7
+    vmovshdup    ymm7, ymm8
+    vpmuldq      ymm8, ymm8, [rdx + 2048]
+    vpmuldq      ymm7, ymm7, ymm12
+    vmovdqu      ymm12, [rsi + 4096]
     vpaddq       ymm2, ymm2, ymm8
-    vpaddq       ymm3, ymm4, ymm3
-    add          rsi, 32
-    vmovshdup    ymm4, ymm12
-    vpmuldq      ymm5, ymm12, [rdx + 4096]
-    add          rdx, 32
-    vpmuldq      ymm4, ymm4, ymm13
-    vpaddq       ymm2, ymm2, ymm5
-    vpaddq       ymm3, ymm3, ymm4
-    vpmuldq      ymm4, ymm2, ymm0
-    vpmuldq      ymm5, ymm3, ymm0
-    vpmuldq      ymm4, ymm4, ymm1
-    vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
-    vpsubq       ymm3, ymm3, ymm5
+    vmovshdup    ymm8, [rdx + 3104]
+    vpaddq       ymm6, ymm6, ymm7
+    vmovshdup    ymm7, ymm13
+    vpmuldq      ymm13, ymm13, [rdx + 3072]
+    vpmuldq      ymm3, ymm7, ymm3
+    vmovdqu      ymm7, [rsi + 4128]
+    vpaddq       ymm2, ymm2, ymm13
+    vmovshdup    ymm13, [rdx + 4096]
+    vpaddq       ymm3, ymm6, ymm3
+    vmovshdup    ymm6, ymm12
+    vpmuldq      ymm12, ymm12, [rdx + 4096]
+    add          rsi, 64
+    vpaddq       ymm2, ymm2, ymm12
+    vmovshdup    ymm12, [rdx + 4128]
+    vpmuldq      ymm6, ymm6, ymm13
+    vpmuldq      ymm13, ymm2, ymm0
+    vpaddq       ymm3, ymm3, ymm6
+    vpmuldq      ymm6, ymm13, ymm1
+    vpmuldq      ymm13, ymm3, ymm0
+    vpsubq       ymm2, ymm2, ymm6
+    vmovshdup    ymm6, ymm4
+    vpmuldq      ymm4, ymm4, [rdx + 32]
+    vpmuldq      ymm6, ymm6, ymm9
+    vmovshdup    ymm9, ymm5
+    vpmuldq      ymm5, ymm5, [rdx + 1056]
     vmovshdup    ymm2, ymm2
+    vpmuldq      ymm9, ymm9, ymm10
+    vmovshdup    ymm10, ymm11
+    vpmuldq      ymm11, ymm11, [rdx + 2080]
+    vpmuldq      ymm10, ymm10, ymm14
+    vmovshdup    ymm14, ymm15
+    vpmuldq      ymm15, ymm15, [rdx + 3104]
+    vpaddq       ymm4, ymm4, ymm5
+    vpmuldq      ymm5, ymm14, ymm8
+    vmovshdup    ymm8, ymm7
+    vpmuldq      ymm7, ymm7, [rdx + 4128]
+    add          rdx, 64
+    vpaddq       ymm6, ymm6, ymm9
+    vpaddq       ymm4, ymm4, ymm11
+    vpmuldq      ymm8, ymm8, ymm12
+    vpmuldq      ymm9, ymm13, ymm1
+    vpaddq       ymm6, ymm6, ymm10
+    vpaddq       ymm4, ymm4, ymm15
+    vpaddq       ymm5, ymm6, ymm5
+    vpaddq       ymm4, ymm4, ymm7
+    vpaddq       ymm5, ymm5, ymm8
+    vpmuldq      ymm6, ymm4, ymm0
+    vpsubq       ymm3, ymm3, ymm9
+    vpmuldq      ymm7, ymm5, ymm0
     vpblendd     ymm2, ymm2, ymm3, 0xaa
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vpmuldq      ymm2, ymm6, ymm1
+    vpmuldq      ymm3, ymm7, ymm1
+    vpsubq       ymm2, ymm4, ymm2
+    vpsubq       ymm3, ymm5, ymm3
+    vmovshdup    ymm2, ymm2
+    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 
@@ -136,7 +182,9 @@ L(elements):
     vmovdqa      xmm11, [rsp + 80]
     vmovdqa      xmm12, [rsp + 96]
     vmovdqa      xmm13, [rsp + 112]
-    add          rsp, 136
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret

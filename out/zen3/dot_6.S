@@ -75,11 +75,11 @@ asmloom_dot_6:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 13.75 modelled cycles an iteration, lower bound 9; scheduler: list
+    // 25 modelled cycles an iteration, lower bound 18; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
     vmovshdup    ymm4, [rdx]
@@ -114,24 +114,73 @@ L(elements):
     vpmuldq      ymm5, ymm12, [rdx + 4096]
     vpmuldq      ymm4, ymm4, ymm13
     vmovshdup    ymm6, ymm11
-    vpmuldq      ymm7, ymm11, [rdx + 5120]
-    add          rsi, 32
-    add          rdx, 32
+    vmovdqu      ymm7, [rsi + 32]
+    vpmuldq      ymm8, ymm11, [rdx + 5120]
+    vmovshdup    ymm9, [rdx + 32]
     vpmuldq      ymm6, ymm6, ymm10
     vpaddq       ymm2, ymm2, ymm5
+    vmovdqu      ymm5, [rsi + 1056]
     vpaddq       ymm3, ymm3, ymm4
-    vpaddq       ymm2, ymm2, ymm7
+    vmovshdup    ymm4, [rdx + 1056]
+    vpaddq       ymm2, ymm2, ymm8
     vpaddq       ymm3, ymm3, ymm6
-    vpmuldq      ymm4, ymm2, ymm0
-    vpmuldq      ymm5, ymm3, ymm0
-    vpmuldq      ymm4, ymm4, ymm1
-    vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
-    vpsubq       ymm3, ymm3, ymm5
+    vpmuldq      ymm6, ymm2, ymm0
+    vpmuldq      ymm8, ymm3, ymm0
+    vmovdqu      ymm10, [rsi + 2080]
+    vpmuldq      ymm6, ymm6, ymm1
+    vmovshdup    ymm11, [rdx + 2080]
+    vmovshdup    ymm12, ymm7
+    vpmuldq      ymm7, ymm7, [rdx + 32]
+    vpmuldq      ymm8, ymm8, ymm1
+    vmovshdup    ymm13, ymm5
+    vmovdqu      ymm14, [rsi + 3104]
+    vpmuldq      ymm5, ymm5, [rdx + 1056]
+    vpmuldq      ymm9, ymm12, ymm9
+    vmovshdup    ymm12, [rdx + 3104]
+    vpmuldq      ymm4, ymm13, ymm4
+    vpsubq       ymm2, ymm2, ymm6
+    vpsubq       ymm3, ymm3, ymm8
+    vmovdqu      ymm6, [rsi + 4128]
     vmovshdup    ymm2, ymm2
+    vmovshdup    ymm8, [rdx + 4128]
+    vpaddq       ymm5, ymm7, ymm5
     vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vmovshdup    ymm3, ymm10
+    vpmuldq      ymm7, ymm10, [rdx + 2080]
+    vmovdqu      ymm10, [rsi + 5152]
+    vpaddq       ymm4, ymm9, ymm4
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vmovshdup    ymm2, [rdx + 5152]
+    vpmuldq      ymm3, ymm3, ymm11
+    vpaddq       ymm5, ymm5, ymm7
+    vmovshdup    ymm7, ymm14
+    vpmuldq      ymm9, ymm14, [rdx + 3104]
+    vpmuldq      ymm7, ymm7, ymm12
+    vpaddq       ymm3, ymm4, ymm3
+    vmovshdup    ymm4, ymm6
+    vpmuldq      ymm6, ymm6, [rdx + 4128]
+    vpmuldq      ymm4, ymm4, ymm8
+    vpaddq       ymm5, ymm5, ymm9
+    vmovshdup    ymm8, ymm10
+    vpmuldq      ymm9, ymm10, [rdx + 5152]
+    vpaddq       ymm3, ymm3, ymm7
+    add          rsi, 64
+    add          rdx, 64
+    vpmuldq      ymm2, ymm8, ymm2
+    vpaddq       ymm5, ymm5, ymm6
+    vpaddq       ymm3, ymm3, ymm4
+    vpaddq       ymm4, ymm5, ymm9
+    vpaddq       ymm2, ymm3, ymm2
+    vpmuldq      ymm3, ymm4, ymm0
+    vpmuldq      ymm5, ymm2, ymm0
+    vpmuldq      ymm3, ymm3, ymm1
+    vpmuldq      ymm5, ymm5, ymm1
+    vpsubq       ymm3, ymm4, ymm3
+    vpsubq       ymm2, ymm2, ymm5
+    vmovshdup    ymm3, ymm3
+    vpblendd     ymm2, ymm3, ymm2, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 

@@ -75,11 +75,11 @@ asmloom_dot_8:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 15.67 modelled cycles an iteration, lower bound 12; scheduler: list
+    // 31 modelled cycles an iteration, lower bound 24; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
     vmovshdup    ymm4, [rdx]
@@ -128,24 +128,87 @@ L(elements):
     vpaddq       ymm2, ymm2, ymm11
     vpaddq       ymm3, ymm3, ymm10
     vmovshdup    ymm6, ymm4
+    vmovdqu      ymm8, [rsi + 32]
     vpmuldq      ymm4, ymm4, [rdx + 7168]
     vpaddq       ymm2, ymm2, ymm9
-    add          rsi, 32
-    add          rdx, 32
+    vmovshdup    ymm9, [rdx + 32]
     vpmuldq      ymm6, ymm6, ymm7
+    vmovdqu      ymm7, [rsi + 1056]
     vpaddq       ymm3, ymm3, ymm5
+    vmovshdup    ymm5, [rdx + 1056]
     vpaddq       ymm2, ymm2, ymm4
     vpaddq       ymm3, ymm3, ymm6
     vpmuldq      ymm4, ymm2, ymm0
-    vpmuldq      ymm5, ymm3, ymm0
+    vpmuldq      ymm6, ymm3, ymm0
+    vmovdqu      ymm10, [rsi + 2080]
+    vpmuldq      ymm4, ymm4, ymm1
+    vmovshdup    ymm11, [rdx + 2080]
+    vmovshdup    ymm12, ymm8
+    vpmuldq      ymm8, ymm8, [rdx + 32]
+    vpmuldq      ymm6, ymm6, ymm1
+    vmovshdup    ymm13, ymm7
+    vmovdqu      ymm14, [rsi + 3104]
+    vpmuldq      ymm7, ymm7, [rdx + 1056]
+    vpmuldq      ymm9, ymm12, ymm9
+    vmovshdup    ymm12, [rdx + 3104]
+    vpmuldq      ymm5, ymm13, ymm5
+    vpsubq       ymm2, ymm2, ymm4
+    vpsubq       ymm3, ymm3, ymm6
+    vmovdqu      ymm4, [rsi + 4128]
+    vmovshdup    ymm2, ymm2
+    vmovshdup    ymm6, [rdx + 4128]
+    vpaddq       ymm7, ymm8, ymm7
+    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vmovshdup    ymm3, ymm10
+    vpmuldq      ymm8, ymm10, [rdx + 2080]
+    vmovdqu      ymm10, [rsi + 5152]
+    vpaddq       ymm5, ymm9, ymm5
+    vmovdqu      [rdi], ymm2
+    vmovshdup    ymm2, [rdx + 5152]
+    vpmuldq      ymm3, ymm3, ymm11
+    vpaddq       ymm7, ymm7, ymm8
+    vmovshdup    ymm8, ymm14
+    vmovdqu      ymm9, [rsi + 6176]
+    vpmuldq      ymm11, ymm14, [rdx + 3104]
+    vmovshdup    ymm13, [rdx + 6176]
+    vpmuldq      ymm8, ymm8, ymm12
+    vpaddq       ymm3, ymm5, ymm3
+    vmovshdup    ymm5, ymm4
+    vpmuldq      ymm4, ymm4, [rdx + 4128]
+    vmovdqu      ymm12, [rsi + 7200]
+    vpmuldq      ymm5, ymm5, ymm6
+    vmovshdup    ymm6, [rdx + 7200]
+    vpaddq       ymm7, ymm7, ymm11
+    vmovshdup    ymm11, ymm10
+    vpmuldq      ymm10, ymm10, [rdx + 5152]
+    vpaddq       ymm3, ymm3, ymm8
+    vpmuldq      ymm2, ymm11, ymm2
+    vpaddq       ymm4, ymm7, ymm4
+    vpaddq       ymm3, ymm3, ymm5
+    vpaddq       ymm4, ymm4, ymm10
+    vmovshdup    ymm5, ymm9
+    vpmuldq      ymm7, ymm9, [rdx + 6176]
+    vpaddq       ymm2, ymm3, ymm2
+    vpmuldq      ymm3, ymm5, ymm13
+    vmovshdup    ymm5, ymm12
+    vpmuldq      ymm8, ymm12, [rdx + 7200]
+    add          rsi, 64
+    add          rdx, 64
+    vpmuldq      ymm5, ymm5, ymm6
+    vpaddq       ymm4, ymm4, ymm7
+    vpaddq       ymm2, ymm2, ymm3
+    vpaddq       ymm3, ymm4, ymm8
+    vpaddq       ymm2, ymm2, ymm5
+    vpmuldq      ymm4, ymm3, ymm0
+    vpmuldq      ymm5, ymm2, ymm0
     vpmuldq      ymm4, ymm4, ymm1
     vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
-    vpsubq       ymm3, ymm3, ymm5
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm3, 0xaa
-    vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vpsubq       ymm3, ymm3, ymm4
+    vpsubq       ymm2, ymm2, ymm5
+    vmovshdup    ymm3, ymm3
+    vpblendd     ymm2, ymm3, ymm2, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 

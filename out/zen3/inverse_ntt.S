@@ -84,7 +84,7 @@ L(blocks1):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
-    // 72.5 modelled cycles an iteration, lower bound 60; scheduler: list
+    // 67 modelled cycles an iteration, lower bound 60; scheduler: list
     vmovdqu      ymm1, [rax]
     vmovdqu      ymm2, [rax + 32]
     vmovdqu      ymm3, [rax + 64]
@@ -128,240 +128,240 @@ L(blocks1):
     vmovshdup    ymm8, ymm9
     vpmuldq      ymm8, ymm8, ymm10
     vpsubd       ymm10, ymm4, ymm2
-    vpaddd       ymm2, ymm4, ymm2
-    vpsubd       ymm4, ymm15, ymm6
     vpmulld      ymm5, ymm5, ymm0
-    vpaddd       ymm6, ymm15, ymm6
-    vmovshdup    ymm15, ymm10
-    vpmuldq      ymm11, ymm15, ymm11
-    vpmuldq      ymm15, ymm9, [rcx + 96]
-    vpmulld      ymm9, ymm9, [rcx + 64]
+    vpaddd       ymm2, ymm4, ymm2
+    vmovshdup    ymm4, [rcx + 416]
     vpsubd       ymm5, ymm7, ymm5
-    vpmuldq      ymm7, ymm10, [rcx + 160]
-    vmovshdup    ymm15, ymm15
-    vpmulld      ymm10, ymm10, [rcx + 128]
-    vpblendd     ymm8, ymm15, ymm8, 0xaa
-    vmovshdup    ymm15, ymm4
-    vpmuldq      ymm12, ymm15, ymm12
-    vpmuldq      ymm15, ymm4, [rcx + 224]
+    vpmuldq      ymm7, ymm9, [rcx + 96]
+    vpmulld      ymm9, ymm9, [rcx + 64]
     vmovshdup    ymm7, ymm7
-    vpblendd     ymm7, ymm7, ymm11, 0xaa
-    vmovshdup    ymm11, [rcx + 416]
-    vpmulld      ymm8, ymm8, ymm0
+    vpblendd     ymm7, ymm7, ymm8, 0xaa
+    vmovshdup    ymm8, ymm10
+    vpmuldq      ymm8, ymm8, ymm11
+    vpsubd       ymm11, ymm15, ymm6
     vpmulld      ymm7, ymm7, ymm0
-    vpmulld      ymm4, ymm4, [rcx + 192]
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm12, ymm15, ymm12, 0xaa
+    vpaddd       ymm6, ymm15, ymm6
     vmovshdup    ymm15, [rcx + 480]
-    vpsubd       ymm8, ymm9, ymm8
-    vshufps      ymm9, ymm1, ymm5, 0x88
+    vpsubd       ymm7, ymm9, ymm7
+    vpmuldq      ymm9, ymm10, [rcx + 160]
+    vpmulld      ymm10, ymm10, [rcx + 128]
+    vmovshdup    ymm9, ymm9
+    vpblendd     ymm8, ymm9, ymm8, 0xaa
+    vmovshdup    ymm9, ymm11
+    vpmuldq      ymm9, ymm9, ymm12
+    vpmuldq      ymm12, ymm11, [rcx + 224]
+    vpmulld      ymm8, ymm8, ymm0
+    vpmulld      ymm11, ymm11, [rcx + 192]
+    vmovshdup    ymm12, ymm12
+    vpblendd     ymm9, ymm12, ymm9, 0xaa
+    vpsubd       ymm8, ymm10, ymm8
+    vshufps      ymm10, ymm1, ymm5, 0x88
     vshufps      ymm1, ymm1, ymm5, 0xdd
     vpbroadcastd ymm5, dword ptr [rcx - 8]
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm7, ymm10, ymm7
-    vshufps      ymm10, ymm3, ymm8, 0x88
-    vshufps      ymm3, ymm3, ymm8, 0xdd
-    vshufps      ymm8, ymm2, ymm7, 0x88
-    vshufps      ymm2, ymm2, ymm7, 0xdd
-    vpsubd       ymm7, ymm9, ymm1
-    vpaddd       ymm1, ymm9, ymm1
-    vmovshdup    ymm9, ymm7
-    vpsubd       ymm4, ymm4, ymm12
-    vpmuldq      ymm9, ymm9, ymm13
-    vpsubd       ymm12, ymm10, ymm3
-    vpaddd       ymm3, ymm10, ymm3
-    vpbroadcastd ymm10, dword ptr [rcx - 16]
-    vshufps      ymm13, ymm6, ymm4, 0x88
-    vshufps      ymm4, ymm6, ymm4, 0xdd
-    vpmuldq      ymm6, ymm7, [rcx + 288]
-    vpmulld      ymm7, ymm7, [rcx + 256]
-    vmovshdup    ymm6, ymm6
-    vpblendd     ymm6, ymm6, ymm9, 0xaa
-    vmovshdup    ymm9, ymm12
-    vpmuldq      ymm9, ymm9, ymm14
-    vpsubd       ymm14, ymm8, ymm2
-    vpaddd       ymm2, ymm8, ymm2
-    vpsubd       ymm8, ymm13, ymm4
-    vpmulld      ymm6, ymm6, ymm0
-    vpaddd       ymm4, ymm13, ymm4
-    vmovshdup    ymm13, ymm14
-    vpmuldq      ymm11, ymm13, ymm11
-    vpmuldq      ymm13, ymm12, [rcx + 352]
-    vpmulld      ymm12, ymm12, [rcx + 320]
-    vpsubd       ymm6, ymm7, ymm6
-    vpmuldq      ymm7, ymm14, [rcx + 416]
-    vmovshdup    ymm13, ymm13
-    vpmulld      ymm14, ymm14, [rcx + 384]
-    vpblendd     ymm9, ymm13, ymm9, 0xaa
-    vmovshdup    ymm13, ymm8
-    vpmuldq      ymm13, ymm13, ymm15
-    vpmuldq      ymm15, ymm8, [rcx + 480]
-    vmovshdup    ymm7, ymm7
-    vpblendd     ymm7, ymm7, ymm11, 0xaa
     vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm8, ymm8, [rcx + 448]
-    vshufps      ymm11, ymm1, ymm6, 0x88
+    vshufps      ymm12, ymm3, ymm7, 0x88
+    vshufps      ymm3, ymm3, ymm7, 0xdd
+    vpsubd       ymm7, ymm10, ymm1
+    vpaddd       ymm1, ymm10, ymm1
+    vshufps      ymm10, ymm2, ymm8, 0x88
+    vshufps      ymm2, ymm2, ymm8, 0xdd
+    vpmuldq      ymm8, ymm7, [rcx + 288]
+    vpsubd       ymm9, ymm11, ymm9
+    vshufps      ymm11, ymm6, ymm9, 0x88
+    vshufps      ymm6, ymm6, ymm9, 0xdd
+    vpmulld      ymm9, ymm7, [rcx + 256]
+    vmovshdup    ymm7, ymm7
+    vmovshdup    ymm8, ymm8
+    vpmuldq      ymm7, ymm7, ymm13
+    vpsubd       ymm13, ymm12, ymm3
+    vpaddd       ymm3, ymm12, ymm3
+    vpsubd       ymm12, ymm10, ymm2
+    vpaddd       ymm2, ymm10, ymm2
+    vpsubd       ymm10, ymm11, ymm6
+    vpaddd       ymm6, ymm11, ymm6
+    vmovshdup    ymm11, ymm13
+    vpmuldq      ymm11, ymm11, ymm14
+    vpmuldq      ymm14, ymm13, [rcx + 352]
+    vpblendd     ymm7, ymm8, ymm7, 0xaa
+    vmovshdup    ymm8, ymm12
+    vpmulld      ymm13, ymm13, [rcx + 320]
+    vpmuldq      ymm4, ymm8, ymm4
+    vpmuldq      ymm8, ymm12, [rcx + 416]
+    vmovshdup    ymm14, ymm14
     vpmulld      ymm7, ymm7, ymm0
-    vshufps      ymm1, ymm1, ymm6, 0xdd
-    vpbroadcastd ymm6, dword ptr [rcx - 24]
+    vpmulld      ymm12, ymm12, [rcx + 384]
+    vpblendd     ymm11, ymm14, ymm11, 0xaa
+    vmovshdup    ymm14, ymm10
+    vpmuldq      ymm14, ymm14, ymm15
+    vpmuldq      ymm15, ymm10, [rcx + 480]
+    vmovshdup    ymm8, ymm8
+    vpblendd     ymm4, ymm8, ymm4, 0xaa
+    vpmulld      ymm8, ymm11, ymm0
+    vpmulld      ymm10, ymm10, [rcx + 448]
+    vpsubd       ymm7, ymm9, ymm7
+    vpbroadcastd ymm9, dword ptr [rcx - 16]
+    vpmulld      ymm4, ymm4, ymm0
+    vshufps      ymm11, ymm1, ymm7, 0x88
+    vshufps      ymm1, ymm1, ymm7, 0xdd
+    vpbroadcastd ymm7, dword ptr [rcx - 24]
     vmovshdup    ymm15, ymm15
-    vpblendd     ymm13, ymm15, ymm13, 0xaa
-    vpsubd       ymm9, ymm12, ymm9
-    vpsubd       ymm12, ymm11, ymm1
+    vpblendd     ymm14, ymm15, ymm14, 0xaa
+    vpsubd       ymm8, ymm13, ymm8
+    vpsubd       ymm13, ymm11, ymm1
     vpbroadcastd ymm15, dword ptr [rcx - 32]
     vpaddd       ymm1, ymm11, ymm1
     vpbroadcastd ymm11, dword ptr [rcx - 4]
-    vpmulld      ymm13, ymm13, ymm0
-    vpsubd       ymm7, ymm14, ymm7
-    vshufps      ymm14, ymm3, ymm9, 0x88
-    vshufps      ymm3, ymm3, ymm9, 0xdd
-    vshufps      ymm9, ymm2, ymm7, 0x88
-    vshufps      ymm2, ymm2, ymm7, 0xdd
-    vmovshdup    ymm7, ymm12
-    vpsubd       ymm8, ymm8, ymm13
-    vpmuldq      ymm7, ymm7, [rcx + 544]
-    vshufps      ymm13, ymm4, ymm8, 0x88
-    vshufps      ymm4, ymm4, ymm8, 0xdd
-    vpmuldq      ymm8, ymm12, [rcx + 544]
-    vpmulld      ymm12, ymm12, [rcx + 512]
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm7, ymm8, ymm7, 0xaa
-    vpsubd       ymm8, ymm14, ymm3
-    vpaddd       ymm3, ymm14, ymm3
-    vmovshdup    ymm14, ymm8
-    vpmulld      ymm7, ymm7, ymm0
-    vpmuldq      ymm14, ymm14, [rcx + 608]
-    vpsubd       ymm7, ymm12, ymm7
-    vpmuldq      ymm12, ymm8, [rcx + 608]
-    vpmulld      ymm8, ymm8, [rcx + 576]
+    vpmulld      ymm14, ymm14, ymm0
+    vpsubd       ymm4, ymm12, ymm4
+    vshufps      ymm12, ymm3, ymm8, 0x88
+    vshufps      ymm3, ymm3, ymm8, 0xdd
+    vshufps      ymm8, ymm2, ymm4, 0x88
+    vshufps      ymm2, ymm2, ymm4, 0xdd
+    vpmuldq      ymm4, ymm13, [rcx + 544]
+    vpsubd       ymm10, ymm10, ymm14
+    vshufps      ymm14, ymm6, ymm10, 0x88
+    vshufps      ymm6, ymm6, ymm10, 0xdd
+    vpmulld      ymm10, ymm13, [rcx + 512]
+    vmovshdup    ymm13, ymm13
+    vmovshdup    ymm4, ymm4
+    vpmuldq      ymm13, ymm13, [rcx + 544]
+    vpblendd     ymm4, ymm4, ymm13, 0xaa
+    vpsubd       ymm13, ymm12, ymm3
+    vpaddd       ymm3, ymm12, ymm3
+    vmovshdup    ymm12, ymm13
+    vpmulld      ymm4, ymm4, ymm0
+    vpmuldq      ymm12, ymm12, [rcx + 608]
+    vpsubd       ymm4, ymm10, ymm4
+    vpmuldq      ymm10, ymm13, [rcx + 608]
+    vpmulld      ymm13, ymm13, [rcx + 576]
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm10, ymm10, ymm12, 0xaa
+    vpsubd       ymm12, ymm8, ymm2
+    vpaddd       ymm2, ymm8, ymm2
+    vmovshdup    ymm8, ymm12
+    vpmulld      ymm10, ymm10, ymm0
+    vpmuldq      ymm8, ymm8, [rcx + 672]
+    vpsubd       ymm10, ymm13, ymm10
+    vpmuldq      ymm13, ymm12, [rcx + 672]
+    vpmulld      ymm12, ymm12, [rcx + 640]
+    vmovshdup    ymm13, ymm13
+    vpblendd     ymm8, ymm13, ymm8, 0xaa
+    vpsubd       ymm13, ymm14, ymm6
+    vpaddd       ymm6, ymm14, ymm6
+    vmovshdup    ymm14, ymm13
+    vpmulld      ymm8, ymm8, ymm0
+    vpmuldq      ymm14, ymm14, [rcx + 736]
+    vpsubd       ymm8, ymm12, ymm8
+    vpmuldq      ymm12, ymm13, [rcx + 736]
+    vpmulld      ymm13, ymm13, [rcx + 704]
     vmovshdup    ymm12, ymm12
     vpblendd     ymm12, ymm12, ymm14, 0xaa
-    vpsubd       ymm14, ymm9, ymm2
-    vpaddd       ymm2, ymm9, ymm2
-    vmovshdup    ymm9, ymm14
+    vperm2i128   ymm14, ymm1, ymm4, 0x31
     vpmulld      ymm12, ymm12, ymm0
-    vpmuldq      ymm9, ymm9, [rcx + 672]
-    vpsubd       ymm8, ymm8, ymm12
-    vpmuldq      ymm12, ymm14, [rcx + 672]
-    vpmulld      ymm14, ymm14, [rcx + 640]
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm9, ymm12, ymm9, 0xaa
-    vpsubd       ymm12, ymm13, ymm4
-    vpaddd       ymm4, ymm13, ymm4
-    vmovshdup    ymm13, ymm12
-    vpmulld      ymm9, ymm9, ymm0
-    vpmuldq      ymm13, ymm13, [rcx + 736]
-    vpsubd       ymm9, ymm14, ymm9
-    vpmuldq      ymm14, ymm12, [rcx + 736]
-    vpmulld      ymm12, ymm12, [rcx + 704]
-    vmovshdup    ymm14, ymm14
-    vpblendd     ymm13, ymm14, ymm13, 0xaa
-    vpmulld      ymm13, ymm13, ymm0
-    vperm2i128   ymm14, ymm1, ymm7, 0x31
-    vinserti128  ymm1, ymm1, xmm7, 1
-    vperm2i128   ymm7, ymm3, ymm8, 0x31
-    vpsubd       ymm12, ymm12, ymm13
-    vperm2i128   ymm13, ymm2, ymm9, 0x31
-    vinserti128  ymm3, ymm3, xmm8, 1
-    vpsubd       ymm8, ymm1, ymm14
+    vinserti128  ymm1, ymm1, xmm4, 1
+    vperm2i128   ymm4, ymm3, ymm10, 0x31
+    vinserti128  ymm3, ymm3, xmm10, 1
+    vpsubd       ymm10, ymm1, ymm14
     vpaddd       ymm1, ymm1, ymm14
-    vperm2i128   ymm14, ymm4, ymm12, 0x31
-    vpmulld      ymm11, ymm8, ymm11
-    vinserti128  ymm2, ymm2, xmm9, 1
-    vpbroadcastd ymm9, dword ptr [rcx - 12]
-    vinserti128  ymm4, ymm4, xmm12, 1
-    vmovshdup    ymm12, ymm8
-    vpmuldq      ymm8, ymm8, ymm5
-    vpmuldq      ymm5, ymm12, ymm5
+    vpsubd       ymm12, ymm13, ymm12
+    vperm2i128   ymm13, ymm2, ymm8, 0x31
+    vmovshdup    ymm14, ymm10
+    vpmulld      ymm11, ymm10, ymm11
+    vinserti128  ymm2, ymm2, xmm8, 1
+    vpmuldq      ymm8, ymm10, ymm5
+    vpmuldq      ymm5, ymm14, ymm5
+    vpbroadcastd ymm10, dword ptr [rcx - 12]
+    vperm2i128   ymm14, ymm6, ymm12, 0x31
+    vinserti128  ymm6, ymm6, xmm12, 1
     vpbroadcastd ymm12, dword ptr [rcx - 20]
     vmovshdup    ymm8, ymm8
     vpblendd     ymm5, ymm8, ymm5, 0xaa
-    vpsubd       ymm8, ymm3, ymm7
-    vpaddd       ymm3, ymm3, ymm7
-    vmovshdup    ymm7, ymm8
+    vpsubd       ymm8, ymm3, ymm4
+    vpaddd       ymm3, ymm3, ymm4
+    vmovshdup    ymm4, ymm8
     vpmulld      ymm5, ymm5, ymm0
-    vpmuldq      ymm7, ymm7, ymm10
-    vpmuldq      ymm10, ymm8, ymm10
-    vpmulld      ymm8, ymm8, ymm9
-    vpbroadcastd ymm9, dword ptr [rcx - 28]
+    vpmuldq      ymm4, ymm4, ymm9
+    vpmuldq      ymm9, ymm8, ymm9
+    vpmulld      ymm8, ymm8, ymm10
+    vpbroadcastd ymm10, dword ptr [rcx - 28]
     vpsubd       ymm5, ymm11, ymm5
     vpsubd       ymm11, ymm2, ymm13
     vpaddd       ymm2, ymm2, ymm13
-    vpsubd       ymm13, ymm4, ymm14
-    vmovshdup    ymm10, ymm10
-    vpmulld      ymm12, ymm11, ymm12
-    vpaddd       ymm4, ymm4, ymm14
-    vmovshdup    ymm14, ymm11
-    vpmuldq      ymm11, ymm11, ymm6
-    vpmuldq      ymm6, ymm14, ymm6
-    vmovshdup    ymm14, ymm13
-    vpblendd     ymm7, ymm10, ymm7, 0xaa
-    vpbroadcastd ymm10, dword ptr [rcx - 40]
-    vpmuldq      ymm14, ymm14, ymm15
-    vpmuldq      ymm15, ymm13, ymm15
-    vpmulld      ymm7, ymm7, ymm0
-    vmovshdup    ymm11, ymm11
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm6, ymm11, ymm6, 0xaa
-    vpbroadcastd ymm11, dword ptr [rcx - 48]
-    vpblendd     ymm14, ymm15, ymm14, 0xaa
-    vpmulld      ymm6, ymm6, ymm0
-    vpbroadcastd ymm15, dword ptr [rcx - 36]
-    vpsubd       ymm7, ymm8, ymm7
-    vpbroadcastd ymm8, dword ptr [rcx - 44]
-    add          rcx, 832
-    vpmulld      ymm9, ymm13, ymm9
-    vpmulld      ymm13, ymm14, ymm0
-    vpsubd       ymm14, ymm1, ymm3
-    vpaddd       ymm1, ymm1, ymm3
-    vpsubd       ymm3, ymm5, ymm7
-    vpaddd       ymm5, ymm5, ymm7
-    vpsubd       ymm7, ymm2, ymm4
-    vpaddd       ymm2, ymm2, ymm4
-    vmovdqu      [rax], ymm1
-    vpsubd       ymm1, ymm12, ymm6
-    vmovshdup    ymm4, ymm14
-    vpmuldq      ymm6, ymm14, ymm10
-    vmovshdup    ymm12, ymm3
-    vmovdqu      [rax + 32], ymm5
-    vpsubd       ymm5, ymm9, ymm13
-    vpmuldq      ymm9, ymm3, ymm10
-    vmovshdup    ymm13, ymm7
-    vmovdqu      [rax + 128], ymm2
-    vpsubd       ymm2, ymm1, ymm5
-    vpmuldq      ymm4, ymm4, ymm10
-    vpmuldq      ymm10, ymm12, ymm10
-    vpaddd       ymm1, ymm1, ymm5
-    vmovshdup    ymm5, ymm2
-    vmovshdup    ymm6, ymm6
-    vmovdqu      [rax + 160], ymm1
-    vpmuldq      ymm1, ymm7, ymm11
-    vpmuldq      ymm12, ymm2, ymm11
+    vpbroadcastd ymm13, dword ptr [rcx - 40]
     vmovshdup    ymm9, ymm9
-    vpmuldq      ymm13, ymm13, ymm11
-    vpmuldq      ymm5, ymm5, ymm11
-    vpblendd     ymm4, ymm6, ymm4, 0xaa
-    vpblendd     ymm6, ymm9, ymm10, 0xaa
-    vpmulld      ymm9, ymm14, ymm15
+    vpblendd     ymm4, ymm9, ymm4, 0xaa
+    vmovshdup    ymm9, ymm11
+    vpmulld      ymm12, ymm11, ymm12
+    vpmuldq      ymm11, ymm11, ymm7
+    vpmuldq      ymm7, ymm9, ymm7
+    vpsubd       ymm9, ymm6, ymm14
     vpmulld      ymm4, ymm4, ymm0
-    vmovshdup    ymm1, ymm1
-    vmovshdup    ymm10, ymm12
-    vpmulld      ymm3, ymm3, ymm15
-    vpmulld      ymm6, ymm6, ymm0
-    vpblendd     ymm1, ymm1, ymm13, 0xaa
-    vpblendd     ymm5, ymm10, ymm5, 0xaa
-    vpmulld      ymm7, ymm7, ymm8
-    vpmulld      ymm2, ymm2, ymm8
+    vpaddd       ymm6, ymm6, ymm14
+    vpbroadcastd ymm14, dword ptr [rcx - 48]
+    vmovshdup    ymm11, ymm11
+    vpblendd     ymm7, ymm11, ymm7, 0xaa
+    vmovshdup    ymm11, ymm9
+    vpsubd       ymm4, ymm8, ymm4
+    vpmuldq      ymm8, ymm9, ymm15
+    vpmuldq      ymm11, ymm11, ymm15
+    vpmulld      ymm7, ymm7, ymm0
+    vpbroadcastd ymm15, dword ptr [rcx - 36]
+    vpmulld      ymm9, ymm9, ymm10
+    vpbroadcastd ymm10, dword ptr [rcx - 44]
+    add          rcx, 832
+    vmovshdup    ymm8, ymm8
+    vpblendd     ymm8, ymm8, ymm11, 0xaa
+    vpsubd       ymm7, ymm12, ymm7
+    vpsubd       ymm11, ymm1, ymm3
+    vpsubd       ymm12, ymm5, ymm4
+    vpmulld      ymm8, ymm8, ymm0
+    vpaddd       ymm1, ymm1, ymm3
+    vmovshdup    ymm3, ymm11
+    vpaddd       ymm4, ymm5, ymm4
+    vpsubd       ymm5, ymm2, ymm6
+    vpmuldq      ymm3, ymm3, ymm13
+    vpaddd       ymm2, ymm2, ymm6
+    vpmuldq      ymm6, ymm11, ymm13
+    vmovdqu      [rax], ymm1
+    vmovshdup    ymm1, ymm12
+    vmovdqu      [rax + 32], ymm4
+    vpmuldq      ymm4, ymm12, ymm13
+    vpsubd       ymm8, ymm9, ymm8
+    vmovshdup    ymm9, ymm5
+    vpmuldq      ymm1, ymm1, ymm13
+    vpmuldq      ymm13, ymm5, ymm14
+    vmovdqu      [rax + 128], ymm2
+    vpsubd       ymm2, ymm7, ymm8
+    vpmuldq      ymm9, ymm9, ymm14
+    vmovshdup    ymm6, ymm6
+    vpmulld      ymm11, ymm11, ymm15
+    vmovshdup    ymm4, ymm4
+    vpblendd     ymm3, ymm6, ymm3, 0xaa
+    vmovshdup    ymm6, ymm2
+    vpmulld      ymm12, ymm12, ymm15
+    vpmuldq      ymm15, ymm2, ymm14
+    vpmuldq      ymm6, ymm6, ymm14
+    vmovshdup    ymm13, ymm13
+    vpblendd     ymm1, ymm4, ymm1, 0xaa
+    vpblendd     ymm4, ymm13, ymm9, 0xaa
+    vpmulld      ymm3, ymm3, ymm0
     vpmulld      ymm1, ymm1, ymm0
-    vpmulld      ymm5, ymm5, ymm0
-    vpsubd       ymm4, ymm9, ymm4
-    vpsubd       ymm3, ymm3, ymm6
-    vmovdqu      [rax + 64], ymm4
-    vmovdqu      [rax + 96], ymm3
-    vpsubd       ymm1, ymm7, ymm1
-    vpsubd       ymm2, ymm2, ymm5
-    vmovdqu      [rax + 192], ymm1
-    vmovdqu      [rax + 224], ymm2
+    vpaddd       ymm7, ymm7, ymm8
+    vpmulld      ymm5, ymm5, ymm10
+    vpmulld      ymm4, ymm4, ymm0
+    vmovdqu      [rax + 160], ymm7
+    vmovshdup    ymm7, ymm15
+    vpmulld      ymm2, ymm2, ymm10
+    vpblendd     ymm6, ymm7, ymm6, 0xaa
+    vpsubd       ymm3, ymm11, ymm3
+    vpsubd       ymm1, ymm12, ymm1
+    vpmulld      ymm6, ymm6, ymm0
+    vpsubd       ymm4, ymm5, ymm4
+    vmovdqu      [rax + 64], ymm3
+    vmovdqu      [rax + 96], ymm1
+    vmovdqu      [rax + 192], ymm4
+    vpsubd       ymm1, ymm2, ymm6
+    vmovdqu      [rax + 224], ymm1
     add          rax, 256
     dec          edx
     jnz          L(blocks1)
@@ -376,7 +376,7 @@ L(columns2):
     // layer 6, distance 32: |x| <= 1072693376
     // layer 7, distance 64: |x| <= 2145386752
     // layer 8, distance 128: |x| <= 37707792
-    // 41 modelled cycles an iteration, lower bound 39.5; scheduler: list
+    // 40.5 modelled cycles an iteration, lower bound 39.5; scheduler: list
     vmovdqu      ymm1, [rax]
     vmovdqu      ymm2, [rax + 128]
     vmovdqu      ymm3, [rax + 256]
@@ -387,185 +387,185 @@ L(columns2):
     vmovdqu      ymm8, [rax + 896]
     vpbroadcastd ymm9, dword ptr [rcx - 8]
     vpbroadcastd ymm10, dword ptr [rcx - 16]
-    vpbroadcastd ymm11, dword ptr [rcx - 4]
-    vpbroadcastd ymm12, dword ptr [rcx - 12]
-    vpsubd       ymm13, ymm1, ymm2
+    vpbroadcastd ymm11, dword ptr [rcx - 24]
+    vpbroadcastd ymm12, dword ptr [rcx - 32]
+    vpbroadcastd ymm13, dword ptr [rcx - 4]
+    vpsubd       ymm14, ymm1, ymm2
     vpaddd       ymm1, ymm1, ymm2
-    vpsubd       ymm2, ymm3, ymm4
-    vmovshdup    ymm14, ymm13
+    vmovshdup    ymm2, ymm14
+    vpmuldq      ymm15, ymm14, ymm9
+    vpmuldq      ymm2, ymm2, ymm9
+    vpbroadcastd ymm9, dword ptr [rcx - 12]
+    vpmulld      ymm13, ymm14, ymm13
+    vpbroadcastd ymm14, dword ptr [rcx - 20]
+    vmovshdup    ymm15, ymm15
+    vpblendd     ymm2, ymm15, ymm2, 0xaa
+    vpsubd       ymm15, ymm3, ymm4
     vpaddd       ymm3, ymm3, ymm4
-    vpsubd       ymm4, ymm5, ymm6
-    vpaddd       ymm5, ymm5, ymm6
-    vpbroadcastd ymm6, dword ptr [rcx - 20]
-    vpmuldq      ymm15, ymm13, ymm9
-    vpmuldq      ymm9, ymm14, ymm9
-    vpbroadcastd ymm14, dword ptr [rcx - 24]
-    vpmulld      ymm11, ymm13, ymm11
-    vmovshdup    ymm13, ymm2
-    vpmulld      ymm12, ymm2, ymm12
-    vpmuldq      ymm2, ymm2, ymm10
-    vpmuldq      ymm10, ymm13, ymm10
-    vmovshdup    ymm13, ymm4
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm9, ymm15, ymm9, 0xaa
-    vpbroadcastd ymm15, dword ptr [rcx - 28]
-    vmovshdup    ymm2, ymm2
-    vpmulld      ymm9, ymm9, ymm0
-    vpblendd     ymm2, ymm2, ymm10, 0xaa
-    vpbroadcastd ymm10, dword ptr [rcx - 32]
-    vpmulld      ymm6, ymm4, ymm6
+    vmovshdup    ymm4, ymm15
     vpmulld      ymm2, ymm2, ymm0
-    vpmuldq      ymm4, ymm4, ymm14
-    vpmuldq      ymm13, ymm13, ymm14
-    vpsubd       ymm14, ymm7, ymm8
-    vpsubd       ymm9, ymm11, ymm9
-    vmovshdup    ymm11, ymm14
-    vpaddd       ymm7, ymm7, ymm8
-    vpbroadcastd ymm8, dword ptr [rcx - 40]
-    vpsubd       ymm2, ymm12, ymm2
-    vpbroadcastd ymm12, dword ptr [rcx - 36]
-    vmovshdup    ymm4, ymm4
-    vpblendd     ymm4, ymm4, ymm13, 0xaa
-    vpmulld      ymm13, ymm14, ymm15
-    vpsubd       ymm15, ymm1, ymm3
-    vpaddd       ymm1, ymm1, ymm3
-    vpmulld      ymm3, ymm4, ymm0
-    vpsubd       ymm4, ymm9, ymm2
-    vpaddd       ymm2, ymm9, ymm2
-    vmovshdup    ymm9, ymm15
-    vpmuldq      ymm14, ymm14, ymm10
-    vpmuldq      ymm10, ymm11, ymm10
-    vmovshdup    ymm11, ymm4
-    vpsubd       ymm3, ymm6, ymm3
-    vmovshdup    ymm6, ymm14
-    vpmuldq      ymm14, ymm15, ymm8
-    vpmuldq      ymm9, ymm9, ymm8
-    vpblendd     ymm6, ymm6, ymm10, 0xaa
-    vpsubd       ymm10, ymm5, ymm7
-    vpmuldq      ymm11, ymm11, ymm8
-    vpmuldq      ymm8, ymm4, ymm8
-    vpmulld      ymm6, ymm6, ymm0
-    vpaddd       ymm5, ymm5, ymm7
-    vpbroadcastd ymm7, dword ptr [rcx - 48]
-    vpmulld      ymm15, ymm15, ymm12
-    vmovshdup    ymm14, ymm14
-    vpmulld      ymm4, ymm4, ymm12
-    vpbroadcastd ymm12, dword ptr [rcx - 44]
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm9, ymm14, ymm9, 0xaa
-    vpsubd       ymm6, ymm13, ymm6
-    vmovshdup    ymm13, ymm10
-    vpblendd     ymm8, ymm8, ymm11, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vpsubd       ymm11, ymm3, ymm6
-    vpmulld      ymm8, ymm8, ymm0
-    vpaddd       ymm3, ymm3, ymm6
-    vmovshdup    ymm6, ymm11
-    vpsubd       ymm9, ymm15, ymm9
-    vpsrad       ymm14, ymm1, 23
-    vpmulld      ymm14, ymm14, ymm0
-    vpsubd       ymm4, ymm4, ymm8
-    vpsrad       ymm8, ymm5, 23
-    vpmuldq      ymm15, ymm10, ymm7
-    vpmuldq      ymm13, ymm13, ymm7
-    vpmuldq      ymm6, ymm6, ymm7
-    vpmuldq      ymm7, ymm11, ymm7
-    vpmulld      ymm10, ymm10, ymm12
-    vpmulld      ymm11, ymm11, ymm12
-    vpbroadcastd ymm12, dword ptr [rcx - 56]
-    vpsubd       ymm1, ymm1, ymm14
-    vpbroadcastd ymm14, dword ptr [rcx - 52]
-    vmovshdup    ymm15, ymm15
-    vpmulld      ymm8, ymm8, ymm0
-    vmovshdup    ymm7, ymm7
-    vpblendd     ymm13, ymm15, ymm13, 0xaa
-    vpblendd     ymm6, ymm7, ymm6, 0xaa
-    vpmulld      ymm7, ymm13, ymm0
-    vpsubd       ymm13, ymm2, ymm3
-    vpaddd       ymm2, ymm2, ymm3
-    vpmulld      ymm3, ymm6, ymm0
-    vpsubd       ymm5, ymm5, ymm8
-    vmovshdup    ymm6, ymm13
-    vpsubd       ymm8, ymm1, ymm5
-    vpaddd       ymm1, ymm1, ymm5
-    vpsubd       ymm5, ymm10, ymm7
-    vmovshdup    ymm7, ymm8
-    vpsubd       ymm3, ymm11, ymm3
-    vpsubd       ymm10, ymm9, ymm5
-    vpaddd       ymm5, ymm9, ymm5
-    vpmuldq      ymm9, ymm8, ymm12
-    vpmuldq      ymm11, ymm13, ymm12
-    vmovshdup    ymm15, ymm10
-    vpmuldq      ymm7, ymm7, ymm12
-    vpmuldq      ymm6, ymm6, ymm12
-    vpmuldq      ymm15, ymm15, ymm12
-    vpmulld      ymm8, ymm8, ymm14
-    vmovshdup    ymm9, ymm9
-    vmovshdup    ymm11, ymm11
-    vpmulld      ymm13, ymm13, ymm14
-    vpblendd     ymm7, ymm9, ymm7, 0xaa
-    vpsubd       ymm9, ymm4, ymm3
-    vpaddd       ymm3, ymm4, ymm3
-    vpmuldq      ymm4, ymm10, ymm12
-    vpblendd     ymm6, ymm11, ymm6, 0xaa
-    vmovshdup    ymm11, ymm9
-    vpmulld      ymm7, ymm7, ymm0
-    vpmulld      ymm10, ymm10, ymm14
-    vpmuldq      ymm11, ymm11, ymm12
-    vpmuldq      ymm12, ymm9, ymm12
-    vmovshdup    ymm4, ymm4
-    vpmulld      ymm6, ymm6, ymm0
-    vpmulld      ymm9, ymm9, ymm14
-    vpbroadcastd ymm14, dword ptr [rcx - 64]
-    vpblendd     ymm4, ymm4, ymm15, 0xaa
-    vpbroadcastd ymm15, dword ptr [rcx - 60]
-    vpsubd       ymm7, ymm8, ymm7
-    vmovshdup    ymm8, ymm1
-    vmovshdup    ymm12, ymm12
+    vpmuldq      ymm4, ymm4, ymm10
+    vpmuldq      ymm10, ymm15, ymm10
+    vpmulld      ymm9, ymm15, ymm9
+    vpbroadcastd ymm15, dword ptr [rcx - 28]
+    vpsubd       ymm2, ymm13, ymm2
+    vpsubd       ymm13, ymm5, ymm6
+    vpaddd       ymm5, ymm5, ymm6
+    vpbroadcastd ymm6, dword ptr [rcx - 40]
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm4, ymm10, ymm4, 0xaa
+    vmovshdup    ymm10, ymm13
+    vpmulld      ymm14, ymm13, ymm14
+    vpmuldq      ymm13, ymm13, ymm11
+    vpmuldq      ymm10, ymm10, ymm11
+    vpsubd       ymm11, ymm7, ymm8
     vpmulld      ymm4, ymm4, ymm0
-    vpblendd     ymm11, ymm12, ymm11, 0xaa
-    vmovshdup    ymm12, ymm2
-    vpsubd       ymm6, ymm13, ymm6
-    vpmulld      ymm11, ymm11, ymm0
-    vpsubd       ymm4, ymm10, ymm4
-    vmovshdup    ymm10, ymm5
-    vpsubd       ymm9, ymm9, ymm11
-    vpmuldq      ymm11, ymm1, ymm14
-    vpmuldq      ymm13, ymm2, ymm14
-    vpmuldq      ymm8, ymm8, ymm14
-    vpmuldq      ymm12, ymm12, ymm14
-    vpmuldq      ymm10, ymm10, ymm14
-    vpmulld      ymm1, ymm1, ymm15
-    vmovshdup    ymm11, ymm11
+    vpaddd       ymm7, ymm7, ymm8
+    vpbroadcastd ymm8, dword ptr [rcx - 48]
     vmovshdup    ymm13, ymm13
-    vpmulld      ymm2, ymm2, ymm15
-    vpblendd     ymm8, ymm11, ymm8, 0xaa
-    vpmuldq      ymm11, ymm5, ymm14
-    vpblendd     ymm12, ymm13, ymm12, 0xaa
-    vpmuldq      ymm13, ymm3, ymm14
-    vpmulld      ymm8, ymm8, ymm0
-    vpmulld      ymm12, ymm12, ymm0
-    vpmulld      ymm5, ymm5, ymm15
-    vpmulld      ymm15, ymm3, ymm15
-    vmovshdup    ymm3, ymm3
+    vpblendd     ymm10, ymm13, ymm10, 0xaa
+    vmovshdup    ymm13, ymm11
+    vpsubd       ymm4, ymm9, ymm4
+    vpmuldq      ymm9, ymm11, ymm12
+    vpmuldq      ymm12, ymm13, ymm12
+    vpmulld      ymm10, ymm10, ymm0
+    vpbroadcastd ymm13, dword ptr [rcx - 36]
+    vpmulld      ymm11, ymm11, ymm15
+    vpbroadcastd ymm15, dword ptr [rcx - 44]
+    vmovshdup    ymm9, ymm9
+    vpblendd     ymm9, ymm9, ymm12, 0xaa
+    vpsubd       ymm10, ymm14, ymm10
+    vpsubd       ymm12, ymm1, ymm3
+    vpsubd       ymm14, ymm2, ymm4
+    vpmulld      ymm9, ymm9, ymm0
+    vpaddd       ymm1, ymm1, ymm3
+    vmovshdup    ymm3, ymm12
+    vpaddd       ymm2, ymm2, ymm4
+    vpbroadcastd ymm4, dword ptr [rcx - 56]
+    vpmuldq      ymm3, ymm3, ymm6
+    vpsubd       ymm9, ymm11, ymm9
+    vpmuldq      ymm11, ymm12, ymm6
+    vpmulld      ymm12, ymm12, ymm13
+    vpmulld      ymm13, ymm14, ymm13
+    vmovshdup    ymm11, ymm11
+    vpblendd     ymm3, ymm11, ymm3, 0xaa
+    vpsubd       ymm11, ymm5, ymm7
+    vpaddd       ymm5, ymm5, ymm7
+    vpsubd       ymm7, ymm10, ymm9
+    vpmulld      ymm3, ymm3, ymm0
+    vpaddd       ymm9, ymm10, ymm9
+    vmovshdup    ymm10, ymm14
+    vpmuldq      ymm14, ymm14, ymm6
+    vpmuldq      ymm6, ymm10, ymm6
+    vmovshdup    ymm10, ymm11
+    vpmuldq      ymm10, ymm10, ymm8
+    vmovshdup    ymm14, ymm14
+    vpsubd       ymm3, ymm12, ymm3
+    vpmuldq      ymm12, ymm11, ymm8
+    vpmulld      ymm11, ymm11, ymm15
+    vpblendd     ymm6, ymm14, ymm6, 0xaa
+    vmovshdup    ymm14, ymm7
+    vpmulld      ymm15, ymm7, ymm15
+    vpmuldq      ymm7, ymm7, ymm8
+    vpmuldq      ymm8, ymm14, ymm8
+    vpsrad       ymm14, ymm1, 23
+    vpmulld      ymm6, ymm6, ymm0
+    vmovshdup    ymm12, ymm12
+    vpmulld      ymm14, ymm14, ymm0
+    vmovshdup    ymm7, ymm7
+    vpblendd     ymm10, ymm12, ymm10, 0xaa
+    vpsrad       ymm12, ymm5, 23
+    vpblendd     ymm7, ymm7, ymm8, 0xaa
+    vpmulld      ymm8, ymm10, ymm0
+    vpmulld      ymm10, ymm12, ymm0
+    vpbroadcastd ymm12, dword ptr [rcx - 52]
+    vpsubd       ymm6, ymm13, ymm6
+    vpbroadcastd ymm13, dword ptr [rcx - 64]
+    vpmulld      ymm7, ymm7, ymm0
+    vpsubd       ymm1, ymm1, ymm14
+    vpbroadcastd ymm14, dword ptr [rcx - 60]
+    vpsubd       ymm8, ymm11, ymm8
+    vpsubd       ymm5, ymm5, ymm10
+    vpsubd       ymm10, ymm2, ymm9
+    vpaddd       ymm2, ymm2, ymm9
+    vpsubd       ymm7, ymm15, ymm7
+    vpsubd       ymm9, ymm1, ymm5
+    vpaddd       ymm1, ymm1, ymm5
+    vpsubd       ymm5, ymm3, ymm8
+    vpaddd       ymm3, ymm3, ymm8
+    vpsubd       ymm8, ymm6, ymm7
+    vpaddd       ymm6, ymm6, ymm7
+    vmovshdup    ymm7, ymm9
+    vpmuldq      ymm11, ymm9, ymm4
+    vmovshdup    ymm15, ymm10
+    vpmuldq      ymm7, ymm7, ymm4
+    vpmuldq      ymm15, ymm15, ymm4
+    vpmulld      ymm9, ymm9, ymm12
+    vmovshdup    ymm11, ymm11
+    vpblendd     ymm7, ymm11, ymm7, 0xaa
+    vpmuldq      ymm11, ymm10, ymm4
+    vpmulld      ymm10, ymm10, ymm12
+    vpmulld      ymm7, ymm7, ymm0
+    vmovshdup    ymm11, ymm11
+    vpblendd     ymm11, ymm11, ymm15, 0xaa
+    vmovshdup    ymm15, ymm5
+    vpsubd       ymm7, ymm9, ymm7
+    vpmuldq      ymm9, ymm5, ymm4
+    vpmuldq      ymm15, ymm15, ymm4
+    vpmulld      ymm11, ymm11, ymm0
+    vpmulld      ymm5, ymm5, ymm12
+    vpmulld      ymm12, ymm8, ymm12
+    vmovshdup    ymm9, ymm9
     vmovdqu      [rax + 512], ymm7
-    vpmuldq      ymm3, ymm3, ymm14
-    vmovshdup    ymm7, ymm11
-    vmovshdup    ymm11, ymm13
-    vmovdqu      [rax + 640], ymm6
-    vpblendd     ymm6, ymm7, ymm10, 0xaa
-    vpsubd       ymm1, ymm1, ymm8
-    vpsubd       ymm2, ymm2, ymm12
-    vmovdqu      [rax + 768], ymm4
-    vpmulld      ymm4, ymm6, ymm0
+    vmovshdup    ymm7, ymm8
+    vpmuldq      ymm8, ymm8, ymm4
+    vpmuldq      ymm4, ymm7, ymm4
+    vmovshdup    ymm7, ymm1
+    vpblendd     ymm9, ymm9, ymm15, 0xaa
+    vpmuldq      ymm15, ymm1, ymm13
+    vpmuldq      ymm7, ymm7, ymm13
+    vpmulld      ymm9, ymm9, ymm0
+    vpsubd       ymm10, ymm10, ymm11
+    vmovshdup    ymm11, ymm2
+    vpmuldq      ymm11, ymm11, ymm13
+    vmovshdup    ymm8, ymm8
+    vpmulld      ymm1, ymm1, ymm14
+    vmovdqu      [rax + 640], ymm10
+    vmovshdup    ymm10, ymm3
+    vpmuldq      ymm10, ymm10, ymm13
+    vmovshdup    ymm15, ymm15
+    vpblendd     ymm4, ymm8, ymm4, 0xaa
+    vpmuldq      ymm8, ymm2, ymm13
+    vpblendd     ymm7, ymm15, ymm7, 0xaa
+    vpmuldq      ymm15, ymm3, ymm13
+    vpmulld      ymm4, ymm4, ymm0
+    vpsubd       ymm5, ymm5, ymm9
+    vmovshdup    ymm9, ymm6
+    vpmulld      ymm7, ymm7, ymm0
+    vpmulld      ymm2, ymm2, ymm14
+    vmovdqu      [rax + 768], ymm5
+    vpmuldq      ymm5, ymm6, ymm13
+    vpmuldq      ymm9, ymm9, ymm13
+    vmovshdup    ymm8, ymm8
+    vmovshdup    ymm13, ymm15
+    vpblendd     ymm8, ymm8, ymm11, 0xaa
+    vpmulld      ymm3, ymm3, ymm14
+    vpmulld      ymm6, ymm6, ymm14
+    vpblendd     ymm10, ymm13, ymm10, 0xaa
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm4, ymm12, ymm4
+    vpsubd       ymm1, ymm1, ymm7
+    vmovshdup    ymm5, ymm5
+    vpmulld      ymm7, ymm10, ymm0
     vmovdqu      [rax], ymm1
-    vpblendd     ymm1, ymm11, ymm3, 0xaa
-    vmovdqu      [rax + 128], ymm2
+    vpblendd     ymm1, ymm5, ymm9, 0xaa
+    vmovdqu      [rax + 896], ymm4
     vpmulld      ymm1, ymm1, ymm0
-    vmovdqu      [rax + 896], ymm9
-    vpsubd       ymm2, ymm5, ymm4
-    vmovdqu      [rax + 256], ymm2
-    vpsubd       ymm1, ymm15, ymm1
+    vpsubd       ymm2, ymm2, ymm8
+    vpsubd       ymm3, ymm3, ymm7
+    vmovdqu      [rax + 128], ymm2
+    vmovdqu      [rax + 256], ymm3
+    vpsubd       ymm1, ymm6, ymm1
     vmovdqu      [rax + 384], ymm1
     add          rax, 32
     dec          edx

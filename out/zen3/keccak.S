@@ -50,6 +50,10 @@ asmloom_keccak:
     .seh_pushreg r12
     push         r13
     .seh_pushreg r13
+    push         r14
+    .seh_pushreg r14
+    push         r15
+    .seh_pushreg r15
     sub          rsp, 8
     .seh_stackalloc 8
     .seh_endprologue
@@ -69,6 +73,12 @@ asmloom_keccak:
     push         r13
     .cfi_adjust_cfa_offset 8
     .cfi_rel_offset r13, 0
+    push         r14
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset r14, 0
+    push         r15
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset r15, 0
 #endif
 
     mov          rcx, [rdi + 160]
@@ -81,7 +91,7 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 67 modelled cycles an iteration, lower bound 65.5; scheduler: list
+    // 66 modelled cycles an iteration, lower bound 65.5; scheduler: list
     xor          rcx, [rdi]
     xor          rdx, [rdi + 8]
     xor          rsi, [rdi + 16]
@@ -97,347 +107,349 @@ L(rounds):
     xor          rsi, [rdi + 96]
     xor          r8, [rdi + 104]
     xor          r9, [rdi + 112]
+    mov          r10, [rdi]
     xor          rcx, [rdi + 120]
     xor          rdx, [rdi + 128]
+    mov          r11, [rdi + 48]
     xor          rsi, [rdi + 136]
     xor          r8, [rdi + 144]
-    xor          r9, [rdi + 152]
-    rorx         r10, rdx, 63
-    rorx         r11, rsi, 63
-    rorx         rbx, r8, 63
-    rorx         rbp, r9, 63
-    rorx         r12, rcx, 63
-    xor          r10, r9
-    xor          r11, rcx
-    xor          rbx, rdx
-    xor          rbp, rsi
-    xor          r12, r8
-    mov          rcx, [rdi]
-    xor          rcx, r10
-    mov          rdx, [rdi + 48]
-    xor          rdx, r11
-    rorx         rdx, rdx, 20
-    mov          rsi, [rdi + 96]
-    xor          rsi, rbx
-    rorx         rsi, rsi, 21
-    mov          r8, [rdi + 144]
-    xor          r8, rbp
-    rorx         r8, r8, 43
-    mov          r9, [rdi + 192]
-    xor          r9, r12
-    rorx         r9, r9, 50
-    andn         r13, rdx, rsi
-    xor          r13, rcx
-    xor          r13, [rax]
-    mov          [rdi], r13
-    andn         r13, rsi, r8
-    xor          r13, rdx
-    mov          [rdi + 96], r13
-    andn         r13, r8, r9
-    xor          r13, rsi
-    mov          [rdi + 192], r13
-    andn         rsi, r9, rcx
-    xor          rsi, r8
-    mov          [rdi + 48], rsi
-    andn         rcx, rcx, rdx
-    xor          rcx, r9
-    mov          [rdi + 144], rcx
-    mov          rcx, [rdi + 24]
-    xor          rcx, rbp
-    rorx         rcx, rcx, 36
-    mov          rdx, [rdi + 72]
-    xor          rdx, r12
-    rorx         rdx, rdx, 44
-    mov          rsi, [rdi + 80]
-    xor          rsi, r10
-    rorx         rsi, rsi, 61
-    mov          r8, [rdi + 128]
-    xor          r8, r11
-    rorx         r8, r8, 19
-    mov          r9, [rdi + 176]
-    xor          r9, rbx
-    rorx         r9, r9, 3
-    andn         r13, rdx, rsi
-    xor          r13, rcx
-    mov          [rdi + 128], r13
-    andn         r13, rsi, r8
-    xor          r13, rdx
-    mov          [rdi + 24], r13
-    andn         r13, r8, r9
-    xor          r13, rsi
-    mov          [rdi + 80], r13
-    andn         rsi, r9, rcx
-    xor          rsi, r8
-    mov          [rdi + 176], rsi
-    andn         rcx, rcx, rdx
-    xor          rcx, r9
-    mov          [rdi + 72], rcx
-    mov          rcx, [rdi + 8]
-    xor          rcx, r11
-    rorx         rcx, rcx, 63
-    mov          rdx, [rdi + 56]
-    xor          rdx, rbx
-    rorx         rdx, rdx, 58
-    mov          rsi, [rdi + 104]
-    xor          rsi, rbp
-    rorx         rsi, rsi, 39
-    mov          r8, [rdi + 152]
-    xor          r8, r12
-    rorx         r8, r8, 56
-    mov          r9, [rdi + 160]
-    xor          r9, r10
-    rorx         r9, r9, 46
-    andn         r13, rdx, rsi
-    xor          r13, rcx
-    mov          [rdi + 56], r13
-    andn         r13, rsi, r8
-    xor          r13, rdx
-    mov          [rdi + 152], r13
-    andn         r13, r8, r9
-    xor          r13, rsi
-    mov          [rdi + 8], r13
-    andn         rsi, r9, rcx
-    xor          rsi, r8
-    mov          [rdi + 104], rsi
-    andn         rcx, rcx, rdx
-    xor          rcx, r9
-    mov          [rdi + 160], rcx
-    mov          rcx, [rdi + 32]
-    xor          rcx, r12
-    rorx         rcx, rcx, 37
-    mov          rdx, [rdi + 40]
-    xor          rdx, r10
-    rorx         rdx, rdx, 28
-    mov          rsi, [rdi + 88]
-    xor          rsi, r11
-    rorx         rsi, rsi, 54
-    mov          r8, [rdi + 136]
-    xor          r8, rbx
-    rorx         r8, r8, 49
-    mov          r9, [rdi + 184]
-    xor          r9, rbp
-    rorx         r9, r9, 8
-    andn         r13, rdx, rsi
-    xor          r13, rcx
-    mov          [rdi + 184], r13
-    andn         r13, rsi, r8
-    xor          r13, rdx
-    mov          [rdi + 40], r13
-    andn         r13, r8, r9
-    xor          r13, rsi
-    mov          [rdi + 136], r13
-    andn         rsi, r9, rcx
-    xor          rsi, r8
-    mov          [rdi + 32], rsi
-    andn         rcx, rcx, rdx
-    xor          rcx, r9
-    mov          [rdi + 88], rcx
-    xor          rbx, [rdi + 16]
-    rorx         rcx, rbx, 2
-    xor          rbp, [rdi + 64]
-    rorx         rdx, rbp, 9
-    xor          r12, [rdi + 112]
-    rorx         rsi, r12, 25
-    xor          r10, [rdi + 120]
-    rorx         r8, r10, 23
-    xor          r11, [rdi + 168]
-    rorx         r9, r11, 62
-    andn         r10, rdx, rsi
-    xor          r10, rcx
-    mov          [rdi + 112], r10
-    andn         r11, rsi, r8
-    xor          r11, rdx
-    mov          [rdi + 168], r11
-    andn         rbx, r8, r9
-    xor          rbx, rsi
-    mov          [rdi + 64], rbx
-    andn         rsi, r9, rcx
-    xor          rsi, r8
-    mov          [rdi + 120], rsi
-    andn         rcx, rcx, rdx
-    xor          rcx, r9
-    mov          [rdi + 16], rcx
-    xor          r10, [rdi]
-    xor          r11, [rdi + 96]
-    xor          rbx, [rdi + 192]
-    xor          rsi, [rdi + 48]
-    xor          rcx, [rdi + 144]
-    xor          r10, [rdi + 128]
-    xor          r11, [rdi + 24]
-    xor          rbx, [rdi + 80]
-    xor          rsi, [rdi + 176]
-    xor          rcx, [rdi + 72]
-    xor          r10, [rdi + 56]
-    xor          r11, [rdi + 152]
-    xor          rbx, [rdi + 8]
-    xor          rsi, [rdi + 104]
-    xor          rcx, [rdi + 160]
-    xor          r10, [rdi + 184]
-    xor          r11, [rdi + 40]
-    xor          rbx, [rdi + 136]
-    xor          rsi, [rdi + 32]
-    xor          rcx, [rdi + 88]
-    rorx         rdx, r11, 63
-    rorx         r8, rbx, 63
-    rorx         r9, rsi, 63
+    rorx         rbx, rdx, 63
     rorx         rbp, rcx, 63
-    rorx         r12, r10, 63
-    xor          rdx, rcx
-    xor          r8, r10
-    xor          r9, r11
-    xor          rbp, rbx
-    xor          r12, rsi
-    mov          rcx, [rdi]
-    xor          rcx, rdx
-    mov          rsi, [rdi + 24]
-    xor          rsi, r8
-    rorx         rsi, rsi, 20
-    mov          r10, [rdi + 8]
-    xor          r10, r9
-    rorx         r10, r10, 21
-    mov          r11, [rdi + 32]
-    xor          r11, rbp
-    rorx         r11, r11, 43
-    mov          rbx, [rdi + 16]
-    xor          rbx, r12
-    rorx         rbx, rbx, 50
-    andn         r13, rsi, r10
-    xor          r13, rcx
-    xor          r13, [rax + 8]
-    mov          [rdi], r13
-    andn         r13, r10, r11
-    xor          r13, rsi
-    mov          [rdi + 8], r13
-    andn         r13, r11, rbx
-    xor          r13, r10
-    mov          [rdi + 16], r13
-    andn         r10, rbx, rcx
-    xor          r10, r11
-    mov          [rdi + 24], r10
-    andn         rcx, rcx, rsi
-    xor          rcx, rbx
-    mov          [rdi + 32], rcx
-    mov          rcx, [rdi + 48]
-    xor          rcx, rbp
-    rorx         rcx, rcx, 36
-    mov          rsi, [rdi + 72]
-    xor          rsi, r12
-    rorx         rsi, rsi, 44
-    mov          r10, [rdi + 56]
-    xor          r10, rdx
-    rorx         r10, r10, 61
-    mov          r11, [rdi + 40]
-    xor          r11, r8
-    rorx         r11, r11, 19
-    mov          rbx, [rdi + 64]
+    mov          r12, [rdi + 96]
+    xor          r9, [rdi + 152]
+    rorx         r13, rsi, 63
+    rorx         r14, r8, 63
+    xor          rbp, r8
+    mov          r8, [rdi + 144]
+    rorx         r15, r9, 63
     xor          rbx, r9
-    rorx         rbx, rbx, 3
-    andn         r13, rsi, r10
+    mov          r9, [rdi + 192]
     xor          r13, rcx
-    mov          [rdi + 40], r13
-    andn         r13, r10, r11
-    xor          r13, rsi
-    mov          [rdi + 48], r13
-    andn         r13, r11, rbx
-    xor          r13, r10
-    mov          [rdi + 56], r13
-    andn         r10, rbx, rcx
-    xor          r10, r11
-    mov          [rdi + 64], r10
-    andn         rcx, rcx, rsi
-    xor          rcx, rbx
-    mov          [rdi + 72], rcx
-    mov          rcx, [rdi + 96]
-    xor          rcx, r8
-    rorx         rcx, rcx, 63
-    mov          rsi, [rdi + 80]
-    xor          rsi, r9
-    rorx         rsi, rsi, 58
-    mov          r10, [rdi + 104]
-    xor          r10, rbp
-    rorx         r10, r10, 39
-    mov          r11, [rdi + 88]
-    xor          r11, r12
-    rorx         r11, r11, 56
-    mov          rbx, [rdi + 112]
-    xor          rbx, rdx
-    rorx         rbx, rbx, 46
-    andn         r13, rsi, r10
-    xor          r13, rcx
-    mov          [rdi + 80], r13
-    andn         r13, r10, r11
-    xor          r13, rsi
-    mov          [rdi + 88], r13
-    andn         r13, r11, rbx
-    xor          r13, r10
-    mov          [rdi + 96], r13
-    andn         r10, rbx, rcx
-    xor          r10, r11
-    mov          [rdi + 104], r10
-    andn         rcx, rcx, rsi
-    xor          rcx, rbx
-    mov          [rdi + 112], rcx
-    mov          rcx, [rdi + 144]
-    xor          rcx, r12
-    rorx         rcx, rcx, 37
-    mov          rsi, [rdi + 128]
-    xor          rsi, rdx
-    rorx         rsi, rsi, 28
-    mov          r10, [rdi + 152]
-    xor          r10, r8
-    rorx         r10, r10, 54
-    mov          r11, [rdi + 136]
-    xor          r11, r9
-    rorx         r11, r11, 49
-    mov          rbx, [rdi + 120]
-    xor          rbx, rbp
-    rorx         rbx, rbx, 8
-    andn         r13, rsi, r10
-    xor          r13, rcx
-    mov          [rdi + 120], r13
-    andn         r13, r10, r11
-    xor          r13, rsi
-    mov          [rdi + 128], r13
-    andn         r13, r11, rbx
-    xor          r13, r10
-    mov          [rdi + 136], r13
-    andn         r10, rbx, rcx
-    xor          r10, r11
-    mov          [rdi + 144], r10
-    andn         rcx, rcx, rsi
-    xor          rcx, rbx
-    mov          [rdi + 152], rcx
-    xor          r9, [rdi + 192]
-    rorx         r9, r9, 2
-    xor          rbp, [rdi + 176]
-    rorx         r10, rbp, 9
-    xor          r12, [rdi + 160]
-    rorx         r11, r12, 25
-    xor          rdx, [rdi + 184]
-    rorx         rbx, rdx, 23
-    xor          r8, [rdi + 168]
-    rorx         rbp, r8, 62
-    andn         rcx, r10, r11
-    xor          rcx, r9
-    mov          [rdi + 160], rcx
-    andn         rdx, r11, rbx
-    xor          rdx, r10
-    mov          [rdi + 168], rdx
-    andn         rsi, rbx, rbp
-    xor          rsi, r11
-    mov          [rdi + 176], rsi
-    andn         r8, rbp, r9
-    xor          r8, rbx
-    mov          [rdi + 184], r8
-    andn         r9, r9, r10
+    xor          r14, rdx
+    xor          r15, rsi
+    xor          r10, rbx
+    xor          r11, r13
+    rorx         rcx, r10, 28
+    xor          r12, r14
+    xor          r8, r15
+    rorx         rdx, r11, 48
     xor          r9, rbp
+    rorx         rsi, r12, 49
+    rorx         r8, r8, 7
+    andn         r10, rcx, rdx
+    rorx         r9, r9, 14
+    mov          r11, [rdi + 24]
+    andn         r12, rdx, rsi
+    xor          r12, rcx
+    andn         rcx, r9, rcx
+    xor          r10, r9
+    andn         r9, r8, r9
+    xor          r9, rsi
+    andn         rsi, rsi, r8
+    xor          rcx, r8
+    mov          r8, [rdi + 80]
+    xor          r12, [rax]
+    mov          [rdi + 144], r10
+    mov          r10, [rdi + 128]
+    xor          rsi, rdx
+    mov          rdx, [rdi + 176]
     mov          [rdi + 192], r9
+    mov          r9, [rdi + 72]
+    mov          [rdi + 48], rcx
+    mov          [rdi], r12
+    xor          r11, r15
+    mov          [rdi + 96], rsi
+    xor          r8, rbx
+    xor          r10, r13
+    xor          rdx, r14
+    rorx         rcx, r8, 25
+    xor          r9, rbp
+    rorx         rsi, r10, 47
+    rorx         rdx, rdx, 31
+    rorx         r8, r9, 8
+    mov          r9, [rdi + 8]
+    andn         r10, rcx, rsi
+    andn         r12, r8, rcx
+    xor          r10, r8
+    andn         r8, r11, r8
+    xor          r12, r11
+    andn         r11, rdx, r11
+    mov          [rdi + 24], r10
+    mov          r10, [rdi + 56]
+    xor          r8, rdx
+    andn         rdx, rsi, rdx
+    xor          rdx, rcx
+    mov          rcx, [rdi + 152]
+    xor          r11, rsi
+    mov          rsi, [rdi + 160]
+    mov          [rdi + 128], r12
+    mov          r12, [rdi + 104]
+    mov          [rdi + 80], rdx
+    mov          [rdi + 176], r11
+    xor          r9, r13
+    mov          [rdi + 72], r8
+    rorx         rdx, r9, 27
+    xor          r10, r14
+    xor          rcx, rbp
+    xor          rsi, rbx
+    rorx         r8, r10, 22
+    xor          r12, r15
+    rorx         rcx, rcx, 20
+    rorx         r9, rsi, 10
+    andn         rsi, rdx, r8
+    mov          r10, [rdi + 32]
+    rorx         r11, r12, 3
+    xor          rsi, r9
+    andn         r12, r8, r11
+    mov          [rdi + 160], rsi
+    mov          rsi, [rdi + 40]
+    xor          r12, rdx
+    andn         rdx, r9, rdx
+    andn         r9, rcx, r9
+    xor          r9, r11
+    andn         r11, r11, rcx
+    xor          rdx, rcx
+    mov          rcx, [rdi + 88]
+    mov          [rdi + 56], r12
+    mov          r12, [rdi + 136]
+    xor          r10, rbp
+    xor          r11, r8
+    mov          r8, [rdi + 184]
+    mov          [rdi + 8], r9
+    mov          [rdi + 104], rdx
+    rorx         rdx, r10, 1
+    mov          [rdi + 152], r11
+    xor          rsi, rbx
+    rorx         r9, rsi, 56
+    xor          rcx, r13
+    xor          r12, r14
+    xor          r8, r15
+    rorx         rcx, rcx, 18
+    rorx         rsi, r12, 13
+    andn         r10, rdx, r9
+    xor          r14, [rdi + 16]
+    rorx         r8, r8, 36
+    xor          r15, [rdi + 64]
+    andn         r11, rcx, rsi
+    rorx         r12, r14, 30
+    xor          rbp, [rdi + 112]
+    xor          rbx, [rdi + 120]
+    rorx         r14, r15, 37
+    xor          r13, [rdi + 168]
+    rorx         rbx, rbx, 51
+    rorx         rbp, rbp, 53
+    xor          r11, r9
+    rorx         r13, r13, 26
+    andn         r15, rsi, r8
+    xor          r10, r8
+    andn         r8, r8, rdx
+    mov          [rdi + 40], r11
+    andn         r11, rbx, r13
+    xor          r15, rcx
+    xor          r8, rsi
+    andn         rsi, r13, r12
+    mov          [rdi + 88], r10
+    andn         r10, r14, rbp
+    xor          r11, rbp
+    andn         rbp, rbp, rbx
+    xor          rsi, rbx
+    mov          [rdi + 136], r15
+    mov          [rdi + 32], r8
+    andn         r8, r12, r14
+    xor          r10, r12
+    xor          rbp, r14
+    mov          [rdi + 64], r11
+    mov          [rdi + 120], rsi
+    xor          r11, [rdi + 192]
+    xor          r8, r13
+    xor          rsi, [rdi + 48]
+    andn         rcx, r9, rcx
+    mov          [rdi + 112], r10
+    mov          [rdi + 168], rbp
+    mov          [rdi + 16], r8
+    xor          r10, [rdi]
+    xor          rbp, [rdi + 96]
+    xor          rcx, rdx
+    xor          r8, [rdi + 144]
+    xor          r11, [rdi + 80]
+    xor          rsi, [rdi + 176]
+    xor          r10, [rdi + 128]
+    xor          rbp, [rdi + 24]
+    xor          r8, [rdi + 72]
+    xor          r11, [rdi + 8]
+    xor          rsi, [rdi + 104]
+    mov          [rdi + 184], rcx
+    xor          r10, [rdi + 56]
+    xor          rbp, [rdi + 152]
+    xor          r8, [rdi + 160]
+    mov          r14, [rdi]
+    xor          r11, [rdi + 136]
+    xor          rsi, [rdi + 32]
+    mov          rcx, [rdi + 24]
+    xor          r10, [rdi + 184]
+    xor          rbp, [rdi + 40]
+    rorx         r9, r11, 63
+    rorx         rbx, rsi, 63
+    mov          r12, [rdi + 8]
+    xor          r8, [rdi + 88]
+    rorx         r13, rbp, 63
+    rorx         rdx, r10, 63
+    xor          r9, r10
+    mov          r10, [rdi + 32]
+    rorx         r15, r8, 63
+    xor          rbx, rbp
+    mov          rbp, [rdi + 16]
+    xor          r13, r8
+    xor          rdx, rsi
+    xor          r15, r11
+    xor          r14, r13
+    xor          rcx, r9
+    rorx         r8, r14, 36
+    xor          r12, rbx
+    rorx         rcx, rcx, 56
+    xor          r10, r15
+    rorx         r14, r12, 57
+    xor          rbp, rdx
+    rorx         rsi, r10, 15
+    andn         r10, r8, rcx
+    rorx         r11, rbp, 22
+    mov          rbp, [rdi + 48]
+    andn         r12, rcx, r14
+    xor          r12, r8
+    andn         r8, r11, r8
+    xor          r10, r11
+    andn         r11, rsi, r11
+    xor          r12, [rax + 8]
+    xor          r11, r14
+    andn         r14, r14, rsi
+    xor          r8, rsi
+    mov          rsi, [rdi + 72]
+    mov          [rdi + 32], r10
+    mov          r10, [rdi + 56]
+    xor          r14, rcx
+    mov          rcx, [rdi + 40]
+    mov          [rdi], r12
+    mov          r12, [rdi + 64]
+    mov          [rdi + 8], r14
+    mov          [rdi + 16], r11
+    xor          rbp, r15
+    mov          [rdi + 24], r8
+    rorx         r8, rbp, 8
+    xor          rsi, rdx
+    xor          r10, r13
+    xor          rcx, r9
+    rorx         r14, rsi, 16
+    xor          r12, rbx
+    rorx         rsi, r10, 33
+    rorx         rcx, rcx, 55
+    andn         r10, r8, r14
+    mov          r11, [rdi + 96]
+    rorx         rbp, r12, 39
+    andn         r12, r14, rsi
+    xor          r12, r8
+    andn         r8, rbp, r8
+    xor          r10, rbp
+    andn         rbp, rcx, rbp
+    xor          rbp, rsi
+    andn         rsi, rsi, rcx
+    xor          r8, rcx
+    mov          rcx, [rdi + 80]
+    mov          [rdi + 40], r12
+    mov          r12, [rdi + 104]
+    xor          rsi, r14
+    mov          r14, [rdi + 88]
+    mov          [rdi + 56], rbp
+    mov          rbp, [rdi + 112]
+    xor          r11, r9
+    mov          [rdi + 48], rsi
+    mov          [rdi + 64], r8
+    rorx         r8, r11, 35
+    mov          [rdi + 72], r10
+    xor          rcx, rbx
+    xor          r12, r15
+    xor          r14, rdx
+    xor          rbp, r13
+    rorx         rcx, rcx, 30
+    rorx         rsi, r12, 11
+    rorx         r14, r14, 28
+    rorx         r10, rbp, 18
+    mov          r11, [rdi + 144]
+    andn         rbp, rcx, rsi
+    andn         r12, r8, rcx
+    xor          rbp, r8
+    andn         r8, r10, r8
+    xor          r12, r10
+    andn         r10, r14, r10
+    xor          r10, rsi
+    andn         rsi, rsi, r14
+    xor          r8, r14
+    mov          r14, [rdi + 128]
+    mov          [rdi + 80], rbp
+    mov          rbp, [rdi + 152]
+    xor          rsi, rcx
+    mov          rcx, [rdi + 136]
+    mov          [rdi + 96], r10
+    mov          r10, [rdi + 120]
+    mov          [rdi + 88], rsi
+    mov          [rdi + 104], r8
+    xor          r11, rdx
+    mov          [rdi + 112], r12
+    rorx         r8, r11, 9
+    xor          r14, r13
+    xor          rbp, r9
+    xor          rcx, rbx
+    xor          r10, r15
+    rorx         rsi, rbp, 26
+    andn         r11, r8, r14
+    rorx         rcx, rcx, 21
+    xor          rbx, [rdi + 192]
+    rorx         r10, r10, 44
+    xor          r15, [rdi + 176]
+    rorx         rbx, rbx, 38
+    xor          rdx, [rdi + 160]
+    rorx         rbp, r15, 45
+    xor          r13, [rdi + 184]
+    rorx         r12, rdx, 61
+    xor          r9, [rdi + 168]
+    rorx         r13, r13, 59
+    andn         rdx, r14, rsi
+    rorx         r15, r9, 34
+    andn         r9, rsi, rcx
+    xor          rdx, r8
+    andn         r8, r10, r8
+    xor          r9, r14
+    andn         r14, rcx, r10
+    xor          r8, rcx
+    andn         rcx, rbp, r12
+    mov          [rdi + 120], rdx
+    andn         rdx, r12, r13
+    xor          r14, rsi
+    andn         rsi, r13, r15
+    xor          r11, r10
+    mov          [rdi + 128], r9
+    mov          [rdi + 144], r8
+    andn         r8, r15, rbx
+    andn         r9, rbx, rbp
+    xor          rcx, rbx
+    xor          rdx, rbp
+    mov          [rdi + 136], r14
+    mov          [rdi + 152], r11
+    xor          rsi, r12
+    xor          r8, r13
+    xor          r9, r15
     add          rax, 16
+    mov          [rdi + 160], rcx
+    mov          [rdi + 168], rdx
+    mov          [rdi + 176], rsi
+    mov          [rdi + 184], r8
+    mov          [rdi + 192], r9
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
 
 #if defined(FORMAT_COFF)
     add          rsp, 8
+    pop          r15
+    pop          r14
     pop          r13
     pop          r12
     pop          rbp
@@ -447,6 +459,12 @@ L(rounds):
     ret
     .seh_endproc
 #else
+    pop          r15
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore r15
+    pop          r14
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore r14
     pop          r13
     .cfi_adjust_cfa_offset -8
     .cfi_restore r13
@@ -475,12 +493,12 @@ L(rounds):
 #endif
     .p2align 6
 L(round_constants_table):
-    .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
-    .quad 0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009
-    .quad 0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a
-    .quad 0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003
-    .quad 0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a
-    .quad 0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008
+    .quad 0x0000001000000000, 0x0000000000008082, 0x000808a800000000, 0x8000000080008000
+    .quad 0x000808b000000000, 0x0000000080000001, 0x0008081800000008, 0x8000000000008009
+    .quad 0x000008a000000000, 0x0000000000000088, 0x0008009000000008, 0x000000008000000a
+    .quad 0x000808b000000008, 0x800000000000008b, 0x0008089800000000, 0x8000000000008003
+    .quad 0x0008002800000000, 0x8000000000000080, 0x000800a000000000, 0x800000008000000a
+    .quad 0x0008081800000008, 0x8000000000008080, 0x0000001000000008, 0x8000000080008008
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)

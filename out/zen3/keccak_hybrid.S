@@ -54,10 +54,8 @@ asmloom_keccak_hybrid:
     .seh_pushreg r13
     push         r14
     .seh_pushreg r14
-    push         r15
-    .seh_pushreg r15
-    sub          rsp, 168
-    .seh_stackalloc 168
+    sub          rsp, 176
+    .seh_stackalloc 176
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -99,822 +97,810 @@ asmloom_keccak_hybrid:
     push         r14
     .cfi_adjust_cfa_offset 8
     .cfi_rel_offset r14, 0
-    push         r15
-    .cfi_adjust_cfa_offset 8
-    .cfi_rel_offset r15, 0
 #endif
 
-    vmovdqu      ymm0, [rdi + 640]
-    vmovdqu      ymm1, [rdi + 672]
-    mov          rcx, [rsi + 160]
+    vmovdqu      ymm0, [rdi + 768]
+    vmovdqu      ymm1, [rdi + 640]
+    mov          rcx, [rsi + 192]
     lea          rax, [rip + L(round_constants_table)]
-    vmovdqu      ymm2, [rdi + 704]
-    vmovdqu      ymm3, [rdi + 736]
-    mov          rdx, [rsi + 168]
-    vmovdqu      ymm4, [rdi + 768]
-    mov          r8, [rsi + 176]
-    mov          r9, [rsi + 184]
-    vpxor        ymm0, ymm0, [rdi]
-    mov          r10, [rsi + 192]
-    vpxor        ymm1, ymm1, [rdi + 32]
-    vpxor        ymm2, ymm2, [rdi + 64]
-    vpxor        ymm3, ymm3, [rdi + 96]
-    vpxor        ymm4, ymm4, [rdi + 128]
-    vpxor        ymm0, ymm0, [rdi + 160]
-    vpxor        ymm1, ymm1, [rdi + 192]
-    vpxor        ymm2, ymm2, [rdi + 224]
-    vpxor        ymm3, ymm3, [rdi + 256]
-    vpxor        ymm4, ymm4, [rdi + 288]
-    vpxor        ymm0, ymm0, [rdi + 320]
-    vpxor        ymm1, ymm1, [rdi + 352]
-    vpxor        ymm2, ymm2, [rdi + 384]
-    vpxor        ymm3, ymm3, [rdi + 416]
-    vpxor        ymm4, ymm4, [rdi + 448]
-    vpxor        ymm0, ymm0, [rdi + 480]
-    vpxor        ymm1, ymm1, [rdi + 512]
-    vpxor        ymm2, ymm2, [rdi + 544]
-    vpxor        ymm3, ymm3, [rdi + 576]
-    vpxor        ymm4, ymm4, [rdi + 608]
+    vmovdqu      ymm2, [rdi + 672]
+    vmovdqu      ymm3, [rdi + 704]
+    mov          rdx, [rsi + 160]
+    vmovdqu      ymm4, [rdi + 736]
+    mov          r8, [rsi + 168]
+    mov          r9, [rsi + 176]
+    vpxor        ymm1, ymm1, [rdi]
+    mov          r10, [rsi + 184]
+    vpxor        ymm5, ymm0, [rdi + 128]
+    vpxor        ymm2, ymm2, [rdi + 32]
+    vpxor        ymm3, ymm3, [rdi + 64]
+    vpxor        ymm4, ymm4, [rdi + 96]
+    vpxor        ymm1, ymm1, [rdi + 160]
+    vpxor        ymm2, ymm2, [rdi + 192]
+    vpxor        ymm3, ymm3, [rdi + 224]
+    vpxor        ymm4, ymm4, [rdi + 256]
+    vpxor        ymm5, ymm5, [rdi + 288]
+    vpxor        ymm1, ymm1, [rdi + 320]
+    vpxor        ymm2, ymm2, [rdi + 352]
+    vpxor        ymm3, ymm3, [rdi + 384]
+    vpxor        ymm4, ymm4, [rdi + 416]
+    vpxor        ymm5, ymm5, [rdi + 448]
+    vpxor        ymm1, ymm1, [rdi + 480]
+    vpxor        ymm2, ymm2, [rdi + 512]
+    vpxor        ymm3, ymm3, [rdi + 544]
+    vpxor        ymm4, ymm4, [rdi + 576]
+    vpxor        ymm5, ymm5, [rdi + 608]
 
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 129.5 modelled cycles an iteration, lower bound 128.5; scheduler: list
-    vpsrlq       ymm5, ymm2, 63
-    vpaddq       ymm6, ymm2, ymm2
+    // 132 modelled cycles an iteration, lower bound 127.2; scheduler: mutation, measured
+    vpsrlq       ymm6, ymm2, 63
+    vpaddq       ymm7, ymm2, ymm2
+    vpor         ymm6, ymm7, ymm6
+    xor          rdx, [rsi]
     vpsrlq       ymm7, ymm3, 63
     vpaddq       ymm8, ymm3, ymm3
-    xor          rcx, [rsi]
-    xor          r8, [rsi + 16]
-    vpsrlq       ymm9, ymm4, 63
-    vpaddq       ymm10, ymm4, ymm4
-    vpsrlq       ymm11, ymm0, 63
-    vpaddq       ymm12, ymm0, ymm0
-    xor          r9, [rsi + 24]
-    xor          r10, [rsi + 32]
-    vpsrlq       ymm13, ymm1, 63
-    vpaddq       ymm14, ymm1, ymm1
-    vpor         ymm5, ymm6, ymm5
-    vpor         ymm6, ymm8, ymm7
-    xor          rdx, [rsi + 8]
-    xor          rcx, [rsi + 40]
-    vpor         ymm7, ymm10, ymm9
-    vpor         ymm8, ymm12, ymm11
-    vpor         ymm9, ymm14, ymm13
-    vpxor        ymm0, ymm5, ymm0
-    xor          r8, [rsi + 56]
-    xor          r9, [rsi + 64]
-    vpxor        ymm1, ymm6, ymm1
-    vpxor        ymm2, ymm7, ymm2
-    vpxor        ymm3, ymm8, ymm3
-    vpxor        ymm4, ymm9, ymm4
-    xor          r10, [rsi + 72]
-    xor          rdx, [rsi + 48]
-    vpxor        ymm5, ymm0, [rdi + 192]
-    vpxor        ymm6, ymm1, [rdi + 384]
-    xor          rcx, [rsi + 80]
-    vpxor        ymm7, ymm2, [rdi + 576]
-    vpsrlq       ymm8, ymm5, 20
-    vpxor        ymm9, ymm3, [rdi + 768]
-    vpsllq       ymm5, ymm5, 44
-    xor          r8, [rsi + 96]
-    xor          r9, [rsi + 104]
-    vpsrlq       ymm10, ymm6, 21
-    vpsllq       ymm6, ymm6, 43
-    xor          r10, [rsi + 112]
-    vpxor        ymm11, ymm4, [rdi]
-    vpor         ymm5, ymm5, ymm8
-    vpsrlq       ymm8, ymm7, 43
-    vpsllq       ymm7, ymm7, 21
-    xor          rdx, [rsi + 88]
-    vpor         ymm6, ymm6, ymm10
-    xor          rcx, [rsi + 120]
-    xor          r8, [rsi + 136]
-    vpsrlq       ymm10, ymm9, 50
-    vpsllq       ymm9, ymm9, 14
-    vpor         ymm7, ymm7, ymm8
-    xor          r9, [rsi + 144]
-    xor          r10, [rsi + 152]
-    xor          rdx, [rsi + 128]
-    vpor         ymm8, ymm9, ymm10
-    vpandn       ymm9, ymm5, ymm6
-    rorx         r11, r8, 63
-    rorx         rbx, r9, 63
-    vpandn       ymm10, ymm6, ymm7
-    rorx         rbp, r10, 63
-    vpandn       ymm12, ymm7, ymm8
-    rorx         r12, rcx, 63
-    vpandn       ymm13, ymm8, ymm11
-    vpxor        ymm9, ymm9, ymm11
+    vpor         ymm7, ymm8, ymm7
+    xor          r8, [rsi + 8]
+    vpsrlq       ymm8, ymm4, 63
+    vpaddq       ymm9, ymm4, ymm4
+    vpor         ymm8, ymm9, ymm8
+    xor          r9, [rsi + 16]
+    vpsrlq       ymm9, ymm5, 63
+    vpaddq       ymm10, ymm5, ymm5
+    vpor         ymm9, ymm10, ymm9
+    xor          r10, [rsi + 24]
+    vpsrlq       ymm10, ymm1, 63
+    vpaddq       ymm11, ymm1, ymm1
+    vpor         ymm10, ymm11, ymm10
+    mov          r11, [rsi + 32]
     xor          r11, rcx
-    rorx         rcx, rdx, 63
-    vpxor        ymm14, ymm2, [rdi + 96]
-    mov          r13, [rsi]
-    vpxor        ymm6, ymm12, ymm6
-    vpxor        ymm7, ymm13, ymm7
-    xor          rbx, rdx
-    vpsrlq       ymm12, ymm14, 36
-    mov          rdx, [rsi + 48]
-    vpsllq       ymm13, ymm14, 28
-    vpxor        ymm14, ymm3, [rdi + 288]
-    vpandn       ymm11, ymm11, ymm5
-    xor          rbp, r8
-    vpor         ymm12, ymm13, ymm12
-    vpsrlq       ymm13, ymm14, 44
-    mov          r8, [rsi + 96]
-    vpsllq       ymm14, ymm14, 20
-    vpxor        ymm15, ymm4, [rdi + 320]
-    xor          r12, r9
-    vpor         ymm13, ymm14, ymm13
-    vpsrlq       ymm14, ymm15, 61
-    vpsllq       ymm15, ymm15, 3
-    mov          r9, [rsi + 144]
-    vpxor        ymm9, ymm9, [rax]
-    xor          rcx, r10
-    vpor         ymm14, ymm15, ymm14
-    vpxor        ymm15, ymm0, [rdi + 512]
-    vpxor        ymm5, ymm10, ymm5
-    vpxor        ymm8, ymm11, ymm8
-    mov          r10, [rsi + 192]
-    vmovdqu      [rdi + 192], ymm7
-    vpxor        ymm10, ymm1, [rdi + 704]
-    vpsrlq       ymm11, ymm15, 19
-    vpsllq       ymm15, ymm15, 45
-    xor          r13, rcx
-    vmovdqu      [rdi + 384], ymm5
-    vpor         ymm11, ymm15, ymm11
-    vpsrlq       ymm15, ymm10, 3
-    vpsllq       ymm10, ymm10, 61
-    xor          rdx, r11
-    vmovdqu      [rdi], ymm9
-    vpor         ymm10, ymm10, ymm15
-    vpandn       ymm15, ymm13, ymm14
-    xor          r8, rbx
-    rorx         rdx, rdx, 20
-    vmovdqu      [rdi + 768], ymm6
-    xor          r9, rbp
-    vpxor        ymm15, ymm15, ymm12
-    rorx         r8, r8, 21
-    vmovdqu      [rdi + 576], ymm8
-    xor          r10, r12
-    rorx         r9, r9, 43
-    vpxor        ymm9, ymm9, ymm15
-    andn         r14, rdx, r8
-    vmovdqu      [rdi + 512], ymm15
-    vpandn       ymm15, ymm14, ymm11
-    vpxor        ymm15, ymm15, ymm13
-    rorx         r10, r10, 50
-    xor          r14, r13
-    andn         r15, r8, r9
-    vpxor        ymm5, ymm5, ymm15
-    xor          r14, [rax]
-    xor          r15, rdx
-    andn         rdx, r13, rdx
-    andn         r13, r10, r13
-    vmovdqu      [rdi + 96], ymm15
-    vpandn       ymm15, ymm11, ymm10
-    xor          r13, r9
-    andn         r9, r9, r10
-    xor          rdx, r10
-    mov          r10, [rsi + 24]
-    vpandn       ymm13, ymm12, ymm13
-    vpandn       ymm12, ymm10, ymm12
-    vpxor        ymm14, ymm15, ymm14
-    vpxor        ymm10, ymm13, ymm10
-    xor          r9, r8
-    mov          r8, [rsi + 72]
-    mov          [rsi + 48], r13
-    mov          r13, [rsi + 80]
-    vpxor        ymm11, ymm12, ymm11
-    vpxor        ymm12, ymm0, [rdi + 32]
-    vpxor        ymm6, ymm6, ymm14
-    vpxor        ymm8, ymm8, ymm10
-    mov          [rsi + 192], r9
-    vpsrlq       ymm13, ymm12, 63
-    mov          r9, [rsi + 128]
-    vpaddq       ymm12, ymm12, ymm12
-    vpxor        ymm15, ymm1, [rdi + 224]
-    vpxor        ymm7, ymm7, ymm11
-    mov          [rsi], r14
-    vpor         ymm12, ymm12, ymm13
-    vpsrlq       ymm13, ymm15, 58
-    mov          r14, [rsi + 176]
-    vpsllq       ymm15, ymm15, 6
-    mov          [rsi + 96], r15
-    mov          [rsi + 144], rdx
-    vpor         ymm13, ymm15, ymm13
-    vpxor        ymm15, ymm2, [rdi + 416]
-    xor          r10, rbp
-    vmovdqu      [rdi + 288], ymm10
-    vpsrlq       ymm10, ymm15, 39
-    vpsllq       ymm15, ymm15, 25
-    rorx         rdx, r10, 36
-    xor          r8, r12
-    vmovdqu      [rdi + 320], ymm14
-    vpxor        ymm14, ymm3, [rdi + 608]
-    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 0]
-    vpor         ymm10, ymm15, ymm10
-    vpxor        ymm15, ymm4, [rdi + 640]
-    xor          r13, rcx
-    rorx         r8, r8, 44
-    vmovdqu      [rdi + 704], ymm11
-    vpsrlq       ymm11, ymm15, 46
-    vpsllq       ymm15, ymm15, 18
-    xor          r9, r11
-    rorx         r10, r13, 61
-    vpor         ymm11, ymm15, ymm11
-    vpandn       ymm15, ymm13, ymm10
-    xor          r14, rbx
-    rorx         r9, r9, 19
-    andn         r13, r8, r10
-    vpxor        ymm15, ymm15, ymm12
-    rorx         r14, r14, 3
-    andn         r15, r10, r9
-    xor          r13, rdx
-    vpxor        ymm9, ymm9, ymm15
-    xor          r15, r8
-    andn         r8, rdx, r8
-    andn         rdx, r14, rdx
-    mov          [rsi + 128], r13
-    mov          r13, [rsi + 8]
-    xor          rdx, r9
-    andn         r9, r9, r14
-    mov          [rsi + 24], r15
-    mov          r15, [rsi + 56]
-    xor          r8, r14
-    vmovdqu      [rdi + 224], ymm15
-    vpandn       ymm15, ymm10, ymm14
-    xor          r9, r10
-    mov          [rsi + 176], rdx
-    mov          rdx, [rsi + 104]
-    mov          [rsi + 72], r8
-    vpxor        ymm15, ymm15, ymm13
-    mov          [rsi + 80], r9
-    vpxor        ymm5, ymm5, ymm15
-    mov          r8, [rsi + 152]
-    vmovdqu      [rdi + 608], ymm15
-    vpandn       ymm15, ymm14, ymm11
-    vpandn       ymm13, ymm12, ymm13
-    vpandn       ymm12, ymm11, ymm12
-    vpxor        ymm10, ymm15, ymm10
-    mov          r9, [rsi + 160]
-    vpxor        ymm12, ymm12, ymm14
-    xor          r13, r11
-    vpxor        ymm11, ymm13, ymm11
-    vpxor        ymm13, ymm3, [rdi + 128]
-    xor          r15, rbx
-    vpxor        ymm6, ymm6, ymm10
-    vpsrlq       ymm14, ymm13, 37
-    vpsllq       ymm13, ymm13, 27
-    vpxor        ymm7, ymm7, ymm12
-    rorx         r10, r13, 63
-    vpxor        ymm15, ymm4, [rdi + 160]
-    vpor         ymm13, ymm13, ymm14
-    xor          rdx, rbp
-    vpxor        ymm8, ymm8, ymm11
-    rorx         r13, r15, 58
-    vmovdqu      [rdi + 32], ymm10
-    vpsrlq       ymm10, ymm15, 28
-    vpxor        ymm14, ymm0, [rdi + 352]
-    vpsllq       ymm15, ymm15, 36
-    rorx         rdx, rdx, 39
-    vmovdqu      [rdi + 416], ymm12
-    vpsrlq       ymm12, ymm14, 54
-    vpsllq       ymm14, ymm14, 10
-    vpor         ymm10, ymm15, ymm10
-    vpxor        ymm15, ymm1, [rdi + 544]
-    xor          r8, r12
-    andn         r14, r13, rdx
-    vpor         ymm12, ymm14, ymm12
-    vpsrlq       ymm14, ymm15, 49
-    vpsllq       ymm15, ymm15, 15
-    xor          r9, rcx
-    rorx         r8, r8, 56
-    xor          r14, r10
-    vpor         ymm14, ymm15, ymm14
-    vpxor        ymm15, ymm2, [rdi + 736]
-    rorx         r9, r9, 46
-    andn         r15, rdx, r8
-    mov          [rsi + 56], r14
-    mov          r14, [rsi + 32]
-    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 32]
-    xor          r15, r13
-    andn         r13, r10, r13
-    andn         r10, r9, r10
-    vmovdqu      [rdi + 640], ymm11
-    vpandn       ymm11, ymm10, ymm12
-    vpxor        ymm11, ymm11, ymm13
-    xor          r10, r8
-    andn         r8, r8, r9
-    mov          [rsi + 152], r15
-    mov          r15, [rsi + 40]
-    xor          r13, r9
-    mov          r9, [rsi + 88]
-    vpxor        ymm9, ymm9, ymm11
-    xor          r8, rdx
-    mov          [rsi + 104], r10
-    mov          rdx, [rsi + 136]
-    mov          [rsi + 8], r8
-    mov          [rsi + 160], r13
-    xor          r14, r12
-    vmovdqu      [rdi + 736], ymm11
-    mov          r8, [rsi + 184]
-    vpandn       ymm11, ymm12, ymm14
-    vpxor        ymm11, ymm11, ymm10
-    rorx         r10, r14, 37
-    xor          r15, rcx
-    vpxor        ymm5, ymm5, ymm11
-    vmovdqu      [rdi + 160], ymm11
-    vpandn       ymm11, ymm14, ymm15
-    xor          r9, r11
-    vpxor        ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm15, ymm13
-    xor          rdx, rbx
-    vpandn       ymm10, ymm13, ymm10
-    rorx         r13, r15, 28
-    vpxor        ymm12, ymm12, ymm14
-    vpxor        ymm6, ymm6, ymm11
-    vpxor        ymm10, ymm10, ymm15
-    rorx         r9, r9, 54
-    rorx         rdx, rdx, 49
-    vpxor        ymm1, ymm1, [rdi + 64]
-    xor          r8, rbp
-    vpsrlq       ymm13, ymm1, 2
-    vpsllq       ymm1, ymm1, 62
-    vpxor        ymm7, ymm7, ymm12
-    vpxor        ymm8, ymm8, ymm10
-    andn         r14, r9, rdx
-    vpxor        ymm2, ymm2, [rdi + 256]
-    vpor         ymm1, ymm1, ymm13
-    rorx         r8, r8, 8
-    xor          r14, r13
-    vmovdqu      [rdi + 128], ymm12
-    andn         r15, r10, r13
-    vpsrlq       ymm12, ymm2, 9
-    vpxor        ymm3, ymm3, [rdi + 448]
-    vpsllq       ymm2, ymm2, 55
-    xor          r15, r8
-    andn         r13, r13, r9
-    mov          [rsi + 40], r14
-    vpsrlq       ymm13, ymm3, 25
-    vpxor        ymm4, ymm4, [rdi + 480]
-    vpsllq       ymm3, ymm3, 39
-    vpor         ymm2, ymm2, ymm12
-    xor          rbx, [rsi + 16]
-    andn         r14, rdx, r8
-    vpsrlq       ymm12, ymm4, 23
-    vpxor        ymm0, ymm0, [rdi + 672]
-    vpsllq       ymm4, ymm4, 41
-    vpor         ymm3, ymm3, ymm13
-    rorx         rbx, rbx, 2
-    xor          rbp, [rsi + 64]
-    vpsrlq       ymm13, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    vpor         ymm4, ymm4, ymm12
-    xor          r12, [rsi + 112]
-    vpandn       ymm12, ymm2, ymm3
-    xor          rcx, [rsi + 120]
-    vpor         ymm0, ymm0, ymm13
-    rorx         rcx, rcx, 23
-    vpandn       ymm13, ymm3, ymm4
-    rorx         rbp, rbp, 9
-    xor          r11, [rsi + 168]
-    vpxor        ymm12, ymm12, ymm1
-    rorx         r11, r11, 62
-    rorx         r12, r12, 25
-    vpxor        ymm13, ymm13, ymm2
-    andn         r8, r8, r10
-    vpandn       ymm14, ymm4, ymm0
-    vpxor        ymm9, ymm9, ymm12
-    vpxor        ymm3, ymm14, ymm3
-    vpxor        ymm5, ymm5, ymm13
-    xor          r14, r9
-    andn         r9, rbp, r12
-    xor          r8, rdx
-    andn         rdx, r12, rcx
-    vpandn       ymm14, ymm0, ymm1
-    vpxor        ymm6, ymm6, ymm3
-    xor          r9, rbx
-    xor          rdx, rbp
-    mov          [rsi + 136], r14
-    andn         r14, rcx, r11
-    vpxor        ymm4, ymm14, ymm4
-    xor          r14, r12
-    andn         r12, r11, rbx
-    vpandn       ymm1, ymm1, ymm2
-    mov          [rsi + 32], r8
-    mov          [rsi + 88], r15
-    vpxor        ymm2, ymm7, ymm4
-    vpxor        ymm0, ymm1, ymm0
-    xor          r12, rcx
-    andn         rcx, rbx, rbp
-    mov          [rsi + 64], r14
-    vpsrlq       ymm1, ymm5, 63
-    vpxor        ymm7, ymm8, ymm0
-    mov          [rsi + 120], r12
-    xor          rcx, r11
-    vpsrlq       ymm8, ymm6, 63
-    vpaddq       ymm14, ymm6, ymm6
-    vpaddq       ymm15, ymm5, ymm5
-    vpor         ymm8, ymm14, ymm8
-    vpsrlq       ymm14, ymm2, 63
-    mov          [rsi + 112], r9
-    vmovdqu      [rdi + 256], ymm3
-    vpaddq       ymm3, ymm2, ymm2
-    xor          r14, [rsi + 192]
-    vpor         ymm3, ymm3, ymm14
-    vpsrlq       ymm14, ymm7, 63
-    xor          r12, [rsi + 48]
-    mov          [rsi + 168], rdx
-    vmovdqu      [rdi + 64], ymm0
-    vpaddq       ymm0, ymm7, ymm7
-    mov          [rsi + 16], rcx
-    vpor         ymm1, ymm15, ymm1
-    vpsrlq       ymm15, ymm9, 63
-    xor          r9, [rsi]
-    xor          rdx, [rsi + 96]
-    vpor         ymm0, ymm0, ymm14
-    vpaddq       ymm14, ymm9, ymm9
-    xor          rcx, [rsi + 144]
-    vpxor        ymm8, ymm8, ymm9
-    vpxor        ymm3, ymm3, ymm5
-    xor          r14, [rsi + 80]
-    xor          r12, [rsi + 176]
-    vpor         ymm5, ymm14, ymm15
-    xor          r13, r10
-    vmovdqu      [rdi + 448], ymm12
-    vpxor        ymm1, ymm1, ymm7
-    xor          r9, [rsi + 128]
-    xor          rdx, [rsi + 24]
-    vpxor        ymm0, ymm0, ymm6
-    vpxor        ymm2, ymm5, ymm2
-    xor          rcx, [rsi + 72]
-    vpxor        ymm5, ymm8, [rdi + 96]
-    xor          r14, [rsi + 8]
-    vpxor        ymm6, ymm3, [rdi + 32]
-    xor          r12, [rsi + 104]
-    vmovdqu      [rdi + 544], ymm11
-    vpsrlq       ymm7, ymm5, 20
-    vpsllq       ymm5, ymm5, 44
-    mov          [rsi + 184], r13
-    vmovdqu      [rdi + 352], ymm10
-    xor          r9, [rsi + 56]
-    vpsrlq       ymm9, ymm6, 21
-    vpsllq       ymm6, ymm6, 43
-    vpor         ymm5, ymm5, ymm7
-    vmovdqu      [rdi + 672], ymm13
-    xor          rdx, [rsi + 152]
-    xor          rcx, [rsi + 160]
-    vpor         ymm6, ymm6, ymm9
-    vpxor        ymm7, ymm0, [rdi + 128]
-    vpxor        ymm9, ymm2, [rdi + 64]
-    xor          r14, [rsi + 136]
-    vpandn       ymm10, ymm5, ymm6
-    xor          r12, [rsi + 32]
-    vmovdqu      [rdi + 480], ymm4
-    xor          r9, [rsi + 184]
-    vpsrlq       ymm4, ymm7, 43
-    vpsllq       ymm7, ymm7, 21
-    rorx         r8, r14, 63
+    vpxor        ymm5, ymm6, ymm5
     xor          rdx, [rsi + 40]
-    vpsrlq       ymm11, ymm9, 50
-    vpsllq       ymm9, ymm9, 14
-    xor          rcx, [rsi + 88]
-    rorx         r10, r12, 63
-    vpxor        ymm12, ymm1, [rdi]
-    vpor         ymm4, ymm7, ymm4
-    vpor         ymm7, ymm9, ymm11
-    rorx         r11, rdx, 63
-    rorx         rbx, rcx, 63
-    xor          r8, r9
-    xor          r10, rdx
-    rorx         rdx, r9, 63
-    vpxor        ymm9, ymm10, ymm12
-    vpandn       ymm10, ymm6, ymm4
-    vpandn       ymm11, ymm4, ymm7
-    vpxor        ymm13, ymm0, [rdi + 192]
-    mov          r9, [rsi]
-    xor          r11, rcx
-    vpsrlq       ymm14, ymm13, 36
-    vpsllq       ymm13, ymm13, 28
-    vpandn       ymm15, ymm7, ymm12
-    mov          rcx, [rsi + 24]
-    vpandn       ymm12, ymm12, ymm5
-    vpor         ymm13, ymm13, ymm14
-    vpxor        ymm14, ymm2, [rdi + 288]
-    xor          rbx, r14
-    xor          rdx, r12
-    vpxor        ymm9, ymm9, [rax + 32]
-    mov          rbp, [rsi + 8]
-    vpxor        ymm5, ymm10, ymm5
-    vpxor        ymm10, ymm1, [rdi + 224]
-    vpxor        ymm6, ymm11, ymm6
-    vpsrlq       ymm11, ymm14, 44
-    vmovdqu      [rdi], ymm9
-    vpsllq       ymm14, ymm14, 20
-    mov          r12, [rsi + 32]
-    vpxor        ymm4, ymm15, ymm4
-    vpxor        ymm15, ymm8, [rdi + 160]
-    vpxor        ymm7, ymm12, ymm7
-    vmovdqu      [rdi + 32], ymm5
-    vpsrlq       ymm12, ymm10, 61
-    vpsllq       ymm10, ymm10, 3
-    mov          r13, [rsi + 16]
-    vpor         ymm11, ymm14, ymm11
-    vpxor        ymm14, ymm3, [rdi + 256]
-    xor          r9, r11
-    vpor         ymm10, ymm10, ymm12
-    vpsrlq       ymm12, ymm15, 19
-    vpsllq       ymm15, ymm15, 45
-    xor          rcx, r8
-    vmovdqu      [rdi + 64], ymm6
-    vpor         ymm12, ymm15, ymm12
-    vpsrlq       ymm15, ymm14, 3
-    vpsllq       ymm14, ymm14, 61
-    xor          rbp, r10
-    rorx         rcx, rcx, 20
-    vmovdqu      [rdi + 96], ymm4
-    vpor         ymm14, ymm14, ymm15
-    vpandn       ymm15, ymm11, ymm10
-    rorx         rbp, rbp, 21
-    vmovdqu      [rdi + 128], ymm7
-    xor          r12, rbx
-    vpxor        ymm15, ymm15, ymm13
-    andn         r14, rcx, rbp
-    xor          r13, rdx
-    rorx         r12, r12, 43
-    vpxor        ymm9, ymm9, ymm15
-    xor          r14, r9
-    vmovdqu      [rdi + 160], ymm15
-    vpandn       ymm15, ymm10, ymm12
-    vpxor        ymm15, ymm15, ymm11
-    rorx         r13, r13, 50
-    andn         r15, rbp, r12
-    xor          r14, [rax + 32]
-    vpxor        ymm5, ymm5, ymm15
-    xor          r15, rcx
-    andn         rcx, r9, rcx
-    andn         r9, r13, r9
-    vmovdqu      [rdi + 192], ymm15
-    vpandn       ymm15, ymm12, ymm14
-    vpxor        ymm10, ymm15, ymm10
-    vpandn       ymm15, ymm14, ymm13
-    xor          r9, r12
-    andn         r12, r12, r13
-    vpandn       ymm11, ymm13, ymm11
-    xor          rcx, r13
-    mov          r13, [rsi + 48]
-    vpxor        ymm12, ymm15, ymm12
-    vpxor        ymm11, ymm11, ymm14
-    vpxor        ymm6, ymm6, ymm10
-    xor          r12, rbp
-    mov          rbp, [rsi + 72]
-    vpxor        ymm4, ymm4, ymm12
-    vpxor        ymm13, ymm8, [rdi + 384]
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 224], ymm10
-    mov          [rsi], r14
-    mov          r14, [rsi + 56]
-    vpsrlq       ymm10, ymm13, 63
-    vpaddq       ymm13, ymm13, ymm13
-    vpxor        ymm14, ymm3, [rdi + 320]
-    vmovdqu      [rdi + 256], ymm12
-    vpsrlq       ymm12, ymm14, 58
-    vpsllq       ymm14, ymm14, 6
-    vpor         ymm10, ymm13, ymm10
-    vmovdqu      [rdi + 288], ymm11
-    mov          [rsi + 8], r15
-    mov          r15, [rsi + 40]
-    vpxor        ymm11, ymm0, [rdi + 416]
-    vpor         ymm12, ymm14, ymm12
-    mov          [rsi + 16], r12
-    mov          r12, [rsi + 64]
-    vpsrlq       ymm13, ymm11, 39
-    vpsllq       ymm11, ymm11, 25
-    vpxor        ymm14, ymm2, [rdi + 352]
-    xor          r13, rbx
-    xor          rbp, rdx
-    mov          [rsi + 24], r9
-    vpor         ymm11, ymm11, ymm13
-    vpxor        ymm13, ymm1, [rdi + 448]
-    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 0]
-    rorx         r9, r13, 36
-    rorx         rbp, rbp, 44
-    mov          [rsi + 32], rcx
-    vpsrlq       ymm15, ymm13, 46
-    vpsllq       ymm13, ymm13, 18
-    xor          r14, r11
-    vpor         ymm13, ymm13, ymm15
-    xor          r15, r8
-    vpandn       ymm15, ymm12, ymm11
-    rorx         rcx, r14, 61
-    xor          r12, r10
-    rorx         r13, r15, 19
-    vpxor        ymm15, ymm15, ymm10
-    andn         r14, rbp, rcx
-    rorx         r12, r12, 3
-    andn         r15, rcx, r13
-    vpxor        ymm9, ymm9, ymm15
-    xor          r14, r9
-    vmovdqu      [rdi + 320], ymm15
-    vpandn       ymm15, ymm11, ymm14
-    vpxor        ymm15, ymm15, ymm12
-    xor          r15, rbp
-    andn         rbp, r9, rbp
-    andn         r9, r12, r9
-    mov          [rsi + 40], r14
-    mov          r14, [rsi + 96]
-    vpxor        ymm5, ymm5, ymm15
-    xor          r9, r13
-    andn         r13, r13, r12
-    xor          rbp, r12
-    mov          r12, [rsi + 80]
-    vmovdqu      [rdi + 352], ymm15
-    vpandn       ymm15, ymm14, ymm13
-    xor          r13, rcx
-    mov          rcx, [rsi + 104]
-    mov          [rsi + 48], r15
-    mov          [rsi + 64], r9
-    mov          r9, [rsi + 88]
-    vpxor        ymm11, ymm15, ymm11
-    vpandn       ymm15, ymm13, ymm10
-    vpandn       ymm10, ymm10, ymm12
-    mov          [rsi + 56], r13
-    mov          [rsi + 72], rbp
-    mov          rbp, [rsi + 112]
-    vpxor        ymm12, ymm15, ymm14
-    vpxor        ymm10, ymm10, ymm13
-    vpxor        ymm6, ymm6, ymm11
-    vpxor        ymm13, ymm2, [rdi + 576]
-    vmovdqu      [rdi + 384], ymm11
-    xor          r14, r8
-    vpsrlq       ymm11, ymm13, 37
-    vpsllq       ymm13, ymm13, 27
-    vpxor        ymm4, ymm4, ymm12
-    vpxor        ymm7, ymm7, ymm10
-    vmovdqu      [rdi + 416], ymm12
-    vpxor        ymm12, ymm1, [rdi + 512]
-    xor          r12, r10
-    vpor         ymm11, ymm13, ymm11
-    rorx         r13, r14, 63
-    vmovdqu      [rdi + 448], ymm10
-    vpsrlq       ymm10, ymm12, 28
-    vpxor        ymm13, ymm8, [rdi + 608]
-    vpsllq       ymm12, ymm12, 36
-    xor          rcx, rbx
-    rorx         r12, r12, 58
-    vpsrlq       ymm14, ymm13, 54
-    vpsllq       ymm13, ymm13, 10
-    xor          r9, rdx
-    vpxor        ymm15, ymm3, [rdi + 544]
-    vpor         ymm10, ymm12, ymm10
-    rorx         rcx, rcx, 39
-    vpsrlq       ymm12, ymm15, 49
-    vpsllq       ymm15, ymm15, 15
-    xor          rbp, r11
-    vpor         ymm13, ymm13, ymm14
-    vpxor        ymm14, ymm0, [rdi + 480]
-    rorx         r9, r9, 56
-    vpor         ymm12, ymm15, ymm12
-    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
-    rorx         rbp, rbp, 46
-    vpandn       ymm15, ymm10, ymm13
-    andn         r14, r12, rcx
-    mov          r15, [rsi + 144]
-    vpxor        ymm15, ymm15, ymm11
-    xor          r14, r13
-    vmovdqu      [rdi + 480], ymm15
-    vpxor        ymm9, ymm9, ymm15
-    mov          [rsi + 80], r14
-    andn         r14, rcx, r9
-    vpandn       ymm15, ymm13, ymm12
-    vpxor        ymm15, ymm15, ymm10
-    xor          r14, r12
-    andn         r12, r13, r12
-    andn         r13, rbp, r13
-    xor          r13, r9
-    andn         r9, r9, rbp
-    xor          r12, rbp
-    mov          rbp, [rsi + 128]
-    vmovdqu      [rdi + 512], ymm15
-    vpxor        ymm5, ymm5, ymm15
-    xor          r15, rdx
-    vpandn       ymm15, ymm12, ymm14
-    xor          r9, rcx
-    mov          rcx, [rsi + 152]
-    mov          [rsi + 88], r14
-    mov          r14, [rsi + 136]
-    rorx         r15, r15, 37
-    vpxor        ymm13, ymm15, ymm13
-    vpandn       ymm15, ymm14, ymm11
-    mov          [rsi + 96], r9
-    mov          r9, [rsi + 120]
-    mov          [rsi + 104], r13
-    vpxor        ymm12, ymm15, ymm12
-    vmovdqu      [rdi + 544], ymm13
-    vpandn       ymm10, ymm11, ymm10
-    vpxor        ymm6, ymm6, ymm13
-    mov          [rsi + 112], r12
-    vpxor        ymm10, ymm10, ymm14
-    vmovdqu      [rdi + 576], ymm12
-    vpxor        ymm4, ymm4, ymm12
-    xor          rbp, r11
-    vmovdqu      [rdi + 608], ymm10
-    vpxor        ymm7, ymm7, ymm10
-    vpxor        ymm3, ymm3, [rdi + 768]
-    xor          rcx, r8
-    vpsrlq       ymm10, ymm3, 2
-    vpsllq       ymm3, ymm3, 62
-    xor          r14, r10
-    rorx         rbp, rbp, 28
-    xor          r9, rbx
-    vpxor        ymm0, ymm0, [rdi + 704]
-    vpor         ymm3, ymm3, ymm10
-    rorx         r12, rcx, 54
-    rorx         rcx, r14, 49
-    vpsrlq       ymm10, ymm0, 9
-    vpsllq       ymm0, ymm0, 55
-    rorx         r9, r9, 8
-    vpxor        ymm2, ymm2, [rdi + 640]
-    andn         r13, rbp, r12
-    andn         r14, r12, rcx
-    vpsrlq       ymm11, ymm2, 25
-    vpsllq       ymm2, ymm2, 39
+    vpxor        ymm1, ymm7, ymm1
+    xor          r8, [rsi + 48]
+    vpxor        ymm2, ymm8, ymm2
+    xor          r9, [rsi + 56]
+    vpxor        ymm3, ymm9, ymm3
+    xor          r10, [rsi + 64]
+    vpxor        ymm4, ymm10, ymm4
+    xor          r11, [rsi + 72]
+    vpxor        ymm6, ymm5, [rdi]
+    xor          rdx, [rsi + 80]
+    vpsrlq       ymm7, ymm6, 28
+    vpsllq       ymm6, ymm6, 36
+    vpor         ymm6, ymm6, ymm7
+    xor          r8, [rsi + 88]
+    vpxor        ymm7, ymm1, [rdi + 192]
+    xor          r9, [rsi + 96]
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 0]
+    xor          r10, [rsi + 104]
+    vpxor        ymm8, ymm2, [rdi + 384]
+    xor          r11, [rsi + 112]
+    vpsrlq       ymm9, ymm8, 49
+    vpsllq       ymm8, ymm8, 15
+    vpor         ymm8, ymm8, ymm9
+    xor          rdx, [rsi + 120]
+    vpxor        ymm9, ymm3, [rdi + 576]
+    vpsrlq       ymm10, ymm9, 7
+    vpsllq       ymm9, ymm9, 57
+    xor          r8, [rsi + 128]
+    vpor         ymm9, ymm9, ymm10
+    vpxor        ymm0, ymm0, ymm4
+    xor          r9, [rsi + 136]
+    vpsrlq       ymm10, ymm0, 14
+    vpsllq       ymm0, ymm0, 50
+    xor          r10, [rsi + 144]
     vpor         ymm0, ymm0, ymm10
-    vpxor        ymm1, ymm1, [rdi + 736]
-    xor          r10, [rsi + 192]
-    xor          r13, r15
-    vpsrlq       ymm10, ymm1, 23
-    vpsllq       ymm1, ymm1, 41
-    vpor         ymm2, ymm2, ymm11
-    vpxor        ymm8, ymm8, [rdi + 672]
-    xor          rbx, [rsi + 176]
-    rorx         r10, r10, 2
-    vpsrlq       ymm11, ymm8, 62
-    vpsllq       ymm8, ymm8, 2
-    vpor         ymm1, ymm1, ymm10
-    xor          rdx, [rsi + 160]
-    rorx         rbx, rbx, 9
-    vpandn       ymm10, ymm0, ymm2
-    vpor         ymm8, ymm8, ymm11
-    xor          r11, [rsi + 184]
-    rorx         rdx, rdx, 25
-    vpxor        ymm10, ymm10, ymm3
-    vpandn       ymm11, ymm2, ymm1
-    xor          r14, rbp
-    xor          r8, [rsi + 168]
-    rorx         r11, r11, 23
-    andn         rbp, r15, rbp
-    andn         r15, r9, r15
-    vpxor        ymm11, ymm11, ymm0
-    vmovdqu      [rdi + 640], ymm10
-    rorx         r8, r8, 62
-    vpandn       ymm12, ymm1, ymm8
-    xor          r15, rcx
-    andn         rcx, rcx, r9
-    xor          rbp, r9
-    vmovdqu      [rdi + 672], ymm11
-    andn         r9, rbx, rdx
-    vpxor        ymm2, ymm12, ymm2
-    vpandn       ymm12, ymm8, ymm3
-    xor          rcx, r12
-    andn         r12, rdx, r11
-    mov          [rsi + 120], r13
-    vpxor        ymm12, ymm12, ymm1
-    andn         r13, r11, r8
-    xor          r9, r10
-    vmovdqu      [rdi + 704], ymm2
-    xor          r12, rbx
-    vpandn       ymm0, ymm3, ymm0
-    vpxor        ymm8, ymm0, ymm8
-    xor          r13, rdx
-    andn         rdx, r8, r10
-    andn         r10, r10, rbx
-    vmovdqu      [rdi + 736], ymm12
-    mov          [rsi + 128], r14
-    xor          rdx, r11
+    vpandn       ymm10, ymm7, ymm8
+    vpxor        ymm10, ymm10, ymm6
+    xor          r11, [rsi + 152]
+    vpxor        ymm10, ymm10, [rax]
+    rorx         rbx, r8, 63
+    vmovdqu      [rdi], ymm10
+    rorx         rbp, r9, 63
+    vpandn       ymm11, ymm8, ymm9
+    vpxor        ymm11, ymm11, ymm7
+    rorx         r12, r10, 63
+    vmovdqu      [rdi + 384], ymm11
+    rorx         r13, r11, 63
+    vpandn       ymm12, ymm9, ymm0
+    vpxor        ymm8, ymm12, ymm8
+    rorx         r14, rdx, 63
     vmovdqu      [rdi + 768], ymm8
-    xor          r10, r8
+    xor          rbx, r11
+    vpandn       ymm12, ymm0, ymm6
+    vpxor        ymm9, ymm12, ymm9
+    xor          rbp, rdx
+    vmovdqu      [rdi + 192], ymm9
+    xor          r12, r8
+    vpandn       ymm6, ymm6, ymm7
+    vpxor        ymm0, ymm6, ymm0
+    xor          r13, r9
+    vmovdqu      [rdi + 576], ymm0
+    xor          r14, r10
+    vpxor        ymm6, ymm3, [rdi + 96]
+    mov          rdx, [rsi]
+    xor          rdx, rbx
+    vpxor        ymm7, ymm4, [rdi + 288]
+    rorx         rdx, rdx, 28
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 32]
+    mov          r8, [rsi + 48]
+    xor          r8, rbp
+    vpxor        ymm12, ymm5, [rdi + 320]
+    rorx         r8, r8, 48
+    vpsrlq       ymm13, ymm12, 25
+    mov          r9, [rsi + 96]
+    vpsllq       ymm12, ymm12, 39
+    xor          r9, r12
+    vpor         ymm12, ymm12, ymm13
+    vpxor        ymm13, ymm1, [rdi + 512]
+    rorx         r9, r9, 49
+    vpsrlq       ymm14, ymm13, 47
+    mov          r10, [rsi + 144]
+    vpsllq       ymm13, ymm13, 17
+    xor          r10, r13
+    vpor         ymm13, ymm13, ymm14
+    vpxor        ymm14, ymm2, [rdi + 704]
+    rorx         r10, r10, 7
+    vpsrlq       ymm15, ymm14, 31
+    vpsllq       ymm14, ymm14, 33
+    xor          rcx, r14
+    vpor         ymm14, ymm14, ymm15
+    vpandn       ymm15, ymm7, ymm12
+    vpxor        ymm15, ymm15, ymm6
+    rorx         rcx, rcx, 14
+    vmovdqu      [rdi + 512], ymm15
+    andn         r11, r8, r9
+    xor          r11, rdx
+    vpxor        ymm10, ymm10, ymm15
+    xor          r11, [rax]
+    vpandn       ymm15, ymm12, ymm13
+    vpxor        ymm15, ymm15, ymm7
+    mov          [rsi], r11
+    vmovdqu      [rdi + 96], ymm15
+    andn         r11, r9, r10
+    xor          r11, r8
+    vpxor        ymm11, ymm11, ymm15
+    mov          [rsi + 96], r11
+    vpandn       ymm15, ymm13, ymm14
+    andn         r11, r10, rcx
+    vpxor        ymm12, ymm15, ymm12
+    xor          r11, r9
+    vmovdqu      [rdi + 320], ymm12
+    mov          [rsi + 192], r11
+    vpxor        ymm8, ymm8, ymm12
+    andn         r9, rcx, rdx
+    xor          r9, r10
+    vpandn       ymm12, ymm14, ymm6
+    vpxor        ymm12, ymm12, ymm13
+    mov          [rsi + 48], r9
+    vmovdqu      [rdi + 704], ymm12
+    andn         rdx, rdx, r8
+    xor          rdx, rcx
+    vpxor        ymm9, ymm9, ymm12
+    mov          [rsi + 144], rdx
+    vpandn       ymm6, ymm6, ymm7
+    mov          rdx, [rsi + 24]
+    vpxor        ymm6, ymm6, ymm14
+    xor          rdx, r13
+    vmovdqu      [rdi + 288], ymm6
+    mov          r8, [rsi + 72]
+    xor          r8, r14
+    vpxor        ymm0, ymm0, ymm6
+    rorx         r8, r8, 8
+    vpxor        ymm6, ymm1, [rdi + 32]
+    mov          r9, [rsi + 80]
+    xor          r9, rbx
+    vpsrlq       ymm7, ymm6, 27
+    vpsllq       ymm6, ymm6, 37
+    rorx         r9, r9, 25
+    vpor         ymm6, ymm6, ymm7
+    vpxor        ymm7, ymm2, [rdi + 224]
+    mov          rcx, [rsi + 128]
+    xor          rcx, rbp
+    vpsrlq       ymm12, ymm7, 22
+    vpsllq       ymm7, ymm7, 42
+    rorx         rcx, rcx, 47
+    vpor         ymm7, ymm7, ymm12
+    vpxor        ymm12, ymm3, [rdi + 416]
+    mov          r10, [rsi + 176]
+    xor          r10, r12
+    vpsrlq       ymm13, ymm12, 3
+    vpsllq       ymm12, ymm12, 61
+    rorx         r10, r10, 31
+    vpor         ymm12, ymm12, ymm13
+    vpxor        ymm13, ymm4, [rdi + 608]
+    andn         r11, r8, r9
+    xor          r11, rdx
+    vpsrlq       ymm14, ymm13, 20
+    vpsllq       ymm13, ymm13, 44
+    mov          [rsi + 128], r11
+    vpor         ymm13, ymm13, ymm14
+    vpxor        ymm14, ymm5, [rdi + 640]
+    andn         r11, r9, rcx
+    xor          r11, r8
+    vpsrlq       ymm15, ymm14, 10
+    vpsllq       ymm14, ymm14, 54
+    mov          [rsi + 24], r11
+    vpor         ymm14, ymm14, ymm15
+    vpandn       ymm15, ymm7, ymm12
+    andn         r11, rcx, r10
+    vpxor        ymm15, ymm15, ymm6
+    xor          r11, r9
+    vmovdqu      [rdi + 224], ymm15
+    mov          [rsi + 80], r11
+    vpxor        ymm10, ymm10, ymm15
+    andn         r9, r10, rdx
+    xor          r9, rcx
+    vpandn       ymm15, ymm12, ymm13
+    vpxor        ymm15, ymm15, ymm7
+    mov          [rsi + 176], r9
+    vmovdqu      [rdi + 608], ymm15
+    andn         rdx, rdx, r8
+    xor          rdx, r10
+    vpxor        ymm11, ymm11, ymm15
+    mov          [rsi + 72], rdx
+    vpandn       ymm15, ymm13, ymm14
+    mov          rdx, [rsi + 8]
+    vpxor        ymm12, ymm15, ymm12
+    xor          rdx, rbp
+    vmovdqu      [rdi + 32], ymm12
+    rorx         rdx, rdx, 27
+    vpxor        ymm8, ymm8, ymm12
+    mov          r8, [rsi + 56]
+    xor          r8, r12
+    vpandn       ymm12, ymm14, ymm6
+    vpxor        ymm12, ymm12, ymm13
+    rorx         r8, r8, 22
+    vmovdqu      [rdi + 416], ymm12
+    mov          r9, [rsi + 104]
+    xor          r9, r13
+    vpxor        ymm9, ymm9, ymm12
+    rorx         r9, r9, 3
+    vpandn       ymm6, ymm6, ymm7
+    mov          rcx, [rsi + 152]
+    vpxor        ymm6, ymm6, ymm14
+    xor          rcx, r14
+    vmovdqu      [rdi + 640], ymm6
+    rorx         rcx, rcx, 20
+    vpxor        ymm0, ymm0, ymm6
+    mov          r10, [rsi + 160]
+    xor          r10, rbx
+    vpxor        ymm6, ymm4, [rdi + 128]
+    rorx         r10, r10, 10
+    vpsrlq       ymm7, ymm6, 1
+    andn         r11, r8, r9
+    vpsllq       ymm6, ymm6, 63
+    xor          r11, rdx
+    vpor         ymm6, ymm6, ymm7
+    vpxor        ymm7, ymm5, [rdi + 160]
+    mov          [rsi + 56], r11
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 64]
+    andn         r11, r9, rcx
+    xor          r11, r8
+    vpxor        ymm12, ymm1, [rdi + 352]
+    mov          [rsi + 152], r11
+    vpsrlq       ymm13, ymm12, 18
+    andn         r11, rcx, r10
+    vpsllq       ymm12, ymm12, 46
+    xor          r11, r9
+    vpor         ymm12, ymm12, ymm13
+    vpxor        ymm13, ymm2, [rdi + 544]
+    mov          [rsi + 8], r11
+    andn         r9, r10, rdx
+    vpsrlq       ymm14, ymm13, 13
+    xor          r9, rcx
+    vpsllq       ymm13, ymm13, 51
+    vpor         ymm13, ymm13, ymm14
+    mov          [rsi + 104], r9
+    vpxor        ymm14, ymm3, [rdi + 736]
+    andn         rdx, rdx, r8
+    vpsrlq       ymm15, ymm14, 36
+    xor          rdx, r10
+    vpsllq       ymm14, ymm14, 28
+    vpor         ymm14, ymm14, ymm15
+    vpandn       ymm15, ymm7, ymm12
+    mov          [rsi + 160], rdx
+    vpxor        ymm15, ymm15, ymm6
+    mov          rdx, [rsi + 32]
+    vmovdqu      [rdi + 736], ymm15
+    xor          rdx, r14
+    rorx         rdx, rdx, 1
+    vpxor        ymm10, ymm10, ymm15
+    mov          r8, [rsi + 40]
+    vpandn       ymm15, ymm12, ymm13
+    xor          r8, rbx
+    vpxor        ymm15, ymm15, ymm7
+    rorx         r8, r8, 56
+    vmovdqu      [rdi + 160], ymm15
+    mov          r9, [rsi + 88]
+    vpxor        ymm11, ymm11, ymm15
+    xor          r9, rbp
+    vpandn       ymm15, ymm13, ymm14
+    rorx         r9, r9, 18
+    vpxor        ymm12, ymm15, ymm12
+    mov          rcx, [rsi + 136]
+    vmovdqu      [rdi + 544], ymm12
+    xor          rcx, r12
+    rorx         rcx, rcx, 13
+    vpxor        ymm8, ymm8, ymm12
+    mov          r10, [rsi + 184]
+    vpandn       ymm12, ymm14, ymm6
+    xor          r10, r13
+    vpxor        ymm12, ymm12, ymm13
+    rorx         r10, r10, 36
+    vmovdqu      [rdi + 128], ymm12
+    andn         r11, r8, r9
+    vpxor        ymm9, ymm9, ymm12
+    xor          r11, rdx
+    vpandn       ymm6, ymm6, ymm7
+    mov          [rsi + 184], r11
+    vpxor        ymm6, ymm6, ymm14
+    andn         r11, r9, rcx
+    vmovdqu      [rdi + 352], ymm6
+    xor          r11, r8
+    mov          [rsi + 40], r11
+    vpxor        ymm0, ymm0, ymm6
+    andn         r11, rcx, r10
+    vpxor        ymm2, ymm2, [rdi + 64]
+    xor          r11, r9
+    vpsrlq       ymm6, ymm2, 30
+    mov          [rsi + 136], r11
+    vpsllq       ymm2, ymm2, 34
+    vpor         ymm2, ymm2, ymm6
+    andn         r9, r10, rdx
+    vpxor        ymm3, ymm3, [rdi + 256]
+    xor          r9, rcx
+    vpsrlq       ymm6, ymm3, 37
+    mov          [rsi + 32], r9
+    vpsllq       ymm3, ymm3, 27
+    vpor         ymm3, ymm3, ymm6
+    andn         rdx, rdx, r8
+    vpxor        ymm4, ymm4, [rdi + 448]
+    xor          rdx, r10
+    vpsrlq       ymm6, ymm4, 53
+    mov          [rsi + 88], rdx
+    vpsllq       ymm4, ymm4, 11
+    vpor         ymm4, ymm4, ymm6
+    xor          r12, [rsi + 16]
+    vpxor        ymm5, ymm5, [rdi + 480]
+    vpsrlq       ymm6, ymm5, 51
+    rorx         rdx, r12, 30
+    vpsllq       ymm5, ymm5, 13
+    vpor         ymm5, ymm5, ymm6
+    xor          r13, [rsi + 64]
+    vpxor        ymm1, ymm1, [rdi + 672]
+    vpsrlq       ymm6, ymm1, 26
+    rorx         r8, r13, 37
+    vpsllq       ymm1, ymm1, 38
+    vpor         ymm1, ymm1, ymm6
+    vpandn       ymm6, ymm3, ymm4
+    xor          r14, [rsi + 112]
+    vpxor        ymm6, ymm6, ymm2
+    rorx         r9, r14, 53
+    vmovdqu      [rdi + 448], ymm6
+    xor          rbx, [rsi + 120]
+    vpxor        ymm6, ymm10, ymm6
+    vpandn       ymm7, ymm4, ymm5
+    rorx         rcx, rbx, 51
+    vpxor        ymm7, ymm7, ymm3
+    xor          rbp, [rsi + 168]
+    vmovdqu      [rdi + 672], ymm7
+    rorx         r10, rbp, 26
+    vpxor        ymm7, ymm11, ymm7
+    andn         r11, r8, r9
+    vpandn       ymm10, ymm5, ymm1
+    xor          r11, rdx
+    vpxor        ymm4, ymm10, ymm4
+    mov          [rsi + 112], r11
+    vmovdqu      [rdi + 256], ymm4
+    vpxor        ymm4, ymm8, ymm4
+    andn         rbx, r9, rcx
+    xor          rbx, r8
+    vpandn       ymm8, ymm1, ymm2
+    vpxor        ymm5, ymm8, ymm5
+    mov          [rsi + 168], rbx
+    vmovdqu      [rdi + 480], ymm5
+    andn         rbp, rcx, r10
+    xor          rbp, r9
+    vpxor        ymm5, ymm9, ymm5
+    mov          [rsi + 64], rbp
+    vpandn       ymm2, ymm2, ymm3
+    andn         r9, r10, rdx
+    vpxor        ymm1, ymm2, ymm1
+    xor          r9, rcx
+    vpsrlq       ymm2, ymm7, 63
+    vpxor        ymm3, ymm0, ymm1
+    mov          [rsi + 120], r9
+    vpaddq       ymm0, ymm7, ymm7
+    vpor         ymm2, ymm0, ymm2
+    andn         rdx, rdx, r8
+    vpsrlq       ymm0, ymm4, 63
+    vpaddq       ymm8, ymm4, ymm4
+    xor          rdx, r10
+    vpor         ymm0, ymm8, ymm0
+    vpsrlq       ymm8, ymm5, 63
+    vpaddq       ymm9, ymm5, ymm5
+    xor          r11, [rsi]
+    vpor         ymm8, ymm9, ymm8
+    vpsrlq       ymm9, ymm3, 63
+    vpaddq       ymm10, ymm3, ymm3
+    xor          rbx, [rsi + 96]
+    vpor         ymm9, ymm10, ymm9
+    vpsrlq       ymm10, ymm6, 63
+    vpaddq       ymm11, ymm6, ymm6
+    xor          rbp, [rsi + 192]
+    vpor         ymm10, ymm11, ymm10
+    vpxor        ymm2, ymm2, ymm3
+    xor          r9, [rsi + 48]
+    vpxor        ymm3, ymm0, ymm6
+    mov          r8, [rsi + 144]
+    vpxor        ymm0, ymm8, ymm7
+    xor          r8, rdx
+    vpxor        ymm4, ymm9, ymm4
+    xor          r11, [rsi + 128]
+    vpxor        ymm5, ymm10, ymm5
+    xor          rbx, [rsi + 24]
+    vpxor        ymm6, ymm2, [rdi]
+    xor          rbp, [rsi + 80]
+    vpsrlq       ymm7, ymm6, 36
+    xor          r9, [rsi + 176]
+    vpsllq       ymm6, ymm6, 28
+    vpor         ymm6, ymm6, ymm7
+    xor          r8, [rsi + 72]
+    vpxor        ymm7, ymm3, [rdi + 96]
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 64]
+    xor          r11, [rsi + 56]
+    vpxor        ymm8, ymm0, [rdi + 32]
+    xor          rbx, [rsi + 152]
+    vpsrlq       ymm9, ymm8, 57
+    xor          rbp, [rsi + 8]
+    vpsllq       ymm8, ymm8, 7
+    vpor         ymm8, ymm8, ymm9
+    xor          r9, [rsi + 104]
+    vpxor        ymm9, ymm4, [rdi + 128]
+    vpsrlq       ymm10, ymm9, 15
+    xor          r8, [rsi + 160]
+    vpsllq       ymm9, ymm9, 49
+    vpor         ymm9, ymm9, ymm10
+    xor          r11, [rsi + 184]
+    vpxor        ymm1, ymm1, ymm5
+    vpsrlq       ymm10, ymm1, 22
+    xor          rbx, [rsi + 40]
+    vpsllq       ymm1, ymm1, 42
+    vpor         ymm1, ymm1, ymm10
+    xor          rbp, [rsi + 136]
+    vpandn       ymm10, ymm7, ymm8
+    vpxor        ymm10, ymm10, ymm6
+    xor          r9, [rsi + 32]
+    vpxor        ymm10, ymm10, [rax + 32]
+    vmovdqu      [rdi], ymm10
+    xor          r8, [rsi + 88]
+    vpandn       ymm11, ymm8, ymm9
+    rorx         rcx, rbx, 63
+    vpxor        ymm11, ymm11, ymm7
+    rorx         r10, rbp, 63
+    vmovdqu      [rdi + 32], ymm11
+    vpandn       ymm12, ymm9, ymm1
+    rorx         r12, r9, 63
+    vpxor        ymm8, ymm12, ymm8
+    rorx         r13, r8, 63
+    vmovdqu      [rdi + 64], ymm8
+    vpandn       ymm12, ymm1, ymm6
+    rorx         r14, r11, 63
+    vpxor        ymm9, ymm12, ymm9
+    xor          rcx, r8
+    vmovdqu      [rdi + 96], ymm9
+    vpandn       ymm6, ymm6, ymm7
+    xor          r10, r11
+    vpxor        ymm1, ymm6, ymm1
+    xor          r12, rbx
+    vmovdqu      [rdi + 128], ymm1
+    xor          r13, rbp
+    vpxor        ymm6, ymm4, [rdi + 192]
+    xor          r14, r9
+    vpshufb      ymm6, ymm6, [rip + L(constants_table) + 32]
+    mov          r8, [rsi]
+    vpxor        ymm7, ymm5, [rdi + 288]
+    xor          r8, rcx
+    rorx         r8, r8, 36
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 96]
+    mov          r9, [rsi + 24]
+    vpxor        ymm12, ymm2, [rdi + 224]
+    xor          r9, r10
+    rorx         r9, r9, 56
+    vpsrlq       ymm13, ymm12, 33
+    mov          r11, [rsi + 8]
+    vpsllq       ymm12, ymm12, 31
+    vpor         ymm12, ymm12, ymm13
+    xor          r11, r12
+    vpxor        ymm13, ymm3, [rdi + 160]
+    rorx         r11, r11, 57
+    vpsrlq       ymm14, ymm13, 55
+    mov          rbx, [rsi + 32]
+    vpsllq       ymm13, ymm13, 9
+    vpor         ymm13, ymm13, ymm14
+    xor          rbx, r13
+    vpxor        ymm14, ymm0, [rdi + 256]
+    vpsrlq       ymm15, ymm14, 39
+    rorx         rbx, rbx, 15
+    vpsllq       ymm14, ymm14, 25
+    vpor         ymm14, ymm14, ymm15
+    xor          rdx, r14
+    vpandn       ymm15, ymm7, ymm12
+    vpxor        ymm15, ymm15, ymm6
+    rorx         rdx, rdx, 22
+    vmovdqu      [rdi + 160], ymm15
+    andn         rbp, r9, r11
+    vpxor        ymm10, ymm10, ymm15
+    xor          rbp, r8
+    xor          rbp, [rax + 32]
+    mov          [rsi], rbp
+    vpandn       ymm15, ymm12, ymm13
+    andn         rbp, r11, rbx
+    vpxor        ymm15, ymm15, ymm7
+    xor          rbp, r9
+    vmovdqu      [rdi + 192], ymm15
+    mov          [rsi + 8], rbp
+    vpxor        ymm11, ymm11, ymm15
+    andn         rbp, rbx, rdx
+    xor          rbp, r11
+    vpandn       ymm15, ymm13, ymm14
+    vpxor        ymm12, ymm15, ymm12
+    mov          [rsi + 16], rbp
+    vmovdqu      [rdi + 224], ymm12
+    andn         r11, rdx, r8
+    vpxor        ymm8, ymm8, ymm12
+    vpandn       ymm12, ymm14, ymm6
+    xor          r11, rbx
+    vpxor        ymm12, ymm12, ymm13
+    mov          [rsi + 24], r11
+    vmovdqu      [rdi + 256], ymm12
+    andn         r8, r8, r9
+    xor          r8, rdx
+    vpxor        ymm9, ymm9, ymm12
+    vpandn       ymm6, ymm6, ymm7
+    mov          [rsi + 32], r8
+    vpxor        ymm6, ymm6, ymm14
+    mov          rdx, [rsi + 48]
+    xor          rdx, r13
+    vmovdqu      [rdi + 288], ymm6
+    rorx         rdx, rdx, 8
+    vpxor        ymm1, ymm1, ymm6
+    mov          r8, [rsi + 72]
+    vpxor        ymm6, ymm3, [rdi + 384]
+    xor          r8, r14
+    vpsrlq       ymm7, ymm6, 35
+    rorx         r8, r8, 16
+    vpsllq       ymm6, ymm6, 29
+    vpor         ymm6, ymm6, ymm7
+    mov          r9, [rsi + 56]
+    xor          r9, rcx
+    vpxor        ymm7, ymm0, [rdi + 320]
+    rorx         r9, r9, 33
+    vpsrlq       ymm12, ymm7, 30
+    vpsllq       ymm7, ymm7, 34
+    vpor         ymm7, ymm7, ymm12
+    mov          r11, [rsi + 40]
+    xor          r11, r10
+    vpxor        ymm12, ymm4, [rdi + 416]
+    rorx         r11, r11, 55
+    vpsrlq       ymm13, ymm12, 11
+    vpsllq       ymm12, ymm12, 53
+    vpor         ymm12, ymm12, ymm13
+    mov          rbx, [rsi + 64]
+    xor          rbx, r12
+    vpxor        ymm13, ymm5, [rdi + 352]
+    rorx         rbx, rbx, 39
+    vpsrlq       ymm14, ymm13, 28
+    vpsllq       ymm13, ymm13, 36
+    vpor         ymm13, ymm13, ymm14
+    andn         rbp, r8, r9
+    xor          rbp, rdx
+    vpxor        ymm14, ymm2, [rdi + 448]
+    mov          [rsi + 40], rbp
+    vpsrlq       ymm15, ymm14, 18
+    vpsllq       ymm14, ymm14, 46
+    vpor         ymm14, ymm14, ymm15
+    andn         rbp, r9, r11
+    xor          rbp, r8
+    vpandn       ymm15, ymm7, ymm12
+    mov          [rsi + 48], rbp
+    vpxor        ymm15, ymm15, ymm6
+    vmovdqu      [rdi + 320], ymm15
+    andn         rbp, r11, rbx
+    xor          rbp, r9
+    vpxor        ymm10, ymm10, ymm15
+    vpandn       ymm15, ymm12, ymm13
+    mov          [rsi + 56], rbp
+    vpxor        ymm15, ymm15, ymm7
+    andn         r9, rbx, rdx
+    xor          r9, r11
+    vmovdqu      [rdi + 352], ymm15
+    mov          [rsi + 64], r9
+    vpxor        ymm11, ymm11, ymm15
+    andn         rdx, rdx, r8
+    vpandn       ymm15, ymm13, ymm14
+    xor          rdx, rbx
+    vpxor        ymm12, ymm15, ymm12
+    mov          [rsi + 72], rdx
+    vmovdqu      [rdi + 384], ymm12
+    mov          rdx, [rsi + 96]
+    xor          rdx, r10
+    vpxor        ymm8, ymm8, ymm12
+    vpandn       ymm12, ymm14, ymm6
+    rorx         rdx, rdx, 35
+    vpxor        ymm12, ymm12, ymm13
+    mov          r8, [rsi + 80]
+    xor          r8, r12
+    vmovdqu      [rdi + 416], ymm12
+    rorx         r8, r8, 30
+    vpxor        ymm9, ymm9, ymm12
+    mov          r9, [rsi + 104]
+    vpandn       ymm6, ymm6, ymm7
+    xor          r9, r13
+    vpxor        ymm6, ymm6, ymm14
+    rorx         r9, r9, 11
+    vmovdqu      [rdi + 448], ymm6
+    mov          r11, [rsi + 88]
+    xor          r11, r14
+    vpxor        ymm1, ymm1, ymm6
+    vpxor        ymm6, ymm5, [rdi + 576]
+    rorx         r11, r11, 28
+    mov          rbx, [rsi + 112]
+    vpsrlq       ymm7, ymm6, 9
+    xor          rbx, rcx
+    vpsllq       ymm6, ymm6, 55
+    vpor         ymm6, ymm6, ymm7
+    rorx         rbx, rbx, 18
+    vpxor        ymm7, ymm2, [rdi + 512]
+    andn         rbp, r8, r9
+    xor          rbp, rdx
+    vpxor        ymm12, ymm3, [rdi + 608]
+    vpsrlq       ymm13, ymm12, 26
+    mov          [rsi + 80], rbp
+    vpsllq       ymm12, ymm12, 38
+    vpor         ymm12, ymm12, ymm13
+    andn         rbp, r9, r11
+    xor          rbp, r8
+    vpxor        ymm13, ymm0, [rdi + 544]
+    mov          [rsi + 88], rbp
+    vpsrlq       ymm14, ymm13, 21
+    vpsllq       ymm13, ymm13, 43
+    vpor         ymm13, ymm13, ymm14
+    andn         rbp, r11, rbx
+    xor          rbp, r9
+    vpxor        ymm14, ymm4, [rdi + 480]
+    mov          [rsi + 96], rbp
+    vpsrlq       ymm15, ymm14, 44
+    vpsllq       ymm14, ymm14, 20
+    vpor         ymm14, ymm14, ymm15
+    andn         r9, rbx, rdx
+    xor          r9, r11
+    vpandn       ymm15, ymm7, ymm12
+    mov          [rsi + 104], r9
+    vpxor        ymm15, ymm15, ymm6
+    vmovdqu      [rdi + 480], ymm15
+    andn         rdx, rdx, r8
+    xor          rdx, rbx
+    vpxor        ymm10, ymm10, ymm15
+    vpandn       ymm15, ymm12, ymm13
+    mov          [rsi + 112], rdx
+    vpxor        ymm15, ymm15, ymm7
+    mov          rdx, [rsi + 144]
+    xor          rdx, r14
+    vmovdqu      [rdi + 512], ymm15
+    rorx         rdx, rdx, 9
+    vpxor        ymm11, ymm11, ymm15
+    mov          r8, [rsi + 128]
+    vpandn       ymm15, ymm13, ymm14
+    xor          r8, rcx
+    vpxor        ymm12, ymm15, ymm12
+    mov          r9, [rsi + 152]
+    xor          r9, r10
+    vmovdqu      [rdi + 544], ymm12
+    rorx         r9, r9, 26
+    vpxor        ymm8, ymm8, ymm12
+    mov          r11, [rsi + 136]
+    vpandn       ymm12, ymm14, ymm6
+    xor          r11, r12
+    vpxor        ymm12, ymm12, ymm13
+    rorx         r11, r11, 21
+    vmovdqu      [rdi + 576], ymm12
+    mov          rbx, [rsi + 120]
+    xor          rbx, r13
+    vpxor        ymm9, ymm9, ymm12
+    vpandn       ymm6, ymm6, ymm7
+    rorx         rbx, rbx, 44
+    vpxor        ymm6, ymm6, ymm14
+    andn         rbp, r8, r9
+    xor          rbp, rdx
+    vmovdqu      [rdi + 608], ymm6
+    mov          [rsi + 120], rbp
+    vpxor        ymm6, ymm1, ymm6
+    andn         rbp, r9, r11
+    vpxor        ymm1, ymm0, [rdi + 768]
+    xor          rbp, r8
+    vpsrlq       ymm0, ymm1, 38
+    mov          [rsi + 128], rbp
+    vpsllq       ymm1, ymm1, 26
+    vpor         ymm0, ymm1, ymm0
+    andn         rbp, r11, rbx
+    xor          rbp, r9
+    vpxor        ymm1, ymm4, [rdi + 704]
+    mov          [rsi + 136], rbp
+    vpsrlq       ymm4, ymm1, 45
+    vpsllq       ymm1, ymm1, 19
+    vpor         ymm7, ymm1, ymm4
+    andn         r9, rbx, rdx
+    xor          r9, r11
+    vpxor        ymm1, ymm5, [rdi + 640]
+    mov          [rsi + 144], r9
+    vpsrlq       ymm4, ymm1, 61
+    vpsllq       ymm1, ymm1, 3
+    vpor         ymm4, ymm1, ymm4
+    andn         rdx, rdx, r8
+    xor          rdx, rbx
+    vpxor        ymm1, ymm2, [rdi + 736]
+    mov          [rsi + 152], rdx
+    vpsrlq       ymm2, ymm1, 59
+    vpsllq       ymm1, ymm1, 5
+    vpor         ymm5, ymm1, ymm2
+    xor          r12, [rsi + 192]
+    vpxor        ymm1, ymm3, [rdi + 672]
+    rorx         r11, r12, 38
+    vpsrlq       ymm2, ymm1, 34
+    vpsllq       ymm1, ymm1, 30
+    vpor         ymm12, ymm1, ymm2
+    xor          r13, [rsi + 176]
+    vpandn       ymm1, ymm7, ymm4
+    vpxor        ymm1, ymm1, ymm0
+    rorx         rbx, r13, 45
+    vmovdqu      [rdi + 640], ymm1
+    vpxor        ymm1, ymm10, ymm1
+    xor          r14, [rsi + 160]
+    vpandn       ymm2, ymm4, ymm5
+    vpxor        ymm2, ymm2, ymm7
+    rorx         rbp, r14, 61
+    vmovdqu      [rdi + 672], ymm2
+    xor          rcx, [rsi + 184]
+    vpxor        ymm2, ymm11, ymm2
+    rorx         r12, rcx, 59
+    vpandn       ymm3, ymm5, ymm12
+    xor          r10, [rsi + 168]
+    vpxor        ymm3, ymm3, ymm4
+    rorx         r13, r10, 34
+    vmovdqu      [rdi + 704], ymm3
+    andn         rdx, rbx, rbp
+    xor          rdx, r11
+    vpxor        ymm3, ymm8, ymm3
+    vpandn       ymm4, ymm12, ymm0
+    mov          [rsi + 160], rdx
+    vpxor        ymm4, ymm4, ymm5
+    andn         r8, rbp, r12
+    xor          r8, rbx
+    vmovdqu      [rdi + 736], ymm4
+    mov          [rsi + 168], r8
+    vpxor        ymm4, ymm9, ymm4
+    andn         r9, r12, r13
+    vpandn       ymm0, ymm0, ymm7
+    xor          r9, rbp
+    vpxor        ymm0, ymm0, ymm12
+    mov          [rsi + 176], r9
+    vpxor        ymm5, ymm6, ymm0
+    andn         rcx, r11, rbx
+    andn         r10, r13, r11
+    xor          r10, r12
+    mov          [rsi + 184], r10
+    xor          rcx, r13
     add          rax, 64
-    mov          [rsi + 136], rcx
-    vpxor        ymm0, ymm9, ymm10
-    mov          [rsi + 144], r15
-    mov          [rsi + 152], rbp
-    vpxor        ymm1, ymm5, ymm11
-    vpxor        ymm2, ymm6, ymm2
-    vpxor        ymm3, ymm4, ymm12
-    vpxor        ymm4, ymm7, ymm8
-    mov          [rsi + 160], r9
-    mov          [rsi + 168], r12
-    mov          [rsi + 176], r13
-    mov          [rsi + 184], rdx
-    mov          [rsi + 192], r10
     cmp          qword ptr [rax], 0
-    mov          rcx, r9
-    mov          r8, r13
-    mov          r9, rdx
-    mov          rdx, r12
     jnz          L(rounds)
+
+    vmovdqu      [rdi + 768], ymm0
+    mov          [rsi + 192], rcx
 
     vzeroupper
 #if defined(FORMAT_COFF)
@@ -928,8 +914,7 @@ L(rounds):
     vmovdqa      xmm13, [rsp + 112]
     vmovdqa      xmm14, [rsp + 128]
     vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
-    pop          r15
+    add          rsp, 176
     pop          r14
     pop          r13
     pop          r12
@@ -940,9 +925,6 @@ L(rounds):
     ret
     .seh_endproc
 #else
-    pop          r15
-    .cfi_adjust_cfa_offset -8
-    .cfi_restore r15
     pop          r14
     .cfi_adjust_cfa_offset -8
     .cfi_restore r14
@@ -974,38 +956,42 @@ L(rounds):
 #endif
     .p2align 6
 L(round_constants_table):
-    .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000000001, 0x0000000000000001
+    .quad 0x0000001000000000, 0x0000001000000000, 0x0000001000000000, 0x0000001000000000
     .quad 0x0000000000008082, 0x0000000000008082, 0x0000000000008082, 0x0000000000008082
-    .quad 0x800000000000808a, 0x800000000000808a, 0x800000000000808a, 0x800000000000808a
+    .quad 0x000808a800000000, 0x000808a800000000, 0x000808a800000000, 0x000808a800000000
     .quad 0x8000000080008000, 0x8000000080008000, 0x8000000080008000, 0x8000000080008000
-    .quad 0x000000000000808b, 0x000000000000808b, 0x000000000000808b, 0x000000000000808b
+    .quad 0x000808b000000000, 0x000808b000000000, 0x000808b000000000, 0x000808b000000000
     .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008009, 0x8000000000008009, 0x8000000000008009, 0x8000000000008009
-    .quad 0x000000000000008a, 0x000000000000008a, 0x000000000000008a, 0x000000000000008a
+    .quad 0x000008a000000000, 0x000008a000000000, 0x000008a000000000, 0x000008a000000000
     .quad 0x0000000000000088, 0x0000000000000088, 0x0000000000000088, 0x0000000000000088
-    .quad 0x0000000080008009, 0x0000000080008009, 0x0000000080008009, 0x0000000080008009
+    .quad 0x0008009000000008, 0x0008009000000008, 0x0008009000000008, 0x0008009000000008
     .quad 0x000000008000000a, 0x000000008000000a, 0x000000008000000a, 0x000000008000000a
-    .quad 0x000000008000808b, 0x000000008000808b, 0x000000008000808b, 0x000000008000808b
+    .quad 0x000808b000000008, 0x000808b000000008, 0x000808b000000008, 0x000808b000000008
     .quad 0x800000000000008b, 0x800000000000008b, 0x800000000000008b, 0x800000000000008b
-    .quad 0x8000000000008089, 0x8000000000008089, 0x8000000000008089, 0x8000000000008089
+    .quad 0x0008089800000000, 0x0008089800000000, 0x0008089800000000, 0x0008089800000000
     .quad 0x8000000000008003, 0x8000000000008003, 0x8000000000008003, 0x8000000000008003
-    .quad 0x8000000000008002, 0x8000000000008002, 0x8000000000008002, 0x8000000000008002
+    .quad 0x0008002800000000, 0x0008002800000000, 0x0008002800000000, 0x0008002800000000
     .quad 0x8000000000000080, 0x8000000000000080, 0x8000000000000080, 0x8000000000000080
-    .quad 0x000000000000800a, 0x000000000000800a, 0x000000000000800a, 0x000000000000800a
+    .quad 0x000800a000000000, 0x000800a000000000, 0x000800a000000000, 0x000800a000000000
     .quad 0x800000008000000a, 0x800000008000000a, 0x800000008000000a, 0x800000008000000a
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008080, 0x8000000000008080, 0x8000000000008080, 0x8000000000008080
-    .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
+    .quad 0x0000001000000008, 0x0000001000000008, 0x0000001000000008, 0x0000001000000008
     .quad 0x8000000080008008, 0x8000000080008008, 0x8000000080008008, 0x8000000080008008
     .quad 0x0000000000000000
 
     .p2align 6
 L(constants_table):
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.
