@@ -4,6 +4,12 @@
 
 #include "mldsa_common.h"
 
+static inline uint32_t load32(const uint8_t *in) {
+    uint32_t value;
+    memcpy(&value, in, sizeof value);
+    return value;
+}
+
 typedef struct {
     const uint8_t *next;
     uint32_t held;
@@ -34,13 +40,23 @@ static inline void write_bits(bit_writer *writer, int32_t value, unsigned bits) 
     }
 }
 
-/* -1 if x < 0, else 0. The barrier stops a compiler from turning its uses into branches. */
-static inline int32_t negative(int32_t x) {
-    int32_t mask = x >> 31;
+/* x, of which the compiler then knows nothing: it cannot turn a mask's uses into branches. */
+static inline uint32_t opaque(uint32_t x) {
 #if defined(__GNUC__)
-    __asm__("" : "+r"(mask));
+    __asm__("" : "+r"(x));
 #endif
-    return mask;
+    return x;
+}
+
+/* -1 if x < 0, else 0. */
+static inline int32_t negative(int32_t x) {
+    return (int32_t)opaque((uint32_t)(x >> 31));
+}
+
+/* -x if the lowest of `signs` is set, else x. */
+static inline int32_t with_sign(int32_t x, uint32_t signs) {
+    const int32_t mask = (int32_t)opaque(0 - (signs & 1));
+    return (x ^ mask) - mask;
 }
 
 static inline uint32_t differ(const uint8_t *a, const uint8_t *b, size_t len) {

@@ -1,24 +1,33 @@
 #include "mldsa_challenge.h"
 
+#include "mldsa_leakage.h"
 #include "mldsa_shake.h"
+
+#define SIGN_BYTES ((size_t)8)
 
 /* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
 void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
                             const uint8_t *c_tilde) {
-    uint8_t block[SHAKE256_RATE], term_at[N], places[MAX_TAU + 1];
-    size_t next = 8, term = 0;
+    uint8_t block[SHAKE256_RATE], term_at[N], *places = c->places;
+    size_t next = SIGN_BYTES, term = 0;
     sponge hash;
 
     asmloom_sponge_init(&hash, SHAKE256_RATE);
     asmloom_sponge_absorb(&hash, queue, c_tilde, s->c_tilde_bytes);
     asmloom_sponge_pad(&hash);
     asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
-    const uint64_t signs = load64(block);
+    /* A challenge is a hash of w1, which depends on the mask and not on s1 or s2. */
+    DECLASSIFY(challenge_places, block + SIGN_BYTES, sizeof block - SIGN_BYTES);
+    if (!STRICT_LEAKAGE) {
+        DECLASSIFY(challenge_signs, block, SIGN_BYTES);
+    }
+    uint64_t signs = c->signs = load64(block);
 
     /* Without a branch on the byte, which would mispredict several times. */
     for (size_t top = N - s->tau; term < s->tau; next++) {
         if (next == sizeof block) {
             asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
+            DECLASSIFY(challenge_places, block, sizeof block);
             next = 0;
         }
         places[term] = block[next];
@@ -33,16 +42,17 @@ void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
         term_at[top] = displaced;
         term_at[place] = (uint8_t)term;
     }
-    for (term = 0; term < s->tau; term++) {
-        c->windows[term] = (uint16_t)(N + N * (signs >> term & 1) - places[term]);
+    for (term = 0; term < s->tau; term++, signs >>= 1) {
+        c->windows[term] = (uint16_t)(N + N * opaque(signs & 1) - places[term]);
     }
 }
 
 void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int32_t factor) {
+    uint64_t signs = c->signs;
+
     memset(out, 0, sizeof *out);
-    for (size_t term = 0; term < s->tau; term++) {
-        const size_t distance = 2 * N - c->windows[term];
-        out->c[distance % N] = (2 * (int32_t)(distance / N) - 1) * factor;
+    for (size_t term = 0; term < s->tau; term++, signs >>= 1) {
+        out->c[c->places[term]] = with_sign(factor, (uint32_t)signs);
     }
 }
 

@@ -5,9 +5,11 @@
 #include "mldsa_queue.h"
 
 /* In a table of -s | s | -s, the window at 256 - i is x^i * s, and that at 512 - i is -x^i * s.
- * Windows become addresses: the challenge is public, also that of a rejected attempt. */
+ * Windows become addresses, so the strict policy multiplies no secret this way. */
 typedef struct {
     uint16_t windows[MAX_TAU];
+    uint8_t places[MAX_TAU + 1];
+    uint64_t signs; /* a bit for each term, set if it is -1 */
 } challenge;
 
 INTERNAL void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,

@@ -1,5 +1,7 @@
 #include "mldsa_expand.h"
 
+#include "mldsa_leakage.h"
+
 #define UNIFORM_CANDIDATES (SHAKE128_RATE / 3)
 #define TAIL_CANDIDATES (N % UNIFORM_CANDIDATES)
 
@@ -63,7 +65,8 @@ const poly *asmloom_matrix_row(matrix *a, keccak_queue *queue, size_t row) {
 
 static size_t consume_secret(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
     secret_stream *stream = (secret_stream *)jobs;
-    const size_t count = stream->s->sample_eta(stream->sampled, block);
+    /* How many candidates are rejected says nothing of those that are kept. */
+    const size_t count = REVEALED(sampler_count, stream->s->sample_eta(stream->sampled, block));
     return top_up(slot, filled, stream->sampled, count);
 }
 

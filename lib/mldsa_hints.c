@@ -8,12 +8,12 @@ static size_t count_ones(uint64_t x) {
     return (uint32_t)(x + (x >> 32)) * 0x01010101U >> 24;
 }
 
-size_t asmloom_count_hints(const scheme *s, const uint8_t *bits) {
+uint32_t asmloom_too_many_hints(const scheme *s, const uint8_t *bits) {
     size_t count = 0;
     for (size_t i = 0; i < s->k * HINT_BYTES; i += 8) {
         count += count_ones(load64(bits + i));
     }
-    return count;
+    return (uint32_t)(s->omega - count) >> 31;
 }
 
 void asmloom_pack_hints(const scheme *s, uint8_t *packed, const uint8_t *bits) {

@@ -4,8 +4,8 @@
 
 #include "mldsa_scheme.h"
 
-/* In constant time: the hints of a rejected attempt are secret. */
-INTERNAL size_t asmloom_count_hints(const scheme *s, const uint8_t *bits);
+/* 1 if there are more than omega. In constant time: a rejected attempt's hints are secret. */
+INTERNAL uint32_t asmloom_too_many_hints(const scheme *s, const uint8_t *bits);
 /* HintBitPack, for at most omega hints. */
 INTERNAL void asmloom_pack_hints(const scheme *s, uint8_t *packed, const uint8_t *bits);
 /* HintBitUnpack. Nonzero unless the encoding is the one valid for its hints. */

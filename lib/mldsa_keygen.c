@@ -1,6 +1,6 @@
 #include "mldsa_keygen.h"
 
-#include "mldsa_bits.h"
+#include "mldsa_leakage.h"
 #include "mldsa_shake.h"
 
 /* Computes t = A*s1 + s2 row by row, hashing t1 while later rows of A are sampled.
@@ -47,6 +47,7 @@ void asmloom_keygen(const scheme *s, keccak_queue *queue, poly *memory, uint8_t 
     asmloom_sponge_squeeze(&secret.hash, queue, secret.rho, SEED_BYTES);
     asmloom_sponge_squeeze(&secret.hash, queue, secret.rho_prime, HASH_BYTES);
     asmloom_sponge_squeeze(&secret.hash, queue, sk + SK_KEY, SEED_BYTES);
+    DECLASSIFY(matrix_seed, secret.rho, SEED_BYTES); /* part of the public key */
     memcpy(pk, secret.rho, SEED_BYTES);
     memcpy(sk, secret.rho, SEED_BYTES);
 
@@ -80,7 +81,7 @@ int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory, uint8_
 
     asmloom_wipe(rebuilt + sk_t0(s), s->k * T0_BYTES);
     asmloom_wipe(memory, secret_polys(s) * sizeof *memory);
-    if (malformed) {
+    if (is_malformed(malformed)) {
         memset(pk, 0, pk_bytes(s));
         return ASMLOOM_ERROR_SECRET_KEY;
     }

@@ -1,6 +1,7 @@
 #include "mldsa_sign.h"
 
 #include "mldsa_hints.h"
+#include "mldsa_leakage.h"
 
 typedef struct {
     const scheme *s;
@@ -66,25 +67,21 @@ static const int16_t *multiply_secret(const signer *state, small_poly *out, cons
     return out[index].c;
 }
 
-/* Each polynomial is checked as soon as it is made, and r0, which fails more often, before z.
- * Which polynomial fails may leak; which coefficient does not. */
-static int norms_hold(const signer *state) {
+/* Each polynomial is checked as soon as it is made, and r0, which fails more often, before z. */
+static uint32_t norms_fail(const signer *state) {
     const scheme *s = state->s;
     const sign_memory *m = &state->memory;
     const uint8_t *s1 = state->key->secrets, *s2 = s1 + s1_bytes(s);
+    uint32_t failed = 0;
 
-    for (size_t i = 0; i < s->k; i++) {
-        if (s->check_r0(m->w[i].c, multiply_secret(state, m->cs2, s2, i))) {
-            return 0;
-        }
+    for (size_t i = 0; i < s->k && !ends_early(failed); i++) {
+        failed |= s->check_r0(m->w[i].c, multiply_secret(state, m->cs2, s2, i));
     }
-    for (size_t j = 0; j < s->l; j++) {
+    for (size_t j = 0; j < s->l && !ends_early(failed); j++) {
         const uint8_t *y = asmloom_mask(&state->masks, state->attempt, j);
-        if (s->check_z(y, multiply_secret(state, m->cs1, s1, j))) {
-            return 0;
-        }
+        failed |= s->check_z(y, multiply_secret(state, m->cs1, s1, j));
     }
-    return 1;
+    return failed;
 }
 
 static int t0_is_sparse(const signer *state) {
@@ -107,8 +104,8 @@ static const poly *multiply_t0(const signer *state, size_t row) {
     return multiply_by_ntt(state, &m->y[T0_HAT]);
 }
 
-/* Nearly every attempt that gets here succeeds, so t0 is touched about once. */
-static int hints_hold(const signer *state) {
+/* With early exits, nearly every attempt that gets here succeeds: t0 is touched about once. */
+static uint32_t hints_fail(const signer *state) {
     const scheme *s = state->s;
     const sign_memory *m = &state->memory;
     uint32_t too_large = 0;
@@ -120,7 +117,7 @@ static int hints_hold(const signer *state) {
         too_large |= s->make_hint(m->hints + i * HINT_BYTES, m->w[i].c, m->w1 + i * s->w1_bytes,
                                   m->cs2[i].c, multiply_t0(state, i)->c);
     }
-    return !(too_large | (asmloom_count_hints(s, m->hints) > s->omega));
+    return too_large | asmloom_too_many_hints(s, m->hints);
 }
 
 static int attempt_succeeds(signer *state) {
@@ -129,7 +126,8 @@ static int attempt_succeeds(signer *state) {
     if (!state->s->cs.kernel) {
         transform_challenge(state);
     }
-    return norms_hold(state) && hints_hold(state);
+    const uint32_t failed = norms_fail(state);
+    return !ends_early(failed) && !is_rejected(failed | hints_fail(state));
 }
 
 static void encode(const signer *state, uint8_t *sig) {
@@ -140,6 +138,7 @@ static void encode(const signer *state, uint8_t *sig) {
         s->pack_z(sig + s->c_tilde_bytes + j * s->z_bytes,
                   asmloom_mask(&state->masks, state->attempt, j), state->memory.cs1[j].c);
     }
+    DECLASSIFY(accepted_hints, state->memory.hints, s->k * HINT_BYTES); /* in the signature */
     asmloom_pack_hints(s, sig + sig_hints(s), state->memory.hints);
 }
 

@@ -1,5 +1,7 @@
 #include "mldsa_signing_key.h"
 
+#include "mldsa_leakage.h"
+
 /* An expanded key is k rows of A | t0, the header, then s1 and s2. */
 static size_t header_offset(const scheme *s) {
     return s->k * (s->l + 1) * sizeof(poly);
@@ -40,7 +42,7 @@ int asmloom_open_packed_key(signing_key *key, keccak_queue *queue, const scheme 
     uint32_t malformed = prepare_secrets(s, secrets, s1, s->l, &scratch);
     malformed |= prepare_secrets(s, (uint8_t *)secrets + s1_bytes(s), s2, s->k, &scratch);
     asmloom_wipe(&scratch, sizeof scratch);
-    return malformed ? ASMLOOM_ERROR_SECRET_KEY : 0;
+    return is_malformed(malformed) ? ASMLOOM_ERROR_SECRET_KEY : 0;
 }
 
 int asmloom_open_expanded_key(signing_key *key, const scheme *s, const void *expanded) {

@@ -1,5 +1,5 @@
 /* The recipes of targets/common/recipes.toml in C: no branch or division on a secret. */
-#include "mldsa_bits.h"
+#include "mldsa_leakage.h"
 
 /* Negative if |x| >= bound. */
 static inline int32_t margin(int32_t x, int32_t bound) {
@@ -48,7 +48,8 @@ static inline uint32_t twin_bounded(int32_t *out, const uint8_t *block, int32_t 
     for (size_t i = 0; i < 272; i++) {
         const int32_t x = block[i / 2] >> 4 * (i % 2) & 15;
         out[count] = eta == 2 ? 2 - x + (x * 13 >> 6) * 5 : 4 - x;
-        count += sign_bit(x - (eta == 2 ? 15 : 9));
+        /* Which candidates are rejected says nothing of those that are kept. */
+        count += REVEALED(sampler_acceptance, sign_bit(x - (eta == 2 ? 15 : 9)));
     }
     return count;
 }

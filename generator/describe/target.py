@@ -24,6 +24,7 @@ class Library(Table):
     """How the ML-DSA library multiplies the challenge by each part of a key, and fills lanes."""
 
     memory: Literal["fast", "small"] = "fast"
+    leakage: Literal["default", "strict"] = "default"
     # Bytes of stack that are zeroed below a function that had secrets, if not the driver's default.
     wiped_stack: PositiveInt | None = None
     cs: PerSet = "sparse"
@@ -33,6 +34,8 @@ class Library(Table):
     scalar_jobs: Literal["any", "remainder"] = "any"
 
     def method(self, product: str, parameter_set: str) -> str:
+        if self.leakage == "strict" and self.memory == "fast" and product != "ct1":
+            return "ntt"  # the windows of a sparse product give the challenge's signs away
         choice, default = getattr(self, product), Library.model_fields[product].default
         return str(choice if isinstance(choice, str) else choice.get(parameter_set, default))
 
@@ -92,9 +95,25 @@ def load_variants(target: Target) -> list[Target]:
     for variant in variants:
         if variant.machine is None or variant.settings.library is None:
             target.document.refuse(("variants",), f"{variant.name} is not a library for one core")
+        if is_strict(variant) and not is_strict(target):
+            target.document.refuse(
+                ("variants",), f'{variant.name} is strict; set library.leakage = "strict" here too'
+            )
     if variants and target.machine:
         target.document.refuse(("core",), "a target with variants has no core; leave one out")
-    return variants
+    return [as_variant_of(target, variant) for variant in variants]
+
+
+def is_strict(target: Target) -> bool:
+    return (target.settings.library or Library()).leakage == "strict"
+
+
+def as_variant_of(target: Target, variant: Target) -> Target:
+    """Whichever variant runs, the leakage policy is the target's."""
+    if not is_strict(target):
+        return variant
+    library = (variant.settings.library or Library()).model_copy(update={"leakage": "strict"})
+    return replace(variant, settings=variant.settings.model_copy(update={"library": library}))
 
 
 def _target_files(workspace: Workspace) -> dict[str, Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..contract import Contract
 from ..describe.arithmetic import Ring
-from ..describe.target import Library, Target
+from ..describe.target import Library, Target, is_strict
 from ..formula import centered
 from ..plan.keccak_constants import ROUND_CONSTANTS
 from ..render.templates import templates_for
@@ -80,6 +80,7 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
     powers = (pow(ring.zeta, int(f"{node:08b}"[::-1], 2), Q) for node in range(256))
     values = {
         "target": target.name,
+        "strict": is_strict(target),
         "backends": backends,
         "schemes": schemes,
         "functions": list(functions.values()),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..describe.target import Target, load_target
+from ..describe.target import Target, as_variant_of, load_target
 from ..emit import Scheduled
 from ..files import PACKAGE, Workspace, read_text
 from ..generate import Generated
@@ -40,7 +40,8 @@ def library_bundle(target: Target, parts: Sequence[Generated], sets: Sets = None
         for p in parts
     ]
     if target.settings.variants:
-        variants.append(Variant(load_target("portable", Workspace(PACKAGE)), PREFIX, {}))
+        fallback = as_variant_of(target, load_target("portable", Workspace(PACKAGE)))
+        variants.append(Variant(fallback, PREFIX, {}))
     chain = [PACKAGE / "lib" / "chain.toml"] * bool(target.settings.library)
     sources = {path.name: read_text(path) for path in driver_sources(target) + chain}
     sources |= backend_files(target, variants, sets)

@@ -1,50 +1,47 @@
 #include "mldsa_challenge.h"
 
-#include "mldsa_bits.h"
 #include "mldsa_hash.h"
+#include "mldsa_leakage.h"
 
 void asmloom_sample_in_ball(challenge *c, scratch *memory, const scheme *s,
                             const uint8_t *c_tilde) {
-    int16_t *dense = memory->narrow.cs.c;
+    int16_t *term_at = memory->narrow.cs.c;
     sponge *xof = &memory->narrow.spare.xof;
-    uint8_t signs[8], place = 0;
 
     asmloom_hash_start(xof, c_tilde, s->c_tilde_bytes);
     asmloom_sponge_pad(xof);
-    squeeze(xof, signs, sizeof signs);
-    memset(dense, 0, sizeof(small_poly));
+    squeeze(xof, c->signs, sizeof c->signs);
+    memset(term_at, -1, sizeof(small_poly));
     for (size_t term = 0; term < s->tau; term++) {
-        const size_t top = N - s->tau + term;
+        const uint8_t top = (uint8_t)(N - s->tau + term);
+        uint8_t *place = &c->positions[term];
         do {
-            squeeze(xof, &place, 1);
-        } while (place > top);
-        dense[top] = dense[place];
-        dense[place] = signs[term / 8] >> term % 8 & 1 ? -1 : 1;
-    }
-
-    size_t positive = 0, negative = s->tau;
-    for (size_t i = 0; i < N; i++) {
-        if (dense[i]) {
-            c->positions[dense[i] > 0 ? positive++ : --negative] = (uint8_t)i;
+            squeeze(xof, place, 1);
+            /* A challenge is a hash of w1, which depends on the mask and not on s1 or s2. */
+            DECLASSIFY(challenge_places, place, 1);
+        } while (*place > top);
+        if (term_at[*place] >= 0) {
+            c->positions[term_at[*place]] = top;
         }
+        term_at[top] = term_at[*place];
+        term_at[*place] = (int16_t)term;
     }
-    c->positive = (uint8_t)positive;
     c->terms = (uint8_t)s->tau;
 }
 
 void asmloom_challenge_poly(small_poly *out, const challenge *c) {
     memset(out, 0, sizeof *out);
     for (size_t term = 0; term < c->terms; term++) {
-        out->c[c->positions[term]] = term < c->positive ? 1 : -1;
+        out->c[c->positions[term]] = (int16_t)with_sign(1, c->signs[term / 8] >> term % 8);
     }
 }
 
-/* Adds x^(first + position) * run for each position. As x^256 = -1, bit 8 is the sign. */
+/* Adds x^(first + position) * run for at most 32 terms. As x^256 = -1, bit 8 flips the sign. */
 static void add_run(int32_t *restrict sum, const int32_t *restrict run, size_t first,
-                    const uint8_t *position, const uint8_t *end) {
-    for (; position != end; position++) {
+                    const uint8_t *position, const uint8_t *end, uint32_t signs) {
+    for (; position != end; position++, signs >>= 1) {
         const size_t power = first + *position;
-        const int32_t sign = 1 - (int32_t)(power >> 7 & 2);
+        const int32_t sign = 1 - 2 * (int32_t)opaque((signs ^ (uint32_t)power >> 8) & 1);
         int32_t *out = sum + power % N;
 #pragma GCC unroll 8
         for (size_t i = 0; i < SCHOOLBOOK_RUN; i++) {
@@ -54,7 +51,7 @@ static void add_run(int32_t *restrict sum, const int32_t *restrict run, size_t f
 }
 
 void asmloom_add_product(scratch *memory, const challenge *c, const packed_poly *p) {
-    const uint8_t *first_negative = c->positions + c->positive;
+    const uint8_t *middle = c->positions + 32;
     int32_t *sum = memory->wide.c, run[SCHOOLBOOK_RUN];
     bit_reader in = {p->fields, 0, 0};
 
@@ -63,8 +60,9 @@ void asmloom_add_product(scratch *memory, const challenge *c, const packed_poly 
         for (size_t i = 0; i < SCHOOLBOOK_RUN; i++) {
             run[i] = (p->offset - read_bits(&in, p->bits)) * p->factor;
         }
-        add_run(sum, run, first, c->positions, first_negative);
-        add_run(sum, run, first + N, first_negative, c->positions + c->terms);
+        add_run(sum, run, first, c->positions, middle, (uint32_t)load64(c->signs));
+        add_run(sum, run, first, middle, c->positions + c->terms,
+                (uint32_t)(load64(c->signs) >> 32));
     }
     for (size_t i = 0; i < SCHOOLBOOK_RUN; i++) {
         sum[i] -= sum[N + i];

@@ -4,11 +4,10 @@
 
 #include "mldsa_scratch.h"
 
-/* Where the terms are: first those that are 1, then those that are -1.
- * Positions become addresses: the challenge is public, also that of a rejected attempt. */
+/* Positions become addresses. Signs do not, so that the strict policy can keep them secret. */
 typedef struct challenge {
-    uint8_t positions[MAX_TAU];
-    uint8_t positive, terms;
+    uint8_t positions[MAX_TAU], terms;
+    uint8_t signs[8]; /* a bit for each term, set if it is -1 */
 } challenge;
 
 /* A polynomial whose coefficients are (offset - field) * factor. */

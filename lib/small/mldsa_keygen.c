@@ -1,6 +1,6 @@
 #include "mldsa_keygen.h"
 
-#include "mldsa_bits.h"
+#include "mldsa_leakage.h"
 
 #ifndef ASMLOOM_VERIFY_ONLY
 
@@ -14,6 +14,7 @@ static void sample_secrets(const scheme *s, keygen_memory *memory, uint8_t *sk,
     absorb(xof, dimensions, DIMENSION_BYTES);
     asmloom_sponge_pad(xof);
     squeeze(xof, sk, SEED_BYTES);
+    DECLASSIFY(matrix_seed, sk, SEED_BYTES); /* part of the public key */
     squeeze(xof, memory->secrets.seed, HASH_BYTES);
     squeeze(xof, sk + SK_KEY, SEED_BYTES);
 
@@ -21,7 +22,9 @@ static void sample_secrets(const scheme *s, keygen_memory *memory, uint8_t *sk,
         asmloom_expansion_start(xof, memory->secrets.seed, HASH_BYTES, i);
         for (size_t filled = 0; filled < N;) {
             squeeze(xof, memory->secrets.block, SHAKE256_RATE);
-            filled += s->sample_eta(memory->secrets.sampled + filled, memory->secrets.block);
+            /* How many candidates are rejected says nothing of those that are kept. */
+            filled += REVEALED(sampler_count, s->sample_eta(memory->secrets.sampled + filled,
+                                                            memory->secrets.block));
         }
         s->pack_eta(sk + SK_S1 + i * s->eta_bytes, memory->secrets.sampled);
     }
@@ -73,7 +76,7 @@ void asmloom_keygen(const scheme *s, keygen_memory *memory, uint8_t *pk, uint8_t
 }
 
 int asmloom_derive_pk(const scheme *s, keygen_memory *memory, uint8_t *pk, const uint8_t *sk) {
-    if (complete_keys(s, memory, pk, sk, NULL)) {
+    if (is_malformed(complete_keys(s, memory, pk, sk, NULL))) {
         memset(pk, 0, pk_bytes(s));
         return ASMLOOM_ERROR_SECRET_KEY;
     }

@@ -6,8 +6,8 @@
  */
 #include "mldsa_sign.h"
 
-#include "mldsa_bits.h"
 #include "mldsa_hints.h"
+#include "mldsa_leakage.h"
 
 #ifndef ASMLOOM_VERIFY_ONLY
 
@@ -68,20 +68,22 @@ static const int16_t *multiply_secret(signer *state, size_t index) {
     return state->memory.narrow.cs.c;
 }
 
-/* Replaces w0 by r0. Which polynomial fails may leak; which coefficient does not. */
-static int r0_holds(signer *state) {
+/* Replaces w0 by r0. */
+static uint32_t r0_fails(signer *state) {
     const scheme *s = state->s;
     uint8_t *r0 = state->memory.narrow.spare.packed;
+    uint32_t failed = 0;
 
     for (size_t i = 0; i < s->k; i++) {
         const int16_t *cs2 = multiply_secret(state, s->l + i);
-        if (s->check_r0_packed(low_part(state, i), cs2)) {
-            return 0;
+        failed |= s->check_r0_packed(low_part(state, i), cs2);
+        if (ends_early(failed)) {
+            return 1;
         }
         s->pack_z(r0, low_part(state, i), cs2);
         memcpy(low_part(state, i), r0, s->z_bytes);
     }
-    return 1;
+    return failed;
 }
 
 /* Replaces w by the hints. Nonzero if they fail. */
@@ -98,33 +100,36 @@ static uint32_t make_hints(signer *state) {
                                          memory->wide.c);
         memcpy(hints(state) + i * HINT_BYTES, memory->wide.hints, HINT_BYTES);
     }
-    return too_large | (asmloom_count_hints(s, hints(state)) > s->omega);
+    return too_large | asmloom_too_many_hints(s, hints(state));
 }
 
-static int z_holds(signer *state, size_t nonce) {
+static uint32_t z_fails(signer *state, size_t nonce) {
     const scheme *s = state->s;
     uint8_t *y = response(state, s->l);
+    uint32_t failed = 0;
 
     for (size_t j = 0; j < s->l; j++) {
         const int16_t *cs1 = multiply_secret(state, j);
         expand_mask(state, &state->memory.narrow.spare.xof, y, nonce + j);
-        if (s->check_z(y, cs1)) {
-            return 0;
+        failed |= s->check_z(y, cs1);
+        if (ends_early(failed)) {
+            return 1;
         }
         s->pack_z(response(state, j), y, cs1);
     }
-    return 1;
+    return failed;
 }
 
 /* The hints come before z, to make room for it. Their verdict is secret until z has passed. */
 static int attempt_succeeds(signer *state, uint8_t *c_tilde, size_t nonce) {
     commit(state, c_tilde, nonce);
     asmloom_sample_in_ball(&state->c, &state->memory, state->s, c_tilde);
-    if (!r0_holds(state)) {
+    uint32_t failed = r0_fails(state);
+    if (ends_early(failed)) {
         return 0;
     }
-    const volatile uint32_t hints_fail = make_hints(state);
-    return z_holds(state, nonce) && !hints_fail;
+    failed |= make_hints(state);
+    return !is_rejected(failed | z_fails(state, nonce));
 }
 
 uint32_t asmloom_secrets_malformed(const scheme *s, poly *memory, const uint8_t *sk) {
@@ -132,7 +137,7 @@ uint32_t asmloom_secrets_malformed(const scheme *s, poly *memory, const uint8_t 
     for (size_t i = 0; i < s->l + s->k; i++) {
         malformed |= s->unpack_eta(memory->c, sk + SK_S1 + i * s->eta_bytes);
     }
-    return malformed;
+    return (uint32_t)is_malformed(malformed);
 }
 
 static int sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd) {
@@ -160,6 +165,7 @@ static int sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rn
     for (size_t nonce = 0; nonce < MAX_ATTEMPTS * s->l; nonce += s->l) {
         if (attempt_succeeds(state, sig, nonce)) {
             memcpy(sig + s->c_tilde_bytes, response(state, 0), s->l * s->z_bytes);
+            DECLASSIFY(accepted_hints, hints(state), s->k * HINT_BYTES); /* in the signature */
             asmloom_pack_hints(s, sig + sig_hints(s), hints(state));
             return 0;
         }

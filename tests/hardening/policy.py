@@ -1,0 +1,20 @@
+"""The declassifications that each build may make."""
+
+ALWAYS = {
+    "matrix_seed",
+    "sampler_count",
+    "malformed_key",
+    "challenge_places",
+    "rejection",
+    "accepted_hints",
+}
+REASONS = ALWAYS | {"sampler_acceptance", "challenge_signs", "failed_check"}
+
+
+def reasons_of(flavour):
+    reasons = set(ALWAYS)
+    if flavour.target == "portable":
+        reasons.add("sampler_acceptance")
+    if flavour.leakage != "strict":
+        reasons |= {"failed_check"} if flavour.memory else {"failed_check", "challenge_signs"}
+    return reasons
