@@ -129,34 +129,46 @@ static size_t spare_lane(const keccak_queue *queue) {
     return spare;
 }
 
-static void exchange(uint64_t *state, uint64_t *interleaved, size_t stride) {
-    for (size_t i = 0; i < KECCAK_WORDS; i++) {
-        const uint64_t word = state[i];
-        state[i] = interleaved[i * stride];
-        interleaved[i * stride] = word;
+static inline void copy_state(uint64_t *to, size_t to_stride, const uint64_t *from, size_t stride) {
+    for (size_t row = 0; row < KECCAK_WORDS; row += 5) {
+        for (size_t i = row; i < row + 5; i++) {
+            to[i * to_stride] = from[i * stride];
+        }
     }
 }
 
-/* If the lane had a job, that waits in the hash's place for one permutation. */
-static void permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
-    const size_t ways = queue->kernels->ways, way = spare_lane(queue);
-    job_stream *waiting = queue->lanes[way].stream;
+/* Returns 0, and permutes nothing, if no job would come along. A job that had the lane waits in
+ * the scalar state, which no other uses without a hybrid kernel. */
+static int permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
+    const size_t way = spare_lane(queue);
+    uint64_t *interleaved = queue->states + way;
+    keccak_lane *lane = &queue->lanes[way];
+    job_stream *waiting = lane->stream, reserved;
 
-    queue->lanes[way].stream = NULL;
-    exchange(state, queue->states + way, ways);
-    queue->kernels->batch(queue->states);
-    deliver_vector_lanes(queue);
-    exchange(state, queue->states + way, ways);
-    queue->lanes[way].stream = waiting;
+    lane->stream = &reserved;
+    const int has_company = fill_vector_lanes(queue, NULL, 0) > 1;
+    lane->stream = NULL;
+    if (has_company) {
+        if (waiting) {
+            copy_state(queue->scalar_state, 1, interleaved, MAX_WAYS);
+        }
+        copy_state(interleaved, MAX_WAYS, state, 1);
+        queue->kernels->batch(queue->states);
+        deliver_vector_lanes(queue);
+        copy_state(state, 1, interleaved, MAX_WAYS);
+        if (waiting) {
+            copy_state(interleaved, MAX_WAYS, queue->scalar_state, 1);
+        }
+    }
+    lane->stream = waiting;
+    return has_company;
 }
 
 void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
     if (queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
         queue->kernels->hybrid(queue->states, state);
         deliver_vector_lanes(queue);
-    } else if (hash_takes_a_lane(queue->kernels) && fill_vector_lanes(queue, NULL, 0)) {
-        permute_in_a_lane(queue, state);
-    } else {
+    } else if (!hash_takes_a_lane(queue->kernels) || !permute_in_a_lane(queue, state)) {
         queue->kernels->single(state);
     }
 }

@@ -51,9 +51,9 @@ typedef struct {
     size_t stream_count;
 } keccak_queue;
 
-/* Without a hybrid kernel, a serial hash takes a vector lane if that leaves the jobs enough. */
+/* The widest kernels, if they are wide and have no hybrid, give a serial hash one lane. */
 static inline int hash_takes_a_lane(const keccak_kernels *kernels) {
-    return MAX_WAYS >= 4 && !kernels->hybrid && kernels->ways >= 4;
+    return MAX_WAYS >= 4 && !kernels->hybrid && kernels->ways == MAX_WAYS;
 }
 
 INTERNAL void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels);

@@ -46,7 +46,10 @@ def _multiply_add(low: int, m: State, d: Operand, a: Operand, b: Operand) -> Non
         product = bits.mul(
             *[bits.zext(bits.zext(x, _IFMA_BITS), low + _IFMA_BITS) for x in factors]
         )
-        return bits.add(total, bits.zext(bits.extract(product, low, _IFMA_BITS), 64))
+        term = bits.zext(bits.extract(product, low, _IFMA_BITS), 64)
+        # On its own, the low half owes nothing to where the product was cut.
+        low_half = bits.add(bits.zext(total, 32), bits.zext(term, 32))
+        return bits.concat([low_half, bits.extract(bits.add(total, term), 32, 32)])
 
     m.write_vector(d, lanewise(lane, 64, *map(m.read_vector, (d, a, b))))
 
