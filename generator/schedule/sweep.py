@@ -42,6 +42,7 @@ class _Walk:
         self._problem, self._solver = problem, solver
         self.schedule, self._timeline = start, Timeline.of(problem, start)
         self._random, self._size = random.Random(), float(FIRST)
+        self._slowdown = 1.0  # solvers go by the clock, which a busy machine shares out
 
     @property
     def score(self) -> tuple[float, ...]:
@@ -56,8 +57,14 @@ class _Walk:
             start = done if direction > 0 else max(0, count - done - size)
             window = self._timeline.window(start, size)
             weights = {number: direction * self._random.randint(0, 3) for number in window.times}
-            inside = self._solver.reorder(window, weights, min(window_seconds, deadline - began))
-            growth = 1.1 if time.monotonic() - began < window_seconds else 0.93
+            allowed, used = (
+                min(window_seconds * self._slowdown, deadline - began),
+                time.process_time(),
+            )
+            inside = self._solver.reorder(window, weights, allowed)
+            taken, used = time.monotonic() - began, time.process_time() - used
+            self._slowdown += (max(1, taken / max(used, 1e-3)) - self._slowdown) / 4
+            growth = 1.1 if taken < allowed else 0.93
             self._size = max(SMALLEST, min(self._size * growth, count))
             if inside and inside != list(window.times):
                 self._try(window.spliced(inside))
