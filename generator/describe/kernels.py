@@ -72,6 +72,17 @@ class Basemul(Modular):
     unroll: Unroll = 1
 
 
+class Nussbaumer(Kernel):
+    n: Literal[64, 128, 256] = 256
+    modulus_bits: PositiveInt
+    element_bits: Literal[16, 32] = 32
+    left: Range | None = None
+    right: Range | None = None
+    rows: Literal[4, 8, 16]  # polynomials that a factor is cut into
+    merge: tuple[PositiveInt, ...] = Field(min_length=1)
+    splits: int = Field(default=0, ge=0, le=4)  # of each Toeplitz product into three
+
+
 class KeccakStream(Table):
     state: Literal["memory", "registers"] = "memory"
     rotation: Literal["eager", "lazy"] = "eager"
@@ -130,6 +141,7 @@ KINDS: dict[str, type[Kernel]] = {
     "pointwise": Pointwise,
     "basemul": Basemul,
     "matrices": Matrices,
+    "nussbaumer": Nussbaumer,
     "keccak": Keccak,
     "interleave": Interleave,
     "transpose": Transpose,

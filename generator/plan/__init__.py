@@ -10,6 +10,7 @@ from .interleave import plan_interleave
 from .keccak import plan_keccak
 from .lanewise import plan_lanewise
 from .ntt import plan_ntt
+from .nussbaumer import plan_nussbaumer
 from .pointwise import plan_pointwise
 from .request import Plan, Request
 from .sampling import plan_sample
@@ -21,6 +22,7 @@ _PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
     "pointwise": plan_pointwise,
     "basemul": plan_basemul,
     "matrices": plan_matrices,
+    "nussbaumer": plan_nussbaumer,
     "keccak": plan_keccak,
     "interleave": plan_interleave,
     "transpose": plan_transpose,
