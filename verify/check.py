@@ -9,6 +9,7 @@ from queue import LifoQueue
 
 from .cache import entry_for, recall, remember
 from .contract import Contract, load_contract
+from .execution import run_trials
 from .image import load_image
 from .isa import load_isa
 from .report import Report, VerifyError, all_hold
@@ -81,5 +82,7 @@ def _check(source: Path, contract: Contract, idle: LifoQueue[Worker]) -> Report:
         finally:
             idle.put(worker)
         remember(entry, findings)
+    elif findings[-1].status == "skipped":  # an emulator may have been installed since
+        findings = (*findings[:-1], run_trials(image, contract))
     seconds = time.perf_counter() - start
     return Report(source.stem, all_hold(findings), seconds, recalled is not None, findings)

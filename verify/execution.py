@@ -19,16 +19,21 @@ Choice = Callable[[int, int], int]
 def run_trials(image: Image, contract: Contract, seed: int = 0) -> Finding:
     trials = list(trial_inputs(contract, Random(seed)))
     try:
-        failure = first_failure(image, contract, trials)
+        outcomes = _run(image, contract, trials)
     except CannotRun as reason:
         return Finding("execution", "skipped", f"not run: {reason}")
-    if failure:
+    if failure := _judge(contract, trials, outcomes):
         return Finding("execution", "failed", failure)
-    return Finding("execution", "tested", f"{len(trials)} random and extreme inputs")
+    where = f", in {outcomes[0].emulator}" if outcomes[0].emulator else ""
+    return Finding("execution", "tested", f"{len(trials)} random and extreme inputs{where}")
 
 
 def first_failure(image: Image, contract: Contract, trials: list[Inputs]) -> str | None:
     """Describes the first of these inputs on which the running code breaks its contract."""
+    return _judge(contract, trials, _run(image, contract, trials))
+
+
+def _run(image: Image, contract: Contract, trials: list[Inputs]) -> list[Outcome]:
     calls = [
         [
             argument.pack(inputs[argument.name])
@@ -38,7 +43,10 @@ def first_failure(image: Image, contract: Contract, trials: list[Inputs]) -> str
         ]
         for inputs in trials
     ]
-    outcomes = load_isa(contract.isa).run(image, contract, calls)
+    return load_isa(contract.isa).run(image, contract, calls)
+
+
+def _judge(contract: Contract, trials: list[Inputs], outcomes: list[Outcome]) -> str | None:
     for inputs, outcome in zip(trials, outcomes, strict=False):
         if difference := outcome.fault or _difference(contract, inputs, outcome):
             return f"{difference}, for {_describe(contract, inputs)}"

@@ -21,6 +21,7 @@ class Outcome:
     buffers: tuple[bytes, ...] = ()
     returned: int = 0
     fault: str | None = None
+    emulator: str | None = None  # if one stood in for a processor of the host's own kind
 
 
 class CannotRun(Exception):

@@ -68,6 +68,8 @@ def aarch64(name, cpu):
 WITH_SHA3 = "max,pauth-impdef=on"  # the architected pointer authentication is slow to emulate
 AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
 TARGETS = (Target("portable"), Target("zen3", AVX2), Target("skylake", AVX2), Target("x86_64"))
+# Where the host lacks AVX-512, tests/avx512 runs its share of these in Bochs.
+TARGETS += (Target("icelake", (*AVX2, "avx512vl", "avx512vbmi", "avx512ifma")),)
 TARGETS += (
     aarch64("cortex-a55", "cortex-a53"),  # QEMU 7 has no A55
     aarch64("cortex-a72", "cortex-a72"),

@@ -86,7 +86,7 @@ def _outcome(machine: Bochs, buffers: list[range], returned: int) -> Outcome:
         contents.append(pages[before:][: len(buffer)])
         if (pages[:before] + pages[before + len(buffer) :]).strip(_FILLER):
             fault = f"wrote outside argument {len(contents)}"
-    return Outcome(tuple(contents), returned, fault)
+    return Outcome(tuple(contents), returned, fault, emulator="Bochs")
 
 
 def _failure(status: int) -> Outcome:
