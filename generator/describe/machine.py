@@ -123,6 +123,8 @@ class Isa(Table):
         classes: dict[str, list[str]] = {}
         for form in self.instructions:
             classes.setdefault(form.timing, []).extend(form.mnemonics)
+        for pattern in self.disassembly:
+            classes.setdefault(pattern.timing, ["compiled code"])
         for name, file in self.files.items():
             for timing in file.load, file.store, file.move:
                 classes.setdefault(timing, [f"{name} transfers"])
@@ -146,6 +148,7 @@ class Timing(Table):
     ports: tuple[str, ...] = ()  # for each micro-operation, the ports that can take it
     busy: PositiveInt = 1  # cycles for which each holds its port
     slots: PositiveInt = 1  # of the core's width
+    early: bool = False  # its last register operand is needed a cycle before the others
     source: str = Field(min_length=1)
 
 
@@ -174,6 +177,7 @@ class Core(Table):
     first_slot: tuple[
         str, ...
     ] = ()  # an instruction that takes all these ports must lead its cycle
+    last_slot: str | None = None  # an instruction that takes this port ends its cycle
     variable_time: tuple[str, ...] = ()
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..describe.machine import Machine, Stalls
 from ..schedule.cost import issue_cycles
-from ..schedule.problem import Node, Problem, Slot, Use
+from ..schedule.problem import Edge, Node, Problem, Slot, Use
 from ..schedule.split import cost_of, stalls_of
 from ..schedule.stalls import Issue, stall
 from .trace import Block, Program, Trace
@@ -29,6 +29,7 @@ class Executed:
     addresses: frozenset[str]
     words: int  # that a multiple transfer moves
     writeback: bool
+    last_operand: str
 
 
 class Pricer:
@@ -69,6 +70,7 @@ class Pricer:
             frozenset(re.findall(r"\b[a-z]\w+", place)),
             sum(2 if name[0] == "d" else 1 for name in listed) * (entry.kind == "multiple"),
             writeback="!" in place or "]," in place,
+            last_operand=next((w for w in re.findall(r"\w+", text)[::-1] if w in reads), ""),
         )
 
     def _price_edge(self, before: Block | None, block: Block) -> int:
@@ -110,14 +112,24 @@ class Pricer:
     def _last_issue(self, code: list[Executed]) -> int:
         """In the scheduler's own model of the pipeline. A multiple transfer goes word by word."""
         machine, nodes, slots = self._machine, list[Node](), list[Slot]()
+        writers: dict[str, int] = {}
         for one in code:
+            after = []
+            if machine.core.timings[one.timing].early and one.last_operand in writers:
+                source = writers[one.last_operand]
+                after.append(Edge(source, nodes[source].cost.latency + 1))
             uses = [Use("", 0, "read")] * len(one.reads) + [Use("", 0, "write")] * len(one.writes)
             for _ in range(-(-one.words // machine.core.width) or 1):
                 slots.append(Slot("run", len(nodes), (*one.reads, *one.writes)))
-                nodes.append(Node("", tuple(uses), cost_of(machine, one.timing), None, None, ()))
+                nodes.append(
+                    Node("", tuple(uses), cost_of(machine, one.timing), None, None, (*after,))
+                )
+            writers |= dict.fromkeys(one.writes, len(nodes) - 1)
         core = machine.core
         shape = core.width, core.window, core.first_slot
-        problem = Problem(tuple(nodes), (), (), (), (), None, False, *shape)
+        problem = Problem(
+            tuple(nodes), (), (), (), (), None, False, *shape, last_slot=core.last_slot
+        )
         return max(issue_cycles(problem, slots), default=0)
 
 

@@ -205,7 +205,13 @@ class _Planner:
             f"Order of the transform: {order}.",
         )
         a = Argument(
-            "a", self.elements.type, n, "read-write", input=self.input, output=hull(self.ranges)
+            "a",
+            self.elements.type,
+            n,
+            "read-write",
+            self.kernel.secret,
+            self.input,
+            hull(self.ranges),
         )
         return Contract(summary, function, (a,))
 

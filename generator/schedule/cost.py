@@ -49,6 +49,7 @@ class _Core:
             if problem.first_slot
             else ()
         )
+        self._trailers = {step.cost for step in self._steps if problem.trails(step.cost)}
         self._ready: dict[Place, int] = defaultdict(int)
         self._issued: list[int] = []
         self._cycle = self._slots_used = 0
@@ -81,7 +82,7 @@ class _Core:
             if step.number is not None:
                 ready[step.number] = cycle
             if in_order:
-                self._cycle = cycle
+                self._cycle = cycle + (step.cost in self._trailers)
             self._issued.append(cycle)
         self._cycle += in_order  # nothing issues beside a taken branch, after it
         return self._issued[first:]
@@ -155,8 +156,8 @@ def steady_issue_cycles(problem: Problem, slots: Sequence[Slot]) -> tuple[list[i
 
 
 def leaders_first(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
-    """Schedulers choose cycles. Within each, this puts first what only the first slot can issue."""
-    times, _ = steady_issue_cycles(replace(problem, first_slot=()), slots)
+    """Schedulers choose cycles. Within each, this gives each instruction the slot that it needs."""
+    times, _ = steady_issue_cycles(replace(problem, first_slot=(), last_slot=None), slots)
     ports, ordered = ports_of(problem), list(slots)
     for position in range(1, len(slots)):
         if times[position - 1] == times[position]:
@@ -166,7 +167,7 @@ def leaders_first(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
             tied = (
                 any(edge.source == a.number for edge in edges) or _conflict(a, b) or _conflict(b, a)
             )
-            if problem.leads(b.cost) and not tied:
+            if (problem.leads(b.cost) or problem.trails(a.cost)) and not tied:
                 ordered[position - 1 : position + 1] = second, first
     return tuple(ordered)
 

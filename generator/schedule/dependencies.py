@@ -22,12 +22,15 @@ class Dependencies:
         self._touches: dict[str, list[_Touch]] = defaultdict(list)
         self._flag_readers: dict[int, list[int]] = {}  # by writer, in order
 
-    def add(self, instruction: Instruction, node: Node) -> None:
+    def add(self, instruction: Instruction, node: Node, early: bool = False) -> None:
+        """With `early`, the last operand must be ready a cycle sooner."""
         number = len(self._nodes)
         self._nodes.append(node)
         self._edges.append({})
         if instruction.access and instruction.access.base:
             self._memory(number, instruction.access, instruction.access.base)
+        if early and (writer := self._writer.get(node.uses[-1].value)) is not None:
+            self._order(writer, number, self._nodes[writer].cost.latency + 1)
         self._registers(number)
         if instruction.form.flags in ("read", "modify"):
             self._read_flags(number)

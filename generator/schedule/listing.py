@@ -16,7 +16,7 @@ LOOKAHEADS = (16, 48, 160)
 
 def in_order(problem: Problem, order: Sequence[int], scheduler: str) -> Schedule:
     slots = allocate(problem, order)
-    if problem.first_slot and slots:
+    if (problem.first_slot or problem.last_slot) and slots:
         slots = leaders_first(problem, slots)
     return Schedule(slots, scheduler, cycles(problem, slots))
 

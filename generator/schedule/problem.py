@@ -81,6 +81,7 @@ class Problem:
     window: int
     first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
     stalls: Stalls | None = None
+    last_slot: str | None = None  # what takes this port ends its cycle
 
     @cached_property
     def key(self) -> str:
@@ -100,6 +101,9 @@ class Problem:
 
     def leads(self, cost: Cost) -> bool:
         return bool(self.first_slot) and all((port,) in cost.ports for port in self.first_slot)
+
+    def trails(self, cost: Cost) -> bool:
+        return (self.last_slot,) in cost.ports
 
     def file(self, value: int) -> File:
         return self.files[self.file_of[value]]

@@ -83,9 +83,8 @@ def _problem(
             Use(o.view, (before if o.reads else values)[o.name], o.role)
             for o in instruction.operands
         )
-        dependencies.add(
-            instruction, Node(instruction.text, uses, *_costs(instruction, machine), ())
-        )
+        node = Node(instruction.text, uses, *_costs(instruction, machine), ())
+        dependencies.add(instruction, node, core.timings[instruction.form.timing].early)
 
     reads_flags = block.branch is not None and block.branch.form.flags == "read"
     return Problem(
@@ -107,6 +106,7 @@ def _problem(
         core.window,
         core.first_slot,
         stalls_of(core.stalls) if core.stalls else None,
+        core.last_slot,
     )
 
 

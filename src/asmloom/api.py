@@ -22,6 +22,7 @@ from .generator.export.project import library_project, projects
 from .generator.files import write_files
 from .generator.library.bundle import kernel_bundle, library_bundle, symbols
 from .generator.library.compile import compile_library
+from .generator.measure.modelled import Estimate, model_operations
 from .generator.measure.operations import Timing, time_operations
 from .proof import (
     CheckFailed,
@@ -191,16 +192,20 @@ def build(
 @clear_errors()
 def bench(
     target: Name | None = None, *, profile: bool = False, on_progress: Progress = _quiet
-) -> builtins.list[Timing]:
-    """Builds the library and times its operations on this machine."""
+) -> builtins.list[Timing] | builtins.list[Estimate]:
+    """Builds the library and times its operations here or, for an Arm core elsewhere, by model."""
     loaded = _load(target)
-    if loaded.machine:
+    machine = loaded.machine
+    modelled = machine and machine.isa.disassembly and not host.can_run(machine)
+    if loaded.machine and not modelled:
         host.require_host(loaded.machine)
     parts = _kept(loaded, on_progress)
     library, _ = _built(loaded, parts, Options(), on_progress)
     on_progress("timing")
     with laid_out({}) as folder:
         write_files(folder, library)
+        if modelled:
+            return model_operations(folder, loaded)
         return time_operations(
             folder, loaded.workspace, symbols(loaded, parts) if profile else None
         )

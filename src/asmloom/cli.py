@@ -16,6 +16,7 @@ from typer import Argument, Exit, Option, Typer
 from . import api, display
 from .generator.describe.kernels import SchedulerName
 from .generator.export.options import ApiName, SchemeName
+from .generator.measure.modelled import Estimate
 
 app = Typer(
     help="Generates, schedules and proves assembly for ML-DSA.",
@@ -177,13 +178,15 @@ def bench(
     profile: Annotated[bool, Option("--profile", help="Show where the time goes.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Time the library on this machine."""
+    """Time the library on this machine, or by model for an Arm core that it is not."""
     with _progress() as progress:
         timings = api.bench(target, profile=profile, on_progress=progress)
     if as_json:
         _print_json([asdict(timing) for timing in timings])
+    elif estimates := [result for result in timings if isinstance(result, Estimate)]:
+        display.estimates(estimates, profile)
     else:
-        display.timings(timings)
+        display.timings([result for result in timings if not isinstance(result, Estimate)])
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from .generator.catalogue import Catalogue
 from .generator.host import processor_name
+from .generator.measure.modelled import Estimate
 from .generator.measure.operations import Timing
 from .generator.optimize import Outcome
 from .proof import Verification
@@ -78,6 +79,24 @@ def outcomes(results: Sequence[Outcome]) -> None:
         ticks = [r.ticks_before, r.ticks_after] * measured
         rows.append([r.kernel, r.cycles_before, r.cycles_after, r.bound, *ticks, r.reason])
     table(heads, rows)
+
+
+def estimates(results: Sequence[Estimate], profile: bool) -> None:
+    for result in results if profile else ():
+        total = result.modelled_cycles
+        shares: list[list[str | float]] = [
+            [function, 100 * cycles / total, cycles]
+            for function, cycles in result.profile.items()
+            if cycles >= SMALLEST_SHARE * total
+        ]
+        title = f"ML-DSA-{result.parameter_set} {result.operation}"
+        table(["function", "%", "modelled cycles"], shares, title)
+    rows: list[list[str | float]] = [
+        [r.parameter_set, r.operation, r.modelled_cycles, r.stack_bytes, r.code_bytes]
+        for r in results
+    ]
+    heads = ["ML-DSA", "operation", "modelled cycles", "stack bytes", "code bytes of the set"]
+    table(heads, rows, "Modelled from an emulator's trace, not measured on a board")
 
 
 def timings(results: Sequence[Timing]) -> None:

@@ -22,6 +22,10 @@ class Target:
     launcher: tuple[str, ...] = ()
     platform: str = "posix.c"
 
+    @property
+    def bare_metal(self):
+        return self.platform != "posix.c"
+
     def obstacle(self):
         """Why this host cannot run the target, if it cannot."""
         for tool in (self.compiler[0], *self.launcher[:1]):
@@ -65,6 +69,19 @@ def aarch64(name, cpu):
     return Target(name, compiler=("aarch64-linux-gnu-gcc", "-pthread"), launcher=launcher)
 
 
+def cortex_m(name, cpu, board, *flags):
+    """`asmloom build` gives soft-float code, which `softfp` code can call."""
+    link = ("-nostartfiles", "-Wl,--gc-sections", f"-T{HARNESS / 'mps2.ld'}")
+    quiet = ("-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none")
+    semihosting = ("-semihosting-config", "enable=on,target=native")
+    return Target(
+        name,
+        compiler=("arm-none-eabi-gcc", f"-mcpu={cpu}", "-mthumb", *flags, *link),
+        launcher=("qemu-system-arm", "-M", board, *quiet, *semihosting, "-kernel"),
+        platform="mps2.c",
+    )
+
+
 WITH_SHA3 = "max,pauth-impdef=on"  # the architected pointer authentication is slow to emulate
 AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
 TARGETS = (Target("portable"), Target("zen3", AVX2), Target("skylake", AVX2), Target("x86_64"))
@@ -75,4 +92,9 @@ TARGETS += (
     aarch64("cortex-a72", "cortex-a72"),
     aarch64("apple-m1", WITH_SHA3),
     aarch64("aarch64", WITH_SHA3),
+)
+TARGETS += (
+    cortex_m("cortex-m3", "cortex-m3", "mps2-an385"),
+    cortex_m("cortex-m4", "cortex-m4", "mps2-an386"),
+    cortex_m("cortex-m7", "cortex-m7", "mps2-an500", "-mfloat-abi=softfp"),
 )

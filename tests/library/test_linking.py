@@ -8,10 +8,16 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from library.header import HEADER, PUBLIC
 from library.standard import SETS
+from library.targets import TARGETS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sign-and-verify" / "example.c"
+HOSTED = [target for target in TARGETS if not target.bare_metal]
+with_an_operating_system = pytest.mark.parametrize(
+    "target", HOSTED, ids=lambda target: target.name, indirect=True, scope="session"
+)
 
 
+@with_an_operating_system
 def test_shared_library_exports_exactly_the_header(built):
     with (built / "library" / "libasmloom_mldsa.so").open("rb") as file:
         exported = {
@@ -30,6 +36,7 @@ def test_header_gives_the_sizes_of_the_standard():
         assert sizes == [each.pk_bytes, each.sk_bytes, each.sig_bytes]
 
 
+@with_an_operating_system
 @pytest.mark.parametrize("suffix", ["a", "so"])
 def test_example(target, built, tmp_path, suffix):
     folder, program = built / "library", tmp_path / "example"

@@ -69,6 +69,7 @@ def _sum(state: State, name: str, a: Node, b: Node, sets_flags: bool) -> Node:
         result = bits.add(result, bits.sub(bits.zext(carry, 32), word(subtracts)))
     if sets_flags:
         a, b = state.memory.comparable(a, b) if subtracts else (a, b)
+        less_one = subtracts and not chained and bits.is_const(b, 1)
         b = bits.not_(b) if subtracts else b
 
         def exact(widen: Callable[[Node, int], Node]) -> Node:
@@ -76,6 +77,8 @@ def _sum(state: State, name: str, a: Node, b: Node, sets_flags: bool) -> Node:
 
         _set_sign_and_zero(state, result)
         state.flags["carry"] = lambda: bits.sign(exact(bits.zext))
+        if less_one:  # the idiom for a test against zero, in the form that the provers know
+            state.flags["carry"] = lambda: bits.not_(bits.is_zero(a))
         state.flags["overflow"] = lambda: bits.xor(bits.sign(exact(bits.sext)), bits.sign(result))
     return result
 
