@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..contract import Argument, Contract
 from ..describe.kernels import Keccak, KeccakStream
 from .keccak_constants import ROUNDS
-from .keccak_halves import CONTRACT, PERIOD, Halves
+from .keccak_halves import CONTRACT, Halves
 from .keccak_memory import MemoryStream, twisted_constants
 from .keccak_resident import ResidentStream
 from .keccak_steps import Eager, Lazy
@@ -63,9 +63,8 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
 def _plan_halves(kernel: Keccak, request: Request) -> KeccakPlan:
     if kernel.units != ("scalar",):
         request.refuse("units", 'a 32-bit core has only ["scalar"]; or set portable = true')
-    if (count := kernel.rounds_per_loop) % PERIOD:
-        request.refuse("rounds_per_loop", f"a 32-bit core needs a multiple of {PERIOD}")
     halves = Halves(kernel)
+    count = len(halves.rounds)
     parts = halves.before, halves.rounds, halves.after
     return KeccakPlan("keccak", CONTRACT, (halves.table,), *parts, ROUNDS // count, 8 * count)
 

@@ -7,6 +7,7 @@ instruction next reads the word.
 
 from collections.abc import Iterator
 from itertools import pairwise, product
+from math import lcm
 from typing import NamedTuple
 
 from ..contract import Argument, Contract
@@ -65,7 +66,7 @@ class Halves:
     """The steps of a loop over the rounds, and the table of round constants that they need."""
 
     def __init__(self, kernel: Keccak) -> None:
-        self._laziness, self._count = kernel.lazy_rounds, kernel.rounds_per_loop
+        self._laziness, self._count = kernel.lazy_rounds, lcm(kernel.rounds_per_loop, PERIOD)
         self._steps, self._rows = Steps(), _half_rows()
         self._places = {word: number for number, word in enumerate(WORDS)}
         self._pending = dict.fromkeys(WORDS, 0)
