@@ -1,0 +1,81 @@
+"""AVX-512 kernels are proved and run, wrong ones are refused, and the hot ones fill their ports."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from avx512.costs import ports_bound
+from verify.mutation import plan, try_mutant
+
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.files import write_files
+from asmloom.generator.pipeline import schedule_kernel, stored_files
+from asmloom.generator.schedule.listing import unscheduled
+from asmloom.generator.schedule.search import OVERRIDE, Job, improve
+from asmloom.verify import check_file, check_folder
+
+ICELAKE = Path(__file__).parents[2] / "out" / "icelake"
+PLANS = load_target(Path(__file__).with_name("plans.toml"))
+HOT = ["ntt", "ntt_small", "inverse_ntt", "keccak", "keccak_batch", "dot_4", "dot_7", "cs_44"]
+
+
+def assert_proved_and_run(report, runner):
+    assert report.passed, report.findings
+    execution = report.findings[-1]
+    assert execution.status == "tested", report.kernel
+    assert execution.detail.endswith("in Bochs") == (runner == "in-bochs"), report.kernel
+
+
+def test_every_kernel_is_proved_and_run(runner):
+    for report in check_folder(ICELAKE):
+        assert_proved_and_run(report, runner)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name in ("fields", "keccak_in_memory")))
+        for name in PLANS.kernels
+    ],
+)
+def test_other_plans_are_proved_and_run(runner, tmp_path, monkeypatch, name):
+    monkeypatch.setenv(OVERRIDE, "list")
+    kernel = schedule_kernel(PLANS, name)
+    write_files(tmp_path, stored_files(PLANS, kernel))
+    assert_proved_and_run(*check_folder(tmp_path), runner)
+    if name == "spilt_masks":
+        assert "kmovq        [rsp" in (tmp_path / "spilt_masks.S").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("solver", ["cp-sat", "slothy"])
+def test_solvers_allocate_masks(solver):
+    problems = schedule_kernel(load_target("icelake"), "candidates_tail").problems
+    (problem,) = (problem for problem in problems if problem.nodes)
+    start = unscheduled(problem)
+    worse = replace(start, cycles=start.cycles + 10)  # so that any valid answer is kept
+    (result,) = improve([Job(problem, worse)], solver, 30)
+    assert result.schedule.scheduler == solver
+    assert "k1" in {register for slot in result.schedule.slots for register in slot.registers}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("source", "seed"), plan(ICELAKE, 24, seed=0), ids=lambda x: Path(x).stem)
+def test_mutant_does_not_survive(runner, source, seed):
+    fate, description = try_mutant(source, seed)
+    assert fate != "SURVIVED", description
+
+
+def test_a_wrong_mask_is_refused_by_the_proof(tmp_path):
+    """The first vector would then take sixteen candidates, and not eight."""
+    text = (ICELAKE / "sample_uniform.S").read_text(encoding="utf-8")
+    assert text.count(", 0xff\n") == 1
+    source = tmp_path / "sample_uniform.S"
+    source.write_text(text.replace(", 0xff\n", ", 0xffff\n"), encoding="utf-8")
+    report = check_file(source, ICELAKE / "sample_uniform.contract.toml")
+    assert {f.property: f.status for f in report.findings}["function"] == "failed"
+
+
+@pytest.mark.parametrize("name", HOT)
+def test_modelled_within_a_tenth_of_the_port_bound(name):
+    kernel = schedule_kernel(load_target("icelake"), name)
+    assert kernel.cycles <= 1.1 * ports_bound(kernel)
