@@ -62,6 +62,8 @@ class Pattern(Table):
 
     pattern: str
     timing: str
+    # Of its first registers, where Capstone cannot be trusted to know. The others are read.
+    roles: tuple[Role, ...] | None = None
     kind: Literal["load", "store", "indexed-store", "multiple", "branch", "predicate"] | None = None
 
 
@@ -209,7 +211,7 @@ def _isa_document(workspace: Workspace, naming: Document, key: str, *children: P
     whole = document.over(base)
     lists = {
         key: [*document.data.get(key, ()), *base.data.get(key, ())]
-        for key in ("instructions", "fusions")
+        for key in ("instructions", "fusions", "disassembly")
     }
     return replace(whole, data={**whole.data, **lists})
 

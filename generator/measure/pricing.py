@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 from ..describe.machine import Machine, Stalls
@@ -15,6 +15,7 @@ from ..schedule.stalls import Issue, stall
 from .trace import Block, Program, Trace
 
 CONTEXT = 48  # instructions of the block before, which may still be in the pipeline
+_FLAGS = frozenset({"nzcv"})
 _TRANSFERS = ("load", "store", "indexed-store")
 
 
@@ -35,6 +36,12 @@ class Executed:
 class Pricer:
     def __init__(self, program: Program, machine: Machine) -> None:
         self._program, self._machine = program, machine
+        isa = machine.isa
+        self._registers = {
+            isa.spell(name, register): register
+            for name, view in isa.views.items()
+            for register in isa.files[view.file].registers
+        }
         self._decoded, self._edge = cache(self._decode), cache(self._price_edge)
 
     def by_function(self, trace: Trace, watched: Trace | None = None) -> Counter[str]:
@@ -56,6 +63,12 @@ class Pricer:
         text = f"{found.mnemonic} {found.op_str}"
         entry = next(e for e in self._machine.isa.disassembly if re.match(e.pattern, text))
         reads, writes = (frozenset(map(found.reg_name, some)) for some in found.regs_access())
+        if entry.roles is not None:
+            names = re.findall(r"\b[a-z]\d+\b", found.op_str)
+            whole = [self._registers.get(name, name) for name in names]
+            roles = list(zip(whole, chain(entry.roles, repeat("read")), strict=False))
+            reads = reads & _FLAGS | {name for name, role in roles if role != "write"}
+            writes = writes & _FLAGS | {name for name, role in roles if role != "read"}
         data, _, place = found.op_str.partition("[")
         listed = re.findall(r"\b[a-z]\w+", data.rpartition("{")[2])
         if entry.kind == "multiple" and not place:

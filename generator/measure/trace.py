@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import capstone
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import SymbolTableSection
 from unicorn import Uc, UcError, arm64_const, arm_const, unicorn_const
 
@@ -89,6 +90,12 @@ class Program:
             loaded = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
             contents = [(section["sh_addr"], section.data()) for section in loaded]
             self.code_bytes: int = sum(s["sh_size"] for s in loaded if s["sh_type"] != "SHT_NOBITS")
+            indirect = [
+                (entry["r_offset"], entry["r_addend"])
+                for section in loaded
+                if isinstance(section, RelocationSection)
+                for entry in section.iter_relocations()
+            ]
             table = elf.get_section_by_name(".symtab")
             assert isinstance(table, SymbolTableSection)
             self.functions: dict[str, Block] = {
@@ -104,6 +111,10 @@ class Program:
             self.core.mem_write(address, data)
         self.core.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + 2 * _PAGE + _BUFFER_BYTES)
         self._free = _BUFFERS
+        # Start-up code would choose the C library's memcpy; with no features known, the plain one.
+        for slot, chooser in indirect:
+            chosen = self._run(chooser, (0,), "the C library")
+            self.core.mem_write(slot, chosen.to_bytes(processor.word_bytes, "little"))
 
     def buffer(self, data: bytes) -> int:
         """The aligned address of a copy."""
@@ -136,18 +147,22 @@ class Program:
         if alignment:
             both = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
             hooks.append(core.hook_add(both, access))
-        self._prepare(arguments)
         try:
-            core.emu_start(self.functions[function].address | self._processor.mode_bit, _RETURN)
-        except UcError as error:
-            raise InputError(f"{function} crashed in the emulator: {error}") from None
+            trace.result = self._run(self.functions[function].address, arguments, function) % 2**32
         finally:
             for hook in hooks:
                 core.hook_del(hook)
         stack = core.mem_read(_STACK_TOP - _STACK_BYTES, _STACK_BYTES)
         trace.stack_bytes = len(stack.lstrip(_PAINT))
-        trace.result = core.reg_read(self._processor.arguments[0]) % 2**32
         return trace
+
+    def _run(self, address: int, arguments: tuple[int, ...], name: str) -> int:
+        self._prepare(arguments)
+        try:
+            self.core.emu_start(address | self._processor.mode_bit, _RETURN)
+        except UcError as error:
+            raise InputError(f"{name} crashed in the emulator: {error}") from None
+        return int(self.core.reg_read(self._processor.arguments[0]))
 
     def _prepare(self, arguments: tuple[int, ...]) -> None:
         core, processor = self.core, self._processor

@@ -61,7 +61,7 @@ def slothy_cycles(trace):
         for register in (*instruction.args_out, *instruction.args_in_out):
             writers[register] = instruction, start
         cycle, used = start, used + 1 if start == cycle else 1
-    return cycle
+    return cycle + (used > 0)
 
 
 def _parse(line):

@@ -1,0 +1,56 @@
+"""Modelled figures of the stored AArch64 schedules. Run it to print those in docs/neon.md."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from neon.second_opinions import executed, llvm_mca_cycles, slothy_cycles
+
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.pipeline import schedule_kernel
+from asmloom.generator.schedule.cost import cycles, lower_bound
+from asmloom.generator.schedule.listing import list_schedule, unscheduled
+
+OUT = Path(__file__).parents[2] / "out"
+HOT = ("keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8")
+HOT += ("cs_44", "cs_65", "cs_87", "sample_uniform")
+
+
+class Loop(NamedTuple):
+    problem: object
+    solved: float
+    bound: float
+
+
+def loops(kernel):
+    scheduled = schedule_kernel(load_target("cortex-a55"), kernel)
+    pairs = zip(scheduled.problems, scheduled.schedules, strict=True)
+    return [Loop(p, cycles(p, s.slots), lower_bound(p)) for p, s in pairs if p.is_loop]
+
+
+def product_costs(core, parameter_set):
+    """For one polynomial of s: by PSPM, and by NTT with both factors already transformed."""
+    target = load_target(core)
+    kernels = f"cs_{parameter_set}", "dot_1", "inverse_ntt"
+    sparse, *transformed = (schedule_kernel(target, kernel).cycles for kernel in kernels)
+    return sparse, sum(transformed)
+
+
+def main():
+    for kernel in HOT:
+        for problem, solved, bound in loops(kernel):
+            before = unscheduled(problem).cycles, list_schedule(problem).cycles
+            cells = " | ".join(f"{figure:g}" for figure in (*before, solved, bound))
+            print(f"| `{kernel}` | {cells} | {solved / bound - 1:.1%} |")
+    for kernel in "ntt", "inverse_ntt":
+        trace = executed(OUT / "cortex-a55" / f"{kernel}.S")
+        own = schedule_kernel(load_target("cortex-a55"), kernel).cycles
+        print(f"| `{kernel}` | {own:g} | {slothy_cycles(trace)} | {llvm_mca_cycles(trace)} |")
+    for parameter_set in 44, 65, 87:
+        sparse, transformed = product_costs("cortex-a72", parameter_set)
+        print(
+            f"| {parameter_set} | {sparse:.0f} | {transformed:.0f} | {sparse / transformed:.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Which kernels the aarch64 library runs on each emulated processor."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from elftools.elf.elffile import ELFFile
+from library.targets import WITH_SHA3
+
+import asmloom
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "sign-and-verify" / "example.c"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dispatch")
+    asmloom.build("aarch64", folder)
+    link = ["-static", "-I", folder, EXAMPLE, folder / "libasmloom_mldsa.a"]
+    subprocess.run(["aarch64-linux-gnu-gcc", *link, "-o", folder / "example"], check=True)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("processor", "variant"),
+    [(WITH_SHA3, "apple_m1"), ("cortex-a53", "cortex_a55"), ("cortex-a76", "cortex_a72")],
+)
+def test_dispatch(built, tmp_path, processor, variant):
+    log = tmp_path / "translated"
+    command = ["qemu-aarch64", "-cpu", processor, "-d", "in_asm", "-D", log, built / "example"]
+    assert "Accepted" in subprocess.check_output(command, text=True)
+    assert set(re.findall(r"IN: asmloom_(\w+?)_inverse_ntt", log.read_text())) == {variant}
+
+
+def test_every_object_keeps_bti_on(built):
+    link = ["-shared", "-nostdlib", "-Wl,-z,force-bti,--fatal-warnings,--whole-archive"]
+    command = ["aarch64-linux-gnu-gcc", *link, built / "libasmloom_mldsa.a", "-o", "bti.so"]
+    subprocess.run(command, check=True)
+    with Path("bti.so").open("rb") as file:
+        assert ELFFile(file).get_section_by_name(".note.gnu.property")
