@@ -1,8 +1,10 @@
 """Searches for better schedules within a budget, and stores those that are better and proved."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .describe.kernels import SchedulerName
 from .describe.target import Target
@@ -17,21 +19,24 @@ from .schedule import store
 from .schedule.cost import cycles, lower_bound
 from .schedule.listing import list_schedule, rank
 from .schedule.problem import MEASURED, Schedule
-from .schedule.search import Job, improve, overridden
+from .schedule.search import Job, Result, improve, overridden
+from .workers import Workers
 
 Accept = Callable[[dict[str, str]], bool]
 SHORTEST_TURN, SHORTEST_MEASURED_TURN = 3.0, 8.0  # seconds
 LONGEST_TURN = 120.0  # and so the most work that a kill can lose
 SOLVER_SHARE = 0.15  # of a measured turn
 CONFIRMING_SECONDS = 1.0
+LATE_SECONDS = 3.0  # past the budget, before a cluster's answers are given up
+NO_TURN = "the budget ran out before its turn"
 
 
 @dataclass(frozen=True)
 class Outcome:
     kernel: str
-    cycles_before: float  # modelled, for one call
-    cycles_after: float
-    bound: float
+    cycles_before: float | None  # modelled, for one call
+    cycles_after: float | None
+    bound: float | None
     ticks_before: float | None  # measured
     ticks_after: float | None
     replaced: bool
@@ -46,6 +51,7 @@ def optimize(
     *,
     scheduler: SchedulerName | None = None,
     measure: bool = False,
+    cluster: Workers | None = None,
     on_progress: Callable[[str], None] | None = None,
 ) -> list[Outcome]:
     """`accept` is given a kernel's files, and says whether they are proved."""
@@ -56,19 +62,55 @@ def optimize(
     if measure:
         require_host(machine)
     tell = on_progress or (lambda _: None)
-    searches = [_Search(target, name, accept, scheduler, measure) for name in dict.fromkeys(names)]
+    searches: dict[str, _Search] = {}
+    for name in dict.fromkeys(names):
+        if not searches or time.monotonic() < deadline:
+            tell(f"{name}: reading its schedule")
+            searches[name] = _Search(target, name, accept, scheduler, measure)
 
     shortest = min(SHORTEST_MEASURED_TURN if measure else SHORTEST_TURN, seconds / 2)
+    together = cluster.count if cluster else 1
+    for group, turn in _turns([*searches.values()], together, shortest, deadline):
+        tell(f"{', '.join(search.name for search in group)}: searching for {turn:.0f} s")
+        if cluster:
+            _take_turns_on(cluster, group, turn, deadline)
+        else:
+            group[0].take_turn(turn)
+        for search in group:
+            tell(f"{search.name}: {search.outcome.reason}")
+    unread = (None, None, None, None, None, False, NO_TURN)
+    return [
+        searches[name].outcome if name in searches else Outcome(name, *unread)
+        for name in dict.fromkeys(names)
+    ]
+
+
+def _turns(
+    searches: Sequence["_Search"], together: int, shortest: float, deadline: float
+) -> Iterator[tuple[Sequence["_Search"], float]]:
+    """Shares the time that is left by what there is to gain."""
     while queue := sorted((s for s in searches if s.weight), key=lambda s: -s.weight):
         weights = [search.weight for search in queue]
-        for index, search in enumerate(queue):
+        for start in range(0, len(queue), together):
             if (left := deadline - time.monotonic()) <= shortest:
-                return [search.outcome for search in searches]
-            turn = min(max(left * weights[index] / sum(weights[index:]), shortest), LONGEST_TURN)
-            tell(f"{search.name}: searching for {turn:.0f} s")
-            search.take_turn(turn)
-            tell(f"{search.name}: {search.outcome.reason}")
-    return [search.outcome for search in searches]
+                return
+            share = sum(weights[start : start + together]) / sum(weights[start:])
+            yield queue[start : start + together], min(max(left * share, shortest), LONGEST_TURN)
+
+
+def _take_turns_on(
+    cluster: Workers, group: Sequence["_Search"], seconds: float, deadline: float
+) -> None:
+    """The cluster only solves. What it finds is proved and stored here."""
+    seconds -= min(seconds / 2, sum(search.proving_seconds for search in group) or seconds / 10)
+    began, futures = time.monotonic(), [cluster.submit(search.solver(seconds)) for search in group]
+    wait(futures, deadline + LATE_SECONDS - time.monotonic())
+    gave_up = time.monotonic() - began < seconds * 0.9
+    for search, future in zip(group, futures, strict=True):
+        if future.done() and not future.cancelled() and not future.exception():
+            search.conclude(future.result(), gave_up)
+        else:
+            search.abandon("the cluster gave no answer")
 
 
 class _Search:
@@ -89,11 +131,11 @@ class _Search:
         quick = replace(target, kernels={name: own.model_copy(update={"scheduler": "list"})})
         self._kernel = _rescored(schedule_kernel(quick, name))
         self._bounds = [lower_bound(problem) for problem in self._kernel.problems]
-        self._finished, self._proving_seconds = False, 0.0
+        self._finished, self.proving_seconds = False, 0.0
         before = self._kernel.cycles
         self.outcome = Outcome(name, before, before, self._kernel.bound, None, None, False, "")
         if self.weight:
-            self._note("the budget ran out before its turn")
+            self._note(NO_TURN)
         elif any(schedule.measured for schedule in self._kernel.schedules):
             self._note("chosen by measurement, which only a measurement can overrule")
         else:
@@ -110,15 +152,26 @@ class _Search:
 
     def take_turn(self, seconds: float) -> None:
         began = time.monotonic()
-        seconds -= min(seconds / 2, self._proving_seconds or seconds / 10)
+        seconds -= min(seconds / 2, self.proving_seconds or seconds / 10)
         if self._measure:
-            solved = self._solved(seconds * SOLVER_SHARE)
+            solved = self._solved(self.solver(seconds * SOLVER_SHARE)())
             deadline = began + seconds - CONFIRMING_SECONDS
             self._offer(fastest(self._target, [self._kernel, solved], deadline))
         else:
-            solved = self._solved(seconds)
-            self._finished = time.monotonic() - began < seconds * 0.9  # the solver gave up
-            self._offer(solved)
+            results = self.solver(seconds)()
+            self.conclude(results, gave_up=time.monotonic() - began < seconds * 0.9)
+
+    def solver(self, seconds: float) -> Callable[[], list[Result]]:
+        """A call that can run anywhere."""
+        return partial(_solve, self._jobs(), self._scheduler, seconds)
+
+    def conclude(self, results: Sequence[Result], gave_up: bool) -> None:
+        self._finished = gave_up
+        self._offer(self._solved(results))
+
+    def abandon(self, reason: str) -> None:
+        self._finished = True
+        self._note(reason)
 
     def _jobs(self) -> list[Job]:
         """A block that was chosen by measurement counts for nothing in a run that only models."""
@@ -129,13 +182,7 @@ class _Search:
             for problem, start, block in blocks
         ]
 
-    def _solved(self, seconds: float) -> Scheduled:
-        deadline = time.monotonic() + seconds
-        jobs = [
-            replace(job, start=min(job.start, list_schedule(job.problem), key=rank))
-            for job in self._jobs()
-        ]
-        results = improve(jobs, self._scheduler, deadline - time.monotonic())
+    def _solved(self, results: Sequence[Result]) -> Scheduled:
         self._bounds = [max(b, r.bound) for b, r in zip(self._bounds, results, strict=True)]
         return _with(self._kernel, (result.schedule for result in results))
 
@@ -189,7 +236,7 @@ class _Search:
     def _proved(self, kernel: Scheduled) -> bool:
         began = time.monotonic()
         accepted = self._accept(kernel_files(self._target, kernel))
-        self._proving_seconds = time.monotonic() - began
+        self.proving_seconds = time.monotonic() - began
         if not accepted:
             self._finished = True
             self._note("a better schedule was not accepted by the check", always=True)
@@ -218,6 +265,12 @@ class _Search:
 class _Winner:
     kernel: Scheduled
     verdict: Verdict | None
+
+
+def _solve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> list[Result]:
+    deadline = time.monotonic() + seconds
+    jobs = [replace(j, start=min(j.start, list_schedule(j.problem), key=rank)) for j in jobs]
+    return improve(jobs, scheduler, deadline - time.monotonic())
 
 
 def _with(kernel: Scheduled, schedules: Iterable[Schedule]) -> Scheduled:

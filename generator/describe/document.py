@@ -46,6 +46,10 @@ class Document:
             raise InputError(
                 f"{path}: format = {version!r}: this asmloom reads format {FORMAT}; upgrade it"
             )
+        return Document.of(path, data)
+
+    @staticmethod
+    def of(path: Path, data: Mapping[str, Any]) -> "Document":
         return Document(path, data, dict.fromkeys(_keys(data), path))
 
     def over(self, base: "Document") -> "Document":

@@ -9,19 +9,23 @@ from .api import (
     export,
     generate,
     list,
-    optimize,
     verify,
 )
+from .tuning import adopt, explore, init, optimize, show
 
 __all__ = [
     "CheckFailed",
     "InputError",
+    "adopt",
     "bench",
     "build",
     "check",
+    "explore",
     "export",
     "generate",
+    "init",
     "list",
     "optimize",
+    "show",
     "verify",
 ]

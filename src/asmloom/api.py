@@ -5,16 +5,14 @@
 """
 
 import builtins
-from collections.abc import Callable, Sequence
-from os import PathLike
+from collections.abc import Sequence
 from pathlib import Path
 
+from .arguments import Name, Progress, load, quiet
 from .generator import generate as generation
 from .generator import host
-from .generator import optimize as search
 from .generator.catalogue import Catalogue, catalogue
-from .generator.describe.kernels import SchedulerName
-from .generator.describe.target import Target, load_target
+from .generator.describe.target import Target
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.export.options import ApiName, Options, SchemeName
@@ -36,19 +34,6 @@ from .proof import (
 )
 
 __all__ = ["CheckFailed", "InputError"]
-
-Name = str | PathLike[str]
-Progress = Callable[[str], None]
-
-
-def _quiet(_line: str) -> None:
-    pass
-
-
-def _load(target: Name | None) -> Target:
-    if target is None:
-        return host.host_target()
-    return load_target(target if isinstance(target, str) else Path(target))
 
 
 def _generated(
@@ -75,51 +60,24 @@ def list() -> Catalogue:
 
 
 @clear_errors()
-def generate(target: Name | None = None, *, on_progress: Progress = _quiet) -> tuple[Path, ...]:
+def generate(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[Path, ...]:
     """Writes out/TARGET/, and returns the assembly files."""
-    parts = _generated(_load(target), on_progress)
+    parts = _generated(load(target), on_progress)
     for part in parts:
         generation.store(part, only_new=False)
     return tuple(part.folder / f"{kernel.name}.S" for part in parts for kernel in part.kernels)
 
 
 @clear_errors()
-def check(target: Name | None = None, *, on_progress: Progress = _quiet) -> tuple[str, ...]:
+def check(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[str, ...]:
     """How out/TARGET/ differs from a fresh generation: empty if it does not."""
-    parts = _generated(_load(target), on_progress)
+    parts = _generated(load(target), on_progress)
     return tuple(line for part in parts for line in generation.differences(part))
 
 
 @clear_errors()
-def optimize(
-    target: Name | None = None,
-    *,
-    kernels: Sequence[str] = (),
-    seconds: float = 600,
-    scheduler: SchedulerName | None = None,
-    measure: bool = False,
-    on_progress: Progress = _quiet,
-) -> tuple[search.Outcome, ...]:
-    """Searches for better schedules, and stores those that are cheaper and proved."""
-    loaded = _load(target)
-    if loaded.settings.variants:
-        names = " or ".join(loaded.settings.variants)
-        raise InputError(f"{loaded.name} only chooses between targets; optimize {names}")
-    outcomes = search.optimize(
-        loaded,
-        generation.select(loaded, kernels),
-        seconds,
-        lambda files: verify_files(files, _quiet).passed,
-        scheduler=scheduler,
-        measure=measure,
-        on_progress=on_progress,
-    )
-    return tuple(outcomes)
-
-
-@clear_errors()
 def verify(
-    target: Name | None = None, *, contract: Name | None = None, on_progress: Progress = _quiet
+    target: Name | None = None, *, contract: Name | None = None, on_progress: Progress = quiet
 ) -> Verification:
     """Checks a target, an exported folder, or an assembly or object file with its contract."""
     if target is not None and (contract or Path(target).suffix in (".S", ".s", ".o")):
@@ -129,7 +87,7 @@ def verify(
         return verify_file(Path(target), Path(contract or beside))
     if target is not None and Path(target).is_dir():
         return verify_export(Path(target), on_progress)
-    loaded = _load(target)
+    loaded = load(target)
     bundle = library_bundle if loaded.settings.library else kernel_bundle
     return verify_files(bundle(loaded, _kept(loaded, on_progress)), on_progress)
 
@@ -144,13 +102,13 @@ def export(
     api: ApiName | None = None,
     scheme: SchemeName = "ml-dsa",
     force: bool = False,
-    on_progress: Progress = _quiet,
+    on_progress: Progress = quiet,
 ) -> Verification:
     """Writes a verified folder that `cc -c *.c *.S` builds, or raises CheckFailed.
 
     Only with `force` does it replace a file that is not as an earlier export left it.
     """
-    loaded, options = _load(target), Options.checked(prefix, api, scheme)
+    loaded, options = load(target), Options.checked(prefix, api, scheme)
     parts = _kept(loaded, on_progress, kernels)
     folders, proofs = {}, []
     for project in projects(loaded, parts, options, only_kernels=bool(kernels)):
@@ -180,10 +138,10 @@ def build(
     prefix: str | None = None,
     api: ApiName | None = None,
     scheme: SchemeName = "ml-dsa",
-    on_progress: Progress = _quiet,
+    on_progress: Progress = quiet,
 ) -> Verification:
     """Generates, verifies and builds libasmloom_mldsa, or raises CheckFailed."""
-    loaded, options = _load(target), Options.checked(prefix, api, scheme)
+    loaded, options = load(target), Options.checked(prefix, api, scheme)
     library, verification = _built(loaded, _kept(loaded, on_progress), options, on_progress)
     write_files(Path(output), library)
     return verification
@@ -191,10 +149,10 @@ def build(
 
 @clear_errors()
 def bench(
-    target: Name | None = None, *, profile: bool = False, on_progress: Progress = _quiet
+    target: Name | None = None, *, profile: bool = False, on_progress: Progress = quiet
 ) -> builtins.list[Timing] | builtins.list[Estimate]:
     """Builds the library and times its operations here or, for an Arm core elsewhere, by model."""
-    loaded = _load(target)
+    loaded = load(target)
     machine = loaded.machine
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)
     if loaded.machine and not modelled:

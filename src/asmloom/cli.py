@@ -1,22 +1,16 @@
 """The command line. Exit status: 0 good, 1 a check failed, 2 bad input or a missing tool."""
 
-import json
-import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
-from rich.text import Text
 from typer import Argument, Exit, Option, Typer
 
-from . import api, display
-from .generator.describe.kernels import SchedulerName
+from . import api, display, tuning_cli
 from .generator.export.options import ApiName, SchemeName
 from .generator.measure.modelled import Estimate
+from .options import AnyTarget, Json, Kernels, print_json, progress_line
 
 app = Typer(
     help="Generates, schedules and proves assembly for ML-DSA.",
@@ -26,33 +20,10 @@ app = Typer(
     rich_markup_mode=None,
 )
 
-_TARGET_HELP = "A shipped target's name or a TOML file."
-AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
-Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
 Prefix = Annotated[str | None, Option(help="Start every symbol with this instead of asmloom_.")]
 Api = Annotated[ApiName | None, Option("--api", help="Add another library's interface.")]
 Scheme = Annotated[SchemeName, Option(help="FIPS 204, or its predecessor for existing keys.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-
-
-@contextmanager
-def _progress() -> Iterator[api.Progress]:
-    with Console(stderr=True).status("") as status:
-        yield lambda line: status.update(Text(line))
-
-
-def _print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
-
-
-def _seconds(budget: str) -> float:
-    match = re.fullmatch(r"(\d*\.?\d+) *(s|m|min|h|)", budget.strip().lower())
-    if not match or not float(match[1]):
-        raise api.InputError(
-            f"--budget {budget!r}: write a time above zero, such as 30s, 10m or 1h"
-        )
-    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
 
 
 @app.command("list")
@@ -60,7 +31,7 @@ def list_everything(as_json: Json = False) -> None:
     """Show targets, cores, kernels and multiplications."""
     found = api.list()
     if as_json:
-        _print_json(asdict(found))
+        print_json(asdict(found))
     else:
         display.catalogue(found)
 
@@ -68,35 +39,10 @@ def list_everything(as_json: Json = False) -> None:
 @app.command()
 def generate(target: AnyTarget = None) -> None:
     """Write the assembly to out/TARGET/."""
-    with _progress() as progress:
+    with progress_line() as progress:
         paths = api.generate(target, on_progress=progress)
     folders = " and ".join(dict.fromkeys(str(path.parent) for path in paths))
     print(f"{len(paths)} kernels in {folders}" if paths else "this target has no assembly")
-
-
-@app.command()
-def optimize(
-    target: AnyTarget = None,
-    kernel: Kernels = None,
-    budget: Annotated[str, Option(help="How long to search: 30s, 10m, 1h.")] = "10m",
-    scheduler: Annotated[SchedulerName | None, Option(help="Use only this one.")] = None,
-    measure: Annotated[bool, Option("--measure", help="Choose by timing on this core.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Search for better schedules, and store those that are proved."""
-    with _progress() as progress:
-        outcomes = api.optimize(
-            target,
-            kernels=kernel or (),
-            seconds=_seconds(budget),
-            scheduler=scheduler,
-            measure=measure,
-            on_progress=progress,
-        )
-    if as_json:
-        _print_json([asdict(outcome) for outcome in outcomes])
-    else:
-        display.outcomes(outcomes)
 
 
 @app.command()
@@ -106,10 +52,10 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Prove assembly against its contract."""
-    with _progress() as progress:
+    with progress_line() as progress:
         result = api.verify(target, contract=contract, on_progress=progress)
     if as_json:
-        _print_json({"passed": result.passed, **asdict(result)})
+        print_json({"passed": result.passed, **asdict(result)})
     else:
         display.verification(result)
     if not result.passed:
@@ -125,7 +71,7 @@ def build(
     scheme: Scheme = "ml-dsa",
 ) -> None:
     """Generate, verify and build libasmloom_mldsa."""
-    with _progress() as progress:
+    with progress_line() as progress:
         result = api.build(
             target, output, prefix=prefix, api=interface, scheme=scheme, on_progress=progress
         )
@@ -143,7 +89,7 @@ def export(
     force: Annotated[bool, Option("--force", help="Replace files that you changed.")] = False,
 ) -> None:
     """Write verified sources for another project."""
-    with _progress() as progress:
+    with progress_line() as progress:
         result = api.export(
             target,
             output,
@@ -160,10 +106,10 @@ def export(
 @app.command()
 def check(target: AnyTarget = None, as_json: Json = False) -> None:
     """Compare out/TARGET/ with a fresh generation."""
-    with _progress() as progress:
+    with progress_line() as progress:
         differences = api.check(target, on_progress=progress)
     if as_json:
-        _print_json({"passed": not differences, "differences": differences})
+        print_json({"passed": not differences, "differences": differences})
     elif differences:
         print(*differences, "run `asmloom generate` to renew them", sep="\n", file=sys.stderr)
     else:
@@ -179,14 +125,17 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time the library on this machine, or by model for an Arm core that it is not."""
-    with _progress() as progress:
+    with progress_line() as progress:
         timings = api.bench(target, profile=profile, on_progress=progress)
     if as_json:
-        _print_json([asdict(timing) for timing in timings])
+        print_json([asdict(timing) for timing in timings])
     elif estimates := [result for result in timings if isinstance(result, Estimate)]:
         display.estimates(estimates, profile)
     else:
         display.timings([result for result in timings if not isinstance(result, Estimate)])
+
+
+app.add_typer(tuning_cli.app)
 
 
 def main() -> None:

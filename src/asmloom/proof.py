@@ -101,6 +101,13 @@ def verify_files(files: Mapping[str, str], on_progress: Callable[[str], None]) -
         return verify_folder(folder, on_progress)
 
 
+def faults(files: Mapping[str, str]) -> list[str]:
+    """Why files are not proved, in a form that other processes can call."""
+    with clear_errors():
+        verification = verify_files(files, lambda _: None)
+    return [] if verification.passed else verification.failures or ["it was not proved"]
+
+
 def require_proof(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:
     if not (verification := verify_files(files, on_progress)).passed:
         raise CheckFailed(verification)

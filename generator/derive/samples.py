@@ -1,0 +1,137 @@
+"""Instructions that can stand for each timing class, taken from the kernels that a target has."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, product
+
+from ..describe.machine import Isa
+from ..describe.target import Target
+from ..errors import InputError
+from ..library.slots import generated_kernels
+from ..pipeline import machine_of, render_kernel
+from ..render.program import Instruction, parse_instruction
+from ..render.templates import templates_for
+
+MOST_CANDIDATES = 40
+_MEMORY = re.compile(r"(?<=[ ,])(?:\w+ ptr )?\[[^\]]*\]")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Of one timing class, the likeliest first. Only an assembler can say which of them exist."""
+
+    candidates: tuple[Instruction, ...]
+    used: bool  # by some kernel
+
+
+def samples_of(target: Target) -> dict[str, Samples]:
+    """What kernels run most often; then that without its memory operand; then guesses."""
+    isa, seen = machine_of(target).isa, _by_frequency(target)
+    found: dict[str, dict[str, Instruction]] = defaultdict(dict)
+    for instruction in (*seen, *_parsed(isa, chain(_in_registers(isa, seen), _guesses(isa, seen)))):
+        if timing := timing_of(instruction, isa):
+            found[timing].setdefault(_shape(instruction), instruction)
+    used = {timing_of(instruction, isa) or instruction.form.timing for instruction in seen}
+    plain = _plain_transfers(target)
+
+    def ranked(timing: str) -> tuple[Instruction, ...]:
+        others_last = sorted(
+            found[timing].values(), key=lambda i: i.text.split()[0] != plain.get(timing)
+        )
+        return tuple(others_last[:MOST_CANDIDATES])
+
+    return {timing: Samples(ranked(timing), timing in used) for timing in isa.timing_classes}
+
+
+def timing_of(instruction: Instruction, isa: Isa) -> str | None:
+    """None if it takes the time of two classes, as arithmetic on memory does."""
+    form, access = instruction.form, instruction.access
+    if access is None or form.access == "included":
+        return form.timing
+    data = [operand.view for operand in instruction.operands if operand.role != "address"]
+    if form.access == "added" or not data:
+        return None
+    file = isa.files[isa.views[data[0]].file]
+    return file.load if access.loads else file.store
+
+
+def spelt(instruction: Instruction, isa: Isa, register: Callable[[int, str], str]) -> str:
+    """`register` is given each operand's position and file."""
+    names = (
+        isa.spell(operand.view, register(position, isa.views[operand.view].file))
+        for position, operand in enumerate(instruction.operands)
+    )
+    return instruction.text.format(*names)
+
+
+def _by_frequency(target: Target) -> list[Instruction]:
+    """One of each shape. Those that read nothing go last, as processors take short cuts there."""
+    counts: Counter[str] = Counter()
+    examples: dict[str, Instruction] = {}
+    for name in generated_kernels(target):
+        for block in render_kernel(target, name)[1].blocks:
+            for instruction in (*block.instructions, *filter(None, [block.branch])):
+                counts[shape := _shape(instruction)] += block.repeats
+                examples[shape] = min(examples.get(shape, instruction), instruction, key=_distance)
+    ranked = [examples[shape] for shape, _ in counts.most_common()]
+    return sorted(ranked, key=lambda one: not any(operand.reads for operand in one.operands))
+
+
+def _distance(instruction: Instruction) -> int:
+    return abs(instruction.access.offset or 0) if instruction.access else 0
+
+
+def _shape(instruction: Instruction) -> str:
+    """Without the names of registers and labels, or the values of numbers."""
+    text = instruction.text.format(*(operand.view for operand in instruction.operands))
+    return re.sub(r"\.L\w+|(?: [+-] |, #|#| )-?(?:0x[\da-f]+|\d+)", "", text)
+
+
+def _in_registers(isa: Isa, seen: Sequence[Instruction]) -> Iterator[str]:
+    for instruction in seen:
+        if instruction.access:
+            # The data's own view first, so that a move stays a move.
+            own = [operand.view for operand in instruction.operands if operand.role != "address"]
+            for view in dict.fromkeys([*own, *isa.views]):
+                yield _MEMORY.sub(f"{view}<memory>", str(instruction))
+
+
+def _guesses(isa: Isa, seen: Sequence[Instruction]) -> Iterator[str]:
+    """Each mnemonic on registers of one view, or with the operands of other instructions."""
+    tails: dict[int, dict[str, str]] = defaultdict(dict)
+    for one in seen:
+        shape, tail = _shape(one).partition(" ")[2], str(one).partition(" ")[2]
+        tails[len(one.form.operands)].setdefault(shape, tail)
+    memory = isa.address.format(base="scalar<base>", offset=0)
+    for form in (form for form in isa.instructions if not form.branch):
+        for mnemonic, view in product(form.mnemonics, isa.views):
+            roles = enumerate(form.operands)
+            operands = ["1" if role == "none" else f"{view}<r{n}>" for n, role in roles]
+            yield f"{mnemonic} {', '.join(operands)}"
+            if form.access == "alone" and len(operands) == 2:
+                yield from (
+                    f"{mnemonic} {operands[0]}, {memory}",
+                    f"{mnemonic} {memory}, {operands[1]}",
+                )
+        yield from (f"{form.mnemonics[0]} {tail}" for tail in tails[len(form.operands)].values())
+
+
+def _plain_transfers(target: Target) -> dict[str, str]:
+    """For the classes of loads and stores, the mnemonic that does nothing besides."""
+    isa, mnemonics = machine_of(target).isa, dict[str, str]()
+    frame = partial(templates_for(target.workspace, isa).macro, "frame")
+    for name, file in reversed(isa.files.items()):
+        first = file.registers[0]
+        mnemonics[file.load] = frame("reload", name, first, 0).split()[0]
+        mnemonics[file.store] = frame("spill", name, first, 0).split()[0]
+    return mnemonics
+
+
+def _parsed(isa: Isa, lines: Iterator[str]) -> Iterator[Instruction]:
+    for line in lines:
+        with suppress(InputError):
+            yield parse_instruction(line, isa)

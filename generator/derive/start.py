@@ -1,0 +1,144 @@
+"""Chooses the target that a new core starts from, and writes the new core's two files."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..describe.machine import Core
+from ..describe.target import Target, load_target
+from ..errors import InputError, suggest
+from ..files import PACKAGE, Workspace, write_files
+from ..host import can_run
+from ..pipeline import machine_of
+from ..render.templates import templates_for
+from .derived import Derived
+from .host import from_host, measure
+from .llvm import from_llvm
+
+Progress = Callable[[str], None]
+OTHER_ORDER = 100  # cycles of latency that count as much as being in order or not
+
+
+@dataclass(frozen=True)
+class NewCore:
+    target: Path
+    model: Path
+    extends: str  # the target whose plans it starts with
+    warnings: tuple[str, ...]
+
+
+def start_core(
+    name: str,
+    workspace: Workspace,
+    on_progress: Progress,
+    *,
+    core: str | None,
+    cpu: str | None,
+    isa: str | None,
+    on_host: bool,
+) -> NewCore:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", name, re.ASCII) or name.lower().endswith(".toml"):
+        raise InputError(f"{name!r} cannot name a core; use letters, digits and -, such as my-core")
+    if cpu and on_host:
+        raise InputError("--from-llvm and --from-host exclude each other; leave one out")
+    if not (core or cpu or on_host):
+        raise InputError(
+            "say where to start: --from CORE, --from-llvm CPU --isa ISA, or --from-host"
+        )
+    if cpu and not (isa or core):
+        raise InputError(f"--from-llvm {cpu} needs --isa; {suggest('', _isas(_shipped()))}")
+    target, model = Path(f"{name}.toml"), Path("models", "cores", f"{name}.toml")
+    _require_new(workspace, target, model)
+
+    bases = _bases(workspace, core, isa, on_host)
+    if cpu:
+        derived = from_llvm(cpu, bases[0], on_progress)
+        base = _nearest(bases, derived.core, "llvm")
+    elif on_host:
+        measured = measure(bases[0], on_progress)
+        base = _nearest(bases, from_host(measured, bases[0]).core, "measured")
+        derived = from_host(measured, base)
+    else:
+        base, machine = bases[0], machine_of(bases[0])
+        copy = machine.core.model_copy(update={"description": f"A copy of {machine.name}"})
+        derived = Derived(copy, f"--from {machine.name}")
+
+    texts = _texts(name, derived, base, workspace)
+    write_files(workspace.root, {str(target): texts[0], str(model): texts[1]})
+    warnings = derived.warnings
+    if name.lower() in Workspace(PACKAGE).toml_files("targets"):
+        warnings += (f"in this folder, {name} now means your core, not the one that ships",)
+    return NewCore(workspace.root / target, workspace.root / model, base.name, warnings)
+
+
+def _require_new(workspace: Workspace, target: Path, model: Path) -> None:
+    """Names are found whatever their case, so no case of them may be taken."""
+    for wanted in target, "targets" / target, model:
+        for path in (workspace.root / wanted.parent).glob("*.toml"):
+            if path.name.lower() == wanted.name.lower():
+                raise InputError(f"{path} exists; choose another name, or remove it first")
+
+
+def _shipped() -> list[Target]:
+    """The libraries for one core, each core's own first."""
+    packaged = Workspace(PACKAGE)
+    targets = [load_target(name, packaged) for name in packaged.toml_files("targets")]
+    libraries = [target for target in targets if target.machine and target.settings.library]
+    return sorted(libraries, key=lambda target: target.name != machine_of(target).name)
+
+
+def _isas(targets: Sequence[Target]) -> set[str]:
+    return {machine_of(target).core.isa for target in targets}
+
+
+def _bases(workspace: Workspace, core: str | None, isa: str | None, on_host: bool) -> list[Target]:
+    """The targets that could lend their plans. All have one instruction set."""
+    if core:
+        if core.lower() not in (cores := workspace.toml_files("models/cores")):
+            raise InputError(f"unknown core {core!r}; {suggest(core, cores)}")
+        candidates = [load_target(core, workspace)]
+        if machine_of(candidates[0]).name.lower() != core.lower():
+            raise InputError(f"the target {core} is for another core; name that one")
+    else:
+        candidates = _shipped()
+    if isa and isa.lower() not in _isas(candidates):
+        raise InputError(f"--isa {isa!r} does not fit; {suggest(isa, _isas(candidates))}")
+    if on_host and not (isa or core):
+        runnable = [machine for machine in map(machine_of, candidates) if can_run(machine)]
+        if not runnable:
+            raise InputError("this machine runs none of the instruction sets; use --from-llvm")
+        isa = max(runnable, key=lambda machine: len(machine.core.features)).core.isa
+    return [t for t in candidates if not isa or machine_of(t).core.isa == isa.lower()]
+
+
+def _nearest(bases: Sequence[Target], core: Core, source: str) -> Target:
+    """By the latencies from that source and, where LLVM says it, by being in order or not."""
+    known = {name: t.latency for name, t in core.timings.items() if t.source == source}
+
+    def distance(base: Target) -> int:
+        other = machine_of(base).core
+        gaps = (abs(latency - other.timings[name].latency) for name, latency in known.items())
+        differs = source == "llvm" and bool(core.window) != bool(other.window)
+        return sum(gaps) + OTHER_ORDER * differs
+
+    return min(bases, key=distance)
+
+
+def _texts(name: str, derived: Derived, base: Target, workspace: Workspace) -> tuple[str, str]:
+    machine, templates = machine_of(base), templates_for(workspace)
+    # Tuning for the old core would mislead a compiler, and dispatch knows only shipped cores.
+    flags = tuple(flag for flag in machine.core.compiler_flags if not flag.startswith("-mtune"))
+    core = derived.core.model_copy(update={"compiler_flags": flags, "prefers": ()})
+    values = {"name": name, "derived": derived, "base": base, "isa": machine.isa, "toml": _toml}
+    keys = core.model_dump(exclude_defaults=True)
+    return templates.render("target.toml", **values), templates.render(
+        "core.toml", keys=keys, **values
+    )
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{key} = {_toml(inner)}" for key, inner in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False)

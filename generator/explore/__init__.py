@@ -1,0 +1,1 @@
+"""Sweeps one kernel's options, and adopts the best into its target."""

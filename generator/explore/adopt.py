@@ -1,0 +1,72 @@
+"""Makes a sweep's point the target's own: its keys in the target's file, its schedule in out/."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable
+
+from ..describe.target import Target
+from ..errors import InputError
+from ..files import locked, read_text, write_files
+from ..generate import Generated, store
+from ..pipeline import schedule_kernel
+from ..schedule.store import SUFFIX
+from .evaluate import Faults, why_unfit
+from .results import read_results
+from .variants import Choices, varied
+
+
+def adopt(target: Target, name: str, number: int, folder: Path, faults: Faults) -> Path:
+    """Returns the file that it changed. A shipped target gets one in the user's folder."""
+    sweep = read_results(folder)
+    if (sweep.target, sweep.kernel) != (target.name, name):
+        raise InputError(f"{folder} holds a sweep of {sweep.target}'s {sweep.kernel}; name those")
+    if not 0 <= number < len(sweep.points):
+        raise InputError(f"there is no point {number}; choose from 0 to {len(sweep.points) - 1}")
+    if (point := sweep.points[number]).status != "proved":
+        raise InputError(f"point {number} is {point.status} ({point.reason}); choose another")
+
+    # An earlier adoption may have changed keys that this point leaves as they were.
+    choices = sweep.points[0].choices | point.choices
+    variant = varied(target, name, choices)
+    kernel = schedule_kernel(variant, name, [folder / point.folder / (name + SUFFIX)])
+    if not kernel.replayed:
+        raise InputError(f"{target.name} has changed since that sweep; run it again")
+    if reason := why_unfit(variant, kernel, faults):
+        raise InputError(f"point {number} is no longer proved ({reason}); run the sweep again")
+
+    path, packaged = _own_file(target)
+    with locked(target.workspace.root / "out" / f"{target.name}.toml"):
+        text = f'extends = "{target.name}"\n' if packaged else read_text(path)
+        edited = _edited(text, name, choices)
+        store(Generated(variant, (replace(kernel, replayed=False),)), only_new=True)
+        write_files(path.parent, {path.name: edited})
+    return path
+
+
+def _own_file(target: Target) -> tuple[Path, bool]:
+    own, packaged = target.workspace.folders("targets")
+    path = target.document.path.resolve()
+    if path.parent != packaged or own.resolve() == packaged:
+        return path, False
+    return target.workspace.root / path.name, True
+
+
+def _edited(text: str, name: str, choices: Choices) -> str:
+    """Comments and layout stay as they are."""
+    document = tomlkit.parse(text)
+    for key, value in choices.items():
+        *parents, last = "kernels", name, *key.split(".")
+        table: Any = document
+        for depth, part in enumerate(parents):
+            if part not in table and value is not None:
+                headed = depth < 2 and not isinstance(table, InlineTable)
+                table[part] = tomlkit.table(depth == 0) if headed else tomlkit.inline_table()
+            table = table.get(part, {})
+        if value is None:
+            table.pop(last, None)
+        else:
+            table[last] = value
+    return tomlkit.dumps(document)

@@ -1,0 +1,41 @@
+"""What the commands share."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from rich.console import Console
+from rich.text import Text
+from typer import Argument, Option
+
+from .arguments import Progress
+from .generator.errors import InputError
+
+_TARGET_HELP = "A shipped target's name or a TOML file."
+AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
+Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@contextmanager
+def progress_line(logged: bool = False) -> Iterator[Progress]:
+    """One line that a terminal redraws. With `logged`, a file or a pipe gets every line."""
+    console = Console(stderr=True)
+    if logged and not console.is_terminal:
+        yield lambda line: console.print(Text(line), soft_wrap=True)
+    else:
+        with console.status("") as status:
+            yield lambda line: status.update(Text(line))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def seconds(budget: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+) *(s|m|min|h|)", budget.strip().lower())
+    if not match or not float(match[1]):
+        raise InputError(f"--budget {budget!r}: write a time above zero, such as 30s, 10m or 1h")
+    return float(match[1]) * {"m": 60, "min": 60, "h": 3600}.get(match[2], 1)
