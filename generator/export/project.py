@@ -15,7 +15,7 @@ from ..library.compile import Product
 from ..pipeline import PREFIX
 from ..render.templates import templates_for
 from ..tools import target_flags
-from . import apis
+from . import apis, pqm4
 from .names import renamed
 from .options import Options
 from .schemes import HEADER, ROUND3_HEADER, ROUND3_VALUES, Scheme, as_round3, schemes
@@ -36,6 +36,9 @@ def projects(
     only_kernels = only_kernels or target.settings.library is None
     if options.api == "pqm4" and not only_kernels:
         return [_pqm4_scheme(target, parts, options, one) for one in schemes(options.round3)]
+    if options.api == "pqm4" and len(parts) == 1 and pqm4.is_keccak_alone(parts[0]):
+        files = pqm4.keccak_files(parts[0]) | _licence()
+        return [Project(files, Product("keccakf1600", (pqm4.HEADER,)))]
     if only_kernels:
         project = _kernels(target, parts, options)
     else:
@@ -72,6 +75,7 @@ def _kernels(target: Target, parts: Sequence[Generated], options: Options) -> Pr
         raise InputError(
             f"{f'--api {options.api}' if options.api else f'--scheme {options.scheme}'} needs"
             " the whole library; leave out --kernel, and use a target that extends common/mldsa"
+            + ("; pqm4 also takes --kernel keccak alone" if options.api == "pqm4" else "")
         )
     if not (files := kernel_bundle(target, parts)):
         raise InputError(f"{target.document.path}: nothing to export; add a [kernels.NAME] table")
