@@ -78,23 +78,38 @@ DEFINE_SPREAD(16)
 DEFINE_SPREAD(32)
 DEFINE_SPREAD(64)
 
-void asmloom_spread(void *table, const sparse_product *product, size_t field, const poly *p) {
+void asmloom_prepare_operand(void *group, const challenge_product *product, size_t field,
+                             const poly *p) {
     const unsigned shift = (unsigned)field * product->field_bits;
     const size_t size = product->word_bytes & TABLE_WORD_SIZES; /* drops the unused ones */
 
-    if (size == 1) {
-        spread_8(table, p->c, product->bias, 0);
+    if (product->prepare) {
+        product->prepare(group, p);
+    } else if (size == 1) {
+        spread_8(group, p->c, product->bias, 0);
     } else if (size == 2) {
-        spread_16(table, p->c, product->bias, 0);
+        spread_16(group, p->c, product->bias, 0);
     } else if (size == 4) {
-        spread_32(table, p->c, product->bias, shift);
+        spread_32(group, p->c, product->bias, shift);
     } else if (size == 8) {
-        spread_64(table, p->c, product->bias, shift);
+        spread_64(group, p->c, product->bias, shift);
     }
 }
 
-const poly *asmloom_sparse_t_row(t_products *memory, const scheme *s, const sparse_product *product,
-                                 const challenge *c, const uint8_t *packed, size_t row) {
+const void *asmloom_prepare_challenge(poly memory[CHALLENGE_POLYS], const scheme *s,
+                                      const challenge_product *product, const challenge *c) {
+    poly *plain = &memory[CHALLENGE_POLYS - 1];
+
+    if (!product->prepare_challenge) {
+        return c->windows;
+    }
+    asmloom_challenge_poly(plain, c, s, 1);
+    product->prepare_challenge(memory, plain);
+    return memory;
+}
+
+const poly *asmloom_t_row(t_products *memory, const scheme *s, const challenge_product *product,
+                          const void *c, const uint8_t *packed, size_t row) {
     const int is_t0 = product == &s->ct0;
     const size_t field = (unsigned)row % (unsigned)product->fields;
 
@@ -105,9 +120,9 @@ const poly *asmloom_sparse_t_row(t_products *memory, const scheme *s, const spar
             } else {
                 s->unpack_t1(memory->rows[0].c, packed + i * T1_BYTES);
             }
-            asmloom_spread(memory->table, product, i - row, &memory->rows[0]);
+            asmloom_prepare_operand(memory->group, product, i - row, &memory->rows[0]);
         }
-        product->kernel(memory->rows, memory->table, c->windows);
+        product->kernel(memory->rows, memory->group, c);
     }
     return &memory->rows[field];
 }

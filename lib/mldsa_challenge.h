@@ -18,24 +18,26 @@ INTERNAL void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const sc
 INTERNAL void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s,
                                      int32_t factor);
 
-/* Polynomials are prepared for multiplication in groups of `fields`: as a table or by NTT. */
-static inline size_t group_bytes(const sparse_product *product) {
-    return product->kernel ? 3 * N * product->word_bytes : sizeof(poly);
-}
+/* Makes `p` field number `field` of a group. Field 0 clears the others. */
+INTERNAL void asmloom_prepare_operand(void *group, const challenge_product *product, size_t field,
+                                      const poly *p);
 
-/* Makes `p` field number `field` of a table. Field 0 clears the others. */
-INTERNAL void asmloom_spread(void *table, const sparse_product *product, size_t field,
-                             const poly *p);
+#define CHALLENGE_POLYS 4
+
+/* What the product's kernel takes for c. It may lie in `memory`, or in `c`. */
+INTERNAL const void *asmloom_prepare_challenge(poly memory[CHALLENGE_POLYS], const scheme *s,
+                                               const challenge_product *product,
+                                               const challenge *c);
 
 /* The products of c with packed t0 or t1, made a group at a time. */
 typedef struct {
-    poly rows[MAX_T_FIELDS];
-    uint64_t table[T_TABLE_WORDS];
+    poly rows[MAX_T_FIELDS + T_SCRATCH_POLYS];
+    uint64_t group[T_GROUP_WORDS];
 } t_products;
 
-/* Row `row` of the product. Call it for each row in turn. */
-INTERNAL const poly *asmloom_sparse_t_row(t_products *memory, const scheme *s,
-                                          const sparse_product *product, const challenge *c,
-                                          const uint8_t *packed, size_t row);
+/* Row `row` of the product with a prepared challenge. Call it for each row in turn. */
+INTERNAL const poly *asmloom_t_row(t_products *memory, const scheme *s,
+                                   const challenge_product *product, const void *c,
+                                   const uint8_t *packed, size_t row);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
     poly y[L], w[K];
     small_poly cs1[L + MAX_S_FIELDS - 1], cs2[K + MAX_S_FIELDS - 1];
     uint8_t w1[K * 6 * N / 8], hints[K * HINT_BYTES];
-#if SPARSE_CT0
+#if CT0_HAS_KERNEL
     ASMLOOM_ALIGNED t_products ct0;
 #endif
     packed_mask masks[MASK_SLOTS(L, MAX_WAYS)]; /* last, as narrower kernels use only the first */
@@ -47,7 +47,7 @@ static int sign_in(workspace *work, int error, uint8_t *sig, const message *m, c
         .masks = work->masks,
         .w1 = work->w1,
         .hints = work->hints,
-#if SPARSE_CT0
+#if CT0_HAS_KERNEL
         .ct0 = &work->ct0,
 #endif
         .queue = &work->queue,

@@ -19,14 +19,18 @@ typedef struct {
     void (*squeeze_256)(uint8_t *block, const uint64_t *state);
 } keccak_kernels;
 
-/* A product with the challenge as a sum of windows. Without a kernel, the NTT is used. */
+/* A way to multiply by the challenge. Without a kernel, it is the NTT mod q. Without `prepare` and
+ * `prepare_challenge`, it is sparse: a group is a table, and the kernel sums windows of it. */
 typedef struct {
-    void (*kernel)(void *out, const void *table, const uint16_t *windows);
+    void (*kernel)(void *out, const void *group, const void *challenge);
+    void (*prepare)(void *group, const poly *p);
+    void (*prepare_challenge)(void *out, const poly *c);
+    size_t group_bytes;
+    size_t fields; /* polynomials that are prepared and multiplied as a group */
     size_t word_bytes;
-    size_t fields; /* polynomials that share a table */
     unsigned field_bits;
     int32_t bias;
-} sparse_product;
+} challenge_product;
 
 #if SMALL_MEMORY
 struct scheme;
@@ -80,7 +84,7 @@ typedef struct scheme {
                           const int32_t *ct0);
     void (*use_hint)(uint8_t *w1, const int32_t *w, const uint8_t *h);
 
-    sparse_product cs, ct0, ct1;
+    challenge_product cs, ct0, ct1;
     void (*center)(int16_t *cs, const int32_t *residue); /* for c*s by NTT */
     void (*subtract_t1)(int32_t *w, const int32_t *ct1); /* for a sparse c*t1 */
 

@@ -11,6 +11,7 @@ typedef struct {
     size_t attempt;
     uint8_t mu[HASH_BYTES], mask_seed[HASH_BYTES], c_tilde[HASH_BYTES];
     challenge c;
+    const void *prepared_c; /* for the product in hand */
 } signer;
 
 /* y is dead by the time that these are needed. */
@@ -45,6 +46,10 @@ static void transform_challenge(const signer *state) {
     state->s->ntt_small(c_hat->c);
 }
 
+static void prepare_challenge(signer *state, const challenge_product *product) {
+    state->prepared_c = asmloom_prepare_challenge(state->memory.y, state->s, product, &state->c);
+}
+
 static const poly *multiply_by_ntt(const signer *state, const poly *transform) {
     poly *scratch = state->memory.y;
     state->s->multiply(scratch[PRODUCT].c, scratch[C_HAT].c, transform->c);
@@ -55,14 +60,14 @@ static const poly *multiply_by_ntt(const signer *state, const poly *transform) {
 /* Makes sure of out[index], by multiplying its group when it is the group's first. */
 static const int16_t *multiply_secret(const signer *state, small_poly *out, const uint8_t *groups,
                                       size_t index) {
-    const sparse_product *product = &state->s->cs;
+    const challenge_product *product = &state->s->cs;
     const size_t number = (unsigned)index / (unsigned)product->fields;
-    const void *group = groups + number * group_bytes(product);
+    const void *group = groups + number * product->group_bytes;
 
     if (!product->kernel) {
         state->s->center(out[index].c, multiply_by_ntt(state, group)->c);
     } else if (index == number * product->fields) {
-        product->kernel(&out[index], group, state->c.windows);
+        product->kernel(&out[index], group, state->prepared_c);
     }
     return out[index].c;
 }
@@ -84,7 +89,7 @@ static uint32_t norms_fail(const signer *state) {
     return failed;
 }
 
-static int t0_is_sparse(const signer *state) {
+static int t0_has_kernel(const signer *state) {
     return state->key->packed_t0 && state->s->ct0.kernel;
 }
 
@@ -93,8 +98,8 @@ static const poly *multiply_t0(const signer *state, size_t row) {
     const sign_memory *m = &state->memory;
     signing_key *key = state->key;
 
-    if (t0_is_sparse(state)) {
-        return asmloom_sparse_t_row(m->ct0, s, &s->ct0, &state->c, key->packed_t0, row);
+    if (t0_has_kernel(state)) {
+        return asmloom_t_row(m->ct0, s, &s->ct0, state->prepared_c, key->packed_t0, row);
     }
     if (!key->packed_t0) {
         return multiply_by_ntt(state, asmloom_matrix_row(&key->a, m->queue, row) + s->l);
@@ -105,12 +110,14 @@ static const poly *multiply_t0(const signer *state, size_t row) {
 }
 
 /* With early exits, nearly every attempt that gets here succeeds: t0 is touched about once. */
-static uint32_t hints_fail(const signer *state) {
+static uint32_t hints_fail(signer *state) {
     const scheme *s = state->s;
     const sign_memory *m = &state->memory;
     uint32_t too_large = 0;
 
-    if (s->cs.kernel && !t0_is_sparse(state)) {
+    if (t0_has_kernel(state)) {
+        prepare_challenge(state, &s->ct0);
+    } else if (s->cs.kernel) {
         transform_challenge(state);
     }
     for (size_t i = 0; i < s->k; i++) {
@@ -123,7 +130,9 @@ static uint32_t hints_fail(const signer *state) {
 static int attempt_succeeds(signer *state) {
     commit(state);
     asmloom_sample_in_ball(&state->c, state->memory.queue, state->s, state->c_tilde);
-    if (!state->s->cs.kernel) {
+    if (state->s->cs.kernel) {
+        prepare_challenge(state, &state->s->cs);
+    } else {
         transform_challenge(state);
     }
     const uint32_t failed = norms_fail(state);

@@ -15,7 +15,7 @@ static uint32_t prepare_secrets(const scheme *s, uint8_t *groups, const uint8_t 
     for (size_t i = 0, field = 0; i < count; i++, packed += s->eta_bytes) {
         if (s->cs.kernel) {
             malformed |= s->unpack_eta(scratch->c, packed);
-            asmloom_spread(groups, &s->cs, field, scratch);
+            asmloom_prepare_operand(groups, &s->cs, field, scratch);
         } else {
             poly *transform = (poly *)(void *)groups;
             malformed |= s->unpack_eta(transform->c, packed);
@@ -23,7 +23,7 @@ static uint32_t prepare_secrets(const scheme *s, uint8_t *groups, const uint8_t 
         }
         if (++field == s->cs.fields) {
             field = 0;
-            groups += group_bytes(&s->cs);
+            groups += s->cs.group_bytes;
         }
     }
     return malformed;

@@ -13,7 +13,7 @@ typedef struct {
 } signing_key;
 
 static inline size_t s1_bytes(const scheme *s) {
-    return (unsigned)(s->l + s->cs.fields - 1) / (unsigned)s->cs.fields * group_bytes(&s->cs);
+    return (unsigned)(s->l + s->cs.fields - 1) / (unsigned)s->cs.fields * s->cs.group_bytes;
 }
 
 /* Starts sampling A into `rows`, and prepares s1 and s2 in `secrets`. */

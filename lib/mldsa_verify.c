@@ -102,7 +102,7 @@ static int check(const scheme *s, verifier *state, const uint8_t *sig, const mes
         s->public_inverse_ntt(w->c);
         if (sparse) {
             s->subtract_t1(w->c,
-                           asmloom_sparse_t_row(&ct1, s, &s->ct1, &c, state->packed_t1, i)->c);
+                           asmloom_t_row(&ct1, s, &s->ct1, c.windows, state->packed_t1, i)->c);
         }
         s->use_hint(w1, w->c, state->hints + i * HINT_BYTES);
         asmloom_sponge_absorb(&hash, queue, w1, s->w1_bytes);

@@ -16,7 +16,7 @@ from .machine import Machine, load_core
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
 MAX_EXTENDS = 8
-Method = Literal["ntt", "sparse", "kronecker"]
+Method = Literal["ntt", "sparse", "kronecker", "plantard", "fnt", "crt", "nussbaumer"]
 PerSet = Method | dict[Literal["44", "65", "87"], Method]
 
 
@@ -34,10 +34,11 @@ class Library(Table):
     scalar_jobs: Literal["any", "remainder"] = "any"
 
     def method(self, product: str, parameter_set: str) -> str:
-        if self.leakage == "strict" and self.memory == "fast" and product != "ct1":
-            return "ntt"  # the windows of a sparse product give the challenge's signs away
         choice, default = getattr(self, product), Library.model_fields[product].default
-        return str(choice if isinstance(choice, str) else choice.get(parameter_set, default))
+        method = str(choice if isinstance(choice, str) else choice.get(parameter_set, default))
+        # The windows of a sparse product give the challenge's signs away.
+        hides_signs = self.leakage == "strict" and self.memory == "fast" and product != "ct1"
+        return "ntt" if hides_signs and method == "sparse" else method
 
 
 class Settings(Table):

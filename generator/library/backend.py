@@ -10,7 +10,8 @@ from ..formula import centered
 from ..plan.keccak_constants import ROUND_CONSTANTS
 from ..render.templates import templates_for
 from .meaning import check_meanings
-from .slots import PRODUCTS, ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
+from .methods import PRODUCTS, check_method, chosen_methods, methods
+from .slots import ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
 from .small import small_values
 
 EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
@@ -41,9 +42,13 @@ class _Product:
     fields: int = 1
     field_bits: int = 0
     bias: int = 0
+    group_bytes: int = 1024
+    scratch_polys: int = 0
+    calls: Mapping[str, str] | None = None  # of a method that is made of several kernels
+    prototypes: tuple[str, ...] = ()
 
     def table_bytes(self, polynomials: int) -> int:
-        return -(-polynomials // self.fields) * (768 * self.word_bytes or 1024)
+        return -(-polynomials // self.fields) * self.group_bytes
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,7 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
         "schemes": schemes,
         "functions": list(functions.values()),
         "products": products,
+        "composed": {p.symbol: p for same in products.values() for p in same if p.calls}.values(),
         "interleaved": any(
             contract.function.get("interleaved")
             for variant in variants
@@ -132,6 +138,9 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
             parameters = replace(parameters, values={**parameters.values, **sets[parameters.name]})
         functions = fill(parameters.slots)
         products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
+        for product, method in chosen_methods(library or Library(), parameters.name).items():
+            check_method(target, product, method, parameters.values, usable)
+            products[product] = _composed(method, variant, name)
         schemes.append(scheme := _Scheme(parameters, functions, products))
         room = EXPANDED_BYTES_PER_SECRET * (parameters.values["k"] + parameters.values["l"])
         if scheme.secret_bytes > room:
@@ -155,7 +164,7 @@ def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _
     if function is None:
         return _Product()
     if not function.generated:
-        return _Product(function.symbol, word_bytes=1)
+        return _Product(function.symbol, word_bytes=1, group_bytes=768)
     contract = contracts[function.slot.kernel]
     packing = {key: value for key, value in contract.function.items() if isinstance(value, int)}
     return _Product(
@@ -164,4 +173,18 @@ def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _
         packing.get("fields", 1),
         packing.get("field_bits", 0),
         packing.get("bias", 0),
+        96 * contract.arguments[1].bits,
+    )
+
+
+def _composed(name: str, variant: Variant, backend: str) -> _Product:
+    method = methods()[name]
+    symbols = {kernel: variant.prefix + kernel for kernel in method.kernels}
+    calls = method.model_dump(include={"prepare", "prepare_challenge", "multiply"})
+    return _Product(
+        f"{backend}_by_{name}",
+        group_bytes=method.group_bytes,
+        scratch_polys=method.scratch_polys,
+        calls={step: call.format_map(symbols) for step, call in calls.items()},
+        prototypes=tuple(variant.contracts[k].prototype(symbol) for k, symbol in symbols.items()),
     )

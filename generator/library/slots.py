@@ -7,9 +7,9 @@ from functools import cache
 from ..describe.document import Document, Table
 from ..describe.target import Library, Target
 from ..files import PACKAGE
+from .methods import PRODUCTS, chosen_methods, methods
 
 Q = 8380417
-PRODUCTS = ("cs", "ct0", "ct1")
 
 
 class Slot(Table):
@@ -82,7 +82,7 @@ def parameter_sets(library: Library) -> list[ParameterSet]:
 def _fast_slots(library: Library, parameter_set: str) -> dict[str, Slot]:
     sparse = {p for p in PRODUCTS if library.method(p, parameter_set) == "sparse"}
     unused = set(PRODUCTS) - sparse
-    unused |= {"center"} if "cs" in sparse else set()
+    unused |= set() if library.method("cs", parameter_set) == "ntt" else {"center"}
     unused |= set() if "ct1" in sparse else {"subtract_t1"}
     return {field: slot for field, slot in _slots_file().scheme.items() if field not in unused}
 
@@ -103,7 +103,9 @@ def signing_fields(library: Library) -> frozenset[str]:
 
 def _kernels_of(library: Library) -> set[str]:
     tables = [keccak_slots(library), *(one.slots for one in parameter_sets(library))]
-    return {slot.kernel for table in tables for slot in table.values()}
+    names = {name for one in _slots_file().sets for name in chosen_methods(library, one).values()}
+    composed = {kernel for name in names for kernel in methods()[name].kernels}
+    return composed | {slot.kernel for table in tables for slot in table.values()}
 
 
 @cache
@@ -111,7 +113,8 @@ def library_kernels() -> frozenset[str]:
     """Every name that some library has a slot for."""
     all_sparse = Library(cs="sparse", ct0="sparse", ct1="sparse")
     libraries = all_sparse, Library(cs="ntt"), Library(memory="small", cs="ntt")
-    return frozenset(kernel for library in libraries for kernel in _kernels_of(library))
+    tables = [*map(_kernels_of, libraries), *(method.kernels for method in methods().values())]
+    return frozenset(kernel for table in tables for kernel in table)
 
 
 def generated_kernels(target: Target) -> list[str]:

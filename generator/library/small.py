@@ -7,7 +7,8 @@ from pathlib import Path
 from ..describe.target import Library, Target
 from ..files import PACKAGE
 from ..formula import centered
-from .slots import PRODUCTS, parameter_sets, signing_fields
+from .methods import PRODUCTS
+from .slots import parameter_sets, signing_fields
 
 _FAST_ONLY = ("mldsa_expand", "mldsa_signing_key")
 _PAIRS = 128  # of coefficients, in a transform mod 257 or 769
