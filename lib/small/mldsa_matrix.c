@@ -1,9 +1,12 @@
 #include "mldsa_matrix.h"
 
+#include "mldsa_bits.h"
+#include "mldsa_lane.h"
 #include "mldsa_montgomery.h"
 
-/* Three lanes of the state. Seven of these are a block. */
-#define CANDIDATE_BYTES 24
+/* The fewest lanes of the state that hold whole candidates, and how many they hold. */
+#define LANES ((size_t)3)
+#define CANDIDATES ((size_t)8)
 
 static inline int32_t get(const matrix_row *row, size_t i) {
     return row->sum.high[i] * 65536 + row->sum.low[i];
@@ -11,30 +14,45 @@ static inline int32_t get(const matrix_row *row, size_t i) {
 
 /* The reduction leaves a little over [0, 2^23), so centring it fits 24 bits. */
 static inline void put(matrix_row *row, size_t i, int32_t x) {
-    x -= ((x + (1 << 22)) >> 23) * Q;
+    x -= ((x + (1 << 22)) >> 23) * (int32_t)opaque(Q);
     row->sum.low[i] = (uint16_t)x;
     row->sum.high[i] = (int8_t)(x >> 16);
 }
 
+/* Goes on from coefficient i with some lanes of SHAKE128, and returns how far it came. */
+static size_t add_candidates(matrix_row *restrict sum, const poly *restrict transform, size_t i,
+                             const uint64_t *lanes) {
+    uint64_t bytes[LANES + 1]; /* the last candidate too is read as a word */
+
+    for (size_t lane = 0; lane < LANES; lane++) {
+        bytes[lane] = from_lane(lanes[lane]);
+    }
+    bytes[LANES] = 0;
+    for (size_t offset = 0; offset < 3 * CANDIDATES && i < N; offset += 3) {
+        /* Knowing that it is positive, GCC would not take the signed long multiply. */
+        const int32_t a = (int32_t)opaque(load32((const uint8_t *)bytes + offset) & 0x7fffff);
+        if (a < Q) {
+            put(sum, i, get(sum, i) + montgomery_product(a, transform->c[i]));
+            i++;
+        }
+    }
+    return i;
+}
+
 void asmloom_row_add(matrix_row *sum, const poly *transform, sponge *xof,
                      const uint8_t rho[SEED_BYTES], size_t nonce) {
-    uint8_t candidates[CANDIDATE_BYTES];
+    const uint64_t *const end = xof->state + SHAKE128_RATE / 8, *lanes = end;
 
     if ((uint8_t)nonce == 0) {
         memset(sum, 0, sizeof *sum);
     }
     asmloom_expansion_start(xof, rho, SEED_BYTES, nonce);
-    for (size_t i = 0;;) {
-        squeeze(xof, candidates, CANDIDATE_BYTES);
-        for (const uint8_t *in = candidates; in != candidates + CANDIDATE_BYTES; in += 3) {
-            const int32_t a = in[0] | in[1] << 8 | (in[2] & 0x7f) << 16;
-            if (a < Q) {
-                put(sum, i, get(sum, i) + montgomery_product(a, transform->c[i]));
-                if (++i == N) {
-                    return;
-                }
-            }
+    for (size_t i = 0; i < N; lanes += LANES) {
+        if (lanes == end) {
+            asmloom_queue_permute(NULL, xof->state);
+            lanes = xof->state;
         }
+        i = add_candidates(sum, transform, i, lanes);
     }
 }
 

@@ -4,14 +4,51 @@
 
 #ifndef ASMLOOM_VERIFY_ONLY
 
+#define WINDOWS_IN_A_SUM ((size_t)31) /* whose bytes, of at most 8 each, cannot overflow */
+
+/* Sums a window of the table for each of some terms, four bytes to a word, and adds it to `out`.
+ * Bytes borrow from each other until 2 * eta is added for each window that was subtracted. */
+static void add_windows(int16_t *out, const uint8_t *table, size_t column, const challenge *c,
+                        size_t first, uint32_t eta) {
+    const size_t count = MIN(WINDOWS_IN_A_SUM, c->terms - first);
+    uint32_t signs = (uint32_t)(load64(c->signs) >> first), subtracted = 0;
+    uint32_t sums[WINDOW_BYTES / 4] = {0};
+
+    for (const uint8_t *at = c->positions + first; at != c->positions + first + count; at++) {
+        const uint8_t *window = table + (column - *at) % (2 * N);
+        const uint32_t sign = opaque(1 - 2 * (signs & 1));
+#pragma GCC unroll 8
+        for (size_t i = 0; i < WINDOW_BYTES / 4; i++) {
+            sums[i] += sign * load32(window + 4 * i);
+        }
+        subtracted += signs & 1;
+        signs >>= 1;
+    }
+    for (size_t i = 0; i < WINDOW_BYTES / 4; i++) {
+        sums[i] += subtracted * 2 * eta * 0x01010101U;
+    }
+    for (size_t i = 0; i < WINDOW_BYTES; i++) {
+        out[i] = (int16_t)(out[i] + ((const uint8_t *)sums)[i] - (int32_t)(count * eta));
+    }
+}
+
+/* In a ring of the bytes eta + s and then eta - s, multiplying by x^i is choosing a window. */
 void asmloom_multiply_by_sparse(const scheme *s, scratch *memory, const challenge *c,
                                 const uint8_t *packed) {
     const packed_poly secret = packed_secret(s, packed);
+    uint8_t *table = memory->narrow.spare.table;
+    bit_reader in = {packed, 0, 0};
 
-    memset(memory->wide.c, 0, sizeof(poly));
-    asmloom_add_product(memory, c, &secret);
     for (size_t i = 0; i < N; i++) {
-        memory->narrow.cs.c[i] = (int16_t)memory->wide.c[i];
+        table[N + i] = (uint8_t)read_bits(&in, secret.bits);
+        table[i] = (uint8_t)(2 * secret.offset - table[N + i]);
+    }
+    memcpy(table + 2 * N, table, WINDOW_BYTES);
+    memset(&memory->narrow.cs, 0, sizeof(small_poly));
+    for (size_t first = 0; first < c->terms; first += WINDOWS_IN_A_SUM) {
+        for (size_t i = 0; i < N; i += WINDOW_BYTES) {
+            add_windows(memory->narrow.cs.c + i, table, i, c, first, (uint32_t)secret.offset);
+        }
     }
 }
 

@@ -6,7 +6,9 @@
 
 #define MAX_Z_BYTES (20 * N / 8)
 #define MAX_INTEGER_BYTES (9 * N / 8)
-#define SCHOOLBOOK_RUN ((size_t)8) /* coefficients that stay in registers */
+/* What the sparse products keep in eight registers. */
+#define SCHOOLBOOK_RUN ((size_t)8)
+#define WINDOW_BYTES ((size_t)32)
 
 typedef union scratch {
     /* A polynomial of y or z, and the sampler of a column of A. */
@@ -25,6 +27,7 @@ typedef union scratch {
         union {
             small_poly c;
             sponge xof;
+            uint8_t table[2 * N + WINDOW_BYTES];
             uint8_t packed[MAX_Z_BYTES];
         } spare;
     } narrow;
