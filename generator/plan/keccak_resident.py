@@ -24,7 +24,7 @@ class ResidentStream:
 
     def round(self, number: int, constant: Memory) -> tuple[Step, ...]:
         algebra, lanes = self._algebra, self._lanes
-        parities = [algebra.parity(x, [lanes[x, y] for y in range(5)]) for x in range(5)]
+        parities = algebra.parities([[lanes[x, y] for y in range(5)] for x in range(5)])
         # In this order each effect but the first is a parity's last use.
         effects = {x: algebra.effect(x, parities) for x in (0, 2, 4, 1, 3)}
         moved = {}

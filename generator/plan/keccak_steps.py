@@ -9,6 +9,7 @@ and_not_rotated(d, a, b, n)      d = a & ~rol(b, n)
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from .keccak_constants import ROTATIONS, Lane, source_of
 from .operands import Register, Steps
@@ -24,8 +25,9 @@ class Eager:
         """How far left a lane has still to be rotated, between rounds."""
         return 0
 
-    def parity(self, x: int, column: Sequence[Register]) -> Register:
-        return self.steps.value("xor3", self.steps.value("xor3", *column[:3]), *column[3:])
+    def parities(self, columns: Sequence[Sequence[Register]]) -> list[Register]:
+        value = self.steps.value
+        return [value("xor3", value("xor3", *column[:3]), *column[3:]) for column in columns]
 
     def effect(self, x: int, parities: Sequence[Register]) -> Register:
         return self.steps.value("xor_rotated", parities[x - 1], parities[(x + 1) % 5], 1)
@@ -47,12 +49,14 @@ class Lazy(Eager):
         first, _, last = _owed_to_chi(lane)
         return first if last else 0
 
-    def parity(self, x: int, column: Sequence[Register]) -> Register:
-        first = min(range(5), key=lambda y: self.owed((x, y)))
-        total = column[first]
-        for y in (y for y in range(5) if y != first):
-            total = self._xor(total, column[y], self.owed((x, y)) - self._parity_owes(x))
-        return total
+    def parities(self, columns: Sequence[Sequence[Register]]) -> list[Register]:
+        """The five sums advance together: no register is spare for a scheduler to overlap them."""
+        debts = [sorted((self.owed((x, y)), y) for y in range(5)) for x in range(5)]
+        totals = [column[debt[0][1]] for column, debt in zip(columns, debts, strict=True)]
+        for term, x in product(range(1, 5), range(5)):
+            owed, y = debts[x][term]
+            totals[x] = self._xor(totals[x], columns[x][y], owed - self._parity_owes(x))
+        return totals
 
     def effect(self, x: int, parities: Sequence[Register]) -> Register:
         """Owes nothing, so that every round leaves the same debts."""

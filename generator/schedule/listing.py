@@ -37,15 +37,23 @@ def list_schedule(problem: Problem) -> Schedule:
         slots = grouped(problem, plain.slots)
         return min(plain, Schedule(slots, "list", cycles(problem, slots)), key=rank)
     orders = dict.fromkeys(list_order(problem, lookahead) for lookahead in (*LOOKAHEADS, 1))
+    if problem.first_slot:
+        orders |= dict.fromkeys(list_order(problem, n, scarce_first=True) for n in LOOKAHEADS)
     return min((in_order(problem, order, "list") for order in orders), key=rank)
 
 
 def list_order(
-    problem: Problem, lookahead: int, noise: random.Random | None = None
+    problem: Problem, lookahead: int, noise: random.Random | None = None, scarce_first: bool = False
 ) -> tuple[int, ...]:
     """Takes what can issue soonest, then what is most critical, from the next few in the source."""
     nodes, ports = problem.nodes, ports_of(replace(problem, window=0))
     priority = [height + (noise.uniform(0, 8) if noise else 0) for height in _heights(problem)]
+    if scarce_first:
+        # Stores that wait until the end stall one another. Then comes the first slot's work.
+        top = max(priority, default=0)
+        for number, node in enumerate(nodes):
+            is_store = not any(use.writes for use in node.uses)
+            priority[number] += top * (2 * is_store + problem.leads(node.cost))
     held = [reservation(ports, node) for node in nodes]
     waiting, ready = [len(node.after) for node in nodes], [0] * len(nodes)
     pressure, timetable = _Pressure(problem), Timetable(ports)
