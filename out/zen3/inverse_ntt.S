@@ -84,7 +84,7 @@ L(blocks1):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
-    // 67 modelled cycles an iteration, lower bound 60; scheduler: list
+    // 66 modelled cycles an iteration, lower bound 60; scheduler: mutation, measured
     vmovdqu      ymm1, [rax]
     vmovdqu      ymm2, [rax + 32]
     vmovdqu      ymm3, [rax + 64]
@@ -93,275 +93,275 @@ L(blocks1):
     vmovdqu      ymm6, [rax + 160]
     vmovdqu      ymm7, [rax + 192]
     vmovdqu      ymm8, [rax + 224]
-    vmovshdup    ymm9, [rcx + 32]
-    vmovshdup    ymm10, [rcx + 96]
-    vmovshdup    ymm11, [rcx + 160]
-    vmovshdup    ymm12, [rcx + 224]
-    vmovshdup    ymm13, [rcx + 288]
-    vperm2i128   ymm14, ymm1, ymm2, 0x31
-    vperm2i128   ymm15, ymm3, ymm4, 0x31
-    vinserti128  ymm1, ymm1, xmm2, 1
-    vperm2i128   ymm2, ymm5, ymm6, 0x31
-    vinserti128  ymm3, ymm3, xmm4, 1
-    vshufps      ymm4, ymm1, ymm14, 0x88
-    vinserti128  ymm5, ymm5, xmm6, 1
-    vshufps      ymm1, ymm1, ymm14, 0xdd
-    vperm2i128   ymm6, ymm7, ymm8, 0x31
-    vshufps      ymm14, ymm3, ymm15, 0x88
-    vinserti128  ymm7, ymm7, xmm8, 1
-    vshufps      ymm3, ymm3, ymm15, 0xdd
-    vpsubd       ymm8, ymm4, ymm1
-    vpaddd       ymm1, ymm4, ymm1
-    vshufps      ymm4, ymm5, ymm2, 0x88
-    vshufps      ymm2, ymm5, ymm2, 0xdd
-    vpmuldq      ymm5, ymm8, [rcx + 32]
-    vshufps      ymm15, ymm7, ymm6, 0x88
-    vshufps      ymm6, ymm7, ymm6, 0xdd
-    vpmulld      ymm7, ymm8, [rcx]
-    vmovshdup    ymm8, ymm8
-    vpmuldq      ymm8, ymm8, ymm9
-    vpsubd       ymm9, ymm14, ymm3
-    vmovshdup    ymm5, ymm5
-    vpaddd       ymm3, ymm14, ymm3
-    vmovshdup    ymm14, [rcx + 352]
-    vpblendd     ymm5, ymm5, ymm8, 0xaa
-    vmovshdup    ymm8, ymm9
+    vinserti128  ymm9, ymm1, xmm2, 1
+    vperm2i128   ymm1, ymm1, ymm2, 0x31
+    vinserti128  ymm2, ymm3, xmm4, 1
+    vperm2i128   ymm3, ymm3, ymm4, 0x31
+    vinserti128  ymm4, ymm5, xmm6, 1
+    vperm2i128   ymm5, ymm5, ymm6, 0x31
+    vinserti128  ymm6, ymm7, xmm8, 1
+    vperm2i128   ymm7, ymm7, ymm8, 0x31
+    vshufps      ymm8, ymm9, ymm1, 0x88
+    vshufps      ymm1, ymm9, ymm1, 0xdd
+    vshufps      ymm9, ymm2, ymm3, 0x88
+    vshufps      ymm2, ymm2, ymm3, 0xdd
+    vshufps      ymm3, ymm4, ymm5, 0x88
+    vshufps      ymm4, ymm4, ymm5, 0xdd
+    vshufps      ymm5, ymm6, ymm7, 0x88
+    vshufps      ymm6, ymm6, ymm7, 0xdd
+    vpsubd       ymm7, ymm8, ymm1
+    vpaddd       ymm1, ymm8, ymm1
+    vmovshdup    ymm8, ymm7
+    vmovshdup    ymm10, [rcx + 32]
+    vpmuldq      ymm11, ymm7, [rcx + 32]
     vpmuldq      ymm8, ymm8, ymm10
-    vpsubd       ymm10, ymm4, ymm2
-    vpmulld      ymm5, ymm5, ymm0
-    vpaddd       ymm2, ymm4, ymm2
-    vmovshdup    ymm4, [rcx + 416]
-    vpsubd       ymm5, ymm7, ymm5
-    vpmuldq      ymm7, ymm9, [rcx + 96]
-    vpmulld      ymm9, ymm9, [rcx + 64]
-    vmovshdup    ymm7, ymm7
-    vpblendd     ymm7, ymm7, ymm8, 0xaa
-    vmovshdup    ymm8, ymm10
-    vpmuldq      ymm8, ymm8, ymm11
-    vpsubd       ymm11, ymm15, ymm6
-    vpmulld      ymm7, ymm7, ymm0
-    vpaddd       ymm6, ymm15, ymm6
-    vmovshdup    ymm15, [rcx + 480]
-    vpsubd       ymm7, ymm9, ymm7
-    vpmuldq      ymm9, ymm10, [rcx + 160]
-    vpmulld      ymm10, ymm10, [rcx + 128]
-    vmovshdup    ymm9, ymm9
-    vpblendd     ymm8, ymm9, ymm8, 0xaa
-    vmovshdup    ymm9, ymm11
-    vpmuldq      ymm9, ymm9, ymm12
-    vpmuldq      ymm12, ymm11, [rcx + 224]
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm8, ymm10, ymm8, 0xaa
+    vpmulld      ymm7, ymm7, [rcx]
     vpmulld      ymm8, ymm8, ymm0
-    vpmulld      ymm11, ymm11, [rcx + 192]
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm9, ymm12, ymm9, 0xaa
-    vpsubd       ymm8, ymm10, ymm8
-    vshufps      ymm10, ymm1, ymm5, 0x88
-    vshufps      ymm1, ymm1, ymm5, 0xdd
-    vpbroadcastd ymm5, dword ptr [rcx - 8]
+    vpsubd       ymm7, ymm7, ymm8
+    vpsubd       ymm8, ymm9, ymm2
+    vpaddd       ymm2, ymm9, ymm2
+    vmovshdup    ymm9, ymm8
+    vmovshdup    ymm10, [rcx + 96]
+    vpmuldq      ymm11, ymm8, [rcx + 96]
+    vpmuldq      ymm9, ymm9, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm9, ymm10, ymm9, 0xaa
+    vpmulld      ymm8, ymm8, [rcx + 64]
     vpmulld      ymm9, ymm9, ymm0
-    vshufps      ymm12, ymm3, ymm7, 0x88
-    vshufps      ymm3, ymm3, ymm7, 0xdd
-    vpsubd       ymm7, ymm10, ymm1
-    vpaddd       ymm1, ymm10, ymm1
-    vshufps      ymm10, ymm2, ymm8, 0x88
-    vshufps      ymm2, ymm2, ymm8, 0xdd
-    vpmuldq      ymm8, ymm7, [rcx + 288]
-    vpsubd       ymm9, ymm11, ymm9
-    vshufps      ymm11, ymm6, ymm9, 0x88
-    vshufps      ymm6, ymm6, ymm9, 0xdd
-    vpmulld      ymm9, ymm7, [rcx + 256]
-    vmovshdup    ymm7, ymm7
-    vmovshdup    ymm8, ymm8
-    vpmuldq      ymm7, ymm7, ymm13
-    vpsubd       ymm13, ymm12, ymm3
-    vpaddd       ymm3, ymm12, ymm3
-    vpsubd       ymm12, ymm10, ymm2
-    vpaddd       ymm2, ymm10, ymm2
-    vpsubd       ymm10, ymm11, ymm6
-    vpaddd       ymm6, ymm11, ymm6
-    vmovshdup    ymm11, ymm13
-    vpmuldq      ymm11, ymm11, ymm14
-    vpmuldq      ymm14, ymm13, [rcx + 352]
-    vpblendd     ymm7, ymm8, ymm7, 0xaa
-    vmovshdup    ymm8, ymm12
-    vpmulld      ymm13, ymm13, [rcx + 320]
-    vpmuldq      ymm4, ymm8, ymm4
-    vpmuldq      ymm8, ymm12, [rcx + 416]
-    vmovshdup    ymm14, ymm14
-    vpmulld      ymm7, ymm7, ymm0
-    vpmulld      ymm12, ymm12, [rcx + 384]
-    vpblendd     ymm11, ymm14, ymm11, 0xaa
-    vmovshdup    ymm14, ymm10
-    vpmuldq      ymm14, ymm14, ymm15
-    vpmuldq      ymm15, ymm10, [rcx + 480]
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm4, ymm8, ymm4, 0xaa
-    vpmulld      ymm8, ymm11, ymm0
-    vpmulld      ymm10, ymm10, [rcx + 448]
-    vpsubd       ymm7, ymm9, ymm7
-    vpbroadcastd ymm9, dword ptr [rcx - 16]
-    vpmulld      ymm4, ymm4, ymm0
-    vshufps      ymm11, ymm1, ymm7, 0x88
-    vshufps      ymm1, ymm1, ymm7, 0xdd
-    vpbroadcastd ymm7, dword ptr [rcx - 24]
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm14, ymm15, ymm14, 0xaa
-    vpsubd       ymm8, ymm13, ymm8
-    vpsubd       ymm13, ymm11, ymm1
-    vpbroadcastd ymm15, dword ptr [rcx - 32]
-    vpaddd       ymm1, ymm11, ymm1
-    vpbroadcastd ymm11, dword ptr [rcx - 4]
-    vpmulld      ymm14, ymm14, ymm0
-    vpsubd       ymm4, ymm12, ymm4
-    vshufps      ymm12, ymm3, ymm8, 0x88
-    vshufps      ymm3, ymm3, ymm8, 0xdd
-    vshufps      ymm8, ymm2, ymm4, 0x88
-    vshufps      ymm2, ymm2, ymm4, 0xdd
-    vpmuldq      ymm4, ymm13, [rcx + 544]
-    vpsubd       ymm10, ymm10, ymm14
-    vshufps      ymm14, ymm6, ymm10, 0x88
-    vshufps      ymm6, ymm6, ymm10, 0xdd
-    vpmulld      ymm10, ymm13, [rcx + 512]
-    vmovshdup    ymm13, ymm13
-    vmovshdup    ymm4, ymm4
-    vpmuldq      ymm13, ymm13, [rcx + 544]
-    vpblendd     ymm4, ymm4, ymm13, 0xaa
-    vpsubd       ymm13, ymm12, ymm3
-    vpaddd       ymm3, ymm12, ymm3
-    vmovshdup    ymm12, ymm13
-    vpmulld      ymm4, ymm4, ymm0
-    vpmuldq      ymm12, ymm12, [rcx + 608]
-    vpsubd       ymm4, ymm10, ymm4
-    vpmuldq      ymm10, ymm13, [rcx + 608]
-    vpmulld      ymm13, ymm13, [rcx + 576]
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm10, ymm10, ymm12, 0xaa
-    vpsubd       ymm12, ymm8, ymm2
-    vpaddd       ymm2, ymm8, ymm2
-    vmovshdup    ymm8, ymm12
-    vpmulld      ymm10, ymm10, ymm0
-    vpmuldq      ymm8, ymm8, [rcx + 672]
-    vpsubd       ymm10, ymm13, ymm10
-    vpmuldq      ymm13, ymm12, [rcx + 672]
-    vpmulld      ymm12, ymm12, [rcx + 640]
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm8, ymm13, ymm8, 0xaa
-    vpsubd       ymm13, ymm14, ymm6
-    vpaddd       ymm6, ymm14, ymm6
-    vmovshdup    ymm14, ymm13
-    vpmulld      ymm8, ymm8, ymm0
-    vpmuldq      ymm14, ymm14, [rcx + 736]
-    vpsubd       ymm8, ymm12, ymm8
-    vpmuldq      ymm12, ymm13, [rcx + 736]
-    vpmulld      ymm13, ymm13, [rcx + 704]
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm12, ymm12, ymm14, 0xaa
-    vperm2i128   ymm14, ymm1, ymm4, 0x31
-    vpmulld      ymm12, ymm12, ymm0
-    vinserti128  ymm1, ymm1, xmm4, 1
-    vperm2i128   ymm4, ymm3, ymm10, 0x31
-    vinserti128  ymm3, ymm3, xmm10, 1
-    vpsubd       ymm10, ymm1, ymm14
-    vpaddd       ymm1, ymm1, ymm14
-    vpsubd       ymm12, ymm13, ymm12
-    vperm2i128   ymm13, ymm2, ymm8, 0x31
-    vmovshdup    ymm14, ymm10
-    vpmulld      ymm11, ymm10, ymm11
-    vinserti128  ymm2, ymm2, xmm8, 1
-    vpmuldq      ymm8, ymm10, ymm5
-    vpmuldq      ymm5, ymm14, ymm5
-    vpbroadcastd ymm10, dword ptr [rcx - 12]
-    vperm2i128   ymm14, ymm6, ymm12, 0x31
-    vinserti128  ymm6, ymm6, xmm12, 1
-    vpbroadcastd ymm12, dword ptr [rcx - 20]
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm5, ymm8, ymm5, 0xaa
-    vpsubd       ymm8, ymm3, ymm4
+    vpsubd       ymm8, ymm8, ymm9
+    vpsubd       ymm9, ymm3, ymm4
     vpaddd       ymm3, ymm3, ymm4
-    vmovshdup    ymm4, ymm8
-    vpmulld      ymm5, ymm5, ymm0
-    vpmuldq      ymm4, ymm4, ymm9
-    vpmuldq      ymm9, ymm8, ymm9
-    vpmulld      ymm8, ymm8, ymm10
-    vpbroadcastd ymm10, dword ptr [rcx - 28]
-    vpsubd       ymm5, ymm11, ymm5
-    vpsubd       ymm11, ymm2, ymm13
-    vpaddd       ymm2, ymm2, ymm13
-    vpbroadcastd ymm13, dword ptr [rcx - 40]
-    vmovshdup    ymm9, ymm9
-    vpblendd     ymm4, ymm9, ymm4, 0xaa
-    vmovshdup    ymm9, ymm11
-    vpmulld      ymm12, ymm11, ymm12
-    vpmuldq      ymm11, ymm11, ymm7
-    vpmuldq      ymm7, ymm9, ymm7
-    vpsubd       ymm9, ymm6, ymm14
+    vmovshdup    ymm4, ymm9
+    vmovshdup    ymm10, [rcx + 160]
+    vpmuldq      ymm11, ymm9, [rcx + 160]
+    vpmuldq      ymm4, ymm4, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm4, ymm10, ymm4, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 128]
     vpmulld      ymm4, ymm4, ymm0
-    vpaddd       ymm6, ymm6, ymm14
-    vpbroadcastd ymm14, dword ptr [rcx - 48]
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm7, ymm11, ymm7, 0xaa
-    vmovshdup    ymm11, ymm9
-    vpsubd       ymm4, ymm8, ymm4
-    vpmuldq      ymm8, ymm9, ymm15
-    vpmuldq      ymm11, ymm11, ymm15
-    vpmulld      ymm7, ymm7, ymm0
-    vpbroadcastd ymm15, dword ptr [rcx - 36]
-    vpmulld      ymm9, ymm9, ymm10
-    vpbroadcastd ymm10, dword ptr [rcx - 44]
-    add          rcx, 832
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm8, ymm8, ymm11, 0xaa
-    vpsubd       ymm7, ymm12, ymm7
-    vpsubd       ymm11, ymm1, ymm3
-    vpsubd       ymm12, ymm5, ymm4
-    vpmulld      ymm8, ymm8, ymm0
-    vpaddd       ymm1, ymm1, ymm3
-    vmovshdup    ymm3, ymm11
-    vpaddd       ymm4, ymm5, ymm4
-    vpsubd       ymm5, ymm2, ymm6
-    vpmuldq      ymm3, ymm3, ymm13
-    vpaddd       ymm2, ymm2, ymm6
-    vpmuldq      ymm6, ymm11, ymm13
-    vmovdqu      [rax], ymm1
-    vmovshdup    ymm1, ymm12
-    vmovdqu      [rax + 32], ymm4
-    vpmuldq      ymm4, ymm12, ymm13
-    vpsubd       ymm8, ymm9, ymm8
-    vmovshdup    ymm9, ymm5
-    vpmuldq      ymm1, ymm1, ymm13
-    vpmuldq      ymm13, ymm5, ymm14
-    vmovdqu      [rax + 128], ymm2
-    vpsubd       ymm2, ymm7, ymm8
-    vpmuldq      ymm9, ymm9, ymm14
-    vmovshdup    ymm6, ymm6
-    vpmulld      ymm11, ymm11, ymm15
-    vmovshdup    ymm4, ymm4
-    vpblendd     ymm3, ymm6, ymm3, 0xaa
-    vmovshdup    ymm6, ymm2
-    vpmulld      ymm12, ymm12, ymm15
-    vpmuldq      ymm15, ymm2, ymm14
-    vpmuldq      ymm6, ymm6, ymm14
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm1, ymm4, ymm1, 0xaa
-    vpblendd     ymm4, ymm13, ymm9, 0xaa
-    vpmulld      ymm3, ymm3, ymm0
-    vpmulld      ymm1, ymm1, ymm0
-    vpaddd       ymm7, ymm7, ymm8
-    vpmulld      ymm5, ymm5, ymm10
-    vpmulld      ymm4, ymm4, ymm0
-    vmovdqu      [rax + 160], ymm7
-    vmovshdup    ymm7, ymm15
-    vpmulld      ymm2, ymm2, ymm10
-    vpblendd     ymm6, ymm7, ymm6, 0xaa
-    vpsubd       ymm3, ymm11, ymm3
-    vpsubd       ymm1, ymm12, ymm1
+    vpsubd       ymm4, ymm9, ymm4
+    vpsubd       ymm9, ymm5, ymm6
+    vpaddd       ymm5, ymm5, ymm6
+    vmovshdup    ymm6, ymm9
+    vmovshdup    ymm10, [rcx + 224]
+    vpmuldq      ymm11, ymm9, [rcx + 224]
+    vpmuldq      ymm6, ymm6, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm6, ymm10, ymm6, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 192]
     vpmulld      ymm6, ymm6, ymm0
-    vpsubd       ymm4, ymm5, ymm4
-    vmovdqu      [rax + 64], ymm3
-    vmovdqu      [rax + 96], ymm1
-    vmovdqu      [rax + 192], ymm4
-    vpsubd       ymm1, ymm2, ymm6
-    vmovdqu      [rax + 224], ymm1
+    vpsubd       ymm6, ymm9, ymm6
+    vshufps      ymm9, ymm1, ymm7, 0x88
+    vshufps      ymm1, ymm1, ymm7, 0xdd
+    vshufps      ymm7, ymm2, ymm8, 0x88
+    vshufps      ymm2, ymm2, ymm8, 0xdd
+    vshufps      ymm8, ymm3, ymm4, 0x88
+    vshufps      ymm3, ymm3, ymm4, 0xdd
+    vshufps      ymm4, ymm5, ymm6, 0x88
+    vshufps      ymm5, ymm5, ymm6, 0xdd
+    vpsubd       ymm6, ymm9, ymm1
+    vpaddd       ymm1, ymm9, ymm1
+    vmovshdup    ymm9, ymm6
+    vmovshdup    ymm10, [rcx + 288]
+    vpmuldq      ymm11, ymm6, [rcx + 288]
+    vpmuldq      ymm9, ymm9, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm9, ymm10, ymm9, 0xaa
+    vpmulld      ymm6, ymm6, [rcx + 256]
+    vpmulld      ymm9, ymm9, ymm0
+    vpsubd       ymm6, ymm6, ymm9
+    vpsubd       ymm9, ymm7, ymm2
+    vpaddd       ymm2, ymm7, ymm2
+    vmovshdup    ymm7, ymm9
+    vmovshdup    ymm10, [rcx + 352]
+    vpmuldq      ymm11, ymm9, [rcx + 352]
+    vpmuldq      ymm7, ymm7, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm7, ymm10, ymm7, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 320]
+    vpmulld      ymm7, ymm7, ymm0
+    vpsubd       ymm7, ymm9, ymm7
+    vpsubd       ymm9, ymm8, ymm3
+    vpaddd       ymm3, ymm8, ymm3
+    vmovshdup    ymm8, ymm9
+    vmovshdup    ymm10, [rcx + 416]
+    vpmuldq      ymm11, ymm9, [rcx + 416]
+    vpmuldq      ymm8, ymm8, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm8, ymm10, ymm8, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 384]
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm8, ymm9, ymm8
+    vpsubd       ymm9, ymm4, ymm5
+    vpaddd       ymm4, ymm4, ymm5
+    vmovshdup    ymm5, ymm9
+    vmovshdup    ymm10, [rcx + 480]
+    vpmuldq      ymm11, ymm9, [rcx + 480]
+    vpmuldq      ymm5, ymm5, ymm10
+    vmovshdup    ymm10, ymm11
+    vpblendd     ymm5, ymm10, ymm5, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 448]
+    vpmulld      ymm5, ymm5, ymm0
+    vpsubd       ymm5, ymm9, ymm5
+    vshufps      ymm9, ymm1, ymm6, 0x88
+    vshufps      ymm1, ymm1, ymm6, 0xdd
+    vshufps      ymm6, ymm2, ymm7, 0x88
+    vshufps      ymm2, ymm2, ymm7, 0xdd
+    vshufps      ymm7, ymm3, ymm8, 0x88
+    vshufps      ymm3, ymm3, ymm8, 0xdd
+    vshufps      ymm8, ymm4, ymm5, 0x88
+    vshufps      ymm4, ymm4, ymm5, 0xdd
+    vpsubd       ymm5, ymm9, ymm1
+    vpaddd       ymm1, ymm9, ymm1
+    vmovshdup    ymm9, ymm5
+    vpmuldq      ymm10, ymm5, [rcx + 544]
+    vpmuldq      ymm9, ymm9, [rcx + 544]
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm9, ymm10, ymm9, 0xaa
+    vpmulld      ymm5, ymm5, [rcx + 512]
+    vpmulld      ymm9, ymm9, ymm0
+    vpsubd       ymm5, ymm5, ymm9
+    vpsubd       ymm9, ymm6, ymm2
+    vpaddd       ymm2, ymm6, ymm2
+    vmovshdup    ymm6, ymm9
+    vpmuldq      ymm10, ymm9, [rcx + 608]
+    vpmuldq      ymm6, ymm6, [rcx + 608]
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm6, ymm10, ymm6, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 576]
+    vpmulld      ymm6, ymm6, ymm0
+    vpsubd       ymm6, ymm9, ymm6
+    vpsubd       ymm9, ymm7, ymm3
+    vpaddd       ymm3, ymm7, ymm3
+    vmovshdup    ymm7, ymm9
+    vpmuldq      ymm10, ymm9, [rcx + 672]
+    vpmuldq      ymm7, ymm7, [rcx + 672]
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm7, ymm10, ymm7, 0xaa
+    vpmulld      ymm9, ymm9, [rcx + 640]
+    vpmulld      ymm7, ymm7, ymm0
+    vpsubd       ymm7, ymm9, ymm7
+    vpsubd       ymm9, ymm8, ymm4
+    vpaddd       ymm4, ymm8, ymm4
+    vmovshdup    ymm8, ymm9
+    vpmuldq      ymm10, ymm9, [rcx + 736]
+    vpmulld      ymm9, ymm9, [rcx + 704]
+    vpmuldq      ymm8, ymm8, [rcx + 736]
+    vperm2i128   ymm11, ymm1, ymm5, 0x31
+    vperm2i128   ymm12, ymm2, ymm6, 0x31
+    vmovshdup    ymm10, ymm10
+    vinserti128  ymm1, ymm1, xmm5, 1
+    vpblendd     ymm5, ymm10, ymm8, 0xaa
+    vinserti128  ymm2, ymm2, xmm6, 1
+    vpbroadcastd ymm6, dword ptr [rcx - 8]
+    vpbroadcastd ymm8, dword ptr [rcx - 4]
+    vpmulld      ymm5, ymm5, ymm0
+    vperm2i128   ymm10, ymm3, ymm7, 0x31
+    vpsubd       ymm13, ymm1, ymm11
+    vpaddd       ymm1, ymm1, ymm11
+    vinserti128  ymm3, ymm3, xmm7, 1
+    vmovshdup    ymm7, ymm13
+    vpsubd       ymm5, ymm9, ymm5
+    vpsubd       ymm9, ymm2, ymm12
+    vpaddd       ymm2, ymm2, ymm12
+    vpbroadcastd ymm11, dword ptr [rcx - 12]
+    vpbroadcastd ymm12, dword ptr [rcx - 16]
+    vperm2i128   ymm14, ymm4, ymm5, 0x31
+    vmovshdup    ymm15, ymm9
+    vinserti128  ymm4, ymm4, xmm5, 1
+    vpmuldq      ymm5, ymm13, ymm6
+    vpmuldq      ymm6, ymm7, ymm6
+    vpmulld      ymm7, ymm13, ymm8
+    vmovshdup    ymm5, ymm5
+    vpmuldq      ymm8, ymm9, ymm12
+    vpsubd       ymm13, ymm3, ymm10
+    vpmuldq      ymm12, ymm15, ymm12
+    vpbroadcastd ymm15, dword ptr [rcx - 20]
+    vpblendd     ymm5, ymm5, ymm6, 0xaa
+    vpbroadcastd ymm6, dword ptr [rcx - 24]
+    vpmulld      ymm5, ymm5, ymm0
+    vpmulld      ymm9, ymm9, ymm11
+    vmovshdup    ymm11, ymm13
+    vpaddd       ymm3, ymm3, ymm10
+    vmovshdup    ymm8, ymm8
+    vpblendd     ymm8, ymm8, ymm12, 0xaa
+    vpsubd       ymm5, ymm7, ymm5
+    vpsubd       ymm7, ymm4, ymm14
+    vpaddd       ymm4, ymm4, ymm14
+    vpbroadcastd ymm10, dword ptr [rcx - 28]
+    vpbroadcastd ymm12, dword ptr [rcx - 32]
+    vmovshdup    ymm14, ymm7
+    vpmulld      ymm8, ymm8, ymm0
+    vpmuldq      ymm11, ymm11, ymm6
+    vpmuldq      ymm6, ymm13, ymm6
+    vpsubd       ymm8, ymm9, ymm8
+    vpmulld      ymm9, ymm13, ymm15
+    vmovshdup    ymm6, ymm6
+    vpmuldq      ymm13, ymm7, ymm12
+    vpmuldq      ymm12, ymm14, ymm12
+    vpblendd     ymm6, ymm6, ymm11, 0xaa
+    vpbroadcastd ymm11, dword ptr [rcx - 36]
+    vpbroadcastd ymm14, dword ptr [rcx - 40]
+    vpsubd       ymm15, ymm1, ymm2
+    vpmulld      ymm6, ymm6, ymm0
+    vpmulld      ymm7, ymm7, ymm10
+    vmovshdup    ymm10, ymm15
+    vpaddd       ymm1, ymm1, ymm2
+    vmovshdup    ymm2, ymm13
+    vpblendd     ymm2, ymm2, ymm12, 0xaa
+    vpsubd       ymm6, ymm9, ymm6
+    vpsubd       ymm9, ymm5, ymm8
+    vpaddd       ymm5, ymm5, ymm8
+    vpmulld      ymm2, ymm2, ymm0
+    vmovshdup    ymm8, ymm9
+    vpsubd       ymm2, ymm7, ymm2
+    vpmuldq      ymm7, ymm15, ymm14
+    vpmuldq      ymm12, ymm9, ymm14
+    vpmuldq      ymm10, ymm10, ymm14
+    vpmuldq      ymm8, ymm8, ymm14
+    vpmulld      ymm13, ymm15, ymm11
+    vmovshdup    ymm7, ymm7
+    vpblendd     ymm7, ymm7, ymm10, 0xaa
+    vpmulld      ymm7, ymm7, ymm0
+    vpsubd       ymm7, ymm13, ymm7
+    vmovshdup    ymm10, ymm12
+    vpblendd     ymm8, ymm10, ymm8, 0xaa
+    vpmulld      ymm9, ymm9, ymm11
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm8, ymm9, ymm8
+    vpsubd       ymm9, ymm3, ymm4
+    vpaddd       ymm3, ymm3, ymm4
+    vpbroadcastd ymm4, dword ptr [rcx - 44]
+    vpbroadcastd ymm10, dword ptr [rcx - 48]
+    add          rcx, 832
+    vmovshdup    ymm11, ymm9
+    vpmuldq      ymm12, ymm9, ymm10
+    vpmuldq      ymm11, ymm11, ymm10
+    vmovshdup    ymm12, ymm12
+    vpblendd     ymm11, ymm12, ymm11, 0xaa
+    vpmulld      ymm9, ymm9, ymm4
+    vpmulld      ymm11, ymm11, ymm0
+    vpsubd       ymm9, ymm9, ymm11
+    vpsubd       ymm11, ymm6, ymm2
+    vpaddd       ymm2, ymm6, ymm2
+    vmovshdup    ymm6, ymm11
+    vpmuldq      ymm12, ymm11, ymm10
+    vpmuldq      ymm6, ymm6, ymm10
+    vmovshdup    ymm10, ymm12
+    vpblendd     ymm6, ymm10, ymm6, 0xaa
+    vpmulld      ymm4, ymm11, ymm4
+    vpmulld      ymm6, ymm6, ymm0
+    vpsubd       ymm4, ymm4, ymm6
+    vmovdqu      [rax], ymm1
+    vmovdqu      [rax + 32], ymm5
+    vmovdqu      [rax + 64], ymm7
+    vmovdqu      [rax + 96], ymm8
+    vmovdqu      [rax + 128], ymm3
+    vmovdqu      [rax + 160], ymm2
+    vmovdqu      [rax + 192], ymm9
+    vmovdqu      [rax + 224], ymm4
     add          rax, 256
     dec          edx
     jnz          L(blocks1)
@@ -376,197 +376,197 @@ L(columns2):
     // layer 6, distance 32: |x| <= 1072693376
     // layer 7, distance 64: |x| <= 2145386752
     // layer 8, distance 128: |x| <= 37707792
-    // 40.5 modelled cycles an iteration, lower bound 39.5; scheduler: list
-    vmovdqu      ymm1, [rax]
-    vmovdqu      ymm2, [rax + 128]
-    vmovdqu      ymm3, [rax + 256]
-    vmovdqu      ymm4, [rax + 384]
-    vmovdqu      ymm5, [rax + 512]
-    vmovdqu      ymm6, [rax + 640]
-    vmovdqu      ymm7, [rax + 768]
-    vmovdqu      ymm8, [rax + 896]
-    vpbroadcastd ymm9, dword ptr [rcx - 8]
-    vpbroadcastd ymm10, dword ptr [rcx - 16]
-    vpbroadcastd ymm11, dword ptr [rcx - 24]
-    vpbroadcastd ymm12, dword ptr [rcx - 32]
-    vpbroadcastd ymm13, dword ptr [rcx - 4]
-    vpsubd       ymm14, ymm1, ymm2
-    vpaddd       ymm1, ymm1, ymm2
-    vmovshdup    ymm2, ymm14
-    vpmuldq      ymm15, ymm14, ymm9
-    vpmuldq      ymm2, ymm2, ymm9
-    vpbroadcastd ymm9, dword ptr [rcx - 12]
-    vpmulld      ymm13, ymm14, ymm13
-    vpbroadcastd ymm14, dword ptr [rcx - 20]
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm2, ymm15, ymm2, 0xaa
-    vpsubd       ymm15, ymm3, ymm4
-    vpaddd       ymm3, ymm3, ymm4
-    vmovshdup    ymm4, ymm15
-    vpmulld      ymm2, ymm2, ymm0
-    vpmuldq      ymm4, ymm4, ymm10
-    vpmuldq      ymm10, ymm15, ymm10
-    vpmulld      ymm9, ymm15, ymm9
-    vpbroadcastd ymm15, dword ptr [rcx - 28]
-    vpsubd       ymm2, ymm13, ymm2
-    vpsubd       ymm13, ymm5, ymm6
+    // 41 modelled cycles an iteration, lower bound 39.5; scheduler: list, measured
+    vmovdqu      ymm1, [rax + 896]
+    vmovdqu      ymm2, [rax + 640]
+    vmovdqu      ymm3, [rax + 512]
+    vpbroadcastd ymm4, dword ptr [rcx - 8]
+    vmovdqu      ymm5, [rax]
+    vmovdqu      ymm6, [rax + 128]
+    vmovdqu      ymm7, [rax + 384]
+    vmovdqu      ymm8, [rax + 768]
+    vmovdqu      ymm9, [rax + 256]
+    vpbroadcastd ymm10, dword ptr [rcx - 4]
+    vpsubd       ymm11, ymm5, ymm6
+    vpbroadcastd ymm12, dword ptr [rcx - 12]
+    vpbroadcastd ymm13, dword ptr [rcx - 16]
     vpaddd       ymm5, ymm5, ymm6
-    vpbroadcastd ymm6, dword ptr [rcx - 40]
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm4, ymm10, ymm4, 0xaa
-    vmovshdup    ymm10, ymm13
-    vpmulld      ymm14, ymm13, ymm14
-    vpmuldq      ymm13, ymm13, ymm11
-    vpmuldq      ymm10, ymm10, ymm11
-    vpsubd       ymm11, ymm7, ymm8
+    vpmuldq      ymm6, ymm11, ymm4
+    vmovshdup    ymm14, ymm11
+    vpmuldq      ymm4, ymm14, ymm4
+    vpsubd       ymm14, ymm9, ymm7
+    vpmulld      ymm10, ymm11, ymm10
+    vpaddd       ymm7, ymm9, ymm7
+    vmovshdup    ymm9, ymm14
+    vpsubd       ymm11, ymm3, ymm2
+    vpaddd       ymm2, ymm3, ymm2
+    vpbroadcastd ymm3, dword ptr [rcx - 20]
+    vpbroadcastd ymm15, dword ptr [rcx - 24]
+    vmovshdup    ymm6, ymm6
+    vpblendd     ymm4, ymm6, ymm4, 0xaa
+    vmovshdup    ymm6, ymm11
     vpmulld      ymm4, ymm4, ymm0
-    vpaddd       ymm7, ymm7, ymm8
-    vpbroadcastd ymm8, dword ptr [rcx - 48]
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm10, ymm13, ymm10, 0xaa
-    vmovshdup    ymm13, ymm11
-    vpsubd       ymm4, ymm9, ymm4
-    vpmuldq      ymm9, ymm11, ymm12
-    vpmuldq      ymm12, ymm13, ymm12
-    vpmulld      ymm10, ymm10, ymm0
-    vpbroadcastd ymm13, dword ptr [rcx - 36]
-    vpmulld      ymm11, ymm11, ymm15
-    vpbroadcastd ymm15, dword ptr [rcx - 44]
-    vmovshdup    ymm9, ymm9
-    vpblendd     ymm9, ymm9, ymm12, 0xaa
-    vpsubd       ymm10, ymm14, ymm10
-    vpsubd       ymm12, ymm1, ymm3
-    vpsubd       ymm14, ymm2, ymm4
-    vpmulld      ymm9, ymm9, ymm0
-    vpaddd       ymm1, ymm1, ymm3
-    vmovshdup    ymm3, ymm12
-    vpaddd       ymm2, ymm2, ymm4
-    vpbroadcastd ymm4, dword ptr [rcx - 56]
-    vpmuldq      ymm3, ymm3, ymm6
-    vpsubd       ymm9, ymm11, ymm9
-    vpmuldq      ymm11, ymm12, ymm6
-    vpmulld      ymm12, ymm12, ymm13
-    vpmulld      ymm13, ymm14, ymm13
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm3, ymm11, ymm3, 0xaa
-    vpsubd       ymm11, ymm5, ymm7
-    vpaddd       ymm5, ymm5, ymm7
-    vpsubd       ymm7, ymm10, ymm9
-    vpmulld      ymm3, ymm3, ymm0
-    vpaddd       ymm9, ymm10, ymm9
-    vmovshdup    ymm10, ymm14
-    vpmuldq      ymm14, ymm14, ymm6
-    vpmuldq      ymm6, ymm10, ymm6
-    vmovshdup    ymm10, ymm11
-    vpmuldq      ymm10, ymm10, ymm8
-    vmovshdup    ymm14, ymm14
-    vpsubd       ymm3, ymm12, ymm3
-    vpmuldq      ymm12, ymm11, ymm8
-    vpmulld      ymm11, ymm11, ymm15
-    vpblendd     ymm6, ymm14, ymm6, 0xaa
-    vmovshdup    ymm14, ymm7
-    vpmulld      ymm15, ymm7, ymm15
-    vpmuldq      ymm7, ymm7, ymm8
-    vpmuldq      ymm8, ymm14, ymm8
-    vpsrad       ymm14, ymm1, 23
-    vpmulld      ymm6, ymm6, ymm0
-    vmovshdup    ymm12, ymm12
-    vpmulld      ymm14, ymm14, ymm0
-    vmovshdup    ymm7, ymm7
-    vpblendd     ymm10, ymm12, ymm10, 0xaa
-    vpsrad       ymm12, ymm5, 23
-    vpblendd     ymm7, ymm7, ymm8, 0xaa
-    vpmulld      ymm8, ymm10, ymm0
-    vpmulld      ymm10, ymm12, ymm0
-    vpbroadcastd ymm12, dword ptr [rcx - 52]
-    vpsubd       ymm6, ymm13, ymm6
-    vpbroadcastd ymm13, dword ptr [rcx - 64]
-    vpmulld      ymm7, ymm7, ymm0
-    vpsubd       ymm1, ymm1, ymm14
-    vpbroadcastd ymm14, dword ptr [rcx - 60]
-    vpsubd       ymm8, ymm11, ymm8
-    vpsubd       ymm5, ymm5, ymm10
-    vpsubd       ymm10, ymm2, ymm9
-    vpaddd       ymm2, ymm2, ymm9
-    vpsubd       ymm7, ymm15, ymm7
-    vpsubd       ymm9, ymm1, ymm5
-    vpaddd       ymm1, ymm1, ymm5
-    vpsubd       ymm5, ymm3, ymm8
-    vpaddd       ymm3, ymm3, ymm8
-    vpsubd       ymm8, ymm6, ymm7
-    vpaddd       ymm6, ymm6, ymm7
-    vmovshdup    ymm7, ymm9
-    vpmuldq      ymm11, ymm9, ymm4
-    vmovshdup    ymm15, ymm10
-    vpmuldq      ymm7, ymm7, ymm4
-    vpmuldq      ymm15, ymm15, ymm4
-    vpmulld      ymm9, ymm9, ymm12
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm7, ymm11, ymm7, 0xaa
-    vpmuldq      ymm11, ymm10, ymm4
-    vpmulld      ymm10, ymm10, ymm12
-    vpmulld      ymm7, ymm7, ymm0
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm11, ymm11, ymm15, 0xaa
-    vmovshdup    ymm15, ymm5
-    vpsubd       ymm7, ymm9, ymm7
-    vpmuldq      ymm9, ymm5, ymm4
-    vpmuldq      ymm15, ymm15, ymm4
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm5, ymm5, ymm12
-    vpmulld      ymm12, ymm8, ymm12
-    vmovshdup    ymm9, ymm9
-    vmovdqu      [rax + 512], ymm7
-    vmovshdup    ymm7, ymm8
-    vpmuldq      ymm8, ymm8, ymm4
-    vpmuldq      ymm4, ymm7, ymm4
-    vmovshdup    ymm7, ymm1
-    vpblendd     ymm9, ymm9, ymm15, 0xaa
-    vpmuldq      ymm15, ymm1, ymm13
-    vpmuldq      ymm7, ymm7, ymm13
-    vpmulld      ymm9, ymm9, ymm0
-    vpsubd       ymm10, ymm10, ymm11
-    vmovshdup    ymm11, ymm2
-    vpmuldq      ymm11, ymm11, ymm13
-    vmovshdup    ymm8, ymm8
-    vpmulld      ymm1, ymm1, ymm14
-    vmovdqu      [rax + 640], ymm10
-    vmovshdup    ymm10, ymm3
-    vpmuldq      ymm10, ymm10, ymm13
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm4, ymm8, ymm4, 0xaa
-    vpmuldq      ymm8, ymm2, ymm13
-    vpblendd     ymm7, ymm15, ymm7, 0xaa
-    vpmuldq      ymm15, ymm3, ymm13
-    vpmulld      ymm4, ymm4, ymm0
-    vpsubd       ymm5, ymm5, ymm9
-    vmovshdup    ymm9, ymm6
-    vpmulld      ymm7, ymm7, ymm0
-    vpmulld      ymm2, ymm2, ymm14
-    vmovdqu      [rax + 768], ymm5
-    vpmuldq      ymm5, ymm6, ymm13
+    vpmulld      ymm12, ymm14, ymm12
+    vpmuldq      ymm14, ymm14, ymm13
     vpmuldq      ymm9, ymm9, ymm13
-    vmovshdup    ymm8, ymm8
-    vmovshdup    ymm13, ymm15
-    vpblendd     ymm8, ymm8, ymm11, 0xaa
-    vpmulld      ymm3, ymm3, ymm14
-    vpmulld      ymm6, ymm6, ymm14
-    vpblendd     ymm10, ymm13, ymm10, 0xaa
+    vpsubd       ymm4, ymm10, ymm4
+    vpsubd       ymm10, ymm8, ymm1
+    vpaddd       ymm1, ymm8, ymm1
+    vpbroadcastd ymm8, dword ptr [rcx - 28]
+    vpbroadcastd ymm13, dword ptr [rcx - 32]
+    vmovshdup    ymm14, ymm14
+    vpmuldq      ymm6, ymm6, ymm15
+    vpmuldq      ymm15, ymm11, ymm15
+    vpblendd     ymm9, ymm14, ymm9, 0xaa
+    vmovshdup    ymm14, ymm10
+    vpmulld      ymm3, ymm11, ymm3
+    vpmulld      ymm9, ymm9, ymm0
+    vmovshdup    ymm11, ymm15
+    vpsubd       ymm15, ymm5, ymm7
+    vpaddd       ymm5, ymm5, ymm7
+    vpbroadcastd ymm7, dword ptr [rcx - 36]
+    vpblendd     ymm6, ymm11, ymm6, 0xaa
+    vpbroadcastd ymm11, dword ptr [rcx - 40]
+    vpsubd       ymm9, ymm12, ymm9
+    vpmulld      ymm6, ymm6, ymm0
+    vmovshdup    ymm12, ymm15
+    vpmuldq      ymm14, ymm14, ymm13
+    vpmuldq      ymm13, ymm10, ymm13
+    vpmulld      ymm8, ymm10, ymm8
+    vpsubd       ymm3, ymm3, ymm6
+    vpsubd       ymm6, ymm4, ymm9
+    vpaddd       ymm4, ymm4, ymm9
+    vmovshdup    ymm9, ymm13
+    vmovshdup    ymm10, ymm6
+    vpblendd     ymm9, ymm9, ymm14, 0xaa
+    vpmulld      ymm9, ymm9, ymm0
+    vpmulld      ymm13, ymm15, ymm7
+    vpmuldq      ymm12, ymm12, ymm11
+    vpmuldq      ymm14, ymm6, ymm11
+    vpmuldq      ymm15, ymm15, ymm11
+    vpmuldq      ymm10, ymm10, ymm11
+    vpsubd       ymm11, ymm2, ymm1
+    vpaddd       ymm1, ymm2, ymm1
+    vpbroadcastd ymm2, dword ptr [rcx - 48]
+    vpsubd       ymm8, ymm8, ymm9
+    vpbroadcastd ymm9, dword ptr [rcx - 44]
+    vpmulld      ymm6, ymm6, ymm7
+    vmovshdup    ymm7, ymm11
+    vmovshdup    ymm14, ymm14
+    vpblendd     ymm10, ymm14, ymm10, 0xaa
+    vmovshdup    ymm14, ymm15
+    vpmulld      ymm10, ymm10, ymm0
+    vpsubd       ymm15, ymm3, ymm8
+    vpblendd     ymm12, ymm14, ymm12, 0xaa
+    vpaddd       ymm3, ymm3, ymm8
+    vmovshdup    ymm8, ymm15
+    vpmulld      ymm12, ymm12, ymm0
+    vpsubd       ymm6, ymm6, ymm10
+    vpmuldq      ymm10, ymm11, ymm2
+    vpmuldq      ymm14, ymm15, ymm2
+    vpsubd       ymm12, ymm13, ymm12
+    vpmuldq      ymm7, ymm7, ymm2
+    vpmulld      ymm11, ymm11, ymm9
+    vpsrad       ymm13, ymm5, 23
+    vpmuldq      ymm2, ymm8, ymm2
+    vpsrad       ymm8, ymm1, 23
+    vpmulld      ymm9, ymm15, ymm9
     vpmulld      ymm8, ymm8, ymm0
-    vpsubd       ymm4, ymm12, ymm4
-    vpsubd       ymm1, ymm1, ymm7
-    vmovshdup    ymm5, ymm5
-    vpmulld      ymm7, ymm10, ymm0
-    vmovdqu      [rax], ymm1
-    vpblendd     ymm1, ymm5, ymm9, 0xaa
-    vmovdqu      [rax + 896], ymm4
+    vmovshdup    ymm14, ymm14
+    vmovshdup    ymm10, ymm10
+    vpbroadcastd ymm15, dword ptr [rcx - 52]
+    vpmulld      ymm13, ymm13, ymm0
+    vpblendd     ymm7, ymm10, ymm7, 0xaa
+    vpbroadcastd ymm10, dword ptr [rcx - 56]
+    vpblendd     ymm2, ymm14, ymm2, 0xaa
+    vpmulld      ymm7, ymm7, ymm0
+    vpmulld      ymm2, ymm2, ymm0
+    vpsubd       ymm1, ymm1, ymm8
+    vpsubd       ymm5, ymm5, ymm13
+    vpaddd       ymm8, ymm5, ymm1
+    vpsubd       ymm13, ymm4, ymm3
+    vpaddd       ymm3, ymm4, ymm3
+    vpsubd       ymm1, ymm5, ymm1
+    vpsubd       ymm4, ymm11, ymm7
+    vmovshdup    ymm5, ymm1
+    vmovshdup    ymm7, ymm13
+    vpsubd       ymm2, ymm9, ymm2
+    vpmulld      ymm9, ymm1, ymm15
+    vpmulld      ymm11, ymm13, ymm15
+    vpmuldq      ymm13, ymm13, ymm10
+    vpsubd       ymm14, ymm12, ymm4
+    vpaddd       ymm4, ymm12, ymm4
+    vpmuldq      ymm1, ymm1, ymm10
+    vmovshdup    ymm12, ymm14
+    vpmuldq      ymm7, ymm7, ymm10
+    vpmuldq      ymm5, ymm5, ymm10
+    vpmuldq      ymm12, ymm12, ymm10
+    vmovshdup    ymm13, ymm13
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm1, ymm1, ymm5, 0xaa
+    vpsubd       ymm5, ymm6, ymm2
+    vpaddd       ymm2, ymm6, ymm2
+    vpmuldq      ymm6, ymm14, ymm10
     vpmulld      ymm1, ymm1, ymm0
-    vpsubd       ymm2, ymm2, ymm8
-    vpsubd       ymm3, ymm3, ymm7
-    vmovdqu      [rax + 128], ymm2
+    vpblendd     ymm7, ymm13, ymm7, 0xaa
+    vpmuldq      ymm13, ymm5, ymm10
+    vpmulld      ymm14, ymm14, ymm15
+    vpmulld      ymm15, ymm5, ymm15
+    vmovshdup    ymm5, ymm5
+    vpmuldq      ymm5, ymm5, ymm10
+    vpbroadcastd ymm10, dword ptr [rcx - 60]
+    vmovshdup    ymm6, ymm6
+    vpmulld      ymm7, ymm7, ymm0
+    vmovshdup    ymm13, ymm13
+    vpblendd     ymm6, ymm6, ymm12, 0xaa
+    vpbroadcastd ymm12, dword ptr [rcx - 64]
+    vpsubd       ymm1, ymm9, ymm1
+    vmovshdup    ymm9, ymm8
+    vpmulld      ymm6, ymm6, ymm0
+    vpblendd     ymm5, ymm13, ymm5, 0xaa
+    vmovshdup    ymm13, ymm3
+    vpsubd       ymm7, ymm11, ymm7
+    vpmulld      ymm5, ymm5, ymm0
+    vpsubd       ymm6, ymm14, ymm6
+    vpsubd       ymm5, ymm15, ymm5
+    vpmulld      ymm11, ymm8, ymm10
+    vpmulld      ymm14, ymm3, ymm10
+    vpmuldq      ymm3, ymm3, ymm12
+    vmovshdup    ymm15, ymm4
+    vpmuldq      ymm8, ymm8, ymm12
+    vpmuldq      ymm15, ymm15, ymm12
+    vpmuldq      ymm13, ymm13, ymm12
+    vpmuldq      ymm9, ymm9, ymm12
+    vmovshdup    ymm8, ymm8
+    vmovshdup    ymm3, ymm3
+    vpblendd     ymm3, ymm3, ymm13, 0xaa
+    vmovshdup    ymm13, ymm2
+    vpmulld      ymm3, ymm3, ymm0
+    vpmuldq      ymm13, ymm13, ymm12
+    vpblendd     ymm8, ymm8, ymm9, 0xaa
+    vpmuldq      ymm9, ymm2, ymm12
+    vpmuldq      ymm12, ymm4, ymm12
+    vpmulld      ymm4, ymm4, ymm10
+    vpmulld      ymm2, ymm2, ymm10
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm3, ymm14, ymm3
+    vmovshdup    ymm9, ymm9
+    vmovshdup    ymm10, ymm12
+    vmovdqu      [rax + 128], ymm3
+    vpblendd     ymm3, ymm10, ymm15, 0xaa
+    vpblendd     ymm9, ymm9, ymm13, 0xaa
+    vmovdqu      [rax + 640], ymm7
+    vpmulld      ymm7, ymm9, ymm0
+    vpmulld      ymm3, ymm3, ymm0
+    vpsubd       ymm8, ymm11, ymm8
+    vmovdqu      [rax + 896], ymm5
+    vmovdqu      [rax], ymm8
+    vmovdqu      [rax + 768], ymm6
+    vpsubd       ymm2, ymm2, ymm7
+    vpsubd       ymm3, ymm4, ymm3
+    vmovdqu      [rax + 512], ymm1
+    vmovdqu      [rax + 384], ymm2
     vmovdqu      [rax + 256], ymm3
-    vpsubd       ymm1, ymm6, ymm1
-    vmovdqu      [rax + 384], ymm1
     add          rax, 32
     dec          edx
     jnz          L(columns2)

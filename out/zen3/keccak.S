@@ -91,357 +91,357 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 66 modelled cycles an iteration, lower bound 65.5; scheduler: list
+    // 67 modelled cycles an iteration, lower bound 65.5; scheduler: mutation, measured
     xor          rcx, [rdi]
-    xor          rdx, [rdi + 8]
     xor          rsi, [rdi + 16]
     xor          r8, [rdi + 24]
     xor          r9, [rdi + 32]
     xor          rcx, [rdi + 40]
-    xor          rdx, [rdi + 48]
+    xor          rdx, [rdi + 8]
     xor          rsi, [rdi + 56]
     xor          r8, [rdi + 64]
     xor          r9, [rdi + 72]
     xor          rcx, [rdi + 80]
-    xor          rdx, [rdi + 88]
+    xor          rdx, [rdi + 48]
     xor          rsi, [rdi + 96]
     xor          r8, [rdi + 104]
     xor          r9, [rdi + 112]
-    mov          r10, [rdi]
+    xor          rdx, [rdi + 88]
     xor          rcx, [rdi + 120]
-    xor          rdx, [rdi + 128]
-    mov          r11, [rdi + 48]
+    rorx         r10, rcx, 63
     xor          rsi, [rdi + 136]
-    xor          r8, [rdi + 144]
-    rorx         rbx, rdx, 63
-    rorx         rbp, rcx, 63
-    mov          r12, [rdi + 96]
+    rorx         r11, rsi, 63
+    mov          rbx, [rdi]
+    xor          rdx, [rdi + 128]
+    rorx         rbp, rdx, 63
     xor          r9, [rdi + 152]
-    rorx         r13, rsi, 63
-    rorx         r14, r8, 63
-    xor          rbp, r8
-    mov          r8, [rdi + 144]
-    rorx         r15, r9, 63
-    xor          rbx, r9
-    mov          r9, [rdi + 192]
-    xor          r13, rcx
-    xor          r14, rdx
-    xor          r15, rsi
-    xor          r10, rbx
-    xor          r11, r13
-    rorx         rcx, r10, 28
-    xor          r12, r14
-    xor          r8, r15
-    rorx         rdx, r11, 48
-    xor          r9, rbp
-    rorx         rsi, r12, 49
-    rorx         r8, r8, 7
-    andn         r10, rcx, rdx
-    rorx         r9, r9, 14
-    mov          r11, [rdi + 24]
-    andn         r12, rdx, rsi
-    xor          r12, rcx
-    andn         rcx, r9, rcx
-    xor          r10, r9
-    andn         r9, r8, r9
-    xor          r9, rsi
-    andn         rsi, rsi, r8
-    xor          rcx, r8
-    mov          r8, [rdi + 80]
-    xor          r12, [rax]
-    mov          [rdi + 144], r10
-    mov          r10, [rdi + 128]
-    xor          rsi, rdx
-    mov          rdx, [rdi + 176]
-    mov          [rdi + 192], r9
-    mov          r9, [rdi + 72]
-    mov          [rdi + 48], rcx
-    mov          [rdi], r12
-    xor          r11, r15
-    mov          [rdi + 96], rsi
-    xor          r8, rbx
-    xor          r10, r13
-    xor          rdx, r14
-    rorx         rcx, r8, 25
-    xor          r9, rbp
-    rorx         rsi, r10, 47
-    rorx         rdx, rdx, 31
-    rorx         r8, r9, 8
-    mov          r9, [rdi + 8]
-    andn         r10, rcx, rsi
-    andn         r12, r8, rcx
-    xor          r10, r8
-    andn         r8, r11, r8
-    xor          r12, r11
-    andn         r11, rdx, r11
-    mov          [rdi + 24], r10
-    mov          r10, [rdi + 56]
-    xor          r8, rdx
-    andn         rdx, rsi, rdx
-    xor          rdx, rcx
-    mov          rcx, [rdi + 152]
-    xor          r11, rsi
-    mov          rsi, [rdi + 160]
-    mov          [rdi + 128], r12
-    mov          r12, [rdi + 104]
-    mov          [rdi + 80], rdx
-    mov          [rdi + 176], r11
-    xor          r9, r13
-    mov          [rdi + 72], r8
-    rorx         rdx, r9, 27
-    xor          r10, r14
-    xor          rcx, rbp
-    xor          rsi, rbx
-    rorx         r8, r10, 22
-    xor          r12, r15
-    rorx         rcx, rcx, 20
-    rorx         r9, rsi, 10
-    andn         rsi, rdx, r8
-    mov          r10, [rdi + 32]
-    rorx         r11, r12, 3
-    xor          rsi, r9
-    andn         r12, r8, r11
-    mov          [rdi + 160], rsi
-    mov          rsi, [rdi + 40]
-    xor          r12, rdx
-    andn         rdx, r9, rdx
-    andn         r9, rcx, r9
-    xor          r9, r11
-    andn         r11, r11, rcx
-    xor          rdx, rcx
-    mov          rcx, [rdi + 88]
-    mov          [rdi + 56], r12
-    mov          r12, [rdi + 136]
-    xor          r10, rbp
-    xor          r11, r8
-    mov          r8, [rdi + 184]
-    mov          [rdi + 8], r9
-    mov          [rdi + 104], rdx
-    rorx         rdx, r10, 1
-    mov          [rdi + 152], r11
-    xor          rsi, rbx
-    rorx         r9, rsi, 56
-    xor          rcx, r13
-    xor          r12, r14
-    xor          r8, r15
-    rorx         rcx, rcx, 18
-    rorx         rsi, r12, 13
-    andn         r10, rdx, r9
-    xor          r14, [rdi + 16]
-    rorx         r8, r8, 36
-    xor          r15, [rdi + 64]
-    andn         r11, rcx, rsi
-    rorx         r12, r14, 30
-    xor          rbp, [rdi + 112]
-    xor          rbx, [rdi + 120]
-    rorx         r14, r15, 37
-    xor          r13, [rdi + 168]
-    rorx         rbx, rbx, 51
-    rorx         rbp, rbp, 53
-    xor          r11, r9
-    rorx         r13, r13, 26
-    andn         r15, rsi, r8
-    xor          r10, r8
-    andn         r8, r8, rdx
-    mov          [rdi + 40], r11
-    andn         r11, rbx, r13
-    xor          r15, rcx
-    xor          r8, rsi
-    andn         rsi, r13, r12
-    mov          [rdi + 88], r10
-    andn         r10, r14, rbp
-    xor          r11, rbp
-    andn         rbp, rbp, rbx
-    xor          rsi, rbx
-    mov          [rdi + 136], r15
-    mov          [rdi + 32], r8
-    andn         r8, r12, r14
-    xor          r10, r12
-    xor          rbp, r14
-    mov          [rdi + 64], r11
-    mov          [rdi + 120], rsi
-    xor          r11, [rdi + 192]
-    xor          r8, r13
-    xor          rsi, [rdi + 48]
-    andn         rcx, r9, rcx
-    mov          [rdi + 112], r10
-    mov          [rdi + 168], rbp
-    mov          [rdi + 16], r8
-    xor          r10, [rdi]
-    xor          rbp, [rdi + 96]
-    xor          rcx, rdx
+    rorx         r12, r9, 63
+    mov          r13, [rdi + 48]
     xor          r8, [rdi + 144]
-    xor          r11, [rdi + 80]
-    xor          rsi, [rdi + 176]
-    xor          r10, [rdi + 128]
-    xor          rbp, [rdi + 24]
-    xor          r8, [rdi + 72]
-    xor          r11, [rdi + 8]
-    xor          rsi, [rdi + 104]
-    mov          [rdi + 184], rcx
-    xor          r10, [rdi + 56]
-    xor          rbp, [rdi + 152]
-    xor          r8, [rdi + 160]
-    mov          r14, [rdi]
-    xor          r11, [rdi + 136]
-    xor          rsi, [rdi + 32]
-    mov          rcx, [rdi + 24]
-    xor          r10, [rdi + 184]
-    xor          rbp, [rdi + 40]
-    rorx         r9, r11, 63
-    rorx         rbx, rsi, 63
-    mov          r12, [rdi + 8]
-    xor          r8, [rdi + 88]
-    rorx         r13, rbp, 63
-    rorx         rdx, r10, 63
-    xor          r9, r10
-    mov          r10, [rdi + 32]
-    rorx         r15, r8, 63
-    xor          rbx, rbp
-    mov          rbp, [rdi + 16]
-    xor          r13, r8
-    xor          rdx, rsi
-    xor          r15, r11
-    xor          r14, r13
-    xor          rcx, r9
-    rorx         r8, r14, 36
-    xor          r12, rbx
-    rorx         rcx, rcx, 56
-    xor          r10, r15
-    rorx         r14, r12, 57
-    xor          rbp, rdx
-    rorx         rsi, r10, 15
-    andn         r10, r8, rcx
-    rorx         r11, rbp, 22
-    mov          rbp, [rdi + 48]
-    andn         r12, rcx, r14
-    xor          r12, r8
-    andn         r8, r11, r8
-    xor          r10, r11
-    andn         r11, rsi, r11
-    xor          r12, [rax + 8]
-    xor          r11, r14
-    andn         r14, r14, rsi
-    xor          r8, rsi
-    mov          rsi, [rdi + 72]
-    mov          [rdi + 32], r10
-    mov          r10, [rdi + 56]
-    xor          r14, rcx
-    mov          rcx, [rdi + 40]
-    mov          [rdi], r12
-    mov          r12, [rdi + 64]
-    mov          [rdi + 8], r14
-    mov          [rdi + 16], r11
-    xor          rbp, r15
-    mov          [rdi + 24], r8
-    rorx         r8, rbp, 8
-    xor          rsi, rdx
-    xor          r10, r13
-    xor          rcx, r9
-    rorx         r14, rsi, 16
-    xor          r12, rbx
-    rorx         rsi, r10, 33
-    rorx         rcx, rcx, 55
-    andn         r10, r8, r14
-    mov          r11, [rdi + 96]
-    rorx         rbp, r12, 39
-    andn         r12, r14, rsi
-    xor          r12, r8
-    andn         r8, rbp, r8
-    xor          r10, rbp
-    andn         rbp, rcx, rbp
-    xor          rbp, rsi
-    andn         rsi, rsi, rcx
-    xor          r8, rcx
-    mov          rcx, [rdi + 80]
-    mov          [rdi + 40], r12
-    mov          r12, [rdi + 104]
-    xor          rsi, r14
-    mov          r14, [rdi + 88]
-    mov          [rdi + 56], rbp
-    mov          rbp, [rdi + 112]
-    xor          r11, r9
-    mov          [rdi + 48], rsi
-    mov          [rdi + 64], r8
-    rorx         r8, r11, 35
-    mov          [rdi + 72], r10
-    xor          rcx, rbx
-    xor          r12, r15
-    xor          r14, rdx
-    xor          rbp, r13
-    rorx         rcx, rcx, 30
-    rorx         rsi, r12, 11
-    rorx         r14, r14, 28
-    rorx         r10, rbp, 18
-    mov          r11, [rdi + 144]
-    andn         rbp, rcx, rsi
-    andn         r12, r8, rcx
-    xor          rbp, r8
-    andn         r8, r10, r8
-    xor          r12, r10
-    andn         r10, r14, r10
-    xor          r10, rsi
-    andn         rsi, rsi, r14
-    xor          r8, r14
-    mov          r14, [rdi + 128]
-    mov          [rdi + 80], rbp
-    mov          rbp, [rdi + 152]
-    xor          rsi, rcx
-    mov          rcx, [rdi + 136]
-    mov          [rdi + 96], r10
-    mov          r10, [rdi + 120]
-    mov          [rdi + 88], rsi
-    mov          [rdi + 104], r8
-    xor          r11, rdx
-    mov          [rdi + 112], r12
-    rorx         r8, r11, 9
-    xor          r14, r13
+    rorx         r14, r8, 63
+    mov          r15, [rdi + 96]
     xor          rbp, r9
-    xor          rcx, rbx
-    xor          r10, r15
-    rorx         rsi, rbp, 26
-    andn         r11, r8, r14
-    rorx         rcx, rcx, 21
-    xor          rbx, [rdi + 192]
-    rorx         r10, r10, 44
-    xor          r15, [rdi + 176]
-    rorx         rbx, rbx, 38
-    xor          rdx, [rdi + 160]
-    rorx         rbp, r15, 45
-    xor          r13, [rdi + 184]
-    rorx         r12, rdx, 61
-    xor          r9, [rdi + 168]
-    rorx         r13, r13, 59
-    andn         rdx, r14, rsi
-    rorx         r15, r9, 34
-    andn         r9, rsi, rcx
-    xor          rdx, r8
-    andn         r8, r10, r8
+    xor          r11, rcx
+    mov          rcx, [rdi + 144]
+    xor          r14, rdx
+    xor          r12, rsi
+    mov          rdx, [rdi + 192]
+    xor          r10, r8
+    xor          rbx, rbp
+    rorx         rsi, rbx, 28
+    xor          r13, r11
+    rorx         r8, r13, 48
+    xor          r15, r14
+    rorx         r9, r15, 49
+    xor          rcx, r12
+    rorx         rcx, rcx, 7
+    xor          rdx, r10
+    andn         rbx, r8, r9
+    rorx         rdx, rdx, 14
+    xor          rbx, rsi
+    xor          rbx, [rax]
+    andn         r13, r9, rcx
+    xor          r13, r8
+    mov          [rdi], rbx
+    andn         rbx, rcx, rdx
+    xor          rbx, r9
+    mov          [rdi + 96], r13
+    andn         r9, rdx, rsi
+    mov          [rdi + 192], rbx
+    xor          r9, rcx
+    andn         rcx, rsi, r8
+    xor          rcx, rdx
+    mov          [rdi + 48], r9
+    mov          rdx, [rdi + 24]
+    mov          [rdi + 144], rcx
+    mov          rcx, [rdi + 72]
+    xor          rdx, r12
+    xor          rcx, r10
+    mov          rsi, [rdi + 80]
+    rorx         rcx, rcx, 8
+    xor          rsi, rbp
+    mov          r8, [rdi + 128]
+    rorx         rsi, rsi, 25
+    xor          r8, r11
+    mov          r9, [rdi + 176]
+    rorx         r8, r8, 47
     xor          r9, r14
-    andn         r14, rcx, r10
-    xor          r8, rcx
-    andn         rcx, rbp, r12
-    mov          [rdi + 120], rdx
-    andn         rdx, r12, r13
-    xor          r14, rsi
-    andn         rsi, r13, r15
-    xor          r11, r10
-    mov          [rdi + 128], r9
-    mov          [rdi + 144], r8
-    andn         r8, r15, rbx
-    andn         r9, rbx, rbp
-    xor          rcx, rbx
-    xor          rdx, rbp
-    mov          [rdi + 136], r14
-    mov          [rdi + 152], r11
-    xor          rsi, r12
-    xor          r8, r13
-    xor          r9, r15
-    add          rax, 16
-    mov          [rdi + 160], rcx
-    mov          [rdi + 168], rdx
+    andn         rbx, rcx, rsi
+    xor          rbx, rdx
+    rorx         r9, r9, 31
+    andn         r13, rsi, r8
+    xor          r13, rcx
+    mov          [rdi + 128], rbx
+    andn         rbx, r8, r9
+    xor          rbx, rsi
+    mov          [rdi + 24], r13
+    andn         rsi, r9, rdx
+    mov          [rdi + 80], rbx
+    xor          rsi, r8
+    andn         rcx, rdx, rcx
+    xor          rcx, r9
     mov          [rdi + 176], rsi
+    mov          rdx, [rdi + 8]
+    mov          [rdi + 72], rcx
+    xor          rdx, r11
+    mov          rcx, [rdi + 56]
+    rorx         rdx, rdx, 27
+    xor          rcx, r14
+    mov          rsi, [rdi + 104]
+    rorx         rcx, rcx, 22
+    xor          rsi, r12
+    mov          r8, [rdi + 152]
+    rorx         rsi, rsi, 3
+    xor          r8, r10
+    mov          r9, [rdi + 160]
+    rorx         r8, r8, 20
+    xor          r9, rbp
+    andn         rbx, rcx, rsi
+    rorx         r9, r9, 10
+    xor          rbx, rdx
+    andn         r13, rsi, r8
+    mov          [rdi + 56], rbx
+    xor          r13, rcx
+    andn         rbx, r8, r9
+    xor          rbx, rsi
+    mov          [rdi + 152], r13
+    andn         rsi, r9, rdx
+    mov          [rdi + 8], rbx
+    xor          rsi, r8
+    andn         rcx, rdx, rcx
+    mov          [rdi + 104], rsi
+    xor          rcx, r9
+    mov          rdx, [rdi + 32]
+    mov          [rdi + 160], rcx
+    xor          rdx, r10
+    mov          rcx, [rdi + 40]
+    rorx         rdx, rdx, 1
+    xor          rcx, rbp
+    mov          rsi, [rdi + 88]
+    rorx         rcx, rcx, 56
+    xor          rsi, r11
+    mov          r8, [rdi + 136]
+    rorx         rsi, rsi, 18
+    xor          r8, r14
+    mov          r9, [rdi + 184]
+    rorx         r8, r8, 13
+    xor          r9, r12
+    andn         rbx, rcx, rsi
+    rorx         r9, r9, 36
+    xor          rbx, rdx
+    andn         r13, rsi, r8
+    xor          r13, rcx
+    mov          [rdi + 184], rbx
+    andn         rbx, r8, r9
+    mov          [rdi + 40], r13
+    xor          rbx, rsi
+    andn         rsi, r9, rdx
+    xor          rsi, r8
+    mov          [rdi + 136], rbx
+    andn         rcx, rdx, rcx
+    mov          [rdi + 32], rsi
+    xor          rcx, r9
+    xor          r14, [rdi + 16]
+    rorx         rdx, r14, 30
+    xor          r12, [rdi + 64]
+    mov          [rdi + 88], rcx
+    xor          r10, [rdi + 112]
+    rorx         rcx, r10, 53
+    xor          rbp, [rdi + 120]
+    rorx         rsi, r12, 37
+    xor          r11, [rdi + 168]
+    rorx         r8, rbp, 51
+    rorx         r9, r11, 26
+    andn         r10, rsi, rcx
+    xor          r10, rdx
+    andn         r11, rcx, r8
+    xor          r11, rsi
+    mov          [rdi + 112], r10
+    andn         rbx, r8, r9
+    mov          [rdi + 168], r11
+    xor          rbx, rcx
+    andn         rcx, r9, rdx
+    xor          rcx, r8
+    mov          [rdi + 64], rbx
+    andn         rdx, rdx, rsi
+    mov          [rdi + 120], rcx
+    xor          rdx, r9
+    xor          r10, [rdi]
+    xor          r11, [rdi + 96]
+    xor          rbx, [rdi + 192]
+    xor          rcx, [rdi + 48]
+    mov          [rdi + 16], rdx
+    xor          r10, [rdi + 128]
+    xor          r11, [rdi + 24]
+    xor          rbx, [rdi + 80]
+    xor          rdx, [rdi + 144]
+    xor          rcx, [rdi + 176]
+    xor          r10, [rdi + 56]
+    xor          rdx, [rdi + 72]
+    xor          rbx, [rdi + 8]
+    xor          r11, [rdi + 152]
+    xor          rdx, [rdi + 160]
+    xor          r10, [rdi + 184]
+    xor          rcx, [rdi + 104]
+    xor          rbx, [rdi + 136]
+    xor          rcx, [rdi + 32]
+    xor          rdx, [rdi + 88]
+    xor          r11, [rdi + 40]
+    rorx         rsi, rbx, 63
+    rorx         r8, rcx, 63
+    rorx         r9, rdx, 63
+    rorx         rbp, r10, 63
+    rorx         r12, r11, 63
+    xor          rsi, r10
+    xor          r8, r11
+    xor          r9, rbx
+    xor          r12, rdx
+    mov          rdx, [rdi]
+    xor          rbp, rcx
+    xor          rdx, r12
+    mov          rcx, [rdi + 24]
+    rorx         rdx, rdx, 36
+    xor          rcx, rsi
+    mov          r10, [rdi + 8]
+    rorx         rcx, rcx, 56
+    andn         r11, rdx, rcx
+    xor          r10, r8
+    mov          rbx, [rdi + 32]
+    rorx         r10, r10, 57
+    xor          rbx, r9
+    mov          r13, [rdi + 16]
+    rorx         rbx, rbx, 15
+    xor          r13, rbp
+    andn         r14, rcx, r10
+    rorx         r13, r13, 22
+    xor          r11, r13
+    xor          r14, rdx
+    xor          r14, [rax + 8]
+    andn         r15, r10, rbx
+    xor          r15, rcx
+    mov          [rdi], r14
+    andn         rcx, rbx, r13
+    xor          rcx, r10
+    mov          [rdi + 8], r15
+    andn         rdx, r13, rdx
+    xor          rdx, rbx
+    mov          [rdi + 16], rcx
+    mov          [rdi + 24], rdx
+    mov          rcx, [rdi + 48]
+    xor          rcx, r9
+    mov          [rdi + 32], r11
+    mov          rdx, [rdi + 72]
+    xor          rdx, rbp
+    rorx         rcx, rcx, 8
+    mov          r10, [rdi + 56]
+    xor          r10, r12
+    rorx         rdx, rdx, 16
+    andn         r11, rcx, rdx
+    mov          rbx, [rdi + 40]
+    xor          rbx, rsi
+    rorx         r10, r10, 33
+    andn         r13, rdx, r10
+    xor          r13, rcx
+    mov          r14, [rdi + 64]
+    xor          r14, r8
+    rorx         rbx, rbx, 55
+    andn         r15, r10, rbx
+    xor          r15, rdx
+    rorx         rdx, r14, 39
+    andn         r14, rbx, rdx
+    xor          r14, r10
+    andn         rcx, rdx, rcx
+    xor          rcx, rbx
+    xor          r11, rdx
+    mov          [rdi + 40], r13
+    mov          [rdi + 48], r15
+    mov          [rdi + 56], r14
+    mov          [rdi + 64], rcx
+    mov          rcx, [rdi + 96]
+    mov          [rdi + 72], r11
+    xor          rcx, rsi
+    mov          rdx, [rdi + 80]
+    rorx         rcx, rcx, 35
+    xor          rdx, r8
+    mov          r10, [rdi + 104]
+    rorx         rdx, rdx, 30
+    xor          r10, r9
+    mov          r11, [rdi + 88]
+    rorx         r10, r10, 11
+    xor          r11, rbp
+    mov          rbx, [rdi + 112]
+    rorx         r11, r11, 28
+    xor          rbx, r12
+    andn         r13, rdx, r10
+    rorx         rbx, rbx, 18
+    xor          r13, rcx
+    andn         r14, r10, r11
+    andn         r15, rbx, rcx
+    xor          r15, r11
+    andn         rcx, rcx, rdx
+    mov          [rdi + 80], r13
+    xor          rcx, rbx
+    xor          r14, rdx
+    mov          [rdi + 104], r15
+    andn         rdx, r11, rbx
+    mov          r11, [rdi + 144]
+    xor          rdx, r10
+    mov          [rdi + 96], rdx
+    mov          [rdi + 112], rcx
+    mov          [rdi + 88], r14
+    xor          r11, rbp
+    mov          rcx, [rdi + 128]
+    rorx         rdx, r11, 9
+    mov          r10, [rdi + 152]
+    xor          rcx, r12
+    xor          r10, rsi
+    mov          r11, [rdi + 136]
+    rorx         r10, r10, 26
+    xor          r11, r8
+    mov          rbx, [rdi + 120]
+    rorx         r11, r11, 21
+    xor          rbx, r9
+    andn         r13, rcx, r10
+    rorx         rbx, rbx, 44
+    xor          r13, rdx
+    andn         r14, r10, r11
+    xor          r14, rcx
+    mov          [rdi + 120], r13
+    andn         r13, r11, rbx
+    xor          r13, r10
+    mov          [rdi + 128], r14
+    andn         r10, rbx, rdx
+    mov          [rdi + 136], r13
+    xor          r10, r11
+    andn         rcx, rdx, rcx
+    xor          rcx, rbx
+    mov          [rdi + 144], r10
+    xor          r8, [rdi + 192]
+    rorx         r10, r8, 38
+    xor          r9, [rdi + 176]
+    mov          [rdi + 152], rcx
+    xor          rbp, [rdi + 160]
+    rorx         r9, r9, 45
+    xor          r12, [rdi + 184]
+    rorx         r8, rbp, 61
+    xor          rsi, [rdi + 168]
+    rorx         r11, rsi, 34
+    andn         rcx, r9, r8
+    rorx         rbx, r12, 59
+    xor          rcx, r10
+    andn         rdx, r8, rbx
+    mov          [rdi + 160], rcx
+    xor          rdx, r9
+    andn         rsi, rbx, r11
+    xor          rsi, r8
+    mov          [rdi + 168], rdx
+    andn         r8, r11, r10
+    mov          [rdi + 176], rsi
+    xor          r8, rbx
+    andn         r9, r10, r9
     mov          [rdi + 184], r8
+    xor          r9, r11
+    add          rax, 16
     mov          [rdi + 192], r9
     cmp          qword ptr [rax], 0
     jnz          L(rounds)

@@ -43,479 +43,510 @@ asmloom_keccak_batch:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 168
-    .seh_stackalloc 168
-    vmovdqa      [rsp + 0], xmm6
-    .seh_savexmm xmm6, 0
-    vmovdqa      [rsp + 16], xmm7
-    .seh_savexmm xmm7, 16
-    vmovdqa      [rsp + 32], xmm8
-    .seh_savexmm xmm8, 32
-    vmovdqa      [rsp + 48], xmm9
-    .seh_savexmm xmm9, 48
-    vmovdqa      [rsp + 64], xmm10
-    .seh_savexmm xmm10, 64
-    vmovdqa      [rsp + 80], xmm11
-    .seh_savexmm xmm11, 80
-    vmovdqa      [rsp + 96], xmm12
-    .seh_savexmm xmm12, 96
-    vmovdqa      [rsp + 112], xmm13
-    .seh_savexmm xmm13, 112
-    vmovdqa      [rsp + 128], xmm14
-    .seh_savexmm xmm14, 128
-    vmovdqa      [rsp + 144], xmm15
-    .seh_savexmm xmm15, 144
+    sub          rsp, 200
+    .seh_stackalloc 200
+    vmovdqa      [rsp + 32], xmm6
+    .seh_savexmm xmm6, 32
+    vmovdqa      [rsp + 48], xmm7
+    .seh_savexmm xmm7, 48
+    vmovdqa      [rsp + 64], xmm8
+    .seh_savexmm xmm8, 64
+    vmovdqa      [rsp + 80], xmm9
+    .seh_savexmm xmm9, 80
+    vmovdqa      [rsp + 96], xmm10
+    .seh_savexmm xmm10, 96
+    vmovdqa      [rsp + 112], xmm11
+    .seh_savexmm xmm11, 112
+    vmovdqa      [rsp + 128], xmm12
+    .seh_savexmm xmm12, 128
+    vmovdqa      [rsp + 144], xmm13
+    .seh_savexmm xmm13, 144
+    vmovdqa      [rsp + 160], xmm14
+    .seh_savexmm xmm14, 160
+    vmovdqa      [rsp + 176], xmm15
+    .seh_savexmm xmm15, 176
     .seh_endprologue
     mov          rdi, rcx
 #else
     .cfi_startproc
     endbr64
+    sub          rsp, 32
+    .cfi_adjust_cfa_offset 32
 #endif
 
     vmovdqu      ymm0, [rdi + 768]
-    vmovdqu      ymm1, [rdi + 704]
+    vmovdqu      ymm1, [rdi + 640]
     lea          rax, [rip + L(round_constants_table)]
-    vmovdqu      ymm2, [rdi + 640]
-    vmovdqu      ymm3, [rdi + 736]
-    vmovdqu      ymm4, [rdi + 672]
+    vmovdqu      ymm2, [rdi + 672]
+    vmovdqu      ymm3, [rdi + 704]
+    vmovdqu      ymm4, [rdi + 736]
+    vpxor        ymm1, ymm1, [rdi]
+    vpxor        ymm5, ymm0, [rdi + 128]
+    vpxor        ymm2, ymm2, [rdi + 32]
+    vpxor        ymm3, ymm3, [rdi + 64]
+    vpxor        ymm4, ymm4, [rdi + 96]
+    vpxor        ymm1, ymm1, [rdi + 160]
+    vpxor        ymm2, ymm2, [rdi + 192]
+    vpxor        ymm3, ymm3, [rdi + 224]
+    vpxor        ymm4, ymm4, [rdi + 256]
+    vpxor        ymm5, ymm5, [rdi + 288]
+    vpxor        ymm1, ymm1, [rdi + 320]
+    vpxor        ymm2, ymm2, [rdi + 352]
+    vpxor        ymm3, ymm3, [rdi + 384]
+    vpxor        ymm4, ymm4, [rdi + 416]
+    vpxor        ymm5, ymm5, [rdi + 448]
+    vpxor        ymm1, ymm1, [rdi + 480]
+    vpxor        ymm2, ymm2, [rdi + 512]
+    vpxor        ymm3, ymm3, [rdi + 544]
+    vpxor        ymm4, ymm4, [rdi + 576]
+    vpxor        ymm5, ymm5, [rdi + 608]
 
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 91 modelled cycles an iteration, lower bound 91; scheduler: list
-    vpxor        ymm5, ymm2, [rdi]
-    vpxor        ymm4, ymm4, [rdi + 32]
-    vpxor        ymm6, ymm3, [rdi + 96]
-    vpxor        ymm7, ymm1, [rdi + 64]
-    vpxor        ymm8, ymm0, [rdi + 128]
-    vpxor        ymm5, ymm5, [rdi + 160]
-    vpxor        ymm4, ymm4, [rdi + 192]
-    vpxor        ymm6, ymm6, [rdi + 256]
-    vpxor        ymm7, ymm7, [rdi + 224]
-    vpxor        ymm8, ymm8, [rdi + 288]
-    vpxor        ymm5, ymm5, [rdi + 320]
-    vpxor        ymm4, ymm4, [rdi + 352]
-    vpxor        ymm6, ymm6, [rdi + 416]
-    vpxor        ymm7, ymm7, [rdi + 384]
-    vpxor        ymm8, ymm8, [rdi + 448]
-    vpxor        ymm5, ymm5, [rdi + 480]
-    vpxor        ymm4, ymm4, [rdi + 512]
-    vpxor        ymm6, ymm6, [rdi + 576]
+    // 92 modelled cycles an iteration, lower bound 91; scheduler: mutation, measured
+    vpsrlq       ymm6, ymm2, 63
+    vpaddq       ymm7, ymm2, ymm2
+    vpsrlq       ymm8, ymm4, 63
+    vpaddq       ymm9, ymm4, ymm4
+    vpsrlq       ymm10, ymm1, 63
+    vpaddq       ymm11, ymm1, ymm1
+    vpor         ymm6, ymm7, ymm6
+    vpsrlq       ymm7, ymm3, 63
+    vpaddq       ymm12, ymm3, ymm3
+    vpor         ymm8, ymm9, ymm8
     vpsrlq       ymm9, ymm5, 63
-    vpaddq       ymm10, ymm5, ymm5
-    vpxor        ymm7, ymm7, [rdi + 544]
-    vpxor        ymm8, ymm8, [rdi + 608]
-    vpsrlq       ymm11, ymm4, 63
-    vpaddq       ymm12, ymm4, ymm4
-    vpsrlq       ymm13, ymm6, 63
-    vpaddq       ymm14, ymm6, ymm6
-    vpor         ymm11, ymm12, ymm11
-    vpsrlq       ymm12, ymm7, 63
-    vpaddq       ymm15, ymm7, ymm7
-    vpor         ymm13, ymm14, ymm13
-    vpsrlq       ymm14, ymm8, 63
-    vpor         ymm9, ymm10, ymm9
-    vpaddq       ymm10, ymm8, ymm8
-    vpor         ymm12, ymm15, ymm12
-    vpxor        ymm8, ymm11, ymm8
-    vpxor        ymm4, ymm13, ymm4
-    vpor         ymm10, ymm10, ymm14
-    vpxor        ymm6, ymm9, ymm6
-    vpxor        ymm5, ymm12, ymm5
-    vpxor        ymm9, ymm8, [rdi]
-    vpxor        ymm7, ymm10, ymm7
-    vpxor        ymm10, ymm4, [rdi + 384]
-    vpxor        ymm0, ymm0, ymm6
-    vpsrlq       ymm11, ymm9, 28
-    vpsllq       ymm9, ymm9, 36
-    vpxor        ymm12, ymm5, [rdi + 192]
-    vpsrlq       ymm13, ymm10, 49
-    vpxor        ymm14, ymm7, [rdi + 576]
-    vpsllq       ymm10, ymm10, 15
-    vpsrlq       ymm15, ymm0, 14
-    vpor         ymm9, ymm9, ymm11
-    vpsllq       ymm0, ymm0, 50
-    vpshufb      ymm11, ymm12, [rip + L(constants_table) + 0]
-    vpor         ymm10, ymm10, ymm13
-    vpsrlq       ymm12, ymm14, 7
-    vpsllq       ymm13, ymm14, 57
-    vpor         ymm0, ymm0, ymm15
-    vpandn       ymm14, ymm11, ymm10
-    vpor         ymm12, ymm13, ymm12
-    vpandn       ymm13, ymm0, ymm9
-    vpxor        ymm15, ymm7, [rdi + 96]
-    vpxor        ymm14, ymm14, ymm9
-    vpxor        ymm13, ymm13, ymm12
-    vpandn       ymm9, ymm9, ymm11
-    vpxor        ymm14, ymm14, [rax]
-    vmovdqu      [rdi + 192], ymm13
-    vpxor        ymm13, ymm8, [rdi + 320]
-    vpxor        ymm9, ymm9, ymm0
-    vpandn       ymm0, ymm12, ymm0
-    vpandn       ymm12, ymm10, ymm12
-    vpxor        ymm1, ymm1, ymm4
-    vpxor        ymm11, ymm12, ymm11
-    vpxor        ymm12, ymm5, [rdi + 512]
-    vpxor        ymm0, ymm0, ymm10
-    vmovdqu      [rdi], ymm14
-    vpsrlq       ymm10, ymm1, 31
-    vpsllq       ymm1, ymm1, 33
-    vpxor        ymm14, ymm6, [rdi + 288]
-    vmovdqu      [rdi + 384], ymm11
-    vpsrlq       ymm11, ymm13, 25
-    vpsllq       ymm13, ymm13, 39
-    vpor         ymm1, ymm1, ymm10
-    vmovdqu      [rdi + 768], ymm0
-    vpsrlq       ymm0, ymm12, 47
-    vpsllq       ymm10, ymm12, 17
-    vpor         ymm11, ymm13, ymm11
-    vpandn       ymm12, ymm1, ymm15
-    vmovdqu      [rdi + 576], ymm9
-    vpshufb      ymm9, ymm14, [rip + L(constants_table) + 32]
-    vpxor        ymm13, ymm5, [rdi + 32]
-    vpor         ymm0, ymm10, ymm0
-    vpsrlq       ymm10, ymm13, 27
-    vpsllq       ymm13, ymm13, 37
-    vpandn       ymm14, ymm9, ymm11
-    vpxor        ymm12, ymm12, ymm0
-    vpor         ymm10, ymm13, ymm10
-    vpxor        ymm13, ymm4, [rdi + 224]
-    vpxor        ymm14, ymm14, ymm15
-    vpandn       ymm15, ymm15, ymm9
-    vmovdqu      [rdi + 704], ymm12
-    vpxor        ymm12, ymm7, [rdi + 416]
-    vpxor        ymm15, ymm15, ymm1
-    vpandn       ymm1, ymm0, ymm1
-    vpandn       ymm0, ymm11, ymm0
-    vmovdqu      [rdi + 512], ymm14
-    vpxor        ymm2, ymm2, ymm8
-    vpxor        ymm14, ymm6, [rdi + 608]
-    vpxor        ymm0, ymm0, ymm9
-    vpsrlq       ymm9, ymm13, 22
-    vmovdqu      [rdi + 288], ymm15
-    vpsrlq       ymm15, ymm2, 10
-    vpsllq       ymm2, ymm2, 54
-    vpxor        ymm1, ymm1, ymm11
-    vmovdqu      [rdi + 96], ymm0
-    vpsllq       ymm0, ymm13, 42
-    vpsrlq       ymm11, ymm12, 3
-    vpor         ymm2, ymm2, ymm15
-    vmovdqu      [rdi + 320], ymm1
-    vpsllq       ymm1, ymm12, 61
-    vpsrlq       ymm12, ymm14, 20
-    vpor         ymm0, ymm0, ymm9
-    vpandn       ymm9, ymm2, ymm10
-    vpsllq       ymm13, ymm14, 44
-    vpor         ymm1, ymm1, ymm11
-    vpxor        ymm11, ymm6, [rdi + 128]
-    vpandn       ymm14, ymm10, ymm0
-    vpsrlq       ymm15, ymm11, 1
-    vpsllq       ymm11, ymm11, 63
-    vpor         ymm12, ymm13, ymm12
-    vpandn       ymm13, ymm0, ymm1
-    vpor         ymm11, ymm11, ymm15
-    vpxor        ymm15, ymm5, [rdi + 352]
-    vpxor        ymm9, ymm9, ymm12
-    vpxor        ymm10, ymm13, ymm10
-    vpxor        ymm13, ymm4, [rdi + 544]
-    vmovdqu      [rdi + 416], ymm9
-    vpxor        ymm9, ymm8, [rdi + 160]
-    vpxor        ymm14, ymm14, ymm2
-    vpxor        ymm3, ymm3, ymm7
-    vpandn       ymm2, ymm12, ymm2
-    vpandn       ymm12, ymm1, ymm12
-    vpshufb      ymm9, ymm9, [rip + L(constants_table) + 64]
-    vmovdqu      [rdi + 224], ymm10
-    vpsrlq       ymm10, ymm3, 36
-    vpsllq       ymm3, ymm3, 28
-    vpxor        ymm0, ymm12, ymm0
-    vpsrlq       ymm12, ymm15, 18
-    vpxor        ymm2, ymm2, ymm1
-    vmovdqu      [rdi + 640], ymm14
-    vpsllq       ymm1, ymm15, 46
-    vpsrlq       ymm14, ymm13, 13
-    vpor         ymm3, ymm3, ymm10
-    vmovdqu      [rdi + 608], ymm0
-    vpsllq       ymm0, ymm13, 51
-    vpor         ymm1, ymm1, ymm12
-    vpandn       ymm10, ymm3, ymm11
-    vpandn       ymm12, ymm11, ymm9
-    vmovdqu      [rdi + 32], ymm2
-    vpxor        ymm4, ymm4, [rdi + 64]
-    vpor         ymm2, ymm0, ymm14
-    vpandn       ymm0, ymm9, ymm1
-    vpxor        ymm7, ymm7, [rdi + 256]
-    vpsrlq       ymm13, ymm4, 30
-    vpsllq       ymm4, ymm4, 34
-    vpandn       ymm14, ymm1, ymm2
-    vpxor        ymm6, ymm6, [rdi + 448]
-    vpor         ymm4, ymm4, ymm13
-    vpsrlq       ymm13, ymm7, 37
-    vpsllq       ymm7, ymm7, 27
-    vpxor        ymm8, ymm8, [rdi + 480]
-    vpsrlq       ymm15, ymm6, 53
-    vpsllq       ymm6, ymm6, 11
-    vpor         ymm7, ymm7, ymm13
-    vpxor        ymm5, ymm5, [rdi + 672]
-    vpsrlq       ymm13, ymm5, 26
-    vpsllq       ymm5, ymm5, 38
-    vpor         ymm6, ymm6, ymm15
-    vpandn       ymm15, ymm2, ymm3
-    vpor         ymm5, ymm5, ymm13
-    vpsrlq       ymm13, ymm8, 51
-    vpsllq       ymm8, ymm8, 13
-    vpxor        ymm2, ymm10, ymm2
-    vpor         ymm8, ymm8, ymm13
-    vpandn       ymm10, ymm7, ymm6
-    vpandn       ymm13, ymm5, ymm4
-    vpxor        ymm0, ymm0, ymm11
-    vmovdqu      [rdi + 128], ymm2
-    vpandn       ymm2, ymm6, ymm8
-    vpandn       ymm11, ymm8, ymm5
-    vpxor        ymm8, ymm13, ymm8
-    vpandn       ymm13, ymm4, ymm7
-    vmovdqu      [rdi + 736], ymm0
-    vpxor        ymm4, ymm10, ymm4
-    vpxor        ymm2, ymm2, ymm7
-    vpxor        ymm0, ymm11, ymm6
-    vpxor        ymm5, ymm13, ymm5
-    vpxor        ymm6, ymm8, [rdi + 192]
-    vpxor        ymm7, ymm14, ymm9
-    vpxor        ymm1, ymm15, ymm1
-    vpxor        ymm3, ymm12, ymm3
-    vmovdqu      [rdi + 672], ymm2
-    vpxor        ymm9, ymm4, [rdi]
-    vpxor        ymm2, ymm2, [rdi + 384]
-    vmovdqu      [rdi + 160], ymm7
-    vpxor        ymm7, ymm0, [rdi + 768]
-    vpxor        ymm10, ymm5, [rdi + 576]
-    vmovdqu      [rdi + 544], ymm1
-    vpxor        ymm1, ymm6, [rdi + 704]
-    vmovdqu      [rdi + 352], ymm3
-    vpxor        ymm3, ymm9, [rdi + 512]
-    vpxor        ymm2, ymm2, [rdi + 96]
-    vpxor        ymm6, ymm7, [rdi + 320]
-    vpxor        ymm7, ymm10, [rdi + 288]
-    vpxor        ymm1, ymm1, [rdi + 416]
-    vpxor        ymm3, ymm3, [rdi + 224]
-    vpxor        ymm2, ymm2, [rdi + 608]
-    vpxor        ymm6, ymm6, [rdi + 32]
-    vpxor        ymm7, ymm7, [rdi + 640]
-    vpxor        ymm1, ymm1, [rdi + 128]
-    vpxor        ymm3, ymm3, [rdi + 736]
-    vpxor        ymm2, ymm2, [rdi + 160]
-    vpxor        ymm6, ymm6, [rdi + 544]
-    vpsrlq       ymm9, ymm1, 63
-    vpaddq       ymm10, ymm1, ymm1
-    vpxor        ymm7, ymm7, [rdi + 352]
-    vpsrlq       ymm11, ymm2, 63
-    vpaddq       ymm12, ymm2, ymm2
-    vpsrlq       ymm13, ymm6, 63
-    vpaddq       ymm14, ymm6, ymm6
-    vpor         ymm9, ymm10, ymm9
-    vpsrlq       ymm10, ymm7, 63
-    vpaddq       ymm15, ymm7, ymm7
-    vpor         ymm11, ymm12, ymm11
-    vpsrlq       ymm12, ymm3, 63
-    vpor         ymm13, ymm14, ymm13
-    vpaddq       ymm14, ymm3, ymm3
-    vpor         ymm10, ymm15, ymm10
-    vpor         ymm12, ymm14, ymm12
-    vpxor        ymm2, ymm9, ymm2
-    vpxor        ymm7, ymm11, ymm7
-    vpxor        ymm3, ymm13, ymm3
-    vpxor        ymm6, ymm10, ymm6
-    vpxor        ymm1, ymm12, ymm1
-    vpxor        ymm9, ymm2, [rdi + 32]
-    vpxor        ymm10, ymm7, [rdi]
-    vpxor        ymm11, ymm3, [rdi + 96]
-    vpsrlq       ymm12, ymm9, 57
-    vpsllq       ymm9, ymm9, 7
-    vpxor        ymm13, ymm6, [rdi + 128]
-    vpxor        ymm5, ymm5, ymm1
-    vpsrlq       ymm14, ymm10, 36
-    vpsllq       ymm10, ymm10, 28
-    vpshufb      ymm11, ymm11, [rip + L(constants_table) + 64]
-    vpor         ymm9, ymm9, ymm12
-    vpsrlq       ymm12, ymm13, 15
-    vpor         ymm10, ymm10, ymm14
-    vpsllq       ymm13, ymm13, 49
-    vpsrlq       ymm14, ymm5, 22
-    vpandn       ymm15, ymm11, ymm9
-    vpsllq       ymm5, ymm5, 42
-    vpor         ymm12, ymm13, ymm12
-    vpxor        ymm13, ymm15, ymm10
-    vpxor        ymm15, ymm6, [rdi + 192]
-    vpor         ymm5, ymm5, ymm14
-    vpxor        ymm14, ymm1, [rdi + 288]
-    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 32]
-    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 96]
-    vpxor        ymm13, ymm13, [rax + 32]
-    vmovdqu      [rdi], ymm13
-    vpandn       ymm13, ymm9, ymm12
-    vpxor        ymm13, ymm13, ymm11
-    vpandn       ymm11, ymm10, ymm11
-    vpandn       ymm10, ymm5, ymm10
-    vpxor        ymm10, ymm10, ymm12
-    vpxor        ymm0, ymm0, ymm2
-    vpandn       ymm12, ymm12, ymm5
-    vpxor        ymm5, ymm11, ymm5
-    vmovdqu      [rdi + 32], ymm13
-    vpxor        ymm11, ymm7, [rdi + 224]
-    vpxor        ymm13, ymm3, [rdi + 160]
-    vpxor        ymm9, ymm12, ymm9
-    vpsrlq       ymm12, ymm0, 39
-    vmovdqu      [rdi + 96], ymm10
-    vpsrlq       ymm10, ymm11, 33
-    vpsllq       ymm11, ymm11, 31
-    vmovdqu      [rdi + 64], ymm9
-    vpsrlq       ymm9, ymm13, 55
-    vpsllq       ymm13, ymm13, 9
+    vpaddq       ymm13, ymm5, ymm5
     vpor         ymm10, ymm11, ymm10
-    vmovdqu      [rdi + 128], ymm5
-    vpandn       ymm5, ymm15, ymm14
-    vpsllq       ymm0, ymm0, 25
+    vpor         ymm7, ymm12, ymm7
     vpor         ymm9, ymm13, ymm9
-    vpxor        ymm11, ymm3, [rdi + 384]
-    vpandn       ymm13, ymm14, ymm10
-    vpor         ymm0, ymm0, ymm12
-    vpsrlq       ymm12, ymm11, 35
-    vpsllq       ymm11, ymm11, 29
-    vpxor        ymm13, ymm13, ymm15
-    vpor         ymm11, ymm11, ymm12
-    vpxor        ymm12, ymm2, [rdi + 320]
-    vpandn       ymm15, ymm0, ymm15
-    vpxor        ymm5, ymm5, ymm0
-    vmovdqu      [rdi + 160], ymm13
-    vpandn       ymm13, ymm10, ymm9
-    vpandn       ymm0, ymm9, ymm0
-    vpxor        ymm9, ymm15, ymm9
-    vpxor        ymm15, ymm6, [rdi + 416]
-    vmovdqu      [rdi + 288], ymm5
-    vpxor        ymm5, ymm1, [rdi + 352]
-    vpxor        ymm4, ymm4, ymm7
-    vpxor        ymm13, ymm13, ymm14
-    vpsrlq       ymm14, ymm12, 30
-    vmovdqu      [rdi + 256], ymm9
-    vpsllq       ymm9, ymm12, 34
-    vpsrlq       ymm12, ymm15, 11
-    vpxor        ymm0, ymm0, ymm10
-    vmovdqu      [rdi + 192], ymm13
-    vpsllq       ymm10, ymm15, 53
-    vpsrlq       ymm13, ymm5, 28
-    vpor         ymm9, ymm9, ymm14
-    vmovdqu      [rdi + 224], ymm0
-    vpsllq       ymm0, ymm5, 36
-    vpsrlq       ymm5, ymm4, 18
-    vpor         ymm10, ymm10, ymm12
-    vpandn       ymm12, ymm11, ymm9
-    vpsllq       ymm4, ymm4, 46
-    vpor         ymm0, ymm0, ymm13
-    vpxor        ymm13, ymm1, [rdi + 576]
-    vpandn       ymm14, ymm9, ymm10
-    vpsrlq       ymm15, ymm13, 9
-    vpsllq       ymm13, ymm13, 55
-    vpor         ymm4, ymm4, ymm5
-    vpxor        ymm5, ymm3, [rdi + 608]
-    vpor         ymm13, ymm13, ymm15
-    vpsrlq       ymm15, ymm5, 26
-    vpsllq       ymm5, ymm5, 38
-    vpxor        ymm14, ymm14, ymm11
-    vpor         ymm5, ymm5, ymm15
-    vpxor        ymm15, ymm2, [rdi + 544]
-    vpandn       ymm11, ymm4, ymm11
-    vpxor        ymm8, ymm8, ymm6
-    vmovdqu      [rdi + 320], ymm14
-    vpandn       ymm14, ymm10, ymm0
-    vpxor        ymm11, ymm11, ymm0
-    vpandn       ymm0, ymm0, ymm4
-    vpxor        ymm4, ymm12, ymm4
-    vpsrlq       ymm12, ymm15, 21
-    vpsllq       ymm15, ymm15, 43
-    vpxor        ymm9, ymm14, ymm9
-    vpxor        ymm14, ymm7, [rdi + 512]
-    vmovdqu      [rdi + 416], ymm11
-    vpsrlq       ymm11, ymm8, 44
-    vpsllq       ymm8, ymm8, 20
-    vpor         ymm12, ymm15, ymm12
-    vpandn       ymm15, ymm14, ymm5
-    vmovdqu      [rdi + 352], ymm9
+    vpxor        ymm5, ymm6, ymm5
+    vpxor        ymm2, ymm8, ymm2
+    vpxor        ymm4, ymm10, ymm4
+    vpxor        ymm1, ymm7, ymm1
+    vpxor        ymm3, ymm9, ymm3
+    vpxor        ymm6, ymm5, [rdi]
+    vpxor        ymm7, ymm2, [rdi + 384]
+    vpxor        ymm0, ymm0, ymm4
+    vpsrlq       ymm8, ymm6, 28
+    vpsllq       ymm6, ymm6, 36
+    vpxor        ymm9, ymm1, [rdi + 192]
+    vpxor        ymm10, ymm3, [rdi + 576]
+    vpsrlq       ymm11, ymm7, 49
+    vpsllq       ymm7, ymm7, 15
+    vpor         ymm6, ymm6, ymm8
+    vpsrlq       ymm8, ymm0, 14
+    vpsllq       ymm0, ymm0, 50
+    vpor         ymm7, ymm7, ymm11
+    vpshufb      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpsrlq       ymm11, ymm10, 7
+    vpor         ymm0, ymm0, ymm8
+    vpsllq       ymm8, ymm10, 57
+    vpandn       ymm10, ymm9, ymm7
+    vpandn       ymm12, ymm0, ymm6
+    vpxor        ymm13, ymm3, [rdi + 96]
+    vpxor        ymm14, ymm4, [rdi + 288]
     vpor         ymm8, ymm8, ymm11
-    vpandn       ymm9, ymm5, ymm12
-    vpandn       ymm11, ymm13, ymm14
-    vpxor        ymm2, ymm2, [rdi + 768]
-    vmovdqu      [rdi + 448], ymm4
-    vpandn       ymm4, ymm12, ymm8
-    vpxor        ymm0, ymm0, ymm10
-    vpxor        ymm6, ymm6, [rdi + 704]
-    vpandn       ymm10, ymm8, ymm13
-    vpxor        ymm13, ymm15, ymm13
-    vpsrlq       ymm15, ymm6, 45
-    vpxor        ymm1, ymm1, [rdi + 640]
-    vpsllq       ymm6, ymm6, 19
-    vmovdqu      [rdi + 384], ymm0
-    vpsrlq       ymm0, ymm1, 61
-    vpxor        ymm7, ymm7, [rdi + 736]
-    vpsllq       ymm1, ymm1, 3
-    vpor         ymm6, ymm6, ymm15
-    vmovdqu      [rdi + 480], ymm13
-    vpsrlq       ymm13, ymm7, 59
-    vpsllq       ymm7, ymm7, 5
-    vpor         ymm1, ymm1, ymm0
-    vpxor        ymm3, ymm3, [rdi + 672]
-    vpor         ymm0, ymm7, ymm13
-    vpsrlq       ymm7, ymm2, 38
-    vpsllq       ymm2, ymm2, 26
+    vpxor        ymm10, ymm10, ymm6
+    vpandn       ymm6, ymm6, ymm9
+    vpxor        ymm11, ymm5, [rdi + 320]
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
+    vpandn       ymm15, ymm7, ymm8
+    vpxor        ymm12, ymm12, ymm8
+    vpandn       ymm8, ymm8, ymm0
+    vpxor        ymm10, ymm10, [rax]
+    vpxor        ymm9, ymm15, ymm9
+    vpxor        ymm15, ymm2, [rdi + 704]
+    vmovdqu      [rdi + 192], ymm12
+    vpxor        ymm7, ymm8, ymm7
+    vpxor        ymm8, ymm1, [rdi + 512]
+    vpxor        ymm0, ymm6, ymm0
+    vpsrlq       ymm6, ymm11, 25
+    vmovdqu      [rdi], ymm10
+    vpsllq       ymm11, ymm11, 39
+    vmovdqu      [rdi + 384], ymm9
+    vpor         ymm6, ymm11, ymm6
+    vpsrlq       ymm11, ymm8, 47
+    vpsllq       ymm8, ymm8, 17
+    vmovdqu      [rdi + 768], ymm7
+    vpor         ymm8, ymm8, ymm11
+    vpsrlq       ymm11, ymm15, 31
+    vpsllq       ymm15, ymm15, 33
+    vmovdqu      [rdi + 576], ymm0
+    vpor         ymm11, ymm15, ymm11
+    vpandn       ymm15, ymm14, ymm6
+    vpxor        ymm15, ymm15, ymm13
+    vpxor        ymm10, ymm10, ymm15
+    vmovdqu      [rdi + 512], ymm15
+    vpandn       ymm15, ymm6, ymm8
+    vpxor        ymm15, ymm15, ymm14
+    vpandn       ymm14, ymm13, ymm14
+    vpandn       ymm13, ymm11, ymm13
+    vpxor        ymm13, ymm13, ymm8
+    vpandn       ymm8, ymm8, ymm11
+    vpxor        ymm11, ymm14, ymm11
+    vpxor        ymm14, ymm1, [rdi + 32]
+    vmovdqu      [rdi + 96], ymm15
+    vpxor        ymm6, ymm8, ymm6
+    vpsrlq       ymm8, ymm14, 27
+    vpsllq       ymm14, ymm14, 37
+    vpxor        ymm12, ymm12, ymm13
+    vmovdqu      [rdi + 288], ymm11
+    vpor         ymm8, ymm14, ymm8
+    vpxor        ymm14, ymm2, [rdi + 224]
+    vpxor        ymm9, ymm9, ymm15
+    vpxor        ymm15, ymm5, [rdi + 640]
+    vmovdqu      [rdi + 320], ymm6
+    vpxor        ymm6, ymm7, ymm6
+    vpxor        ymm7, ymm3, [rdi + 416]
+    vpxor        ymm0, ymm0, ymm11
+    vpxor        ymm11, ymm4, [rdi + 608]
+    vmovdqu      [rdi + 704], ymm13
+    vpsrlq       ymm13, ymm14, 22
+    vpsllq       ymm14, ymm14, 42
+    vpor         ymm13, ymm14, ymm13
+    vpsrlq       ymm14, ymm7, 3
+    vpsllq       ymm7, ymm7, 61
+    vpor         ymm7, ymm7, ymm14
+    vpsrlq       ymm14, ymm11, 20
+    vpsllq       ymm11, ymm11, 44
+    vpor         ymm11, ymm11, ymm14
+    vpsrlq       ymm14, ymm15, 10
+    vpsllq       ymm15, ymm15, 54
+    vpor         ymm14, ymm15, ymm14
+    vpandn       ymm15, ymm13, ymm7
+    vpxor        ymm15, ymm15, ymm8
+    vpxor        ymm10, ymm10, ymm15
+    vmovdqu      [rdi + 224], ymm15
+    vpandn       ymm15, ymm7, ymm11
+    vpxor        ymm15, ymm15, ymm13
+    vpandn       ymm13, ymm8, ymm13
+    vpandn       ymm8, ymm14, ymm8
+    vpxor        ymm8, ymm8, ymm11
+    vpandn       ymm11, ymm11, ymm14
+    vpxor        ymm13, ymm13, ymm14
+    vpxor        ymm14, ymm4, [rdi + 128]
+    vmovdqu      [rdi + 608], ymm15
+    vpxor        ymm7, ymm11, ymm7
+    vpsrlq       ymm11, ymm14, 1
+    vpsllq       ymm14, ymm14, 63
+    vpxor        ymm12, ymm12, ymm8
+    vmovdqu      [rdi + 416], ymm8
+    vpxor        ymm8, ymm1, [rdi + 352]
+    vpor         ymm11, ymm14, ymm11
+    vpxor        ymm14, ymm2, [rdi + 544]
+    vpxor        ymm9, ymm9, ymm15
+    vmovdqu      [rdi + 32], ymm7
+    vpxor        ymm15, ymm3, [rdi + 736]
+    vpxor        ymm6, ymm6, ymm7
+    vpsrlq       ymm7, ymm8, 18
+    vmovdqu      [rsp + 0], ymm6
+    vpxor        ymm6, ymm5, [rdi + 160]
+    vpsllq       ymm8, ymm8, 46
+    vpxor        ymm0, ymm0, ymm13
+    vmovdqu      [rdi + 640], ymm13
+    vpsrlq       ymm13, ymm14, 13
+    vpsllq       ymm14, ymm14, 51
+    vpshufb      ymm6, ymm6, [rip + L(constants_table) + 64]
+    vpor         ymm7, ymm8, ymm7
+    vpsrlq       ymm8, ymm15, 36
+    vpsllq       ymm15, ymm15, 28
+    vpor         ymm13, ymm14, ymm13
+    vpor         ymm8, ymm15, ymm8
+    vpandn       ymm14, ymm6, ymm7
+    vpxor        ymm14, ymm14, ymm11
+    vpxor        ymm10, ymm10, ymm14
+    vmovdqu      [rdi + 736], ymm14
+    vpandn       ymm14, ymm7, ymm13
+    vpxor        ymm14, ymm14, ymm6
+    vpandn       ymm6, ymm11, ymm6
+    vpxor        ymm2, ymm2, [rdi + 64]
+    vpandn       ymm11, ymm8, ymm11
+    vpxor        ymm11, ymm11, ymm13
+    vpandn       ymm13, ymm13, ymm8
+    vpsrlq       ymm15, ymm2, 30
+    vpxor        ymm3, ymm3, [rdi + 256]
+    vpsllq       ymm2, ymm2, 34
+    vpxor        ymm6, ymm6, ymm8
+    vmovdqu      [rdi + 160], ymm14
+    vpxor        ymm4, ymm4, [rdi + 448]
+    vpxor        ymm7, ymm13, ymm7
+    vpsrlq       ymm8, ymm3, 37
+    vmovdqu      [rdi + 128], ymm11
+    vpsllq       ymm3, ymm3, 27
+    vpxor        ymm5, ymm5, [rdi + 480]
+    vpor         ymm2, ymm2, ymm15
+    vpsrlq       ymm13, ymm4, 53
+    vpsllq       ymm4, ymm4, 11
+    vmovdqu      [rdi + 352], ymm6
+    vpxor        ymm1, ymm1, [rdi + 672]
+    vpsrlq       ymm15, ymm1, 26
+    vpsllq       ymm1, ymm1, 38
+    vpor         ymm3, ymm3, ymm8
+    vmovdqu      [rdi + 544], ymm7
+    vpsrlq       ymm8, ymm5, 51
+    vpxor        ymm11, ymm12, ymm11
+    vpsllq       ymm5, ymm5, 13
+    vpor         ymm1, ymm1, ymm15
     vpxor        ymm9, ymm9, ymm14
-    vpsrlq       ymm13, ymm3, 34
+    vpor         ymm4, ymm4, ymm13
+    vpandn       ymm12, ymm1, ymm2
+    vpor         ymm5, ymm5, ymm8
+    vpandn       ymm8, ymm3, ymm4
+    vmovdqu      ymm13, [rsp + 0]
+    vpxor        ymm7, ymm13, ymm7
+    vpandn       ymm13, ymm2, ymm3
+    vpandn       ymm14, ymm4, ymm5
+    vpandn       ymm15, ymm5, ymm1
+    vpxor        ymm5, ymm12, ymm5
+    vmovdqu      [rdi + 480], ymm5
+    vpxor        ymm0, ymm0, ymm6
+    vpxor        ymm2, ymm8, ymm2
+    vpxor        ymm3, ymm14, ymm3
+    vpxor        ymm4, ymm15, ymm4
+    vmovdqu      [rdi + 256], ymm4
+    vpxor        ymm5, ymm11, ymm5
+    vpxor        ymm1, ymm13, ymm1
+    vpxor        ymm6, ymm10, ymm2
+    vmovdqu      [rdi + 448], ymm2
+    vpxor        ymm2, ymm9, ymm3
+    vpxor        ymm4, ymm7, ymm4
+    vpsrlq       ymm7, ymm5, 63
+    vmovdqu      [rdi + 672], ymm3
+    vpxor        ymm0, ymm0, ymm1
+    vpsrlq       ymm3, ymm2, 63
+    vpaddq       ymm8, ymm5, ymm5
+    vpsrlq       ymm9, ymm4, 63
+    vpaddq       ymm10, ymm2, ymm2
+    vpaddq       ymm11, ymm4, ymm4
+    vpsrlq       ymm12, ymm0, 63
+    vpor         ymm7, ymm8, ymm7
+    vpsrlq       ymm8, ymm6, 63
+    vpaddq       ymm13, ymm0, ymm0
+    vpaddq       ymm14, ymm6, ymm6
+    vpor         ymm3, ymm10, ymm3
+    vpor         ymm9, ymm11, ymm9
+    vpor         ymm10, ymm13, ymm12
+    vpor         ymm8, ymm14, ymm8
+    vpxor        ymm2, ymm7, ymm2
+    vpxor        ymm0, ymm3, ymm0
+    vpxor        ymm3, ymm9, ymm6
+    vpxor        ymm6, ymm2, [rdi + 32]
+    vpxor        ymm4, ymm10, ymm4
+    vpxor        ymm7, ymm0, [rdi]
+    vpxor        ymm5, ymm8, ymm5
+    vpxor        ymm8, ymm3, [rdi + 96]
+    vpsrlq       ymm9, ymm6, 57
+    vpsllq       ymm6, ymm6, 7
+    vpxor        ymm10, ymm4, [rdi + 128]
+    vpsrlq       ymm11, ymm7, 36
+    vpsllq       ymm7, ymm7, 28
+    vpshufb      ymm8, ymm8, [rip + L(constants_table) + 64]
+    vpsrlq       ymm12, ymm10, 15
+    vpxor        ymm1, ymm1, ymm5
+    vpsllq       ymm10, ymm10, 49
+    vpsrlq       ymm13, ymm1, 22
+    vpor         ymm6, ymm6, ymm9
+    vpsllq       ymm1, ymm1, 42
+    vpor         ymm7, ymm7, ymm11
+    vpandn       ymm9, ymm8, ymm6
+    vpandn       ymm11, ymm7, ymm8
+    vpxor        ymm14, ymm4, [rdi + 192]
+    vpor         ymm10, ymm10, ymm12
+    vpxor        ymm12, ymm5, [rdi + 288]
+    vpxor        ymm9, ymm9, ymm7
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
+    vpxor        ymm15, ymm0, [rdi + 224]
+    vpshufb      ymm12, ymm12, [rip + L(constants_table) + 96]
+    vpor         ymm1, ymm1, ymm13
+    vpandn       ymm13, ymm6, ymm10
+    vpandn       ymm7, ymm1, ymm7
+    vpxor        ymm9, ymm9, [rax + 32]
+    vmovdqu      [rdi], ymm9
+    vpxor        ymm8, ymm13, ymm8
+    vmovdqu      [rdi + 32], ymm8
+    vpandn       ymm13, ymm10, ymm1
+    vmovdqu      [rsp + 0], ymm0
+    vpxor        ymm0, ymm3, [rdi + 160]
+    vpxor        ymm6, ymm13, ymm6
+    vmovdqu      [rdi + 64], ymm6
+    vpxor        ymm7, ymm7, ymm10
+    vpxor        ymm10, ymm2, [rdi + 256]
+    vpsrlq       ymm13, ymm15, 33
+    vmovdqu      [rdi + 96], ymm7
+    vpxor        ymm1, ymm11, ymm1
+    vpsllq       ymm11, ymm15, 31
+    vpsrlq       ymm15, ymm0, 55
+    vmovdqu      [rdi + 128], ymm1
+    vpsllq       ymm0, ymm0, 9
+    vpor         ymm11, ymm11, ymm13
+    vpsrlq       ymm13, ymm10, 39
+    vpsllq       ymm10, ymm10, 25
+    vpor         ymm0, ymm0, ymm15
+    vpor         ymm10, ymm10, ymm13
+    vpandn       ymm13, ymm12, ymm11
+    vpxor        ymm13, ymm13, ymm14
+    vmovdqu      [rdi + 160], ymm13
+    vpxor        ymm9, ymm9, ymm13
+    vpandn       ymm13, ymm11, ymm0
+    vpxor        ymm13, ymm13, ymm12
+    vmovdqu      [rdi + 192], ymm13
+    vpandn       ymm12, ymm14, ymm12
+    vpandn       ymm14, ymm10, ymm14
+    vpxor        ymm14, ymm14, ymm0
+    vmovdqu      [rdi + 256], ymm14
+    vpandn       ymm0, ymm0, ymm10
+    vpxor        ymm10, ymm12, ymm10
+    vpxor        ymm12, ymm3, [rdi + 384]
+    vpxor        ymm0, ymm0, ymm11
+    vmovdqu      [rdi + 224], ymm0
+    vpxor        ymm11, ymm2, [rdi + 320]
+    vpxor        ymm8, ymm8, ymm13
+    vpxor        ymm13, ymm4, [rdi + 416]
+    vpxor        ymm0, ymm6, ymm0
+    vmovdqu      [rdi + 288], ymm10
+    vpxor        ymm6, ymm7, ymm14
+    vpxor        ymm7, ymm5, [rdi + 352]
+    vpsrlq       ymm14, ymm12, 35
+    vpxor        ymm1, ymm1, ymm10
+    vpsllq       ymm10, ymm12, 29
+    vmovdqu      ymm12, [rsp + 0]
+    vpxor        ymm15, ymm12, [rdi + 448]
+    vpor         ymm10, ymm10, ymm14
+    vpsrlq       ymm14, ymm11, 30
+    vpsllq       ymm11, ymm11, 34
+    vpor         ymm11, ymm11, ymm14
+    vpsrlq       ymm14, ymm13, 11
+    vpsllq       ymm13, ymm13, 53
+    vpor         ymm13, ymm13, ymm14
+    vpsrlq       ymm14, ymm7, 28
+    vpsllq       ymm7, ymm7, 36
+    vpor         ymm7, ymm7, ymm14
+    vpsrlq       ymm14, ymm15, 18
+    vpsllq       ymm15, ymm15, 46
+    vpor         ymm14, ymm15, ymm14
+    vpandn       ymm15, ymm11, ymm13
+    vpxor        ymm15, ymm15, ymm10
+    vmovdqu      [rdi + 320], ymm15
+    vpxor        ymm9, ymm9, ymm15
+    vpandn       ymm15, ymm13, ymm7
+    vpxor        ymm15, ymm15, ymm11
+    vmovdqu      [rdi + 352], ymm15
+    vpandn       ymm11, ymm10, ymm11
+    vpandn       ymm10, ymm14, ymm10
+    vpxor        ymm10, ymm10, ymm7
+    vpandn       ymm7, ymm7, ymm14
+    vpxor        ymm11, ymm11, ymm14
+    vpxor        ymm14, ymm5, [rdi + 576]
+    vpxor        ymm7, ymm7, ymm13
+    vpxor        ymm13, ymm3, [rdi + 608]
+    vpxor        ymm8, ymm8, ymm15
+    vpsrlq       ymm15, ymm14, 9
+    vmovdqu      [rdi + 416], ymm10
+    vpsllq       ymm14, ymm14, 55
+    vpxor        ymm0, ymm0, ymm7
+    vpxor        ymm6, ymm6, ymm10
+    vpxor        ymm10, ymm2, [rdi + 544]
+    vmovdqu      [rdi + 384], ymm7
+    vpxor        ymm7, ymm4, [rdi + 480]
+    vpor         ymm14, ymm14, ymm15
+    vpsrlq       ymm15, ymm13, 26
+    vpsllq       ymm13, ymm13, 38
+    vmovdqu      [rdi + 448], ymm11
+    vpor         ymm13, ymm13, ymm15
+    vpsrlq       ymm15, ymm10, 21
+    vpsllq       ymm10, ymm10, 43
+    vpxor        ymm1, ymm1, ymm11
+    vpxor        ymm11, ymm12, [rdi + 512]
+    vpor         ymm10, ymm10, ymm15
+    vpsrlq       ymm15, ymm7, 44
+    vpsllq       ymm7, ymm7, 20
+    vpor         ymm7, ymm7, ymm15
+    vpandn       ymm15, ymm11, ymm13
+    vpxor        ymm15, ymm15, ymm14
+    vmovdqu      [rdi + 480], ymm15
+    vpxor        ymm9, ymm9, ymm15
+    vpandn       ymm15, ymm13, ymm10
+    vpxor        ymm15, ymm15, ymm11
+    vpandn       ymm11, ymm14, ymm11
+    vpandn       ymm14, ymm7, ymm14
+    vpxor        ymm2, ymm2, [rdi + 768]
+    vpxor        ymm14, ymm14, ymm10
+    vpandn       ymm10, ymm10, ymm7
+    vpxor        ymm7, ymm11, ymm7
+    vpxor        ymm4, ymm4, [rdi + 704]
+    vmovdqu      [rdi + 512], ymm15
+    vpsrlq       ymm11, ymm2, 38
+    vpsllq       ymm2, ymm2, 26
+    vpxor        ymm5, ymm5, [rdi + 640]
+    vpxor        ymm10, ymm10, ymm13
+    vmovdqu      [rdi + 576], ymm14
+    vpsrlq       ymm13, ymm4, 45
+    vpxor        ymm12, ymm12, [rdi + 736]
+    vpsllq       ymm4, ymm4, 19
+    vpor         ymm2, ymm2, ymm11
+    vmovdqu      [rdi + 544], ymm10
+    vpxor        ymm3, ymm3, [rdi + 672]
+    vpsrlq       ymm11, ymm5, 61
+    vpsllq       ymm5, ymm5, 3
+    vpor         ymm4, ymm4, ymm13
+    vmovdqu      [rdi + 608], ymm7
+    vpsrlq       ymm13, ymm12, 59
+    vpsllq       ymm12, ymm12, 5
+    vpor         ymm5, ymm5, ymm11
+    vpxor        ymm8, ymm8, ymm15
+    vpsrlq       ymm11, ymm3, 34
     vpsllq       ymm3, ymm3, 30
-    vpandn       ymm14, ymm1, ymm0
-    vpxor        ymm4, ymm4, ymm5
-    vmovdqu      [rdi + 512], ymm9
-    vpxor        ymm5, ymm10, ymm12
-    vpxor        ymm8, ymm11, ymm8
-    vpor         ymm2, ymm2, ymm7
-    vpor         ymm7, ymm3, ymm13
-    vmovdqu      [rdi + 544], ymm4
+    vpor         ymm12, ymm12, ymm13
+    vpandn       ymm13, ymm4, ymm5
+    vpor         ymm3, ymm3, ymm11
+    vpandn       ymm11, ymm5, ymm12
+    vpxor        ymm13, ymm13, ymm2
+    vpxor        ymm10, ymm0, ymm10
+    vpandn       ymm0, ymm12, ymm3
+    vpandn       ymm15, ymm3, ymm2
+    vpxor        ymm11, ymm11, ymm4
+    vpandn       ymm2, ymm2, ymm4
+    vmovdqu      [rdi + 640], ymm13
+    vpxor        ymm4, ymm0, ymm5
+    vpxor        ymm5, ymm15, ymm12
+    vpxor        ymm6, ymm6, ymm14
+    vpxor        ymm7, ymm1, ymm7
+    vmovdqu      [rdi + 672], ymm11
     add          rax, 64
-    vpxor        ymm4, ymm14, ymm6
-    vmovdqu      [rdi + 576], ymm5
-    vpandn       ymm3, ymm6, ymm1
-    vpandn       ymm5, ymm0, ymm7
-    vpandn       ymm9, ymm7, ymm2
-    vmovdqu      [rdi + 608], ymm8
-    vpandn       ymm6, ymm2, ymm6
-    vpxor        ymm2, ymm3, ymm2
-    vpxor        ymm1, ymm5, ymm1
-    vpxor        ymm3, ymm9, ymm0
-    vmovdqu      [rdi + 672], ymm4
-    vpxor        ymm0, ymm6, ymm7
+    vmovdqu      [rdi + 704], ymm4
+    vpxor        ymm0, ymm2, ymm3
+    vpxor        ymm1, ymm9, ymm13
+    vpxor        ymm2, ymm8, ymm11
+    vpxor        ymm3, ymm10, ymm4
+    vmovdqu      [rdi + 736], ymm5
+    vpxor        ymm4, ymm6, ymm5
+    vpxor        ymm5, ymm7, ymm0
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
 
     vmovdqu      [rdi + 768], ymm0
-    vmovdqu      [rdi + 704], ymm1
-    vmovdqu      [rdi + 640], ymm2
-    vmovdqu      [rdi + 736], ymm3
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    vmovdqa      xmm6, [rsp + 0]
-    vmovdqa      xmm7, [rsp + 16]
-    vmovdqa      xmm8, [rsp + 32]
-    vmovdqa      xmm9, [rsp + 48]
-    vmovdqa      xmm10, [rsp + 64]
-    vmovdqa      xmm11, [rsp + 80]
-    vmovdqa      xmm12, [rsp + 96]
-    vmovdqa      xmm13, [rsp + 112]
-    vmovdqa      xmm14, [rsp + 128]
-    vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
+    vmovdqa      xmm6, [rsp + 32]
+    vmovdqa      xmm7, [rsp + 48]
+    vmovdqa      xmm8, [rsp + 64]
+    vmovdqa      xmm9, [rsp + 80]
+    vmovdqa      xmm10, [rsp + 96]
+    vmovdqa      xmm11, [rsp + 112]
+    vmovdqa      xmm12, [rsp + 128]
+    vmovdqa      xmm13, [rsp + 144]
+    vmovdqa      xmm14, [rsp + 160]
+    vmovdqa      xmm15, [rsp + 176]
+    add          rsp, 200
     pop          rsi
     pop          rdi
     ret
     .seh_endproc
 #else
+    add          rsp, 32
+    .cfi_adjust_cfa_offset -32
     ret
     .cfi_endproc
 #endif

@@ -82,157 +82,157 @@ L(columns1):
     // layer 1, distance 128: |x| <= 16769011
     // layer 2, distance 64: |x| <= 25165789
     // layer 3, distance 32: |x| <= 33570759
-    // 37 modelled cycles an iteration, lower bound 30; scheduler: list
+    // 36.5 modelled cycles an iteration, lower bound 30; scheduler: mutation, measured
     vmovdqu      ymm1, [rax + 896]
     vpbroadcastd ymm2, dword ptr [rcx - 8]
     vpbroadcastd ymm3, dword ptr [rcx - 4]
     vmovdqu      ymm4, [rax + 384]
     vmovdqu      ymm5, [rax + 640]
     vmovdqu      ymm6, [rax + 768]
-    vpbroadcastd ymm7, dword ptr [rcx - 16]
-    vpbroadcastd ymm8, dword ptr [rcx - 24]
-    vpbroadcastd ymm9, dword ptr [rcx - 12]
-    vmovdqu      ymm10, [rax + 128]
-    vmovdqu      ymm11, [rax + 256]
-    vmovdqu      ymm12, [rax + 512]
-    vmovdqu      ymm13, [rax]
-    vmovshdup    ymm14, ymm12
-    vpmuldq      ymm15, ymm12, ymm2
-    vpmulld      ymm12, ymm12, ymm3
+    vmovdqu      ymm7, [rax + 128]
+    vmovdqu      ymm8, [rax + 256]
+    vmovdqu      ymm9, [rax + 512]
+    vmovdqu      ymm10, [rax]
+    vmovshdup    ymm11, ymm1
+    vpmuldq      ymm12, ymm1, ymm2
+    vpbroadcastd ymm13, dword ptr [rcx - 12]
+    vpmuldq      ymm11, ymm11, ymm2
+    vpmulld      ymm1, ymm1, ymm3
+    vmovshdup    ymm12, ymm12
+    vpblendd     ymm11, ymm12, ymm11, 0xaa
+    vpbroadcastd ymm12, dword ptr [rcx - 16]
+    vmovshdup    ymm14, ymm9
+    vpmuldq      ymm15, ymm9, ymm2
+    vpmulld      ymm9, ymm9, ymm3
+    vpmulld      ymm11, ymm11, ymm0
     vpmuldq      ymm14, ymm14, ymm2
     vmovshdup    ymm15, ymm15
+    vpsubd       ymm1, ymm1, ymm11
+    vmovshdup    ymm11, ymm5
     vpblendd     ymm14, ymm15, ymm14, 0xaa
-    vmovshdup    ymm15, ymm5
-    vpmuldq      ymm15, ymm15, ymm2
-    vpmulld      ymm14, ymm14, ymm0
-    vpsubd       ymm12, ymm12, ymm14
-    vpsubd       ymm14, ymm13, ymm12
-    vpaddd       ymm12, ymm13, ymm12
-    vpmuldq      ymm13, ymm5, ymm2
+    vpmuldq      ymm15, ymm5, ymm2
+    vpmuldq      ymm11, ymm11, ymm2
     vpmulld      ymm5, ymm5, ymm3
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm13, ymm13, ymm15, 0xaa
+    vpmulld      ymm3, ymm6, ymm3
+    vpmulld      ymm14, ymm14, ymm0
+    vmovshdup    ymm15, ymm15
+    vpblendd     ymm11, ymm15, ymm11, 0xaa
     vmovshdup    ymm15, ymm6
-    vpmuldq      ymm15, ymm15, ymm2
-    vpmulld      ymm13, ymm13, ymm0
-    vpsubd       ymm5, ymm5, ymm13
-    vpsubd       ymm13, ymm10, ymm5
-    vpaddd       ymm5, ymm10, ymm5
-    vpmuldq      ymm10, ymm6, ymm2
-    vpmulld      ymm6, ymm6, ymm3
-    vpmulld      ymm3, ymm1, ymm3
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm10, ymm10, ymm15, 0xaa
-    vmovshdup    ymm15, ymm1
-    vpmuldq      ymm1, ymm1, ymm2
+    vpmuldq      ymm6, ymm6, ymm2
     vpmuldq      ymm2, ymm15, ymm2
-    vpbroadcastd ymm15, dword ptr [rcx - 20]
-    vpmulld      ymm10, ymm10, ymm0
-    vmovshdup    ymm1, ymm1
-    vpblendd     ymm1, ymm1, ymm2, 0xaa
-    vpbroadcastd ymm2, dword ptr [rcx - 32]
-    vpsubd       ymm6, ymm6, ymm10
-    vpmulld      ymm1, ymm1, ymm0
-    vpsubd       ymm10, ymm11, ymm6
-    vpaddd       ymm6, ymm11, ymm6
-    vmovshdup    ymm11, ymm6
-    vpmuldq      ymm11, ymm11, ymm7
-    vpsubd       ymm1, ymm3, ymm1
-    vpsubd       ymm3, ymm4, ymm1
-    vpaddd       ymm1, ymm4, ymm1
-    vpmuldq      ymm4, ymm6, ymm7
-    vpmulld      ymm6, ymm6, ymm9
-    vpmulld      ymm9, ymm1, ymm9
-    vmovshdup    ymm4, ymm4
-    vpblendd     ymm4, ymm4, ymm11, 0xaa
-    vmovshdup    ymm11, ymm1
-    vpmuldq      ymm1, ymm1, ymm7
-    vpmuldq      ymm7, ymm11, ymm7
-    vmovshdup    ymm11, ymm3
-    vpmulld      ymm4, ymm4, ymm0
-    vpmuldq      ymm11, ymm11, ymm8
-    vmovshdup    ymm1, ymm1
-    vpblendd     ymm1, ymm1, ymm7, 0xaa
-    vpmuldq      ymm7, ymm3, ymm8
-    vpmulld      ymm3, ymm3, ymm15
-    vpsubd       ymm4, ymm6, ymm4
-    vpmulld      ymm1, ymm1, ymm0
-    vpmulld      ymm6, ymm10, ymm15
-    vpsubd       ymm15, ymm12, ymm4
-    vpaddd       ymm4, ymm12, ymm4
-    vpbroadcastd ymm12, dword ptr [rcx - 40]
-    vmovshdup    ymm7, ymm7
-    vpblendd     ymm7, ymm7, ymm11, 0xaa
-    vpbroadcastd ymm11, dword ptr [rcx - 48]
-    vpsubd       ymm1, ymm9, ymm1
-    vpmulld      ymm7, ymm7, ymm0
-    vpsubd       ymm9, ymm5, ymm1
-    vpaddd       ymm1, ymm5, ymm1
-    vmovshdup    ymm5, ymm10
-    vpmuldq      ymm10, ymm10, ymm8
-    vpmuldq      ymm5, ymm5, ymm8
-    vpbroadcastd ymm8, dword ptr [rcx - 56]
-    vpsubd       ymm3, ymm3, ymm7
-    vpbroadcastd ymm7, dword ptr [rcx - 28]
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm5, ymm10, ymm5, 0xaa
-    vpsubd       ymm10, ymm13, ymm3
-    vpaddd       ymm3, ymm13, ymm3
-    vmovshdup    ymm13, ymm1
-    vpmuldq      ymm13, ymm13, ymm2
-    vpmuldq      ymm2, ymm1, ymm2
-    vpmulld      ymm5, ymm5, ymm0
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm13, 0xaa
-    vpbroadcastd ymm13, dword ptr [rcx - 36]
-    vpsubd       ymm5, ymm6, ymm5
-    vpmulld      ymm1, ymm1, ymm7
-    vpbroadcastd ymm6, dword ptr [rcx - 44]
+    vpmulld      ymm11, ymm11, ymm0
+    vmovshdup    ymm6, ymm6
+    vpblendd     ymm2, ymm6, ymm2, 0xaa
+    vpsubd       ymm5, ymm5, ymm11
+    vpsubd       ymm6, ymm7, ymm5
+    vpaddd       ymm5, ymm7, ymm5
     vpmulld      ymm2, ymm2, ymm0
-    vpsubd       ymm7, ymm14, ymm5
-    vpaddd       ymm5, ymm14, ymm5
-    vmovshdup    ymm14, ymm9
-    vpmuldq      ymm14, ymm14, ymm12
-    vpmuldq      ymm12, ymm9, ymm12
-    vpsubd       ymm1, ymm1, ymm2
-    vpsubd       ymm2, ymm4, ymm1
+    vpsubd       ymm7, ymm9, ymm14
+    vpsubd       ymm9, ymm10, ymm7
+    vpaddd       ymm7, ymm10, ymm7
+    vpsubd       ymm2, ymm3, ymm2
+    vpaddd       ymm3, ymm8, ymm2
+    vpsubd       ymm2, ymm8, ymm2
+    vmovshdup    ymm8, ymm3
+    vpsubd       ymm10, ymm4, ymm1
     vpaddd       ymm1, ymm4, ymm1
-    vpbroadcastd ymm4, dword ptr [rcx - 52]
-    vmovshdup    ymm12, ymm12
-    vmovdqu      [rax], ymm1
-    vmovshdup    ymm1, ymm3
-    vpmuldq      ymm1, ymm1, ymm11
-    vpmuldq      ymm11, ymm3, ymm11
-    vpblendd     ymm12, ymm12, ymm14, 0xaa
-    vmovshdup    ymm14, ymm10
-    vmovdqu      [rax + 128], ymm2
-    vpmuldq      ymm2, ymm10, ymm8
-    vpmuldq      ymm8, ymm14, ymm8
-    vpmulld      ymm9, ymm9, ymm13
-    vpmulld      ymm12, ymm12, ymm0
+    vmovshdup    ymm4, ymm1
+    vpmuldq      ymm11, ymm1, ymm12
+    vpmuldq      ymm4, ymm4, ymm12
+    vpmuldq      ymm14, ymm3, ymm12
+    vpmulld      ymm1, ymm1, ymm13
+    vpmuldq      ymm8, ymm8, ymm12
+    vpmulld      ymm3, ymm3, ymm13
     vmovshdup    ymm11, ymm11
-    vpmulld      ymm3, ymm3, ymm6
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm1, ymm11, ymm1, 0xaa
-    vpblendd     ymm2, ymm2, ymm8, 0xaa
-    vpmulld      ymm1, ymm1, ymm0
-    vpsubd       ymm6, ymm9, ymm12
-    vpmulld      ymm4, ymm10, ymm4
-    vpmulld      ymm2, ymm2, ymm0
-    vpsubd       ymm8, ymm15, ymm6
-    vpaddd       ymm6, ymm15, ymm6
-    vmovdqu      [rax + 256], ymm6
-    vpsubd       ymm1, ymm3, ymm1
-    vmovdqu      [rax + 384], ymm8
-    vpsubd       ymm2, ymm4, ymm2
-    vpsubd       ymm3, ymm5, ymm1
+    vpblendd     ymm4, ymm11, ymm4, 0xaa
+    vpbroadcastd ymm11, dword ptr [rcx - 20]
+    vpbroadcastd ymm12, dword ptr [rcx - 24]
+    vmovshdup    ymm13, ymm2
+    vmovshdup    ymm14, ymm14
+    vpmulld      ymm4, ymm4, ymm0
+    vpblendd     ymm8, ymm14, ymm8, 0xaa
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm1, ymm1, ymm4
+    vpsubd       ymm4, ymm5, ymm1
     vpaddd       ymm1, ymm5, ymm1
-    vpsubd       ymm4, ymm7, ymm2
-    vpaddd       ymm2, ymm7, ymm2
+    vpsubd       ymm3, ymm3, ymm8
+    vpsubd       ymm5, ymm7, ymm3
+    vmovshdup    ymm8, ymm10
+    vpaddd       ymm3, ymm7, ymm3
+    vpmuldq      ymm7, ymm10, ymm12
+    vpmuldq      ymm8, ymm8, ymm12
+    vpmuldq      ymm14, ymm2, ymm12
+    vpmulld      ymm10, ymm10, ymm11
+    vpmuldq      ymm12, ymm13, ymm12
+    vpmulld      ymm2, ymm2, ymm11
+    vmovshdup    ymm7, ymm7
+    vpblendd     ymm7, ymm7, ymm8, 0xaa
+    vpbroadcastd ymm8, dword ptr [rcx - 28]
+    vpbroadcastd ymm11, dword ptr [rcx - 32]
+    vmovshdup    ymm13, ymm14
+    vmovshdup    ymm14, ymm1
+    vpmulld      ymm7, ymm7, ymm0
+    vpblendd     ymm12, ymm13, ymm12, 0xaa
+    vpmulld      ymm12, ymm12, ymm0
+    vpsubd       ymm7, ymm10, ymm7
+    vpaddd       ymm10, ymm6, ymm7
+    vpsubd       ymm6, ymm6, ymm7
+    vpbroadcastd ymm7, dword ptr [rcx - 36]
+    vpbroadcastd ymm13, dword ptr [rcx - 40]
+    vpmuldq      ymm15, ymm1, ymm11
+    vpmuldq      ymm11, ymm14, ymm11
+    vpmulld      ymm1, ymm1, ymm8
+    vpbroadcastd ymm8, dword ptr [rcx - 48]
+    vpbroadcastd ymm14, dword ptr [rcx - 56]
+    vmovshdup    ymm15, ymm15
+    vpblendd     ymm11, ymm15, ymm11, 0xaa
+    vpbroadcastd ymm15, dword ptr [rcx - 44]
+    vpsubd       ymm2, ymm2, ymm12
+    vpmulld      ymm11, ymm11, ymm0
+    vpmulld      ymm7, ymm4, ymm7
+    vpsubd       ymm12, ymm9, ymm2
+    vpaddd       ymm2, ymm9, ymm2
+    vpbroadcastd ymm9, dword ptr [rcx - 52]
+    vpsubd       ymm1, ymm1, ymm11
+    vpsubd       ymm11, ymm3, ymm1
+    vpaddd       ymm1, ymm3, ymm1
+    vmovshdup    ymm3, ymm4
+    vpmuldq      ymm4, ymm4, ymm13
+    vpmuldq      ymm3, ymm3, ymm13
+    vmovshdup    ymm13, ymm10
+    vmovdqu      [rax], ymm1
+    vpmuldq      ymm1, ymm10, ymm8
+    vpmuldq      ymm8, ymm13, ymm8
+    vmovshdup    ymm13, ymm6
+    vmovdqu      [rax + 128], ymm11
+    vpmuldq      ymm11, ymm6, ymm14
+    vpmuldq      ymm13, ymm13, ymm14
+    vmovshdup    ymm4, ymm4
+    vpmulld      ymm10, ymm10, ymm15
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm3, ymm4, ymm3, 0xaa
+    vpmulld      ymm4, ymm6, ymm9
+    vmovshdup    ymm6, ymm11
+    vpblendd     ymm1, ymm1, ymm8, 0xaa
+    vpmulld      ymm3, ymm3, ymm0
+    vpblendd     ymm6, ymm6, ymm13, 0xaa
+    vpmulld      ymm1, ymm1, ymm0
+    vpmulld      ymm6, ymm6, ymm0
+    vpsubd       ymm3, ymm7, ymm3
+    vpsubd       ymm1, ymm10, ymm1
+    vpsubd       ymm7, ymm5, ymm3
+    vpaddd       ymm3, ymm5, ymm3
+    vpsubd       ymm4, ymm4, ymm6
+    vpsubd       ymm5, ymm2, ymm1
+    vpaddd       ymm1, ymm2, ymm1
+    vmovdqu      [rax + 256], ymm3
+    vpsubd       ymm2, ymm12, ymm4
+    vpaddd       ymm3, ymm12, ymm4
+    vmovdqu      [rax + 384], ymm7
     vmovdqu      [rax + 512], ymm1
-    vmovdqu      [rax + 640], ymm3
-    vmovdqu      [rax + 768], ymm2
-    vmovdqu      [rax + 896], ymm4
+    vmovdqu      [rax + 640], ymm5
+    vmovdqu      [rax + 768], ymm3
+    vmovdqu      [rax + 896], ymm2
     add          rax, 32
     dec          edx
     jnz          L(columns1)
@@ -249,276 +249,276 @@ L(blocks2):
     // layer 6, distance 4: |x| <= 58834901
     // layer 7, distance 2: |x| <= 67272719
     // layer 8, distance 1: |x| <= 75718769
-    // 69.5 modelled cycles an iteration, lower bound 60; scheduler: list
+    // 68.5 modelled cycles an iteration, lower bound 60; scheduler: mutation, measured
     vmovdqu      ymm1, [rax + 96]
     vmovdqu      ymm2, [rax + 224]
     vpbroadcastd ymm3, dword ptr [rcx - 8]
     vpbroadcastd ymm4, dword ptr [rcx - 4]
     vmovdqu      ymm5, [rax + 32]
     vmovdqu      ymm6, [rax + 64]
-    vmovdqu      ymm7, [rax + 160]
-    vmovdqu      ymm8, [rax + 192]
-    vmovdqu      ymm9, [rax]
-    vmovdqu      ymm10, [rax + 128]
-    vmovshdup    ymm11, ymm1
-    vpmuldq      ymm12, ymm1, ymm3
-    vpmuldq      ymm11, ymm11, ymm3
-    vpmulld      ymm1, ymm1, ymm4
-    vmovshdup    ymm13, ymm6
-    vpbroadcastd ymm14, dword ptr [rcx - 12]
+    vpbroadcastd ymm7, dword ptr [rcx - 12]
+    vpbroadcastd ymm8, dword ptr [rcx - 16]
+    vmovdqu      ymm9, [rax + 160]
+    vmovdqu      ymm10, [rax + 192]
+    vmovdqu      ymm11, [rax]
+    vmovdqu      ymm12, [rax + 128]
+    vmovshdup    ymm13, ymm1
+    vpmuldq      ymm13, ymm13, ymm3
+    vmovshdup    ymm14, ymm6
     vpmuldq      ymm15, ymm6, ymm3
-    vpmuldq      ymm3, ymm13, ymm3
-    vpbroadcastd ymm13, dword ptr [rcx - 16]
-    vpmulld      ymm4, ymm6, ymm4
-    vmovshdup    ymm6, ymm8
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm11, ymm12, ymm11, 0xaa
-    vmovshdup    ymm12, ymm15
-    vpmulld      ymm11, ymm11, ymm0
-    vpblendd     ymm3, ymm12, ymm3, 0xaa
+    vpmulld      ymm6, ymm6, ymm4
+    vpmulld      ymm4, ymm1, ymm4
+    vpmuldq      ymm1, ymm1, ymm3
+    vpmuldq      ymm3, ymm14, ymm3
+    vmovshdup    ymm14, ymm2
+    vpmuldq      ymm14, ymm14, ymm8
+    vmovshdup    ymm15, ymm15
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm1, ymm1, ymm13, 0xaa
+    vpmuldq      ymm13, ymm2, ymm8
+    vpmulld      ymm2, ymm2, ymm7
+    vpblendd     ymm3, ymm15, ymm3, 0xaa
+    vpbroadcastd ymm15, dword ptr [rcx - 20]
+    vpmulld      ymm1, ymm1, ymm0
     vpmulld      ymm3, ymm3, ymm0
-    vmovshdup    ymm12, ymm2
-    vpsubd       ymm1, ymm1, ymm11
+    vpmulld      ymm7, ymm10, ymm7
+    vmovshdup    ymm13, ymm13
+    vpblendd     ymm13, ymm13, ymm14, 0xaa
+    vpbroadcastd ymm14, dword ptr [rcx - 24]
+    vpsubd       ymm1, ymm4, ymm1
+    vmovshdup    ymm4, ymm10
+    vpmuldq      ymm10, ymm10, ymm8
+    vpmulld      ymm13, ymm13, ymm0
+    vpmuldq      ymm4, ymm4, ymm8
+    vpbroadcastd ymm8, dword ptr [rcx - 28]
+    vpsubd       ymm3, ymm6, ymm3
+    vpsubd       ymm6, ymm11, ymm3
+    vpaddd       ymm3, ymm11, ymm3
     vpsubd       ymm11, ymm5, ymm1
     vpaddd       ymm1, ymm5, ymm1
-    vpmulld      ymm5, ymm8, ymm14
-    vpmulld      ymm14, ymm2, ymm14
-    vpmuldq      ymm2, ymm2, ymm13
-    vpmuldq      ymm12, ymm12, ymm13
-    vpsubd       ymm3, ymm4, ymm3
-    vpmuldq      ymm4, ymm8, ymm13
-    vpbroadcastd ymm8, dword ptr [rcx - 20]
-    vpmuldq      ymm6, ymm6, ymm13
-    vpbroadcastd ymm13, dword ptr [rcx - 24]
-    vpsubd       ymm15, ymm9, ymm3
-    vpaddd       ymm3, ymm9, ymm3
-    vmovshdup    ymm9, ymm1
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm12, 0xaa
-    vmovshdup    ymm4, ymm4
-    vpmulld      ymm2, ymm2, ymm0
-    vpblendd     ymm4, ymm4, ymm6, 0xaa
-    vpmulld      ymm4, ymm4, ymm0
-    vpbroadcastd ymm6, dword ptr [rcx - 28]
-    vpbroadcastd ymm12, dword ptr [rcx - 32]
-    vpsubd       ymm2, ymm14, ymm2
-    vmovshdup    ymm14, ymm11
-    vpmuldq      ymm9, ymm9, ymm13
-    vpmuldq      ymm13, ymm1, ymm13
-    vpsubd       ymm4, ymm5, ymm4
-    vpmulld      ymm1, ymm1, ymm8
-    vpsubd       ymm5, ymm7, ymm2
-    vpaddd       ymm2, ymm7, ymm2
-    vpsubd       ymm7, ymm10, ymm4
-    vpaddd       ymm4, ymm10, ymm4
-    vpbroadcastd ymm8, dword ptr [rcx - 36]
-    vpbroadcastd ymm10, dword ptr [rcx - 40]
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm9, ymm13, ymm9, 0xaa
-    vmovshdup    ymm13, ymm2
-    vpmuldq      ymm14, ymm14, ymm12
-    vpmuldq      ymm12, ymm11, ymm12
-    vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm6, ymm11, ymm6
-    vmovshdup    ymm11, ymm12
-    vpblendd     ymm11, ymm11, ymm14, 0xaa
-    vpsubd       ymm1, ymm1, ymm9
-    vpbroadcastd ymm9, dword ptr [rcx - 44]
-    vpbroadcastd ymm12, dword ptr [rcx - 48]
-    vpmuldq      ymm13, ymm13, ymm10
-    vpmuldq      ymm10, ymm2, ymm10
-    vpsubd       ymm14, ymm3, ymm1
-    vpaddd       ymm1, ymm3, ymm1
-    vmovshdup    ymm3, ymm5
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm2, ymm2, ymm8
-    vmovshdup    ymm8, ymm10
-    vpblendd     ymm8, ymm8, ymm13, 0xaa
-    vpsubd       ymm6, ymm6, ymm11
-    vinserti128  ymm10, ymm1, xmm14, 1
-    vpmulld      ymm8, ymm8, ymm0
-    vpsubd       ymm11, ymm15, ymm6
-    vpaddd       ymm6, ymm15, ymm6
-    vperm2i128   ymm1, ymm1, ymm14, 0x31
-    vperm2i128   ymm13, ymm6, ymm11, 0x31
-    vpmuldq      ymm14, ymm5, ymm12
-    vpmuldq      ymm3, ymm3, ymm12
-    vinserti128  ymm6, ymm6, xmm11, 1
-    vpmulld      ymm5, ymm5, ymm9
-    vpsubd       ymm2, ymm2, ymm8
-    vmovshdup    ymm8, ymm1
-    vpmuldq      ymm9, ymm1, [rcx + 32]
-    vpsubd       ymm11, ymm4, ymm2
-    vpaddd       ymm2, ymm4, ymm2
-    vpmuldq      ymm4, ymm8, [rcx + 32]
-    vpmulld      ymm1, ymm1, [rcx]
-    vmovshdup    ymm8, ymm14
-    vperm2i128   ymm12, ymm2, ymm11, 0x31
-    vpmuldq      ymm14, ymm13, [rcx + 96]
-    vpblendd     ymm3, ymm8, ymm3, 0xaa
-    vmovshdup    ymm8, ymm13
-    vmovshdup    ymm9, ymm9
-    vpmulld      ymm13, ymm13, [rcx + 64]
-    vpmulld      ymm3, ymm3, ymm0
-    vpmuldq      ymm8, ymm8, [rcx + 96]
-    vpblendd     ymm4, ymm9, ymm4, 0xaa
-    vinserti128  ymm2, ymm2, xmm11, 1
-    vmovshdup    ymm9, ymm12
-    vpmuldq      ymm11, ymm12, [rcx + 160]
-    vmovshdup    ymm14, ymm14
-    vpmulld      ymm4, ymm4, ymm0
-    vpmuldq      ymm9, ymm9, [rcx + 160]
-    vpmulld      ymm12, ymm12, [rcx + 128]
-    vpsubd       ymm3, ymm5, ymm3
-    vpblendd     ymm5, ymm14, ymm8, 0xaa
-    vpsubd       ymm8, ymm7, ymm3
-    vpaddd       ymm3, ymm7, ymm3
-    vmovshdup    ymm7, ymm11
-    vpmulld      ymm5, ymm5, ymm0
-    vperm2i128   ymm11, ymm3, ymm8, 0x31
-    vpblendd     ymm7, ymm7, ymm9, 0xaa
-    vpsubd       ymm1, ymm1, ymm4
-    vpmulld      ymm4, ymm7, ymm0
-    vinserti128  ymm3, ymm3, xmm8, 1
-    vpsubd       ymm7, ymm10, ymm1
-    vpaddd       ymm1, ymm10, ymm1
-    vpsubd       ymm5, ymm13, ymm5
-    vinserti128  ymm8, ymm1, xmm7, 1
-    vmovshdup    ymm9, ymm11
-    vpmuldq      ymm10, ymm11, [rcx + 224]
-    vpmulld      ymm11, ymm11, [rcx + 192]
-    vpsubd       ymm13, ymm6, ymm5
-    vpmuldq      ymm9, ymm9, [rcx + 224]
-    vpsubd       ymm4, ymm12, ymm4
-    vpaddd       ymm5, ymm6, ymm5
-    vperm2i128   ymm1, ymm1, ymm7, 0x31
-    vpsubd       ymm6, ymm2, ymm4
-    vpaddd       ymm2, ymm2, ymm4
-    vperm2i128   ymm4, ymm5, ymm13, 0x31
-    vmovshdup    ymm7, ymm10
-    vperm2i128   ymm10, ymm2, ymm6, 0x31
-    vpblendd     ymm7, ymm7, ymm9, 0xaa
-    vinserti128  ymm5, ymm5, xmm13, 1
-    vpunpckhdq   ymm9, ymm8, ymm1
-    vmovshdup    ymm12, [rcx + 288]
-    vpmulld      ymm7, ymm7, ymm0
-    vinserti128  ymm2, ymm2, xmm6, 1
-    vmovshdup    ymm6, ymm9
-    vpmuldq      ymm13, ymm9, [rcx + 288]
-    vpunpckhdq   ymm14, ymm5, ymm4
-    vpmulld      ymm9, ymm9, [rcx + 256]
-    vpunpckldq   ymm1, ymm8, ymm1
-    vpunpckhdq   ymm8, ymm2, ymm10
-    vpunpckldq   ymm4, ymm5, ymm4
-    vpsubd       ymm5, ymm11, ymm7
-    vmovshdup    ymm7, [rcx + 352]
-    vmovshdup    ymm11, ymm14
-    vmovshdup    ymm13, ymm13
-    vpsubd       ymm15, ymm3, ymm5
-    vpaddd       ymm3, ymm3, ymm5
-    vpunpckldq   ymm2, ymm2, ymm10
-    vpmuldq      ymm5, ymm14, [rcx + 352]
-    vperm2i128   ymm10, ymm3, ymm15, 0x31
-    vpmulld      ymm14, ymm14, [rcx + 320]
-    vinserti128  ymm3, ymm3, xmm15, 1
-    vpmuldq      ymm6, ymm6, ymm12
-    vmovshdup    ymm12, [rcx + 416]
-    vmovshdup    ymm5, ymm5
-    vpunpckhdq   ymm15, ymm3, ymm10
-    vpunpckldq   ymm3, ymm3, ymm10
-    vpmuldq      ymm10, ymm8, [rcx + 416]
-    vpblendd     ymm6, ymm13, ymm6, 0xaa
-    vmovshdup    ymm13, ymm8
-    vpmulld      ymm8, ymm8, [rcx + 384]
-    vpmuldq      ymm7, ymm11, ymm7
+    vpbroadcastd ymm5, dword ptr [rcx - 32]
     vmovshdup    ymm10, ymm10
-    vmovshdup    ymm11, ymm15
-    vpmulld      ymm6, ymm6, ymm0
-    vpblendd     ymm5, ymm5, ymm7, 0xaa
-    vmovshdup    ymm7, [rcx + 480]
-    vpsubd       ymm6, ymm9, ymm6
-    vpmuldq      ymm9, ymm13, ymm12
-    vpmuldq      ymm12, ymm15, [rcx + 480]
-    vpsubd       ymm13, ymm1, ymm6
-    vpaddd       ymm1, ymm1, ymm6
-    vpmulld      ymm5, ymm5, ymm0
-    vpmulld      ymm6, ymm15, [rcx + 448]
-    vpunpckldq   ymm15, ymm1, ymm13
-    vpunpckhdq   ymm1, ymm1, ymm13
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm9, ymm10, ymm9, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vpsubd       ymm5, ymm14, ymm5
-    vpsubd       ymm10, ymm4, ymm5
-    vpaddd       ymm4, ymm4, ymm5
-    vmovshdup    ymm5, ymm1
-    vmovshdup    ymm13, [rcx + 544]
-    vpmuldq      ymm14, ymm1, [rcx + 544]
-    vpmuldq      ymm7, ymm11, ymm7
-    vpsubd       ymm8, ymm8, ymm9
-    vpunpckhdq   ymm9, ymm4, ymm10
-    vpmulld      ymm1, ymm1, [rcx + 512]
-    vpsubd       ymm11, ymm2, ymm8
-    vpaddd       ymm2, ymm2, ymm8
-    vmovshdup    ymm8, ymm14
-    vpunpckldq   ymm4, ymm4, ymm10
-    vpunpckhdq   ymm10, ymm2, ymm11
-    vmovshdup    ymm14, [rcx + 608]
-    vpunpckldq   ymm2, ymm2, ymm11
-    vpmuldq      ymm11, ymm9, [rcx + 608]
-    vpblendd     ymm7, ymm12, ymm7, 0xaa
-    vmovshdup    ymm12, ymm9
-    vpmulld      ymm9, ymm9, [rcx + 576]
-    vpmulld      ymm7, ymm7, ymm0
+    vpsubd       ymm2, ymm2, ymm13
+    vmovshdup    ymm13, ymm1
+    vpblendd     ymm4, ymm10, ymm4, 0xaa
+    vmovshdup    ymm10, ymm11
+    vpmulld      ymm4, ymm4, ymm0
+    vpmulld      ymm15, ymm1, ymm15
+    vpmuldq      ymm1, ymm1, ymm14
+    vpmuldq      ymm13, ymm13, ymm14
+    vpbroadcastd ymm14, dword ptr [rcx - 40]
+    vpsubd       ymm4, ymm7, ymm4
+    vpmulld      ymm7, ymm11, ymm8
+    vpsubd       ymm8, ymm12, ymm4
+    vpaddd       ymm4, ymm12, ymm4
+    vpsubd       ymm12, ymm9, ymm2
+    vpaddd       ymm2, ymm9, ymm2
+    vpbroadcastd ymm9, dword ptr [rcx - 36]
+    vpmuldq      ymm11, ymm11, ymm5
+    vpmuldq      ymm5, ymm10, ymm5
+    vpbroadcastd ymm10, dword ptr [rcx - 48]
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm1, ymm1, ymm13, 0xaa
+    vpbroadcastd ymm13, dword ptr [rcx - 44]
     vmovshdup    ymm11, ymm11
-    vpmuldq      ymm5, ymm5, ymm13
-    vpsubd       ymm6, ymm6, ymm7
-    vmovshdup    ymm7, ymm10
-    vpsubd       ymm13, ymm3, ymm6
-    vpaddd       ymm3, ymm3, ymm6
-    vpunpckhdq   ymm6, ymm3, ymm13
-    vpblendd     ymm5, ymm8, ymm5, 0xaa
-    vmovshdup    ymm8, [rcx + 672]
-    vpunpckldq   ymm3, ymm3, ymm13
-    vpmuldq      ymm13, ymm10, [rcx + 672]
-    vpmuldq      ymm12, ymm12, ymm14
-    vpmulld      ymm5, ymm5, ymm0
-    vpmulld      ymm10, ymm10, [rcx + 640]
-    vmovshdup    ymm14, ymm6
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm11, ymm11, ymm12, 0xaa
-    vmovshdup    ymm12, [rcx + 736]
-    vpsubd       ymm1, ymm1, ymm5
-    vpmulld      ymm5, ymm11, ymm0
-    vpsubd       ymm11, ymm15, ymm1
-    vpaddd       ymm1, ymm15, ymm1
-    vpmuldq      ymm15, ymm6, [rcx + 736]
-    vpmulld      ymm6, ymm6, [rcx + 704]
-    vpmuldq      ymm7, ymm7, ymm8
-    vmovshdup    ymm8, ymm15
-    vpsubd       ymm5, ymm9, ymm5
-    vpunpckldq   ymm9, ymm1, ymm11
-    vpsubd       ymm15, ymm4, ymm5
-    vpaddd       ymm4, ymm4, ymm5
-    vpunpckhdq   ymm1, ymm1, ymm11
-    vpunpckldq   ymm5, ymm4, ymm15
-    vpunpckhdq   ymm4, ymm4, ymm15
-    vmovdqu      [rax], ymm9
-    vpblendd     ymm7, ymm13, ymm7, 0xaa
-    vmovdqu      [rax + 32], ymm1
-    vpmuldq      ymm1, ymm14, ymm12
-    vpmulld      ymm7, ymm7, ymm0
-    vmovdqu      [rax + 64], ymm5
-    vmovdqu      [rax + 96], ymm4
-    vpblendd     ymm1, ymm8, ymm1, 0xaa
-    vpsubd       ymm4, ymm10, ymm7
-    add          rcx, 832
     vpmulld      ymm1, ymm1, ymm0
-    vpsubd       ymm5, ymm2, ymm4
-    vpaddd       ymm2, ymm2, ymm4
-    vpunpckldq   ymm4, ymm2, ymm5
-    vpunpckhdq   ymm2, ymm2, ymm5
-    vmovdqu      [rax + 128], ymm4
+    vpblendd     ymm5, ymm11, ymm5, 0xaa
+    vmovshdup    ymm11, ymm2
+    vpmulld      ymm5, ymm5, ymm0
+    vpmuldq      ymm11, ymm11, ymm14
+    vpmuldq      ymm14, ymm2, ymm14
+    vpsubd       ymm1, ymm15, ymm1
+    vpsubd       ymm15, ymm3, ymm1
+    vpaddd       ymm1, ymm3, ymm1
+    vmovshdup    ymm3, ymm12
+    vpmuldq      ymm3, ymm3, ymm10
+    vpmuldq      ymm10, ymm12, ymm10
+    vpsubd       ymm5, ymm7, ymm5
+    vmovshdup    ymm7, ymm14
+    vpmulld      ymm2, ymm2, ymm9
+    vpsubd       ymm9, ymm6, ymm5
+    vpaddd       ymm5, ymm6, ymm5
+    vpblendd     ymm6, ymm7, ymm11, 0xaa
+    vpmulld      ymm7, ymm12, ymm13
+    vperm2i128   ymm11, ymm1, ymm15, 0x31
+    vmovshdup    ymm10, ymm10
+    vpmulld      ymm6, ymm6, ymm0
+    vperm2i128   ymm12, ymm5, ymm9, 0x31
+    vpblendd     ymm3, ymm10, ymm3, 0xaa
+    vinserti128  ymm1, ymm1, xmm15, 1
+    vpmulld      ymm3, ymm3, ymm0
+    vmovshdup    ymm10, ymm11
+    vinserti128  ymm5, ymm5, xmm9, 1
+    vpsubd       ymm2, ymm2, ymm6
+    vmovshdup    ymm6, ymm12
+    vpsubd       ymm9, ymm4, ymm2
+    vpaddd       ymm2, ymm4, ymm2
+    vpmuldq      ymm4, ymm11, [rcx + 32]
+    vpsubd       ymm3, ymm7, ymm3
+    vperm2i128   ymm7, ymm2, ymm9, 0x31
+    vpmuldq      ymm13, ymm12, [rcx + 96]
+    vmovshdup    ymm4, ymm4
+    vpmuldq      ymm10, ymm10, [rcx + 32]
+    vpsubd       ymm14, ymm8, ymm3
+    vpaddd       ymm3, ymm8, ymm3
+    vpmuldq      ymm6, ymm6, [rcx + 96]
+    vmovshdup    ymm8, ymm13
+    vpmulld      ymm11, ymm11, [rcx]
+    vpblendd     ymm4, ymm4, ymm10, 0xaa
+    vperm2i128   ymm10, ymm3, ymm14, 0x31
+    vpblendd     ymm6, ymm8, ymm6, 0xaa
+    vpmulld      ymm4, ymm4, ymm0
+    vpmulld      ymm8, ymm12, [rcx + 64]
+    vmovshdup    ymm12, ymm7
+    vpmulld      ymm6, ymm6, ymm0
+    vinserti128  ymm2, ymm2, xmm9, 1
+    vinserti128  ymm3, ymm3, xmm14, 1
+    vmovshdup    ymm9, ymm10
+    vpmuldq      ymm13, ymm7, [rcx + 160]
+    vpsubd       ymm4, ymm11, ymm4
+    vpmuldq      ymm11, ymm12, [rcx + 160]
+    vmovshdup    ymm12, ymm13
+    vpmulld      ymm7, ymm7, [rcx + 128]
+    vpsubd       ymm6, ymm8, ymm6
+    vpsubd       ymm8, ymm1, ymm4
+    vpblendd     ymm11, ymm12, ymm11, 0xaa
+    vpmuldq      ymm12, ymm10, [rcx + 224]
+    vpaddd       ymm1, ymm1, ymm4
+    vpmulld      ymm4, ymm10, [rcx + 192]
+    vpsubd       ymm10, ymm5, ymm6
+    vpaddd       ymm5, ymm5, ymm6
+    vpmuldq      ymm6, ymm9, [rcx + 224]
+    vmovshdup    ymm9, ymm12
+    vpmulld      ymm11, ymm11, ymm0
+    vperm2i128   ymm12, ymm1, ymm8, 0x31
+    vmovshdup    ymm13, [rcx + 288]
+    vpblendd     ymm6, ymm9, ymm6, 0xaa
+    vperm2i128   ymm9, ymm5, ymm10, 0x31
+    vpmulld      ymm6, ymm6, ymm0
+    vinserti128  ymm1, ymm1, xmm8, 1
+    vpsubd       ymm7, ymm7, ymm11
+    vinserti128  ymm5, ymm5, xmm10, 1
+    vpsubd       ymm8, ymm2, ymm7
+    vpaddd       ymm2, ymm2, ymm7
+    vpunpckhdq   ymm7, ymm1, ymm12
+    vpunpckldq   ymm1, ymm1, ymm12
+    vmovshdup    ymm10, [rcx + 352]
+    vpsubd       ymm4, ymm4, ymm6
+    vperm2i128   ymm6, ymm2, ymm8, 0x31
+    vpunpckhdq   ymm11, ymm5, ymm9
+    vpsubd       ymm12, ymm3, ymm4
+    vpaddd       ymm3, ymm3, ymm4
+    vinserti128  ymm2, ymm2, xmm8, 1
+    vmovshdup    ymm4, ymm7
+    vperm2i128   ymm8, ymm3, ymm12, 0x31
+    vmovshdup    ymm14, ymm11
+    vpmuldq      ymm15, ymm7, [rcx + 288]
+    vinserti128  ymm3, ymm3, xmm12, 1
+    vmovshdup    ymm12, [rcx + 416]
+    vpmuldq      ymm4, ymm4, ymm13
+    vpunpckhdq   ymm13, ymm2, ymm6
+    vmovshdup    ymm15, ymm15
+    vpunpckldq   ymm5, ymm5, ymm9
+    vpmulld      ymm7, ymm7, [rcx + 256]
+    vpunpckldq   ymm2, ymm2, ymm6
+    vpunpckhdq   ymm6, ymm3, ymm8
+    vpblendd     ymm4, ymm15, ymm4, 0xaa
+    vmovshdup    ymm9, [rcx + 480]
+    vpunpckldq   ymm3, ymm3, ymm8
+    vmovshdup    ymm8, ymm13
+    vpmuldq      ymm15, ymm11, [rcx + 352]
+    vpmuldq      ymm10, ymm14, ymm10
+    vpmulld      ymm11, ymm11, [rcx + 320]
+    vpmuldq      ymm14, ymm13, [rcx + 416]
+    vmovshdup    ymm15, ymm15
+    vpmulld      ymm4, ymm4, ymm0
+    vpmulld      ymm13, ymm13, [rcx + 384]
+    vmovshdup    ymm14, ymm14
+    vpblendd     ymm10, ymm15, ymm10, 0xaa
+    vmovshdup    ymm15, ymm6
+    vpmuldq      ymm8, ymm8, ymm12
+    vpmuldq      ymm12, ymm6, [rcx + 480]
+    vpsubd       ymm4, ymm7, ymm4
+    vpmulld      ymm7, ymm10, ymm0
+    vpmulld      ymm6, ymm6, [rcx + 448]
+    vpsubd       ymm10, ymm1, ymm4
+    vpaddd       ymm1, ymm1, ymm4
+    vmovshdup    ymm4, [rcx + 544]
+    vpmuldq      ymm9, ymm15, ymm9
+    vmovshdup    ymm12, ymm12
+    vpblendd     ymm8, ymm14, ymm8, 0xaa
+    vpunpckhdq   ymm14, ymm1, ymm10
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm7, ymm11, ymm7
+    vmovshdup    ymm11, ymm14
+    vpunpckldq   ymm1, ymm1, ymm10
+    vpsubd       ymm10, ymm5, ymm7
+    vpaddd       ymm5, ymm5, ymm7
+    vmovshdup    ymm7, [rcx + 608]
+    vpmuldq      ymm15, ymm14, [rcx + 544]
+    vpblendd     ymm9, ymm12, ymm9, 0xaa
+    vpunpckhdq   ymm12, ymm5, ymm10
+    vpmulld      ymm14, ymm14, [rcx + 512]
+    vpunpckldq   ymm5, ymm5, ymm10
+    vpmulld      ymm9, ymm9, ymm0
+    vpsubd       ymm8, ymm13, ymm8
+    vmovshdup    ymm10, ymm12
+    vpsubd       ymm13, ymm2, ymm8
+    vpaddd       ymm2, ymm2, ymm8
+    vmovshdup    ymm8, [rcx + 672]
+    vmovshdup    ymm15, ymm15
+    vpmuldq      ymm4, ymm11, ymm4
+    vpunpckhdq   ymm11, ymm2, ymm13
+    vpunpckldq   ymm2, ymm2, ymm13
+    vpmuldq      ymm13, ymm12, [rcx + 608]
+    vpsubd       ymm6, ymm6, ymm9
+    vpmulld      ymm9, ymm12, [rcx + 576]
+    vpsubd       ymm12, ymm3, ymm6
+    vpaddd       ymm3, ymm3, ymm6
+    vpunpckhdq   ymm6, ymm3, ymm12
+    vmovshdup    ymm13, ymm13
+    vpblendd     ymm4, ymm15, ymm4, 0xaa
+    vmovshdup    ymm15, [rcx + 736]
+    vpmuldq      ymm7, ymm10, ymm7
+    vmovshdup    ymm10, ymm11
+    vpmulld      ymm4, ymm4, ymm0
+    vpunpckldq   ymm3, ymm3, ymm12
+    vpmuldq      ymm12, ymm11, [rcx + 672]
+    vpmulld      ymm11, ymm11, [rcx + 640]
+    vpmuldq      ymm8, ymm10, ymm8
+    vmovshdup    ymm10, ymm6
+    vpblendd     ymm7, ymm13, ymm7, 0xaa
+    vpmuldq      ymm13, ymm6, [rcx + 736]
+    vmovshdup    ymm12, ymm12
+    vpmulld      ymm7, ymm7, ymm0
+    vpmulld      ymm6, ymm6, [rcx + 704]
+    vpsubd       ymm4, ymm14, ymm4
+    vpsubd       ymm14, ymm1, ymm4
+    vpaddd       ymm1, ymm1, ymm4
+    vmovshdup    ymm4, ymm13
+    vpblendd     ymm8, ymm12, ymm8, 0xaa
+    vpunpckldq   ymm12, ymm1, ymm14
+    vpmuldq      ymm10, ymm10, ymm15
+    vpmulld      ymm8, ymm8, ymm0
+    vpsubd       ymm7, ymm9, ymm7
+    vpunpckhdq   ymm1, ymm1, ymm14
+    vmovdqu      [rax], ymm12
+    add          rcx, 832
+    vpsubd       ymm9, ymm5, ymm7
+    vpaddd       ymm5, ymm5, ymm7
+    vmovdqu      [rax + 32], ymm1
+    vpunpckldq   ymm1, ymm5, ymm9
+    vpunpckhdq   ymm5, ymm5, ymm9
+    vpblendd     ymm4, ymm4, ymm10, 0xaa
+    vpsubd       ymm7, ymm11, ymm8
+    vmovdqu      [rax + 64], ymm1
+    vpmulld      ymm1, ymm4, ymm0
+    vpsubd       ymm4, ymm2, ymm7
+    vpaddd       ymm2, ymm2, ymm7
+    vmovdqu      [rax + 96], ymm5
+    vpunpckldq   ymm5, ymm2, ymm4
+    vpunpckhdq   ymm2, ymm2, ymm4
+    vmovdqu      [rax + 128], ymm5
     vpsubd       ymm1, ymm6, ymm1
     vmovdqu      [rax + 160], ymm2
     vpsubd       ymm2, ymm3, ymm1
