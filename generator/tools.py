@@ -11,6 +11,7 @@ from pathlib import Path
 from .describe.target import Target, load_variants
 from .errors import InputError
 from .host import is_native
+from .library.small import is_small
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ def target_flags(target: Target) -> tuple[str, ...]:
         return ()
     # The C of a target that chooses at run time must suit every core.
     return machine.isa.toolchain.flags + (machine.core.compiler_flags if target.machine else ())
+
+
+def optimization_flag(target: Target) -> str:
+    """-O3 would cost a small library stack and flash."""
+    return "-O2" if is_small(target) else "-O3"
 
 
 def _words(variable: str) -> list[str]:

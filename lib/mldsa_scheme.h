@@ -48,8 +48,27 @@ typedef struct scheme {
     const keccak_kernels *keccak;
 
     void (*ntt)(int32_t *a);
-    void (*ntt_small)(int32_t *a);
     void (*inverse_ntt)(int32_t *a);
+    uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
+    void (*pack_eta)(uint8_t *packed, const int32_t *s);
+    uint32_t (*unpack_eta)(int32_t *s, const uint8_t *packed);
+    void (*round_t)(uint8_t *t1, uint8_t *t0, const int32_t *w, const int32_t *s2);
+    void (*pack_z)(uint8_t *z, const uint8_t *y, const int16_t *cs1);
+    uint32_t (*unpack_z)(int32_t *z, const uint8_t *packed);
+    uint32_t (*check_z)(const uint8_t *y, const int16_t *cs1);
+    void (*use_hint)(uint8_t *w1, const int32_t *w, const uint8_t *h);
+
+#if SMALL_MEMORY
+    void (*decompose_packed)(uint8_t *w1, uint8_t *w0, const int32_t *w);
+    uint32_t (*check_r0_packed)(const uint8_t *w0, const int16_t *cs2);
+    uint32_t (*make_hint_packed)(uint8_t *h, const uint8_t *r0, const uint8_t *w1,
+                                 const int32_t *ct0);
+    secret_product *multiply_secret;
+    void (*ntt16)(int16_t *a);
+    void (*multiply16)(int16_t *a, const int16_t *b);
+    void (*inverse_ntt16)(int16_t *a);
+#else
+    void (*ntt_small)(int32_t *a);
     void (*multiply)(int32_t *out, const int32_t *left, const int32_t *right);
     void (*dot_l)(int32_t *out, const int32_t *left, const int32_t *right);
     void (*dot_l_plus_1)(int32_t *out, const int32_t *left, const int32_t *right);
@@ -66,37 +85,19 @@ typedef struct scheme {
     /* A block's 56 candidates, or its first 32; nonzero if one is rejected. These may be null. */
     uint32_t (*candidates_block)(int32_t *out, const uint8_t *block);
     uint32_t (*candidates_tail)(int32_t *out, const uint8_t *block);
-    uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
 
-    void (*pack_eta)(uint8_t *packed, const int32_t *s);
-    uint32_t (*unpack_eta)(int32_t *s, const uint8_t *packed);
-    void (*round_t)(uint8_t *t1, uint8_t *t0, const int32_t *w, const int32_t *s2);
     void (*unpack_t0)(int32_t *out, const uint8_t *packed);
     void (*unpack_t1)(int32_t *out, const uint8_t *packed);
     void (*unpack_y)(int32_t *out, const uint8_t *packed);
-    void (*pack_z)(uint8_t *z, const uint8_t *y, const int16_t *cs1);
-    uint32_t (*unpack_z)(int32_t *z, const uint8_t *packed);
 
     void (*decompose)(uint8_t *w1, int32_t *w);
     uint32_t (*check_r0)(const int32_t *w0, const int16_t *cs2);
-    uint32_t (*check_z)(const uint8_t *y, const int16_t *cs1);
     uint32_t (*make_hint)(uint8_t *h, const int32_t *w0, const uint8_t *w1, const int16_t *cs2,
                           const int32_t *ct0);
-    void (*use_hint)(uint8_t *w1, const int32_t *w, const uint8_t *h);
 
     challenge_product cs, ct0, ct1;
     void (*center)(int16_t *cs, const int32_t *residue); /* for c*s by NTT */
     void (*subtract_t1)(int32_t *w, const int32_t *ct1); /* for a sparse c*t1 */
-
-#if SMALL_MEMORY
-    void (*decompose_packed)(uint8_t *w1, uint8_t *w0, const int32_t *w);
-    uint32_t (*check_r0_packed)(const uint8_t *w0, const int16_t *cs2);
-    uint32_t (*make_hint_packed)(uint8_t *h, const uint8_t *r0, const uint8_t *w1,
-                                 const int32_t *ct0);
-    secret_product *multiply_secret;
-    void (*ntt16)(int16_t *a);
-    void (*multiply16)(int16_t *a, const int16_t *b);
-    void (*inverse_ntt16)(int16_t *a);
 #endif
 } scheme;
 

@@ -14,7 +14,7 @@ from ..library.bundle import KERNELS_HEADER, kernel_bundle, library_bundle, symb
 from ..library.compile import Product
 from ..pipeline import PREFIX
 from ..render.templates import templates_for
-from ..tools import target_flags
+from ..tools import optimization_flag, target_flags
 from . import apis, pqm4
 from .names import renamed
 from .options import Options
@@ -109,6 +109,7 @@ def _surroundings(
         "product": product,
         "machine": parts[0].target.machine,
         "flags": shlex.join(target_flags(target)).replace("$", "$$"),
+        "optimization": optimization_flag(target),
         "options": options,
         "version": version("asmloom"),
         "only_kernels": only_kernels,

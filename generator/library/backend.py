@@ -12,7 +12,7 @@ from ..render.templates import templates_for
 from .meaning import check_meanings
 from .methods import PRODUCTS, check_method, chosen_methods, methods
 from .slots import ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
-from .small import small_values
+from .small import check_small_product, small_values
 
 EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
 # The parameter sets to build, each with any values that differ from FIPS 204's. None means all.
@@ -138,8 +138,10 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
             parameters = replace(parameters, values={**parameters.values, **sets[parameters.name]})
         functions = fill(parameters.slots)
         products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
+        check_small_product(target, parameters, usable)
         for product, method in chosen_methods(library or Library(), parameters.name).items():
-            check_method(target, product, method, parameters.values, usable)
+            lacking = [kernel for kernel in methods()[method].kernels if kernel not in usable]
+            check_method(target, product, method, parameters.values, lacking)
             products[product] = _composed(method, variant, name)
         schemes.append(scheme := _Scheme(parameters, functions, products))
         room = EXPANDED_BYTES_PER_SECRET * (parameters.values["k"] + parameters.values["l"])

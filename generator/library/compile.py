@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..describe.target import Target
-from ..tools import run, tools_for
+from ..tools import optimization_flag, run, tools_for
 
 NAME = "libasmloom_mldsa"
-FLAGS = ("-O3", "-ffunction-sections", "-fdata-sections")
+FLAGS = ("-ffunction-sections", "-fdata-sections")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,13 @@ def compile_library(
 ) -> dict[str, bytes]:
     """The built files by name."""
     tools, product = tools_for(target), product or Product()
-    command = [*tools.compiler, *FLAGS, *["-fPIC"] * tools.shared, *tools.flags]
+    command = [
+        *tools.compiler,
+        optimization_flag(target),
+        *FLAGS,
+        *["-fPIC"] * tools.shared,
+        *tools.flags,
+    ]
     units = [f"./{path.name}" for path in sorted(sources.glob("*.[cS]"))]
     objects, static = [f"{unit}.o" for unit in units], f"lib{product.name}.a"
     with ThreadPoolExecutor(os.cpu_count()) as pool:

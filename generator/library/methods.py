@@ -1,7 +1,7 @@
 """The challenge products that lib/methods.toml puts together from several kernels."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from ..describe.document import Document, Table
@@ -38,27 +38,27 @@ def methods() -> Mapping[str, Method]:
 
 def chosen_methods(library: Library, parameter_set: str) -> dict[str, str]:
     """The name of each product's method, where it is one of these."""
+    if library.memory == "small":
+        return {}
     names = {product: library.method(product, parameter_set) for product in PRODUCTS}
     return {product: name for product, name in names.items() if name in methods()}
 
 
 def check_method(
-    target: Target, product: str, name: str, values: Mapping[str, int], generated: Collection[str]
+    target: Target, product: str, name: str, values: Mapping[str, int], lacking: Sequence[str]
 ) -> None:
-    """`values` are those of the parameter set."""
+    """`values` are those of the parameter set, and `lacking` the kernels that are not generated."""
     method, key = methods()[name], ("library", product)
     bound = values["beta"] if product == "cs" else values["tau"] * T0_BOUND
     if method.product != product:
         target.document.refuse(key, f'"{name}" serves only {method.product}; choose another')
-    if (target.settings.library or Library()).memory == "small":
-        target.document.refuse(key, f'"{name}" needs memory = "fast"; choose "ntt" instead')
     if bound > method.largest:
         target.document.refuse(
             key,
             f'"{name}" is exact up to {method.largest}, and ML-DSA-{values["set"]} reaches {bound};'
             f' choose for each set, as in {product} = {{ 44 = "{name}", 65 = "ntt" }}',
         )
-    if lacking := [kernel for kernel in method.kernels if kernel not in generated]:
+    if lacking:
         target.document.refuse(
             key, f'"{name}" has no C twin of {lacking[0]}; name a core, and do not make it portable'
         )

@@ -24,7 +24,7 @@ class _SmallSlots(Table):
     verifying: tuple[str, ...]
     signing: tuple[str, ...]
     scheme: dict[str, Slot]
-    ntt: dict[str, Slot]
+    transforms: dict[str, dict[str, Slot]]
 
 
 class _SlotsFile(Table):
@@ -90,15 +90,14 @@ def _fast_slots(library: Library, parameter_set: str) -> dict[str, Slot]:
 def _small_slots(library: Library, parameter_set: str) -> dict[str, Slot]:
     small = _slots_file().small
     shared = {field: _slots_file().scheme[field] for field in small.verifying + small.signing}
-    return (
-        shared | small.scheme | (small.ntt if library.method("cs", parameter_set) == "ntt" else {})
-    )
+    return shared | small.scheme | small.transforms.get(library.method("cs", parameter_set), {})
 
 
 def signing_fields(library: Library) -> frozenset[str]:
     """Those that -DASMLOOM_VERIFY_ONLY leaves empty."""
     small = _slots_file().small
-    return frozenset([*small.signing, *small.scheme, *small.ntt] * (library.memory == "small"))
+    fields = [*small.signing, *small.scheme, *small.transforms["ntt"]]
+    return frozenset(fields if library.memory == "small" else ())
 
 
 def _kernels_of(library: Library) -> set[str]:
@@ -112,7 +111,8 @@ def _kernels_of(library: Library) -> set[str]:
 def library_kernels() -> frozenset[str]:
     """Every name that some library has a slot for."""
     all_sparse = Library(cs="sparse", ct0="sparse", ct1="sparse")
-    libraries = all_sparse, Library(cs="ntt"), Library(memory="small", cs="ntt")
+    small = (Library(memory="small", cs=cs) for cs in ("ntt", "plantard", "fnt"))
+    libraries = all_sparse, Library(cs="ntt"), *small
     tables = [*map(_kernels_of, libraries), *(method.kernels for method in methods().values())]
     return frozenset(kernel for table in tables for kernel in table)
 

@@ -1,16 +1,16 @@
 """What `memory = "small"` changes in a library: its sources, and parts of its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..describe.target import Library, Target
 from ..files import PACKAGE
 from ..formula import centered
-from .methods import PRODUCTS
-from .slots import parameter_sets, signing_fields
+from .methods import PRODUCTS, check_method, methods
+from .slots import ParameterSet, parameter_sets, signing_fields
 
-_FAST_ONLY = ("mldsa_expand", "mldsa_signing_key")
+_FAST_ONLY = ("mldsa_expand", "mldsa_methods", "mldsa_signing_key")
 _PAIRS = 128  # of coefficients, in a transform mod 257 or 769
 
 
@@ -41,13 +41,25 @@ def small_values(target: Target, libraries: Sequence[Library]) -> dict[str, obje
     for library in libraries:
         _check(target, library)
     sets = [(library, one) for library in libraries for one in parameter_sets(library)]
-    moduli = {one.values["modulus"] for _, one in sets if "ntt16" in one.slots}
+    moduli = {
+        one.values["modulus"] for library, one in sets if library.method("cs", one.name) == "ntt"
+    }
     return {
         "small": is_small(target),
         "wiped_stack": own.wiped_stack,
         "signing_fields": signing_fields(own),
-        "small_rings": [_ring(q) for q in sorted(moduli)],
+        "small_rings": [_ring(q) for q in sorted(moduli) if is_small(target)],
     }
+
+
+def check_small_product(
+    target: Target, parameters: ParameterSet, generated: Collection[str]
+) -> None:
+    method = (target.settings.library or Library()).method("cs", parameters.name)
+    if is_small(target) and method in methods():
+        needed = [slot.kernel for slot in parameters.slots.values() if not slot.twin]
+        lacking = [kernel for kernel in needed if kernel not in generated]
+        check_method(target, "cs", method, parameters.values, lacking)
 
 
 def _check(target: Target, library: Library) -> None:
