@@ -60,7 +60,9 @@ class _Allocator:
             inputs = [use.value for use in uses if use.reads]
             for value in inputs:
                 if value not in self.register:
-                    self._reload(value, self._take(value, position, keep=inputs))
+                    self._reload(
+                        value, self._rested(value) or self._take(value, position, keep=inputs)
+                    )
             sources = {value: self.register[value] for value in inputs}
             written = [use.value for use in uses if use.writes]
             self._release([value for value in inputs if value not in written], position)
@@ -83,6 +85,14 @@ class _Allocator:
 
     def _last_read(self, value: int) -> int:
         return self.reads[value][-1] if self.reads[value] else -1
+
+    def _rested(self, value: int) -> str | None:
+        """The free register that was used longest ago, into which a reload can start earliest."""
+        if not self.problem.first_slot:
+            return None
+        free = set(self.problem.file(value).registers) - set(self.register.values())
+        recent = dict.fromkeys(r for slot in reversed(self.slots) for r in slot.registers)
+        return next((register for register in reversed(recent) if register in free), None)
 
     def _take(self, value: int, position: int, keep: Collection[int]) -> str:
         file, taken = self.problem.file(value), set(self.register.values())
