@@ -66,10 +66,12 @@ class Contract:
 
     def prototype(self, symbol: str) -> str:
         parameters = ", ".join(argument.declaration for argument in self.arguments)
-        return f"{'uint32_t' if self.returns else 'void'} {symbol}({parameters})"
+        return f"{'uint32_t' if self.returns else 'void'} {symbol}({parameters or 'void'})"
 
     def toml(self, symbol: str, architecture: str, variable_time: tuple[str, ...]) -> str:
         head: dict[str, object] = {"format": 1, "symbol": symbol, "isa": architecture}
+        if not self.arguments:
+            head["arguments"] = []
         if variable_time:
             head["variable_time"] = variable_time
         parts = [tomli_w.dumps(head | {"function": self.function})]

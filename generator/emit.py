@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .describe.machine import Isa, Machine
+from .plan.clear import ClearPlan
 from .plan.operands import DataTable
 from .plan.request import Plan
 from .render.program import Block, Program
@@ -52,7 +53,8 @@ def emit(
 ) -> str:
     isa = machine.isa
     slots = [slot for schedule in kernel.schedules for slot in schedule.slots]
-    used = {register for slot in slots for register in slot.registers}
+    cleared = kernel.plan.registers if isinstance(kernel.plan, ClearPlan) else ()
+    used = {register for slot in slots for register in slot.registers} | set(cleared)
     stack_slots = max((slot.number + 1 for slot in slots if slot.action == "spill"), default=0)
     listings = []
     for block, problem, schedule in zip(
@@ -69,6 +71,7 @@ def emit(
         core=machine.name,
         contract=kernel.plan.contract,
         listings=listings,
+        clearing=[_align(templates.macro("frame", "clear", isa.file_of(r), r)) for r in cleared],
         used={name: [r for r in file.registers if r in used] for name, file in isa.files.items()},
         saved=[r for file in isa.files.values() for r in file.callee_saved if r in used],
         frame=stack_slots * isa.vector_bytes,

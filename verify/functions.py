@@ -267,6 +267,14 @@ class Sparse(Table):
         )
 
 
+class Clear(Table):
+    kind: Literal["clear"]
+    registers: Annotated[tuple[str, ...], Field(min_length=1)]
+
+    def check(self, buffers: Buffers) -> None:
+        require(not buffers.arguments, "a function that clears registers takes no arguments")
+
+
 Function = (
     Ntt
     | Pointwise
@@ -279,4 +287,5 @@ Function = (
     | Lanewise
     | Sample
     | Sparse
+    | Clear
 )

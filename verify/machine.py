@@ -1,7 +1,7 @@
 """Runs a function on symbolic data. Each ISA adds its registers, decoder and semantics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import bits, graph
@@ -51,6 +51,10 @@ class Machine(ABC):
     @abstractmethod
     def result(self) -> Node:
         """The 32-bit return value."""
+
+    @abstractmethod
+    def named_registers(self) -> Mapping[str, Sequence[Node]]:
+        """What each whole register holds now, in pieces."""
 
     def run(self) -> None:
         try:

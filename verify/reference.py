@@ -9,6 +9,7 @@ from .formula import evaluate, names_in, parse
 from .functions import (
     Basemul,
     Blocks,
+    Clear,
     Interleave,
     Keccak,
     Lanewise,
@@ -70,6 +71,8 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             accepted = [x for x in inputs[f.input] if evaluate(parse(f.accept), {f.input: x})]
             values = [evaluate(parse(f.value), {f.input: x}) for x in accepted]
             return Expected({f.output: values}, returned=len(values))
+        case Clear():
+            return Expected({})
         case Sparse():
             return Expected({f.output: list(_sparse(f, inputs[f.table], inputs[f.windows]))})
 

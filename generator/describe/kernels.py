@@ -136,6 +136,10 @@ class Sparse(Kernel):
     unroll: Unroll = 1  # windows in an iteration
 
 
+class Clear(Kernel):
+    pass
+
+
 KINDS: dict[str, type[Kernel]] = {
     "ntt": Ntt,
     "pointwise": Pointwise,
@@ -148,4 +152,5 @@ KINDS: dict[str, type[Kernel]] = {
     "lanewise": Lanewise,
     "sample": Sample,
     "sparse": Sparse,
+    "clear": Clear,
 }

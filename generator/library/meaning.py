@@ -9,8 +9,8 @@ from ..files import PACKAGE, Workspace
 from ..pipeline import machine_of
 from ..plan import plan
 
-# The driver adapts to the packing of a sparse product.
-_FREE_KEYS = ("fields", "field_bits", "bias")
+# The driver adapts to the packing of a sparse product, and a target may reserve registers.
+_FREE_KEYS = ("fields", "field_bits", "bias", "registers")
 
 
 @cache

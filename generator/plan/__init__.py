@@ -6,6 +6,7 @@ from typing import Any
 from ..describe.machine import Machine
 from ..describe.target import Target
 from .basemul import plan_basemul, plan_matrices
+from .clear import plan_clear
 from .interleave import plan_interleave
 from .keccak import plan_keccak
 from .lanewise import plan_lanewise
@@ -29,6 +30,7 @@ _PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
     "lanewise": plan_lanewise,
     "sample": plan_sample,
     "sparse": plan_sparse,
+    "clear": plan_clear,
 }
 
 

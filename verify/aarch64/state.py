@@ -48,6 +48,10 @@ class State(Machine):
     def result(self) -> Node:
         return bits.extract(self.registers[0], 0, 32)
 
+    def named_registers(self) -> dict[str, Vector]:
+        vectors = {f"v{number}": vector for number, vector in enumerate(self.vectors)}
+        return vectors | {f"x{number}": [self.registers[number]] for number in range(LINK + 1)}
+
     def read(self, operand: Operand, width: int) -> Node:
         """One value, cut or zero-extended to a width."""
         match operand:

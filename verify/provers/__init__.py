@@ -6,6 +6,7 @@ proves the function first, so a Violation of the bounds means that the function 
 
 from ..functions import (
     Basemul,
+    Clear,
     Interleave,
     Keccak,
     Lanewise,
@@ -19,6 +20,7 @@ from ..functions import (
 )
 from ..machine import Machine
 from .blocks import prove_basemul, prove_matrices
+from .clear import prove_clear
 from .interleave import prove_interleave
 from .keccak import prove_keccak
 from .lanewise import prove_lanewise, prove_transpose
@@ -61,6 +63,9 @@ def prove(machine: Machine) -> str:
         case Sample():
             prove_sample(machine, f)
             return "gives the accepted values in order, and their number"
+        case Clear():
+            prove_clear(machine, f)
+            return f"{len(f.registers)} registers are zero"
         case Sparse():
             prove_sparse(machine, f)
             return "equal to the sum over the windows"

@@ -58,6 +58,9 @@ class State(Machine):
     def result(self) -> Node:
         return self.registers["r0"]
 
+    def named_registers(self) -> dict[str, list[Node]]:
+        return {name: [value] for name, value in self.registers.items()}
+
     def read(self, operand: Register | Immediate) -> Node:
         if isinstance(operand, Immediate):
             return word(operand.value)

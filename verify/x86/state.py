@@ -62,6 +62,12 @@ class State(Machine):
     def result(self) -> Node:
         return bits.extract(self.registers["rax"], 0, 32)
 
+    def named_registers(self) -> dict[str, Vector]:
+        named: dict[str, Vector] = {name: [value] for name, value in self.registers.items()}
+        for number, (low, high) in enumerate(zip(self.vectors, self._extensions, strict=True)):
+            named |= {f"ymm{number}": low, f"zmm{number}": [*low, *high]}
+        return named | {f"k{number}": [mask] for number, mask in enumerate(self.masks)}
+
     def pointer(self, operand: Address, width: int = 64) -> Node:
         if operand.relative:
             following = self.address + self.instructions[self.address].size
