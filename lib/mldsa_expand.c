@@ -2,7 +2,6 @@
 
 #include "mldsa_leakage.h"
 
-#define UNIFORM_CANDIDATES (SHAKE128_RATE / 3)
 #define TAIL_CANDIDATES (N % UNIFORM_CANDIDATES)
 
 /* Copies as many of the sampled coefficients as the polynomial still lacks. */
@@ -25,8 +24,7 @@ static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const
     int32_t sampled[UNIFORM_CANDIDATES];
 
     if (filled + UNIFORM_CANDIDATES <= N) {
-        const int all_accepted = s->candidates_block && !s->candidates_block(next, block);
-        return filled + (all_accepted ? UNIFORM_CANDIDATES : s->sample_uniform(next, block));
+        return filled + s->sample_uniform(next, block);
     }
     if (N - filled == TAIL_CANDIDATES && s->candidates_tail && !s->candidates_tail(next, block)) {
         return N;
@@ -37,6 +35,7 @@ static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const
 void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
                           const uint8_t rho[SEED_BYTES], poly *storage, size_t stride,
                           size_t held) {
+    const size_t ways = s->keccak->ways, remainder = s->k * s->l & (ways - 1);
     const job_stream jobs = {
         .seed = rho,
         .seed_bytes = SEED_BYTES,
@@ -46,6 +45,8 @@ void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
         .limit = MIN(held, s->k) * s->l,
         .goal = N,
         .consume = consume_uniform,
+        .take_all = s->candidates_block,
+        .remainder = 2 * remainder <= ways ? remainder : 0,
     };
     *a = (matrix){jobs, s, storage, storage, stride, held};
     asmloom_queue_add(queue, &a->jobs);

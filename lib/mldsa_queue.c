@@ -51,7 +51,8 @@ static void advance(job_stream *stream) {
 }
 
 /* Absorbs seed | nonce into a state whose words are `stride` apart. */
-static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, size_t stride) {
+static inline void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state,
+                             size_t stride) {
     const size_t seed_words = stream->seed_bytes / 8, column = stream->column;
     const uint8_t *seed = stream->seed;
     uint8_t *slot = stream->grid.first + stream->row_offset + column * stream->grid.slot_bytes;
@@ -69,8 +70,14 @@ static void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state, si
     advance(stream);
 }
 
-static void deliver(keccak_lane *lane, const uint64_t *block) {
+static inline void deliver(keccak_lane *lane, const uint64_t *block) {
     job_stream *stream = lane->stream;
+
+    if (stream->take_all && lane->progress < N - UNIFORM_CANDIDATES &&
+        !stream->take_all((int32_t *)lane->slot + lane->progress, (const uint8_t *)block)) {
+        lane->progress += UNIFORM_CANDIDATES;
+        return;
+    }
     lane->progress = stream->consume(stream, lane->slot, lane->progress, (const uint8_t *)block);
     if (lane->progress >= stream->goal) {
         lane->stream = NULL;
@@ -91,7 +98,9 @@ static size_t fill_vector_lanes(keccak_queue *queue, job_stream *awaited, size_t
     for (size_t way = 0; way < ways; way++) {
         keccak_lane *lane = &queue->lanes[way];
         job_stream *next = lane->stream ? NULL : next_stream(queue, still_urgent(awaited, count));
-        if (next) {
+        if (next && ways == 4) {
+            start_job(lane, next, queue->states + way, 4); /* a constant stride halves the work */
+        } else if (next) {
             start_job(lane, next, queue->states + way, ways);
         } else if (!lane->stream && scalar->stream) {
             for (size_t i = 0; i < KECCAK_WORDS; i++) {
@@ -199,13 +208,14 @@ static int finished(const keccak_queue *queue, const job_stream *stream, size_t 
     return stream->started >= count;
 }
 
-/* Where the scalar lane slows the others down, it only saves them a round that is half empty. */
-static int suits_scalar_lane(const keccak_kernels *kernels, const job_stream *next) {
+/* Where the scalar lane slows the others down, it takes only the remainder. */
+static int goes_to_scalar_lane(const keccak_kernels *kernels, job_stream *next) {
     if (!kernels->hybrid || !kernels->remainder_only) {
         return kernels->hybrid || !kernels->ways;
     }
-    const size_t remainder = (next->limit - next->started) & (kernels->ways - 1);
-    return remainder && 2 * remainder <= kernels->ways;
+    const int taken = next->remainder > 0;
+    next->remainder -= (size_t)taken;
+    return taken;
 }
 
 void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
@@ -215,7 +225,7 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     while (!finished(queue, stream, count)) {
         const size_t busy = fill_vector_lanes(queue, stream, count);
         job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));
-        if (next && suits_scalar_lane(kernels, next)) {
+        if (next && goes_to_scalar_lane(kernels, next)) {
             start_job(scalar, next, queue->scalar_state, 1);
         }
 

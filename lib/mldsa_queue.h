@@ -13,6 +13,7 @@
 #define SHAKE128_RATE ((size_t)168)
 #define SHAKE256_RATE ((size_t)136)
 #define SHAKE_PADDING 0x1f
+#define UNIFORM_CANDIDATES (SHAKE128_RATE / 3)
 #define BLOCK_WORDS 24
 #define MAX_STREAMS 2
 
@@ -30,7 +31,10 @@ typedef struct job_stream {
     size_t nonces_per_row;
     /* Takes a job's next block, and returns its new progress towards `goal`. */
     size_t (*consume)(struct job_stream *stream, void *slot, size_t progress, const uint8_t *block);
+    /* If there is one, tried first while a block's candidates fit: it takes them all, or fails. */
+    uint32_t (*take_all)(int32_t *out, const uint8_t *block);
     size_t goal, limit;
+    size_t remainder; /* jobs that would leave the last round of vector lanes half empty */
     /* The next job. These start at zero. */
     size_t started, column, row_offset, row_nonce;
 } job_stream;
