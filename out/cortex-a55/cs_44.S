@@ -322,68 +322,68 @@ L(windows1):
 
     sxtl         v24.8h, v0.8b
     sxtl2        v0.8h, v0.16b
-    sxtl         v25.8h, v1.8b
-    sxtl2        v1.8h, v1.16b
-    sxtl         v26.8h, v2.8b
-    sxtl2        v2.8h, v2.16b
-    sxtl         v27.8h, v3.8b
-    sxtl2        v3.8h, v3.16b
-    sxtl         v28.8h, v4.8b
-    sxtl2        v4.8h, v4.16b
-    sxtl         v29.8h, v5.8b
-    sxtl2        v5.8h, v5.16b
-    sxtl         v30.8h, v6.8b
-    sxtl2        v6.8h, v6.16b
-    sxtl         v31.8h, v7.8b
-    sxtl2        v7.8h, v7.16b
     str          q24, [x0, #0]
-    sxtl         v24.8h, v16.8b
+    sxtl         v24.8h, v1.8b
     str          q0, [x0, #16]
+    sxtl2        v0.8h, v1.16b
+    str          q24, [x0, #32]
+    sxtl         v1.8h, v2.8b
+    str          q0, [x0, #48]
+    sxtl2        v0.8h, v2.16b
+    str          q1, [x0, #64]
+    sxtl         v1.8h, v3.8b
+    str          q0, [x0, #80]
+    sxtl2        v0.8h, v3.16b
+    str          q1, [x0, #96]
+    sxtl         v1.8h, v4.8b
+    str          q0, [x0, #112]
+    sxtl2        v0.8h, v4.16b
+    str          q1, [x0, #128]
+    sxtl         v1.8h, v5.8b
+    str          q0, [x0, #144]
+    sxtl2        v0.8h, v5.16b
+    str          q1, [x0, #160]
+    sxtl         v1.8h, v6.8b
+    str          q0, [x0, #176]
+    sxtl2        v0.8h, v6.16b
+    str          q1, [x0, #192]
+    sxtl         v1.8h, v7.8b
+    str          q0, [x0, #208]
+    sxtl2        v0.8h, v7.16b
+    str          q1, [x0, #224]
+    sxtl         v1.8h, v16.8b
+    str          q0, [x0, #240]
     sxtl2        v0.8h, v16.16b
-    str          q25, [x0, #32]
-    sxtl         v16.8h, v17.8b
-    str          q1, [x0, #48]
-    sxtl2        v1.8h, v17.16b
-    str          q26, [x0, #64]
-    sxtl         v17.8h, v18.8b
-    str          q2, [x0, #80]
-    sxtl2        v2.8h, v18.16b
-    str          q27, [x0, #96]
-    sxtl         v18.8h, v19.8b
-    str          q3, [x0, #112]
-    sxtl2        v3.8h, v19.16b
-    str          q28, [x0, #128]
-    sxtl         v19.8h, v20.8b
-    str          q4, [x0, #144]
-    sxtl2        v4.8h, v20.16b
-    str          q29, [x0, #160]
-    sxtl         v20.8h, v21.8b
-    str          q5, [x0, #176]
-    sxtl2        v5.8h, v21.16b
-    str          q30, [x0, #192]
-    sxtl         v21.8h, v22.8b
-    str          q6, [x0, #208]
-    sxtl2        v6.8h, v22.16b
-    str          q31, [x0, #224]
-    sxtl         v22.8h, v23.8b
-    str          q7, [x0, #240]
-    sxtl2        v7.8h, v23.16b
-    str          q24, [x0, #256]
+    str          q1, [x0, #256]
+    sxtl         v1.8h, v17.8b
     str          q0, [x0, #272]
-    str          q16, [x0, #288]
-    str          q1, [x0, #304]
-    str          q17, [x0, #320]
-    str          q2, [x0, #336]
-    str          q18, [x0, #352]
-    str          q3, [x0, #368]
-    str          q19, [x0, #384]
-    str          q4, [x0, #400]
-    str          q20, [x0, #416]
-    str          q5, [x0, #432]
-    str          q21, [x0, #448]
-    str          q6, [x0, #464]
-    str          q22, [x0, #480]
-    str          q7, [x0, #496]
+    sxtl2        v0.8h, v17.16b
+    str          q1, [x0, #288]
+    sxtl         v1.8h, v18.8b
+    str          q0, [x0, #304]
+    sxtl2        v0.8h, v18.16b
+    str          q1, [x0, #320]
+    sxtl         v1.8h, v19.8b
+    str          q0, [x0, #336]
+    sxtl2        v0.8h, v19.16b
+    str          q1, [x0, #352]
+    sxtl         v1.8h, v20.8b
+    str          q0, [x0, #368]
+    sxtl2        v0.8h, v20.16b
+    str          q1, [x0, #384]
+    sxtl         v1.8h, v21.8b
+    str          q0, [x0, #400]
+    sxtl2        v0.8h, v21.16b
+    str          q1, [x0, #416]
+    sxtl         v1.8h, v22.8b
+    str          q0, [x0, #432]
+    sxtl2        v0.8h, v22.16b
+    str          q1, [x0, #448]
+    sxtl         v1.8h, v23.8b
+    str          q0, [x0, #464]
+    sxtl2        v0.8h, v23.16b
+    str          q1, [x0, #480]
+    str          q0, [x0, #496]
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8

@@ -497,115 +497,115 @@ L(windows2):
     add          v24.8h, v29.8h, v24.8h
     sxtl         v29.8h, v4.8b
     ldr          q12, [x0, #128]
-    add          v0.8h, v0.8h, v25.8h
-    add          v25.8h, v31.8h, v26.8h
-    sxtl2        v4.8h, v4.16b
-    ldr          q26, [x0, #144]
-    add          v1.8h, v1.8h, v27.8h
-    add          v27.8h, v9.8h, v28.8h
-    sxtl         v28.8h, v5.8b
-    ldr          q31, [x0, #160]
-    add          v2.8h, v2.8h, v30.8h
-    add          v30.8h, v10.8h, v8.8h
-    sxtl2        v5.8h, v5.16b
-    ldr          q8, [x0, #176]
-    add          v3.8h, v3.8h, v11.8h
-    add          v29.8h, v29.8h, v12.8h
-    sxtl         v9.8h, v6.8b
-    ldr          q10, [x0, #192]
-    add          v4.8h, v4.8h, v26.8h
-    add          v26.8h, v28.8h, v31.8h
-    sxtl2        v6.8h, v6.16b
-    ldr          q28, [x0, #208]
-    add          v5.8h, v5.8h, v8.8h
-    add          v31.8h, v9.8h, v10.8h
-    sxtl         v8.8h, v7.8b
-    ldr          q9, [x0, #224]
-    add          v6.8h, v6.8h, v28.8h
     str          q24, [x0, #0]
-    sxtl2        v7.8h, v7.16b
-    ldr          q24, [x0, #240]
-    add          v28.8h, v8.8h, v9.8h
+    add          v0.8h, v0.8h, v25.8h
+    sxtl2        v4.8h, v4.16b
+    ldr          q24, [x0, #144]
     str          q0, [x0, #16]
-    sxtl         v0.8h, v16.8b
+    add          v0.8h, v31.8h, v26.8h
+    sxtl         v25.8h, v5.8b
+    ldr          q26, [x0, #160]
+    str          q0, [x0, #32]
+    add          v0.8h, v1.8h, v27.8h
+    sxtl2        v1.8h, v5.16b
+    ldr          q5, [x0, #176]
+    str          q0, [x0, #48]
+    add          v0.8h, v9.8h, v28.8h
+    sxtl         v27.8h, v6.8b
+    ldr          q28, [x0, #192]
+    str          q0, [x0, #64]
+    add          v0.8h, v2.8h, v30.8h
+    sxtl2        v2.8h, v6.16b
+    ldr          q6, [x0, #208]
+    str          q0, [x0, #80]
+    add          v0.8h, v10.8h, v8.8h
+    sxtl         v30.8h, v7.8b
+    ldr          q31, [x0, #224]
+    str          q0, [x0, #96]
+    add          v0.8h, v3.8h, v11.8h
+    sxtl2        v3.8h, v7.16b
+    ldr          q7, [x0, #240]
+    str          q0, [x0, #112]
+    add          v0.8h, v29.8h, v12.8h
+    sxtl         v29.8h, v16.8b
     ldr          q8, [x0, #256]
-    add          v7.8h, v7.8h, v24.8h
-    str          q25, [x0, #32]
-    sxtl2        v16.8h, v16.16b
-    ldr          q24, [x0, #272]
-    add          v0.8h, v0.8h, v8.8h
-    str          q1, [x0, #48]
-    sxtl         v1.8h, v17.8b
+    str          q0, [x0, #128]
+    add          v0.8h, v4.8h, v24.8h
+    sxtl2        v4.8h, v16.16b
+    ldr          q16, [x0, #272]
+    str          q0, [x0, #144]
+    add          v0.8h, v25.8h, v26.8h
+    sxtl         v24.8h, v17.8b
     ldr          q25, [x0, #288]
-    add          v16.8h, v16.8h, v24.8h
-    str          q27, [x0, #64]
-    sxtl2        v17.8h, v17.16b
-    ldr          q24, [x0, #304]
-    add          v1.8h, v1.8h, v25.8h
-    str          q2, [x0, #80]
-    sxtl         v2.8h, v18.8b
-    ldr          q25, [x0, #320]
-    add          v17.8h, v17.8h, v24.8h
-    str          q30, [x0, #96]
-    sxtl2        v18.8h, v18.16b
-    ldr          q24, [x0, #336]
-    add          v2.8h, v2.8h, v25.8h
-    str          q3, [x0, #112]
-    sxtl         v3.8h, v19.8b
-    ldr          q25, [x0, #352]
-    add          v18.8h, v18.8h, v24.8h
-    str          q29, [x0, #128]
-    sxtl2        v19.8h, v19.16b
-    ldr          q24, [x0, #368]
-    add          v3.8h, v3.8h, v25.8h
-    str          q4, [x0, #144]
-    sxtl         v4.8h, v20.8b
-    ldr          q25, [x0, #384]
-    add          v19.8h, v19.8h, v24.8h
-    str          q26, [x0, #160]
-    sxtl2        v20.8h, v20.16b
-    ldr          q24, [x0, #400]
-    add          v4.8h, v4.8h, v25.8h
-    str          q5, [x0, #176]
-    sxtl         v5.8h, v21.8b
-    ldr          q25, [x0, #416]
-    add          v20.8h, v20.8h, v24.8h
-    str          q31, [x0, #192]
-    sxtl2        v21.8h, v21.16b
-    ldr          q24, [x0, #432]
-    add          v5.8h, v5.8h, v25.8h
-    str          q6, [x0, #208]
-    sxtl         v6.8h, v22.8b
-    ldr          q25, [x0, #448]
-    add          v21.8h, v21.8h, v24.8h
-    str          q28, [x0, #224]
-    sxtl2        v22.8h, v22.16b
-    ldr          q24, [x0, #464]
-    add          v6.8h, v6.8h, v25.8h
-    str          q7, [x0, #240]
-    sxtl         v7.8h, v23.8b
-    ldr          q25, [x0, #480]
-    add          v22.8h, v22.8h, v24.8h
+    str          q0, [x0, #160]
+    add          v0.8h, v1.8h, v5.8h
+    sxtl2        v1.8h, v17.16b
+    ldr          q5, [x0, #304]
+    str          q0, [x0, #176]
+    add          v0.8h, v27.8h, v28.8h
+    sxtl         v17.8h, v18.8b
+    ldr          q26, [x0, #320]
+    str          q0, [x0, #192]
+    add          v0.8h, v2.8h, v6.8h
+    sxtl2        v2.8h, v18.16b
+    ldr          q6, [x0, #336]
+    str          q0, [x0, #208]
+    add          v0.8h, v30.8h, v31.8h
+    sxtl         v18.8h, v19.8b
+    ldr          q27, [x0, #352]
+    str          q0, [x0, #224]
+    add          v0.8h, v3.8h, v7.8h
+    sxtl2        v3.8h, v19.16b
+    ldr          q7, [x0, #368]
+    str          q0, [x0, #240]
+    add          v0.8h, v29.8h, v8.8h
+    sxtl         v19.8h, v20.8b
+    ldr          q28, [x0, #384]
     str          q0, [x0, #256]
-    sxtl2        v0.8h, v23.16b
-    ldr          q23, [x0, #496]
-    add          v7.8h, v7.8h, v25.8h
-    str          q16, [x0, #272]
-    add          v0.8h, v0.8h, v23.8h
-    str          q1, [x0, #288]
-    str          q17, [x0, #304]
-    str          q2, [x0, #320]
-    str          q18, [x0, #336]
-    str          q3, [x0, #352]
-    str          q19, [x0, #368]
-    str          q4, [x0, #384]
-    str          q20, [x0, #400]
-    str          q5, [x0, #416]
-    str          q21, [x0, #432]
-    str          q6, [x0, #448]
-    str          q22, [x0, #464]
-    str          q7, [x0, #480]
-    str          q0, [x0, #496]
+    add          v0.8h, v4.8h, v16.8h
+    sxtl2        v4.8h, v20.16b
+    ldr          q16, [x0, #400]
+    str          q0, [x0, #272]
+    add          v0.8h, v24.8h, v25.8h
+    sxtl         v20.8h, v21.8b
+    ldr          q24, [x0, #416]
+    str          q0, [x0, #288]
+    add          v0.8h, v1.8h, v5.8h
+    sxtl2        v1.8h, v21.16b
+    ldr          q5, [x0, #432]
+    str          q0, [x0, #304]
+    add          v0.8h, v17.8h, v26.8h
+    sxtl         v17.8h, v22.8b
+    ldr          q21, [x0, #448]
+    str          q0, [x0, #320]
+    add          v0.8h, v2.8h, v6.8h
+    sxtl2        v2.8h, v22.16b
+    ldr          q6, [x0, #464]
+    str          q0, [x0, #336]
+    add          v0.8h, v18.8h, v27.8h
+    sxtl         v18.8h, v23.8b
+    ldr          q22, [x0, #480]
+    str          q0, [x0, #352]
+    add          v0.8h, v3.8h, v7.8h
+    sxtl2        v3.8h, v23.16b
+    ldr          q7, [x0, #496]
+    str          q0, [x0, #368]
+    add          v0.8h, v19.8h, v28.8h
+    add          v4.8h, v4.8h, v16.8h
+    add          v16.8h, v20.8h, v24.8h
+    str          q0, [x0, #384]
+    add          v0.8h, v1.8h, v5.8h
+    str          q4, [x0, #400]
+    add          v1.8h, v17.8h, v21.8h
+    str          q16, [x0, #416]
+    add          v2.8h, v2.8h, v6.8h
+    str          q0, [x0, #432]
+    add          v0.8h, v18.8h, v22.8h
+    str          q1, [x0, #448]
+    add          v1.8h, v3.8h, v7.8h
+    str          q2, [x0, #464]
+    str          q0, [x0, #480]
+    str          q1, [x0, #496]
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8

@@ -87,7 +87,7 @@ asmloom_decompose_32:
 
     .p2align 3
 L(elements):
-    // 68 modelled cycles an iteration, lower bound 59; scheduler: list
+    // 67 modelled cycles an iteration, lower bound 59; scheduler: list
     uzp1         v0.8h, v0.8h, v2.8h
     ldr          x3, [x1, #32]
     mul          v2.4s, v2.4s, v5.4s
@@ -97,75 +97,75 @@ L(elements):
     ldr          x6, [x1, #56]
     ins          v18.d[0], x3
     ldr          x3, [x1, #64]
-    ins          v19.d[0], x4
-    ldr          x4, [x1, #72]
     sub          v1.4s, v1.4s, v2.4s
+    ins          v2.d[0], x4
+    ldr          x4, [x1, #72]
     ins          v18.d[1], x5
-    ins          v19.d[1], x6
-    ins          v2.d[0], x3
     str          q1, [x1, #16]
+    ins          v2.d[1], x6
+    ins          v1.d[0], x3
     ldr          x3, [x1, #80]
-    add          v1.4s, v18.4s, v3.4s
+    add          v18.4s, v18.4s, v3.4s
     ldr          x5, [x1, #88]
-    add          v18.4s, v19.4s, v3.4s
-    ins          v2.d[1], x4
-    add          v19.4s, v1.4s, v4.4s
-    ins          v20.d[0], x3
-    add          v21.4s, v18.4s, v4.4s
     add          v2.4s, v2.4s, v3.4s
-    umin         v1.4s, v1.4s, v19.4s
+    ins          v1.d[1], x4
+    add          v19.4s, v18.4s, v4.4s
+    ins          v20.d[0], x3
+    add          v21.4s, v2.4s, v4.4s
+    add          v1.4s, v1.4s, v3.4s
+    umin         v18.4s, v18.4s, v19.4s
     ins          v20.d[1], x5
-    umin         v18.4s, v18.4s, v21.4s
-    sub          v19.4s, v1.4s, v4.4s
-    sub          v21.4s, v18.4s, v4.4s
+    umin         v2.4s, v2.4s, v21.4s
+    sub          v19.4s, v18.4s, v4.4s
+    sub          v21.4s, v2.4s, v4.4s
     subs         x2, x2, #1
-    add          v22.4s, v2.4s, v4.4s
-    umin         v19.4s, v1.4s, v19.4s
-    umin         v18.4s, v18.4s, v21.4s
-    umin         v1.4s, v2.4s, v22.4s
-    add          v2.4s, v19.4s, v6.4s
-    add          v21.4s, v18.4s, v6.4s
+    add          v22.4s, v1.4s, v4.4s
+    umin         v18.4s, v18.4s, v19.4s
+    umin         v2.4s, v2.4s, v21.4s
+    umin         v1.4s, v1.4s, v22.4s
+    add          v19.4s, v18.4s, v6.4s
+    add          v21.4s, v2.4s, v6.4s
     sub          v22.4s, v1.4s, v4.4s
-    sshr         v2.4s, v2.4s, #8
+    sshr         v19.4s, v19.4s, #8
     sshr         v21.4s, v21.4s, #8
     umin         v22.4s, v1.4s, v22.4s
     add          v1.4s, v20.4s, v3.4s
-    mul          v2.4s, v2.4s, v7.4s
+    mul          v19.4s, v19.4s, v7.4s
     mul          v20.4s, v21.4s, v7.4s
     add          v21.4s, v22.4s, v6.4s
     add          v23.4s, v1.4s, v4.4s
-    ushr         v2.4s, v2.4s, #25
+    ushr         v19.4s, v19.4s, #25
     sshr         v21.4s, v21.4s, #8
     ushr         v20.4s, v20.4s, #25
     umin         v1.4s, v1.4s, v23.4s
     mul          v21.4s, v21.4s, v7.4s
-    uzp1         v23.8h, v2.8h, v20.8h
+    uzp1         v23.8h, v19.8h, v20.8h
     sub          v24.4s, v1.4s, v4.4s
-    mul          v2.4s, v2.4s, v5.4s
+    mul          v19.4s, v19.4s, v5.4s
     uzp1         v23.16b, v0.16b, v23.16b
     ushr         v0.4s, v21.4s, #25
     umin         v1.4s, v1.4s, v24.4s
     mul          v20.4s, v20.4s, v5.4s
     mul          v21.4s, v0.4s, v5.4s
     add          v24.4s, v1.4s, v6.4s
-    sub          v19.4s, v19.4s, v3.4s
     sub          v18.4s, v18.4s, v3.4s
+    sub          v2.4s, v2.4s, v3.4s
     ushr         v25.8h, v23.8h, #4
     sub          v22.4s, v22.4s, v3.4s
     bit          v25.16b, v23.16b, v16.16b
     sshr         v23.4s, v24.4s, #8
-    sub          v2.4s, v19.4s, v2.4s
-    sub          v18.4s, v18.4s, v20.4s
+    sub          v18.4s, v18.4s, v19.4s
+    sub          v2.4s, v2.4s, v20.4s
     sub          v19.4s, v22.4s, v21.4s
-    tbl          v20.16b, { v25.16b }, v17.16b
-    mul          v21.4s, v23.4s, v7.4s
-    str          q2, [x1, #32]
-    str          d20, [x0, #0]
+    str          q18, [x1, #32]
+    tbl          v18.16b, { v25.16b }, v17.16b
+    str          q2, [x1, #48]
+    mul          v2.4s, v23.4s, v7.4s
+    str          d18, [x0, #0]
     add          x0, x0, #8
-    ushr         v2.4s, v21.4s, #25
-    str          q18, [x1, #48]
     str          q19, [x1, #64]
     add          x1, x1, #64
+    ushr         v2.4s, v2.4s, #25
     b.ne         L(elements)
 
     uzp1         v0.8h, v0.8h, v2.8h

@@ -88,7 +88,7 @@ asmloom_decompose_88:
 
     .p2align 3
 L(elements):
-    // 73 modelled cycles an iteration, lower bound 63; scheduler: list
+    // 71 modelled cycles an iteration, lower bound 63; scheduler: list
     uzp1         v0.8h, v0.8h, v2.8h
     ldr          x3, [x1, #32]
     mul          v2.4s, v2.4s, v5.4s
@@ -98,79 +98,79 @@ L(elements):
     ldr          x6, [x1, #56]
     ins          v19.d[0], x3
     ldr          x3, [x1, #64]
-    ins          v20.d[0], x4
-    ldr          x4, [x1, #72]
     sub          v1.4s, v1.4s, v2.4s
+    ins          v2.d[0], x4
+    ldr          x4, [x1, #72]
     ins          v19.d[1], x5
-    ins          v20.d[1], x6
-    ins          v2.d[0], x3
     str          q1, [x1, #16]
-    add          v1.4s, v19.4s, v3.4s
-    add          v19.4s, v20.4s, v3.4s
-    ins          v2.d[1], x4
-    ldr          x3, [x1, #80]
-    add          v20.4s, v1.4s, v4.4s
-    ldr          x4, [x1, #88]
-    add          v21.4s, v19.4s, v4.4s
+    ins          v2.d[1], x6
+    ins          v1.d[0], x3
+    add          v19.4s, v19.4s, v3.4s
     add          v2.4s, v2.4s, v3.4s
-    umin         v1.4s, v1.4s, v20.4s
+    ins          v1.d[1], x4
+    ldr          x3, [x1, #80]
+    add          v20.4s, v19.4s, v4.4s
+    ldr          x4, [x1, #88]
+    add          v21.4s, v2.4s, v4.4s
+    add          v1.4s, v1.4s, v3.4s
+    umin         v19.4s, v19.4s, v20.4s
     ins          v20.d[0], x3
-    umin         v19.4s, v19.4s, v21.4s
-    sub          v21.4s, v1.4s, v4.4s
-    sub          v22.4s, v19.4s, v4.4s
+    umin         v2.4s, v2.4s, v21.4s
+    sub          v21.4s, v19.4s, v4.4s
+    sub          v22.4s, v2.4s, v4.4s
     ins          v20.d[1], x4
-    add          v23.4s, v2.4s, v4.4s
-    umin         v21.4s, v1.4s, v21.4s
-    umin         v19.4s, v19.4s, v22.4s
-    add          v1.4s, v21.4s, v6.4s
+    add          v23.4s, v1.4s, v4.4s
+    umin         v19.4s, v19.4s, v21.4s
+    umin         v2.4s, v2.4s, v22.4s
+    add          v21.4s, v19.4s, v6.4s
     subs         x2, x2, #1
-    add          v22.4s, v19.4s, v6.4s
-    umin         v2.4s, v2.4s, v23.4s
-    sshr         v1.4s, v1.4s, #8
+    add          v22.4s, v2.4s, v6.4s
+    umin         v1.4s, v1.4s, v23.4s
+    sshr         v21.4s, v21.4s, #8
     sshr         v22.4s, v22.4s, #8
-    mul          v1.4s, v1.4s, v7.4s
+    mul          v21.4s, v21.4s, v7.4s
     mul          v22.4s, v22.4s, v7.4s
-    sub          v23.4s, v2.4s, v4.4s
+    sub          v23.4s, v1.4s, v4.4s
     add          v20.4s, v20.4s, v3.4s
-    ushr         v1.4s, v1.4s, #25
+    ushr         v21.4s, v21.4s, #25
     ushr         v22.4s, v22.4s, #25
-    umin         v2.4s, v2.4s, v23.4s
-    uzp1         v23.8h, v1.8h, v22.8h
-    add          v24.4s, v2.4s, v6.4s
+    umin         v23.4s, v1.4s, v23.4s
+    uzp1         v1.8h, v21.8h, v22.8h
+    add          v24.4s, v23.4s, v6.4s
     add          v25.4s, v20.4s, v4.4s
-    uzp1         v0.16b, v0.16b, v23.16b
-    sshr         v23.4s, v24.4s, #8
+    uzp1         v0.16b, v0.16b, v1.16b
+    sshr         v1.4s, v24.4s, #8
     umin         v20.4s, v20.4s, v25.4s
     ushr         v24.8h, v0.8h, #2
-    mul          v23.4s, v23.4s, v7.4s
+    mul          v1.4s, v1.4s, v7.4s
     sub          v25.4s, v20.4s, v4.4s
     bit          v24.16b, v0.16b, v16.16b
-    mul          v26.4s, v1.4s, v5.4s
-    ushr         v27.4s, v24.4s, #4
-    ushr         v0.4s, v23.4s, #25
+    mul          v21.4s, v21.4s, v5.4s
+    ushr         v26.4s, v24.4s, #4
+    ushr         v0.4s, v1.4s, #25
     umin         v1.4s, v20.4s, v25.4s
     mul          v20.4s, v22.4s, v5.4s
-    bit          v27.16b, v24.16b, v17.16b
+    bit          v26.16b, v24.16b, v17.16b
     mul          v22.4s, v0.4s, v5.4s
-    add          v23.4s, v1.4s, v6.4s
-    sub          v21.4s, v21.4s, v3.4s
+    add          v24.4s, v1.4s, v6.4s
     sub          v19.4s, v19.4s, v3.4s
     sub          v2.4s, v2.4s, v3.4s
-    tbl          v24.16b, { v27.16b }, v18.16b
-    sshr         v23.4s, v23.4s, #8
-    sub          v21.4s, v21.4s, v26.4s
-    sub          v19.4s, v19.4s, v20.4s
-    dup          s20, v24.s[2]
-    sub          v22.4s, v2.4s, v22.4s
-    mul          v2.4s, v23.4s, v7.4s
-    str          q21, [x1, #32]
-    str          d24, [x0, #0]
-    ushr         v2.4s, v2.4s, #25
+    sub          v23.4s, v23.4s, v3.4s
+    tbl          v25.16b, { v26.16b }, v18.16b
+    sshr         v24.4s, v24.4s, #8
+    str          d25, [x0, #0]
+    sub          v19.4s, v19.4s, v21.4s
+    sub          v2.4s, v2.4s, v20.4s
+    dup          s20, v25.s[2]
+    str          q19, [x1, #32]
+    sub          v19.4s, v23.4s, v22.4s
     str          s20, [x0, #8]
     add          x0, x0, #12
-    str          q19, [x1, #48]
-    str          q22, [x1, #64]
+    mul          v20.4s, v24.4s, v7.4s
+    str          q2, [x1, #48]
+    str          q19, [x1, #64]
     add          x1, x1, #64
+    ushr         v2.4s, v20.4s, #25
     b.ne         L(elements)
 
     uzp1         v0.8h, v0.8h, v2.8h

@@ -113,495 +113,495 @@ asmloom_keccak:
     .p2align 3
 L(rounds):
     // 4 rounds, in place
-    // 239 modelled cycles an iteration, lower bound 212; scheduler: list
-    eor          x28, x13, x3, ror #26
-    eor          x30, x9, x4, ror #24
-    eor          x28, x28, x8, ror #50
-    eor          x30, x30, x14, ror #42
-    eor          x29, x2, x7, ror #36
-    eor          x28, x28, x19, ror #34
-    eor          x30, x30, x20, ror #57
-    eor          x29, x29, x12, ror #63
-    eor          x28, x28, x24, ror #15
-    eor          x30, x30, x25, ror #28
-    eor          x29, x29, x17, ror #37
-    eor          x29, x29, x23, ror #2
+    // 224 modelled cycles an iteration, lower bound 212; scheduler: list
+    eor          x30, x13, x8, ror #50
+    eor          x28, x9, x20, ror #57
+    eor          x30, x30, x19, ror #34
+    eor          x28, x28, x14, ror #42
+    eor          x29, x2, x12, ror #63
     str          x0, [sp, #0]
-    eor          x0, x5, x10, ror #19
-    eor          x0, x0, x15, ror #56
-    eor          x0, x0, x21, ror #49
-    eor          x0, x0, x26, ror #23
+    eor          x0, x5, x15, ror #56
     str          x1, [sp, #16]
     eor          x1, x27, x6, ror #52
-    eor          x1, x1, x11, ror #5
+    eor          x0, x0, x21, ror #49
     eor          x1, x1, x16, ror #48
+    eor          x30, x30, x3, ror #26
+    eor          x28, x28, x25, ror #28
+    eor          x0, x0, x26, ror #23
     eor          x1, x1, x22, ror #10
-    str          x7, [sp, #32]
-    eor          x7, x1, x28, ror #59
-    eor          x28, x28, x0, ror #5
-    eor          x1, x30, x1
-    ror          x7, x7, #62
-    ror          x28, x28, #58
+    eor          x29, x29, x17, ror #37
+    eor          x30, x30, x24, ror #15
+    eor          x28, x28, x4, ror #24
+    eor          x0, x0, x10, ror #19
+    eor          x1, x1, x11, ror #5
+    eor          x29, x29, x7, ror #36
+    eor          x29, x29, x23, ror #2
+    str          x16, [sp, #32]
+    eor          x16, x1, x30, ror #59
+    eor          x30, x30, x0, ror #5
+    eor          x1, x28, x1
+    ror          x16, x16, #62
+    ror          x30, x30, #58
     ror          x1, x1, #61
     eor          x0, x0, x29, ror #63
-    eor          x30, x29, x30, ror #60
-    eor          x4, x28, x4, ror #21
-    eor          x14, x28, x14, ror #39
-    eor          x29, x1, x15, ror #56
-    eor          x15, x0, x22, ror #8
-    eor          x22, x1, x10, ror #19
-    eor          x19, x30, x19, ror #28
-    eor          x5, x1, x5
-    eor          x21, x1, x21, ror #49
-    eor          x25, x28, x25, ror #25
-    eor          x27, x0, x27, ror #62
-    eor          x2, x7, x2
-    eor          x8, x30, x8, ror #44
-    eor          x3, x30, x3, ror #20
-    eor          x9, x28, x9, ror #61
-    eor          x12, x7, x12, ror #63
-    eor          x11, x0, x11, ror #3
-    eor          x23, x7, x23, ror #2
-    eor          x24, x30, x24, ror #9
+    eor          x28, x29, x28, ror #60
+    eor          x4, x30, x4, ror #21
+    eor          x15, x1, x15, ror #56
+    eor          x22, x0, x22, ror #8
     eor          x26, x1, x26, ror #23
-    eor          x20, x28, x20, ror #54
-    ldr          x28, [sp, #32]
-    eor          x13, x30, x13, ror #58
-    bic          x1, x21, x14, ror #42
+    eor          x3, x28, x3, ror #20
+    eor          x10, x1, x10, ror #19
+    eor          x19, x28, x19, ror #28
+    eor          x12, x16, x12, ror #63
+    eor          x20, x30, x20, ror #54
+    eor          x25, x30, x25, ror #25
+    eor          x23, x16, x23, ror #2
+    eor          x27, x0, x27, ror #62
+    eor          x2, x16, x2
+    eor          x8, x28, x8, ror #44
+    eor          x14, x30, x14, ror #39
+    eor          x9, x30, x9, ror #61
+    eor          x21, x1, x21, ror #49
+    eor          x13, x28, x13, ror #58
+    eor          x11, x0, x11, ror #3
     eor          x6, x0, x6, ror #50
-    eor          x30, x8, x1, ror #23
-    eor          x17, x7, x17, ror #37
-    eor          x16, x0, x16, ror #46
-    bic          x0, x27, x21, ror #57
-    eor          x7, x7, x28, ror #36
-    bic          x28, x8, x2, ror #44
-    bic          x8, x14, x8, ror #63
-    eor          x14, x14, x0, ror #29
-    bic          x0, x2, x27, ror #50
-    eor          x21, x0, x21, ror #43
-    bic          x0, x25, x19, ror #16
-    eor          x27, x27, x28, ror #34
-    bic          x28, x19, x12, ror #42
-    eor          x0, x12, x0, ror #6
-    eor          x8, x2, x8, ror #21
-    bic          x2, x5, x25, ror #31
+    ldr          x29, [sp, #32]
+    eor          x30, x28, x24, ror #9
+    eor          x17, x16, x17, ror #37
+    eor          x7, x16, x7, ror #36
+    bic          x16, x8, x2, ror #44
+    eor          x5, x1, x5
+    bic          x1, x2, x27, ror #50
+    eor          x16, x27, x16, ror #34
+    eor          x24, x1, x21, ror #43
+    eor          x0, x0, x29, ror #46
+    bic          x1, x14, x8, ror #63
+    bic          x27, x27, x21, ror #57
+    eor          x2, x2, x1, ror #21
+    bic          x1, x19, x12, ror #42
+    eor          x1, x11, x1, ror #39
+    bic          x28, x21, x14, ror #42
+    eor          x28, x8, x28, ror #23
+    bic          x8, x25, x19, ror #16
+    eor          x8, x12, x8, ror #6
+    eor          x14, x14, x27, ror #29
+    bic          x27, x5, x25, ror #31
     bic          x12, x12, x11, ror #47
-    eor          x19, x19, x2, ror #17
-    bic          x2, x15, x29, ror #47
-    eor          x2, x9, x2, ror #62
-    eor          x28, x11, x28, ror #39
     bic          x11, x11, x5, ror #56
-    eor          x5, x5, x12, ror #25
-    bic          x12, x23, x15, ror #10
+    eor          x19, x19, x27, ror #17
+    bic          x27, x22, x15, ror #47
     eor          x11, x25, x11, ror #41
-    eor          x12, x29, x12, ror #7
-    bic          x25, x3, x23, ror #47
-    eor          x10, x15, x25, ror #7
-    bic          x25, x9, x3, ror #5
-    bic          x9, x29, x9, ror #19
-    bic          x29, x20, x13, ror #5
-    eor          x23, x23, x25, ror #12
-    bic          x25, x26, x20, ror #41
-    eor          x29, x7, x29, ror #21
-    eor          x25, x13, x25, ror #18
-    eor          x3, x3, x9, ror #40
-    bic          x9, x6, x26, ror #35
-    eor          x9, x20, x9, ror #52
-    bic          x20, x22, x4, ror #57
-    eor          x20, x24, x20, ror #11
+    eor          x25, x9, x27, ror #62
+    bic          x27, x23, x22, ror #10
+    eor          x27, x15, x27, ror #7
+    bic          x15, x15, x9, ror #19
+    bic          x9, x9, x3, ror #5
+    eor          x15, x3, x15, ror #40
+    bic          x3, x3, x23, ror #47
+    eor          x9, x23, x9, ror #12
+    bic          x23, x26, x20, ror #41
+    eor          x3, x22, x3, ror #7
+    bic          x22, x20, x13, ror #5
+    eor          x23, x13, x23, ror #18
+    eor          x22, x7, x22, ror #21
     bic          x13, x13, x7, ror #38
     bic          x7, x7, x6, ror #9
-    ldr          x1, [sp, #16]
-    eor          x6, x6, x13, ror #17
-    bic          x13, x17, x16, ror #2
+    eor          x13, x6, x13, ror #17
+    bic          x6, x6, x26, ror #35
     eor          x7, x26, x7, ror #20
-    eor          x13, x22, x13, ror #14
-    bic          x26, x24, x17, ror #25
-    bic          x24, x4, x24, ror #60
-    eor          x26, x16, x26, ror #37
-    eor          x17, x17, x24, ror #43
-    ldr          x24, [x1, #0]
-    bic          x22, x16, x22, ror #48
-    eor          x16, x2, x30, ror #26
-    eor          x16, x16, x28, ror #50
-    eor          x4, x4, x22, ror #23
-    eor          x22, x0, x14, ror #24
-    eor          x16, x16, x29, ror #34
-    eor          x8, x8, x24
-    eor          x22, x22, x12, ror #42
-    eor          x24, x8, x5, ror #36
-    eor          x22, x22, x25, ror #57
-    eor          x24, x24, x3, ror #63
-    eor          x16, x16, x13, ror #15
-    eor          x22, x22, x26, ror #28
-    eor          x24, x24, x6, ror #37
-    eor          x24, x24, x4, ror #2
-    eor          x15, x21, x19, ror #19
-    eor          x15, x15, x10, ror #56
-    eor          x15, x15, x9, ror #49
-    eor          x15, x15, x17, ror #23
-    eor          x1, x20, x27, ror #52
-    eor          x1, x1, x11, ror #5
-    eor          x1, x1, x23, ror #48
-    eor          x1, x1, x7, ror #10
-    str          x5, [sp, #32]
-    eor          x5, x1, x16, ror #59
-    eor          x16, x16, x15, ror #5
-    eor          x1, x22, x1
-    ror          x5, x5, #62
-    ror          x16, x16, #58
-    ror          x1, x1, #61
-    eor          x15, x15, x24, ror #63
-    eor          x22, x24, x22, ror #60
-    eor          x14, x16, x14, ror #21
-    eor          x12, x16, x12, ror #39
-    eor          x10, x1, x10, ror #56
-    eor          x7, x15, x7, ror #8
-    eor          x19, x1, x19, ror #19
-    eor          x29, x22, x29, ror #28
-    eor          x21, x1, x21
-    eor          x9, x1, x9, ror #49
-    eor          x24, x16, x26, ror #25
-    eor          x20, x15, x20, ror #62
-    eor          x8, x5, x8
-    eor          x28, x22, x28, ror #44
-    eor          x30, x22, x30, ror #20
-    eor          x0, x16, x0, ror #61
-    eor          x3, x5, x3, ror #63
-    eor          x11, x15, x11, ror #3
-    eor          x4, x5, x4, ror #2
-    eor          x13, x22, x13, ror #9
-    eor          x17, x1, x17, ror #23
-    ldr          x26, [sp, #32]
-    eor          x16, x16, x25, ror #54
-    eor          x22, x22, x2, ror #58
-    bic          x25, x9, x12, ror #42
-    eor          x27, x15, x27, ror #50
-    eor          x25, x28, x25, ror #23
-    eor          x6, x5, x6, ror #37
-    eor          x23, x15, x23, ror #46
-    bic          x2, x20, x9, ror #57
-    eor          x15, x5, x26, ror #36
-    bic          x26, x28, x8, ror #44
-    bic          x5, x12, x28, ror #63
-    eor          x12, x12, x2, ror #29
-    bic          x2, x8, x20, ror #50
-    eor          x9, x2, x9, ror #43
-    bic          x2, x24, x29, ror #16
-    eor          x28, x20, x26, ror #34
-    bic          x26, x29, x3, ror #42
-    eor          x2, x3, x2, ror #6
-    eor          x8, x8, x5, ror #21
-    bic          x5, x21, x24, ror #31
-    bic          x3, x3, x11, ror #47
-    eor          x29, x29, x5, ror #17
-    bic          x5, x7, x10, ror #47
-    eor          x5, x0, x5, ror #62
-    eor          x26, x11, x26, ror #39
-    bic          x11, x11, x21, ror #56
-    eor          x3, x21, x3, ror #25
-    bic          x21, x4, x7, ror #10
-    eor          x11, x24, x11, ror #41
-    eor          x21, x10, x21, ror #7
-    bic          x24, x30, x4, ror #47
-    eor          x7, x7, x24, ror #7
-    bic          x24, x0, x30, ror #5
-    bic          x10, x10, x0, ror #19
-    bic          x0, x16, x22, ror #5
-    eor          x4, x4, x24, ror #12
-    bic          x24, x17, x16, ror #41
-    eor          x20, x15, x0, ror #21
-    eor          x24, x22, x24, ror #18
-    eor          x10, x30, x10, ror #40
-    bic          x30, x27, x17, ror #35
-    eor          x16, x16, x30, ror #52
-    bic          x30, x19, x14, ror #57
-    eor          x30, x13, x30, ror #11
-    bic          x22, x22, x15, ror #38
-    bic          x15, x15, x27, ror #9
-    ldr          x1, [sp, #16]
-    eor          x22, x27, x22, ror #17
-    bic          x27, x6, x23, ror #2
-    eor          x15, x17, x15, ror #20
-    eor          x17, x19, x27, ror #14
-    bic          x27, x13, x6, ror #25
-    bic          x13, x14, x13, ror #60
-    eor          x27, x23, x27, ror #37
-    eor          x6, x6, x13, ror #43
-    ldr          x13, [x1, #8]
-    bic          x19, x23, x19, ror #48
-    eor          x23, x5, x25, ror #26
-    eor          x23, x23, x26, ror #50
-    eor          x0, x14, x19, ror #23
-    eor          x19, x2, x12, ror #24
-    eor          x23, x23, x20, ror #34
-    eor          x8, x8, x13
-    eor          x13, x19, x21, ror #42
-    eor          x19, x8, x3, ror #36
-    eor          x13, x13, x24, ror #57
-    eor          x19, x19, x10, ror #63
-    eor          x23, x23, x17, ror #15
-    eor          x13, x13, x27, ror #28
-    eor          x19, x19, x22, ror #37
-    eor          x19, x19, x0, ror #2
-    eor          x14, x9, x29, ror #19
-    eor          x14, x14, x7, ror #56
-    eor          x14, x14, x16, ror #49
-    eor          x14, x14, x6, ror #23
-    eor          x1, x30, x28, ror #52
-    eor          x1, x1, x11, ror #5
-    eor          x1, x1, x4, ror #48
-    eor          x1, x1, x15, ror #10
-    str          x3, [sp, #32]
-    eor          x3, x1, x23, ror #59
-    eor          x23, x23, x14, ror #5
-    eor          x1, x13, x1
-    ror          x3, x3, #62
-    ror          x23, x23, #58
-    ror          x1, x1, #61
-    eor          x14, x14, x19, ror #63
+    bic          x26, x10, x4, ror #57
+    eor          x6, x20, x6, ror #52
+    ldr          x21, [sp, #16]
+    eor          x20, x30, x26, ror #11
+    bic          x26, x4, x30, ror #60
+    bic          x30, x30, x17, ror #25
+    eor          x26, x17, x26, ror #43
+    bic          x17, x17, x0, ror #2
+    eor          x30, x0, x30, ror #37
+    eor          x17, x10, x17, ror #14
+    eor          x5, x5, x12, ror #25
+    ldr          x12, [x21, #0]
+    bic          x10, x0, x10, ror #48
+    eor          x21, x25, x1, ror #50
+    eor          x4, x4, x10, ror #23
+    eor          x10, x8, x23, ror #57
+    eor          x21, x21, x22, ror #34
+    eor          x10, x10, x27, ror #42
+    eor          x21, x21, x28, ror #26
+    eor          x12, x2, x12
+    eor          x10, x10, x30, ror #28
+    eor          x2, x12, x15, ror #63
+    eor          x29, x24, x3, ror #56
+    eor          x0, x20, x16, ror #52
+    eor          x29, x29, x6, ror #49
+    eor          x0, x0, x9, ror #48
+    eor          x29, x29, x26, ror #23
+    eor          x0, x0, x7, ror #10
+    eor          x2, x2, x13, ror #37
+    eor          x21, x21, x17, ror #15
+    eor          x10, x10, x14, ror #24
+    eor          x29, x29, x19, ror #19
+    eor          x0, x0, x11, ror #5
+    eor          x2, x2, x5, ror #36
+    eor          x2, x2, x4, ror #2
+    str          x9, [sp, #32]
+    eor          x9, x0, x21, ror #59
+    eor          x21, x21, x29, ror #5
+    eor          x0, x10, x0
+    ror          x9, x9, #62
+    ror          x21, x21, #58
+    ror          x0, x0, #61
+    eor          x29, x29, x2, ror #63
+    eor          x10, x2, x10, ror #60
+    eor          x14, x21, x14, ror #21
+    eor          x3, x0, x3, ror #56
+    eor          x7, x29, x7, ror #8
+    eor          x2, x0, x26, ror #23
+    eor          x19, x0, x19, ror #19
+    eor          x22, x10, x22, ror #28
+    eor          x15, x9, x15, ror #63
+    eor          x23, x21, x23, ror #54
+    eor          x30, x21, x30, ror #25
+    eor          x12, x9, x12
+    eor          x26, x10, x1, ror #44
+    eor          x27, x21, x27, ror #39
+    eor          x28, x10, x28, ror #20
+    eor          x8, x21, x8, ror #61
+    eor          x25, x10, x25, ror #58
+    eor          x11, x29, x11, ror #3
+    eor          x4, x9, x4, ror #2
+    eor          x20, x29, x20, ror #62
+    eor          x10, x10, x17, ror #9
+    ldr          x1, [sp, #32]
+    eor          x13, x9, x13, ror #37
+    eor          x6, x0, x6, ror #49
+    eor          x16, x29, x16, ror #50
+    eor          x5, x9, x5, ror #36
+    bic          x9, x26, x12, ror #44
+    eor          x17, x0, x24
+    bic          x21, x27, x26, ror #63
+    eor          x9, x20, x9, ror #34
+    eor          x24, x29, x1, ror #46
+    bic          x1, x12, x20, ror #50
+    eor          x12, x12, x21, ror #21
+    bic          x21, x6, x27, ror #42
+    eor          x1, x1, x6, ror #43
+    eor          x26, x26, x21, ror #23
+    bic          x21, x22, x15, ror #42
+    bic          x6, x20, x6, ror #57
+    bic          x20, x30, x22, ror #16
+    eor          x21, x11, x21, ror #39
+    eor          x20, x15, x20, ror #6
+    eor          x6, x27, x6, ror #29
+    bic          x27, x11, x17, ror #56
+    bic          x11, x15, x11, ror #47
+    bic          x15, x7, x3, ror #47
+    eor          x27, x30, x27, ror #41
+    eor          x0, x8, x15, ror #62
+    bic          x30, x17, x30, ror #31
+    eor          x11, x17, x11, ror #25
+    bic          x17, x4, x7, ror #10
+    eor          x17, x3, x17, ror #7
+    bic          x3, x3, x8, ror #19
+    bic          x8, x8, x28, ror #5
+    eor          x3, x28, x3, ror #40
+    bic          x28, x28, x4, ror #47
+    eor          x4, x4, x8, ror #12
+    bic          x8, x2, x23, ror #41
+    eor          x7, x7, x28, ror #7
+    bic          x28, x23, x25, ror #5
+    eor          x8, x25, x8, ror #18
+    eor          x28, x5, x28, ror #21
+    bic          x25, x25, x5, ror #38
+    bic          x5, x5, x16, ror #9
+    eor          x25, x16, x25, ror #17
+    bic          x16, x16, x2, ror #35
+    eor          x5, x2, x5, ror #20
+    bic          x2, x19, x14, ror #57
+    eor          x16, x23, x16, ror #52
+    ldr          x15, [sp, #16]
+    eor          x23, x10, x2, ror #11
+    bic          x2, x13, x24, ror #2
+    eor          x2, x19, x2, ror #14
+    eor          x22, x22, x30, ror #17
+    bic          x30, x10, x13, ror #25
+    bic          x10, x14, x10, ror #60
+    eor          x30, x24, x30, ror #37
+    eor          x10, x13, x10, ror #43
+    ldr          x13, [x15, #8]
+    bic          x19, x24, x19, ror #48
+    eor          x24, x0, x21, ror #50
+    eor          x14, x14, x19, ror #23
+    eor          x19, x20, x8, ror #57
+    eor          x24, x24, x28, ror #34
+    eor          x19, x19, x17, ror #42
+    eor          x24, x24, x26, ror #26
+    eor          x12, x12, x13
+    eor          x13, x19, x30, ror #28
+    eor          x19, x12, x3, ror #63
+    eor          x29, x1, x7, ror #56
+    eor          x15, x23, x9, ror #52
+    eor          x29, x29, x16, ror #49
+    eor          x15, x15, x4, ror #48
+    eor          x19, x19, x25, ror #37
+    eor          x15, x15, x5, ror #10
+    eor          x29, x29, x10, ror #23
+    eor          x24, x24, x2, ror #15
+    eor          x13, x13, x6, ror #24
+    eor          x15, x15, x27, ror #5
+    eor          x19, x19, x11, ror #36
+    eor          x29, x29, x22, ror #19
+    eor          x19, x19, x14, ror #2
+    str          x4, [sp, #32]
+    eor          x4, x15, x24, ror #59
+    eor          x15, x13, x15
+    ror          x4, x4, #62
+    eor          x24, x24, x29, ror #5
+    ror          x15, x15, #61
+    ror          x24, x24, #58
+    eor          x29, x29, x19, ror #63
     eor          x13, x19, x13, ror #60
-    eor          x19, x23, x21, ror #39
-    eor          x7, x1, x7, ror #56
-    eor          x15, x14, x15, ror #8
-    eor          x9, x1, x9
-    eor          x16, x1, x16, ror #49
-    eor          x21, x23, x27, ror #25
-    eor          x27, x14, x30, ror #62
-    eor          x12, x23, x12, ror #21
-    eor          x8, x3, x8
-    eor          x25, x13, x25, ror #20
-    eor          x29, x1, x29, ror #19
-    eor          x20, x13, x20, ror #28
-    eor          x2, x23, x2, ror #61
-    eor          x30, x3, x10, ror #63
-    eor          x0, x3, x0, ror #2
-    eor          x10, x13, x26, ror #44
-    eor          x6, x1, x6, ror #23
-    eor          x23, x23, x24, ror #54
-    eor          x24, x13, x5, ror #58
-    eor          x11, x14, x11, ror #3
-    eor          x26, x14, x28, ror #50
-    eor          x13, x13, x17, ror #9
-    bic          x17, x16, x19, ror #42
-    eor          x22, x3, x22, ror #37
-    eor          x17, x10, x17, ror #23
-    eor          x4, x14, x4, ror #46
-    ldr          x14, [sp, #32]
-    bic          x5, x19, x10, ror #63
-    bic          x10, x10, x8, ror #44
-    eor          x3, x3, x14, ror #36
-    bic          x14, x8, x27, ror #50
-    eor          x14, x14, x16, ror #43
-    bic          x16, x27, x16, ror #57
-    eor          x8, x8, x5, ror #21
-    bic          x5, x20, x30, ror #42
-    eor          x16, x19, x16, ror #29
-    bic          x19, x21, x20, ror #16
-    eor          x27, x27, x10, ror #34
-    bic          x10, x30, x11, ror #47
-    eor          x5, x11, x5, ror #39
-    eor          x19, x30, x19, ror #6
-    bic          x30, x9, x21, ror #31
-    bic          x11, x11, x9, ror #56
-    eor          x30, x20, x30, ror #17
-    bic          x20, x15, x7, ror #47
-    eor          x20, x2, x20, ror #62
-    eor          x9, x9, x10, ror #25
-    bic          x10, x0, x15, ror #10
-    eor          x11, x21, x11, ror #41
-    bic          x21, x7, x2, ror #19
-    eor          x7, x7, x10, ror #7
-    bic          x10, x25, x0, ror #47
-    bic          x2, x2, x25, ror #5
-    eor          x15, x15, x10, ror #7
-    bic          x10, x23, x24, ror #5
-    eor          x10, x3, x10, ror #21
-    eor          x21, x25, x21, ror #40
-    bic          x25, x6, x23, ror #41
-    eor          x0, x0, x2, ror #12
-    bic          x2, x24, x3, ror #38
-    eor          x24, x24, x25, ror #18
-    bic          x25, x26, x6, ror #35
-    bic          x3, x3, x26, ror #9
-    eor          x23, x23, x25, ror #52
-    bic          x25, x29, x12, ror #57
-    ldr          x1, [sp, #16]
-    eor          x25, x13, x25, ror #11
-    eor          x26, x26, x2, ror #17
-    bic          x2, x22, x4, ror #2
-    eor          x3, x6, x3, ror #20
-    eor          x6, x29, x2, ror #14
-    bic          x2, x12, x13, ror #60
-    bic          x13, x13, x22, ror #25
-    eor          x22, x22, x2, ror #43
-    ldr          x2, [x1, #16]
-    bic          x29, x4, x29, ror #48
-    eor          x4, x4, x13, ror #37
-    eor          x13, x20, x17, ror #26
-    eor          x13, x13, x5, ror #50
-    eor          x12, x12, x29, ror #23
-    eor          x29, x19, x16, ror #24
-    eor          x13, x13, x10, ror #34
-    eor          x8, x8, x2
-    eor          x29, x29, x7, ror #42
-    eor          x2, x8, x9, ror #36
-    eor          x13, x13, x6, ror #15
-    eor          x2, x2, x21, ror #63
-    eor          x29, x29, x24, ror #57
-    eor          x2, x2, x26, ror #37
-    eor          x29, x29, x4, ror #28
-    eor          x2, x2, x12, ror #2
-    eor          x28, x14, x30, ror #19
-    eor          x28, x28, x15, ror #56
-    eor          x28, x28, x23, ror #49
-    eor          x28, x28, x22, ror #23
-    eor          x1, x25, x27, ror #52
-    eor          x1, x1, x11, ror #5
-    eor          x1, x1, x0, ror #48
-    eor          x1, x1, x3, ror #10
-    str          x8, [sp, #32]
-    eor          x8, x1, x13, ror #59
-    eor          x13, x13, x28, ror #5
-    ror          x13, x13, #58
-    eor          x1, x29, x1
-    ror          x8, x8, #62
-    eor          x29, x2, x29, ror #60
-    ror          x1, x1, #61
-    eor          x2, x28, x2, ror #63
-    eor          x7, x13, x7, ror #39
-    eor          x28, x13, x16, ror #21
-    eor          x15, x1, x15, ror #56
-    eor          x16, x2, x3, ror #8
-    eor          x22, x1, x22, ror #23
-    eor          x26, x8, x26, ror #37
-    eor          x17, x29, x17, ror #20
-    eor          x30, x1, x30, ror #19
-    eor          x10, x29, x10, ror #28
-    eor          x5, x29, x5, ror #44
-    eor          x19, x13, x19, ror #61
-    eor          x21, x8, x21, ror #63
-    eor          x14, x1, x14
-    eor          x23, x1, x23, ror #49
-    eor          x24, x13, x24, ror #54
-    eor          x20, x29, x20, ror #58
-    ldr          x3, [sp, #32]
-    eor          x11, x2, x11, ror #3
-    eor          x13, x13, x4, ror #25
-    eor          x1, x2, x0, ror #46
-    eor          x0, x8, x12, ror #2
-    eor          x27, x2, x27, ror #50
-    eor          x12, x2, x25, ror #62
-    eor          x2, x29, x6, ror #9
-    eor          x25, x8, x9, ror #36
-    eor          x4, x8, x3
-    bic          x3, x7, x5, ror #63
-    eor          x29, x4, x3, ror #21
-    bic          x3, x23, x7, ror #42
-    bic          x6, x12, x23, ror #57
-    eor          x3, x5, x3, ror #23
-    bic          x8, x5, x4, ror #44
-    bic          x9, x4, x12, ror #50
-    eor          x4, x7, x6, ror #29
-    bic          x7, x21, x11, ror #47
-    eor          x5, x9, x23, ror #43
-    bic          x9, x10, x21, ror #42
-    eor          x6, x12, x8, ror #34
-    bic          x12, x13, x10, ror #16
-    eor          x7, x14, x7, ror #25
-    eor          x8, x11, x9, ror #39
-    bic          x11, x11, x14, ror #56
-    bic          x23, x14, x13, ror #31
-    eor          x9, x21, x12, ror #6
-    bic          x12, x15, x19, ror #19
-    eor          x10, x10, x23, ror #17
-    bic          x21, x16, x15, ror #47
+    eor          x7, x15, x7, ror #56
+    eor          x5, x29, x5, ror #8
+    eor          x19, x13, x26, ror #20
+    eor          x28, x13, x28, ror #28
+    eor          x3, x4, x3, ror #63
+    eor          x14, x4, x14, ror #2
+    eor          x23, x29, x23, ror #62
+    eor          x6, x24, x6, ror #21
+    eor          x12, x4, x12
+    eor          x17, x24, x17, ror #39
+    eor          x26, x15, x10, ror #23
+    eor          x22, x15, x22, ror #19
+    eor          x20, x24, x20, ror #61
+    eor          x16, x15, x16, ror #49
+    eor          x8, x24, x8, ror #54
+    eor          x0, x13, x0, ror #58
+    eor          x27, x29, x27, ror #3
+    eor          x24, x24, x30, ror #25
+    eor          x10, x29, x9, ror #50
+    eor          x9, x13, x21, ror #44
+    eor          x13, x13, x2, ror #9
+    ldr          x2, [sp, #32]
+    eor          x11, x4, x11, ror #36
+    eor          x4, x4, x25, ror #37
+    bic          x25, x17, x9, ror #63
+    eor          x30, x15, x1
+    bic          x21, x9, x12, ror #44
+    eor          x2, x29, x2, ror #46
+    bic          x1, x12, x23, ror #50
+    eor          x1, x1, x16, ror #43
+    eor          x12, x12, x25, ror #21
+    bic          x25, x16, x17, ror #42
+    eor          x21, x23, x21, ror #34
+    eor          x25, x9, x25, ror #23
+    bic          x9, x28, x3, ror #42
+    eor          x9, x27, x9, ror #39
+    bic          x16, x23, x16, ror #57
+    bic          x23, x24, x28, ror #16
+    eor          x16, x17, x16, ror #29
+    eor          x17, x3, x23, ror #6
+    bic          x23, x30, x24, ror #31
+    bic          x3, x3, x27, ror #47
+    eor          x28, x28, x23, ror #17
+    bic          x23, x5, x7, ror #47
+    bic          x27, x27, x30, ror #56
+    eor          x23, x20, x23, ror #62
+    eor          x3, x30, x3, ror #25
+    bic          x30, x7, x20, ror #19
+    bic          x20, x20, x19, ror #5
+    eor          x15, x19, x30, ror #40
+    bic          x19, x19, x14, ror #47
+    eor          x19, x5, x19, ror #7
+    bic          x5, x14, x5, ror #10
+    eor          x5, x7, x5, ror #7
+    bic          x7, x8, x0, ror #5
+    eor          x7, x11, x7, ror #21
+    eor          x14, x14, x20, ror #12
+    bic          x20, x26, x8, ror #41
+    eor          x24, x24, x27, ror #41
+    eor          x20, x0, x20, ror #18
+    bic          x27, x10, x26, ror #35
+    eor          x8, x8, x27, ror #52
+    bic          x27, x22, x6, ror #57
+    eor          x27, x13, x27, ror #11
+    bic          x0, x0, x11, ror #38
+    ldr          x30, [sp, #16]
+    bic          x11, x11, x10, ror #9
+    eor          x10, x10, x0, ror #17
+    bic          x0, x6, x13, ror #60
+    bic          x13, x13, x4, ror #25
+    eor          x0, x4, x0, ror #43
+    bic          x4, x4, x2, ror #2
+    eor          x26, x26, x11, ror #20
+    eor          x4, x22, x4, ror #14
+    ldr          x11, [x30, #16]
+    eor          x13, x2, x13, ror #37
+    bic          x22, x2, x22, ror #48
+    eor          x2, x23, x9, ror #50
+    eor          x2, x2, x7, ror #34
+    eor          x6, x6, x22, ror #23
+    eor          x22, x17, x20, ror #57
+    eor          x2, x2, x25, ror #26
+    eor          x11, x12, x11
+    eor          x12, x22, x5, ror #42
+    eor          x22, x11, x15, ror #63
+    eor          x29, x1, x19, ror #56
+    eor          x30, x27, x21, ror #52
+    eor          x29, x29, x8, ror #49
+    eor          x30, x30, x14, ror #48
+    eor          x29, x29, x0, ror #23
+    eor          x22, x22, x10, ror #37
+    eor          x12, x12, x13, ror #28
+    eor          x30, x30, x26, ror #10
+    eor          x2, x2, x4, ror #15
+    eor          x29, x29, x28, ror #19
+    eor          x22, x22, x3, ror #36
+    eor          x12, x12, x16, ror #24
+    eor          x30, x30, x24, ror #5
+    eor          x22, x22, x6, ror #2
+    str          x11, [sp, #32]
+    eor          x11, x30, x2, ror #59
+    eor          x2, x2, x29, ror #5
+    eor          x30, x12, x30
+    ror          x2, x2, #58
+    ror          x11, x11, #62
+    eor          x12, x22, x12, ror #60
+    ror          x30, x30, #61
+    eor          x22, x29, x22, ror #63
+    eor          x5, x2, x5, ror #39
+    eor          x29, x2, x16, ror #21
+    eor          x16, x30, x19, ror #56
+    eor          x19, x22, x26, ror #8
+    eor          x0, x30, x0, ror #23
+    eor          x26, x11, x10, ror #37
+    eor          x25, x12, x25, ror #20
+    eor          x28, x30, x28, ror #19
+    eor          x10, x12, x7, ror #28
+    eor          x7, x12, x9, ror #44
+    eor          x17, x2, x17, ror #61
+    eor          x15, x11, x15, ror #63
+    eor          x9, x30, x1
+    eor          x8, x30, x8, ror #49
+    eor          x1, x2, x20, ror #54
+    eor          x20, x12, x23, ror #58
+    ldr          x30, [sp, #32]
+    eor          x23, x22, x24, ror #3
+    eor          x13, x2, x13, ror #25
+    eor          x2, x22, x14, ror #46
+    eor          x24, x11, x6, ror #2
+    eor          x21, x22, x21, ror #50
+    eor          x6, x22, x27, ror #62
+    eor          x27, x12, x4, ror #9
+    eor          x22, x11, x3, ror #36
+    eor          x4, x11, x30
+    bic          x3, x5, x7, ror #63
+    bic          x11, x8, x5, ror #42
+    eor          x30, x4, x3, ror #21
+    bic          x12, x6, x8, ror #57
+    eor          x3, x7, x11, ror #23
+    bic          x7, x7, x4, ror #44
+    bic          x11, x4, x6, ror #50
+    eor          x4, x5, x12, ror #29
+    bic          x12, x15, x23, ror #47
+    eor          x5, x11, x8, ror #43
+    bic          x11, x10, x15, ror #42
+    eor          x6, x6, x7, ror #34
+    bic          x14, x13, x10, ror #16
+    eor          x7, x9, x12, ror #25
+    eor          x8, x23, x11, ror #39
+    bic          x11, x23, x9, ror #56
+    bic          x12, x9, x13, ror #31
+    eor          x9, x15, x14, ror #6
+    bic          x14, x16, x17, ror #19
+    eor          x10, x10, x12, ror #17
+    bic          x23, x19, x16, ror #47
     eor          x11, x13, x11, ror #41
-    bic          x23, x0, x16, ror #10
-    eor          x12, x17, x12, ror #40
-    eor          x13, x19, x21, ror #62
-    bic          x19, x19, x17, ror #5
-    bic          x17, x17, x0, ror #47
-    eor          x14, x15, x23, ror #7
-    bic          x21, x20, x25, ror #38
-    eor          x15, x16, x17, ror #7
-    bic          x23, x24, x20, ror #5
-    eor          x16, x0, x19, ror #12
-    bic          x0, x22, x24, ror #41
-    eor          x17, x27, x21, ror #17
-    eor          x19, x25, x23, ror #21
-    bic          x23, x25, x27, ror #9
-    bic          x21, x27, x22, ror #35
-    eor          x20, x20, x0, ror #18
-    bic          x25, x1, x30, ror #48
-    eor          x21, x24, x21, ror #52
-    bic          x24, x26, x1, ror #2
-    eor          x22, x22, x23, ror #20
-    bic          x27, x2, x26, ror #25
-    eor          x23, x28, x25, ror #23
-    eor          x24, x30, x24, ror #14
-    bic          x0, x30, x28, ror #57
-    bic          x30, x28, x2, ror #60
-    eor          x25, x1, x27, ror #37
+    bic          x15, x24, x19, ror #10
+    eor          x12, x25, x14, ror #40
+    eor          x13, x17, x23, ror #62
+    bic          x17, x17, x25, ror #5
+    bic          x23, x25, x24, ror #47
+    eor          x14, x16, x15, ror #7
+    bic          x25, x20, x22, ror #38
+    eor          x15, x19, x23, ror #7
+    bic          x19, x1, x20, ror #5
+    eor          x16, x24, x17, ror #12
+    bic          x23, x0, x1, ror #41
+    eor          x17, x21, x25, ror #17
+    eor          x19, x22, x19, ror #21
+    bic          x22, x22, x21, ror #9
+    bic          x24, x21, x0, ror #35
+    eor          x20, x20, x23, ror #18
+    bic          x23, x2, x28, ror #48
+    eor          x21, x1, x24, ror #52
     ldr          x1, [sp, #16]
-    ldr          x28, [x1, #24]
+    bic          x24, x26, x2, ror #2
+    eor          x22, x0, x22, ror #20
+    bic          x25, x27, x26, ror #25
+    eor          x23, x29, x23, ror #23
+    eor          x24, x28, x24, ror #14
+    bic          x0, x28, x29, ror #57
+    bic          x28, x29, x27, ror #60
+    eor          x25, x2, x25, ror #37
+    ldr          x2, [x1, #24]
     add          x1, x1, #32
-    eor          x26, x26, x30, ror #43
-    ldr          x30, [x1]
-    eor          x27, x2, x0, ror #11
+    eor          x26, x26, x28, ror #43
+    ldr          x28, [x1]
+    eor          x27, x27, x0, ror #11
     ldr          x0, [sp, #0]
-    eor          x2, x29, x28
-    cmp          x30, #0
+    eor          x2, x30, x2
+    cmp          x28, #0
     b.ne         L(rounds)
 
-    ror          x1, x3, #20
-    ror          x3, x4, #21
-    ror          x4, x6, #50
-    ror          x6, x7, #36
-    ror          x7, x8, #44
-    ror          x8, x9, #61
-    ror          x9, x10, #19
-    ror          x10, x11, #3
-    ror          x11, x12, #63
-    ror          x12, x13, #58
-    ror          x13, x14, #39
-    ror          x14, x15, #56
-    ror          x15, x16, #46
-    ror          x16, x17, #37
     str          x2, [x0, #0]
-    ror          x2, x19, #28
-    str          x1, [x0, #8]
-    ror          x1, x20, #54
-    str          x3, [x0, #16]
-    ror          x3, x21, #49
+    ror          x1, x3, #20
     str          x5, [x0, #24]
-    ror          x5, x22, #8
-    str          x4, [x0, #32]
-    ror          x4, x23, #2
-    str          x6, [x0, #40]
-    ror          x6, x24, #9
-    str          x7, [x0, #48]
-    ror          x7, x25, #25
-    str          x8, [x0, #56]
-    ror          x8, x26, #23
-    str          x9, [x0, #64]
-    ror          x9, x27, #62
-    str          x10, [x0, #72]
-    str          x11, [x0, #80]
-    str          x12, [x0, #88]
-    str          x13, [x0, #96]
-    str          x14, [x0, #104]
-    str          x15, [x0, #112]
-    str          x16, [x0, #120]
-    str          x2, [x0, #128]
-    str          x1, [x0, #136]
-    str          x3, [x0, #144]
-    str          x5, [x0, #152]
-    str          x4, [x0, #160]
-    str          x6, [x0, #168]
-    str          x7, [x0, #176]
-    str          x8, [x0, #184]
-    str          x9, [x0, #192]
+    ror          x2, x4, #21
+    str          x1, [x0, #8]
+    ror          x1, x6, #50
+    str          x2, [x0, #16]
+    ror          x2, x7, #36
+    str          x1, [x0, #32]
+    ror          x1, x8, #44
+    str          x2, [x0, #40]
+    ror          x2, x9, #61
+    str          x1, [x0, #48]
+    ror          x1, x10, #19
+    str          x2, [x0, #56]
+    ror          x2, x11, #3
+    str          x1, [x0, #64]
+    ror          x1, x12, #63
+    str          x2, [x0, #72]
+    ror          x2, x13, #58
+    str          x1, [x0, #80]
+    ror          x1, x14, #39
+    str          x2, [x0, #88]
+    ror          x2, x15, #56
+    str          x1, [x0, #96]
+    ror          x1, x16, #46
+    str          x2, [x0, #104]
+    ror          x2, x17, #37
+    str          x1, [x0, #112]
+    ror          x1, x19, #28
+    str          x2, [x0, #120]
+    ror          x2, x20, #54
+    str          x1, [x0, #128]
+    ror          x1, x21, #49
+    str          x2, [x0, #136]
+    ror          x2, x22, #8
+    str          x1, [x0, #144]
+    ror          x1, x23, #2
+    str          x2, [x0, #152]
+    ror          x2, x24, #9
+    str          x1, [x0, #160]
+    ror          x1, x25, #25
+    str          x2, [x0, #168]
+    ror          x2, x26, #23
+    str          x1, [x0, #176]
+    ror          x1, x27, #62
+    str          x2, [x0, #184]
+    str          x1, [x0, #192]
 
     add          sp, sp, #48
     .cfi_adjust_cfa_offset -48

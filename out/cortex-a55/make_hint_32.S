@@ -44,13 +44,11 @@ asmloom_make_hint_32:
 #endif
     .cfi_startproc
     hint         #34  // bti c
-    sub          sp, sp, #32
-    .cfi_adjust_cfa_offset 32
+    sub          sp, sp, #16
+    .cfi_adjust_cfa_offset 16
     stp          d8, d9, [sp, #0]
     .cfi_rel_offset d8, 0
     .cfi_rel_offset d9, 8
-    str          d10, [sp, #16]
-    .cfi_rel_offset d10, 16
 
     ldr          q18, L(constants_table) + 0
     ldr          q16, L(constants_table) + 16
@@ -133,149 +131,149 @@ asmloom_make_hint_32:
 
     .p2align 3
 L(elements):
-    // 109 modelled cycles an iteration, lower bound 100; scheduler: list
+    // 108 modelled cycles an iteration, lower bound 100; scheduler: list
     cmgt         v2.4s, v2.4s, v17.4s
     ldr          x6, [x4, #32]
     orr          v3.16b, v0.16b, v3.16b
     ldr          x7, [x4, #48]
-    add          v4.4s, v4.4s, v2.4s
+    add          v0.4s, v4.4s, v2.4s
     ldr          x8, [x4, #40]
     ldr          x9, [x4, #56]
-    ins          v0.d[0], x6
+    ins          v4.d[0], x6
     ldr          x6, [x1, #32]
+    add          v0.4s, v0.4s, v6.4s
     ins          v2.d[0], x7
     ldr          x7, [x1, #48]
-    add          v4.4s, v4.4s, v6.4s
-    ldr          x10, [x1, #40]
-    ins          v0.d[1], x8
-    ldr          x8, [x1, #56]
+    ins          v4.d[1], x8
+    ldr          x8, [x1, #40]
+    orr          v0.16b, v5.16b, v0.16b
     ins          v2.d[1], x9
-    ins          v27.d[0], x6
-    ins          v28.d[0], x7
-    ldr          s29, [x2, #4]
-    add          v0.4s, v0.4s, v7.4s
+    ushr         v0.4s, v0.4s, #31
+    ldr          x9, [x1, #56]
+    add          v4.4s, v4.4s, v7.4s
+    ins          v5.d[0], x6
     add          v2.4s, v2.4s, v7.4s
-    ins          v27.d[1], x10
-    ldr          d30, [x3, #16]
-    ins          v28.d[1], x8
-    add          v31.4s, v0.4s, v16.4s
-    add          v8.4s, v2.4s, v16.4s
-    ldr          s9, [x2, #4]
-    umin         v0.4s, v0.4s, v31.4s
-    umin         v2.4s, v2.4s, v8.4s
-    sub          v31.4s, v0.4s, v16.4s
-    ldr          d8, [x3, #24]
-    sub          v10.4s, v2.4s, v16.4s
+    ins          v27.d[0], x7
+    uzp1         v0.8h, v1.8h, v0.8h
+    add          v1.4s, v4.4s, v16.4s
+    ins          v5.d[1], x8
+    add          v28.4s, v2.4s, v16.4s
+    ins          v27.d[1], x9
+    ldr          s29, [x2, #4]
+    umin         v4.4s, v4.4s, v1.4s
+    umin         v1.4s, v2.4s, v28.4s
+    sub          v2.4s, v4.4s, v16.4s
+    sub          v28.4s, v1.4s, v16.4s
     dup          v29.4s, v29.s[0]
     ldr          x6, [x1, #64]
-    sxtl         v30.4s, v30.4h
+    umin         v4.4s, v4.4s, v2.4s
     ldr          x7, [x1, #72]
-    umin         v0.4s, v0.4s, v31.4s
-    dup          v31.4s, v9.s[0]
-    sxtl         v8.4s, v8.4h
-    ins          v9.d[0], x6
-    umin         v2.4s, v2.4s, v10.4s
-    sub          v0.4s, v0.4s, v7.4s
-    sub          v27.4s, v27.4s, v30.4s
+    umin         v1.4s, v1.4s, v28.4s
+    sub          v4.4s, v4.4s, v7.4s
+    sub          v1.4s, v1.4s, v7.4s
+    ins          v2.d[0], x6
+    ushl         v28.4s, v29.4s, v20.4s
+    abs          v29.4s, v4.4s
+    and          v28.16b, v28.16b, v18.16b
     ldr          x6, [x4, #64]
-    sub          v2.4s, v2.4s, v7.4s
+    cmgt         v28.4s, v28.4s, v17.4s
     ldr          x8, [x4, #72]
-    sub          v28.4s, v28.4s, v8.4s
-    ins          v9.d[1], x7
-    ushl         v29.4s, v29.4s, v20.4s
-    ushl         v30.4s, v31.4s, v21.4s
-    ins          v31.d[0], x6
-    and          v29.16b, v29.16b, v18.16b
-    add          v27.4s, v27.4s, v0.4s
-    and          v30.16b, v30.16b, v18.16b
-    ins          v31.d[1], x8
-    add          v28.4s, v28.4s, v2.4s
-    cmgt         v29.4s, v29.4s, v17.4s
-    cmgt         v30.4s, v30.4s, v17.4s
-    add          v29.4s, v27.4s, v29.4s
-    add          v30.4s, v28.4s, v30.4s
-    sub          v27.4s, v6.4s, v27.4s
-    add          v29.4s, v29.4s, v6.4s
-    sub          v28.4s, v6.4s, v28.4s
-    add          v30.4s, v30.4s, v6.4s
-    ldr          x6, [x1, #80]
-    add          v31.4s, v31.4s, v7.4s
-    ldr          x7, [x1, #88]
-    orr          v4.16b, v5.16b, v4.16b
-    orr          v5.16b, v27.16b, v29.16b
-    orr          v27.16b, v28.16b, v30.16b
-    ins          v28.d[0], x6
-    ushr         v4.4s, v4.4s, #31
-    ushr         v5.4s, v5.4s, #31
-    ushr         v27.4s, v27.4s, #31
-    ldr          x6, [x4, #80]
-    add          v29.4s, v31.4s, v16.4s
-    ldr          x8, [x4, #88]
-    uzp1         v4.8h, v1.8h, v4.8h
-    ins          v28.d[1], x7
-    uzp1         v5.8h, v5.8h, v27.8h
-    umin         v27.4s, v31.4s, v29.4s
-    ins          v1.d[0], x6
-    ldr          s29, [x2, #8]
-    uzp1         v4.16b, v4.16b, v5.16b
-    ins          v1.d[1], x8
-    ldr          d5, [x3, #32]
-    sub          v30.4s, v27.4s, v16.4s
-    ushr         v31.8h, v4.8h, #7
-    add          v1.4s, v1.4s, v7.4s
+    abs          v30.4s, v1.4s
+    ins          v2.d[1], x7
+    cmgt         v29.4s, v29.4s, v19.4s
+    ldr          d31, [x3, #16]
+    ins          v8.d[0], x6
+    cmgt         v30.4s, v30.4s, v19.4s
+    orr          v3.16b, v3.16b, v29.16b
+    sxtl         v29.4s, v31.4h
+    ins          v8.d[1], x8
+    orr          v30.16b, v3.16b, v30.16b
+    sub          v3.4s, v5.4s, v29.4s
+    add          v5.4s, v8.4s, v7.4s
+    ldr          s29, [x2, #4]
+    add          v3.4s, v3.4s, v4.4s
+    add          v4.4s, v5.4s, v16.4s
     dup          v29.4s, v29.s[0]
-    add          x1, x1, #64
+    add          v28.4s, v3.4s, v28.4s
+    sub          v3.4s, v6.4s, v3.4s
+    ldr          x6, [x1, #80]
+    ushl         v29.4s, v29.4s, v21.4s
+    ldr          x7, [x1, #88]
+    add          v28.4s, v28.4s, v6.4s
+    and          v29.16b, v29.16b, v18.16b
+    cmgt         v29.4s, v29.4s, v17.4s
+    ins          v31.d[0], x6
+    orr          v3.16b, v3.16b, v28.16b
+    ushr         v3.4s, v3.4s, #31
+    umin         v4.4s, v5.4s, v4.4s
+    ldr          x6, [x4, #80]
+    ldr          d5, [x3, #24]
+    ins          v31.d[1], x7
+    sub          v28.4s, v4.4s, v16.4s
+    ldr          x7, [x4, #88]
+    ldr          s8, [x2, #8]
     sxtl         v5.4s, v5.4h
-    add          v8.4s, v1.4s, v16.4s
-    add          x4, x4, #64
-    umin         v27.4s, v27.4s, v30.4s
-    subs         x5, x5, #1
-    bit          v31.16b, v4.16b, v22.16b
-    umin         v4.4s, v1.4s, v8.4s
-    sub          v1.4s, v27.4s, v7.4s
-    sub          v5.4s, v9.4s, v5.4s
-    ushl         v27.4s, v29.4s, v20.4s
-    ldr          d29, [x3, #40]
-    add          x3, x3, #32
-    sub          v30.4s, v4.4s, v16.4s
-    ushr         v8.4s, v31.4s, #14
-    and          v27.16b, v27.16b, v18.16b
+    ins          v9.d[0], x6
+    umin         v4.4s, v4.4s, v28.4s
+    sub          v5.4s, v27.4s, v5.4s
+    dup          v27.4s, v8.s[0]
+    ins          v9.d[1], x7
+    sub          v4.4s, v4.4s, v7.4s
     add          v5.4s, v5.4s, v1.4s
-    bit          v8.16b, v31.16b, v23.16b
-    cmgt         v27.4s, v27.4s, v17.4s
-    sxtl         v29.4s, v29.4h
-    umin         v4.4s, v4.4s, v30.4s
-    ushl         v30.4s, v8.4s, v24.4s
-    add          v27.4s, v5.4s, v27.4s
-    ldr          s31, [x2, #10]
-    add          x2, x2, #8
-    sub          v8.4s, v4.4s, v7.4s
-    sub          v4.4s, v28.4s, v29.4s
-    abs          v0.4s, v0.4s
-    abs          v2.4s, v2.4s
-    tbl          v28.16b, { v30.16b }, v25.16b
-    tbl          v29.16b, { v30.16b }, v26.16b
-    abs          v1.4s, v1.4s
+    add          v1.4s, v9.4s, v7.4s
+    ushl         v27.4s, v27.4s, v20.4s
+    add          x1, x1, #64
+    add          v28.4s, v5.4s, v29.4s
     sub          v5.4s, v6.4s, v5.4s
-    add          v27.4s, v27.4s, v6.4s
-    dup          v30.4s, v31.s[0]
-    add          v4.4s, v4.4s, v8.4s
+    add          x4, x4, #64
+    add          v29.4s, v1.4s, v16.4s
+    subs         x5, x5, #1
+    add          v28.4s, v28.4s, v6.4s
+    and          v27.16b, v27.16b, v18.16b
+    umin         v1.4s, v1.4s, v29.4s
+    orr          v5.16b, v5.16b, v28.16b
+    ushr         v5.4s, v5.4s, #31
+    sub          v28.4s, v1.4s, v16.4s
+    uzp1         v3.8h, v3.8h, v5.8h
+    cmgt         v5.4s, v27.4s, v17.4s
+    umin         v1.4s, v1.4s, v28.4s
+    uzp1         v3.16b, v0.16b, v3.16b
+    sub          v1.4s, v1.4s, v7.4s
+    abs          v0.4s, v4.4s
+    ushr         v27.8h, v3.8h, #7
+    abs          v28.4s, v1.4s
+    bit          v27.16b, v3.16b, v22.16b
     cmgt         v0.4s, v0.4s, v19.4s
-    orr          v28.16b, v28.16b, v29.16b
-    abs          v29.4s, v8.4s
-    cmgt         v2.4s, v2.4s, v19.4s
-    str          h28, [x0, #0]
+    ushr         v29.4s, v27.4s, #14
+    cmgt         v3.4s, v28.4s, v19.4s
+    bit          v29.16b, v27.16b, v23.16b
+    orr          v0.16b, v30.16b, v0.16b
+    ushl         v27.4s, v29.4s, v24.4s
+    ldr          d28, [x3, #32]
+    tbl          v29.16b, { v27.16b }, v25.16b
+    tbl          v27.16b, { v27.16b }, v26.16b
+    sxtl         v28.4s, v28.4h
+    orr          v27.16b, v29.16b, v27.16b
+    str          h27, [x0, #0]
     add          x0, x0, #2
-    orr          v3.16b, v3.16b, v0.16b
-    cmgt         v0.4s, v1.4s, v19.4s
-    orr          v1.16b, v5.16b, v27.16b
-    ushl         v27.4s, v30.4s, v20.4s
+    sub          v2.4s, v2.4s, v28.4s
+    ldr          d27, [x3, #40]
+    add          x3, x3, #32
+    ldr          s28, [x2, #10]
+    add          x2, x2, #8
+    add          v4.4s, v2.4s, v4.4s
+    sxtl         v2.4s, v27.4h
+    dup          v27.4s, v28.s[0]
+    add          v5.4s, v4.4s, v5.4s
+    sub          v2.4s, v31.4s, v2.4s
+    sub          v28.4s, v6.4s, v4.4s
+    add          v5.4s, v5.4s, v6.4s
+    add          v4.4s, v2.4s, v1.4s
+    ushl         v2.4s, v27.4s, v20.4s
+    orr          v1.16b, v28.16b, v5.16b
     sub          v5.4s, v6.4s, v4.4s
-    orr          v2.16b, v3.16b, v2.16b
     ushr         v1.4s, v1.4s, #31
-    cmgt         v3.4s, v29.4s, v19.4s
-    orr          v0.16b, v2.16b, v0.16b
-    and          v2.16b, v27.16b, v18.16b
+    and          v2.16b, v2.16b, v18.16b
     b.ne         L(elements)
 
     orr          v0.16b, v0.16b, v3.16b
@@ -380,10 +378,8 @@ L(elements):
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8
     .cfi_restore d9
-    ldr          d10, [sp, #16]
-    .cfi_restore d10
-    add          sp, sp, #32
-    .cfi_adjust_cfa_offset -32
+    add          sp, sp, #16
+    .cfi_adjust_cfa_offset -16
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

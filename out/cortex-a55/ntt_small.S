@@ -38,12 +38,10 @@ asmloom_ntt_small:
 #endif
     .cfi_startproc
     hint         #34  // bti c
-    sub          sp, sp, #32
-    .cfi_adjust_cfa_offset 32
-    str          x19, [sp, #0]
-    .cfi_rel_offset x19, 0
-    str          d8, [sp, #16]
-    .cfi_rel_offset d8, 16
+    sub          sp, sp, #16
+    .cfi_adjust_cfa_offset 16
+    str          d8, [sp, #0]
+    .cfi_rel_offset d8, 0
 
     mov          x1, x0
     adr          x2, L(twiddles1_table) + 64
@@ -109,7 +107,7 @@ L(columns1):
     // layer 2, distance 64: |x| <= 18506987
     // layer 3, distance 32: |x| <= 22733308
     // pipelined: ends one iteration and begins the next
-    // 66 modelled cycles an iteration, lower bound 60; scheduler: list
+    // 61 modelled cycles an iteration, lower bound 60; scheduler: list
     mul          v16.4s, v16.4s, v0.s[3]
     mul          v7.4s, v7.4s, v0.s[3]
     add          v19.4s, v4.4s, v19.4s
@@ -185,25 +183,25 @@ L(columns1):
     subs         x2, x2, #1
     add          v18.4s, v18.4s, v28.4s
     sub          v25.4s, v22.4s, v29.4s
-    add          v22.4s, v22.4s, v29.4s
-    sub          v28.4s, v19.4s, v20.4s
-    add          v29.4s, v19.4s, v20.4s
-    sub          v30.4s, v24.4s, v8.4s
-    add          v24.4s, v24.4s, v8.4s
-    mul          v20.4s, v26.4s, v0.s[3]
-    mul          v19.4s, v27.4s, v0.s[3]
-    str          q18, [x1, #0]
     str          q17, [x1, #128]
-    sub          v17.4s, v23.4s, v20.4s
-    str          q22, [x1, #256]
-    add          v18.4s, v23.4s, v20.4s
+    add          v17.4s, v22.4s, v29.4s
+    str          q18, [x1, #0]
+    sub          v18.4s, v19.4s, v20.4s
+    str          q17, [x1, #256]
+    add          v19.4s, v19.4s, v20.4s
     str          q25, [x1, #384]
-    sub          v20.4s, v4.4s, v19.4s
-    str          q29, [x1, #512]
-    str          q28, [x1, #640]
-    str          q24, [x1, #768]
-    str          q30, [x1, #896]
+    sub          v17.4s, v24.4s, v8.4s
+    str          q19, [x1, #512]
+    add          v19.4s, v24.4s, v8.4s
+    str          q18, [x1, #640]
+    mul          v18.4s, v26.4s, v0.s[3]
+    str          q19, [x1, #768]
+    mul          v19.4s, v27.4s, v0.s[3]
+    str          q17, [x1, #896]
     add          x1, x1, #16
+    sub          v17.4s, v23.4s, v18.4s
+    add          v18.4s, v23.4s, v18.4s
+    sub          v20.4s, v4.4s, v19.4s
     b.ne         L(columns1)
 
     mul          v16.4s, v16.4s, v0.s[3]
@@ -215,7 +213,7 @@ L(columns1):
     sqrdmulh     v4.4s, v22.4s, v1.s[3]
     sqrdmulh     v19.4s, v6.4s, v0.s[1]
     mul          v6.4s, v6.4s, v0.s[2]
-    mov          x3, x0
+    mov          x4, x0
     mul          v22.4s, v22.4s, v0.s[0]
     adr          x0, L(twiddles4_table) + 64
     sub          v23.4s, v5.4s, v7.4s
@@ -246,76 +244,76 @@ L(columns1):
     mls          v2.4s, v3.4s, v21.4s
     sub          v3.4s, v18.4s, v5.4s
     add          v5.4s, v18.4s, v5.4s
-    sub          v16.4s, v17.4s, v0.4s
+    sub          v18.4s, v17.4s, v0.4s
     add          v17.4s, v17.4s, v0.4s
-    sub          v18.4s, v5.4s, v6.4s
+    sub          v0.4s, v5.4s, v6.4s
     ldr          x2, [x0, #-16]
     add          v5.4s, v5.4s, v6.4s
     ldr          x9, [x0, #-8]
     sub          v6.4s, v3.4s, v1.4s
+    str          q0, [x1, #128]
     add          v3.4s, v3.4s, v1.4s
-    sub          v1.4s, v17.4s, v20.4s
     ins          v0.d[0], x2
-    add          v17.4s, v17.4s, v20.4s
-    sub          v20.4s, v16.4s, v2.4s
-    add          v2.4s, v16.4s, v2.4s
-    ins          v0.d[1], x9
     str          q5, [x1, #0]
-    str          q18, [x1, #128]
+    sub          v5.4s, v17.4s, v20.4s
     str          q3, [x1, #256]
+    ins          v0.d[1], x9
+    add          v3.4s, v17.4s, v20.4s
     str          q6, [x1, #384]
-    str          q17, [x1, #512]
-    str          q1, [x1, #640]
+    sub          v17.4s, v18.4s, v2.4s
+    str          q3, [x1, #512]
+    add          v2.4s, v18.4s, v2.4s
+    str          q5, [x1, #640]
     mov          x2, #7
     ldr          q3, L(constants_table) + 0
     str          q2, [x1, #768]
-    str          q20, [x1, #896]
-    ldr          x1, [x3, #64]
-    ldr          x9, [x3, #80]
-    ldr          x10, [x3, #72]
-    ldr          x5, [x3, #88]
-    ldr          x7, [x3, #96]
-    ins          v2.d[0], x1
-    ins          v5.d[0], x9
-    ldr          x1, [x3, #104]
-    ldr          x9, [x3, #0]
-    ins          v2.d[1], x10
-    ldr          x10, [x3, #16]
+    str          q17, [x1, #896]
+    ldr          x8, [x4, #64]
+    ldr          x7, [x4, #80]
+    ldr          x1, [x4, #72]
+    ldr          x5, [x4, #88]
+    ldr          x9, [x4, #96]
+    ins          v2.d[0], x8
+    ins          v5.d[0], x7
+    ldr          x8, [x4, #104]
+    ldr          x7, [x4, #0]
+    ins          v2.d[1], x1
+    ldr          x1, [x4, #16]
     ins          v5.d[1], x5
-    ins          v6.d[0], x7
-    ldr          x4, [x3, #8]
-    sqrdmulh     v16.4s, v2.4s, v0.s[2]
-    ldr          x5, [x3, #24]
+    ins          v17.d[0], x9
+    ldr          x3, [x4, #8]
+    sqrdmulh     v6.4s, v2.4s, v0.s[2]
+    ldr          x5, [x4, #24]
     mul          v18.4s, v2.4s, v0.s[3]
-    ins          v6.d[1], x1
-    sqrdmulh     v17.4s, v5.4s, v0.s[2]
-    ldr          x1, [x3, #32]
+    ins          v17.d[1], x8
+    sqrdmulh     v16.4s, v5.4s, v0.s[2]
+    ldr          x8, [x4, #32]
     mul          v1.4s, v5.4s, v0.s[3]
-    ldr          x8, [x3, #48]
-    ldr          x6, [x3, #112]
-    ins          v20.d[0], x9
-    sqrdmulh     v7.4s, v6.4s, v0.s[2]
-    ins          v4.d[0], x10
-    mul          v2.4s, v6.4s, v0.s[3]
-    ldr          x9, [x3, #40]
-    mls          v18.4s, v16.4s, v21.4s
-    ldr          x10, [x3, #56]
-    mls          v1.4s, v17.4s, v21.4s
-    ldr          x7, [x3, #120]
-    ins          v20.d[1], x4
+    ldr          x9, [x4, #48]
+    sqrdmulh     v5.4s, v17.4s, v0.s[2]
+    ldr          x6, [x4, #112]
+    mul          v2.4s, v17.4s, v0.s[3]
+    ins          v20.d[0], x7
+    mls          v18.4s, v6.4s, v21.4s
+    ins          v4.d[0], x1
+    mls          v1.4s, v16.4s, v21.4s
+    ldr          x7, [x4, #40]
+    ldr          x1, [x4, #56]
+    ins          v20.d[1], x3
+    mls          v2.4s, v5.4s, v21.4s
+    ldr          x3, [x4, #120]
     ins          v4.d[1], x5
-    ins          v5.d[0], x1
-    ins          v6.d[0], x8
-    mls          v2.4s, v7.4s, v21.4s
-    ins          v16.d[0], x6
+    ins          v5.d[0], x8
     sub          v17.4s, v20.4s, v18.4s
-    ins          v5.d[1], x9
-    ins          v6.d[1], x10
+    ins          v6.d[0], x9
     add          v18.4s, v20.4s, v18.4s
-    ins          v16.d[1], x7
+    ins          v16.d[0], x6
     sub          v20.4s, v4.4s, v1.4s
+    ins          v5.d[1], x7
     add          v1.4s, v4.4s, v1.4s
-    mov          x1, x3
+    ins          v6.d[1], x1
+    ins          v16.d[1], x3
+    mov          x1, x4
 
     .p2align 3
 L(blocks2):
@@ -325,7 +323,7 @@ L(blocks2):
     // layer 7, distance 2: |x| <= 39721219
     // layer 8, distance 1: |x| <= 43988934
     // pipelined: ends one iteration and begins the next
-    // 137 modelled cycles an iteration, lower bound 132; scheduler: list
+    // 134 modelled cycles an iteration, lower bound 132; scheduler: list
     sqrdmulh     v4.4s, v16.4s, v0.s[2]
     ldr          x3, [x0, #-32]
     mul          v16.4s, v16.4s, v0.s[3]
@@ -338,241 +336,241 @@ L(blocks2):
     ldr          x3, [x0, #-40]
     mls          v16.4s, v4.4s, v3.4s
     ldr          x7, [x0, #-56]
-    sqrdmulh     v19.4s, v5.4s, v0.s[0]
-    ins          v4.d[0], x5
+    sqrdmulh     v4.4s, v5.4s, v0.s[0]
+    ins          v19.d[0], x5
+    mul          v5.4s, v5.4s, v0.s[1]
     ins          v2.d[1], x4
     ins          v21.d[0], x6
-    mul          v5.4s, v5.4s, v0.s[1]
-    ldr          x4, [x0, #0]
     sub          v22.4s, v6.4s, v16.4s
-    ins          v4.d[1], x3
+    ins          v19.d[1], x3
     add          v6.4s, v6.4s, v16.4s
-    ins          v21.d[1], x7
+    ldr          x3, [x0, #0]
     sqrdmulh     v16.4s, v7.4s, v2.s[2]
-    ldr          x3, [x0, #16]
+    ins          v21.d[1], x7
     sqrdmulh     v23.4s, v22.4s, v2.s[2]
-    ldr          x5, [x0, #32]
+    ldr          x4, [x0, #16]
     sqrdmulh     v24.4s, v6.4s, v0.s[0]
-    ldr          x6, [x0, #48]
+    ldr          x5, [x0, #8]
     mul          v0.4s, v6.4s, v0.s[1]
-    ldr          x7, [x0, #64]
+    ldr          x6, [x0, #24]
     mul          v6.4s, v22.4s, v2.s[3]
-    ldr          x8, [x0, #80]
+    ins          v22.d[0], x3
     mul          v7.4s, v7.4s, v2.s[3]
-    ldr          x9, [x0, #96]
-    mls          v5.4s, v19.4s, v3.4s
-    ldr          x10, [x0, #112]
-    mls          v0.4s, v24.4s, v3.4s
-    ldr          x11, [x0, #8]
-    mls          v6.4s, v23.4s, v3.4s
-    ldr          x12, [x0, #24]
-    mls          v7.4s, v16.4s, v3.4s
-    ldr          x13, [x0, #40]
-    sub          v16.4s, v18.4s, v5.4s
-    ldr          x14, [x0, #56]
-    sub          v19.4s, v1.4s, v0.4s
-    ldr          x15, [x0, #72]
-    add          v0.4s, v1.4s, v0.4s
-    ldr          x16, [x0, #88]
-    sub          v1.4s, v20.4s, v6.4s
-    ldr          x17, [x0, #104]
-    add          v6.4s, v20.4s, v6.4s
-    ldr          x19, [x0, #120]
-    sqrdmulh     v20.4s, v0.4s, v2.s[0]
-    ins          v22.d[0], x4
-    mul          v0.4s, v0.4s, v2.s[1]
-    ins          v2.d[0], x3
-    sqrdmulh     v23.4s, v19.4s, v4.s[2]
-    ins          v24.d[0], x5
-    mul          v19.4s, v19.4s, v4.s[3]
-    ins          v25.d[0], x6
-    sqrdmulh     v26.4s, v6.4s, v4.s[0]
-    ins          v27.d[0], x7
-    mul          v6.4s, v6.4s, v4.s[1]
-    ins          v4.d[0], x8
-    sqrdmulh     v28.4s, v1.4s, v21.s[2]
-    ins          v29.d[0], x9
-    mul          v1.4s, v1.4s, v21.s[3]
-    ins          v21.d[0], x10
-    mls          v0.4s, v20.4s, v3.4s
-    ins          v22.d[1], x11
-    mls          v19.4s, v23.4s, v3.4s
-    ins          v2.d[1], x12
-    mls          v6.4s, v26.4s, v3.4s
-    ins          v24.d[1], x13
-    mls          v1.4s, v28.4s, v3.4s
-    ins          v25.d[1], x14
-    add          v5.4s, v18.4s, v5.4s
-    ins          v27.d[1], x15
-    sub          v18.4s, v17.4s, v7.4s
-    ins          v4.d[1], x16
-    add          v17.4s, v17.4s, v7.4s
-    ins          v29.d[1], x17
-    sub          v20.4s, v5.4s, v0.4s
-    ins          v21.d[1], x19
-    add          v0.4s, v5.4s, v0.4s
-    ldr          x3, [x0, #128]
-    sub          v5.4s, v16.4s, v19.4s
-    ldr          x4, [x0, #144]
-    add          v16.4s, v16.4s, v19.4s
-    ldr          x5, [x0, #160]
-    sub          v7.4s, v17.4s, v6.4s
-    ldr          x6, [x0, #176]
-    add          v6.4s, v17.4s, v6.4s
-    ldr          x7, [x0, #192]
-    sub          v17.4s, v18.4s, v1.4s
-    ldr          x8, [x0, #208]
-    add          v18.4s, v18.4s, v1.4s
-    ldr          x9, [x0, #224]
-    trn2         v1.2d, v0.2d, v20.2d
-    ldr          x10, [x0, #240]
-    trn2         v19.2d, v16.2d, v5.2d
-    ldr          x11, [x0, #136]
-    trn2         v23.2d, v6.2d, v7.2d
-    ldr          x12, [x0, #152]
-    trn2         v26.2d, v18.2d, v17.2d
-    ldr          x13, [x0, #168]
-    sqrdmulh     v2.4s, v1.4s, v2.4s
-    ldr          x14, [x0, #184]
-    mul          v1.4s, v1.4s, v22.4s
-    ldr          x15, [x0, #200]
-    sqrdmulh     v22.4s, v19.4s, v25.4s
-    ldr          x16, [x0, #216]
-    mul          v19.4s, v19.4s, v24.4s
-    ldr          x17, [x0, #232]
-    sqrdmulh     v4.4s, v23.4s, v4.4s
-    ldr          x19, [x0, #248]
-    mul          v23.4s, v23.4s, v27.4s
-    ins          v24.d[0], x3
-    sqrdmulh     v21.4s, v26.4s, v21.4s
     ins          v25.d[0], x4
-    mul          v26.4s, v26.4s, v29.4s
-    ins          v27.d[0], x5
-    mls          v1.4s, v2.4s, v3.4s
-    ins          v2.d[0], x6
-    mls          v19.4s, v22.4s, v3.4s
-    ins          v22.d[0], x7
-    mls          v23.4s, v4.4s, v3.4s
-    ins          v4.d[0], x8
-    mls          v26.4s, v21.4s, v3.4s
+    mls          v5.4s, v4.4s, v3.4s
+    ldr          x3, [x0, #32]
+    mls          v0.4s, v24.4s, v3.4s
+    ldr          x4, [x0, #40]
+    mls          v6.4s, v23.4s, v3.4s
+    ldr          x7, [x0, #48]
+    mls          v7.4s, v16.4s, v3.4s
+    ldr          x8, [x0, #56]
+    sub          v16.4s, v18.4s, v5.4s
+    ins          v4.d[0], x3
+    sub          v23.4s, v1.4s, v0.4s
+    ins          v22.d[1], x5
+    add          v0.4s, v1.4s, v0.4s
+    ldr          x3, [x0, #64]
+    sub          v1.4s, v20.4s, v6.4s
+    ldr          x5, [x0, #72]
+    add          v6.4s, v20.4s, v6.4s
+    ldr          x9, [x0, #80]
+    sqrdmulh     v20.4s, v0.4s, v2.s[0]
+    ldr          x10, [x0, #88]
+    mul          v0.4s, v0.4s, v2.s[1]
+    ins          v2.d[0], x7
+    sqrdmulh     v24.4s, v23.4s, v19.s[2]
+    ins          v26.d[0], x3
+    mul          v23.4s, v23.4s, v19.s[3]
+    ins          v27.d[0], x9
+    sqrdmulh     v28.4s, v6.4s, v19.s[0]
+    ldr          x3, [x0, #96]
+    mul          v6.4s, v6.4s, v19.s[1]
+    ldr          x7, [x0, #104]
+    sqrdmulh     v19.4s, v1.4s, v21.s[2]
+    ldr          x9, [x0, #112]
+    mul          v1.4s, v1.4s, v21.s[3]
+    ldr          x11, [x0, #120]
+    mls          v0.4s, v20.4s, v3.4s
+    ins          v20.d[0], x3
+    mls          v23.4s, v24.4s, v3.4s
+    ins          v25.d[1], x6
+    mls          v6.4s, v28.4s, v3.4s
     ins          v21.d[0], x9
-    trn1         v0.2d, v0.2d, v20.2d
-    ins          v20.d[0], x10
-    trn1         v5.2d, v16.2d, v5.2d
-    ins          v24.d[1], x11
-    trn1         v6.2d, v6.2d, v7.2d
-    ins          v25.d[1], x12
-    trn1         v16.2d, v18.2d, v17.2d
-    ins          v27.d[1], x13
-    sub          v17.4s, v0.4s, v1.4s
-    ins          v2.d[1], x14
-    add          v18.4s, v0.4s, v1.4s
-    ins          v22.d[1], x15
-    sub          v1.4s, v5.4s, v19.4s
-    ins          v4.d[1], x16
-    add          v5.4s, v5.4s, v19.4s
-    ins          v21.d[1], x17
-    sub          v7.4s, v6.4s, v23.4s
-    ins          v20.d[1], x19
-    add          v6.4s, v6.4s, v23.4s
-    ldr          x3, [x1, #192]
-    sub          v19.4s, v16.4s, v26.4s
-    ldr          x4, [x1, #208]
-    add          v16.4s, v16.4s, v26.4s
-    ldr          x5, [x0, #304]
-    trn2         v0.4s, v18.4s, v17.4s
-    ldr          x6, [x1, #200]
-    trn2         v23.4s, v5.4s, v1.4s
-    ldr          x7, [x1, #216]
-    trn2         v26.4s, v6.4s, v7.4s
-    ldr          x8, [x1, #224]
-    trn2         v28.4s, v16.4s, v19.4s
-    ldr          x9, [x0, #312]
-    sqrdmulh     v25.4s, v0.4s, v25.4s
-    ins          v29.d[0], x3
-    mul          v24.4s, v0.4s, v24.4s
+    mls          v1.4s, v19.4s, v3.4s
+    ins          v4.d[1], x4
+    add          v5.4s, v18.4s, v5.4s
+    ins          v2.d[1], x8
+    sub          v18.4s, v17.4s, v7.4s
+    ins          v26.d[1], x5
+    add          v17.4s, v17.4s, v7.4s
+    ins          v27.d[1], x10
+    sub          v7.4s, v5.4s, v0.4s
+    ins          v20.d[1], x7
+    add          v0.4s, v5.4s, v0.4s
+    ins          v21.d[1], x11
+    sub          v5.4s, v16.4s, v23.4s
+    ldr          x3, [x0, #128]
+    add          v16.4s, v16.4s, v23.4s
+    ldr          x4, [x0, #144]
+    sub          v19.4s, v17.4s, v6.4s
+    ldr          x5, [x0, #136]
+    add          v6.4s, v17.4s, v6.4s
+    ldr          x6, [x0, #152]
+    sub          v17.4s, v18.4s, v1.4s
+    ldr          x7, [x0, #160]
+    add          v18.4s, v18.4s, v1.4s
+    ldr          x8, [x0, #168]
+    trn2         v1.2d, v0.2d, v7.2d
+    ldr          x9, [x0, #176]
+    trn2         v23.2d, v16.2d, v5.2d
+    ldr          x10, [x0, #184]
+    trn2         v24.2d, v6.2d, v19.2d
+    ins          v28.d[0], x3
+    trn2         v29.2d, v18.2d, v17.2d
     ins          v30.d[0], x4
+    sqrdmulh     v25.4s, v1.4s, v25.4s
+    ldr          x3, [x0, #192]
+    mul          v1.4s, v1.4s, v22.4s
+    ldr          x4, [x0, #200]
     sqrdmulh     v2.4s, v23.4s, v2.4s
-    ins          v0.d[0], x5
-    mul          v23.4s, v23.4s, v27.4s
-    ldr          x3, [x1, #232]
-    sqrdmulh     v4.4s, v26.4s, v4.4s
-    ins          v29.d[1], x6
-    mul          v22.4s, v26.4s, v22.4s
-    ins          v30.d[1], x7
-    sqrdmulh     v20.4s, v28.4s, v20.4s
-    ins          v26.d[0], x8
-    mul          v21.4s, v28.4s, v21.4s
-    ins          v0.d[1], x9
-    mls          v24.4s, v25.4s, v3.4s
-    ldr          x4, [x1, #128]
-    mls          v23.4s, v2.4s, v3.4s
-    ldr          x5, [x1, #144]
-    mls          v22.4s, v4.4s, v3.4s
-    ins          v26.d[1], x3
-    mls          v21.4s, v20.4s, v3.4s
-    ldr          x3, [x1, #136]
-    trn1         v2.4s, v18.4s, v17.4s
-    ldr          x6, [x1, #152]
-    trn1         v5.4s, v5.4s, v1.4s
-    ldr          x7, [x1, #160]
-    trn1         v17.4s, v6.4s, v7.4s
-    ldr          x8, [x1, #176]
-    trn1         v18.4s, v16.4s, v19.4s
-    ldr          x9, [x1, #240]
-    sqrdmulh     v20.4s, v29.4s, v0.s[2]
-    ins          v1.d[0], x4
-    mul          v4.4s, v29.4s, v0.s[3]
-    ins          v7.d[0], x5
-    sqrdmulh     v19.4s, v30.4s, v0.s[2]
-    ldr          x4, [x1, #168]
-    mul          v25.4s, v30.4s, v0.s[3]
-    ldr          x5, [x1, #184]
-    sub          v27.4s, v2.4s, v24.4s
-    ldr          x10, [x1, #248]
-    add          v24.4s, v2.4s, v24.4s
-    ins          v1.d[1], x3
-    sub          v28.4s, v5.4s, v23.4s
-    ins          v7.d[1], x6
-    add          v23.4s, v5.4s, v23.4s
-    ins          v5.d[0], x7
-    sub          v29.4s, v17.4s, v22.4s
-    ins          v6.d[0], x8
-    add          v17.4s, v17.4s, v22.4s
+    ldr          x11, [x0, #208]
+    mul          v4.4s, v23.4s, v4.4s
+    ldr          x12, [x0, #216]
+    sqrdmulh     v22.4s, v24.4s, v27.4s
+    ins          v23.d[0], x7
+    mul          v24.4s, v24.4s, v26.4s
+    ins          v26.d[0], x9
+    sqrdmulh     v21.4s, v29.4s, v21.4s
+    ins          v27.d[0], x3
+    mul          v20.4s, v29.4s, v20.4s
+    ldr          x3, [x0, #224]
+    mls          v1.4s, v25.4s, v3.4s
+    ldr          x7, [x0, #232]
+    mls          v4.4s, v2.4s, v3.4s
+    ldr          x9, [x0, #240]
+    mls          v24.4s, v22.4s, v3.4s
+    ldr          x13, [x0, #248]
+    mls          v20.4s, v21.4s, v3.4s
+    ins          v2.d[0], x11
+    trn1         v0.2d, v0.2d, v7.2d
+    ins          v7.d[0], x3
+    trn1         v5.2d, v16.2d, v5.2d
     ins          v16.d[0], x9
-    sub          v22.4s, v18.4s, v21.4s
-    ins          v5.d[1], x4
-    add          v18.4s, v18.4s, v21.4s
-    ins          v6.d[1], x5
-    sqrdmulh     v21.4s, v26.4s, v0.s[2]
+    trn1         v6.2d, v6.2d, v19.2d
+    ins          v28.d[1], x5
+    trn1         v17.2d, v18.2d, v17.2d
+    ins          v30.d[1], x6
+    sub          v18.4s, v0.4s, v1.4s
+    ins          v23.d[1], x8
+    add          v0.4s, v0.4s, v1.4s
+    ins          v26.d[1], x10
+    sub          v1.4s, v5.4s, v4.4s
+    ins          v27.d[1], x4
+    add          v5.4s, v5.4s, v4.4s
+    ins          v2.d[1], x12
+    sub          v4.4s, v6.4s, v24.4s
+    ins          v7.d[1], x7
+    add          v6.4s, v6.4s, v24.4s
+    ins          v16.d[1], x13
+    sub          v19.4s, v17.4s, v20.4s
+    ldr          x3, [x1, #128]
+    add          v17.4s, v17.4s, v20.4s
+    ldr          x4, [x1, #144]
+    trn2         v20.4s, v0.4s, v18.4s
+    ldr          x5, [x1, #136]
+    trn2         v21.4s, v5.4s, v1.4s
+    ldr          x6, [x1, #152]
+    trn2         v22.4s, v6.4s, v4.4s
+    ldr          x7, [x1, #160]
+    trn2         v24.4s, v17.4s, v19.4s
+    ldr          x8, [x1, #176]
+    sqrdmulh     v25.4s, v20.4s, v30.4s
+    ins          v29.d[0], x3
+    mul          v20.4s, v20.4s, v28.4s
+    ldr          x3, [x1, #192]
+    sqrdmulh     v26.4s, v21.4s, v26.4s
+    ldr          x9, [x1, #200]
+    mul          v21.4s, v21.4s, v23.4s
+    ldr          x10, [x1, #208]
+    sqrdmulh     v2.4s, v22.4s, v2.4s
+    ldr          x11, [x1, #216]
+    mul          v22.4s, v22.4s, v27.4s
+    ldr          x12, [x1, #224]
+    sqrdmulh     v16.4s, v24.4s, v16.4s
+    ins          v23.d[0], x3
+    mul          v7.4s, v24.4s, v7.4s
+    ins          v24.d[0], x10
+    mls          v20.4s, v25.4s, v3.4s
+    ldr          x3, [x1, #232]
+    mls          v21.4s, v26.4s, v3.4s
+    ldr          x10, [x0, #304]
+    mls          v22.4s, v2.4s, v3.4s
+    ldr          x13, [x0, #312]
+    mls          v7.4s, v16.4s, v3.4s
+    ins          v23.d[1], x9
+    trn1         v16.4s, v0.4s, v18.4s
+    ins          v24.d[1], x11
+    trn1         v5.4s, v5.4s, v1.4s
+    ins          v0.d[0], x10
+    trn1         v6.4s, v6.4s, v4.4s
+    ins          v2.d[0], x12
+    trn1         v17.4s, v17.4s, v19.4s
+    ldr          x9, [x1, #240]
+    sub          v18.4s, v16.4s, v20.4s
+    ins          v0.d[1], x13
+    add          v20.4s, v16.4s, v20.4s
+    ins          v2.d[1], x3
+    sub          v1.4s, v5.4s, v21.4s
+    ins          v4.d[0], x4
+    sqrdmulh     v19.4s, v23.4s, v0.s[2]
+    ldr          x3, [x1, #168]
+    mul          v23.4s, v23.4s, v0.s[3]
+    ldr          x4, [x1, #184]
+    sqrdmulh     v25.4s, v24.4s, v0.s[2]
+    ldr          x10, [x1, #248]
+    mul          v24.4s, v24.4s, v0.s[3]
+    ins          v29.d[1], x5
+    add          v21.4s, v5.4s, v21.4s
+    ins          v4.d[1], x6
+    sub          v26.4s, v6.4s, v22.4s
+    ins          v5.d[0], x7
+    add          v22.4s, v6.4s, v22.4s
+    ins          v6.d[0], x8
+    sub          v27.4s, v17.4s, v7.4s
+    ins          v16.d[0], x9
+    add          v17.4s, v17.4s, v7.4s
+    ins          v5.d[1], x3
+    sqrdmulh     v7.4s, v2.4s, v0.s[2]
+    ins          v6.d[1], x4
+    mul          v2.4s, v2.4s, v0.s[3]
     ins          v16.d[1], x10
-    mul          v2.4s, v26.4s, v0.s[3]
+    zip1         v28.4s, v20.4s, v18.4s
     add          x0, x0, #320
-    zip1         v26.4s, v24.4s, v27.4s
+    zip2         v18.4s, v20.4s, v18.4s
     subs         x2, x2, #1
-    zip2         v24.4s, v24.4s, v27.4s
-    zip1         v27.4s, v23.4s, v28.4s
-    zip2         v23.4s, v23.4s, v28.4s
-    zip1         v28.4s, v17.4s, v29.4s
-    zip2         v29.4s, v17.4s, v29.4s
-    zip1         v30.4s, v18.4s, v22.4s
-    zip2         v22.4s, v18.4s, v22.4s
-    mls          v4.4s, v20.4s, v3.4s
-    mls          v25.4s, v19.4s, v3.4s
-    str          q26, [x1, #0]
-    mls          v2.4s, v21.4s, v3.4s
-    str          q24, [x1, #16]
-    sub          v17.4s, v1.4s, v4.4s
-    str          q27, [x1, #32]
-    add          v18.4s, v1.4s, v4.4s
-    str          q23, [x1, #48]
-    sub          v20.4s, v7.4s, v25.4s
-    str          q28, [x1, #64]
-    add          v1.4s, v7.4s, v25.4s
-    str          q29, [x1, #80]
-    str          q30, [x1, #96]
-    str          q22, [x1, #112]
+    zip1         v20.4s, v21.4s, v1.4s
+    str          q28, [x1, #0]
+    zip2         v1.4s, v21.4s, v1.4s
+    str          q18, [x1, #16]
+    zip1         v18.4s, v22.4s, v26.4s
+    str          q20, [x1, #32]
+    zip2         v20.4s, v22.4s, v26.4s
+    str          q1, [x1, #48]
+    zip1         v1.4s, v17.4s, v27.4s
+    str          q18, [x1, #64]
+    zip2         v17.4s, v17.4s, v27.4s
+    str          q20, [x1, #80]
+    mls          v23.4s, v19.4s, v3.4s
+    str          q1, [x1, #96]
+    mls          v24.4s, v25.4s, v3.4s
+    str          q17, [x1, #112]
     add          x1, x1, #128
+    mls          v2.4s, v7.4s, v3.4s
+    sub          v17.4s, v29.4s, v23.4s
+    add          v18.4s, v29.4s, v23.4s
+    sub          v20.4s, v4.4s, v24.4s
+    add          v1.4s, v4.4s, v24.4s
     b.ne         L(blocks2)
 
     ldr          q3, L(constants_table) + 0
@@ -588,17 +586,17 @@ L(blocks2):
     ldr          x2, [x0, #-40]
     mls          v7.4s, v4.4s, v3.4s
     ldr          x6, [x0, #-56]
-    sqrdmulh     v19.4s, v2.4s, v0.s[0]
-    ins          v4.d[0], x4
+    sqrdmulh     v4.4s, v2.4s, v0.s[0]
+    ins          v19.d[0], x4
+    mul          v2.4s, v2.4s, v0.s[1]
     ins          v5.d[1], x3
     ins          v21.d[0], x5
-    mul          v2.4s, v2.4s, v0.s[1]
     sub          v22.4s, v6.4s, v7.4s
-    ins          v4.d[1], x2
+    ins          v19.d[1], x2
     add          v6.4s, v6.4s, v7.4s
-    ins          v21.d[1], x6
-    sqrdmulh     v7.4s, v16.4s, v5.s[2]
     ldr          x2, [x0, #0]
+    sqrdmulh     v7.4s, v16.4s, v5.s[2]
+    ins          v21.d[1], x6
     sqrdmulh     v23.4s, v22.4s, v5.s[2]
     ldr          x3, [x0, #16]
     sqrdmulh     v24.4s, v6.4s, v0.s[0]
@@ -609,7 +607,7 @@ L(blocks2):
     ins          v22.d[0], x2
     mul          v16.4s, v16.4s, v5.s[3]
     ins          v25.d[0], x3
-    mls          v2.4s, v19.4s, v3.4s
+    mls          v2.4s, v4.4s, v3.4s
     ldr          x2, [x0, #32]
     mls          v0.4s, v24.4s, v3.4s
     ldr          x3, [x0, #40]
@@ -617,8 +615,8 @@ L(blocks2):
     ldr          x6, [x0, #48]
     mls          v16.4s, v7.4s, v3.4s
     ldr          x7, [x0, #56]
-    sub          v7.4s, v18.4s, v2.4s
-    ins          v19.d[0], x2
+    sub          v4.4s, v18.4s, v2.4s
+    ins          v7.d[0], x2
     sub          v23.4s, v1.4s, v0.4s
     ins          v22.d[1], x4
     add          v0.4s, v1.4s, v0.4s
@@ -631,15 +629,15 @@ L(blocks2):
     ldr          x9, [x0, #88]
     mul          v0.4s, v0.4s, v5.s[1]
     ins          v5.d[0], x6
-    sqrdmulh     v24.4s, v23.4s, v4.s[2]
+    sqrdmulh     v24.4s, v23.4s, v19.s[2]
     ins          v26.d[0], x2
-    mul          v23.4s, v23.4s, v4.s[3]
+    mul          v23.4s, v23.4s, v19.s[3]
     ins          v27.d[0], x8
-    sqrdmulh     v28.4s, v6.4s, v4.s[0]
+    sqrdmulh     v28.4s, v6.4s, v19.s[0]
     ldr          x2, [x0, #96]
-    mul          v4.4s, v6.4s, v4.s[1]
+    mul          v6.4s, v6.4s, v19.s[1]
     ldr          x6, [x0, #104]
-    sqrdmulh     v6.4s, v1.4s, v21.s[2]
+    sqrdmulh     v19.4s, v1.4s, v21.s[2]
     ldr          x8, [x0, #112]
     mul          v1.4s, v1.4s, v21.s[3]
     ldr          x10, [x0, #120]
@@ -647,13 +645,13 @@ L(blocks2):
     ins          v20.d[0], x2
     mls          v23.4s, v24.4s, v3.4s
     ins          v25.d[1], x5
-    mls          v4.4s, v28.4s, v3.4s
+    mls          v6.4s, v28.4s, v3.4s
     ins          v21.d[0], x8
-    mls          v1.4s, v6.4s, v3.4s
-    ins          v19.d[1], x3
+    mls          v1.4s, v19.4s, v3.4s
+    ins          v7.d[1], x3
     add          v2.4s, v18.4s, v2.4s
     ins          v5.d[1], x7
-    sub          v6.4s, v17.4s, v16.4s
+    sub          v18.4s, v17.4s, v16.4s
     ins          v26.d[1], x4
     add          v16.4s, v17.4s, v16.4s
     ins          v27.d[1], x9
@@ -661,33 +659,33 @@ L(blocks2):
     ins          v20.d[1], x6
     add          v0.4s, v2.4s, v0.4s
     ins          v21.d[1], x10
-    sub          v2.4s, v7.4s, v23.4s
+    sub          v2.4s, v4.4s, v23.4s
     ldr          x2, [x0, #128]
-    add          v7.4s, v7.4s, v23.4s
+    add          v4.4s, v4.4s, v23.4s
     ldr          x3, [x0, #144]
-    sub          v18.4s, v16.4s, v4.4s
+    sub          v19.4s, v16.4s, v6.4s
     ldr          x4, [x0, #136]
-    add          v4.4s, v16.4s, v4.4s
+    add          v6.4s, v16.4s, v6.4s
     ldr          x5, [x0, #152]
-    sub          v16.4s, v6.4s, v1.4s
+    sub          v16.4s, v18.4s, v1.4s
     ldr          x6, [x0, #160]
-    add          v1.4s, v6.4s, v1.4s
+    add          v1.4s, v18.4s, v1.4s
     ldr          x7, [x0, #168]
-    trn2         v6.2d, v0.2d, v17.2d
+    trn2         v18.2d, v0.2d, v17.2d
     ldr          x8, [x0, #176]
-    trn2         v23.2d, v7.2d, v2.2d
+    trn2         v23.2d, v4.2d, v2.2d
     ldr          x9, [x0, #184]
-    trn2         v24.2d, v4.2d, v18.2d
+    trn2         v24.2d, v6.2d, v19.2d
     ins          v28.d[0], x2
     trn2         v29.2d, v1.2d, v16.2d
     ins          v30.d[0], x3
-    sqrdmulh     v25.4s, v6.4s, v25.4s
+    sqrdmulh     v25.4s, v18.4s, v25.4s
     ldr          x2, [x0, #192]
-    mul          v6.4s, v6.4s, v22.4s
+    mul          v18.4s, v18.4s, v22.4s
     ldr          x3, [x0, #200]
     sqrdmulh     v5.4s, v23.4s, v5.4s
     ldr          x10, [x0, #208]
-    mul          v19.4s, v23.4s, v19.4s
+    mul          v7.4s, v23.4s, v7.4s
     ldr          x11, [x0, #216]
     sqrdmulh     v22.4s, v24.4s, v27.4s
     ins          v23.d[0], x6
@@ -697,9 +695,9 @@ L(blocks2):
     ins          v27.d[0], x2
     mul          v20.4s, v29.4s, v20.4s
     ldr          x2, [x0, #224]
-    mls          v6.4s, v25.4s, v3.4s
+    mls          v18.4s, v25.4s, v3.4s
     ldr          x6, [x0, #232]
-    mls          v19.4s, v5.4s, v3.4s
+    mls          v7.4s, v5.4s, v3.4s
     ldr          x8, [x0, #240]
     mls          v24.4s, v22.4s, v3.4s
     ldr          x0, [x0, #248]
@@ -707,29 +705,29 @@ L(blocks2):
     ins          v5.d[0], x10
     trn1         v0.2d, v0.2d, v17.2d
     ins          v17.d[0], x2
-    trn1         v2.2d, v7.2d, v2.2d
-    ins          v7.d[0], x8
-    trn1         v4.2d, v4.2d, v18.2d
+    trn1         v2.2d, v4.2d, v2.2d
+    ins          v4.d[0], x8
+    trn1         v6.2d, v6.2d, v19.2d
     ins          v28.d[1], x4
     trn1         v1.2d, v1.2d, v16.2d
     ins          v30.d[1], x5
-    sub          v16.4s, v0.4s, v6.4s
+    sub          v16.4s, v0.4s, v18.4s
     ins          v23.d[1], x7
-    add          v0.4s, v0.4s, v6.4s
+    add          v0.4s, v0.4s, v18.4s
     ins          v26.d[1], x9
-    sub          v6.4s, v2.4s, v19.4s
+    sub          v18.4s, v2.4s, v7.4s
     ins          v27.d[1], x3
-    add          v2.4s, v2.4s, v19.4s
+    add          v2.4s, v2.4s, v7.4s
     ins          v5.d[1], x11
-    sub          v18.4s, v4.4s, v24.4s
+    sub          v7.4s, v6.4s, v24.4s
     ins          v17.d[1], x6
-    add          v4.4s, v4.4s, v24.4s
-    ins          v7.d[1], x0
+    add          v6.4s, v6.4s, v24.4s
+    ins          v4.d[1], x0
     sub          v19.4s, v1.4s, v20.4s
     add          v1.4s, v1.4s, v20.4s
     trn2         v20.4s, v0.4s, v16.4s
-    trn2         v21.4s, v2.4s, v6.4s
-    trn2         v22.4s, v4.4s, v18.4s
+    trn2         v21.4s, v2.4s, v18.4s
+    trn2         v22.4s, v6.4s, v7.4s
     trn2         v24.4s, v1.4s, v19.4s
     sqrdmulh     v25.4s, v20.4s, v30.4s
     mul          v20.4s, v20.4s, v28.4s
@@ -737,15 +735,15 @@ L(blocks2):
     mul          v21.4s, v21.4s, v23.4s
     sqrdmulh     v5.4s, v22.4s, v5.4s
     mul          v22.4s, v22.4s, v27.4s
-    sqrdmulh     v7.4s, v24.4s, v7.4s
+    sqrdmulh     v4.4s, v24.4s, v4.4s
     mul          v17.4s, v24.4s, v17.4s
     mls          v20.4s, v25.4s, v3.4s
     mls          v21.4s, v26.4s, v3.4s
     mls          v22.4s, v5.4s, v3.4s
-    mls          v17.4s, v7.4s, v3.4s
+    mls          v17.4s, v4.4s, v3.4s
     trn1         v0.4s, v0.4s, v16.4s
-    trn1         v2.4s, v2.4s, v6.4s
-    trn1         v3.4s, v4.4s, v18.4s
+    trn1         v2.4s, v2.4s, v18.4s
+    trn1         v3.4s, v6.4s, v7.4s
     trn1         v1.4s, v1.4s, v19.4s
     sub          v4.4s, v0.4s, v20.4s
     add          v0.4s, v0.4s, v20.4s
@@ -758,26 +756,24 @@ L(blocks2):
     zip1         v16.4s, v0.4s, v4.4s
     zip2         v0.4s, v0.4s, v4.4s
     zip1         v4.4s, v2.4s, v5.4s
-    zip2         v2.4s, v2.4s, v5.4s
-    zip1         v5.4s, v3.4s, v6.4s
-    zip2         v3.4s, v3.4s, v6.4s
-    zip1         v6.4s, v1.4s, v7.4s
-    zip2         v1.4s, v1.4s, v7.4s
     str          q16, [x1, #0]
+    zip2         v2.4s, v2.4s, v5.4s
     str          q0, [x1, #16]
+    zip1         v0.4s, v3.4s, v6.4s
     str          q4, [x1, #32]
+    zip2         v3.4s, v3.4s, v6.4s
     str          q2, [x1, #48]
-    str          q5, [x1, #64]
+    zip1         v2.4s, v1.4s, v7.4s
+    str          q0, [x1, #64]
+    zip2         v0.4s, v1.4s, v7.4s
     str          q3, [x1, #80]
-    str          q6, [x1, #96]
-    str          q1, [x1, #112]
+    str          q2, [x1, #96]
+    str          q0, [x1, #112]
 
-    ldr          x19, [sp, #0]
-    .cfi_restore x19
-    ldr          d8, [sp, #16]
+    ldr          d8, [sp, #0]
     .cfi_restore d8
-    add          sp, sp, #32
-    .cfi_adjust_cfa_offset -32
+    add          sp, sp, #16
+    .cfi_adjust_cfa_offset -16
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

@@ -85,125 +85,125 @@ asmloom_pack_z_18:
 
     .p2align 3
 L(elements):
-    // 55 modelled cycles an iteration, lower bound 48; scheduler: list
+    // 53 modelled cycles an iteration, lower bound 48; scheduler: list
     ushl         v0.4s, v0.4s, v2.4s
     ldr          x4, [x1, #18]
     ldr          x5, [x1, #26]
-    ldr          d16, [x2, #16]
-    tbl          v17.16b, { v0.16b }, v3.16b
-    ins          v18.d[0], x4
-    ldr          x4, [x1, #20]
-    sxtl         v16.4s, v16.4h
-    ldr          x6, [x1, #28]
+    tbl          v16.16b, { v0.16b }, v3.16b
     tbl          v0.16b, { v0.16b }, v4.16b
-    ins          v18.d[1], x5
-    orr          v0.16b, v17.16b, v0.16b
-    ins          v19.d[0], x4
-    ldr          d17, [x2, #24]
-    tbl          v18.16b, { v18.16b }, v6.16b
-    str          q0, [x0, #9]
-    ins          v19.d[1], x6
-    sxtl         v0.4s, v17.4h
-    ushl         v17.4s, v18.4s, v5.4s
-    tbl          v18.16b, { v19.16b }, v7.16b
-    and          v17.16b, v17.16b, v1.16b
-    ushl         v18.4s, v18.4s, v5.4s
-    sub          v16.4s, v17.4s, v16.4s
-    and          v17.16b, v18.16b, v1.16b
-    ldr          x4, [x1, #36]
-    sub          v0.4s, v17.4s, v0.4s
-    ldr          x5, [x1, #44]
-    and          v16.16b, v16.16b, v1.16b
-    ushl         v16.4s, v16.4s, v2.4s
-    and          v0.16b, v0.16b, v1.16b
     ins          v17.d[0], x4
-    ldr          d18, [x2, #32]
+    ldr          x4, [x1, #20]
+    orr          v0.16b, v16.16b, v0.16b
+    ldr          x6, [x1, #28]
+    str          q0, [x0, #9]
+    ins          v17.d[1], x5
+    ldr          d0, [x2, #16]
+    ins          v16.d[0], x4
+    ldr          d18, [x2, #24]
+    tbl          v17.16b, { v17.16b }, v6.16b
+    sxtl         v18.4s, v18.4h
+    ins          v16.d[1], x6
+    ushl         v17.4s, v17.4s, v5.4s
+    sxtl         v0.4s, v0.4h
+    tbl          v16.16b, { v16.16b }, v7.16b
+    and          v17.16b, v17.16b, v1.16b
+    ushl         v16.4s, v16.4s, v5.4s
+    sub          v0.4s, v17.4s, v0.4s
+    and          v16.16b, v16.16b, v1.16b
+    ldr          x4, [x1, #36]
+    sub          v16.4s, v16.4s, v18.4s
+    ldr          x5, [x1, #44]
+    and          v0.16b, v0.16b, v1.16b
     ushl         v0.4s, v0.4s, v2.4s
+    and          v16.16b, v16.16b, v1.16b
+    ins          v17.d[0], x4
+    ushl         v16.4s, v16.4s, v2.4s
+    tbl          v18.16b, { v0.16b }, v3.16b
     tbl          v19.16b, { v16.16b }, v3.16b
     ins          v17.d[1], x5
-    sxtl         v18.4s, v18.4h
-    tbl          v20.16b, { v0.16b }, v3.16b
-    tbl          v17.16b, { v17.16b }, v6.16b
+    tbl          v16.16b, { v16.16b }, v4.16b
     tbl          v0.16b, { v0.16b }, v4.16b
+    tbl          v17.16b, { v17.16b }, v6.16b
+    orr          v16.16b, v19.16b, v16.16b
     ushl         v17.4s, v17.4s, v5.4s
     ldr          x4, [x1, #45]
-    orr          v0.16b, v20.16b, v0.16b
+    dup          b19, v16.b[8]
     ldr          x5, [x1, #53]
     and          v17.16b, v17.16b, v1.16b
+    orr          v0.16b, v18.16b, v0.16b
+    str          q0, [x0, #18]
+    ins          v0.d[0], x4
+    ldr          d18, [x2, #32]
+    str          d16, [x0, #27]
+    ins          v0.d[1], x5
+    ldr          d16, [x2, #40]
+    str          b19, [x0, #35]
+    add          x1, x1, #36
+    sxtl         v18.4s, v18.4h
+    add          x2, x2, #32
+    tbl          v0.16b, { v0.16b }, v6.16b
+    subs         x3, x3, #1
     sub          v17.4s, v17.4s, v18.4s
-    tbl          v16.16b, { v16.16b }, v4.16b
-    ins          v18.d[0], x4
-    ldr          d20, [x2, #40]
+    ushl         v0.4s, v0.4s, v5.4s
+    sxtl         v16.4s, v16.4h
     and          v17.16b, v17.16b, v1.16b
     ushl         v17.4s, v17.4s, v2.4s
-    ins          v18.d[1], x5
-    dup          b21, v0.b[8]
-    add          x1, x1, #36
-    tbl          v22.16b, { v17.16b }, v3.16b
-    add          x2, x2, #32
-    tbl          v18.16b, { v18.16b }, v6.16b
-    subs         x3, x3, #1
+    and          v0.16b, v0.16b, v1.16b
+    tbl          v18.16b, { v17.16b }, v3.16b
     tbl          v17.16b, { v17.16b }, v4.16b
-    ushl         v18.4s, v18.4s, v5.4s
-    sxtl         v20.4s, v20.4h
-    orr          v16.16b, v19.16b, v16.16b
-    orr          v17.16b, v22.16b, v17.16b
-    and          v18.16b, v18.16b, v1.16b
-    str          q16, [x0, #18]
-    sub          v16.4s, v18.4s, v20.4s
-    str          d0, [x0, #27]
-    str          b21, [x0, #35]
-    and          v0.16b, v16.16b, v1.16b
-    str          q17, [x0, #36]
+    sub          v0.4s, v0.4s, v16.4s
+    orr          v16.16b, v18.16b, v17.16b
+    str          q16, [x0, #36]
     add          x0, x0, #36
+    and          v0.16b, v0.16b, v1.16b
     b.ne         L(elements)
 
-    ldr          x3, [x1, #18]
-    ldr          x4, [x1, #26]
-    ldr          q1, L(constants_table) + 32
+    ldr          q1, L(constants_table) + 96
+    ldr          q2, L(constants_table) + 32
     ldr          q3, L(constants_table) + 16
-    ins          v2.d[0], x3
     ldr          q4, L(constants_table) + 0
-    ins          v2.d[1], x4
-    ldr          d5, [x2, #16]
-    ldr          q6, L(constants_table) + 48
-    tbl          v2.16b, { v2.16b }, v3.16b
-    sxtl         v3.4s, v5.4h
-    ushl         v2.4s, v2.4s, v1.4s
+    ldr          q5, L(constants_table) + 48
+    ldr          q6, L(constants_table) + 64
+    ldr          q7, L(constants_table) + 80
+    ushl         v0.4s, v0.4s, v5.4s
     ldr          x3, [x1, #20]
-    ldr          q5, L(constants_table) + 64
-    and          v2.16b, v2.16b, v4.16b
-    ldr          x1, [x1, #28]
-    ldr          q16, L(constants_table) + 96
-    ins          v7.d[0], x3
-    ldr          q17, L(constants_table) + 80
-    ins          v7.d[1], x1
+    ldr          x4, [x1, #18]
+    tbl          v16.16b, { v0.16b }, v6.16b
+    ldr          x5, [x1, #28]
+    tbl          v0.16b, { v0.16b }, v7.16b
+    ldr          x1, [x1, #26]
+    ins          v17.d[0], x3
     ldr          d18, [x2, #24]
-    sub          v2.4s, v2.4s, v3.4s
-    tbl          v3.16b, { v7.16b }, v16.16b
-    sxtl         v7.4s, v18.4h
-    ushl         v1.4s, v3.4s, v1.4s
-    and          v2.16b, v2.16b, v4.16b
-    and          v1.16b, v1.16b, v4.16b
-    sub          v1.4s, v1.4s, v7.4s
-    ushl         v0.4s, v0.4s, v6.4s
-    ushl         v2.4s, v2.4s, v6.4s
-    and          v1.16b, v1.16b, v4.16b
-    ushl         v1.4s, v1.4s, v6.4s
-    tbl          v3.16b, { v0.16b }, v5.16b
-    tbl          v4.16b, { v1.16b }, v5.16b
-    tbl          v1.16b, { v1.16b }, v17.16b
-    tbl          v0.16b, { v0.16b }, v17.16b
-    orr          v1.16b, v4.16b, v1.16b
-    tbl          v4.16b, { v2.16b }, v5.16b
-    tbl          v2.16b, { v2.16b }, v17.16b
-    dup          b5, v1.b[8]
-    orr          v0.16b, v3.16b, v0.16b
-    orr          v2.16b, v4.16b, v2.16b
+    orr          v0.16b, v16.16b, v0.16b
+    ins          v16.d[0], x4
     str          q0, [x0, #9]
-    str          q2, [x0, #18]
-    str          d1, [x0, #27]
-    str          b5, [x0, #35]
+    sxtl         v0.4s, v18.4h
+    ins          v17.d[1], x5
+    ins          v16.d[1], x1
+    ldr          d18, [x2, #16]
+    tbl          v1.16b, { v17.16b }, v1.16b
+    tbl          v3.16b, { v16.16b }, v3.16b
+    ushl         v1.4s, v1.4s, v2.4s
+    ushl         v2.4s, v3.4s, v2.4s
+    and          v1.16b, v1.16b, v4.16b
+    sub          v0.4s, v1.4s, v0.4s
+    sxtl         v1.4s, v18.4h
+    and          v2.16b, v2.16b, v4.16b
+    sub          v1.4s, v2.4s, v1.4s
+    and          v0.16b, v0.16b, v4.16b
+    ushl         v0.4s, v0.4s, v5.4s
+    and          v1.16b, v1.16b, v4.16b
+    tbl          v2.16b, { v0.16b }, v6.16b
+    tbl          v0.16b, { v0.16b }, v7.16b
+    ushl         v1.4s, v1.4s, v5.4s
+    orr          v0.16b, v2.16b, v0.16b
+    tbl          v2.16b, { v1.16b }, v6.16b
+    tbl          v1.16b, { v1.16b }, v7.16b
+    dup          b3, v0.b[8]
+    orr          v1.16b, v2.16b, v1.16b
+    str          q1, [x0, #18]
+    str          d0, [x0, #27]
+    str          b3, [x0, #35]
 
     ret
     .cfi_endproc

@@ -53,69 +53,69 @@ asmloom_sample_eta_4:
 
     .p2align 3
 L(elements):
-    // 56 modelled cycles an iteration, lower bound 48; scheduler: list
+    // 55 modelled cycles an iteration, lower bound 48; scheduler: list
     ldr          s6, [x1, #0]
     lsl          x5, x2, #2
     ldr          s7, [x1, #2]
+    ldr          s16, [x1, #4]
     dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
+    dup          v16.4s, v16.s[0]
     ushl         v6.4s, v6.4s, v4.4s
     ushl         v7.4s, v7.4s, v4.4s
+    ushl         v16.4s, v16.4s, v4.4s
     and          v6.16b, v6.16b, v0.16b
-    cmgt         v16.4s, v1.4s, v6.4s
+    cmgt         v17.4s, v1.4s, v6.4s
     and          v7.16b, v7.16b, v0.16b
-    cmgt         v17.4s, v1.4s, v7.4s
-    and          v16.16b, v16.16b, v3.16b
-    addv         s16, v16.4s
+    and          v16.16b, v16.16b, v0.16b
+    subs         x4, x4, #1
+    cmgt         v18.4s, v1.4s, v7.4s
+    cmgt         v19.4s, v1.4s, v16.4s
     and          v17.16b, v17.16b, v3.16b
     addv         s17, v17.4s
-    ldr          s18, [x1, #4]
-    umov         w6, v16.s[0]
+    and          v18.16b, v18.16b, v3.16b
+    and          v19.16b, v19.16b, v3.16b
+    addv         s18, v18.4s
+    addv         s19, v19.4s
     sub          v6.4s, v2.4s, v6.4s
-    umov         w7, v17.s[0]
-    add          w2, w2, w6, lsr #8
-    dup          v16.4s, v18.s[0]
-    and          w6, w6, #0xf0
-    ldr          q17, [x3, x6]
-    and          w8, w7, #0xf0
-    add          w6, w2, w7, lsr #8
-    lsl          x7, x2, #2
-    ushl         v16.4s, v16.4s, v4.4s
-    ldr          q18, [x3, x8]
-    lsl          x8, x6, #2
-    and          v16.16b, v16.16b, v0.16b
-    ldr          s19, [x1, #4]
-    cmgt         v20.4s, v1.4s, v16.4s
     sub          v7.4s, v2.4s, v7.4s
-    dup          v19.4s, v19.s[0]
+    sub          v16.4s, v2.4s, v16.4s
+    ldr          s20, [x1, #4]
+    umov         w6, v17.s[0]
+    umov         w7, v18.s[0]
+    umov         w8, v19.s[0]
+    add          w2, w2, w6, lsr #8
+    and          w6, w6, #0xf0
+    dup          v17.4s, v20.s[0]
+    and          w9, w7, #0xf0
+    ldr          q18, [x3, x6]
+    and          w6, w8, #0xf0
+    add          w7, w2, w7, lsr #8
+    lsl          x2, x2, #2
+    ushl         v17.4s, v17.4s, v5.4s
+    add          x1, x1, #8
+    ldr          q19, [x3, x9]
+    add          w8, w7, w8, lsr #8
+    lsl          x7, x7, #2
+    and          v17.16b, v17.16b, v0.16b
+    lsl          x9, x8, #2
+    cmgt         v20.4s, v1.4s, v17.4s
+    ldr          q21, [x3, x6]
     and          v20.16b, v20.16b, v3.16b
     addv         s20, v20.4s
-    ushl         v19.4s, v19.4s, v5.4s
-    sub          v16.4s, v2.4s, v16.4s
-    and          v19.16b, v19.16b, v0.16b
-    cmgt         v21.4s, v1.4s, v19.4s
-    umov         w2, v20.s[0]
-    and          v20.16b, v21.16b, v3.16b
-    addv         s20, v20.4s
-    and          w9, w2, #0xf0
-    ldr          q21, [x3, x9]
-    add          w2, w6, w2, lsr #8
-    add          x1, x1, #8
-    subs         x4, x4, #1
-    umov         w6, v20.s[0]
-    lsl          x9, x2, #2
-    sub          v19.4s, v2.4s, v19.4s
-    tbl          v6.16b, { v6.16b }, v17.16b
-    and          w10, w6, #0xf0
-    ldr          q17, [x3, x10]
-    add          w2, w2, w6, lsr #8
-    tbl          v7.16b, { v7.16b }, v18.16b
-    tbl          v16.16b, { v16.16b }, v21.16b
-    tbl          v17.16b, { v19.16b }, v17.16b
+    sub          v17.4s, v2.4s, v17.4s
+    tbl          v6.16b, { v6.16b }, v18.16b
+    tbl          v7.16b, { v7.16b }, v19.16b
     str          q6, [x0, x5]
-    str          q7, [x0, x7]
-    str          q16, [x0, x8]
-    str          q17, [x0, x9]
+    tbl          v6.16b, { v16.16b }, v21.16b
+    str          q7, [x0, x2]
+    umov         w2, v20.s[0]
+    str          q6, [x0, x7]
+    and          w5, w2, #0xf0
+    add          w2, w8, w2, lsr #8
+    ldr          q6, [x3, x5]
+    tbl          v6.16b, { v17.16b }, v6.16b
+    str          q6, [x0, x9]
     b.ne         L(elements)
 
     mov          x0, x2

@@ -52,100 +52,100 @@ asmloom_sample_uniform:
 
     .p2align 3
 L(elements):
-    // 90 modelled cycles an iteration, lower bound 80.5; scheduler: list
+    // 83 modelled cycles an iteration, lower bound 80.5; scheduler: list
     ldr          q5, [x1, #0]
     lsl          x5, x2, #2
     ldr          q6, [x1, #12]
     tbl          v5.16b, { v5.16b }, v3.16b
+    ldr          q7, [x1, #24]
     and          v5.16b, v5.16b, v0.16b
     tbl          v6.16b, { v6.16b }, v3.16b
-    cmgt         v7.4s, v1.4s, v5.4s
+    ldr          q16, [x1, #36]
+    cmgt         v17.4s, v1.4s, v5.4s
+    ldr          q18, [x1, #48]
     and          v6.16b, v6.16b, v0.16b
-    and          v7.16b, v7.16b, v2.16b
-    cmgt         v16.4s, v1.4s, v6.4s
-    addv         s7, v7.4s
-    ldr          q17, [x1, #24]
-    and          v16.16b, v16.16b, v2.16b
-    addv         s16, v16.4s
-    tbl          v17.16b, { v17.16b }, v3.16b
-    umov         w6, v7.s[0]
-    and          v7.16b, v17.16b, v0.16b
-    cmgt         v17.4s, v1.4s, v7.4s
-    add          w2, w2, w6, lsr #8
-    umov         w7, v16.s[0]
-    and          w6, w6, #0xf0
-    and          v16.16b, v17.16b, v2.16b
-    lsl          x8, x2, #2
-    addv         s16, v16.4s
-    add          w2, w2, w7, lsr #8
-    ldr          q17, [x1, #36]
-    and          w7, w7, #0xf0
-    lsl          x9, x2, #2
-    umov         w10, v16.s[0]
-    ldr          q16, [x3, x6]
-    add          w2, w2, w10, lsr #8
-    and          w6, w10, #0xf0
-    tbl          v17.16b, { v17.16b }, v3.16b
-    ldr          q18, [x3, x7]
-    lsl          x7, x2, #2
-    and          v17.16b, v17.16b, v0.16b
-    cmgt         v19.4s, v1.4s, v17.4s
-    ldr          q20, [x1, #48]
-    and          v19.16b, v19.16b, v2.16b
-    addv         s19, v19.4s
-    tbl          v20.16b, { v20.16b }, v3.16b
-    ldr          q21, [x3, x6]
-    and          v20.16b, v20.16b, v0.16b
-    cmgt         v22.4s, v1.4s, v20.4s
-    umov         w6, v19.s[0]
-    and          v19.16b, v22.16b, v2.16b
-    addv         s19, v19.4s
-    add          w2, w2, w6, lsr #8
-    tbl          v5.16b, { v5.16b }, v16.16b
-    and          w6, w6, #0xf0
-    ldr          q16, [x1, #60]
-    lsl          x10, x2, #2
-    umov         w11, v19.s[0]
-    ldr          q19, [x3, x6]
-    and          w6, w11, #0xf0
-    add          w2, w2, w11, lsr #8
+    tbl          v7.16b, { v7.16b }, v3.16b
+    and          v17.16b, v17.16b, v2.16b
+    cmgt         v19.4s, v1.4s, v6.4s
+    addv         s17, v17.4s
+    and          v7.16b, v7.16b, v0.16b
     tbl          v16.16b, { v16.16b }, v3.16b
-    ldr          q22, [x3, x6]
+    and          v19.16b, v19.16b, v2.16b
+    ldr          q20, [x1, #60]
+    cmgt         v21.4s, v1.4s, v7.4s
+    tbl          v18.16b, { v18.16b }, v3.16b
+    tbl          v20.16b, { v20.16b }, v3.16b
+    addv         s19, v19.4s
     and          v16.16b, v16.16b, v0.16b
-    cmgt         v23.4s, v1.4s, v16.4s
-    lsl          x6, x2, #2
-    tbl          v6.16b, { v6.16b }, v18.16b
-    and          v18.16b, v23.16b, v2.16b
-    ldr          q23, [x1, #68]
-    addv         s18, v18.4s
-    tbl          v7.16b, { v7.16b }, v21.16b
-    tbl          v21.16b, { v23.16b }, v4.16b
-    umov         w11, v18.s[0]
-    and          v18.16b, v21.16b, v0.16b
-    cmgt         v21.4s, v1.4s, v18.4s
-    and          w12, w11, #0xf0
-    ldr          q23, [x3, x12]
-    add          w2, w2, w11, lsr #8
     and          v21.16b, v21.16b, v2.16b
-    lsl          x11, x2, #2
+    cmgt         v22.4s, v1.4s, v16.4s
+    and          v18.16b, v18.16b, v0.16b
+    and          v20.16b, v20.16b, v0.16b
     addv         s21, v21.4s
-    add          x1, x1, #84
-    tbl          v17.16b, { v17.16b }, v19.16b
-    subs         x4, x4, #1
-    tbl          v19.16b, { v20.16b }, v22.16b
-    umov         w12, v21.s[0]
-    tbl          v16.16b, { v16.16b }, v23.16b
-    str          q5, [x0, x5]
-    and          w13, w12, #0xf0
-    ldr          q5, [x3, x13]
+    cmgt         v23.4s, v1.4s, v18.4s
+    cmgt         v24.4s, v1.4s, v20.4s
+    ldr          q25, [x1, #68]
+    and          v22.16b, v22.16b, v2.16b
+    addv         s22, v22.4s
+    tbl          v25.16b, { v25.16b }, v4.16b
+    and          v23.16b, v23.16b, v2.16b
+    and          v25.16b, v25.16b, v0.16b
+    cmgt         v26.4s, v1.4s, v25.4s
+    and          v24.16b, v24.16b, v2.16b
+    and          v26.16b, v26.16b, v2.16b
+    addv         s23, v23.4s
+    addv         s24, v24.4s
+    addv         s26, v26.4s
+    umov         w6, v17.s[0]
+    umov         w7, v19.s[0]
+    umov         w8, v21.s[0]
+    umov         w9, v22.s[0]
+    add          w2, w2, w6, lsr #8
+    umov         w10, v23.s[0]
+    umov         w11, v24.s[0]
+    umov         w12, v26.s[0]
+    add          w13, w2, w7, lsr #8
+    and          w6, w6, #0xf0
+    ldr          q17, [x3, x6]
+    and          w6, w7, #0xf0
+    add          w7, w13, w8, lsr #8
+    and          w8, w8, #0xf0
+    ldr          q19, [x3, x6]
+    and          w6, w9, #0xf0
+    add          w9, w7, w9, lsr #8
+    and          w14, w10, #0xf0
+    ldr          q21, [x3, x8]
+    and          w8, w11, #0xf0
+    and          w15, w12, #0xf0
+    add          w10, w9, w10, lsr #8
+    ldr          q22, [x3, x6]
+    lsl          x6, x2, #2
+    add          w2, w10, w11, lsr #8
+    lsl          x11, x13, #2
+    ldr          q23, [x3, x14]
+    lsl          x7, x7, #2
+    lsl          x9, x9, #2
+    lsl          x10, x10, #2
+    ldr          q24, [x3, x8]
+    lsl          x8, x2, #2
     add          w2, w2, w12, lsr #8
-    str          q6, [x0, x8]
-    tbl          v5.16b, { v18.16b }, v5.16b
-    str          q7, [x0, x9]
-    str          q17, [x0, x7]
-    str          q19, [x0, x10]
-    str          q16, [x0, x6]
+    add          x1, x1, #84
+    ldr          q26, [x3, x15]
+    subs         x4, x4, #1
+    tbl          v5.16b, { v5.16b }, v17.16b
+    tbl          v6.16b, { v6.16b }, v19.16b
+    str          q5, [x0, x5]
+    tbl          v5.16b, { v7.16b }, v21.16b
+    str          q6, [x0, x6]
+    tbl          v6.16b, { v16.16b }, v22.16b
     str          q5, [x0, x11]
+    tbl          v5.16b, { v18.16b }, v23.16b
+    str          q6, [x0, x7]
+    tbl          v6.16b, { v20.16b }, v24.16b
+    str          q5, [x0, x9]
+    tbl          v5.16b, { v25.16b }, v26.16b
+    str          q6, [x0, x10]
+    str          q5, [x0, x8]
     b.ne         L(elements)
 
     mov          x0, x2

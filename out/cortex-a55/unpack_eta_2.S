@@ -42,9 +42,8 @@ asmloom_unpack_eta_2:
     hint         #34  // bti c
     sub          sp, sp, #16
     .cfi_adjust_cfa_offset 16
-    stp          d8, d9, [sp, #0]
+    str          d8, [sp, #0]
     .cfi_rel_offset d8, 0
-    .cfi_rel_offset d9, 8
 
     movi         v2.16b, #0
     ldr          x2, [x1, #0]
@@ -156,20 +155,20 @@ asmloom_unpack_eta_2:
 
     .p2align 3
 L(elements):
-    // 133 modelled cycles an iteration, lower bound 128; scheduler: list
+    // 132 modelled cycles an iteration, lower bound 128; scheduler: list
     and          v1.16b, v1.16b, v2.16b
     ldr          x3, [x1, #8]
     cmgt         v28.4s, v1.4s, v5.4s
-    ldr          x4, [x1, #16]
+    ldr          x4, [x1, #8]
     sub          v1.4s, v3.4s, v1.4s
-    ldr          x5, [x1, #8]
+    ldr          x5, [x1, #16]
     orr          v0.16b, v0.16b, v28.16b
     ldr          x6, [x1, #16]
     ins          v28.d[0], x3
     smax         v1.4s, v1.4s, v4.4s
-    ins          v29.d[0], x5
+    ins          v29.d[0], x4
     str          q1, [x0, #96]
-    ins          v28.d[1], x4
+    ins          v28.d[1], x5
     ins          v29.d[1], x6
     tbl          v1.16b, { v28.16b }, v18.16b
     ldr          x3, [x1, #8]
@@ -177,322 +176,320 @@ L(elements):
     ldr          x4, [x1, #16]
     ushl         v1.4s, v1.4s, v6.4s
     ushl         v28.4s, v28.4s, v7.4s
-    ins          v29.d[0], x3
     and          v1.16b, v1.16b, v2.16b
+    ins          v29.d[0], x3
     cmgt         v30.4s, v1.4s, v5.4s
     and          v28.16b, v28.16b, v2.16b
-    ins          v29.d[1], x4
     cmgt         v31.4s, v28.4s, v5.4s
+    ins          v29.d[1], x4
     orr          v0.16b, v0.16b, v30.16b
     ldr          x3, [x1, #8]
-    tbl          v29.16b, { v29.16b }, v20.16b
-    ldr          x4, [x1, #16]
     orr          v0.16b, v0.16b, v31.16b
-    ushl         v29.4s, v29.4s, v6.4s
+    ldr          x4, [x1, #16]
+    tbl          v29.16b, { v29.16b }, v20.16b
     sub          v1.4s, v3.4s, v1.4s
+    ushl         v29.4s, v29.4s, v6.4s
     ins          v30.d[0], x3
+    sub          v28.4s, v3.4s, v28.4s
     and          v29.16b, v29.16b, v2.16b
     cmgt         v31.4s, v29.4s, v5.4s
-    sub          v28.4s, v3.4s, v28.4s
     ins          v30.d[1], x4
-    orr          v0.16b, v0.16b, v31.16b
-    ldr          x3, [x1, #8]
     sub          v29.4s, v3.4s, v29.4s
+    ldr          x3, [x1, #8]
+    orr          v0.16b, v0.16b, v31.16b
     ldr          x4, [x1, #16]
     tbl          v30.16b, { v30.16b }, v21.16b
     smax         v1.4s, v1.4s, v4.4s
     ushl         v30.4s, v30.4s, v7.4s
     ins          v31.d[0], x3
-    smax         v28.4s, v28.4s, v4.4s
-    and          v30.16b, v30.16b, v2.16b
-    cmgt         v8.4s, v30.4s, v5.4s
-    ins          v31.d[1], x4
-    sub          v30.4s, v3.4s, v30.4s
-    ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v8.16b
-    ldr          x4, [x1, #16]
-    tbl          v31.16b, { v31.16b }, v22.16b
-    smax         v29.4s, v29.4s, v4.4s
-    ushl         v31.4s, v31.4s, v6.4s
-    ins          v8.d[0], x3
-    smax         v30.4s, v30.4s, v4.4s
-    and          v31.16b, v31.16b, v2.16b
-    cmgt         v9.4s, v31.4s, v5.4s
-    ins          v8.d[1], x4
-    sub          v31.4s, v3.4s, v31.4s
-    ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v9.16b
-    ldr          x4, [x1, #16]
-    tbl          v8.16b, { v8.16b }, v23.16b
-    smax         v31.4s, v31.4s, v4.4s
-    ushl         v8.4s, v8.4s, v7.4s
-    ins          v9.d[0], x3
     str          q1, [x0, #112]
-    and          v1.16b, v8.16b, v2.16b
-    cmgt         v8.4s, v1.4s, v5.4s
-    ins          v9.d[1], x4
+    and          v1.16b, v30.16b, v2.16b
+    cmgt         v30.4s, v1.4s, v5.4s
+    ins          v31.d[1], x4
     sub          v1.4s, v3.4s, v1.4s
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v8.16b
+    orr          v0.16b, v0.16b, v30.16b
     ldr          x4, [x1, #16]
-    tbl          v8.16b, { v9.16b }, v24.16b
-    smax         v1.4s, v1.4s, v4.4s
-    ushl         v8.4s, v8.4s, v6.4s
-    ins          v9.d[0], x3
+    tbl          v30.16b, { v31.16b }, v22.16b
+    smax         v28.4s, v28.4s, v4.4s
+    ushl         v30.4s, v30.4s, v6.4s
+    ins          v31.d[0], x3
     str          q28, [x0, #128]
-    and          v28.16b, v8.16b, v2.16b
-    cmgt         v8.4s, v28.4s, v5.4s
-    ins          v9.d[1], x4
+    and          v28.16b, v30.16b, v2.16b
+    cmgt         v30.4s, v28.4s, v5.4s
+    ins          v31.d[1], x4
     sub          v28.4s, v3.4s, v28.4s
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v8.16b
-    ldr          x4, [x1, #16]
-    tbl          v8.16b, { v9.16b }, v25.16b
-    smax         v28.4s, v28.4s, v4.4s
-    ushl         v8.4s, v8.4s, v7.4s
-    ins          v9.d[0], x3
-    str          q29, [x0, #144]
-    and          v29.16b, v8.16b, v2.16b
-    cmgt         v8.4s, v29.4s, v5.4s
-    ins          v9.d[1], x4
-    sub          v29.4s, v3.4s, v29.4s
-    ldr          x3, [x1, #24]
-    orr          v0.16b, v0.16b, v8.16b
-    ldr          x4, [x1, #32]
-    tbl          v8.16b, { v9.16b }, v26.16b
-    smax         v29.4s, v29.4s, v4.4s
-    ushl         v8.4s, v8.4s, v6.4s
-    ins          v9.d[0], x3
-    str          q30, [x0, #160]
-    and          v30.16b, v8.16b, v2.16b
-    sub          v8.4s, v3.4s, v30.4s
-    ins          v9.d[1], x4
-    cmgt         v30.4s, v30.4s, v5.4s
-    ldr          x3, [x1, #25]
-    str          q31, [x0, #176]
-    ldr          x4, [x1, #33]
-    tbl          v31.16b, { v9.16b }, v16.16b
     orr          v0.16b, v0.16b, v30.16b
-    ushl         v31.4s, v31.4s, v7.4s
-    ins          v30.d[0], x3
-    smax         v8.4s, v8.4s, v4.4s
-    and          v31.16b, v31.16b, v2.16b
-    sub          v9.4s, v3.4s, v31.4s
-    ins          v30.d[1], x4
-    cmgt         v31.4s, v31.4s, v5.4s
-    ldr          x3, [x1, #27]
-    str          q1, [x0, #192]
-    ldr          x4, [x1, #35]
-    tbl          v1.16b, { v30.16b }, v17.16b
-    smax         v30.4s, v9.4s, v4.4s
-    ushl         v1.4s, v1.4s, v6.4s
-    ins          v9.d[0], x3
-    orr          v0.16b, v0.16b, v31.16b
-    and          v1.16b, v1.16b, v2.16b
-    sub          v31.4s, v3.4s, v1.4s
-    ins          v9.d[1], x4
-    cmgt         v1.4s, v1.4s, v5.4s
-    ldr          x3, [x1, #28]
-    str          q28, [x0, #208]
-    ldr          x4, [x1, #36]
-    tbl          v28.16b, { v9.16b }, v16.16b
-    smax         v31.4s, v31.4s, v4.4s
-    ushl         v28.4s, v28.4s, v7.4s
-    ins          v9.d[0], x3
-    orr          v1.16b, v0.16b, v1.16b
-    and          v0.16b, v28.16b, v2.16b
-    sub          v28.4s, v3.4s, v0.4s
-    ins          v9.d[1], x4
-    cmgt         v0.4s, v0.4s, v5.4s
-    ldr          x3, [x1, #30]
-    str          q29, [x0, #224]
-    ldr          x4, [x1, #38]
-    tbl          v29.16b, { v9.16b }, v17.16b
-    smax         v28.4s, v28.4s, v4.4s
-    ushl         v29.4s, v29.4s, v6.4s
-    ins          v9.d[0], x3
-    str          q8, [x0, #240]
-    and          v29.16b, v29.16b, v2.16b
-    sub          v8.4s, v3.4s, v29.4s
-    ins          v9.d[1], x4
-    cmgt         v29.4s, v29.4s, v5.4s
-    ldr          x3, [x1, #31]
-    str          q30, [x0, #256]
-    ldr          x4, [x1, #39]
-    tbl          v30.16b, { v9.16b }, v16.16b
-    smax         v8.4s, v8.4s, v4.4s
+    ldr          x4, [x1, #16]
+    tbl          v30.16b, { v31.16b }, v23.16b
+    smax         v29.4s, v29.4s, v4.4s
     ushl         v30.4s, v30.4s, v7.4s
-    ins          v9.d[0], x3
-    str          q31, [x0, #272]
+    ins          v31.d[0], x3
+    str          q29, [x0, #144]
+    and          v29.16b, v30.16b, v2.16b
+    cmgt         v30.4s, v29.4s, v5.4s
+    ins          v31.d[1], x4
+    sub          v29.4s, v3.4s, v29.4s
+    ldr          x3, [x1, #8]
+    orr          v0.16b, v0.16b, v30.16b
+    ldr          x4, [x1, #16]
+    tbl          v30.16b, { v31.16b }, v24.16b
+    smax         v1.4s, v1.4s, v4.4s
+    ushl         v30.4s, v30.4s, v6.4s
+    ins          v31.d[0], x3
+    str          q1, [x0, #160]
+    and          v1.16b, v30.16b, v2.16b
+    cmgt         v30.4s, v1.4s, v5.4s
+    ins          v31.d[1], x4
+    sub          v1.4s, v3.4s, v1.4s
+    ldr          x3, [x1, #8]
+    orr          v0.16b, v0.16b, v30.16b
+    ldr          x4, [x1, #16]
+    tbl          v30.16b, { v31.16b }, v25.16b
+    smax         v28.4s, v28.4s, v4.4s
+    ushl         v30.4s, v30.4s, v7.4s
+    ins          v31.d[0], x3
+    str          q28, [x0, #176]
+    and          v28.16b, v30.16b, v2.16b
+    cmgt         v30.4s, v28.4s, v5.4s
+    ins          v31.d[1], x4
+    sub          v28.4s, v3.4s, v28.4s
+    ldr          x3, [x1, #24]
+    orr          v0.16b, v0.16b, v30.16b
+    ldr          x4, [x1, #32]
+    tbl          v30.16b, { v31.16b }, v26.16b
+    smax         v29.4s, v29.4s, v4.4s
+    ushl         v30.4s, v30.4s, v6.4s
+    ins          v31.d[0], x3
+    str          q29, [x0, #192]
+    and          v29.16b, v30.16b, v2.16b
+    sub          v30.4s, v3.4s, v29.4s
+    ins          v31.d[1], x4
+    cmgt         v29.4s, v29.4s, v5.4s
+    ldr          x3, [x1, #25]
+    smax         v1.4s, v1.4s, v4.4s
+    ldr          x4, [x1, #33]
+    tbl          v31.16b, { v31.16b }, v16.16b
+    str          q1, [x0, #208]
+    ushl         v1.4s, v31.4s, v7.4s
+    ins          v31.d[0], x3
+    orr          v0.16b, v0.16b, v29.16b
+    and          v1.16b, v1.16b, v2.16b
+    sub          v29.4s, v3.4s, v1.4s
+    ins          v31.d[1], x4
+    cmgt         v1.4s, v1.4s, v5.4s
+    ldr          x3, [x1, #27]
+    smax         v28.4s, v28.4s, v4.4s
+    ldr          x4, [x1, #35]
+    tbl          v31.16b, { v31.16b }, v17.16b
+    str          q28, [x0, #224]
+    ushl         v28.4s, v31.4s, v6.4s
+    ins          v31.d[0], x3
+    smax         v30.4s, v30.4s, v4.4s
+    and          v28.16b, v28.16b, v2.16b
+    str          q30, [x0, #240]
+    ins          v31.d[1], x4
+    sub          v30.4s, v3.4s, v28.4s
+    ldr          x3, [x1, #28]
+    cmgt         v28.4s, v28.4s, v5.4s
+    ldr          x4, [x1, #36]
+    tbl          v31.16b, { v31.16b }, v16.16b
+    smax         v29.4s, v29.4s, v4.4s
+    ushl         v31.4s, v31.4s, v7.4s
+    ins          v8.d[0], x3
+    str          q29, [x0, #256]
+    and          v29.16b, v31.16b, v2.16b
+    sub          v31.4s, v3.4s, v29.4s
+    ins          v8.d[1], x4
+    orr          v1.16b, v0.16b, v1.16b
+    ldr          x3, [x1, #30]
+    smax         v0.4s, v30.4s, v4.4s
+    ldr          x4, [x1, #38]
+    tbl          v30.16b, { v8.16b }, v17.16b
+    str          q0, [x0, #272]
+    ushl         v0.4s, v30.4s, v6.4s
+    ins          v30.d[0], x3
+    smax         v31.4s, v31.4s, v4.4s
+    and          v0.16b, v0.16b, v2.16b
+    str          q31, [x0, #288]
+    ins          v30.d[1], x4
+    sub          v31.4s, v3.4s, v0.4s
+    ldr          x3, [x1, #31]
+    cmgt         v29.4s, v29.4s, v5.4s
+    ldr          x4, [x1, #39]
+    tbl          v30.16b, { v30.16b }, v16.16b
+    smax         v31.4s, v31.4s, v4.4s
+    ushl         v30.4s, v30.4s, v7.4s
+    ins          v8.d[0], x3
+    str          q31, [x0, #304]
     and          v30.16b, v30.16b, v2.16b
     sub          v31.4s, v3.4s, v30.4s
-    ins          v9.d[1], x4
-    orr          v1.16b, v1.16b, v0.16b
+    ins          v8.d[1], x4
+    orr          v1.16b, v1.16b, v28.16b
     ldr          x3, [x1, #32]
-    str          q28, [x0, #288]
-    ldr          x4, [x1, #40]
-    tbl          v0.16b, { v9.16b }, v17.16b
-    smax         v28.4s, v31.4s, v4.4s
-    ushl         v0.4s, v0.4s, v6.4s
-    ins          v31.d[0], x3
-    str          q8, [x0, #304]
-    add          x1, x1, #24
-    and          v0.16b, v0.16b, v2.16b
-    subs         x2, x2, #1
-    sub          v8.4s, v3.4s, v0.4s
-    ins          v31.d[1], x4
-    cmgt         v30.4s, v30.4s, v5.4s
-    str          q28, [x0, #320]
-    smax         v28.4s, v8.4s, v4.4s
-    tbl          v31.16b, { v31.16b }, v27.16b
-    str          q28, [x0, #336]
-    add          x0, x0, #256
-    orr          v1.16b, v1.16b, v29.16b
     cmgt         v0.4s, v0.4s, v5.4s
-    orr          v28.16b, v1.16b, v30.16b
+    ldr          x4, [x1, #40]
+    tbl          v28.16b, { v8.16b }, v17.16b
+    smax         v31.4s, v31.4s, v4.4s
+    ushl         v28.4s, v28.4s, v6.4s
+    ins          v8.d[0], x3
+    str          q31, [x0, #320]
+    add          x1, x1, #24
+    and          v28.16b, v28.16b, v2.16b
+    subs         x2, x2, #1
+    sub          v31.4s, v3.4s, v28.4s
+    ins          v8.d[1], x4
+    orr          v1.16b, v1.16b, v29.16b
+    cmgt         v29.4s, v30.4s, v5.4s
+    smax         v30.4s, v31.4s, v4.4s
+    tbl          v31.16b, { v8.16b }, v27.16b
+    str          q30, [x0, #336]
+    add          x0, x0, #256
+    orr          v1.16b, v1.16b, v0.16b
+    cmgt         v0.4s, v28.4s, v5.4s
+    orr          v28.16b, v1.16b, v29.16b
     ushl         v1.4s, v31.4s, v7.4s
     orr          v0.16b, v28.16b, v0.16b
     b.ne         L(elements)
 
+    ldr          q2, L(constants_table) + 112
+    ldr          q3, L(constants_table) + 144
+    ldr          q4, L(constants_table) + 0
+    ldr          q5, L(constants_table) + 64
+    ldr          q6, L(constants_table) + 48
+    and          v1.16b, v1.16b, v4.16b
     ldr          x2, [x1, #8]
+    ldr          q7, L(constants_table) + 16
+    cmgt         v16.4s, v1.4s, v6.4s
     ldr          x3, [x1, #16]
-    ldr          q2, L(constants_table) + 144
-    ldr          q4, L(constants_table) + 112
-    ins          v3.d[0], x2
-    ldr          q5, L(constants_table) + 0
-    ins          v3.d[1], x3
-    ldr          q6, L(constants_table) + 64
-    ldr          q7, L(constants_table) + 48
-    tbl          v2.16b, { v3.16b }, v2.16b
+    ldr          q17, L(constants_table) + 32
+    ins          v18.d[0], x2
+    orr          v0.16b, v0.16b, v16.16b
     ldr          x2, [x1, #8]
-    and          v1.16b, v1.16b, v5.16b
+    ldr          q16, L(constants_table) + 160
+    ins          v18.d[1], x3
+    sub          v1.4s, v7.4s, v1.4s
     ldr          x3, [x1, #16]
-    ushl         v2.4s, v2.4s, v4.4s
-    ldr          q3, L(constants_table) + 160
-    ins          v16.d[0], x2
-    cmgt         v17.4s, v1.4s, v7.4s
-    and          v2.16b, v2.16b, v5.16b
-    cmgt         v18.4s, v2.4s, v7.4s
-    ins          v16.d[1], x3
-    orr          v0.16b, v0.16b, v17.16b
-    orr          v0.16b, v0.16b, v18.16b
-    tbl          v3.16b, { v16.16b }, v3.16b
+    tbl          v3.16b, { v18.16b }, v3.16b
+    ins          v18.d[0], x2
+    ushl         v3.4s, v3.4s, v2.4s
+    smax         v1.4s, v1.4s, v17.4s
+    ins          v18.d[1], x3
+    and          v3.16b, v3.16b, v4.16b
     ldr          x2, [x1, #8]
-    ldr          q16, L(constants_table) + 16
-    ushl         v3.4s, v3.4s, v6.4s
+    str          q1, [x0, #96]
     ldr          x3, [x1, #16]
-    ldr          q18, L(constants_table) + 176
-    ins          v17.d[0], x2
-    and          v3.16b, v3.16b, v5.16b
-    cmgt         v19.4s, v3.4s, v7.4s
-    ins          v17.d[1], x3
-    ldr          q20, L(constants_table) + 32
-    tbl          v17.16b, { v17.16b }, v18.16b
+    ldr          q1, L(constants_table) + 176
+    tbl          v16.16b, { v18.16b }, v16.16b
+    ins          v18.d[0], x2
+    cmgt         v19.4s, v3.4s, v6.4s
+    ushl         v16.4s, v16.4s, v5.4s
     orr          v0.16b, v0.16b, v19.16b
-    ushl         v17.4s, v17.4s, v4.4s
+    ins          v18.d[1], x3
+    and          v16.16b, v16.16b, v4.16b
+    cmgt         v19.4s, v16.4s, v6.4s
     ldr          x2, [x1, #8]
-    sub          v1.4s, v16.4s, v1.4s
+    tbl          v1.16b, { v18.16b }, v1.16b
     ldr          x3, [x1, #16]
-    and          v17.16b, v17.16b, v5.16b
+    orr          v0.16b, v0.16b, v19.16b
     ldr          q18, L(constants_table) + 192
     ins          v19.d[0], x2
-    cmgt         v21.4s, v17.4s, v7.4s
-    sub          v2.4s, v16.4s, v2.4s
-    orr          v0.16b, v0.16b, v21.16b
+    ushl         v1.4s, v1.4s, v2.4s
+    sub          v3.4s, v7.4s, v3.4s
+    and          v1.16b, v1.16b, v4.16b
     ins          v19.d[1], x3
-    sub          v3.4s, v16.4s, v3.4s
-    sub          v17.4s, v16.4s, v17.4s
+    cmgt         v20.4s, v1.4s, v6.4s
+    sub          v16.4s, v7.4s, v16.4s
     tbl          v18.16b, { v19.16b }, v18.16b
     ldr          x2, [x1, #8]
-    smax         v1.4s, v1.4s, v20.4s
+    orr          v0.16b, v0.16b, v20.16b
     ldr          x3, [x1, #16]
-    ushl         v18.4s, v18.4s, v6.4s
+    ushl         v18.4s, v18.4s, v5.4s
     ldr          q19, L(constants_table) + 208
-    ins          v21.d[0], x2
-    and          v18.16b, v18.16b, v5.16b
-    cmgt         v22.4s, v18.4s, v7.4s
-    sub          v18.4s, v16.4s, v18.4s
-    ins          v21.d[1], x3
-    orr          v0.16b, v0.16b, v22.16b
-    smax         v2.4s, v2.4s, v20.4s
-    tbl          v19.16b, { v21.16b }, v19.16b
+    ins          v20.d[0], x2
+    and          v18.16b, v18.16b, v4.16b
+    cmgt         v21.4s, v18.4s, v6.4s
+    sub          v1.4s, v7.4s, v1.4s
+    ins          v20.d[1], x3
+    orr          v0.16b, v0.16b, v21.16b
+    sub          v18.4s, v7.4s, v18.4s
+    tbl          v19.16b, { v20.16b }, v19.16b
     ldr          x2, [x1, #8]
-    smax         v3.4s, v3.4s, v20.4s
+    smax         v3.4s, v3.4s, v17.4s
     ldr          x3, [x1, #16]
-    ushl         v19.4s, v19.4s, v4.4s
-    ldr          q21, L(constants_table) + 224
-    ins          v22.d[0], x2
-    and          v19.16b, v19.16b, v5.16b
-    cmgt         v23.4s, v19.4s, v7.4s
-    sub          v19.4s, v16.4s, v19.4s
-    ins          v22.d[1], x3
-    orr          v0.16b, v0.16b, v23.16b
-    smax         v17.4s, v17.4s, v20.4s
-    tbl          v21.16b, { v22.16b }, v21.16b
+    ushl         v19.4s, v19.4s, v2.4s
+    str          q3, [x0, #112]
+    ldr          q3, L(constants_table) + 224
+    ins          v20.d[0], x2
+    and          v19.16b, v19.16b, v4.16b
+    cmgt         v21.4s, v19.4s, v6.4s
+    ins          v20.d[1], x3
+    sub          v19.4s, v7.4s, v19.4s
+    orr          v0.16b, v0.16b, v21.16b
+    tbl          v3.16b, { v20.16b }, v3.16b
     ldr          x2, [x1, #8]
-    smax         v18.4s, v18.4s, v20.4s
+    smax         v16.4s, v16.4s, v17.4s
     ldr          x3, [x1, #16]
-    ushl         v21.4s, v21.4s, v6.4s
-    ldr          q22, L(constants_table) + 240
-    ins          v23.d[0], x2
-    and          v21.16b, v21.16b, v5.16b
-    cmgt         v24.4s, v21.4s, v7.4s
-    sub          v21.4s, v16.4s, v21.4s
-    ins          v23.d[1], x3
-    orr          v0.16b, v0.16b, v24.16b
-    smax         v19.4s, v19.4s, v20.4s
-    tbl          v22.16b, { v23.16b }, v22.16b
+    ushl         v3.4s, v3.4s, v5.4s
+    str          q16, [x0, #128]
+    ldr          q16, L(constants_table) + 240
+    ins          v20.d[0], x2
+    and          v3.16b, v3.16b, v4.16b
+    cmgt         v21.4s, v3.4s, v6.4s
+    ins          v20.d[1], x3
+    sub          v3.4s, v7.4s, v3.4s
+    orr          v0.16b, v0.16b, v21.16b
+    tbl          v16.16b, { v20.16b }, v16.16b
     ldr          x2, [x1, #8]
-    smax         v21.4s, v21.4s, v20.4s
+    smax         v1.4s, v1.4s, v17.4s
     ldr          x3, [x1, #16]
-    ushl         v22.4s, v22.4s, v4.4s
-    ldr          q23, L(constants_table) + 256
-    ins          v24.d[0], x2
-    and          v22.16b, v22.16b, v5.16b
-    cmgt         v25.4s, v22.4s, v7.4s
-    sub          v22.4s, v16.4s, v22.4s
-    ins          v24.d[1], x3
-    orr          v0.16b, v0.16b, v25.16b
-    str          q1, [x0, #96]
-    tbl          v1.16b, { v24.16b }, v23.16b
+    ushl         v16.4s, v16.4s, v2.4s
+    str          q1, [x0, #144]
+    ldr          q1, L(constants_table) + 256
+    ins          v20.d[0], x2
+    and          v16.16b, v16.16b, v4.16b
+    cmgt         v21.4s, v16.4s, v6.4s
+    ins          v20.d[1], x3
+    sub          v16.4s, v7.4s, v16.4s
+    orr          v0.16b, v0.16b, v21.16b
+    tbl          v1.16b, { v20.16b }, v1.16b
     ldr          x2, [x1, #8]
-    smax         v22.4s, v22.4s, v20.4s
+    smax         v18.4s, v18.4s, v17.4s
     ldr          x1, [x1, #16]
-    ushl         v1.4s, v1.4s, v6.4s
-    ldr          q6, L(constants_table) + 272
-    ins          v23.d[0], x2
-    and          v1.16b, v1.16b, v5.16b
-    sub          v24.4s, v16.4s, v1.4s
-    cmgt         v1.4s, v1.4s, v7.4s
-    ins          v23.d[1], x1
-    str          q2, [x0, #112]
-    orr          v0.16b, v0.16b, v1.16b
-    tbl          v1.16b, { v23.16b }, v6.16b
-    smax         v2.4s, v24.4s, v20.4s
-    ushl         v1.4s, v1.4s, v4.4s
-    str          q3, [x0, #128]
-    and          v1.16b, v1.16b, v5.16b
-    sub          v3.4s, v16.4s, v1.4s
-    cmgt         v1.4s, v1.4s, v7.4s
-    str          q17, [x0, #144]
-    smax         v3.4s, v3.4s, v20.4s
-    orr          v0.16b, v0.16b, v1.16b
-    umov         x3, v0.d[0]
-    umov         x1, v0.d[1]
+    ushl         v1.4s, v1.4s, v5.4s
     str          q18, [x0, #160]
-    orr          x1, x3, x1
+    ldr          q5, L(constants_table) + 272
+    ins          v18.d[0], x2
+    and          v1.16b, v1.16b, v4.16b
+    sub          v20.4s, v7.4s, v1.4s
+    ins          v18.d[1], x1
+    cmgt         v1.4s, v1.4s, v6.4s
+    smax         v19.4s, v19.4s, v17.4s
+    tbl          v5.16b, { v18.16b }, v5.16b
     str          q19, [x0, #176]
-    cmp          x1, #0
-    cset         w3, ne
-    str          q21, [x0, #192]
-    str          q22, [x0, #208]
-    str          q2, [x0, #224]
-    str          q3, [x0, #240]
-    mov          x0, x3
+    ushl         v2.4s, v5.4s, v2.4s
+    orr          v0.16b, v0.16b, v1.16b
+    and          v1.16b, v2.16b, v4.16b
+    sub          v2.4s, v7.4s, v1.4s
+    cmgt         v1.4s, v1.4s, v6.4s
+    smax         v3.4s, v3.4s, v17.4s
+    smax         v4.4s, v16.4s, v17.4s
+    str          q3, [x0, #192]
+    smax         v3.4s, v20.4s, v17.4s
+    str          q4, [x0, #208]
+    smax         v2.4s, v2.4s, v17.4s
+    str          q3, [x0, #224]
+    orr          v0.16b, v0.16b, v1.16b
+    str          q2, [x0, #240]
+    umov         x0, v0.d[0]
+    umov         x1, v0.d[1]
+    orr          x0, x0, x1
+    cmp          x0, #0
+    cset         w0, ne
 
-    ldp          d8, d9, [sp, #0]
+    ldr          d8, [sp, #0]
     .cfi_restore d8
-    .cfi_restore d9
     add          sp, sp, #16
     .cfi_adjust_cfa_offset -16
     ret
