@@ -78,6 +78,7 @@ class MultiplicationForm(Table):
 
 class Multiplication(MultiplicationForm):
     description: str = ""
+    packed: bool = False  # it has macros for two 16-bit elements in a word
     isa: dict[str, MultiplicationForm] = {}  # where an instruction set rounds differently
 
 

@@ -62,6 +62,9 @@ def elements_of(kernel: Modular, ring: Ring, request: Request) -> Elements:
         request.refuse(
             "packed", f"the last layer would split each pair; give the ring {ring.depth - 1} layers"
         )
+    multiplications = request.target.settings.multiplications
+    if kernel.packed and not request.choose("mulmod", kernel.mulmod, multiplications).packed:
+        request.refuse("mulmod", 'it has no packed form; choose "plantard"')
     return Elements(kernel.element_bits, kernel.packed)
 
 

@@ -153,7 +153,7 @@ class _Planner:
         for (row, column), a in cells.items():
             if row & distance:
                 continue
-            # Coefficient `column` of y^exponent * b is its coefficient `lower`, negated if it wraps.
+            # Coefficient `column` of the twiddle times b is b's `lower`, negated if it wraps.
             wraps, lower = divmod(
                 column - self._exponent(layer, row // distance // 2), self._length
             )
