@@ -157,6 +157,10 @@ def bench(
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)
     if loaded.machine and not modelled:
         host.require_host(loaded.machine)
+    cores = [member.machine for member in generation.members(loaded) if member.machine]
+    if loaded.settings.variants and not host.is_native(cores[0].isa):
+        names = " or ".join(loaded.settings.variants)
+        raise InputError(f"this machine cannot run {loaded.name} code; bench {names}")
     parts = _kept(loaded, on_progress)
     library, _ = _built(loaded, parts, Options(), on_progress)
     on_progress("timing")
