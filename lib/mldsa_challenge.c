@@ -8,7 +8,7 @@
 /* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
 void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
                             const uint8_t *c_tilde) {
-    uint8_t block[SHAKE256_RATE], term_at[N], *places = c->places;
+    uint8_t block[SHAKE256_RATE], term_at[N], drawn[MAX_TAU], *places = c->places;
     size_t next = SIGN_BYTES, term = 0;
     sponge hash;
 
@@ -30,14 +30,15 @@ void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
             DECLASSIFY(challenge_places, block, sizeof block);
             next = 0;
         }
-        places[term] = block[next];
+        drawn[term] = block[next];
         term += block[next] <= top + term;
     }
 
     memset(term_at, MAX_TAU, sizeof term_at);
     for (term = 0; term < s->tau; term++) {
-        const uint8_t place = places[term], top = (uint8_t)(N - s->tau + term);
+        const uint8_t place = drawn[term], top = (uint8_t)(N - s->tau + term);
         const uint8_t displaced = term_at[place];
+        places[term] = place;
         places[displaced] = top;
         term_at[top] = displaced;
         term_at[place] = (uint8_t)term;
