@@ -42,22 +42,23 @@ class Operations:
         entry = f"-Wl,--entry={self._symbols['verify']}"
         command = [*tools.compiler, *tools.flags, *options, entry, *roots]
         run([*command, "-o", path.name, f"{NAME}.a"], folder=built)
-        self.program = Program(path, machine_of(target).isa.architecture)
+        machine = machine_of(target)
+        self.program = Program(path, machine.isa.architecture, machine.core.stalls is not None)
         self._pk, self._sk, self._sig = (self.program.buffer(bytes(KEY_BYTES)) for _ in range(3))
         self._sig_bytes, self._message = SETS[name][0], (0, 0)
 
-    def keygen(self, number: int, alignment: bool = False) -> Trace:
-        return self._call("keygen", alignment, self._pk, self._sk, self._noise(f"key {number}", 32))
+    def keygen(self, number: int) -> Trace:
+        return self._call("keygen", self._pk, self._sk, self._noise(f"key {number}", 32))
 
-    def sign(self, number: int, alignment: bool = False) -> Trace:
+    def sign(self, number: int) -> Trace:
         self._message = self._noise(f"message {number}", MESSAGE_BYTES), MESSAGE_BYTES
         rnd = self._noise(f"rnd {number}", 32)
-        return self._call("sign", alignment, self._sig, *self._message, 0, 0, rnd, self._sk)
+        return self._call("sign", self._sig, *self._message, 0, 0, rnd, self._sk)
 
-    def verify(self, alignment: bool = False) -> Trace:
+    def verify(self) -> Trace:
         """Checks the last signature."""
         signature = self._sig, self._sig_bytes
-        return self._call("verify", alignment, *signature, *self._message, 0, 0, self._pk)
+        return self._call("verify", *signature, *self._message, 0, 0, self._pk)
 
     def attempts(self, signing: Trace) -> int:
         start = self.program.functions[ONCE_AN_ATTEMPT].address
@@ -66,8 +67,8 @@ class Operations:
     def _noise(self, label: str, size: int) -> int:
         return self.program.buffer(shake_256(label.encode()).digest(size))
 
-    def _call(self, operation: str, alignment: bool, *arguments: int) -> Trace:
-        trace = self.program.call(self._symbols[operation], *arguments, alignment=alignment)
+    def _call(self, operation: str, *arguments: int) -> Trace:
+        trace = self.program.call(self._symbols[operation], *arguments)
         assert trace.result == 0, f"{operation} failed in the emulator"
         return trace
 
@@ -78,22 +79,22 @@ def model_operations(built: Path, target: Target, sets: Sequence[str] = (*SETS,)
 
 def _estimates(built: Path, target: Target, name: str) -> Iterator[Estimate]:
     machine, operations = machine_of(target), Operations(built, target, name)
-    pricer, watch = Pricer(operations.program, machine), machine.core.stalls is not None
+    pricer = Pricer(operations.program, machine)
 
     def estimate(operation: str, cycles: Counter[str], traces: Sequence[Trace]) -> Estimate:
         stack, code = max(trace.stack_bytes for trace in traces), operations.program.code_bytes
         profile = {f.removeprefix("asmloom_"): spent for f, spent in cycles.most_common() if spent}
         return Estimate(name, operation, cycles.total(), stack, code, profile)
 
-    trace = operations.keygen(0, watch)
-    yield estimate("keygen", pricer.by_function(trace, trace), [trace])
+    trace = operations.keygen(0)
+    yield estimate("keygen", pricer.by_function(trace), [trace])
 
     # Attempts vary too much for a mean of a few signatures, so fit a line and read it off.
-    traces = [operations.sign(0, watch)]
+    traces = [operations.sign(0)]
     while len(traces) < SIGNATURES or len({*map(operations.attempts, traces)}) == 1:
         traces.append(operations.sign(len(traces)))
     attempts = [operations.attempts(trace) for trace in traces]
-    prices = [pricer.by_function(trace, traces[0]) for trace in traces]
+    prices = [pricer.by_function(trace) for trace in traces]
     expected: Counter[str] = Counter()
     for function in {function for price in prices for function in price}:
         spent = [price[function] for price in prices]
@@ -101,5 +102,5 @@ def _estimates(built: Path, target: Target, name: str) -> Iterator[Estimate]:
         expected[function] = round(fmean(spent) + slope * (SETS[name][1] - fmean(attempts)))
     yield estimate("sign", expected, traces)
 
-    trace = operations.verify(watch)
-    yield estimate("verify", pricer.by_function(trace, trace), [trace])
+    trace = operations.verify()
+    yield estimate("verify", pricer.by_function(trace), [trace])

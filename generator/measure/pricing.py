@@ -44,15 +44,13 @@ class Pricer:
         }
         self._decoded, self._edge = cache(self._decode), cache(self._price_edge)
 
-    def by_function(self, trace: Trace, watched: Trace | None = None) -> Counter[str]:
-        """Each block's accesses are taken to be as often unaligned as they were in `watched`."""
+    def by_function(self, trace: Trace) -> Counter[str]:
         cycles: Counter[str] = Counter()
         for (before, block), count in trace.edges.items():
             cycles[self._program.function_at(block.address)] += count * self._edge(before, block)
-        if (stalls := self._machine.core.stalls) and watched:
-            runs, watched_runs = trace.runs(), watched.runs()
-            for block, transfers in watched.unaligned.items():
-                added = stalls.unaligned_transfer * transfers * runs[block] // watched_runs[block]
+        if stalls := self._machine.core.stalls:
+            for block, runs in trace.runs().items():
+                added = round(stalls.unaligned_transfer * self._program.unaligned(block) * runs)
                 cycles[self._program.function_at(block.address)] += added
         return cycles
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ from ..errors import InputError
 _PAGE = 1 << 16
 _STACK_TOP, _STACK_BYTES = 0x3010_0000, 1 << 19
 _RETURN, _BUFFERS, _BUFFER_BYTES = _STACK_TOP + _PAGE, _STACK_TOP + 2 * _PAGE, 1 << 20
+_PREDICATE_BITS = 0x0600_FC00
+_ACCESSES = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
+_WATCHED_RUNS = 32
 _PAINT = b"\xc5"
 
 
@@ -64,8 +68,6 @@ PROCESSORS = {
 @dataclass
 class Trace:
     edges: Counter[tuple[Block | None, Block]] = field(default_factory=Counter)
-    # By block, the bus transfers that unaligned accesses added; counted only on request.
-    unaligned: Counter[Block] = field(default_factory=Counter)
     stack_bytes: int = 0
     result: int = 0
 
@@ -79,7 +81,8 @@ class Trace:
 class Program:
     """A static executable whose functions need no start-up code."""
 
-    def __init__(self, path: Path, architecture: str) -> None:
+    def __init__(self, path: Path, architecture: str, alignment: bool = False) -> None:
+        """With `alignment`, the first runs of each block are watched for unaligned accesses."""
         self._processor = processor = PROCESSORS[architecture]
         self.core = Uc(*processor.emulator[:2])
         self.core.ctl_set_cpu_model(processor.emulator[2])
@@ -111,6 +114,20 @@ class Program:
             self.core.mem_write(address, data)
         self.core.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + 2 * _PAGE + _BUFFER_BYTES)
         self._free = _BUFFERS
+
+        self._trace, self._alignment, self._predicated = (
+            Trace(),
+            alignment,
+            cache(self._has_predicate),
+        )
+        self._block: Block | None = None
+        self._watcher: int | None = None
+        self._watched: Counter[Block] = Counter()
+        self._transfers: Counter[Block] = Counter()
+        self.core.hook_add(unicorn_const.UC_HOOK_BLOCK, self._enter)
+        if alignment:
+            # Code that is translated while there is no such hook would never call one.
+            self.core.hook_add(_ACCESSES, self._access, begin=_RETURN, end=_RETURN)
         # Start-up code would choose the C library's memcpy; with no features known, the plain one.
         for slot, chooser in indirect:
             chosen = self._run(chooser, (0,), "the C library")
@@ -129,44 +146,47 @@ class Program:
         """As Capstone gives them."""
         yield from self._decoder.disasm(bytes(self.core.mem_read(*block)), block.address)
 
-    def call(self, function: str, *arguments: int, alignment: bool = False) -> Trace:
-        """Watching `alignment` makes a run several times slower."""
-        core, trace, current = self.core, Trace(), None
-
-        def enter(_core: Uc, address: int, size: int, _data: None) -> None:
-            nonlocal current
-            previous, current = current, Block(address, size)
-            trace.edges[previous, current] += 1
-
-        def access(_core: Uc, _kind: int, address: int, size: int, *_rest: object) -> None:
-            if address % size and size <= 4 and current:
-                # An odd word goes as a byte, a halfword and a byte.
-                trace.unaligned[current] += 2 if size == 4 and address % 2 else 1
-
-        hooks = [core.hook_add(unicorn_const.UC_HOOK_BLOCK, enter)]
-        if alignment:
-            both = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
-            hooks.append(core.hook_add(both, access))
-        try:
-            trace.result = self._run(self.functions[function].address, arguments, function) % 2**32
-        finally:
-            for hook in hooks:
-                core.hook_del(hook)
-        stack = core.mem_read(_STACK_TOP - _STACK_BYTES, _STACK_BYTES)
-        trace.stack_bytes = len(stack.lstrip(_PAINT))
-        return trace
-
-    def _run(self, address: int, arguments: tuple[int, ...], name: str) -> int:
+    def call(self, function: str, *arguments: int) -> Trace:
+        core, self._trace, self._block = self.core, Trace(), None
         self._prepare(arguments)
         try:
-            self.core.emu_start(address | self._processor.mode_bit, _RETURN)
+            core.emu_start(self.functions[function].address | self._processor.mode_bit, _RETURN)
         except UcError as error:
-            raise InputError(f"{name} crashed in the emulator: {error}") from None
-        return int(self.core.reg_read(self._processor.arguments[0]))
+            raise InputError(f"{function} crashed in the emulator: {error}") from None
+        stack = core.mem_read(_STACK_TOP - _STACK_BYTES, _STACK_BYTES)
+        self._trace.stack_bytes = len(stack.lstrip(_PAINT))
+        self._trace.result = core.reg_read(self._processor.arguments[0]) % 2**32
+        return self._trace
+
+    def unaligned(self, block: Block) -> float:
+        """The bus transfers that unaligned accesses add to a run of the block, on average."""
+        return self._transfers[block] / (self._watched[block] or 1)
+
+    def _enter(self, _core: Uc, address: int, size: int, _data: None) -> None:
+        block = Block(address, size)
+        self._trace.edges[self._block, block] += 1
+        self._block = block
+        if self._alignment and self._watched[block] < _WATCHED_RUNS:
+            self._watched[block] += 1
+            self._watcher = self._watcher or self.core.hook_add(_ACCESSES, self._access)
+        elif self._watcher:
+            self._watcher = self.core.hook_del(self._watcher)
+
+    def _access(self, core: Uc, _kind: int, address: int, size: int, *_rest: object) -> None:
+        assert self._block
+        if self._predicated(self._block):
+            # To call this hook, Unicorn sets the state of an IT block, and never clears it.
+            status = core.reg_read(arm_const.UC_ARM_REG_XPSR)
+            core.reg_write(arm_const.UC_ARM_REG_XPSR, status & ~_PREDICATE_BITS)
+        if address % size and size <= 4:
+            # An odd word goes as a byte, a halfword and a byte.
+            self._transfers[self._block] += 2 if size == 4 and address % 2 else 1
+
+    def _has_predicate(self, block: Block) -> bool:
+        return any(found.id == capstone.arm_const.ARM_INS_IT for found in self.instructions(block))
 
     def _prepare(self, arguments: tuple[int, ...]) -> None:
         core, processor = self.core, self._processor
-        core.ctl_flush_tb()  # translations remember the hooks that they were made under
         core.mem_write(_STACK_TOP - _STACK_BYTES, _PAINT * _STACK_BYTES)
         for register, value in zip(processor.arguments, arguments, strict=False):
             core.reg_write(register, value)

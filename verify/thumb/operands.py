@@ -43,7 +43,7 @@ Operand = Register | Immediate | Address | tuple[Register, ...]
 def disassemble(code: bytes, address: int) -> tuple[int, str, str]:
     """Size, mnemonic and operands, as outside an IT block."""
     for _, size, mnemonic, operands in _DECODER.disasm_lite(code, address, 1):
-        return size, mnemonic.removesuffix(".w"), operands
+        return size, mnemonic.removesuffix(".w").replace("vmov.f32", "vmov"), operands
     raise Violation("function", f"cannot decode {code[:4].hex(' ')}")
 
 
