@@ -13,7 +13,7 @@ static void generate_keys(uint8_t *pk, uint8_t *sk, const uint8_t seed[SEED_BYTE
     ASMLOOM_ALIGNED poly memory[KEYGEN_POLYS(K, L)];
     keccak_queue queue;
     asmloom_keygen(SCHEME, &queue, memory, pk, sk, seed);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
 }
 
 static int derive_pk(uint8_t *pk, const uint8_t *sk) {
@@ -21,7 +21,7 @@ static int derive_pk(uint8_t *pk, const uint8_t *sk) {
     uint8_t rebuilt[SK_BYTES];
     keccak_queue queue;
     const int error = asmloom_derive_pk(SCHEME, &queue, memory, rebuilt, pk, sk);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
     return error;
 }
 
@@ -60,7 +60,7 @@ static int sign_in(workspace *work, int error, uint8_t *sig, const message *m, c
     asmloom_wipe((uint8_t *)work + offsetof(workspace, y),
                  offsetof(workspace, masks) - offsetof(workspace, y) + masks);
     asmloom_queue_wipe(&work->queue);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
     return error;
 }
 
@@ -99,7 +99,7 @@ static int verify_expanded(const uint8_t *sig, size_t sig_len, const message *m,
 static int expand_signing_key(void *key, size_t size, const uint8_t *sk) {
     keccak_queue queue;
     const int error = asmloom_expand_signing_key(SCHEME, &queue, key, size, sk);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
     return error;
 }
 

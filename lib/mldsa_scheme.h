@@ -47,6 +47,7 @@ typedef struct scheme {
     size_t c_tilde_bytes, eta_bytes, z_bytes, w1_bytes;
     const keccak_kernels *keccak;
 
+    void (*wipe_registers)(void);
     void (*ntt)(int32_t *a);
     void (*inverse_ntt)(int32_t *a);
     uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
@@ -105,6 +106,12 @@ INTERNAL const keccak_kernels *asmloom_keccak_kernels(void);
 INTERNAL const scheme *asmloom_scheme_44(void);
 INTERNAL const scheme *asmloom_scheme_65(void);
 INTERNAL const scheme *asmloom_scheme_87(void);
+
+/* The last step of a function whose callees had secrets. */
+static inline void wipe_traces(const scheme *s) {
+    s->wipe_registers();
+    asmloom_wipe_stack();
+}
 
 /* pk = rho | t1;  sk = rho | K | tr | s1 | s2 | t0;  sig = c~ | z | h */
 #define PK_T1 SEED_BYTES

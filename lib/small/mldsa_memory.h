@@ -38,14 +38,14 @@ static void generate_keys(uint8_t *pk, uint8_t *sk, const uint8_t seed[SEED_BYTE
     keygen_memory memory;
     asmloom_keygen(SCHEME, &memory, pk, sk, seed);
     asmloom_wipe(&memory, sizeof memory);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
 }
 
 static int derive_pk(uint8_t *pk, const uint8_t *sk) {
     keygen_memory memory;
     const int error = asmloom_derive_pk(SCHEME, &memory, pk, sk);
     asmloom_wipe(&memory, sizeof memory);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
     return error;
 }
 
@@ -60,7 +60,7 @@ static int sign_packed(uint8_t *sig, const message *m, const uint8_t *rnd, const
     memory.state.w = memory.w;
     const int error = asmloom_sign(&memory.state, sig, m, rnd);
     asmloom_wipe(&memory, sizeof memory);
-    asmloom_wipe_stack();
+    wipe_traces(SCHEME);
     return error;
 }
 
@@ -76,14 +76,14 @@ static int expand_signing_key(void *expanded, size_t size, const uint8_t *sk) {
     poly memory;
     const uint32_t malformed = asmloom_secrets_malformed(SCHEME, &memory, sk);
 
-    asmloom_wipe(&memory, sizeof memory);
-    asmloom_wipe_stack();
     if (malformed) {
         memset(expanded, 0, size);
-        return ASMLOOM_ERROR_SECRET_KEY;
+    } else {
+        copy_key(expanded, size, sk, SK_BYTES);
     }
-    copy_key(expanded, size, sk, SK_BYTES);
-    return 0;
+    asmloom_wipe(&memory, sizeof memory);
+    wipe_traces(SCHEME);
+    return malformed ? ASMLOOM_ERROR_SECRET_KEY : 0;
 }
 
 #endif
