@@ -67,7 +67,7 @@ class Basemul(Modular):
     left: Range = ("1 - q", "q - 1")
     right: Range = ("1 - q", "q - 1")
     asymmetric: bool = False  # `right` is the output of a `matrices` kernel
-    into: Literal["out", "left"] = "out"
+    into: Literal["new", "left"] = "new"
     scale: Formula = 1
     unroll: Unroll = 1
 

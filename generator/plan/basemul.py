@@ -48,6 +48,7 @@ def plan_basemul(kernel: Basemul, request: Request) -> LoopPlan:
     result = pairs.product("right", Interval(-bound, bound), ((scale,),))
     if kernel.into == "left" and terms > 1:
         request.refuse("into", "a sum of several products cannot replace its factors; leave it out")
+    output = "out" if kernel.into == "new" else "left"
 
     for start in pairs.starts:
         sums: list[Register | None] = [None, None]
@@ -58,21 +59,21 @@ def plan_basemul(kernel: Basemul, request: Request) -> LoopPlan:
             else:
                 rows = pairs.rows(pairs.load("right", term * n + start), start)
             sums = [pairs.dot(a, row, total) for row, total in zip(rows, sums, strict=True)]
-        pairs.store(kernel.into, start, pairs.reduce([*filter(None, sums)], scale))
+        pairs.store(output, start, pairs.reduce([*filter(None, sums)], scale))
 
     first = Argument("left", element, terms * n, "read", input=left)
     second = Argument("right", element, terms * n * (1 + kernel.asymmetric), "read", input=right)
     arguments: tuple[Argument, ...] = (replace(first, access="read-write", output=result), second)
-    if kernel.into == "out":
+    if kernel.into == "new":
         arguments = (Argument("out", element, n, "write", output=result), first, second)
     function: dict[str, object] = {"kind": "basemul", "terms": terms, "scale": scale}
     function |= {"asymmetric": kernel.asymmetric, "left": "left", "right": "right"}
     summary = (
-        f"{kernel.into} = {scale} * left * right mod {q}, each pair modulo its x^2 - zeta"
+        f"{output} = {scale} * left * right mod {q}, each pair modulo its x^2 - zeta"
         f"{f', summed over {terms} polynomials' if terms > 1 else ''}"
         f"{'; right is given as matrices' if kernel.asymmetric else ''}."
     )
-    return pairs.plan(summary, function | {"output": kernel.into}, arguments)
+    return pairs.plan(summary, function | {"output": output}, arguments)
 
 
 class _Pairs:

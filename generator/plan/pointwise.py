@@ -17,7 +17,10 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
     ring = request.choose("ring", kernel.ring, request.target.settings.rings)
     q, n, terms = ring.q, ring.n, kernel.terms
     if 1 << ring.depth != n:
-        shared = kernel.model_dump(include={"kind", "ring", "terms", "left", "right", "unroll"})
+        if kernel.into == "sum" or not kernel.secret:
+            key = "into" if kernel.secret else "secret"
+            request.refuse(key, "the ring's NTT is incomplete; leave this key out")
+        shared = kernel.model_dump(include=set(Basemul.model_fields))
         return plan_basemul(Basemul(**shared, scale=pow(2, -32, q)), request)
     left = request.interval("left", kernel.left, {"q": q})
     right = request.interval("right", kernel.right, {"q": q})
