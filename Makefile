@@ -34,7 +34,7 @@ lint: packages $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy bench/compare.py
+	$(BIN)/mypy bench/compare.py bench/choices.py
 	clang-format --dry-run --Werror $(C_SOURCES)
 	rm -rf build/tidy
 	$(BIN)/asmloom export portable -o build/tidy

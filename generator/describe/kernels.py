@@ -9,7 +9,7 @@ from .document import Identifier, Table
 
 MAX_UNROLL = 64
 Unroll = Literal[1, 2, 4, 8, 16]
-SchedulerName = Literal["list", "cp-sat", "slothy"]
+SchedulerName = Literal["none", "list", "cp-sat", "slothy"]
 Share = Annotated[float, Field(ge=0, lt=1)]  # of a loop's steps, which run an iteration early
 Range = tuple[Formula, Formula]
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from ..describe.kernels import SchedulerName
 from ..errors import InputError, suggest
 from .cost import cycles, lower_bound
-from .listing import list_schedule, rank
+from .listing import list_schedule, rank, unscheduled
 from .problem import Problem, Schedule, Slot
 from .validate import fault
 
@@ -70,6 +70,8 @@ class Report(BaseModel):
 def solve(problems: Mapping[str, Problem], scheduler: SchedulerName) -> dict[str, Schedule]:
     """First schedules for blocks that have none, by key."""
     scheduler = overridden(scheduler)
+    if scheduler == "none":
+        return {key: unscheduled(problem) for key, problem in problems.items()}
     jobs = [Job(p, list_schedule(p), LOOP_WEIGHT if p.is_loop else 1) for p in problems.values()]
     results = improve(jobs, scheduler, FIRST_SECONDS.get(scheduler, 0))
     return {key: result.schedule for key, result in zip(problems, results, strict=True)}
@@ -87,7 +89,7 @@ def improve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> li
     least = NEGLIGIBLE * sum(job.weight for job in jobs)
     worthwhile = {job.problem.key: job for job in jobs if job.weight > least}
     reports: list[Report] = []
-    if worthwhile and scheduler != "list" and seconds > 0:
+    if worthwhile and scheduler in FIRST_SECONDS and seconds > 0:
         # Small gains go first, so that the time which they leave goes to the large ones.
         ordered = sorted(worthwhile.values(), key=lambda job: job.weight)
         reports += _ask(Request(tuple(ordered), scheduler, seconds))
