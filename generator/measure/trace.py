@@ -148,15 +148,20 @@ class Program:
 
     def call(self, function: str, *arguments: int) -> Trace:
         core, self._trace, self._block = self.core, Trace(), None
-        self._prepare(arguments)
-        try:
-            core.emu_start(self.functions[function].address | self._processor.mode_bit, _RETURN)
-        except UcError as error:
-            raise InputError(f"{function} crashed in the emulator: {error}") from None
+        self._trace.result = (
+            self._run(self.functions[function].address, arguments, function) % 2**32
+        )
         stack = core.mem_read(_STACK_TOP - _STACK_BYTES, _STACK_BYTES)
         self._trace.stack_bytes = len(stack.lstrip(_PAINT))
-        self._trace.result = core.reg_read(self._processor.arguments[0]) % 2**32
         return self._trace
+
+    def _run(self, address: int, arguments: tuple[int, ...], name: str) -> int:
+        self._prepare(arguments)
+        try:
+            self.core.emu_start(address | self._processor.mode_bit, _RETURN)
+        except UcError as error:
+            raise InputError(f"{name} crashed in the emulator: {error}") from None
+        return int(self.core.reg_read(self._processor.arguments[0]))
 
     def unaligned(self, block: Block) -> float:
         """The bus transfers that unaligned accesses add to a run of the block, on average."""
