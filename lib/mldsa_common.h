@@ -15,6 +15,13 @@
 #define INTERNAL
 #endif
 
+/* Internal, and never inlined, even at link time: its caller wipes the stack below itself. */
+#if defined(__GNUC__)
+#define OWN_FRAME INTERNAL __attribute__((noinline))
+#else
+#define OWN_FRAME
+#endif
+
 /* Sizes are size_t, so that no offset is ever computed in int. */
 #define N ((size_t)256)
 #define Q 8380417

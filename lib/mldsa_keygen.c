@@ -79,7 +79,8 @@ int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory, uint8_
     malformed |= differ(rebuilt + SK_TR, sk + SK_TR, TR_BYTES);
     malformed |= differ(rebuilt + sk_t0(s), sk + sk_t0(s), s->k * T0_BYTES);
 
-    asmloom_wipe(rebuilt + sk_t0(s), s->k * T0_BYTES);
+    asmloom_queue_wipe(queue);
+    asmloom_wipe(rebuilt, sk_t0(s) + s->k * T0_BYTES);
     asmloom_wipe(memory, secret_polys(s) * sizeof *memory);
     if (is_malformed(malformed)) {
         memset(pk, 0, pk_bytes(s));

@@ -8,11 +8,11 @@
  * memory: s1, s2 and a row of t, which are wiped, then the rows of A. */
 #define KEYGEN_POLYS(k, l) ((l) + (k) + 1 + ROWS_HELD * (l))
 
-INTERNAL void asmloom_keygen(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *pk,
-                             uint8_t *sk, const uint8_t seed[SEED_BYTES]);
+OWN_FRAME void asmloom_keygen(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *pk,
+                              uint8_t *sk, const uint8_t seed[SEED_BYTES]);
 
 /* `rebuilt` is scratch of a secret key's size. */
-INTERNAL int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory, uint8_t *rebuilt,
-                               uint8_t *pk, const uint8_t *sk);
+OWN_FRAME int asmloom_derive_pk(const scheme *s, keccak_queue *queue, poly *memory,
+                                uint8_t *rebuilt, uint8_t *pk, const uint8_t *sk);
 
 #endif

@@ -36,7 +36,7 @@ typedef struct {
     packed_mask masks[MASK_SLOTS(L, MAX_WAYS)]; /* last, as narrower kernels use only the first */
 } workspace;
 
-/* Signs unless opening the key gave an error, and cleans up either way. */
+/* Signs unless opening the key gave an error, and wipes the workspace either way. */
 static int sign_in(workspace *work, int error, uint8_t *sig, const message *m, const uint8_t *rnd,
                    signing_key *key) {
     const sign_memory memory = {
@@ -60,7 +60,6 @@ static int sign_in(workspace *work, int error, uint8_t *sig, const message *m, c
     asmloom_wipe((uint8_t *)work + offsetof(workspace, y),
                  offsetof(workspace, masks) - offsetof(workspace, y) + masks);
     asmloom_queue_wipe(&work->queue);
-    wipe_traces(SCHEME);
     return error;
 }
 
@@ -74,6 +73,7 @@ static int sign_packed(uint8_t *sig, const message *m, const uint8_t *rnd, const
     int error = asmloom_open_packed_key(&key, &work.queue, SCHEME, sk, rows, L, secrets);
     error = sign_in(&work, error, sig, m, rnd, &key);
     asmloom_wipe(secrets, sizeof secrets);
+    wipe_traces(SCHEME);
     return error;
 }
 
@@ -82,7 +82,10 @@ static int sign_expanded(uint8_t *sig, const message *m, const uint8_t *rnd, con
     signing_key key;
 
     asmloom_queue_init(&work.queue, SCHEME->keccak);
-    return sign_in(&work, asmloom_open_expanded_key(&key, SCHEME, expanded), sig, m, rnd, &key);
+    int error = asmloom_open_expanded_key(&key, SCHEME, expanded);
+    error = sign_in(&work, error, sig, m, rnd, &key);
+    wipe_traces(SCHEME);
+    return error;
 }
 
 static int verify_packed(const uint8_t *sig, size_t sig_len, const message *m, const uint8_t *pk) {

@@ -18,6 +18,7 @@ void asmloom_queue_wipe(keccak_queue *queue) {
     asmloom_wipe(queue->blocks, (ways + KECCAK_INTERLEAVED) * sizeof queue->blocks[0]);
     asmloom_wipe(queue->states, ways * sizeof queue->scalar_state);
     asmloom_wipe(queue->scalar_state, sizeof queue->scalar_state);
+    asmloom_wipe(queue->lanes, sizeof queue->lanes);
 }
 
 void asmloom_queue_add(keccak_queue *queue, job_stream *stream) {

@@ -17,7 +17,7 @@ typedef struct {
 } sign_memory;
 
 /* Returns 0 and writes the signature, or returns an error and writes nothing. */
-INTERNAL int asmloom_sign(const scheme *s, const sign_memory *memory, uint8_t *sig,
-                          const message *m, const uint8_t *rnd, signing_key *key);
+OWN_FRAME int asmloom_sign(const scheme *s, const sign_memory *memory, uint8_t *sig,
+                           const message *m, const uint8_t *rnd, signing_key *key);
 
 #endif

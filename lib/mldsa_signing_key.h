@@ -17,11 +17,11 @@ static inline size_t s1_bytes(const scheme *s) {
 }
 
 /* Starts sampling A into `rows`, and prepares s1 and s2 in `secrets`. */
-INTERNAL int asmloom_open_packed_key(signing_key *key, keccak_queue *queue, const scheme *s,
-                                     const uint8_t *sk, poly *rows, size_t stride, void *secrets);
+OWN_FRAME int asmloom_open_packed_key(signing_key *key, keccak_queue *queue, const scheme *s,
+                                      const uint8_t *sk, poly *rows, size_t stride, void *secrets);
 INTERNAL int asmloom_open_expanded_key(signing_key *key, const scheme *s, const void *expanded);
 
-INTERNAL int asmloom_expand_signing_key(const scheme *s, keccak_queue *queue, void *expanded,
-                                        size_t size, const uint8_t *sk);
+OWN_FRAME int asmloom_expand_signing_key(const scheme *s, keccak_queue *queue, void *expanded,
+                                         size_t size, const uint8_t *sk);
 
 #endif

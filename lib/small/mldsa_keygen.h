@@ -24,9 +24,9 @@ typedef union {
     } product;
 } keygen_memory;
 
-INTERNAL void asmloom_keygen(const scheme *s, keygen_memory *memory, uint8_t *pk, uint8_t *sk,
-                             const uint8_t seed[SEED_BYTES]);
-INTERNAL int asmloom_derive_pk(const scheme *s, keygen_memory *memory, uint8_t *pk,
-                               const uint8_t *sk);
+OWN_FRAME void asmloom_keygen(const scheme *s, keygen_memory *memory, uint8_t *pk, uint8_t *sk,
+                              const uint8_t seed[SEED_BYTES]);
+OWN_FRAME int asmloom_derive_pk(const scheme *s, keygen_memory *memory, uint8_t *pk,
+                                const uint8_t *sk);
 
 #endif

@@ -8,7 +8,6 @@
 typedef struct {
     scratch memory;
     uint8_t mu[HASH_BYTES], mask_seed[HASH_BYTES];
-    challenge c;
     const scheme *s;
     const uint8_t *sk;
     matrix_row *w; /* k */
@@ -16,9 +15,9 @@ typedef struct {
 
 /* The caller fills in s, sk and w, and wipes the signer and w afterwards. Nothing secret passes
  * through sig, which is zeroed after an error. */
-INTERNAL int asmloom_sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd);
+OWN_FRAME int asmloom_sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd);
 
 /* Nonzero if a coefficient of s1 or s2 is out of range, which would break the bound on c*s. */
-INTERNAL uint32_t asmloom_secrets_malformed(const scheme *s, poly *memory, const uint8_t *sk);
+OWN_FRAME uint32_t asmloom_secrets_malformed(const scheme *s, poly *memory, const uint8_t *sk);
 
 #endif
