@@ -44,8 +44,16 @@ asmloom_dot_1:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 8
-    .seh_stackalloc 8
+    sub          rsp, 72
+    .seh_stackalloc 72
+    vmovdqa      [rsp + 0], xmm6
+    .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -57,34 +65,52 @@ asmloom_dot_1:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 4.75 modelled cycles an iteration, lower bound 4.75; scheduler: list
+    // 8.25 modelled cycles an iteration, lower bound 8.25; scheduler: list
     vmovdqu      ymm2, [rsi]
-    vmovshdup    ymm3, [rsi]
-    add          rsi, 32
-    vmovshdup    ymm4, [rdx]
+    vmovdqu      ymm3, [rsi + 32]
+    vmovshdup    ymm4, [rsi]
+    vmovshdup    ymm5, [rdx]
+    vmovshdup    ymm6, [rsi + 32]
+    vmovshdup    ymm7, [rdx + 32]
     vpmuldq      ymm2, ymm2, [rdx]
-    add          rdx, 32
-    vpmuldq      ymm3, ymm3, ymm4
-    vpmuldq      ymm4, ymm2, ymm0
-    vpmuldq      ymm5, ymm3, ymm0
-    vpmuldq      ymm4, ymm4, ymm1
-    vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
-    vpsubq       ymm3, ymm3, ymm5
+    vpmuldq      ymm3, ymm3, [rdx + 32]
+    vpmuldq      ymm4, ymm4, ymm5
+    vpmuldq      ymm5, ymm6, ymm7
+    vpmuldq      ymm6, ymm2, ymm0
+    vpmuldq      ymm7, ymm3, ymm0
+    vpmuldq      ymm8, ymm4, ymm0
+    vpmuldq      ymm9, ymm5, ymm0
+    add          rsi, 64
+    add          rdx, 64
+    vpmuldq      ymm6, ymm6, ymm1
+    vpmuldq      ymm7, ymm7, ymm1
+    vpmuldq      ymm8, ymm8, ymm1
+    vpmuldq      ymm9, ymm9, ymm1
+    vpsubq       ymm2, ymm2, ymm6
+    vpsubq       ymm3, ymm3, ymm7
+    vpsubq       ymm4, ymm4, ymm8
     vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vpsubq       ymm5, ymm5, ymm9
+    vmovshdup    ymm3, ymm3
+    vpblendd     ymm2, ymm2, ymm4, 0xaa
+    vpblendd     ymm3, ymm3, ymm5, 0xaa
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vmovdqu      [rdi + 32], ymm3
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    add          rsp, 8
+    vmovdqa      xmm6, [rsp + 0]
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    add          rsp, 72
     pop          rsi
     pop          rdi
     ret

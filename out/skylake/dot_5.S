@@ -44,10 +44,28 @@ asmloom_dot_5:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 24
-    .seh_stackalloc 24
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -59,63 +77,114 @@ asmloom_dot_5:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 12 modelled cycles an iteration, lower bound 11.75; scheduler: list
+    // 22.25 modelled cycles an iteration, lower bound 22.25; scheduler: list
     vmovdqu      ymm2, [rsi]
-    vmovshdup    ymm3, [rsi]
-    vmovshdup    ymm4, [rdx]
+    vmovdqu      ymm3, [rsi + 1024]
+    vmovshdup    ymm4, [rsi]
+    vmovshdup    ymm5, [rdx]
+    vmovshdup    ymm6, [rsi + 1024]
+    vmovshdup    ymm7, [rdx + 1024]
+    vmovdqu      ymm8, [rsi + 2048]
+    vmovshdup    ymm9, [rsi + 2048]
+    vmovshdup    ymm10, [rdx + 2048]
+    vmovdqu      ymm11, [rsi + 3072]
+    vmovshdup    ymm12, [rsi + 3072]
+    vmovshdup    ymm13, [rdx + 3072]
+    vmovdqu      ymm14, [rsi + 4096]
+    vmovshdup    ymm15, [rsi + 4096]
     vpmuldq      ymm2, ymm2, [rdx]
-    vpmuldq      ymm3, ymm3, ymm4
-    vmovdqu      ymm4, [rsi + 1024]
-    vmovshdup    ymm5, [rsi + 1024]
-    vmovshdup    ymm6, [rdx + 1024]
-    vpmuldq      ymm4, ymm4, [rdx + 1024]
-    vpmuldq      ymm5, ymm5, ymm6
-    vpaddq       ymm2, ymm2, ymm4
-    vpaddq       ymm3, ymm3, ymm5
-    vmovdqu      ymm4, [rsi + 2048]
-    vmovshdup    ymm5, [rsi + 2048]
-    vmovshdup    ymm6, [rdx + 2048]
-    vpmuldq      ymm4, ymm4, [rdx + 2048]
-    vpmuldq      ymm5, ymm5, ymm6
-    vpaddq       ymm2, ymm2, ymm4
-    vpaddq       ymm3, ymm3, ymm5
-    vmovdqu      ymm4, [rsi + 3072]
-    vmovshdup    ymm5, [rsi + 3072]
-    vmovshdup    ymm6, [rdx + 3072]
-    vpmuldq      ymm4, ymm4, [rdx + 3072]
-    vpmuldq      ymm5, ymm5, ymm6
-    vpaddq       ymm2, ymm2, ymm4
-    vpaddq       ymm3, ymm3, ymm5
-    vmovdqu      ymm4, [rsi + 4096]
-    vmovshdup    ymm5, [rsi + 4096]
-    vmovshdup    ymm6, [rdx + 4096]
-    vpmuldq      ymm4, ymm4, [rdx + 4096]
-    vpmuldq      ymm5, ymm5, ymm6
-    vpaddq       ymm2, ymm2, ymm4
-    vpaddq       ymm3, ymm3, ymm5
-    vpmuldq      ymm4, ymm2, ymm0
-    vpmuldq      ymm5, ymm3, ymm0
-    vpmuldq      ymm4, ymm4, ymm1
+    vpmuldq      ymm3, ymm3, [rdx + 1024]
+    vpmuldq      ymm4, ymm4, ymm5
+    vmovshdup    ymm5, [rdx + 4096]
+    vpmuldq      ymm6, ymm6, ymm7
+    vpmuldq      ymm7, ymm8, [rdx + 2048]
+    vpmuldq      ymm8, ymm9, ymm10
+    vpmuldq      ymm9, ymm11, [rdx + 3072]
+    vpmuldq      ymm10, ymm12, ymm13
+    vpaddq       ymm2, ymm2, ymm3
+    vpmuldq      ymm3, ymm14, [rdx + 4096]
+    vpaddq       ymm4, ymm4, ymm6
+    vpmuldq      ymm5, ymm15, ymm5
+    vmovdqu      ymm6, [rsi + 32]
+    vmovshdup    ymm11, [rsi + 32]
+    vpaddq       ymm2, ymm2, ymm7
+    vmovshdup    ymm7, [rdx + 32]
+    vpaddq       ymm4, ymm4, ymm8
+    vmovdqu      ymm8, [rsi + 1056]
+    vpaddq       ymm2, ymm2, ymm9
+    vmovshdup    ymm9, [rsi + 1056]
+    vmovshdup    ymm12, [rdx + 1056]
+    vpaddq       ymm4, ymm4, ymm10
+    vpaddq       ymm2, ymm2, ymm3
+    vpmuldq      ymm3, ymm2, ymm0
+    vmovdqu      ymm10, [rsi + 2080]
+    vmovshdup    ymm13, [rsi + 2080]
+    vmovshdup    ymm14, [rdx + 2080]
+    vpaddq       ymm4, ymm4, ymm5
+    vpmuldq      ymm5, ymm4, ymm0
+    vpmuldq      ymm6, ymm6, [rdx + 32]
+    vpmuldq      ymm8, ymm8, [rdx + 1056]
+    vmovdqu      ymm15, [rsi + 3104]
+    vpmuldq      ymm7, ymm11, ymm7
+    vmovshdup    ymm11, [rsi + 3104]
+    vpmuldq      ymm9, ymm9, ymm12
+    vmovshdup    ymm12, [rdx + 3104]
+    vpmuldq      ymm3, ymm3, ymm1
+    vpmuldq      ymm10, ymm10, [rdx + 2080]
     vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
-    vpsubq       ymm3, ymm3, ymm5
+    vpmuldq      ymm13, ymm13, ymm14
+    vmovdqu      ymm14, [rsi + 4128]
+    vpaddq       ymm6, ymm6, ymm8
+    vmovshdup    ymm8, [rsi + 4128]
+    vpaddq       ymm7, ymm7, ymm9
+    vmovshdup    ymm9, [rdx + 4128]
+    vpsubq       ymm2, ymm2, ymm3
+    vpmuldq      ymm3, ymm15, [rdx + 3104]
     vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vpmuldq      ymm11, ymm11, ymm12
+    vpaddq       ymm6, ymm6, ymm10
+    vpsubq       ymm4, ymm4, ymm5
+    vpaddq       ymm5, ymm7, ymm13
+    vpblendd     ymm2, ymm2, ymm4, 0xaa
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
-    add          rsi, 32
-    add          rdx, 32
+    vpmuldq      ymm2, ymm14, [rdx + 4128]
+    add          rsi, 64
+    add          rdx, 64
+    vpaddq       ymm3, ymm6, ymm3
+    vpmuldq      ymm4, ymm8, ymm9
+    vpaddq       ymm5, ymm5, ymm11
+    vpaddq       ymm2, ymm3, ymm2
+    vpmuldq      ymm3, ymm2, ymm0
+    vpaddq       ymm4, ymm5, ymm4
+    vpmuldq      ymm5, ymm4, ymm0
+    vpmuldq      ymm3, ymm3, ymm1
+    vpmuldq      ymm5, ymm5, ymm1
+    vpsubq       ymm2, ymm2, ymm3
+    vmovshdup    ymm2, ymm2
+    vpsubq       ymm3, ymm4, ymm5
+    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
-    add          rsp, 24
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret

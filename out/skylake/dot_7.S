@@ -77,11 +77,11 @@ asmloom_dot_7:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 15.8 modelled cycles an iteration, lower bound 15.25; scheduler: list
+    // 29.33 modelled cycles an iteration, lower bound 29.25; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
     vmovshdup    ymm4, [rsi]
@@ -91,56 +91,112 @@ L(elements):
     vmovdqu      ymm8, [rsi + 2048]
     vmovshdup    ymm9, [rsi + 2048]
     vmovshdup    ymm10, [rdx + 2048]
-    vmovdqu      ymm11, [rsi + 3072]
-    vmovshdup    ymm12, [rsi + 3072]
-    vmovshdup    ymm13, [rdx + 3072]
-    vmovdqu      ymm14, [rsi + 4096]
-    vmovshdup    ymm15, [rsi + 4096]
+    vmovdqu      ymm11, [rsi + 32]
+    vmovshdup    ymm12, [rsi + 32]
+    vmovshdup    ymm13, [rdx + 32]
+    vmovdqu      ymm14, [rsi + 3072]
+    vmovshdup    ymm15, [rsi + 3072]
     vpmuldq      ymm2, ymm2, [rdx]
     vpmuldq      ymm3, ymm3, [rdx + 1024]
     vpmuldq      ymm4, ymm4, ymm5
-    vmovshdup    ymm5, [rdx + 4096]
+    vmovdqu      ymm5, [rsi + 1056]
     vpmuldq      ymm6, ymm6, ymm7
-    vmovdqu      ymm7, [rsi + 5120]
+    vmovshdup    ymm7, [rsi + 1056]
     vpmuldq      ymm8, ymm8, [rdx + 2048]
+    vpmuldq      ymm11, ymm11, [rdx + 32]
     vpmuldq      ymm9, ymm9, ymm10
-    vmovshdup    ymm10, [rsi + 5120]
-    vpmuldq      ymm11, ymm11, [rdx + 3072]
+    vmovshdup    ymm10, [rdx + 1056]
     vpmuldq      ymm12, ymm12, ymm13
-    vmovshdup    ymm13, [rdx + 5120]
+    vmovdqu      ymm13, [rsi + 2080]
     vpaddq       ymm2, ymm2, ymm3
-    vmovdqu      ymm3, [rsi + 6144]
-    vpmuldq      ymm14, ymm14, [rdx + 4096]
+    vmovshdup    ymm3, [rsi + 2080]
+    vpmuldq      ymm14, ymm14, [rdx + 3072]
     vpaddq       ymm4, ymm4, ymm6
-    vmovshdup    ymm6, [rsi + 6144]
-    vpmuldq      ymm5, ymm15, ymm5
-    vmovshdup    ymm15, [rdx + 6144]
+    vmovshdup    ymm6, [rdx + 2080]
+    vpmuldq      ymm5, ymm5, [rdx + 1056]
     vpaddq       ymm2, ymm2, ymm8
-    vpmuldq      ymm7, ymm7, [rdx + 5120]
+    vmovdqu      ymm8, [rsi + 3104]
     vpaddq       ymm4, ymm4, ymm9
-    vpaddq       ymm2, ymm2, ymm11
-    vpaddq       ymm4, ymm4, ymm12
+    vmovshdup    ymm9, [rdx + 3072]
+    vpmuldq      ymm7, ymm7, ymm10
+    vmovdqu      ymm10, [rsi + 4096]
     vpaddq       ymm2, ymm2, ymm14
-    vpmuldq      ymm8, ymm10, ymm13
-    vpmuldq      ymm3, ymm3, [rdx + 6144]
-    vpaddq       ymm4, ymm4, ymm5
-    add          rsi, 32
-    add          rdx, 32
-    vpaddq       ymm2, ymm2, ymm7
-    vpmuldq      ymm5, ymm6, ymm15
-    vpaddq       ymm4, ymm4, ymm8
-    vpaddq       ymm2, ymm2, ymm3
-    vpmuldq      ymm3, ymm2, ymm0
-    vpaddq       ymm4, ymm4, ymm5
-    vpmuldq      ymm5, ymm4, ymm0
-    vpmuldq      ymm3, ymm3, ymm1
-    vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm3
+    vmovshdup    ymm14, [rsi + 3104]
+    vpmuldq      ymm13, ymm13, [rdx + 2080]
+    vpaddq       ymm5, ymm11, ymm5
+    vmovshdup    ymm11, [rdx + 3104]
+    vpmuldq      ymm3, ymm3, ymm6
+    vmovdqu      ymm6, [rsi + 4128]
+    vpmuldq      ymm8, ymm8, [rdx + 3104]
+    vpmuldq      ymm9, ymm15, ymm9
+    vmovshdup    ymm15, [rsi + 4096]
+    vpaddq       ymm7, ymm12, ymm7
+    vmovshdup    ymm12, [rdx + 4096]
+    vpaddq       ymm5, ymm5, ymm13
+    vmovdqu      ymm13, [rsi + 5120]
+    vpmuldq      ymm10, ymm10, [rdx + 4096]
+    vpaddq       ymm3, ymm7, ymm3
+    vmovshdup    ymm7, [rsi + 4128]
+    vpmuldq      ymm11, ymm14, ymm11
+    vmovshdup    ymm14, [rdx + 4128]
+    vpaddq       ymm5, ymm5, ymm8
+    vmovdqu      ymm8, [rsi + 5152]
+    vpmuldq      ymm6, ymm6, [rdx + 4128]
+    vpaddq       ymm4, ymm4, ymm9
+    vmovshdup    ymm9, [rsi + 5120]
+    vpmuldq      ymm12, ymm15, ymm12
+    vmovshdup    ymm15, [rdx + 5120]
+    vpaddq       ymm2, ymm2, ymm10
+    vmovdqu      ymm10, [rsi + 6144]
+    vpmuldq      ymm13, ymm13, [rdx + 5120]
+    vpaddq       ymm3, ymm3, ymm11
+    vmovshdup    ymm11, [rsi + 5152]
+    vpaddq       ymm5, ymm5, ymm6
+    vmovshdup    ymm6, [rdx + 5152]
+    vpmuldq      ymm7, ymm7, ymm14
+    vmovdqu      ymm14, [rsi + 6176]
+    vpmuldq      ymm8, ymm8, [rdx + 5152]
+    vpaddq       ymm4, ymm4, ymm12
+    vmovshdup    ymm12, [rsi + 6144]
+    vpaddq       ymm2, ymm2, ymm13
+    vmovshdup    ymm13, [rdx + 6144]
+    vpmuldq      ymm9, ymm9, ymm15
+    vmovshdup    ymm15, [rsi + 6176]
+    vpmuldq      ymm10, ymm10, [rdx + 6144]
+    add          rsi, 64
+    vpaddq       ymm3, ymm3, ymm7
+    vmovshdup    ymm7, [rdx + 6176]
+    vpaddq       ymm5, ymm5, ymm8
+    vpmuldq      ymm6, ymm11, ymm6
+    vpmuldq      ymm8, ymm14, [rdx + 6176]
+    add          rdx, 64
+    vpaddq       ymm4, ymm4, ymm9
+    vpaddq       ymm2, ymm2, ymm10
+    vpmuldq      ymm9, ymm12, ymm13
+    vpmuldq      ymm10, ymm2, ymm0
+    vpaddq       ymm3, ymm3, ymm6
+    vpmuldq      ymm6, ymm15, ymm7
+    vpaddq       ymm5, ymm5, ymm8
+    vpmuldq      ymm7, ymm5, ymm0
+    vpaddq       ymm4, ymm4, ymm9
+    vpmuldq      ymm8, ymm10, ymm1
+    vpmuldq      ymm9, ymm4, ymm0
+    vpaddq       ymm3, ymm3, ymm6
+    vpmuldq      ymm6, ymm3, ymm0
+    vpmuldq      ymm7, ymm7, ymm1
+    vpsubq       ymm2, ymm2, ymm8
+    vpmuldq      ymm8, ymm9, ymm1
     vmovshdup    ymm2, ymm2
-    vpsubq       ymm3, ymm4, ymm5
-    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vpmuldq      ymm6, ymm6, ymm1
+    vpsubq       ymm5, ymm5, ymm7
+    vmovshdup    ymm5, ymm5
+    vpsubq       ymm4, ymm4, ymm8
+    vpblendd     ymm2, ymm2, ymm4, 0xaa
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vpsubq       ymm2, ymm3, ymm6
+    vpblendd     ymm2, ymm5, ymm2, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 

@@ -77,11 +77,11 @@ asmloom_dot_8:
 
     vmovdqu      ymm0, [rip + L(constants_table) + 0]
     vmovdqu      ymm1, [rip + L(constants_table) + 32]
-    mov          eax, 32
+    mov          eax, 16
 
     .p2align 5
 L(elements):
-    // 17.25 modelled cycles an iteration, lower bound 17; scheduler: list
+    // 33 modelled cycles an iteration, lower bound 32.75; scheduler: list
     vmovdqu      ymm2, [rsi]
     vmovdqu      ymm3, [rsi + 1024]
     vmovshdup    ymm4, [rsi]
@@ -99,55 +99,118 @@ L(elements):
     vpmuldq      ymm2, ymm2, [rdx]
     vpmuldq      ymm3, ymm3, [rdx + 1024]
     vpmuldq      ymm4, ymm4, ymm5
-    vmovshdup    ymm5, [rdx + 4096]
+    vmovdqu      ymm5, [rsi + 32]
     vpmuldq      ymm6, ymm6, ymm7
-    vmovdqu      ymm7, [rsi + 5120]
+    vmovshdup    ymm7, [rsi + 32]
     vpmuldq      ymm8, ymm8, [rdx + 2048]
     vpmuldq      ymm9, ymm9, ymm10
-    vmovshdup    ymm10, [rsi + 5120]
+    vmovdqu      ymm10, [rsi + 1056]
     vpmuldq      ymm11, ymm11, [rdx + 3072]
     vpmuldq      ymm12, ymm12, ymm13
-    vmovshdup    ymm13, [rdx + 5120]
+    vmovshdup    ymm13, [rdx + 32]
     vpaddq       ymm2, ymm2, ymm3
-    vmovdqu      ymm3, [rsi + 6144]
+    vmovshdup    ymm3, [rsi + 1056]
     vpmuldq      ymm14, ymm14, [rdx + 4096]
     vpaddq       ymm4, ymm4, ymm6
-    vmovshdup    ymm6, [rsi + 6144]
-    vpmuldq      ymm5, ymm15, ymm5
-    vmovshdup    ymm15, [rdx + 6144]
+    vmovshdup    ymm6, [rdx + 1056]
+    vpmuldq      ymm5, ymm5, [rdx + 32]
     vpaddq       ymm2, ymm2, ymm8
-    vmovdqu      ymm8, [rsi + 7168]
-    vpmuldq      ymm7, ymm7, [rdx + 5120]
+    vmovdqu      ymm8, [rsi + 2080]
     vpaddq       ymm4, ymm4, ymm9
-    vmovshdup    ymm9, [rsi + 7168]
+    vmovshdup    ymm9, [rsi + 2080]
+    vpaddq       ymm2, ymm2, ymm11
+    vmovshdup    ymm11, [rdx + 2080]
+    vpaddq       ymm4, ymm4, ymm12
+    vmovshdup    ymm12, [rdx + 4096]
+    vpmuldq      ymm10, ymm10, [rdx + 1056]
+    vpaddq       ymm2, ymm2, ymm14
+    vmovdqu      ymm14, [rsi + 5120]
+    vpmuldq      ymm7, ymm7, ymm13
+    vmovdqu      ymm13, [rsi + 3104]
+    vpmuldq      ymm3, ymm3, ymm6
+    vmovshdup    ymm6, [rsi + 3104]
+    vpmuldq      ymm8, ymm8, [rdx + 2080]
+    vpmuldq      ymm9, ymm9, ymm11
+    vmovshdup    ymm11, [rdx + 3104]
+    vpaddq       ymm5, ymm5, ymm10
+    vmovdqu      ymm10, [rsi + 4128]
+    vpmuldq      ymm12, ymm15, ymm12
+    vmovshdup    ymm15, [rsi + 5120]
+    vpmuldq      ymm14, ymm14, [rdx + 5120]
+    vpmuldq      ymm13, ymm13, [rdx + 3104]
+    vpaddq       ymm3, ymm7, ymm3
+    vmovshdup    ymm7, [rsi + 4128]
+    vpaddq       ymm5, ymm5, ymm8
+    vmovshdup    ymm8, [rdx + 4128]
+    vpaddq       ymm3, ymm3, ymm9
+    vmovdqu      ymm9, [rsi + 5152]
+    vpaddq       ymm4, ymm4, ymm12
+    vmovshdup    ymm12, [rdx + 5120]
+    vpmuldq      ymm6, ymm6, ymm11
+    vmovdqu      ymm11, [rsi + 6144]
+    vpmuldq      ymm10, ymm10, [rdx + 4128]
+    vpaddq       ymm2, ymm2, ymm14
+    vmovshdup    ymm14, [rsi + 5152]
+    vpaddq       ymm5, ymm5, ymm13
+    vmovshdup    ymm13, [rdx + 5152]
+    vpmuldq      ymm7, ymm7, ymm8
+    vmovdqu      ymm8, [rsi + 6176]
+    vpmuldq      ymm9, ymm9, [rdx + 5152]
+    vpaddq       ymm3, ymm3, ymm6
+    vmovshdup    ymm6, [rsi + 6144]
+    vpaddq       ymm5, ymm5, ymm10
+    vmovshdup    ymm10, [rdx + 6144]
+    vpmuldq      ymm12, ymm15, ymm12
+    vmovdqu      ymm15, [rsi + 7168]
+    vpmuldq      ymm11, ymm11, [rdx + 6144]
+    vpmuldq      ymm13, ymm14, ymm13
+    vmovshdup    ymm14, [rsi + 6176]
+    vpaddq       ymm3, ymm3, ymm7
+    vmovshdup    ymm7, [rdx + 6176]
+    vpaddq       ymm5, ymm5, ymm9
+    vmovdqu      ymm9, [rsi + 7200]
+    vpmuldq      ymm8, ymm8, [rdx + 6176]
+    vpaddq       ymm4, ymm4, ymm12
+    vmovshdup    ymm12, [rsi + 7168]
     vpaddq       ymm2, ymm2, ymm11
     vmovshdup    ymm11, [rdx + 7168]
-    vpaddq       ymm4, ymm4, ymm12
-    vpaddq       ymm2, ymm2, ymm14
+    vpmuldq      ymm6, ymm6, ymm10
+    vmovshdup    ymm10, [rsi + 7200]
+    vpmuldq      ymm15, ymm15, [rdx + 7168]
+    vpaddq       ymm3, ymm3, ymm13
+    vmovshdup    ymm13, [rdx + 7200]
+    add          rsi, 64
+    vpmuldq      ymm7, ymm14, ymm7
+    vpaddq       ymm5, ymm5, ymm8
+    vpmuldq      ymm8, ymm9, [rdx + 7200]
+    add          rdx, 64
+    vpaddq       ymm4, ymm4, ymm6
+    vpaddq       ymm2, ymm2, ymm15
+    vpmuldq      ymm6, ymm12, ymm11
+    vpmuldq      ymm9, ymm2, ymm0
     vpmuldq      ymm10, ymm10, ymm13
-    vpmuldq      ymm3, ymm3, [rdx + 6144]
-    vpaddq       ymm4, ymm4, ymm5
-    vpaddq       ymm2, ymm2, ymm7
-    vpmuldq      ymm5, ymm6, ymm15
-    vpmuldq      ymm6, ymm8, [rdx + 7168]
-    vpmuldq      ymm7, ymm9, ymm11
-    vpaddq       ymm4, ymm4, ymm10
-    vpaddq       ymm2, ymm2, ymm3
-    add          rsi, 32
-    add          rdx, 32
-    vpaddq       ymm3, ymm4, ymm5
-    vpaddq       ymm2, ymm2, ymm6
-    vpmuldq      ymm4, ymm2, ymm0
     vpaddq       ymm3, ymm3, ymm7
-    vpmuldq      ymm5, ymm3, ymm0
-    vpmuldq      ymm4, ymm4, ymm1
-    vpmuldq      ymm5, ymm5, ymm1
-    vpsubq       ymm2, ymm2, ymm4
+    vpaddq       ymm5, ymm5, ymm8
+    vpmuldq      ymm7, ymm5, ymm0
+    vpaddq       ymm4, ymm4, ymm6
+    vpmuldq      ymm6, ymm9, ymm1
+    vpmuldq      ymm8, ymm4, ymm0
+    vpaddq       ymm3, ymm3, ymm10
+    vpmuldq      ymm9, ymm3, ymm0
+    vpmuldq      ymm7, ymm7, ymm1
+    vpsubq       ymm2, ymm2, ymm6
+    vpmuldq      ymm6, ymm8, ymm1
     vmovshdup    ymm2, ymm2
-    vpsubq       ymm3, ymm3, ymm5
-    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vpmuldq      ymm8, ymm9, ymm1
+    vpsubq       ymm5, ymm5, ymm7
+    vmovshdup    ymm5, ymm5
+    vpsubq       ymm4, ymm4, ymm6
+    vpblendd     ymm2, ymm2, ymm4, 0xaa
+    vpsubq       ymm3, ymm3, ymm8
     vmovdqu      [rdi], ymm2
-    add          rdi, 32
+    vpblendd     ymm2, ymm5, ymm3, 0xaa
+    vmovdqu      [rdi + 32], ymm2
+    add          rdi, 64
     dec          eax
     jnz          L(elements)
 

@@ -6,7 +6,7 @@
 // a = 4193792 * NTT^-1(a) mod 8380417, in 8 layers with root 1753.
 // Order of the transform: standard (bit-reversed).
 //
-// a: 256 x int32, read-write, in [-16760834, 16760834], out [-36790, 8417207]
+// a: 256 x int32, read-write, in [-16760834, 16760834], out [-4210670, 4210670]
 
 #if defined(__APPLE__)
 #define FORMAT_MACH_O
@@ -72,7 +72,6 @@ asmloom_inverse_ntt:
     endbr64
 #endif
 
-    vmovdqu      ymm0, [rip + L(constants_table) + 0]
     mov          rax, rdi
     lea          rcx, [rip + L(twiddles1_table) + 64]
     mov          edx, 4
@@ -84,289 +83,356 @@ L(blocks1):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
-    // 118 modelled cycles an iteration, lower bound 93.33; scheduler: list
-    vmovdqu      ymm1, [rax]
-    vmovdqu      ymm2, [rax + 32]
-    vmovdqu      ymm3, [rax + 64]
-    vmovdqu      ymm4, [rax + 96]
-    vmovdqu      ymm5, [rax + 128]
-    vmovdqu      ymm6, [rax + 160]
-    vmovdqu      ymm7, [rax + 192]
-    vmovdqu      ymm8, [rax + 224]
-    vinserti128  ymm9, ymm1, xmm2, 1
-    vperm2i128   ymm1, ymm1, ymm2, 0x31
-    vinserti128  ymm2, ymm3, xmm4, 1
-    vperm2i128   ymm3, ymm3, ymm4, 0x31
-    vmovshdup    ymm4, [rcx + 32]
-    vinserti128  ymm10, ymm5, xmm6, 1
-    vperm2i128   ymm5, ymm5, ymm6, 0x31
-    vinserti128  ymm6, ymm7, xmm8, 1
-    vperm2i128   ymm7, ymm7, ymm8, 0x31
-    vshufps      ymm8, ymm9, ymm1, 0x88
-    vshufps      ymm1, ymm9, ymm1, 0xdd
-    vshufps      ymm9, ymm2, ymm3, 0x88
-    vpsubd       ymm11, ymm8, ymm1
-    vpaddd       ymm1, ymm8, ymm1
-    vshufps      ymm2, ymm2, ymm3, 0xdd
-    vmovshdup    ymm3, [rcx + 96]
-    vpmuldq      ymm8, ymm11, [rcx + 32]
-    vshufps      ymm12, ymm10, ymm5, 0x88
-    vpsubd       ymm13, ymm9, ymm2
-    vpaddd       ymm2, ymm9, ymm2
-    vshufps      ymm5, ymm10, ymm5, 0xdd
-    vpmuldq      ymm9, ymm13, [rcx + 96]
-    vshufps      ymm10, ymm6, ymm7, 0x88
-    vpsubd       ymm14, ymm12, ymm5
-    vpaddd       ymm5, ymm12, ymm5
-    vshufps      ymm6, ymm6, ymm7, 0xdd
-    vmovshdup    ymm7, [rcx + 160]
-    vpmuldq      ymm12, ymm14, [rcx + 160]
-    vmovshdup    ymm15, ymm11
-    vpmulld      ymm11, ymm11, [rcx]
-    vpmuldq      ymm4, ymm15, ymm4
-    vmovshdup    ymm15, ymm13
-    vpmuldq      ymm3, ymm15, ymm3
-    vmovshdup    ymm15, ymm14
-    vmovshdup    ymm8, ymm8
-    vpmulld      ymm13, ymm13, [rcx + 64]
-    vmovshdup    ymm9, ymm9
-    vpmulld      ymm14, ymm14, [rcx + 128]
-    vmovshdup    ymm12, ymm12
-    vpmuldq      ymm7, ymm15, ymm7
-    vmovshdup    ymm15, [rcx + 224]
-    vpblendd     ymm4, ymm8, ymm4, 0xaa
-    vpsubd       ymm8, ymm10, ymm6
-    vpblendd     ymm3, ymm9, ymm3, 0xaa
-    vmovshdup    ymm9, ymm8
-    vpaddd       ymm6, ymm10, ymm6
-    vpmuldq      ymm10, ymm8, [rcx + 224]
-    vpmulld      ymm4, ymm4, ymm0
-    vpmulld      ymm3, ymm3, ymm0
-    vpblendd     ymm7, ymm12, ymm7, 0xaa
-    vpmulld      ymm8, ymm8, [rcx + 192]
-    vpmulld      ymm7, ymm7, ymm0
-    vpmuldq      ymm9, ymm9, ymm15
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm9, ymm10, ymm9, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vmovshdup    ymm10, [rcx + 288]
-    vpsubd       ymm4, ymm11, ymm4
-    vpsubd       ymm3, ymm13, ymm3
-    vshufps      ymm11, ymm1, ymm4, 0x88
-    vshufps      ymm1, ymm1, ymm4, 0xdd
-    vpsubd       ymm4, ymm14, ymm7
-    vshufps      ymm7, ymm2, ymm3, 0x88
-    vpsubd       ymm12, ymm11, ymm1
-    vshufps      ymm2, ymm2, ymm3, 0xdd
-    vpmuldq      ymm3, ymm12, [rcx + 288]
-    vpaddd       ymm1, ymm11, ymm1
-    vmovshdup    ymm11, [rcx + 352]
-    vshufps      ymm13, ymm5, ymm4, 0x88
-    vpsubd       ymm14, ymm7, ymm2
-    vpaddd       ymm2, ymm7, ymm2
-    vshufps      ymm4, ymm5, ymm4, 0xdd
-    vpmuldq      ymm5, ymm14, [rcx + 352]
-    vmovshdup    ymm7, ymm12
-    vpmulld      ymm12, ymm12, [rcx + 256]
-    vpsubd       ymm15, ymm13, ymm4
-    vpmuldq      ymm7, ymm7, ymm10
-    vmovshdup    ymm10, ymm14
-    vmovshdup    ymm3, ymm3
-    vpmulld      ymm14, ymm14, [rcx + 320]
-    vpsubd       ymm8, ymm8, ymm9
-    vpaddd       ymm4, ymm13, ymm4
-    vmovshdup    ymm9, [rcx + 416]
-    vshufps      ymm13, ymm6, ymm8, 0x88
-    vpmuldq      ymm10, ymm10, ymm11
-    vpmuldq      ymm11, ymm15, [rcx + 416]
-    vshufps      ymm6, ymm6, ymm8, 0xdd
-    vpmulld      ymm8, ymm15, [rcx + 384]
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm3, ymm3, ymm7, 0xaa
-    vmovshdup    ymm7, [rcx + 480]
-    vmovshdup    ymm5, ymm5
-    vpmulld      ymm3, ymm3, ymm0
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm5, ymm5, ymm10, 0xaa
-    vpsubd       ymm10, ymm13, ymm6
-    vpmuldq      ymm9, ymm15, ymm9
-    vmovshdup    ymm15, ymm10
-    vpaddd       ymm6, ymm13, ymm6
-    vpmuldq      ymm13, ymm10, [rcx + 480]
-    vpmulld      ymm5, ymm5, ymm0
-    vpmuldq      ymm7, ymm15, ymm7
-    vpmulld      ymm10, ymm10, [rcx + 448]
-    vpblendd     ymm9, ymm11, ymm9, 0xaa
-    vmovshdup    ymm11, ymm13
-    vpmulld      ymm9, ymm9, ymm0
-    vpsubd       ymm3, ymm12, ymm3
-    vpblendd     ymm7, ymm11, ymm7, 0xaa
-    vshufps      ymm11, ymm1, ymm3, 0x88
-    vpmulld      ymm7, ymm7, ymm0
-    vshufps      ymm1, ymm1, ymm3, 0xdd
-    vpsubd       ymm3, ymm11, ymm1
-    vpaddd       ymm1, ymm11, ymm1
-    vmovshdup    ymm11, ymm3
-    vpmuldq      ymm12, ymm3, [rcx + 544]
-    vpsubd       ymm5, ymm14, ymm5
-    vpmuldq      ymm11, ymm11, [rcx + 544]
-    vshufps      ymm13, ymm2, ymm5, 0x88
-    vpmulld      ymm3, ymm3, [rcx + 512]
-    vshufps      ymm2, ymm2, ymm5, 0xdd
-    vpsubd       ymm5, ymm13, ymm2
-    vpaddd       ymm2, ymm13, ymm2
-    vpsubd       ymm8, ymm8, ymm9
-    vmovshdup    ymm9, ymm5
-    vpmuldq      ymm13, ymm5, [rcx + 608]
-    vshufps      ymm14, ymm4, ymm8, 0x88
-    vpmuldq      ymm9, ymm9, [rcx + 608]
-    vshufps      ymm4, ymm4, ymm8, 0xdd
-    vpmulld      ymm5, ymm5, [rcx + 576]
-    vpsubd       ymm7, ymm10, ymm7
-    vpsubd       ymm8, ymm14, ymm4
-    vmovshdup    ymm10, ymm12
-    vshufps      ymm12, ymm6, ymm7, 0x88
-    vpmuldq      ymm15, ymm8, [rcx + 672]
-    vpblendd     ymm10, ymm10, ymm11, 0xaa
-    vshufps      ymm6, ymm6, ymm7, 0xdd
-    vpmulld      ymm7, ymm10, ymm0
-    vpsubd       ymm10, ymm12, ymm6
-    vmovshdup    ymm11, ymm8
-    vpaddd       ymm4, ymm14, ymm4
-    vmovshdup    ymm14, ymm10
-    vpmuldq      ymm11, ymm11, [rcx + 672]
-    vpaddd       ymm6, ymm12, ymm6
-    vpmuldq      ymm12, ymm10, [rcx + 736]
-    vpmuldq      ymm14, ymm14, [rcx + 736]
-    vmovshdup    ymm13, ymm13
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm9, ymm13, ymm9, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm8, ymm8, [rcx + 640]
-    vpblendd     ymm11, ymm15, ymm11, 0xaa
-    vpmulld      ymm10, ymm10, [rcx + 704]
-    vmovshdup    ymm12, ymm12
-    vpmulld      ymm11, ymm11, ymm0
-    vpblendd     ymm12, ymm12, ymm14, 0xaa
-    vpbroadcastd ymm13, dword ptr [rcx - 4]
-    vpbroadcastd ymm14, dword ptr [rcx - 8]
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm3, ymm3, ymm7
-    vinserti128  ymm7, ymm1, xmm3, 1
-    vperm2i128   ymm1, ymm1, ymm3, 0x31
-    vpsubd       ymm3, ymm5, ymm9
-    vpsubd       ymm5, ymm7, ymm1
-    vpaddd       ymm1, ymm7, ymm1
-    vinserti128  ymm7, ymm2, xmm3, 1
-    vpmuldq      ymm9, ymm5, ymm14
+    // 110 modelled cycles an iteration, lower bound 100; scheduler: list
+    vmovdqu      ymm0, [rax]
+    vmovdqu      ymm1, [rax + 32]
+    vmovdqu      ymm2, [rax + 64]
+    vmovdqu      ymm3, [rax + 96]
+    vmovdqu      ymm4, [rax + 128]
+    vmovdqu      ymm5, [rax + 160]
+    vmovdqu      ymm6, [rax + 192]
+    vmovdqu      ymm7, [rax + 224]
+    vinserti128  ymm8, ymm0, xmm1, 1
+    vperm2i128   ymm0, ymm0, ymm1, 0x31
+    vinserti128  ymm1, ymm2, xmm3, 1
     vperm2i128   ymm2, ymm2, ymm3, 0x31
-    vpbroadcastd ymm3, dword ptr [rcx - 12]
-    vpbroadcastd ymm15, dword ptr [rcx - 16]
-    vpsubd       ymm8, ymm8, ymm11
-    vmovshdup    ymm11, ymm5
-    vpmuldq      ymm11, ymm11, ymm14
-    vinserti128  ymm14, ymm4, xmm8, 1
-    vpsubd       ymm10, ymm10, ymm12
-    vperm2i128   ymm4, ymm4, ymm8, 0x31
-    vpsubd       ymm8, ymm7, ymm2
-    vinserti128  ymm12, ymm6, xmm10, 1
-    vpmulld      ymm5, ymm5, ymm13
-    vperm2i128   ymm6, ymm6, ymm10, 0x31
-    vpbroadcastd ymm10, dword ptr [rcx - 20]
-    vpbroadcastd ymm13, dword ptr [rcx - 24]
-    vpaddd       ymm2, ymm7, ymm2
-    vpsubd       ymm7, ymm14, ymm4
-    vmovshdup    ymm9, ymm9
-    vpaddd       ymm4, ymm14, ymm4
-    vmovshdup    ymm14, ymm8
-    vpblendd     ymm9, ymm9, ymm11, 0xaa
-    vpmuldq      ymm11, ymm8, ymm15
-    vpmuldq      ymm14, ymm14, ymm15
-    vpsubd       ymm15, ymm12, ymm6
-    vpaddd       ymm6, ymm12, ymm6
-    vpbroadcastd ymm12, dword ptr [rcx - 28]
-    vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm3, ymm8, ymm3
-    vpbroadcastd ymm8, dword ptr [rcx - 32]
+    vmovshdup    ymm3, [rcx + 32]
+    vinserti128  ymm9, ymm4, xmm5, 1
+    vperm2i128   ymm4, ymm4, ymm5, 0x31
+    vmovshdup    ymm5, [rcx]
+    vinserti128  ymm10, ymm6, xmm7, 1
+    vperm2i128   ymm6, ymm6, ymm7, 0x31
+    vshufps      ymm7, ymm8, ymm0, 0x88
+    vshufps      ymm0, ymm8, ymm0, 0xdd
+    vshufps      ymm8, ymm1, ymm2, 0x88
+    vpsubd       ymm11, ymm7, ymm0
+    vpaddd       ymm0, ymm7, ymm0
+    vshufps      ymm1, ymm1, ymm2, 0xdd
+    vpmuldq      ymm2, ymm11, [rcx + 32]
+    vpmuldq      ymm7, ymm11, [rcx]
+    vshufps      ymm12, ymm9, ymm4, 0x88
+    vmovshdup    ymm13, [rcx + 96]
+    vpsubd       ymm14, ymm8, ymm1
+    vpaddd       ymm1, ymm8, ymm1
+    vshufps      ymm4, ymm9, ymm4, 0xdd
+    vmovshdup    ymm8, [rcx + 64]
+    vpmuldq      ymm9, ymm14, [rcx + 96]
+    vshufps      ymm15, ymm10, ymm6, 0x88
+    vshufps      ymm6, ymm10, ymm6, 0xdd
+    vpmuldq      ymm10, ymm14, [rcx + 64]
     vmovshdup    ymm11, ymm11
-    vpmulld      ymm10, ymm7, ymm10
-    vpblendd     ymm11, ymm11, ymm14, 0xaa
-    vmovshdup    ymm14, ymm7
-    vpmuldq      ymm7, ymm7, ymm13
+    vpmuldq      ymm2, ymm2, [rip + L(constants_table) + 0]
+    vmovshdup    ymm14, ymm14
+    vpmuldq      ymm3, ymm11, ymm3
+    vpmuldq      ymm5, ymm11, ymm5
+    vpsubd       ymm11, ymm12, ymm4
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpaddd       ymm4, ymm12, ymm4
+    vmovshdup    ymm12, [rcx + 160]
     vpmuldq      ymm13, ymm14, ymm13
-    vmovshdup    ymm14, ymm15
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm12, ymm15, ymm12
-    vpmuldq      ymm15, ymm15, ymm8
     vpmuldq      ymm8, ymm14, ymm8
-    vpbroadcastd ymm14, dword ptr [rcx - 40]
+    vmovshdup    ymm14, [rcx + 128]
+    vpsubq       ymm2, ymm7, ymm2
+    vmovshdup    ymm7, ymm11
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vmovshdup    ymm2, ymm2
+    vpsubq       ymm9, ymm10, ymm9
+    vpmuldq      ymm10, ymm11, [rcx + 160]
+    vpmuldq      ymm11, ymm11, [rcx + 128]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vmovshdup    ymm9, ymm9
+    vpmuldq      ymm12, ymm7, ymm12
+    vpmuldq      ymm7, ymm7, ymm14
+    vmovshdup    ymm14, [rcx + 224]
+    vpsubq       ymm3, ymm5, ymm3
+    vpsubd       ymm5, ymm15, ymm6
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpblendd     ymm2, ymm2, ymm3, 0xaa
+    vmovshdup    ymm3, [rcx + 192]
+    vpaddd       ymm6, ymm15, ymm6
+    vmovshdup    ymm15, ymm5
+    vpsubq       ymm8, ymm8, ymm13
+    vpmuldq      ymm13, ymm5, [rcx + 224]
+    vpmuldq      ymm5, ymm5, [rcx + 192]
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpblendd     ymm8, ymm9, ymm8, 0xaa
+    vshufps      ymm9, ymm0, ymm2, 0x88
+    vshufps      ymm0, ymm0, ymm2, 0xdd
+    vpsubq       ymm2, ymm11, ymm10
+    vshufps      ymm10, ymm1, ymm8, 0x88
+    vpmuldq      ymm11, ymm15, ymm14
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vmovshdup    ymm2, ymm2
+    vpmuldq      ymm3, ymm15, ymm3
+    vmovshdup    ymm14, [rcx + 288]
+    vpsubq       ymm7, ymm7, ymm12
+    vshufps      ymm1, ymm1, ymm8, 0xdd
+    vpblendd     ymm2, ymm2, ymm7, 0xaa
+    vpsubd       ymm7, ymm9, ymm0
+    vmovshdup    ymm8, [rcx + 256]
+    vpaddd       ymm0, ymm9, ymm0
+    vshufps      ymm9, ymm4, ymm2, 0x88
+    vpmuldq      ymm12, ymm7, [rcx + 288]
+    vpmuldq      ymm15, ymm7, [rcx + 256]
+    vshufps      ymm2, ymm4, ymm2, 0xdd
+    vpmuldq      ymm4, ymm11, [rip + L(constants_table) + 0]
+    vpsubq       ymm5, ymm5, ymm13
+    vpsubd       ymm11, ymm10, ymm1
+    vmovshdup    ymm5, ymm5
+    vmovshdup    ymm13, [rcx + 352]
+    vpaddd       ymm1, ymm10, ymm1
+    vpmuldq      ymm10, ymm11, [rcx + 352]
     vmovshdup    ymm7, ymm7
-    vpblendd     ymm7, ymm7, ymm13, 0xaa
-    vpsubd       ymm5, ymm5, ymm9
-    vpsubd       ymm9, ymm1, ymm2
-    vpbroadcastd ymm13, dword ptr [rcx - 36]
-    vpmulld      ymm7, ymm7, ymm0
-    vpaddd       ymm1, ymm1, ymm2
-    vmovshdup    ymm2, ymm9
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm8, ymm15, ymm8, 0xaa
-    vpmulld      ymm8, ymm8, ymm0
-    vpsubd       ymm3, ymm3, ymm11
-    vpmuldq      ymm11, ymm9, ymm14
-    vpmuldq      ymm2, ymm2, ymm14
-    vpsubd       ymm15, ymm5, ymm3
-    vpmulld      ymm9, ymm9, ymm13
-    vpmulld      ymm13, ymm15, ymm13
-    vpaddd       ymm3, ymm5, ymm3
-    vpbroadcastd ymm5, dword ptr [rcx - 44]
-    vpsubd       ymm7, ymm10, ymm7
-    vpbroadcastd ymm10, dword ptr [rcx - 48]
+    vpmuldq      ymm14, ymm7, ymm14
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm7, ymm8
+    vmovshdup    ymm8, [rcx + 320]
+    vpsubq       ymm3, ymm3, ymm4
+    vmovshdup    ymm4, ymm11
+    vpmuldq      ymm11, ymm11, [rcx + 320]
+    vpblendd     ymm3, ymm5, ymm3, 0xaa
+    vpmuldq      ymm5, ymm10, [rip + L(constants_table) + 0]
+    vshufps      ymm10, ymm6, ymm3, 0x88
+    vshufps      ymm3, ymm6, ymm3, 0xdd
+    vmovshdup    ymm6, [rcx + 416]
+    vpmuldq      ymm13, ymm4, ymm13
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm12, ymm15, ymm12
+    vpsubd       ymm15, ymm9, ymm2
+    vpaddd       ymm2, ymm9, ymm2
+    vmovshdup    ymm9, [rcx + 384]
+    vmovshdup    ymm12, ymm12
+    vpmuldq      ymm4, ymm4, ymm8
+    vmovshdup    ymm8, ymm15
+    vpsubq       ymm5, ymm11, ymm5
+    vpmuldq      ymm11, ymm15, [rcx + 416]
+    vpmuldq      ymm15, ymm15, [rcx + 384]
+    vmovshdup    ymm5, ymm5
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpsubq       ymm7, ymm7, ymm14
+    vmovshdup    ymm14, [rcx + 480]
+    vpblendd     ymm7, ymm12, ymm7, 0xaa
+    vpsubd       ymm12, ymm10, ymm3
+    vpaddd       ymm3, ymm10, ymm3
+    vmovshdup    ymm10, [rcx + 448]
+    vpmuldq      ymm6, ymm8, ymm6
+    vpmuldq      ymm8, ymm8, ymm9
+    vmovshdup    ymm9, ymm12
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpsubq       ymm4, ymm4, ymm13
+    vpmuldq      ymm13, ymm12, [rcx + 480]
+    vpmuldq      ymm12, ymm12, [rcx + 448]
+    vpblendd     ymm4, ymm5, ymm4, 0xaa
+    vshufps      ymm5, ymm0, ymm7, 0x88
+    vpmuldq      ymm14, ymm9, ymm14
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vshufps      ymm0, ymm0, ymm7, 0xdd
+    vpmuldq      ymm7, ymm9, ymm10
+    vshufps      ymm9, ymm1, ymm4, 0x88
+    vpsubd       ymm10, ymm5, ymm0
+    vpsubq       ymm11, ymm15, ymm11
+    vshufps      ymm1, ymm1, ymm4, 0xdd
+    vpmuldq      ymm4, ymm10, [rcx + 544]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
     vmovshdup    ymm11, ymm11
-    vpblendd     ymm2, ymm11, ymm2, 0xaa
-    vpsubd       ymm11, ymm4, ymm6
-    vpaddd       ymm4, ymm4, ymm6
-    vmovshdup    ymm6, ymm15
-    vpmuldq      ymm15, ymm15, ymm14
-    vpmuldq      ymm6, ymm6, ymm14
-    vmovshdup    ymm14, ymm11
-    vpsubd       ymm8, ymm12, ymm8
-    vpmulld      ymm2, ymm2, ymm0
-    vpsubd       ymm12, ymm7, ymm8
-    vpaddd       ymm7, ymm7, ymm8
-    vmovshdup    ymm8, ymm12
-    vpmuldq      ymm14, ymm14, ymm10
-    vpmuldq      ymm8, ymm8, ymm10
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm6, ymm15, ymm6, 0xaa
-    vpmuldq      ymm15, ymm11, ymm10
-    vpmuldq      ymm10, ymm12, ymm10
-    vmovdqu      [rax], ymm1
-    vpmulld      ymm1, ymm6, ymm0
-    vmovdqu      [rax + 32], ymm3
-    vpmulld      ymm3, ymm11, ymm5
-    vmovdqu      [rax + 128], ymm4
-    vpmulld      ymm4, ymm12, ymm5
-    vmovdqu      [rax + 160], ymm7
-    add          rcx, 832
-    vmovshdup    ymm5, ymm15
-    vmovshdup    ymm6, ymm10
+    vpmuldq      ymm15, ymm10, [rcx + 512]
+    vmovshdup    ymm10, ymm10
+    vpaddd       ymm0, ymm5, ymm0
+    vpmuldq      ymm5, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm6, ymm8, ymm6
+    vpmuldq      ymm8, ymm10, [rcx + 544]
+    vpblendd     ymm6, ymm11, ymm6, 0xaa
+    vpsubd       ymm11, ymm9, ymm1
+    vpmuldq      ymm10, ymm10, [rcx + 512]
+    vshufps      ymm14, ymm2, ymm6, 0x88
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpaddd       ymm1, ymm9, ymm1
+    vpsubq       ymm9, ymm12, ymm13
+    vshufps      ymm2, ymm2, ymm6, 0xdd
+    vpmuldq      ymm6, ymm11, [rcx + 608]
+    vmovshdup    ymm9, ymm9
+    vpmuldq      ymm12, ymm11, [rcx + 576]
+    vpsubq       ymm5, ymm7, ymm5
+    vmovshdup    ymm7, ymm11
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpblendd     ymm5, ymm9, ymm5, 0xaa
+    vpsubd       ymm9, ymm14, ymm2
+    vpmuldq      ymm11, ymm7, [rcx + 608]
+    vshufps      ymm13, ymm3, ymm5, 0x88
+    vpmuldq      ymm7, ymm7, [rcx + 576]
+    vpsubq       ymm4, ymm15, ymm4
+    vshufps      ymm3, ymm3, ymm5, 0xdd
+    vpmuldq      ymm5, ymm9, [rcx + 672]
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vmovshdup    ymm15, ymm9
+    vpmuldq      ymm9, ymm9, [rcx + 640]
+    vpaddd       ymm2, ymm14, ymm2
+    vpmuldq      ymm14, ymm15, [rcx + 672]
+    vpmuldq      ymm15, ymm15, [rcx + 640]
+    vpsubq       ymm8, ymm10, ymm8
+    vpsubd       ymm10, ymm13, ymm3
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vmovshdup    ymm4, ymm4
+    vpblendd     ymm4, ymm4, ymm8, 0xaa
+    vmovshdup    ymm8, ymm10
+    vpaddd       ymm3, ymm13, ymm3
+    vpmuldq      ymm13, ymm10, [rcx + 736]
+    vpmuldq      ymm5, ymm5, [rip + L(constants_table) + 0]
+    vpsubq       ymm6, ymm12, ymm6
+    vpmuldq      ymm12, ymm8, [rcx + 736]
+    vpmuldq      ymm10, ymm10, [rcx + 704]
+    vmovshdup    ymm6, ymm6
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpmuldq      ymm8, ymm8, [rcx + 704]
+    vpsubq       ymm7, ymm7, ymm11
+    vinserti128  ymm11, ymm0, xmm4, 1
+    vpblendd     ymm6, ymm6, ymm7, 0xaa
+    vperm2i128   ymm0, ymm0, ymm4, 0x31
+    vpmuldq      ymm4, ymm13, [rip + L(constants_table) + 0]
+    vpsubq       ymm5, ymm9, ymm5
+    vinserti128  ymm7, ymm1, xmm6, 1
+    vpbroadcastd ymm9, dword ptr [rcx - 4]
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpbroadcastd ymm13, dword ptr [rcx - 8]
+    vmovshdup    ymm5, ymm5
+    vpsubq       ymm14, ymm15, ymm14
+    vperm2i128   ymm1, ymm1, ymm6, 0x31
+    vpsubd       ymm6, ymm11, ymm0
     vpblendd     ymm5, ymm5, ymm14, 0xaa
-    vpsubd       ymm2, ymm9, ymm2
-    vpblendd     ymm6, ymm6, ymm8, 0xaa
-    vpmulld      ymm5, ymm5, ymm0
-    vmovdqu      [rax + 64], ymm2
-    vpmulld      ymm2, ymm6, ymm0
-    vpsubd       ymm1, ymm13, ymm1
+    vmovshdup    ymm14, ymm6
+    vpaddd       ymm0, ymm11, ymm0
+    vinserti128  ymm11, ymm2, xmm5, 1
+    vpsubq       ymm4, ymm10, ymm4
+    vperm2i128   ymm2, ymm2, ymm5, 0x31
+    vpsubd       ymm5, ymm7, ymm1
+    vpsubq       ymm8, ymm8, ymm12
+    vmovshdup    ymm4, ymm4
+    vpbroadcastd ymm10, dword ptr [rcx - 16]
+    vpbroadcastd ymm12, dword ptr [rcx - 12]
+    vpblendd     ymm4, ymm4, ymm8, 0xaa
+    vmovshdup    ymm8, ymm5
+    vpaddd       ymm1, ymm7, ymm1
+    vinserti128  ymm7, ymm3, xmm4, 1
+    vpmuldq      ymm15, ymm6, ymm13
+    vpmuldq      ymm13, ymm14, ymm13
+    vperm2i128   ymm3, ymm3, ymm4, 0x31
+    vpmuldq      ymm4, ymm6, ymm9
+    vpmuldq      ymm6, ymm14, ymm9
+    vpmuldq      ymm9, ymm5, ymm10
+    vpsubd       ymm14, ymm11, ymm2
+    vpmuldq      ymm10, ymm8, ymm10
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpmuldq      ymm5, ymm5, ymm12
+    vpaddd       ymm2, ymm11, ymm2
+    vpbroadcastd ymm11, dword ptr [rcx - 24]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpmuldq      ymm8, ymm8, ymm12
+    vpbroadcastd ymm12, dword ptr [rcx - 20]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpsubq       ymm4, ymm4, ymm15
+    vmovshdup    ymm15, ymm14
+    vpsubq       ymm6, ymm6, ymm13
+    vmovshdup    ymm4, ymm4
+    vpsubd       ymm13, ymm7, ymm3
+    vpblendd     ymm4, ymm4, ymm6, 0xaa
+    vpbroadcastd ymm6, dword ptr [rcx - 28]
+    vpaddd       ymm3, ymm7, ymm3
+    vpbroadcastd ymm7, dword ptr [rcx - 32]
+    vpsubq       ymm5, ymm5, ymm9
+    vpmuldq      ymm9, ymm14, ymm11
+    vpmuldq      ymm11, ymm15, ymm11
+    vpmuldq      ymm14, ymm14, ymm12
+    vpmuldq      ymm12, ymm15, ymm12
+    vmovshdup    ymm15, ymm13
+    vpsubq       ymm8, ymm8, ymm10
+    vmovshdup    ymm5, ymm5
+    vpblendd     ymm5, ymm5, ymm8, 0xaa
+    vpmuldq      ymm8, ymm13, ymm7
+    vpmuldq      ymm7, ymm15, ymm7
+    vpsubd       ymm10, ymm0, ymm1
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm13, ymm13, ymm6
+    vpaddd       ymm0, ymm0, ymm1
+    vpbroadcastd ymm1, dword ptr [rcx - 40]
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpmuldq      ymm6, ymm15, ymm6
+    vpbroadcastd ymm15, dword ptr [rcx - 36]
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm7, [rip + L(constants_table) + 0]
+    vpsubq       ymm9, ymm14, ymm9
+    vmovshdup    ymm14, ymm10
+    vpsubq       ymm11, ymm12, ymm11
+    vmovshdup    ymm9, ymm9
+    vpsubd       ymm12, ymm4, ymm5
+    vpblendd     ymm9, ymm9, ymm11, 0xaa
+    vpmuldq      ymm11, ymm10, ymm1
+    vpaddd       ymm4, ymm4, ymm5
+    vmovshdup    ymm5, ymm12
+    vpmuldq      ymm10, ymm10, ymm15
+    vpsubq       ymm8, ymm13, ymm8
+    vpsubq       ymm6, ymm6, ymm7
+    vpmuldq      ymm7, ymm12, ymm1
+    vmovshdup    ymm8, ymm8
+    vpmuldq      ymm13, ymm14, ymm1
+    vpmuldq      ymm1, ymm5, ymm1
+    vpblendd     ymm6, ymm8, ymm6, 0xaa
+    vpsubd       ymm8, ymm2, ymm3
+    vpmuldq      ymm12, ymm12, ymm15
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpmuldq      ymm14, ymm14, ymm15
+    vpaddd       ymm2, ymm2, ymm3
+    vpbroadcastd ymm3, dword ptr [rcx - 48]
+    vpmuldq      ymm5, ymm5, ymm15
+    vpbroadcastd ymm15, dword ptr [rcx - 44]
+    vpmuldq      ymm7, ymm7, [rip + L(constants_table) + 0]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpmuldq      ymm1, ymm1, [rip + L(constants_table) + 0]
+    vpsubq       ymm10, ymm10, ymm11
+    vmovshdup    ymm11, ymm8
+    vmovshdup    ymm10, ymm10
+    vpsubq       ymm7, ymm12, ymm7
+    vpsubd       ymm12, ymm9, ymm6
+    vpaddd       ymm6, ymm9, ymm6
+    vpmuldq      ymm9, ymm8, ymm3
+    vpmuldq      ymm8, ymm8, ymm15
+    vpsubq       ymm13, ymm14, ymm13
+    vmovshdup    ymm14, ymm12
+    vpsubq       ymm1, ymm5, ymm1
+    vpmuldq      ymm5, ymm12, ymm3
+    vpmuldq      ymm12, ymm12, ymm15
+    vmovshdup    ymm7, ymm7
+    vpblendd     ymm10, ymm10, ymm13, 0xaa
+    vpmuldq      ymm13, ymm11, ymm3
+    vpmuldq      ymm3, ymm14, ymm3
+    vpblendd     ymm1, ymm7, ymm1, 0xaa
+    vmovdqu      [rax], ymm0
+    vpmuldq      ymm0, ymm11, ymm15
+    vpmuldq      ymm7, ymm14, ymm15
+    vmovdqu      [rax + 32], ymm4
+    vpmuldq      ymm4, ymm9, [rip + L(constants_table) + 0]
+    vmovdqu      [rax + 64], ymm10
+    vpmuldq      ymm5, ymm5, [rip + L(constants_table) + 0]
     vmovdqu      [rax + 96], ymm1
-    vpsubd       ymm1, ymm3, ymm5
-    vpsubd       ymm2, ymm4, ymm2
-    vmovdqu      [rax + 192], ymm1
-    vmovdqu      [rax + 224], ymm2
+    add          rcx, 832
+    vmovdqu      [rax + 128], ymm2
+    vpmuldq      ymm1, ymm13, [rip + L(constants_table) + 0]
+    vpmuldq      ymm2, ymm3, [rip + L(constants_table) + 0]
+    vmovdqu      [rax + 160], ymm6
+    vpsubq       ymm3, ymm8, ymm4
+    vpsubq       ymm4, ymm12, ymm5
+    vmovshdup    ymm3, ymm3
+    vmovshdup    ymm4, ymm4
+    vpsubq       ymm0, ymm0, ymm1
+    vpsubq       ymm1, ymm7, ymm2
+    vpblendd     ymm0, ymm3, ymm0, 0xaa
+    vpblendd     ymm1, ymm4, ymm1, 0xaa
+    vmovdqu      [rax + 192], ymm0
+    vmovdqu      [rax + 224], ymm1
     add          rax, 256
     dec          edx
     jnz          L(blocks1)
 
-    vmovdqu      ymm0, [rip + L(constants_table) + 0]
     mov          rax, rdi
     lea          rcx, [rip + L(twiddles6_table) + 64]
     mov          edx, 4
@@ -375,197 +441,245 @@ L(blocks1):
 L(columns2):
     // layer 6, distance 32: |x| <= 1072693376
     // layer 7, distance 64: |x| <= 2145386752
-    // layer 8, distance 128: |x| <= 37707792
-    // 65.33 modelled cycles an iteration, lower bound 64; scheduler: list
-    vmovdqu      ymm1, [rax]
-    vmovdqu      ymm2, [rax + 128]
-    vmovdqu      ymm3, [rax + 256]
-    vmovdqu      ymm4, [rax + 384]
-    vmovdqu      ymm5, [rax + 512]
-    vmovdqu      ymm6, [rax + 640]
-    vmovdqu      ymm7, [rax + 768]
-    vmovdqu      ymm8, [rax + 896]
-    vpbroadcastd ymm9, dword ptr [rcx - 8]
-    vpbroadcastd ymm10, dword ptr [rcx - 16]
-    vpbroadcastd ymm11, dword ptr [rcx - 24]
-    vpbroadcastd ymm12, dword ptr [rcx - 32]
-    vpbroadcastd ymm13, dword ptr [rcx - 4]
-    vpsubd       ymm14, ymm1, ymm2
-    vpaddd       ymm1, ymm1, ymm2
-    vmovshdup    ymm2, ymm14
-    vpmuldq      ymm15, ymm14, ymm9
-    vpmuldq      ymm2, ymm2, ymm9
-    vpsubd       ymm9, ymm3, ymm4
-    vpaddd       ymm3, ymm3, ymm4
-    vpsubd       ymm4, ymm5, ymm6
-    vpaddd       ymm5, ymm5, ymm6
-    vpbroadcastd ymm6, dword ptr [rcx - 12]
-    vpmulld      ymm13, ymm14, ymm13
-    vpsubd       ymm14, ymm7, ymm8
-    vpaddd       ymm7, ymm7, ymm8
-    vmovshdup    ymm8, ymm9
-    vpmuldq      ymm8, ymm8, ymm10
-    vpmuldq      ymm10, ymm9, ymm10
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm2, ymm15, ymm2, 0xaa
-    vpbroadcastd ymm15, dword ptr [rcx - 20]
-    vpmulld      ymm2, ymm2, ymm0
-    vpmulld      ymm6, ymm9, ymm6
-    vmovshdup    ymm9, ymm4
-    vpmuldq      ymm9, ymm9, ymm11
-    vpmuldq      ymm11, ymm4, ymm11
-    vmovshdup    ymm10, ymm10
-    vpblendd     ymm8, ymm10, ymm8, 0xaa
-    vpbroadcastd ymm10, dword ptr [rcx - 28]
-    vpmulld      ymm8, ymm8, ymm0
-    vpmulld      ymm4, ymm4, ymm15
-    vmovshdup    ymm15, ymm14
-    vpmuldq      ymm15, ymm15, ymm12
-    vpmuldq      ymm12, ymm14, ymm12
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm9, ymm11, ymm9, 0xaa
-    vpbroadcastd ymm11, dword ptr [rcx - 40]
-    vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm10, ymm14, ymm10
-    vpbroadcastd ymm14, dword ptr [rcx - 48]
-    vpsubd       ymm2, ymm13, ymm2
-    vpsubd       ymm13, ymm1, ymm3
-    vpaddd       ymm1, ymm1, ymm3
-    vpsubd       ymm3, ymm5, ymm7
-    vmovshdup    ymm12, ymm12
-    vpaddd       ymm5, ymm5, ymm7
-    vpbroadcastd ymm7, dword ptr [rcx - 36]
-    vpblendd     ymm12, ymm12, ymm15, 0xaa
-    vmovshdup    ymm15, ymm13
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm6, ymm6, ymm8
-    vpbroadcastd ymm8, dword ptr [rcx - 44]
-    vpmuldq      ymm15, ymm15, ymm11
-    vpsubd       ymm4, ymm4, ymm9
-    vpsubd       ymm9, ymm2, ymm6
-    vpaddd       ymm2, ymm2, ymm6
-    vpbroadcastd ymm6, dword ptr [rcx - 56]
-    vpsubd       ymm10, ymm10, ymm12
-    vpmuldq      ymm12, ymm13, ymm11
-    vpmulld      ymm13, ymm13, ymm7
-    vpmulld      ymm7, ymm9, ymm7
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm12, ymm12, ymm15, 0xaa
-    vpsubd       ymm15, ymm4, ymm10
-    vpaddd       ymm4, ymm4, ymm10
-    vpbroadcastd ymm10, dword ptr [rcx - 52]
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm12, ymm13, ymm12
-    vmovshdup    ymm13, ymm9
-    vpmuldq      ymm9, ymm9, ymm11
-    vpmuldq      ymm11, ymm13, ymm11
-    vmovshdup    ymm13, ymm3
-    vpmuldq      ymm13, ymm13, ymm14
-    vmovshdup    ymm9, ymm9
-    vpblendd     ymm9, ymm9, ymm11, 0xaa
-    vpmuldq      ymm11, ymm3, ymm14
-    vpmulld      ymm9, ymm9, ymm0
-    vpmulld      ymm3, ymm3, ymm8
-    vpmulld      ymm8, ymm15, ymm8
-    vmovshdup    ymm11, ymm11
-    vpblendd     ymm11, ymm11, ymm13, 0xaa
-    vmovshdup    ymm13, ymm15
-    vpmuldq      ymm15, ymm15, ymm14
-    vpmuldq      ymm13, ymm13, ymm14
-    vpsrad       ymm14, ymm1, 23
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm14, ymm14, ymm0
-    vmovshdup    ymm15, ymm15
-    vpsubd       ymm7, ymm7, ymm9
-    vpsrad       ymm9, ymm5, 23
-    vpblendd     ymm13, ymm15, ymm13, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vpbroadcastd ymm15, dword ptr [rcx - 64]
-    vpmulld      ymm13, ymm13, ymm0
-    vpsubd       ymm3, ymm3, ymm11
-    vpsubd       ymm11, ymm2, ymm4
-    vpaddd       ymm2, ymm2, ymm4
-    vpbroadcastd ymm4, dword ptr [rcx - 60]
-    vpsubd       ymm1, ymm1, ymm14
-    vpsubd       ymm14, ymm12, ymm3
-    vpaddd       ymm3, ymm12, ymm3
-    vmovshdup    ymm12, ymm11
-    vpmuldq      ymm12, ymm12, ymm6
-    vpsubd       ymm5, ymm5, ymm9
-    vpsubd       ymm8, ymm8, ymm13
-    vpsubd       ymm9, ymm1, ymm5
-    vpaddd       ymm1, ymm1, ymm5
-    vmovshdup    ymm5, ymm9
-    vpmuldq      ymm13, ymm9, ymm6
-    vpmuldq      ymm5, ymm5, ymm6
-    vpmulld      ymm9, ymm9, ymm10
+    // layer 8, distance 128: |x| <= 20971008
+    // 69.5 modelled cycles an iteration, lower bound 69.33; scheduler: list
+    vmovdqu      ymm0, [rax]
+    vmovdqu      ymm1, [rax + 128]
+    vmovdqu      ymm2, [rax + 256]
+    vmovdqu      ymm3, [rax + 384]
+    vmovdqu      ymm4, [rax + 512]
+    vmovdqu      ymm5, [rax + 640]
+    vmovdqu      ymm6, [rax + 768]
+    vmovdqu      ymm7, [rax + 896]
+    vpbroadcastd ymm8, dword ptr [rcx - 8]
+    vpbroadcastd ymm9, dword ptr [rcx - 16]
+    vpbroadcastd ymm10, dword ptr [rcx - 24]
+    vpbroadcastd ymm11, dword ptr [rcx - 32]
+    vpbroadcastd ymm12, dword ptr [rcx - 4]
+    vpbroadcastd ymm13, dword ptr [rcx - 12]
+    vpsubd       ymm14, ymm0, ymm1
+    vpaddd       ymm0, ymm0, ymm1
+    vmovshdup    ymm1, ymm14
+    vpmuldq      ymm15, ymm14, ymm8
+    vpmuldq      ymm8, ymm1, ymm8
+    vpmuldq      ymm14, ymm14, ymm12
+    vpmuldq      ymm1, ymm1, ymm12
+    vpbroadcastd ymm12, dword ptr [rcx - 20]
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpsubq       ymm14, ymm14, ymm15
+    vpbroadcastd ymm15, dword ptr [rcx - 28]
+    vpsubq       ymm1, ymm1, ymm8
+    vpsubd       ymm8, ymm2, ymm3
+    vmovshdup    ymm14, ymm14
+    vpaddd       ymm2, ymm2, ymm3
+    vpmuldq      ymm3, ymm8, ymm9
+    vpblendd     ymm1, ymm14, ymm1, 0xaa
+    vmovshdup    ymm14, ymm8
+    vpmuldq      ymm8, ymm8, ymm13
+    vpmuldq      ymm9, ymm14, ymm9
+    vpmuldq      ymm13, ymm14, ymm13
+    vpsubd       ymm14, ymm4, ymm5
+    vpaddd       ymm4, ymm4, ymm5
+    vpsubd       ymm5, ymm6, ymm7
+    vpaddd       ymm6, ymm6, ymm7
+    vpbroadcastd ymm7, dword ptr [rcx - 40]
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpsubq       ymm3, ymm8, ymm3
+    vmovshdup    ymm8, ymm14
+    vmovshdup    ymm3, ymm3
+    vpsubq       ymm9, ymm13, ymm9
+    vpmuldq      ymm13, ymm14, ymm10
+    vpmuldq      ymm10, ymm8, ymm10
+    vpmuldq      ymm14, ymm14, ymm12
+    vpmuldq      ymm8, ymm8, ymm12
+    vmovshdup    ymm12, ymm5
+    vpblendd     ymm3, ymm3, ymm9, 0xaa
+    vpmuldq      ymm9, ymm5, ymm11
+    vpmuldq      ymm11, ymm12, ymm11
+    vpmuldq      ymm5, ymm5, ymm15
+    vpmuldq      ymm12, ymm12, ymm15
+    vpbroadcastd ymm15, dword ptr [rcx - 48]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpsubq       ymm13, ymm14, ymm13
+    vpsubq       ymm8, ymm8, ymm10
+    vpbroadcastd ymm10, dword ptr [rcx - 36]
+    vpbroadcastd ymm14, dword ptr [rcx - 44]
     vmovshdup    ymm13, ymm13
-    vpblendd     ymm5, ymm13, ymm5, 0xaa
-    vpsubd       ymm13, ymm7, ymm8
-    vpaddd       ymm7, ymm7, ymm8
-    vpmuldq      ymm8, ymm11, ymm6
-    vpmulld      ymm5, ymm5, ymm0
-    vpmulld      ymm11, ymm11, ymm10
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm8, ymm8, ymm12, 0xaa
-    vmovshdup    ymm12, ymm14
-    vpmuldq      ymm12, ymm12, ymm6
-    vpmulld      ymm8, ymm8, ymm0
-    vpsubd       ymm5, ymm9, ymm5
-    vpmuldq      ymm9, ymm14, ymm6
-    vpmulld      ymm14, ymm14, ymm10
-    vpmulld      ymm10, ymm13, ymm10
-    vmovshdup    ymm9, ymm9
-    vmovdqu      [rax + 512], ymm5
-    vpmuldq      ymm5, ymm13, ymm6
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm9, ymm9, ymm12, 0xaa
-    vpmuldq      ymm12, ymm1, ymm15
-    vpmuldq      ymm6, ymm13, ymm6
-    vmovshdup    ymm13, ymm1
-    vpsubd       ymm8, ymm11, ymm8
-    vmovshdup    ymm11, ymm2
-    vpmuldq      ymm13, ymm13, ymm15
-    vmovdqu      [rax + 640], ymm8
-    vpmuldq      ymm8, ymm2, ymm15
-    vpmuldq      ymm11, ymm11, ymm15
+    vpsubq       ymm5, ymm5, ymm9
+    vpsubq       ymm9, ymm12, ymm11
+    vpblendd     ymm8, ymm13, ymm8, 0xaa
     vmovshdup    ymm5, ymm5
-    vpmulld      ymm9, ymm9, ymm0
-    vmovshdup    ymm12, ymm12
-    vpmulld      ymm1, ymm1, ymm4
+    vpsubd       ymm11, ymm0, ymm2
+    vpsubd       ymm12, ymm1, ymm3
+    vpblendd     ymm5, ymm5, ymm9, 0xaa
+    vpaddd       ymm0, ymm0, ymm2
+    vmovshdup    ymm2, ymm11
+    vpmuldq      ymm9, ymm11, ymm7
+    vpmuldq      ymm13, ymm2, ymm7
+    vpaddd       ymm1, ymm1, ymm3
+    vpsubd       ymm3, ymm4, ymm6
+    vpaddd       ymm4, ymm4, ymm6
+    vpsubd       ymm6, ymm8, ymm5
+    vpmuldq      ymm11, ymm11, ymm10
+    vpmuldq      ymm2, ymm2, ymm10
+    vpaddd       ymm5, ymm8, ymm5
+    vpbroadcastd ymm8, dword ptr [rcx - 52]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpsubq       ymm9, ymm11, ymm9
+    vmovshdup    ymm11, ymm12
+    vpsubq       ymm2, ymm2, ymm13
+    vpbroadcastd ymm13, dword ptr [rcx - 56]
+    vmovshdup    ymm9, ymm9
+    vpblendd     ymm2, ymm9, ymm2, 0xaa
+    vpmuldq      ymm9, ymm12, ymm7
+    vpmuldq      ymm7, ymm11, ymm7
+    vpmuldq      ymm12, ymm12, ymm10
+    vpmuldq      ymm10, ymm11, ymm10
+    vmovshdup    ymm11, ymm3
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm7, [rip + L(constants_table) + 0]
+    vpsubq       ymm9, ymm12, ymm9
+    vpmuldq      ymm12, ymm3, ymm15
+    vpmuldq      ymm3, ymm3, ymm14
+    vpsubq       ymm7, ymm10, ymm7
+    vmovshdup    ymm10, ymm6
+    vmovshdup    ymm9, ymm9
+    vpblendd     ymm7, ymm9, ymm7, 0xaa
+    vpmuldq      ymm9, ymm11, ymm15
+    vpmuldq      ymm11, ymm11, ymm14
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpsubq       ymm3, ymm3, ymm12
+    vpmuldq      ymm12, ymm6, ymm15
+    vpmuldq      ymm15, ymm10, ymm15
+    vpmuldq      ymm6, ymm6, ymm14
+    vpmuldq      ymm10, ymm10, ymm14
+    vmovshdup    ymm3, ymm3
+    vpsrad       ymm14, ymm0, 23
+    vpmulld      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm9, ymm11, ymm9
+    vpsrad       ymm11, ymm4, 23
+    vpblendd     ymm3, ymm3, ymm9, 0xaa
+    vpsubd       ymm9, ymm1, ymm5
+    vpmulld      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpaddd       ymm1, ymm1, ymm5
+    vpmuldq      ymm5, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm12, ymm15, [rip + L(constants_table) + 0]
+    vpsubd       ymm15, ymm2, ymm3
+    vpaddd       ymm2, ymm2, ymm3
+    vmovshdup    ymm3, ymm9
+    vpsubq       ymm5, ymm6, ymm5
+    vpsubq       ymm6, ymm10, ymm12
+    vpmuldq      ymm10, ymm9, ymm13
+    vmovshdup    ymm5, ymm5
+    vpmuldq      ymm12, ymm15, ymm13
+    vpmuldq      ymm9, ymm9, ymm8
     vpblendd     ymm5, ymm5, ymm6, 0xaa
-    vmovshdup    ymm6, ymm3
-    vpmuldq      ymm6, ymm6, ymm15
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm12, ymm12, ymm13, 0xaa
-    vpmuldq      ymm13, ymm3, ymm15
-    vpblendd     ymm8, ymm8, ymm11, 0xaa
-    vmovshdup    ymm11, ymm7
-    vpmuldq      ymm11, ymm11, ymm15
-    vpmuldq      ymm15, ymm7, ymm15
-    vpmulld      ymm5, ymm5, ymm0
-    vpmulld      ymm12, ymm12, ymm0
-    vpmulld      ymm2, ymm2, ymm4
-    vmovshdup    ymm13, ymm13
-    vpmulld      ymm8, ymm8, ymm0
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm6, ymm13, ymm6, 0xaa
-    vpsubd       ymm9, ymm14, ymm9
-    vpblendd     ymm11, ymm15, ymm11, 0xaa
-    vpmulld      ymm3, ymm3, ymm4
-    vmovdqu      [rax + 768], ymm9
-    vpmulld      ymm6, ymm6, ymm0
-    vpmulld      ymm4, ymm7, ymm4
-    vpmulld      ymm7, ymm11, ymm0
-    vpsubd       ymm5, ymm10, ymm5
-    vpsubd       ymm1, ymm1, ymm12
-    vmovdqu      [rax + 896], ymm5
-    vmovdqu      [rax], ymm1
-    vpsubd       ymm1, ymm2, ymm8
-    vmovdqu      [rax + 128], ymm1
-    vpsubd       ymm1, ymm3, ymm6
-    vmovdqu      [rax + 256], ymm1
-    vpsubd       ymm1, ymm4, ymm7
+    vpsubd       ymm0, ymm0, ymm14
+    vpsubd       ymm4, ymm4, ymm11
+    vpsubd       ymm6, ymm0, ymm4
+    vpaddd       ymm0, ymm0, ymm4
+    vpmuldq      ymm4, ymm10, [rip + L(constants_table) + 0]
+    vmovshdup    ymm10, ymm6
+    vpmuldq      ymm11, ymm6, ymm13
+    vpmuldq      ymm6, ymm6, ymm8
+    vpmuldq      ymm14, ymm10, ymm13
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm10, ymm10, ymm8
+    vpsubq       ymm4, ymm9, ymm4
+    vpbroadcastd ymm9, dword ptr [rcx - 64]
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vmovshdup    ymm4, ymm4
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm6, ymm6, ymm11
+    vpbroadcastd ymm11, dword ptr [rcx - 60]
+    vpsubq       ymm10, ymm10, ymm14
+    vpsubd       ymm14, ymm7, ymm5
+    vpaddd       ymm5, ymm7, ymm5
+    vmovshdup    ymm7, ymm15
+    vpmuldq      ymm15, ymm15, ymm8
+    vmovshdup    ymm6, ymm6
+    vpblendd     ymm6, ymm6, ymm10, 0xaa
+    vpmuldq      ymm10, ymm3, ymm13
+    vpmuldq      ymm3, ymm3, ymm8
+    vpsubq       ymm12, ymm15, ymm12
+    vmovshdup    ymm15, ymm14
+    vmovshdup    ymm12, ymm12
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpsubq       ymm3, ymm3, ymm10
+    vpmuldq      ymm10, ymm14, ymm13
+    vpmuldq      ymm14, ymm14, ymm8
+    vpblendd     ymm3, ymm4, ymm3, 0xaa
+    vpmuldq      ymm4, ymm7, ymm13
+    vpmuldq      ymm13, ymm15, ymm13
+    vpmuldq      ymm7, ymm7, ymm8
+    vpmuldq      ymm8, ymm15, ymm8
+    vmovshdup    ymm15, ymm0
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpsubq       ymm10, ymm14, ymm10
+    vpmuldq      ymm14, ymm0, ymm9
+    vpmuldq      ymm0, ymm0, ymm11
+    vpsubq       ymm4, ymm7, ymm4
+    vmovshdup    ymm7, ymm1
+    vpsubq       ymm8, ymm8, ymm13
+    vmovdqu      [rax + 512], ymm6
+    vpmuldq      ymm6, ymm1, ymm9
+    vmovshdup    ymm13, ymm2
+    vpmuldq      ymm1, ymm1, ymm11
+    vmovdqu      [rax + 640], ymm3
+    vpmuldq      ymm3, ymm2, ymm9
+    vpmuldq      ymm2, ymm2, ymm11
+    vmovshdup    ymm10, ymm10
+    vpblendd     ymm4, ymm12, ymm4, 0xaa
+    vmovshdup    ymm12, ymm5
+    vpblendd     ymm8, ymm10, ymm8, 0xaa
+    vpmuldq      ymm10, ymm15, ymm9
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vmovdqu      [rax + 768], ymm4
+    vpmuldq      ymm4, ymm5, ymm9
+    vpmuldq      ymm5, ymm5, ymm11
+    vmovdqu      [rax + 896], ymm8
+    vpmuldq      ymm8, ymm7, ymm9
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vpmuldq      ymm15, ymm15, ymm11
+    vpmuldq      ymm7, ymm7, ymm11
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpsubq       ymm0, ymm0, ymm14
+    vpmuldq      ymm14, ymm13, ymm9
+    vpmuldq      ymm9, ymm12, ymm9
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vmovshdup    ymm0, ymm0
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpmuldq      ymm13, ymm13, ymm11
+    vpsubq       ymm1, ymm1, ymm6
+    vpmuldq      ymm6, ymm12, ymm11
+    vpsubq       ymm2, ymm2, ymm3
+    vmovshdup    ymm1, ymm1
+    vmovshdup    ymm2, ymm2
+    vpmuldq      ymm3, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm10, ymm15, ymm10
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpsubq       ymm4, ymm5, ymm4
+    vpblendd     ymm0, ymm0, ymm10, 0xaa
+    vpsubq       ymm5, ymm7, ymm8
+    vmovshdup    ymm4, ymm4
+    vmovdqu      [rax], ymm0
+    vpblendd     ymm0, ymm1, ymm5, 0xaa
+    vmovdqu      [rax + 128], ymm0
+    vpsubq       ymm0, ymm13, ymm3
+    vpsubq       ymm1, ymm6, ymm9
+    vpblendd     ymm0, ymm2, ymm0, 0xaa
+    vpblendd     ymm1, ymm4, ymm1, 0xaa
+    vmovdqu      [rax + 256], ymm0
     vmovdqu      [rax + 384], ymm1
     add          rax, 32
     dec          edx
@@ -605,115 +719,115 @@ L(columns2):
 #endif
     .p2align 6
 L(twiddles1_table):
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xeef89a49, 0xfff77e6e, 0x254dc527, 0x0012a239
-    .long 0x13a17035, 0x0009ce44, 0x6d83f422, 0x0036b44a, 0xa9fd5201, 0xffd50969, 0xba3ce5c5, 0xffdd272b
-    .long 0x000b292a, 0xffefe8f2, 0x000bee33, 0xffe301ec, 0x00399523, 0x003ca555, 0xffca1e23, 0x00049f9d
-    .long 0x1657e9ce, 0xdfc9d6b6, 0x17e25e68, 0xc5f555ca, 0x734716df, 0x7969034e, 0x94214f2c, 0x09418a50
-    .long 0x0005fe03, 0xffd35a1a, 0x001a324e, 0x002dff14, 0x002176bf, 0xffdc039b, 0xffd055ce, 0x0021577c
-    .long 0x0bff05a9, 0xa69ddc2a, 0x3471b805, 0x5c152c93, 0x42fe3d09, 0xb7f533dd, 0xa093c1af, 0x42bfa764
-    .long 0x00171aa8, 0xfffddc2c, 0xffcba7dc, 0xfff2e010, 0x000872f6, 0xfff83f0f, 0x0010d5f0, 0xffd09cea
-    .long 0x2e40dfdb, 0xfbb745da, 0x97358633, 0xe5b98e98, 0x10ea2668, 0xf07a3cae, 0x21b44cd0, 0xa1221d45
-    .long 0x000bc189, 0xfff7ada0, 0xfffcb8a0, 0xffccad2a, 0xffd1e997, 0x0014e995, 0x00002e67, 0xffc30bd1
-    .long 0x1788f40e, 0xef5715e7, 0xf96f9bf4, 0x9940a4f7, 0xa3bc1dc0, 0x29dda115, 0x005ce539, 0x85f9213c
-    .long 0xffe56185, 0x00222136, 0xffe56185, 0x00222136, 0x001d54cd, 0x003a4483, 0x001d54cd, 0x003a4483
-    .long 0xcab5b7d9, 0x44538057, 0xcab5b7d9, 0x44538057, 0x3ab8479c, 0x74a62ea2, 0x3ab8479c, 0x74a62ea2
-    .long 0x0023ec27, 0xfff091e9, 0x0023ec27, 0xfff091e9, 0x000500a8, 0xfffaad74, 0x000500a8, 0xfffaad74
-    .long 0x47ea4802, 0xe11c1944, 0x47ea4802, 0xe11c1944, 0x0a03d0e0, 0xf5583e25, 0x0a03d0e0, 0xf5583e25
-    .long 0x0007019b, 0x0009f7db, 0x0007019b, 0x0009f7db, 0xffdcb57a, 0x0034e991, 0xffdcb57a, 0x0034e991
-    .long 0x0e06b792, 0x13f4b305, 0x0e06b792, 0x13f4b305, 0xb9594ae0, 0x69ed9c93, 0xb9594ae0, 0x69ed9c93
-    .long 0x002a66a4, 0xffd70e7a, 0x002a66a4, 0xffd70e7a, 0x002a5acb, 0xffeb4d60, 0x002a5acb, 0xffeb4d60
-    .long 0x54e27ff6, 0xae0876c2, 0x54e27ff6, 0xae0876c2, 0x54cac808, 0xd690646c, 0x54cac808, 0xd690646c
-    .long 0xffe3a490, 0xffe3a490, 0xffe3a490, 0xffe3a490, 0xffccf1d5, 0xffccf1d5, 0xffccf1d5, 0xffccf1d5
-    .long 0xc73aef2d, 0xc73aef2d, 0xc73aef2d, 0xc73aef2d, 0x99ca1d54, 0x99ca1d54, 0x99ca1d54, 0x99ca1d54
-    .long 0xffe3b692, 0xffe3b692, 0xffe3b692, 0xffe3b692, 0xffd37c26, 0xffd37c26, 0xffd37c26, 0xffd37c26
-    .long 0xc75efc30, 0xc75efc30, 0xc75efc30, 0xc75efc30, 0xa6e20534, 0xa6e20534, 0xa6e20534, 0xa6e20534
-    .long 0xffc4f193, 0xffc4f193, 0xffc4f193, 0xffc4f193, 0xfff780c8, 0xfff780c8, 0xfff780c8, 0xfff780c8
-    .long 0x89c59853, 0x89c59853, 0x89c59853, 0x89c59853, 0xeefd4f76, 0xeefd4f76, 0xeefd4f76, 0xeefd4f76
-    .long 0xffcf49de, 0xffcf49de, 0xffcf49de, 0xffcf49de, 0x002c35a2, 0x002c35a2, 0x002c35a2, 0x002c35a2
-    .long 0x9e7b5b9a, 0x9e7b5b9a, 0x9e7b5b9a, 0x9e7b5b9a, 0x588163a8, 0x588163a8, 0x588163a8, 0x588163a8
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x8cfe3a75, 0xffc68d7d, 0x1eb51b09, 0x000f56b7
-    .long 0x629a6dd6, 0x003140e4, 0xcba1fae7, 0xffe5d789, 0xb50984f7, 0xffda8e21, 0xd360fc98, 0xffe9b612
-    .long 0x00336939, 0xffee3eb2, 0xffe10dfa, 0xffe696da, 0xffe5b4a3, 0x0018a6aa, 0xffd8cccd, 0xffc342c9
-    .long 0x66ec2c3d, 0xdc748167, 0xc20c779a, 0xcd20fca5, 0xcb5c1d71, 0x3159aa08, 0xb185fc1c, 0x86672cbe
-    .long 0x003d61de, 0xfff48ff7, 0xffc0b30b, 0x0027de75, 0xffd2132c, 0xffd79846, 0x000529f4, 0x002e4a8e
-    .long 0x7ae273a7, 0xe91a34bb, 0x81466898, 0x4fd0dd98, 0xa40f5c8f, 0xaf1c53b7, 0x0a567d8b, 0x5cac4658
-    .long 0x001bfe1e, 0x000b0f44, 0x0012202d, 0xfff83fe9, 0x00154207, 0xffd9fc43, 0xffe192c2, 0x00168979
-    .long 0x380a3e1f, 0x162410d8, 0x24496c12, 0xf07bf11b, 0x2a8eb157, 0xb3e57ff8, 0xc3164a0c, 0x2d1e3934
-    .long 0x0029dc73, 0xfff7f193, 0x0011ffdd, 0xfff70dff, 0x001f088f, 0x00243b02, 0xffdfe03a, 0x0018c53a
-    .long 0x53cdd8cf, 0xefdf1de8, 0x2408bbe7, 0xee178405, 0x3e20a5ad, 0x48882578, 0xbfb06099, 0x3196d953
-    .long 0xffcc8356, 0xffd35b08, 0xffcc8356, 0xffd35b08, 0x0012b7a5, 0xffc477e0, 0x0012b7a5, 0xffc477e0
-    .long 0x98ece808, 0xa69fb8a1, 0x98ece808, 0xa69fb8a1, 0x2578a7df, 0x88d1f56c, 0x2578a7df, 0x88d1f56c
-    .long 0xfff68594, 0xffd1acb4, 0xfff68594, 0xffd1acb4, 0xffda7135, 0x00141b2e, 0xffda7135, 0x00141b2e
-    .long 0xed0669c0, 0xa3423948, 0xed0669c0, 0xa3423948, 0xb4cf9e7e, 0x28406bca, 0xb4cf9e7e, 0x28406bca
-    .long 0x00240acf, 0x0013d630, 0x00240acf, 0x0013d630, 0x003fd383, 0xffcadda2, 0x003fd383, 0xffcadda2
-    .long 0x4827a75a, 0x27b64d44, 0x4827a75a, 0x27b64d44, 0x7fc6f6be, 0x95a0ad00, 0x7fc6f6be, 0x95a0ad00
-    .long 0x00226787, 0x00247c31, 0x00226787, 0x00247c31, 0xffe4b7d9, 0x00275b35, 0xffe4b7d9, 0x00275b35
-    .long 0x44e04588, 0x490aa417, 0x44e04588, 0x490aa417, 0xc9620af0, 0x4eca1be9, 0xc9620af0, 0x4eca1be9
-    .long 0x003c45e5, 0x003c45e5, 0x003c45e5, 0x003c45e5, 0x001a32fc, 0x001a32fc, 0x001a32fc, 0x001a32fc
-    .long 0x78a9f38c, 0x78a9f38c, 0x78a9f38c, 0x78a9f38c, 0x3473145c, 0x3473145c, 0x3473145c, 0x3473145c
-    .long 0x001d89b7, 0x001d89b7, 0x001d89b7, 0x001d89b7, 0xffc6ad0a, 0xffc6ad0a, 0xffc6ad0a, 0xffc6ad0a
-    .long 0x3b223617, 0x3b223617, 0x3b223617, 0x3b223617, 0x8d3d643f, 0x8d3d643f, 0x8d3d643f, 0x8d3d643f
-    .long 0x00368ac2, 0x00368ac2, 0x00368ac2, 0x00368ac2, 0x000c7980, 0x000c7980, 0x000c7980, 0x000c7980
-    .long 0x6d30cf59, 0x6d30cf59, 0x6d30cf59, 0x6d30cf59, 0x18f93e1e, 0x18f93e1e, 0x18f93e1e, 0x18f93e1e
-    .long 0xffe5278d, 0xffe5278d, 0xffe5278d, 0xffe5278d, 0xffcbe3e3, 0xffcbe3e3, 0xffcbe3e3, 0xffcbe3e3
-    .long 0xca41aad6, 0xca41aad6, 0xca41aad6, 0xca41aad6, 0x97adb23d, 0x97adb23d, 0x97adb23d, 0x97adb23d
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xae1024ad, 0xffd71250, 0xbeeff47f, 0xffdf801c
-    .long 0x6ba99d90, 0x0035c75a, 0x0d42eaa0, 0x00069fcd, 0xeb54f968, 0xfff5ad12, 0x28cf337b, 0x00146280
-    .long 0x00213f95, 0x000c7e49, 0x001caf46, 0xffe0e298, 0x0034fac5, 0xffc259fc, 0x001d53ca, 0x0006fff4
-    .long 0x428fcd6e, 0x1902d283, 0x396ce6c7, 0xc1b59de4, 0x6a100d2f, 0x84951e3e, 0x3ab6411b, 0x0e0368be
-    .long 0x0021d9e3, 0x0013fe35, 0xfff6a48a, 0x0014ac8c, 0xffd9a786, 0x00015cd5, 0xfffdd5f5, 0xffd24035
-    .long 0x43c4b6a6, 0x28066b4b, 0xed44653f, 0x29637089, 0xb33bdb90, 0x02ba5891, 0xfbaad4be, 0xa4698518
-    .long 0x00003081, 0xffecdcd2, 0xffd7abdc, 0xffcf3ce4, 0x003a920f, 0xffed1499, 0xffdcf6dd, 0xffc6d24e
-    .long 0x00611a46, 0xd9b01051, 0xaf438984, 0x9e61611c, 0x75416d71, 0xda1fba3a, 0xb9dc3199, 0x8d87fee5
-    .long 0x003087a8, 0x000418a8, 0x00371c66, 0xffdb91c7, 0x001a5a70, 0xffde89d6, 0x001b0c2c, 0x003f4458
-    .long 0x61279924, 0x08335cc7, 0x6e54603b, 0xb71152e7, 0x34c2101b, 0xbd02ed41, 0x3625e10c, 0x7ea85919
-    .long 0xffce47a7, 0x003197ea, 0xffce47a7, 0x003197ea, 0xfffc6871, 0xffe58187, 0xfffc6871, 0xffe58187
-    .long 0x9c766c62, 0x6348a563, 0x9c766c62, 0x6348a563, 0xf8cf15d4, 0xcaf5cbdd, 0xf8cf15d4, 0xcaf5cbdd
-    .long 0x0030c940, 0xffe1ab1a, 0x0030c940, 0xffe1ab1a, 0x00353a7f, 0x003f9319, 0x00353a7f, 0x003f9319
-    .long 0x61aae9f7, 0xc347063b, 0x61aae9f7, 0xc347063b, 0x6a8fa113, 0x7f460282, 0x6a8fa113, 0x7f460282
-    .long 0x0032e0ef, 0xffda6d14, 0x0032e0ef, 0xffda6d14, 0xfffd6928, 0x0008a163, 0xfffd6928, 0x0008a163
-    .long 0x65db5409, 0xb4c75a6d, 0x65db5409, 0xb4c75a6d, 0xfad1044b, 0x114717a3, 0xfad1044b, 0x114717a3
-    .long 0x002d3358, 0xffee7846, 0x002d3358, 0xffee7846, 0xfff8a2a7, 0xffe8aefe, 0xfff8a2a7, 0xffe8aefe
-    .long 0x5a7d4e9f, 0xdce7c638, 0x5a7d4e9f, 0xdce7c638, 0xf1419e85, 0xd15250f2, 0xf1419e85, 0xd15250f2
-    .long 0xffdf19ee, 0xffdf19ee, 0xffdf19ee, 0xffdf19ee, 0xffce880c, 0xffce880c, 0xffce880c, 0xffce880c
-    .long 0xbe23655d, 0xbe23655d, 0xbe23655d, 0xbe23655d, 0x9cf7569c, 0x9cf7569c, 0x9cf7569c, 0x9cf7569c
-    .long 0x003d532d, 0x003d532d, 0x003d532d, 0x003d532d, 0xffe062eb, 0xffe062eb, 0xffe062eb, 0xffe062eb
-    .long 0x7ac50a4d, 0x7ac50a4d, 0x7ac50a4d, 0x7ac50a4d, 0xc0b60400, 0xc0b60400, 0xc0b60400, 0xc0b60400
-    .long 0x003580cc, 0x003580cc, 0x003580cc, 0x003580cc, 0xffef48d4, 0xffef48d4, 0xffef48d4, 0xffef48d4
-    .long 0x6b1c5e41, 0x6b1c5e41, 0x6b1c5e41, 0x6b1c5e41, 0xde894a96, 0xde894a96, 0xde894a96, 0xde894a96
-    .long 0xfff1d413, 0xfff1d413, 0xfff1d413, 0xfff1d413, 0xfff9fc5c, 0xfff9fc5c, 0xfff9fc5c, 0xfff9fc5c
-    .long 0xe3a10e7c, 0xe3a10e7c, 0xe3a10e7c, 0xe3a10e7c, 0xf3f5b585, 0xf3f5b585, 0xf3f5b585, 0xf3f5b585
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x12613e2b, 0x00092e53, 0x93c9492b, 0xffc9f22b
-    .long 0x66f49658, 0x00336d6d, 0x7c1da070, 0x003dff4d, 0xaea405a4, 0xffd75c2e, 0x3327b788, 0x00198d77
-    .long 0x00257751, 0x0003d24e, 0xfff64bcc, 0x00362f1e, 0x00398274, 0xffd721fa, 0x00340a88, 0x0019b6a1
-    .long 0x4b0161c2, 0x07a68592, 0xec92bcd6, 0x6c79597d, 0x7321af86, 0xae2f8084, 0x682f1af6, 0x337a2021
-    .long 0x00395d69, 0x003c60d0, 0xffe7a26a, 0x001e3469, 0x00257281, 0xfff0992b, 0xfff372f3, 0x00006ca4
-    .long 0x72d786fc, 0x78dfd704, 0xcf38a28a, 0x3c77ef83, 0x4af7bf5a, 0xe12aa0e6, 0xe6df9e1a, 0x00d97e5e
-    .long 0x0038b752, 0x00321fb3, 0x00230a4d, 0x003c6009, 0x003c817a, 0xfff64801, 0xfffeab58, 0xffedf5dd
-    .long 0x718b05de, 0x64587b56, 0x462622fc, 0x78de48a0, 0x79213b5d, 0xec8b24f0, 0xfd560587, 0xdbe2b2f5
-    .long 0xffd5b188, 0x0000e70c, 0x001b2a03, 0xffd767c8, 0x00163712, 0x002894c5, 0x001d883c, 0xfffff927
-    .long 0xab4de422, 0x01ce8b9f, 0x36619dfb, 0xaebb3f72, 0x2c7941f8, 0x513dd8d4, 0x3b1f3f5a, 0xfff24a93
-    .long 0xffc08d78, 0x0010ee0c, 0xffc08d78, 0x0010ee0c, 0x002d8765, 0xffd51a65, 0x002d8765, 0xffd51a65
-    .long 0x80fb2fca, 0x21e490e0, 0x80fb2fca, 0x21e490e0, 0x5b2592ae, 0xaa1f5280, 0x5b2592ae, 0xaa1f5280
-    .long 0x003a392d, 0xffe26f5e, 0x003a392d, 0xffe26f5e, 0xffe10daa, 0xffd9b74c, 0xffe10daa, 0xffd9b74c
-    .long 0x748f7cf6, 0xc4cff072, 0x748f7cf6, 0xc4cff072, 0xc20bd772, 0xb35b6f75, 0xc20bd772, 0xb35b6f75
-    .long 0x00042e8c, 0x002fa120, 0x00042e8c, 0x002fa120, 0x00312d17, 0xffc02ab4, 0x00312d17, 0xffc02ab4
-    .long 0x085f2fbb, 0x5f5a15c7, 0x085f2fbb, 0x5f5a15c7, 0x6272c9ee, 0x8035765d, 0x6272c9ee, 0x8035765d
-    .long 0xffc53911, 0x002836d1, 0xffc53911, 0x002836d1, 0xffec8147, 0xffd11c0f, 0xffec8147, 0xffd11c0f
-    .long 0x8a54b819, 0x5081c1cf, 0x8a54b819, 0x5081c1cf, 0xd8f8cc81, 0xa220a6e5, 0xd8f8cc81, 0xa220a6e5
-    .long 0xffee4d3d, 0xffee4d3d, 0xffee4d3d, 0xffee4d3d, 0xffc77809, 0xffc77809, 0xffc77809, 0xffc77809
-    .long 0xdc919eaf, 0xdc919eaf, 0xdc919eaf, 0xdc919eaf, 0x8ed3c7d4, 0x8ed3c7d4, 0x8ed3c7d4, 0x8ed3c7d4
-    .long 0xffdfef5e, 0xffdfef5e, 0xffdfef5e, 0xffdfef5e, 0x002f77a2, 0x002f77a2, 0x002f77a2, 0x002f77a2
-    .long 0xbfceb02c, 0xbfceb02c, 0xbfceb02c, 0xbfceb02c, 0x5f070503, 0x5f070503, 0x5f070503, 0x5f070503
-    .long 0x0036b98e, 0x0036b98e, 0x0036b98e, 0x0036b98e, 0xffd62ec1, 0xffd62ec1, 0xffd62ec1, 0xffd62ec1
-    .long 0x6d8e7ec5, 0x6d8e7ec5, 0x6d8e7ec5, 0x6d8e7ec5, 0xac4894cd, 0xac4894cd, 0xac4894cd, 0xac4894cd
-    .long 0xffcf6ee2, 0xffcf6ee2, 0xffcf6ee2, 0xffcf6ee2, 0xffc908d6, 0xffc908d6, 0xffc908d6, 0xffc908d6
-    .long 0x9ec57620, 0x9ec57620, 0x9ec57620, 0x9ec57620, 0x91f62a67, 0x91f62a67, 0x91f62a67, 0x91f62a67
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x110765b7, 0xffd085b7, 0xdab23ad9, 0xffd71ad9
+    .long 0xec5e8fcb, 0xffe52fcb, 0x927c0bde, 0x00004bde, 0x5602adff, 0xffc2cdff, 0x45c31a3b, 0xfffbba3b
+    .long 0xffe1d632, 0x000ce94a, 0xffeaa198, 0xffc3ea36, 0x0014c921, 0x0000bcb2, 0xffc430d4, 0x000875b0
+    .long 0xe9a81632, 0x2036294a, 0xe81da198, 0x3a0aaa36, 0x8cb8e921, 0x8696fcb2, 0x6bdeb0d4, 0xf6be75b0
+    .long 0x00361a57, 0xffe763d6, 0x000ee7fb, 0xfffd336d, 0x0022e2f7, 0x00066c23, 0x00221e51, 0x002cd89c
+    .long 0xf400fa57, 0x596223d6, 0xcb8e47fb, 0xa3ead36d, 0xbd01c2f7, 0x480acc23, 0x5f6c3e51, 0xbd40589c
+    .long 0x003a8025, 0x0003fa26, 0x0010d9cd, 0x00197168, 0xffe2d998, 0x001b8352, 0xffe5b330, 0x000682bb
+    .long 0xd1bf2025, 0x0448ba26, 0x68ca79cd, 0x1a467168, 0xef15d998, 0x0f85c352, 0xde4bb330, 0x5edde2bb
+    .long 0xfff8cbf2, 0xffe5ca19, 0x000ee40c, 0xffde3b09, 0xfffbe240, 0xffc4feeb, 0xffca3ac7, 0x002e5ec4
+    .long 0xe8770bf2, 0x10a8ea19, 0x0690640c, 0x66bf5b09, 0x5c43e240, 0xd6225eeb, 0xffa31ac7, 0x7a06dec4
+    .long 0xffc56827, 0x00375fa9, 0xffc56827, 0x00375fa9, 0x003b3864, 0x002e115e, 0x003b3864, 0x002e115e
+    .long 0x354a4827, 0xbbac7fa9, 0x354a4827, 0xbbac7fa9, 0xc547b864, 0x8b59d15e, 0xc547b864, 0x8b59d15e
+    .long 0x0015f7fe, 0x000c66bc, 0x0015f7fe, 0x000c66bc, 0x00182f20, 0xffec61db, 0x00182f20, 0xffec61db
+    .long 0xb815b7fe, 0x1ee3e6bc, 0xb815b7fe, 0x1ee3e6bc, 0xf5fc2f20, 0x0aa7c1db, 0xf5fc2f20, 0x0aa7c1db
+    .long 0xffeb886e, 0xffebecfb, 0xffeb886e, 0xffebecfb, 0x0002b520, 0x0024c36d, 0x0002b520, 0x0024c36d
+    .long 0xf1f9486e, 0xec0b4cfb, 0xf1f9486e, 0xec0b4cfb, 0x46a6b520, 0x9612636d, 0x46a6b520, 0x9612636d
+    .long 0x001c400a, 0xffcfc93e, 0x001c400a, 0xffcfc93e, 0x003637f8, 0xfffd1b94, 0x003637f8, 0xfffd1b94
+    .long 0xab1d800a, 0x51f7893e, 0xab1d800a, 0x51f7893e, 0xab3537f8, 0x296f9b94, 0xab3537f8, 0x296f9b94
+    .long 0x002ab0d3, 0x002ab0d3, 0x002ab0d3, 0x002ab0d3, 0xffe062ac, 0xffe062ac, 0xffe062ac, 0xffe062ac
+    .long 0x38c510d3, 0x38c510d3, 0x38c510d3, 0x38c510d3, 0x6635e2ac, 0x6635e2ac, 0x6635e2ac, 0x6635e2ac
+    .long 0x002703d0, 0x002703d0, 0x002703d0, 0x002703d0, 0xffc47acc, 0xffc47acc, 0xffc47acc, 0xffc47acc
+    .long 0x38a103d0, 0x38a103d0, 0x38a103d0, 0x38a103d0, 0x591dfacc, 0x591dfacc, 0x591dfacc, 0x591dfacc
+    .long 0xffc4c7ad, 0xffc4c7ad, 0xffc4c7ad, 0xffc4c7ad, 0xfff1708a, 0xfff1708a, 0xfff1708a, 0xfff1708a
+    .long 0x763a67ad, 0x763a67ad, 0x763a67ad, 0x763a67ad, 0x1102b08a, 0x1102b08a, 0x1102b08a, 0x1102b08a
+    .long 0xfff7e466, 0xfff7e466, 0xfff7e466, 0xfff7e466, 0xfff39c58, 0xfff39c58, 0xfff39c58, 0xfff39c58
+    .long 0x6184a466, 0x6184a466, 0x6184a466, 0x6184a466, 0xa77e9c58, 0xa77e9c58, 0xa77e9c58, 0xa77e9c58
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x7301c58b, 0xffd0658b, 0xe14ae4f7, 0x002c04f7
+    .long 0x9d65922a, 0x0020522a, 0x345e0519, 0x003ae519, 0x4af67b09, 0x00155b09, 0x2c9f0368, 0x00320368
+    .long 0x001b73c3, 0x00385e99, 0xffe6c866, 0xfff3a35b, 0xffd2028f, 0xffe755f8, 0xfffd83e4, 0x00309342
+    .long 0x9913d3c3, 0x238b7e99, 0x3df38866, 0x32df035b, 0x34a3e28f, 0xcea655f8, 0x4e7a03e4, 0x7998d342
+    .long 0x00126c59, 0xfffd2b45, 0xffcc9768, 0xffe22268, 0x00028371, 0xffda8c49, 0xffdae275, 0x001eb9a8
+    .long 0x851d8c59, 0x16e5cb45, 0x7eb99768, 0xb02f2268, 0x5bf0a371, 0x50e3ac49, 0xf5a98275, 0xa353b9a8
+    .long 0x0039a1e1, 0xfff6ef28, 0x0038d3ee, 0x00276ee5, 0x001c2ea9, 0x00198008, 0x002b35f4, 0x000846cc
+    .long 0xc7f5c1e1, 0xe9dbef28, 0xdbb693ee, 0x0f840ee5, 0xd5714ea9, 0x4c1a8008, 0x3ce9b5f4, 0xd2e1c6cc
+    .long 0xffcc0731, 0xffdde218, 0xfff42419, 0xffe91bfb, 0x0014fa53, 0x0026da88, 0xffe2bf67, 0x001386ad
+    .long 0xac322731, 0x1020e218, 0xdbf74419, 0x11e87bfb, 0xc1df5a53, 0xb777da88, 0x404f9f67, 0xce6926ad
+    .long 0x001417f8, 0xfff4675f, 0x001417f8, 0xfff4675f, 0x00033821, 0xffdb8a94, 0x00033821, 0xffdb8a94
+    .long 0x671317f8, 0x5960475f, 0x671317f8, 0x5960475f, 0xda875821, 0x772e0a94, 0xda875821, 0x772e0a94
+    .long 0x00319640, 0xffe6c6b8, 0x00319640, 0xffe6c6b8, 0x00002182, 0x0038d436, 0x00002182, 0x0038d436
+    .long 0x12f99640, 0x5cbdc6b8, 0x12f99640, 0x5cbdc6b8, 0x4b306182, 0xd7bf9436, 0x4b306182, 0xd7bf9436
+    .long 0xffc398a6, 0xfff232bc, 0xffc398a6, 0xfff232bc, 0x0010c942, 0xffff5300, 0x0010c942, 0xffff5300
+    .long 0xb7d858a6, 0xd849b2bc, 0xb7d858a6, 0xd849b2bc, 0x80390942, 0x6a5f5300, 0x80390942, 0x6a5f5300
+    .long 0xffd0ba78, 0xfff83be9, 0xffd0ba78, 0xfff83be9, 0xfffbf510, 0x00330417, 0xfffbf510, 0x00330417
+    .long 0xbb1fba78, 0xb6f55be9, 0xbb1fba78, 0xb6f55be9, 0x369df510, 0xb135e417, 0x369df510, 0xb135e417
+    .long 0xffc78c74, 0xffc78c74, 0xffc78c74, 0xffc78c74, 0x00186ba4, 0x00186ba4, 0x00186ba4, 0x00186ba4
+    .long 0x87560c74, 0x87560c74, 0x87560c74, 0x87560c74, 0xcb8ceba4, 0xcb8ceba4, 0xcb8ceba4, 0xcb8ceba4
+    .long 0x0020a9e9, 0x0020a9e9, 0x0020a9e9, 0x0020a9e9, 0xffca7bc1, 0xffca7bc1, 0xffca7bc1, 0xffca7bc1
+    .long 0xc4ddc9e9, 0xc4ddc9e9, 0xc4ddc9e9, 0xc4ddc9e9, 0x72c29bc1, 0x72c29bc1, 0x72c29bc1, 0x72c29bc1
+    .long 0x003a50a7, 0x003a50a7, 0x003a50a7, 0x003a50a7, 0xffca81e2, 0xffca81e2, 0xffca81e2, 0xffca81e2
+    .long 0x92cf30a7, 0x92cf30a7, 0x92cf30a7, 0x92cf30a7, 0xe706c1e2, 0xe706c1e2, 0xe706c1e2, 0xe706c1e2
+    .long 0x0019152a, 0x0019152a, 0x0019152a, 0x0019152a, 0x0019edc3, 0x0019edc3, 0x0019edc3, 0x0019edc3
+    .long 0x35be552a, 0x35be552a, 0x35be552a, 0x35be552a, 0x68524dc3, 0x68524dc3, 0x68524dc3, 0x68524dc3
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x51efdb53, 0x00057b53, 0x41100b81, 0x001feb81
+    .long 0x94566270, 0x00086270, 0xf2bd1560, 0x00111560, 0x14ab0698, 0xffd80698, 0xd730cc85, 0x00202c85
+    .long 0x001df292, 0xffcd8d7d, 0xffebf939, 0x0006e21c, 0x0015d2d1, 0x0032a1c2, 0xffed1ee5, 0x00145742
+    .long 0xbd703292, 0xe6fd2d7d, 0xc6931939, 0x3e4a621c, 0x95eff2d1, 0x7b6ae1c2, 0xc549bee5, 0xf1fc9742
+    .long 0x0010095a, 0xffe2f4b5, 0xffe37ac1, 0x002daf77, 0x00362470, 0xffd7c76f, 0xffeceb42, 0x00397ae8
+    .long 0xbc3b495a, 0xd7f994b5, 0x12bb9ac1, 0xd69c8f77, 0x4cc42470, 0xfd45a76f, 0x04552b42, 0x5b967ae8
+    .long 0xffe7a5ba, 0xffda0faf, 0xffecf67c, 0xffc21ee4, 0xffecb28f, 0x002785c6, 0xffd6ee67, 0xffd4a11b
+    .long 0xff9ee5ba, 0x264fefaf, 0x50bc767c, 0x619e9ee4, 0x8abe928f, 0x25e045c6, 0x4623ce67, 0x7278011b
+    .long 0xfffce6dc, 0xffe58339, 0x0032ffc5, 0xffcb8d19, 0xffc14fe5, 0x002532bf, 0xfffb9ef4, 0xfffac6e7
+    .long 0x9ed866dc, 0xf7cca339, 0x91ab9fc5, 0x48eead19, 0xcb3defe5, 0x42fd12bf, 0xc9da1ef4, 0x8157a6e7
+    .long 0x0015d39e, 0xffe3ba9d, 0x0015d39e, 0xffe3ba9d, 0xffeb6a2c, 0x0005d423, 0xffeb6a2c, 0x0005d423
+    .long 0x6389939e, 0x9cb75a9d, 0x6389939e, 0x9cb75a9d, 0x0730ea2c, 0x350a3423, 0x0730ea2c, 0x350a3423
+    .long 0x0013f609, 0x000059c5, 0x0013f609, 0x000059c5, 0x0012beed, 0x000a3d7e, 0x0012beed, 0x000a3d7e
+    .long 0x9e551609, 0x3cb8f9c5, 0x9e551609, 0x3cb8f9c5, 0x95705eed, 0x80b9fd7e, 0x95705eed, 0x80b9fd7e
+    .long 0x0025cbf7, 0x00064593, 0x0025cbf7, 0x00064593, 0x00385bb5, 0x002d485d, 0x00385bb5, 0x002d485d
+    .long 0x9a24abf7, 0x4b38a593, 0x9a24abf7, 0x4b38a593, 0x052efbb5, 0xeeb8e85d, 0x052efbb5, 0xeeb8e85d
+    .long 0xffd69161, 0xffdf39c8, 0xffd69161, 0xffdf39c8, 0x000f017b, 0xffcbef0e, 0x000f017b, 0xffcbef0e
+    .long 0xa582b161, 0x231839c8, 0xa582b161, 0x231839c8, 0x0ebe617b, 0x2eadaf0e, 0x0ebe617b, 0x2eadaf0e
+    .long 0x00083aa3, 0x00083aa3, 0x00083aa3, 0x00083aa3, 0xffdc2964, 0xffdc2964, 0xffdc2964, 0xffdc2964
+    .long 0x41dc9aa3, 0x41dc9aa3, 0x41dc9aa3, 0x41dc9aa3, 0x6308a964, 0x6308a964, 0x6308a964, 0x6308a964
+    .long 0x000495b3, 0x000495b3, 0x000495b3, 0x000495b3, 0xffc9fc00, 0xffc9fc00, 0xffc9fc00, 0xffc9fc00
+    .long 0x853af5b3, 0x853af5b3, 0x853af5b3, 0x853af5b3, 0x3f49fc00, 0x3f49fc00, 0x3f49fc00, 0x3f49fc00
+    .long 0x002bc1bf, 0x002bc1bf, 0x002bc1bf, 0x002bc1bf, 0xffc9756a, 0xffc9756a, 0xffc9756a, 0xffc9756a
+    .long 0x94e3a1bf, 0x94e3a1bf, 0x94e3a1bf, 0x94e3a1bf, 0x2176b56a, 0x2176b56a, 0x2176b56a, 0x2176b56a
+    .long 0x002e7184, 0x002e7184, 0x002e7184, 0x002e7184, 0x003aea7b, 0x003aea7b, 0x003aea7b, 0x003aea7b
+    .long 0x1c5ef184, 0x1c5ef184, 0x1c5ef184, 0x1c5ef184, 0x0c0a4a7b, 0x0c0a4a7b, 0x0c0a4a7b, 0x0c0a4a7b
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xed9ec1d5, 0xffe421d5, 0x6c36b6d5, 0xffdc16d5
+    .long 0x990b69a8, 0xffd669a8, 0x83e25f90, 0xfff05f90, 0x515bfa5c, 0x00107a5c, 0xccd84878, 0xffc94878
+    .long 0x0036de3e, 0x000bba6e, 0x0008032a, 0x00364683, 0xffcf107a, 0xffe0ff7c, 0x002fa50a, 0x0009ffdf
+    .long 0xb4fe9e3e, 0xf8597a6e, 0x136d432a, 0x9386a683, 0x8cde507a, 0x51d07f7c, 0x97d0e50a, 0xcc85dfdf
+    .long 0x0007f904, 0x0000a8fc, 0x00189d76, 0xfff8707d, 0xfff380a6, 0xfff21f1a, 0xffe3a1e6, 0xfff241a2
+    .long 0x8d287904, 0x872028fc, 0x30c75d76, 0xc388107d, 0xb50840a6, 0x1ed55f1a, 0x192061e6, 0xff2681a2
+    .long 0x0030ba22, 0x001244aa, 0x00395d04, 0x0035b760, 0xffca64a3, 0x0012db10, 0xffdada79, 0xfffbed0b
+    .long 0x8e74fa22, 0x9ba784aa, 0xb9d9dd04, 0x8721b760, 0x86dec4a3, 0x1374db10, 0x02a9fa79, 0x241d4d0b
+    .long 0x00365bde, 0x00255461, 0xffddc205, 0x0033008e, 0xffc5be08, 0xffdca72c, 0xffcc00a6, 0xffe0156d
+    .long 0x54b21bde, 0xfe317461, 0xc99e6205, 0x5144c08e, 0xd386be08, 0xaec2272c, 0xc4e0c0a6, 0x000db56d
+    .long 0xfffe1036, 0x00376f20, 0xfffe1036, 0x00376f20, 0x00302d52, 0x0030ad80, 0x00302d52, 0x0030ad80
+    .long 0x7f04d036, 0xde1b6f20, 0x7f04d036, 0xde1b6f20, 0xa4da6d52, 0x55e0ad80, 0xa4da6d52, 0x55e0ad80
+    .long 0x000f430a, 0x003e4f8e, 0x000f430a, 0x003e4f8e, 0xffe2688e, 0x0013308b, 0xffe2688e, 0x0013308b
+    .long 0x8b70830a, 0x3b300f8e, 0x8b70830a, 0x3b300f8e, 0x3df4288e, 0x4ca4908b, 0x3df4288e, 0x4ca4908b
+    .long 0x00183045, 0xffdeca39, 0x00183045, 0xffdeca39, 0xffcaf612, 0x001629a3, 0xffcaf612, 0x001629a3
+    .long 0xf7a0d045, 0xa0a5ea39, 0xf7a0d045, 0xa0a5ea39, 0x9d8d3612, 0x7fca89a3, 0x9d8d3612, 0x7fca89a3
+    .long 0x002e67e7, 0x00381e31, 0x002e67e7, 0x00381e31, 0x0017537f, 0x003bf91b, 0x0017537f, 0x003bf91b
+    .long 0x75ab47e7, 0xaf7e3e31, 0x75ab47e7, 0xaf7e3e31, 0x2707337f, 0x5ddf591b, 0x2707337f, 0x5ddf591b
+    .long 0xffc44151, 0xffc44151, 0xffc44151, 0xffc44151, 0x0026b82c, 0x0026b82c, 0x0026b82c, 0x0026b82c
+    .long 0x236e6151, 0x236e6151, 0x236e6151, 0x236e6151, 0x712c382c, 0x712c382c, 0x712c382c, 0x712c382c
+    .long 0x0036cfd4, 0x0036cfd4, 0x0036cfd4, 0x0036cfd4, 0x00195afd, 0x00195afd, 0x00195afd, 0x00195afd
+    .long 0x40314fd4, 0x40314fd4, 0x40314fd4, 0x40314fd4, 0xa0f8fafd, 0xa0f8fafd, 0xa0f8fafd, 0xa0f8fafd
+    .long 0xffca213b, 0xffca213b, 0xffca213b, 0xffca213b, 0xffd10b33, 0xffd10b33, 0xffd10b33, 0xffd10b33
+    .long 0x9271813b, 0x9271813b, 0x9271813b, 0x9271813b, 0x53b76b33, 0x53b76b33, 0x53b76b33, 0x53b76b33
+    .long 0xfffe89e0, 0xfffe89e0, 0xfffe89e0, 0xfffe89e0, 0xffd6b599, 0xffd6b599, 0xffd6b599, 0xffd6b599
+    .long 0x613a89e0, 0x613a89e0, 0x613a89e0, 0x613a89e0, 0x6e09d599, 0x6e09d599, 0x6e09d599, 0x6e09d599
 
     .p2align 6
 L(twiddles6_table):
-    .long 0x00801c06, 0x00003ffe, 0xf6ff35df, 0xfffb80bb, 0x8cf87102, 0xffc68a99, 0x8d187503, 0xffc69a97
-    .long 0x61cc1e44, 0x0030d9d6, 0x58172118, 0x002c008e, 0x6017a128, 0x002fffce, 0x61cb9e24, 0x0030d996
+    .long 0xff7fe3fa, 0x0000a3fa, 0x0900ca21, 0x003caa21, 0x73078efe, 0x0027cefe, 0x72e78afd, 0x0007eafd
+    .long 0x9e33e1bc, 0xfffc61bc, 0xa7e8dee8, 0x000bdee8, 0x9fe85ed8, 0x000d5ed8, 0x9e3461dc, 0xfff8e1dc
 
     .p2align 6
 L(constants_table):

@@ -91,353 +91,353 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 88.5 modelled cycles an iteration, lower bound 88.25; scheduler: list
+    // 88.25 modelled cycles an iteration, lower bound 88.25; scheduler: list
     xor          rcx, [rdi]
+    xor          rdx, [rdi + 8]
     xor          rsi, [rdi + 16]
     xor          r8, [rdi + 24]
     xor          r9, [rdi + 32]
-    xor          rdx, [rdi + 8]
     xor          rcx, [rdi + 40]
+    xor          rdx, [rdi + 48]
     xor          rsi, [rdi + 56]
     xor          r8, [rdi + 64]
     xor          r9, [rdi + 72]
-    xor          rdx, [rdi + 48]
+    mov          r10, [rdi]
+    mov          r13, [rdi + 48]
+    mov          r14, [rdi + 96]
     xor          rcx, [rdi + 80]
+    xor          rdx, [rdi + 88]
     xor          rsi, [rdi + 96]
     xor          r8, [rdi + 104]
     xor          r9, [rdi + 112]
-    xor          rdx, [rdi + 88]
-    mov          r10, [rdi]
     xor          rcx, [rdi + 120]
-    mov          r11, [rdi + 48]
+    xor          rdx, [rdi + 128]
     xor          rsi, [rdi + 136]
     xor          r8, [rdi + 144]
-    rorx         rbx, rcx, 63
-    mov          rbp, [rdi + 96]
+    rorx         rbp, rdx, 63
+    rorx         r15, rcx, 63
     xor          r9, [rdi + 152]
-    rorx         r12, rsi, 63
-    rorx         r13, r8, 63
-    xor          rdx, [rdi + 128]
-    rorx         r14, r9, 63
-    xor          r12, rcx
-    mov          rcx, [rdi + 144]
-    rorx         r15, rdx, 63
-    xor          r13, rdx
-    mov          rdx, [rdi + 192]
-    xor          r14, rsi
-    xor          rbx, r8
-    xor          r15, r9
-    xor          r11, r12
-    xor          r10, r15
-    rorx         rsi, r11, 20
-    xor          rbp, r13
-    xor          rcx, r14
-    rorx         r9, rbp, 21
-    xor          rdx, rbx
-    rorx         rcx, rcx, 43
-    andn         r8, rsi, r9
-    andn         r11, r10, rsi
-    mov          rbp, [rdi + 24]
-    rorx         rdx, rdx, 50
-    xor          r8, r10
-    andn         r10, rdx, r10
-    xor          r8, [rax]
-    xor          r11, rdx
-    andn         rdx, rcx, rdx
-    xor          rdx, r9
-    andn         r9, r9, rcx
-    xor          r10, rcx
-    mov          rcx, [rdi + 80]
-    xor          r9, rsi
-    mov          rsi, [rdi + 128]
-    mov          [rdi + 192], rdx
-    mov          rdx, [rdi + 176]
-    mov          [rdi + 48], r10
-    mov          r10, [rdi + 72]
-    xor          rbp, r14
-    mov          [rdi], r8
-    rorx         r8, rbp, 36
-    mov          [rdi + 96], r9
-    xor          rcx, r15
-    mov          [rdi + 144], r11
-    xor          rsi, r12
-    xor          rdx, r13
-    rorx         r11, rcx, 61
-    xor          r10, rbx
-    rorx         r9, rsi, 19
-    rorx         rdx, rdx, 3
-    rorx         rsi, r10, 44
-    mov          r10, [rdi + 8]
-    andn         rcx, r11, r9
-    andn         rbp, rsi, r11
-    xor          rcx, rsi
-    andn         rsi, r8, rsi
-    xor          rbp, r8
-    andn         r8, rdx, r8
-    mov          [rdi + 24], rcx
-    mov          rcx, [rdi + 56]
-    xor          r8, r9
-    andn         r9, r9, rdx
-    xor          rsi, rdx
-    mov          rdx, [rdi + 152]
-    xor          r9, r11
-    mov          r11, [rdi + 160]
-    mov          [rdi + 176], r8
-    mov          r8, [rdi + 104]
-    xor          r10, r12
-    mov          [rdi + 80], r9
-    rorx         r9, r10, 63
-    mov          [rdi + 128], rbp
-    xor          rcx, r13
-    mov          [rdi + 72], rsi
-    xor          rdx, rbx
-    rorx         rsi, rcx, 58
-    xor          r11, r15
-    xor          r8, r14
-    rorx         rdx, rdx, 56
-    andn         r10, r9, rsi
-    rorx         r11, r11, 46
-    mov          rcx, [rdi + 32]
-    rorx         r8, r8, 39
-    andn         rbp, rsi, r8
-    xor          r10, r11
+    rorx         rbx, rsi, 63
+    rorx         r11, r8, 63
+    xor          r15, r8
+    mov          r8, [rdi + 144]
+    rorx         r12, r9, 63
     xor          rbp, r9
-    andn         r9, r11, r9
-    andn         r11, rdx, r11
-    mov          [rdi + 160], r10
-    mov          r10, [rdi + 40]
-    xor          r11, r8
-    andn         r8, r8, rdx
-    xor          r9, rdx
-    mov          rdx, [rdi + 88]
-    xor          r8, rsi
-    mov          rsi, [rdi + 136]
-    mov          [rdi + 8], r11
-    mov          r11, [rdi + 184]
-    xor          rcx, rbx
-    mov          [rdi + 56], rbp
-    rorx         rcx, rcx, 37
-    mov          [rdi + 152], r8
-    mov          [rdi + 104], r9
-    xor          r10, r15
-    xor          rdx, r12
-    xor          rsi, r13
-    rorx         r9, r10, 28
-    xor          r11, r14
-    rorx         rdx, rdx, 54
-    rorx         rsi, rsi, 49
-    andn         r8, rcx, r9
-    xor          r13, [rdi + 16]
-    rorx         r11, r11, 8
-    xor          r14, [rdi + 64]
-    andn         r10, rdx, rsi
-    rorx         rbp, r13, 2
-    xor          rbx, [rdi + 112]
-    xor          r15, [rdi + 120]
-    rorx         r13, r14, 9
-    xor          r12, [rdi + 168]
-    rorx         r14, r15, 23
-    rorx         rbx, rbx, 25
-    xor          r10, r9
-    rorx         r12, r12, 62
-    andn         r15, rsi, r11
-    xor          r8, r11
-    andn         r11, r11, rcx
-    xor          r15, rdx
-    xor          r11, rsi
-    andn         rsi, r14, r12
-    andn         rdx, r9, rdx
-    andn         r9, r12, rbp
-    xor          rsi, rbx
-    mov          [rdi + 40], r10
-    andn         r10, r13, rbx
-    andn         rbx, rbx, r14
-    xor          r9, r14
-    andn         r14, rbp, r13
+    mov          r9, [rdi + 192]
+    xor          rbx, rcx
+    mov          rcx, [rdi + 80]
+    xor          r11, rdx
+    mov          rdx, [rdi + 128]
+    xor          r12, rsi
     xor          r10, rbp
-    xor          rbx, r13
-    mov          [rdi + 64], rsi
-    xor          r14, r12
-    xor          rsi, [rdi + 192]
-    mov          [rdi + 120], r9
-    xor          r9, [rdi + 48]
-    xor          rsi, [rdi + 80]
-    xor          rdx, rcx
-    mov          [rdi + 136], r15
-    xor          r9, [rdi + 176]
-    xor          rsi, [rdi + 8]
-    mov          [rdi + 32], r11
-    xor          r9, [rdi + 104]
-    mov          [rdi + 88], r8
-    xor          rsi, [rdi + 136]
-    xor          r9, [rdi + 32]
-    mov          [rdi + 112], r10
-    xor          r10, [rdi]
-    rorx         r11, rsi, 63
-    rorx         r8, r9, 63
-    mov          [rdi + 168], rbx
-    xor          rbx, [rdi + 96]
-    xor          r10, [rdi + 128]
-    mov          [rdi + 16], r14
-    xor          r14, [rdi + 144]
-    xor          rbx, [rdi + 24]
-    xor          r14, [rdi + 72]
-    mov          rcx, [rdi]
-    mov          [rdi + 184], rdx
-    mov          rdx, [rdi + 24]
-    xor          r10, [rdi + 56]
-    xor          rbx, [rdi + 152]
-    mov          rbp, [rdi + 8]
-    xor          r14, [rdi + 160]
-    xor          r10, [rdi + 184]
-    xor          rbx, [rdi + 40]
-    xor          r14, [rdi + 88]
-    rorx         r12, r10, 63
-    xor          r11, r10
-    mov          r10, [rdi + 32]
-    rorx         r13, rbx, 63
-    rorx         r15, r14, 63
-    xor          r8, rbx
-    mov          rbx, [rdi + 16]
-    xor          r13, r14
-    xor          r15, rsi
-    xor          r12, r9
-    xor          rdx, r11
-    xor          rbp, r8
-    xor          rcx, r13
-    rorx         rdx, rdx, 20
-    rorx         r14, rbp, 21
-    andn         rsi, rdx, r14
-    xor          r10, r15
-    xor          rsi, rcx
-    andn         rbp, rcx, rdx
-    xor          rbx, r12
-    mov          r9, [rdi + 48]
-    rorx         r10, r10, 43
-    xor          rsi, [rax + 8]
-    rorx         rbx, rbx, 50
-    mov          [rdi], rsi
-    andn         rsi, r14, r10
-    andn         rcx, rbx, rcx
-    xor          rsi, rdx
-    mov          rdx, [rdi + 72]
-    xor          rbp, rbx
-    andn         rbx, r10, rbx
-    xor          rcx, r10
-    mov          r10, [rdi + 56]
-    mov          [rdi + 8], rsi
-    mov          rsi, [rdi + 40]
-    xor          rbx, r14
-    mov          r14, [rdi + 64]
-    mov          [rdi + 24], rcx
+    xor          r13, rbx
+    xor          r14, r11
+    rorx         rsi, r10, 28
+    rorx         r10, r13, 48
+    rorx         r13, r14, 49
+    xor          r8, r12
     xor          r9, r15
-    mov          [rdi + 16], rbx
-    rorx         rcx, r9, 36
-    mov          [rdi + 32], rbp
-    xor          rdx, r12
-    xor          r10, r13
-    rorx         rdx, rdx, 44
-    xor          rsi, r11
-    xor          r14, r8
-    rorx         r10, r10, 61
-    andn         rbx, rcx, rdx
-    rorx         rsi, rsi, 19
-    mov          rbp, [rdi + 96]
-    rorx         r14, r14, 3
-    andn         r9, rdx, r10
-    xor          r9, rcx
-    andn         rcx, r14, rcx
-    xor          rbx, r14
-    andn         r14, rsi, r14
-    xor          r14, r10
-    andn         r10, r10, rsi
-    xor          rcx, rsi
-    mov          rsi, [rdi + 80]
-    xor          r10, rdx
-    mov          rdx, [rdi + 104]
-    mov          [rdi + 40], r9
-    mov          r9, [rdi + 88]
-    mov          [rdi + 48], r10
-    mov          r10, [rdi + 112]
-    xor          rbp, r11
-    mov          [rdi + 56], r14
-    rorx         r14, rbp, 63
-    mov          [rdi + 64], rcx
-    xor          rsi, r8
-    mov          [rdi + 72], rbx
-    xor          rdx, r15
-    xor          r9, r12
-    rorx         rsi, rsi, 58
-    xor          r10, r13
-    rorx         rdx, rdx, 39
-    rorx         rcx, r9, 56
-    andn         rbx, r14, rsi
-    mov          rbp, [rdi + 144]
-    rorx         r10, r10, 46
-    andn         r9, rsi, rdx
-    xor          r9, r14
-    andn         r14, r10, r14
-    xor          rbx, r10
-    andn         r10, rcx, r10
-    xor          r10, rdx
-    andn         rdx, rdx, rcx
-    xor          r14, rcx
-    mov          rcx, [rdi + 128]
-    xor          rdx, rsi
-    mov          rsi, [rdi + 152]
-    mov          [rdi + 80], r9
-    mov          r9, [rdi + 136]
-    mov          [rdi + 88], rdx
-    mov          rdx, [rdi + 120]
-    xor          rbp, r12
-    mov          [rdi + 96], r10
-    rorx         r10, rbp, 37
-    mov          [rdi + 104], r14
-    xor          rcx, r13
-    mov          [rdi + 112], rbx
-    xor          rsi, r11
-    xor          r9, r8
-    rorx         r14, rcx, 28
-    xor          rdx, r15
-    rorx         rsi, rsi, 54
-    rorx         rcx, r9, 49
-    andn         rbx, r10, r14
-    xor          r8, [rdi + 192]
-    rorx         rdx, rdx, 8
-    xor          r15, [rdi + 176]
-    andn         rbp, r14, rsi
-    xor          r12, [rdi + 160]
-    rorx         r8, r8, 2
-    xor          r13, [rdi + 184]
-    rorx         r9, r15, 9
-    xor          r11, [rdi + 168]
-    rorx         r12, r12, 25
-    rorx         r13, r13, 23
-    andn         r15, rsi, rcx
-    rorx         r11, r11, 62
-    xor          rbp, r10
-    andn         r10, rdx, r10
-    xor          r15, r14
-    andn         r14, rcx, rdx
-    xor          r10, rcx
-    andn         rcx, r9, r12
-    xor          rbx, rdx
-    andn         rdx, r12, r13
+    andn         r14, r10, r13
+    rorx         r8, r8, 7
+    rorx         r9, r9, 14
+    xor          rcx, rbp
+    xor          rdx, rbx
+    rorx         rcx, rcx, 25
+    rorx         rdx, rdx, 47
     xor          r14, rsi
-    andn         rsi, r13, r11
+    xor          r14, [rax]
+    mov          [rdi], r14
+    andn         r14, r13, r8
+    xor          r14, r10
+    andn         r10, rsi, r10
+    andn         rsi, r9, rsi
+    xor          rsi, r8
+    andn         r8, r8, r9
+    xor          r10, r9
+    mov          r9, [rdi + 176]
+    xor          r8, r13
+    mov          r13, [rdi + 8]
+    mov          [rdi + 48], rsi
+    mov          rsi, [rdi + 56]
+    mov          [rdi + 192], r8
+    mov          r8, [rdi + 24]
+    mov          [rdi + 96], r14
+    mov          r14, [rdi + 72]
+    mov          [rdi + 144], r10
+    xor          r9, r11
+    xor          r13, rbx
+    xor          rsi, r11
+    rorx         r9, r9, 31
+    xor          r8, r12
+    rorx         r10, r13, 27
+    rorx         rsi, rsi, 22
+    xor          r14, r15
+    rorx         r13, r14, 8
+    andn         r14, r13, rcx
+    xor          r14, r8
+    mov          [rdi + 128], r14
+    andn         r14, rcx, rdx
+    xor          r14, r13
+    andn         r13, r8, r13
+    andn         r8, r9, r8
+    xor          r8, rdx
+    andn         rdx, rdx, r9
+    mov          [rdi + 24], r14
+    mov          r14, [rdi + 152]
+    xor          rdx, rcx
+    mov          rcx, [rdi + 160]
+    mov          [rdi + 176], r8
+    mov          r8, [rdi + 40]
+    mov          [rdi + 80], rdx
+    mov          rdx, [rdi + 88]
+    xor          r13, r9
+    mov          r9, [rdi + 104]
+    mov          [rdi + 72], r13
+    xor          r14, r15
+    xor          rcx, rbp
+    xor          r8, rbp
+    rorx         r14, r14, 20
+    xor          rdx, rbx
+    xor          r9, r12
+    rorx         r13, rcx, 10
+    rorx         r8, r8, 56
+    xor          rbp, [rdi + 120]
+    rorx         r9, r9, 3
+    xor          rbx, [rdi + 168]
+    rorx         rdx, rdx, 18
+    rorx         rcx, rbp, 51
+    rorx         rbp, rbx, 26
+    andn         rbx, rsi, r9
+    xor          rbx, r10
+    mov          [rdi + 56], rbx
+    andn         rbx, r9, r14
+    xor          rbx, rsi
+    andn         rsi, r10, rsi
+    andn         r10, r13, r10
+    xor          r10, r14
+    andn         r14, r14, r13
+    mov          [rdi + 152], rbx
+    mov          rbx, [rdi + 136]
+    xor          r14, r9
+    mov          r9, [rdi + 32]
+    mov          [rdi + 104], r10
+    mov          r10, [rdi + 184]
+    mov          [rdi + 8], r14
+    andn         r14, rcx, rbp
+    xor          rsi, r13
+    andn         r13, r8, rdx
+    mov          [rdi + 160], rsi
+    xor          rbx, r11
+    xor          r11, [rdi + 16]
+    xor          r9, r15
+    xor          r10, r12
+    rorx         rsi, r11, 30
+    xor          r12, [rdi + 64]
+    xor          r15, [rdi + 112]
+    rorx         r9, r9, 1
+    rorx         rbx, rbx, 13
+    andn         r11, rbp, rsi
+    rorx         r10, r10, 36
+    rorx         r12, r12, 37
+    xor          r11, rcx
+    xor          r13, r9
+    rorx         r15, r15, 53
+    mov          [rdi + 120], r11
+    xor          r11, [rdi + 48]
+    andn         rcx, r15, rcx
+    xor          r14, r15
+    andn         r15, r12, r15
+    xor          r11, [rdi + 176]
+    xor          r15, rsi
+    andn         rsi, rsi, r12
+    xor          rcx, r12
+    andn         r12, rdx, rbx
+    xor          r12, r8
+    andn         r8, r9, r8
+    andn         r9, r10, r9
+    mov          [rdi + 64], r14
+    xor          r9, rbx
+    andn         rbx, rbx, r10
+    xor          r8, r10
+    xor          rsi, rbp
+    xor          rbx, rdx
+    xor          r14, [rdi + 192]
+    mov          [rdi + 40], r12
+    mov          r12, [rdi + 24]
+    mov          [rdi + 136], rbx
+    xor          r14, [rdi + 80]
+    mov          r10, [rdi + 8]
+    mov          [rdi + 32], r9
+    xor          r14, [rdi + 8]
+    xor          r11, [rdi + 104]
+    mov          [rdi + 88], r8
+    mov          rbp, [rdi]
+    xor          r14, [rdi + 136]
+    mov          [rdi + 112], r15
+    xor          r15, [rdi]
+    xor          r11, [rdi + 32]
+    rorx         r8, r14, 63
+    mov          [rdi + 168], rcx
+    xor          rcx, [rdi + 96]
+    xor          r15, [rdi + 128]
+    rorx         r9, r11, 63
+    mov          [rdi + 16], rsi
+    xor          rsi, [rdi + 144]
+    xor          rcx, [rdi + 24]
+    xor          rsi, [rdi + 72]
+    mov          [rdi + 184], r13
+    xor          r15, [rdi + 56]
+    xor          rcx, [rdi + 152]
+    xor          rsi, [rdi + 160]
+    xor          r15, [rdi + 184]
+    xor          rcx, [rdi + 40]
+    xor          rsi, [rdi + 88]
+    rorx         rbx, rcx, 63
+    rorx         r13, r15, 63
+    xor          r8, r15
+    mov          rdx, [rdi + 32]
+    rorx         r15, rsi, 63
+    xor          r9, rcx
+    mov          rcx, [rdi + 16]
+    xor          rbx, rsi
+    mov          rsi, [rdi + 48]
+    xor          r15, r14
+    mov          r14, [rdi + 72]
+    xor          r13, r11
+    xor          r12, r8
+    xor          r10, r9
+    xor          rbp, rbx
+    rorx         r11, r12, 56
+    rorx         r10, r10, 57
+    rorx         rbp, rbp, 36
+    andn         r12, r11, r10
+    xor          rdx, r15
+    xor          rcx, r13
+    xor          r12, rbp
+    xor          rsi, r15
+    xor          r14, r13
+    rorx         rdx, rdx, 15
+    rorx         rcx, rcx, 22
+    rorx         rsi, rsi, 8
+    rorx         r14, r14, 16
+    xor          r12, [rax + 8]
+    mov          [rdi], r12
+    andn         r12, r10, rdx
+    xor          r12, r11
+    andn         r11, rbp, r11
+    andn         rbp, rcx, rbp
+    xor          rbp, rdx
+    andn         rdx, rdx, rcx
+    xor          r11, rcx
+    mov          rcx, [rdi + 56]
+    xor          rdx, r10
+    mov          r10, [rdi + 40]
+    mov          [rdi + 8], r12
+    mov          r12, [rdi + 64]
+    mov          [rdi + 16], rdx
+    mov          rdx, [rdi + 96]
+    mov          [rdi + 24], rbp
+    mov          rbp, [rdi + 80]
+    mov          [rdi + 32], r11
+    xor          rcx, rbx
+    xor          r10, r8
+    xor          r12, r9
+    rorx         r11, rcx, 33
+    xor          rdx, r8
+    rorx         r10, r10, 55
+    rorx         rcx, r12, 39
+    andn         r12, r14, r11
+    xor          rbp, r9
+    rorx         rdx, rdx, 35
+    xor          r12, rsi
+    rorx         rbp, rbp, 30
+    mov          [rdi + 40], r12
+    andn         r12, r11, r10
+    xor          r12, r14
+    andn         r14, rsi, r14
+    andn         rsi, rcx, rsi
+    xor          rsi, r10
+    andn         r10, r10, rcx
+    xor          r14, rcx
+    mov          rcx, [rdi + 104]
+    xor          r10, r11
+    mov          r11, [rdi + 88]
+    mov          [rdi + 48], r12
+    mov          r12, [rdi + 112]
+    mov          [rdi + 56], r10
+    mov          r10, [rdi + 144]
+    mov          [rdi + 64], rsi
+    mov          rsi, [rdi + 128]
+    mov          [rdi + 72], r14
+    xor          rcx, r15
+    xor          r11, r13
+    xor          r12, rbx
+    rorx         rcx, rcx, 11
+    xor          r10, r13
+    xor          r13, [rdi + 160]
+    rorx         r11, r11, 28
+    rorx         r14, r12, 18
+    xor          rsi, rbx
+    xor          rbx, [rdi + 184]
+    rorx         r12, r10, 9
+    rorx         r13, r13, 61
+    rorx         r10, rbx, 59
+    andn         rbx, rbp, rcx
+    xor          rbx, rdx
+    mov          [rdi + 80], rbx
+    andn         rbx, rcx, r11
+    xor          rbx, rbp
+    andn         rbp, rdx, rbp
+    andn         rdx, r14, rdx
+    xor          rdx, r11
+    andn         r11, r11, r14
+    xor          rbp, r14
+    mov          r14, [rdi + 152]
+    xor          r11, rcx
+    mov          rcx, [rdi + 136]
+    add          rax, 16
+    mov          [rdi + 88], rbx
+    mov          rbx, [rdi + 120]
+    mov          [rdi + 96], r11
+    andn         r11, r12, rsi
+    mov          [rdi + 104], rdx
+    andn         rdx, r13, r10
+    mov          [rdi + 112], rbp
+    xor          r14, r8
+    xor          r8, [rdi + 168]
+    xor          rcx, r9
+    xor          r9, [rdi + 192]
+    rorx         rbp, r14, 26
+    rorx         r14, r8, 34
+    xor          rbx, r15
+    xor          r15, [rdi + 176]
+    rorx         rcx, rcx, 21
+    rorx         r8, r9, 38
+    rorx         rbx, rbx, 44
+    rorx         r9, r15, 45
+    andn         r15, rsi, rbp
+    xor          r15, r12
+    andn         r12, rbx, r12
+    xor          r11, rbx
+    andn         rbx, rcx, rbx
+    xor          rbx, rbp
+    andn         rbp, rbp, rcx
+    xor          r12, rcx
+    andn         rcx, r9, r13
+    xor          rbp, rsi
+    andn         rsi, r10, r14
     xor          rcx, r8
     xor          rdx, r9
     andn         r9, r8, r9
-    andn         r8, r11, r8
-    xor          rsi, r12
-    xor          r8, r13
-    xor          r9, r11
-    add          rax, 16
-    mov          [rdi + 120], rbp
-    mov          [rdi + 128], r15
-    mov          [rdi + 136], r14
-    mov          [rdi + 144], r10
-    mov          [rdi + 152], rbx
+    andn         r8, r14, r8
+    xor          rsi, r13
+    mov          [rdi + 120], r15
+    xor          r8, r10
+    xor          r9, r14
+    mov          [rdi + 128], rbp
+    mov          [rdi + 136], rbx
+    mov          [rdi + 144], r12
+    mov          [rdi + 152], r11
     mov          [rdi + 160], rcx
     mov          [rdi + 168], rdx
     mov          [rdi + 176], rsi
@@ -493,12 +493,12 @@ L(rounds):
 #endif
     .p2align 6
 L(round_constants_table):
-    .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
-    .quad 0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009
-    .quad 0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a
-    .quad 0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003
-    .quad 0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a
-    .quad 0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008
+    .quad 0x0000001000000000, 0x0000000000008082, 0x000808a800000000, 0x8000000080008000
+    .quad 0x000808b000000000, 0x0000000080000001, 0x0008081800000008, 0x8000000000008009
+    .quad 0x000008a000000000, 0x0000000000000088, 0x0008009000000008, 0x000000008000000a
+    .quad 0x000808b000000008, 0x800000000000008b, 0x0008089800000000, 0x8000000000008003
+    .quad 0x0008002800000000, 0x8000000000000080, 0x000800a000000000, 0x800000008000000a
+    .quad 0x0008081800000008, 0x8000000000008080, 0x0000001000000008, 0x8000000080008008
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)

@@ -43,8 +43,8 @@ asmloom_keccak_batch:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 120
-    .seh_stackalloc 120
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -59,6 +59,12 @@ asmloom_keccak_batch:
     .seh_savexmm xmm11, 80
     vmovdqa      [rsp + 96], xmm12
     .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
 #else
@@ -66,440 +72,431 @@ asmloom_keccak_batch:
     endbr64
 #endif
 
-    vmovdqu      ymm0, [rdi + 640]
-    vmovdqu      ymm1, [rdi + 672]
+    vmovdqu      ymm0, [rdi + 768]
+    vmovdqu      ymm1, [rdi + 704]
     lea          rax, [rip + L(round_constants_table)]
-    vmovdqu      ymm2, [rdi + 704]
+    vmovdqu      ymm2, [rdi + 640]
     vmovdqu      ymm3, [rdi + 736]
-    vmovdqu      ymm4, [rdi + 768]
-    vmovdqu      ymm5, [rip + L(constants_table) + 0]
-    vmovdqu      ymm6, [rip + L(constants_table) + 32]
+    vmovdqu      ymm4, [rdi + 672]
 
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 122.67 modelled cycles an iteration, lower bound 122.7; scheduler: list
-    vpxor        ymm0, ymm0, [rdi]
-    vpxor        ymm1, ymm1, [rdi + 32]
-    vpxor        ymm2, ymm2, [rdi + 64]
-    vpxor        ymm3, ymm3, [rdi + 96]
-    vpxor        ymm4, ymm4, [rdi + 128]
-    vpxor        ymm0, ymm0, [rdi + 160]
-    vpxor        ymm1, ymm1, [rdi + 192]
-    vpxor        ymm2, ymm2, [rdi + 224]
-    vpxor        ymm3, ymm3, [rdi + 256]
-    vpxor        ymm4, ymm4, [rdi + 288]
-    vpxor        ymm0, ymm0, [rdi + 320]
-    vpxor        ymm1, ymm1, [rdi + 352]
-    vpxor        ymm2, ymm2, [rdi + 384]
-    vpxor        ymm3, ymm3, [rdi + 416]
-    vpxor        ymm4, ymm4, [rdi + 448]
-    vpxor        ymm0, ymm0, [rdi + 480]
-    vpxor        ymm1, ymm1, [rdi + 512]
-    vpxor        ymm2, ymm2, [rdi + 544]
-    vpxor        ymm3, ymm3, [rdi + 576]
-    vpxor        ymm4, ymm4, [rdi + 608]
-    vpsrlq       ymm7, ymm1, 63
-    vpaddq       ymm8, ymm1, ymm1
-    vpor         ymm7, ymm8, ymm7
-    vpsrlq       ymm8, ymm2, 63
-    vpaddq       ymm9, ymm2, ymm2
-    vpor         ymm8, ymm9, ymm8
-    vpsrlq       ymm9, ymm3, 63
-    vpaddq       ymm10, ymm3, ymm3
-    vpor         ymm9, ymm10, ymm9
+    // 121.33 modelled cycles an iteration, lower bound 121.3; scheduler: list
+    vpxor        ymm5, ymm2, [rdi]
+    vpxor        ymm4, ymm4, [rdi + 32]
+    vpxor        ymm6, ymm3, [rdi + 96]
+    vpxor        ymm7, ymm1, [rdi + 64]
+    vpxor        ymm8, ymm0, [rdi + 128]
+    vpxor        ymm5, ymm5, [rdi + 160]
+    vpxor        ymm4, ymm4, [rdi + 192]
+    vpxor        ymm6, ymm6, [rdi + 256]
+    vpxor        ymm7, ymm7, [rdi + 224]
+    vpxor        ymm8, ymm8, [rdi + 288]
+    vpxor        ymm5, ymm5, [rdi + 320]
+    vpxor        ymm4, ymm4, [rdi + 352]
+    vpxor        ymm6, ymm6, [rdi + 416]
+    vpxor        ymm7, ymm7, [rdi + 384]
+    vpxor        ymm8, ymm8, [rdi + 448]
+    vpxor        ymm5, ymm5, [rdi + 480]
+    vpxor        ymm4, ymm4, [rdi + 512]
+    vpxor        ymm6, ymm6, [rdi + 576]
+    vpsrlq       ymm9, ymm5, 63
+    vpxor        ymm7, ymm7, [rdi + 544]
+    vpxor        ymm8, ymm8, [rdi + 608]
     vpsrlq       ymm10, ymm4, 63
     vpaddq       ymm11, ymm4, ymm4
+    vpsrlq       ymm12, ymm6, 63
+    vpaddq       ymm13, ymm6, ymm6
+    vpaddq       ymm14, ymm5, ymm5
     vpor         ymm10, ymm11, ymm10
-    vpsrlq       ymm11, ymm0, 63
-    vpaddq       ymm12, ymm0, ymm0
-    vpor         ymm11, ymm12, ymm11
-    vpxor        ymm4, ymm7, ymm4
-    vpxor        ymm0, ymm8, ymm0
-    vpxor        ymm1, ymm9, ymm1
-    vpxor        ymm2, ymm10, ymm2
-    vpxor        ymm3, ymm11, ymm3
-    vpxor        ymm7, ymm4, [rdi]
-    vpxor        ymm8, ymm0, [rdi + 192]
-    vpsrlq       ymm9, ymm8, 20
-    vpsllq       ymm8, ymm8, 44
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm1, [rdi + 384]
-    vpsrlq       ymm10, ymm9, 21
-    vpsllq       ymm9, ymm9, 43
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm2, [rdi + 576]
-    vpsrlq       ymm11, ymm10, 43
-    vpsllq       ymm10, ymm10, 21
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm3, [rdi + 768]
-    vpsrlq       ymm12, ymm11, 50
-    vpsllq       ymm11, ymm11, 14
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vpxor        ymm12, ymm12, [rax]
-    vmovdqu      [rdi], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 384], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 768], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 192], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 576], ymm7
-    vpxor        ymm7, ymm2, [rdi + 96]
-    vpsrlq       ymm8, ymm7, 36
-    vpsllq       ymm7, ymm7, 28
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm3, [rdi + 288]
-    vpsrlq       ymm9, ymm8, 44
-    vpsllq       ymm8, ymm8, 20
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm4, [rdi + 320]
-    vpsrlq       ymm10, ymm9, 61
-    vpsllq       ymm9, ymm9, 3
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm0, [rdi + 512]
-    vpsrlq       ymm11, ymm10, 19
-    vpsllq       ymm10, ymm10, 45
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm1, [rdi + 704]
-    vpsrlq       ymm12, ymm11, 3
-    vpsllq       ymm11, ymm11, 61
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 512], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 96], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 320], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 704], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 288], ymm7
-    vpxor        ymm7, ymm0, [rdi + 32]
-    vpsrlq       ymm8, ymm7, 63
-    vpaddq       ymm7, ymm7, ymm7
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm1, [rdi + 224]
-    vpsrlq       ymm9, ymm8, 58
-    vpsllq       ymm8, ymm8, 6
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm2, [rdi + 416]
-    vpsrlq       ymm10, ymm9, 39
-    vpsllq       ymm9, ymm9, 25
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm3, [rdi + 608]
-    vpshufb      ymm10, ymm10, ymm5
-    vpxor        ymm11, ymm4, [rdi + 640]
-    vpsrlq       ymm12, ymm11, 46
-    vpsllq       ymm11, ymm11, 18
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 224], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 608], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 32], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 416], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 640], ymm7
-    vpxor        ymm7, ymm3, [rdi + 128]
-    vpsrlq       ymm8, ymm7, 37
-    vpsllq       ymm7, ymm7, 27
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm4, [rdi + 160]
-    vpsrlq       ymm9, ymm8, 28
-    vpsllq       ymm8, ymm8, 36
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm0, [rdi + 352]
-    vpsrlq       ymm10, ymm9, 54
-    vpsllq       ymm9, ymm9, 10
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm1, [rdi + 544]
-    vpsrlq       ymm11, ymm10, 49
+    vpsrlq       ymm11, ymm7, 63
+    vpaddq       ymm15, ymm7, ymm7
+    vpor         ymm12, ymm13, ymm12
+    vpsrlq       ymm13, ymm8, 63
+    vpor         ymm9, ymm14, ymm9
+    vpaddq       ymm14, ymm8, ymm8
+    vpor         ymm11, ymm15, ymm11
+    vpor         ymm13, ymm14, ymm13
+    vpxor        ymm8, ymm10, ymm8
+    vpxor        ymm4, ymm12, ymm4
+    vpxor        ymm6, ymm9, ymm6
+    vpxor        ymm5, ymm11, ymm5
+    vpxor        ymm7, ymm13, ymm7
+    vpxor        ymm9, ymm8, [rdi]
+    vpxor        ymm10, ymm4, [rdi + 384]
+    vpxor        ymm0, ymm0, ymm6
+    vpsrlq       ymm11, ymm9, 28
+    vpsllq       ymm9, ymm9, 36
+    vpxor        ymm12, ymm5, [rdi + 192]
+    vpsrlq       ymm13, ymm10, 49
     vpsllq       ymm10, ymm10, 15
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm2, [rdi + 736]
-    vpshufb      ymm11, ymm11, ymm6
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 736], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 160], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 544], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 128], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 352], ymm7
-    vpxor        ymm1, ymm1, [rdi + 64]
-    vpsrlq       ymm7, ymm1, 2
-    vpsllq       ymm1, ymm1, 62
-    vpor         ymm1, ymm1, ymm7
-    vpxor        ymm2, ymm2, [rdi + 256]
-    vpsrlq       ymm7, ymm2, 9
-    vpsllq       ymm2, ymm2, 55
-    vpor         ymm2, ymm2, ymm7
-    vpxor        ymm3, ymm3, [rdi + 448]
-    vpsrlq       ymm7, ymm3, 25
-    vpsllq       ymm3, ymm3, 39
-    vpor         ymm3, ymm3, ymm7
-    vpxor        ymm4, ymm4, [rdi + 480]
-    vpsrlq       ymm7, ymm4, 23
-    vpsllq       ymm4, ymm4, 41
-    vpor         ymm4, ymm4, ymm7
-    vpxor        ymm0, ymm0, [rdi + 672]
-    vpsrlq       ymm7, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    vpor         ymm0, ymm0, ymm7
-    vpandn       ymm7, ymm2, ymm3
-    vpxor        ymm7, ymm7, ymm1
-    vmovdqu      [rdi + 448], ymm7
-    vpandn       ymm8, ymm3, ymm4
-    vpxor        ymm8, ymm8, ymm2
-    vmovdqu      [rdi + 672], ymm8
-    vpandn       ymm9, ymm4, ymm0
-    vpxor        ymm3, ymm9, ymm3
-    vmovdqu      [rdi + 256], ymm3
-    vpandn       ymm9, ymm0, ymm1
-    vpxor        ymm4, ymm9, ymm4
-    vmovdqu      [rdi + 480], ymm4
-    vpandn       ymm1, ymm1, ymm2
-    vpxor        ymm0, ymm1, ymm0
-    vmovdqu      [rdi + 64], ymm0
-    vpxor        ymm1, ymm7, [rdi]
-    vpxor        ymm2, ymm8, [rdi + 384]
-    vpxor        ymm3, ymm3, [rdi + 768]
-    vpxor        ymm4, ymm4, [rdi + 192]
-    vpxor        ymm0, ymm0, [rdi + 576]
-    vpxor        ymm1, ymm1, [rdi + 512]
-    vpxor        ymm2, ymm2, [rdi + 96]
-    vpxor        ymm3, ymm3, [rdi + 320]
-    vpxor        ymm4, ymm4, [rdi + 704]
-    vpxor        ymm0, ymm0, [rdi + 288]
-    vpxor        ymm1, ymm1, [rdi + 224]
-    vpxor        ymm2, ymm2, [rdi + 608]
-    vpxor        ymm3, ymm3, [rdi + 32]
-    vpxor        ymm4, ymm4, [rdi + 416]
-    vpxor        ymm0, ymm0, [rdi + 640]
-    vpxor        ymm1, ymm1, [rdi + 736]
-    vpxor        ymm2, ymm2, [rdi + 160]
-    vpxor        ymm3, ymm3, [rdi + 544]
-    vpxor        ymm4, ymm4, [rdi + 128]
-    vpxor        ymm0, ymm0, [rdi + 352]
-    vpsrlq       ymm7, ymm2, 63
-    vpaddq       ymm8, ymm2, ymm2
-    vpor         ymm7, ymm8, ymm7
-    vpsrlq       ymm8, ymm3, 63
-    vpaddq       ymm9, ymm3, ymm3
-    vpor         ymm8, ymm9, ymm8
-    vpsrlq       ymm9, ymm4, 63
-    vpaddq       ymm10, ymm4, ymm4
-    vpor         ymm9, ymm10, ymm9
-    vpsrlq       ymm10, ymm0, 63
-    vpaddq       ymm11, ymm0, ymm0
-    vpor         ymm10, ymm11, ymm10
-    vpsrlq       ymm11, ymm1, 63
-    vpaddq       ymm12, ymm1, ymm1
-    vpor         ymm11, ymm12, ymm11
-    vpxor        ymm0, ymm7, ymm0
-    vpxor        ymm1, ymm8, ymm1
-    vpxor        ymm2, ymm9, ymm2
-    vpxor        ymm3, ymm10, ymm3
-    vpxor        ymm4, ymm11, ymm4
-    vpxor        ymm7, ymm0, [rdi]
-    vpxor        ymm8, ymm1, [rdi + 96]
-    vpsrlq       ymm9, ymm8, 20
-    vpsllq       ymm8, ymm8, 44
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm2, [rdi + 32]
-    vpsrlq       ymm10, ymm9, 21
-    vpsllq       ymm9, ymm9, 43
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm3, [rdi + 128]
-    vpsrlq       ymm11, ymm10, 43
-    vpsllq       ymm10, ymm10, 21
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm4, [rdi + 64]
-    vpsrlq       ymm12, ymm11, 50
-    vpsllq       ymm11, ymm11, 14
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vpxor        ymm12, ymm12, [rax + 32]
-    vmovdqu      [rdi], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 32], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 64], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 96], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 128], ymm7
-    vpxor        ymm7, ymm3, [rdi + 192]
-    vpsrlq       ymm8, ymm7, 36
-    vpsllq       ymm7, ymm7, 28
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm4, [rdi + 288]
-    vpsrlq       ymm9, ymm8, 44
-    vpsllq       ymm8, ymm8, 20
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm0, [rdi + 224]
-    vpsrlq       ymm10, ymm9, 61
-    vpsllq       ymm9, ymm9, 3
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm1, [rdi + 160]
-    vpsrlq       ymm11, ymm10, 19
-    vpsllq       ymm10, ymm10, 45
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm2, [rdi + 256]
-    vpsrlq       ymm12, ymm11, 3
-    vpsllq       ymm11, ymm11, 61
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 160], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 192], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 224], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 256], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 288], ymm7
-    vpxor        ymm7, ymm1, [rdi + 384]
-    vpsrlq       ymm8, ymm7, 63
-    vpaddq       ymm7, ymm7, ymm7
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm2, [rdi + 320]
-    vpsrlq       ymm9, ymm8, 58
-    vpsllq       ymm8, ymm8, 6
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm3, [rdi + 416]
-    vpsrlq       ymm10, ymm9, 39
-    vpsllq       ymm9, ymm9, 25
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm4, [rdi + 352]
-    vpshufb      ymm10, ymm10, ymm5
-    vpxor        ymm11, ymm0, [rdi + 448]
-    vpsrlq       ymm12, ymm11, 46
-    vpsllq       ymm11, ymm11, 18
-    vpor         ymm11, ymm11, ymm12
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 320], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 352], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 384], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
-    vmovdqu      [rdi + 416], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 448], ymm7
-    vpxor        ymm7, ymm4, [rdi + 576]
-    vpsrlq       ymm8, ymm7, 37
-    vpsllq       ymm7, ymm7, 27
-    vpor         ymm7, ymm7, ymm8
-    vpxor        ymm8, ymm0, [rdi + 512]
-    vpsrlq       ymm9, ymm8, 28
-    vpsllq       ymm8, ymm8, 36
-    vpor         ymm8, ymm8, ymm9
-    vpxor        ymm9, ymm1, [rdi + 608]
-    vpsrlq       ymm10, ymm9, 54
-    vpsllq       ymm9, ymm9, 10
-    vpor         ymm9, ymm9, ymm10
-    vpxor        ymm10, ymm2, [rdi + 544]
-    vpsrlq       ymm11, ymm10, 49
-    vpsllq       ymm10, ymm10, 15
-    vpor         ymm10, ymm10, ymm11
-    vpxor        ymm11, ymm3, [rdi + 480]
-    vpshufb      ymm11, ymm11, ymm6
-    vpandn       ymm12, ymm8, ymm9
-    vpxor        ymm12, ymm12, ymm7
-    vmovdqu      [rdi + 480], ymm12
-    vpandn       ymm12, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm8
-    vmovdqu      [rdi + 512], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 544], ymm9
-    vpandn       ymm9, ymm11, ymm7
-    vpxor        ymm9, ymm9, ymm10
+    vpxor        ymm14, ymm7, [rdi + 576]
+    vpsrlq       ymm15, ymm0, 14
+    vpsllq       ymm0, ymm0, 50
+    vpor         ymm9, ymm9, ymm11
+    vpshufb      ymm11, ymm12, [rip + L(constants_table) + 0]
+    vpor         ymm10, ymm10, ymm13
+    vpsrlq       ymm12, ymm14, 7
+    vpsllq       ymm13, ymm14, 57
+    vpor         ymm0, ymm0, ymm15
+    vpandn       ymm14, ymm11, ymm10
+    vpor         ymm12, ymm13, ymm12
+    vpandn       ymm13, ymm0, ymm9
+    vpxor        ymm15, ymm7, [rdi + 96]
+    vpxor        ymm14, ymm14, ymm9
+    vpxor        ymm13, ymm13, ymm12
+    vpandn       ymm9, ymm9, ymm11
+    vpxor        ymm14, ymm14, [rax]
+    vmovdqu      [rdi + 192], ymm13
+    vpxor        ymm13, ymm8, [rdi + 320]
+    vpxor        ymm9, ymm9, ymm0
+    vpandn       ymm0, ymm12, ymm0
+    vpandn       ymm12, ymm10, ymm12
+    vpxor        ymm1, ymm1, ymm4
+    vmovdqu      [rdi], ymm14
+    vpxor        ymm14, ymm5, [rdi + 512]
+    vpxor        ymm11, ymm12, ymm11
+    vpsrlq       ymm12, ymm1, 31
     vmovdqu      [rdi + 576], ymm9
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm7, ymm7, ymm11
-    vmovdqu      [rdi + 608], ymm7
-    vpxor        ymm2, ymm2, [rdi + 768]
-    vpsrlq       ymm7, ymm2, 2
-    vpsllq       ymm2, ymm2, 62
-    vpor         ymm7, ymm2, ymm7
-    vpxor        ymm2, ymm3, [rdi + 704]
-    vpsrlq       ymm3, ymm2, 9
-    vpsllq       ymm2, ymm2, 55
-    vpor         ymm8, ymm2, ymm3
-    vpxor        ymm2, ymm4, [rdi + 640]
-    vpsrlq       ymm3, ymm2, 25
-    vpsllq       ymm2, ymm2, 39
-    vpor         ymm2, ymm2, ymm3
-    vpxor        ymm0, ymm0, [rdi + 736]
-    vpsrlq       ymm3, ymm0, 23
-    vpsllq       ymm0, ymm0, 41
-    vpor         ymm3, ymm0, ymm3
-    vpxor        ymm0, ymm1, [rdi + 672]
-    vpsrlq       ymm1, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    vpor         ymm4, ymm0, ymm1
-    vpandn       ymm0, ymm8, ymm2
-    vpxor        ymm0, ymm0, ymm7
-    vmovdqu      [rdi + 640], ymm0
-    vpandn       ymm1, ymm2, ymm3
-    vpxor        ymm1, ymm1, ymm8
-    vmovdqu      [rdi + 672], ymm1
-    vpandn       ymm9, ymm3, ymm4
-    vpxor        ymm2, ymm9, ymm2
-    vmovdqu      [rdi + 704], ymm2
-    vpandn       ymm9, ymm4, ymm7
+    vpsllq       ymm1, ymm1, 33
+    vpxor        ymm9, ymm6, [rdi + 288]
+    vpxor        ymm0, ymm0, ymm10
+    vmovdqu      [rdi + 384], ymm11
+    vpsrlq       ymm10, ymm13, 25
+    vpsllq       ymm11, ymm13, 39
+    vpor         ymm1, ymm1, ymm12
+    vmovdqu      [rdi + 768], ymm0
+    vpsrlq       ymm0, ymm14, 47
+    vpsllq       ymm12, ymm14, 17
+    vpshufb      ymm9, ymm9, [rip + L(constants_table) + 32]
+    vpor         ymm10, ymm11, ymm10
+    vpor         ymm0, ymm12, ymm0
+    vpxor        ymm11, ymm5, [rdi + 32]
+    vpsrlq       ymm12, ymm11, 27
+    vpsllq       ymm11, ymm11, 37
+    vpandn       ymm13, ymm1, ymm15
+    vpor         ymm11, ymm11, ymm12
+    vpxor        ymm12, ymm4, [rdi + 224]
+    vpandn       ymm14, ymm9, ymm10
+    vpxor        ymm13, ymm13, ymm0
+    vpxor        ymm14, ymm14, ymm15
+    vpandn       ymm15, ymm15, ymm9
+    vmovdqu      [rdi + 704], ymm13
+    vpxor        ymm13, ymm7, [rdi + 416]
+    vpxor        ymm15, ymm15, ymm1
+    vpandn       ymm1, ymm0, ymm1
+    vpandn       ymm0, ymm10, ymm0
+    vpxor        ymm1, ymm1, ymm10
+    vpxor        ymm2, ymm2, ymm8
+    vmovdqu      [rdi + 512], ymm14
+    vpxor        ymm10, ymm6, [rdi + 608]
+    vpsrlq       ymm14, ymm2, 10
+    vpsllq       ymm2, ymm2, 54
+    vmovdqu      [rdi + 320], ymm1
+    vpsrlq       ymm1, ymm12, 22
+    vpsllq       ymm12, ymm12, 42
+    vpor         ymm2, ymm2, ymm14
+    vmovdqu      [rdi + 288], ymm15
+    vpsrlq       ymm14, ymm13, 3
+    vpsllq       ymm13, ymm13, 61
+    vpor         ymm1, ymm12, ymm1
+    vpsrlq       ymm12, ymm10, 20
+    vpsllq       ymm10, ymm10, 44
+    vpor         ymm13, ymm13, ymm14
+    vpor         ymm10, ymm10, ymm12
+    vpandn       ymm12, ymm2, ymm11
+    vpxor        ymm0, ymm0, ymm9
+    vpxor        ymm9, ymm6, [rdi + 128]
+    vpandn       ymm14, ymm1, ymm13
+    vpandn       ymm15, ymm13, ymm10
+    vmovdqu      [rdi + 96], ymm0
+    vpsrlq       ymm0, ymm9, 1
+    vpsllq       ymm9, ymm9, 63
+    vpxor        ymm12, ymm12, ymm10
+    vpor         ymm0, ymm9, ymm0
+    vpxor        ymm9, ymm5, [rdi + 352]
+    vpandn       ymm10, ymm10, ymm2
+    vmovdqu      [rdi + 416], ymm12
+    vpxor        ymm12, ymm4, [rdi + 544]
+    vpxor        ymm14, ymm14, ymm11
+    vpandn       ymm11, ymm11, ymm1
+    vpxor        ymm3, ymm3, ymm7
+    vpxor        ymm1, ymm15, ymm1
+    vpxor        ymm15, ymm8, [rdi + 160]
+    vmovdqu      [rdi + 224], ymm14
+    vpsrlq       ymm14, ymm3, 36
+    vpsllq       ymm3, ymm3, 28
+    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 64]
+    vmovdqu      [rdi + 608], ymm1
+    vpsrlq       ymm1, ymm9, 18
+    vpsllq       ymm9, ymm9, 46
+    vpor         ymm3, ymm3, ymm14
+    vpsrlq       ymm14, ymm12, 13
+    vpsllq       ymm12, ymm12, 51
+    vpor         ymm1, ymm9, ymm1
+    vpor         ymm9, ymm12, ymm14
+    vpandn       ymm12, ymm3, ymm0
+    vpxor        ymm10, ymm10, ymm13
+    vpxor        ymm2, ymm11, ymm2
+    vpandn       ymm11, ymm15, ymm1
+    vpxor        ymm4, ymm4, [rdi + 64]
+    vmovdqu      [rdi + 32], ymm10
+    vpsrlq       ymm10, ymm4, 30
+    vpsllq       ymm4, ymm4, 34
+    vpxor        ymm7, ymm7, [rdi + 256]
+    vmovdqu      [rdi + 640], ymm2
+    vpor         ymm4, ymm4, ymm10
+    vpsrlq       ymm2, ymm7, 37
+    vpxor        ymm6, ymm6, [rdi + 448]
+    vpsllq       ymm7, ymm7, 27
+    vpsrlq       ymm10, ymm6, 53
+    vpandn       ymm13, ymm1, ymm9
+    vpxor        ymm8, ymm8, [rdi + 480]
+    vpsllq       ymm6, ymm6, 11
+    vpor         ymm2, ymm7, ymm2
+    vpsrlq       ymm7, ymm8, 51
+    vpxor        ymm5, ymm5, [rdi + 672]
+    vpsllq       ymm8, ymm8, 13
+    vpsrlq       ymm14, ymm5, 26
+    vpsllq       ymm5, ymm5, 38
+    vpor         ymm6, ymm6, ymm10
+    vpor         ymm5, ymm5, ymm14
+    vpor         ymm7, ymm8, ymm7
+    vpandn       ymm8, ymm2, ymm6
+    vpandn       ymm10, ymm6, ymm7
+    vpandn       ymm14, ymm7, ymm5
+    vpxor        ymm8, ymm8, ymm4
+    vpxor        ymm10, ymm10, ymm2
+    vpxor        ymm6, ymm14, ymm6
+    vpandn       ymm14, ymm5, ymm4
+    vpxor        ymm7, ymm14, ymm7
+    vpandn       ymm4, ymm4, ymm2
+    vpandn       ymm2, ymm9, ymm3
+    vmovdqu      [rdi + 672], ymm10
+    vpxor        ymm4, ymm4, ymm5
+    vpxor        ymm5, ymm7, [rdi + 192]
+    vpxor        ymm9, ymm12, ymm9
+    vpandn       ymm12, ymm0, ymm15
+    vpxor        ymm14, ymm8, [rdi]
+    vpxor        ymm10, ymm10, [rdi + 384]
+    vmovdqu      [rdi + 128], ymm9
+    vpxor        ymm9, ymm6, [rdi + 768]
+    vpxor        ymm5, ymm5, [rdi + 704]
+    vpxor        ymm0, ymm11, ymm0
+    vpxor        ymm11, ymm4, [rdi + 576]
+    vpxor        ymm13, ymm13, ymm15
+    vpxor        ymm2, ymm2, ymm1
+    vmovdqu      [rdi + 736], ymm0
+    vpxor        ymm1, ymm12, ymm3
+    vpxor        ymm3, ymm14, [rdi + 512]
+    vpxor        ymm0, ymm10, [rdi + 96]
+    vmovdqu      [rdi + 160], ymm13
+    vpxor        ymm9, ymm9, [rdi + 320]
+    vpxor        ymm10, ymm11, [rdi + 288]
+    vmovdqu      [rdi + 544], ymm2
+    vpxor        ymm2, ymm5, [rdi + 416]
+    vmovdqu      [rdi + 352], ymm1
+    vpxor        ymm1, ymm3, [rdi + 224]
+    vpxor        ymm3, ymm0, [rdi + 608]
+    vpxor        ymm0, ymm9, [rdi + 32]
+    vpxor        ymm5, ymm10, [rdi + 640]
+    vpxor        ymm2, ymm2, [rdi + 128]
+    vpxor        ymm1, ymm1, [rdi + 736]
+    vpxor        ymm3, ymm3, [rdi + 160]
+    vpsrlq       ymm9, ymm2, 63
+    vpxor        ymm0, ymm0, [rdi + 544]
+    vpxor        ymm5, ymm5, [rdi + 352]
+    vpaddq       ymm10, ymm2, ymm2
+    vpsrlq       ymm11, ymm3, 63
+    vpaddq       ymm12, ymm3, ymm3
+    vpsrlq       ymm13, ymm0, 63
+    vpaddq       ymm14, ymm0, ymm0
+    vpor         ymm9, ymm10, ymm9
+    vpsrlq       ymm10, ymm5, 63
+    vpaddq       ymm15, ymm5, ymm5
+    vpor         ymm11, ymm12, ymm11
+    vpsrlq       ymm12, ymm1, 63
+    vpor         ymm13, ymm14, ymm13
+    vpaddq       ymm14, ymm1, ymm1
+    vpor         ymm10, ymm15, ymm10
+    vpor         ymm12, ymm14, ymm12
     vpxor        ymm3, ymm9, ymm3
-    vmovdqu      [rdi + 736], ymm3
-    vpandn       ymm7, ymm7, ymm8
-    vpxor        ymm4, ymm7, ymm4
-    vmovdqu      [rdi + 768], ymm4
+    vpxor        ymm5, ymm11, ymm5
+    vpxor        ymm1, ymm13, ymm1
+    vpxor        ymm0, ymm10, ymm0
+    vpxor        ymm2, ymm12, ymm2
+    vpxor        ymm9, ymm3, [rdi + 32]
+    vpxor        ymm10, ymm5, [rdi]
+    vpxor        ymm4, ymm4, ymm2
+    vpxor        ymm11, ymm1, [rdi + 96]
+    vpsrlq       ymm12, ymm9, 57
+    vpsllq       ymm9, ymm9, 7
+    vpxor        ymm13, ymm0, [rdi + 128]
+    vpsrlq       ymm14, ymm10, 36
+    vpsllq       ymm10, ymm10, 28
+    vpshufb      ymm11, ymm11, [rip + L(constants_table) + 64]
+    vpor         ymm9, ymm9, ymm12
+    vpsrlq       ymm12, ymm13, 15
+    vpsllq       ymm13, ymm13, 49
+    vpsrlq       ymm15, ymm4, 22
+    vpor         ymm10, ymm10, ymm14
+    vpsllq       ymm4, ymm4, 42
+    vpor         ymm12, ymm13, ymm12
+    vpandn       ymm13, ymm11, ymm9
+    vpor         ymm4, ymm4, ymm15
+    vpxor        ymm14, ymm0, [rdi + 192]
+    vpxor        ymm13, ymm13, ymm10
+    vpxor        ymm15, ymm2, [rdi + 288]
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
+    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 96]
+    vpxor        ymm13, ymm13, [rax + 32]
+    vmovdqu      [rdi], ymm13
+    vpandn       ymm13, ymm9, ymm12
+    vpxor        ymm13, ymm13, ymm11
+    vpandn       ymm11, ymm10, ymm11
+    vpandn       ymm10, ymm4, ymm10
+    vpxor        ymm10, ymm10, ymm12
+    vpxor        ymm6, ymm6, ymm3
+    vpandn       ymm12, ymm12, ymm4
+    vmovdqu      [rdi + 32], ymm13
+    vpxor        ymm13, ymm5, [rdi + 224]
+    vpxor        ymm9, ymm12, ymm9
+    vpxor        ymm12, ymm1, [rdi + 160]
+    vmovdqu      [rdi + 96], ymm10
+    vpsrlq       ymm10, ymm13, 33
+    vpsllq       ymm13, ymm13, 31
+    vpxor        ymm4, ymm11, ymm4
+    vmovdqu      [rdi + 64], ymm9
+    vpsrlq       ymm9, ymm12, 55
+    vpsllq       ymm11, ymm12, 9
+    vpor         ymm10, ymm13, ymm10
+    vmovdqu      [rdi + 128], ymm4
+    vpsrlq       ymm4, ymm6, 39
+    vpsllq       ymm6, ymm6, 25
+    vpor         ymm9, ymm11, ymm9
+    vpor         ymm4, ymm6, ymm4
+    vpxor        ymm6, ymm1, [rdi + 384]
+    vpandn       ymm11, ymm15, ymm10
+    vpsrlq       ymm12, ymm6, 35
+    vpsllq       ymm6, ymm6, 29
+    vpxor        ymm13, ymm3, [rdi + 320]
+    vpor         ymm6, ymm6, ymm12
+    vpsrlq       ymm12, ymm13, 30
+    vpsllq       ymm13, ymm13, 34
+    vpor         ymm12, ymm13, ymm12
+    vpxor        ymm13, ymm0, [rdi + 416]
+    vpxor        ymm11, ymm11, ymm14
+    vmovdqu      [rdi + 160], ymm11
+    vpandn       ymm11, ymm10, ymm9
+    vpxor        ymm11, ymm11, ymm15
+    vpandn       ymm15, ymm14, ymm15
+    vpandn       ymm14, ymm4, ymm14
+    vpxor        ymm8, ymm8, ymm5
+    vpxor        ymm14, ymm14, ymm9
+    vpandn       ymm9, ymm9, ymm4
+    vmovdqu      [rdi + 192], ymm11
+    vpxor        ymm11, ymm2, [rdi + 352]
+    vpxor        ymm9, ymm9, ymm10
+    vpsrlq       ymm10, ymm13, 11
+    vmovdqu      [rdi + 256], ymm14
+    vpsllq       ymm13, ymm13, 53
+    vpsrlq       ymm14, ymm11, 28
+    vpxor        ymm4, ymm15, ymm4
+    vmovdqu      [rdi + 224], ymm9
+    vpsllq       ymm9, ymm11, 36
+    vpsrlq       ymm11, ymm8, 18
+    vpor         ymm10, ymm13, ymm10
+    vmovdqu      [rdi + 288], ymm4
+    vpsllq       ymm4, ymm8, 46
+    vpor         ymm8, ymm9, ymm14
+    vpandn       ymm9, ymm12, ymm10
+    vpxor        ymm13, ymm2, [rdi + 576]
+    vpor         ymm4, ymm4, ymm11
+    vpandn       ymm11, ymm10, ymm8
+    vpsrlq       ymm14, ymm13, 9
+    vpsllq       ymm13, ymm13, 55
+    vpxor        ymm15, ymm1, [rdi + 608]
+    vpor         ymm13, ymm13, ymm14
+    vpsrlq       ymm14, ymm15, 26
+    vpsllq       ymm15, ymm15, 38
+    vpor         ymm14, ymm15, ymm14
+    vpxor        ymm15, ymm3, [rdi + 544]
+    vpxor        ymm9, ymm9, ymm6
+    vpxor        ymm11, ymm11, ymm12
+    vpxor        ymm7, ymm7, ymm0
+    vpandn       ymm12, ymm6, ymm12
+    vmovdqu      [rdi + 320], ymm9
+    vpsrlq       ymm9, ymm15, 21
+    vpsllq       ymm15, ymm15, 43
+    vpandn       ymm6, ymm4, ymm6
+    vmovdqu      [rdi + 352], ymm11
+    vpor         ymm9, ymm15, ymm9
+    vpsrlq       ymm11, ymm7, 44
+    vpsllq       ymm7, ymm7, 20
+    vpor         ymm7, ymm7, ymm11
+    vpxor        ymm11, ymm5, [rdi + 512]
+    vpandn       ymm15, ymm8, ymm4
+    vpxor        ymm10, ymm15, ymm10
+    vpandn       ymm15, ymm11, ymm14
+    vpxor        ymm6, ymm6, ymm8
+    vpandn       ymm8, ymm14, ymm9
+    vpxor        ymm4, ymm12, ymm4
+    vpandn       ymm12, ymm9, ymm7
+    vmovdqu      [rdi + 384], ymm10
+    vpxor        ymm3, ymm3, [rdi + 768]
+    vpandn       ymm10, ymm7, ymm13
+    vpxor        ymm15, ymm15, ymm13
+    vmovdqu      [rdi + 416], ymm6
+    vpxor        ymm0, ymm0, [rdi + 704]
+    vpsrlq       ymm6, ymm3, 38
+    vpsllq       ymm3, ymm3, 26
+    vmovdqu      [rdi + 448], ymm4
+    vpxor        ymm4, ymm2, [rdi + 640]
+    vpsrlq       ymm2, ymm0, 45
+    vpsllq       ymm0, ymm0, 19
+    vmovdqu      [rdi + 480], ymm15
+    vpxor        ymm5, ymm5, [rdi + 736]
+    vpsrlq       ymm15, ymm4, 61
+    vpsllq       ymm4, ymm4, 3
+    vpxor        ymm1, ymm1, [rdi + 672]
+    vpor         ymm15, ymm4, ymm15
+    vpsrlq       ymm4, ymm5, 59
+    vpsllq       ymm5, ymm5, 5
+    vpandn       ymm13, ymm13, ymm11
+    vpor         ymm3, ymm3, ymm6
+    vpor         ymm5, ymm5, ymm4
+    vpsrlq       ymm4, ymm1, 34
+    vpsllq       ymm1, ymm1, 30
+    vpor         ymm2, ymm0, ymm2
+    vpor         ymm0, ymm1, ymm4
+    vpandn       ymm4, ymm15, ymm5
+    vpxor        ymm1, ymm8, ymm11
+    vpxor        ymm6, ymm12, ymm14
+    vpxor        ymm8, ymm10, ymm9
     add          rax, 64
+    vpxor        ymm7, ymm13, ymm7
+    vpandn       ymm9, ymm2, ymm15
+    vpxor        ymm4, ymm4, ymm2
+    vmovdqu      [rdi + 512], ymm1
+    vpandn       ymm1, ymm5, ymm0
+    vpandn       ymm10, ymm0, ymm3
+    vpandn       ymm11, ymm3, ymm2
+    vmovdqu      [rdi + 544], ymm6
+    vmovdqu      [rdi + 576], ymm8
+    vpxor        ymm2, ymm9, ymm3
+    vpxor        ymm1, ymm1, ymm15
+    vpxor        ymm3, ymm10, ymm5
+    vmovdqu      [rdi + 608], ymm7
+    vpxor        ymm0, ymm11, ymm0
+    vmovdqu      [rdi + 672], ymm4
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
+
+    vmovdqu      [rdi + 768], ymm0
+    vmovdqu      [rdi + 704], ymm1
+    vmovdqu      [rdi + 640], ymm2
+    vmovdqu      [rdi + 736], ymm3
 
     vzeroupper
 #if defined(FORMAT_COFF)
@@ -510,7 +507,10 @@ L(rounds):
     vmovdqa      xmm10, [rsp + 64]
     vmovdqa      xmm11, [rsp + 80]
     vmovdqa      xmm12, [rsp + 96]
-    add          rsp, 120
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret
@@ -532,38 +532,42 @@ L(rounds):
 #endif
     .p2align 6
 L(round_constants_table):
-    .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000000001, 0x0000000000000001
+    .quad 0x0000001000000000, 0x0000001000000000, 0x0000001000000000, 0x0000001000000000
     .quad 0x0000000000008082, 0x0000000000008082, 0x0000000000008082, 0x0000000000008082
-    .quad 0x800000000000808a, 0x800000000000808a, 0x800000000000808a, 0x800000000000808a
+    .quad 0x000808a800000000, 0x000808a800000000, 0x000808a800000000, 0x000808a800000000
     .quad 0x8000000080008000, 0x8000000080008000, 0x8000000080008000, 0x8000000080008000
-    .quad 0x000000000000808b, 0x000000000000808b, 0x000000000000808b, 0x000000000000808b
+    .quad 0x000808b000000000, 0x000808b000000000, 0x000808b000000000, 0x000808b000000000
     .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008009, 0x8000000000008009, 0x8000000000008009, 0x8000000000008009
-    .quad 0x000000000000008a, 0x000000000000008a, 0x000000000000008a, 0x000000000000008a
+    .quad 0x000008a000000000, 0x000008a000000000, 0x000008a000000000, 0x000008a000000000
     .quad 0x0000000000000088, 0x0000000000000088, 0x0000000000000088, 0x0000000000000088
-    .quad 0x0000000080008009, 0x0000000080008009, 0x0000000080008009, 0x0000000080008009
+    .quad 0x0008009000000008, 0x0008009000000008, 0x0008009000000008, 0x0008009000000008
     .quad 0x000000008000000a, 0x000000008000000a, 0x000000008000000a, 0x000000008000000a
-    .quad 0x000000008000808b, 0x000000008000808b, 0x000000008000808b, 0x000000008000808b
+    .quad 0x000808b000000008, 0x000808b000000008, 0x000808b000000008, 0x000808b000000008
     .quad 0x800000000000008b, 0x800000000000008b, 0x800000000000008b, 0x800000000000008b
-    .quad 0x8000000000008089, 0x8000000000008089, 0x8000000000008089, 0x8000000000008089
+    .quad 0x0008089800000000, 0x0008089800000000, 0x0008089800000000, 0x0008089800000000
     .quad 0x8000000000008003, 0x8000000000008003, 0x8000000000008003, 0x8000000000008003
-    .quad 0x8000000000008002, 0x8000000000008002, 0x8000000000008002, 0x8000000000008002
+    .quad 0x0008002800000000, 0x0008002800000000, 0x0008002800000000, 0x0008002800000000
     .quad 0x8000000000000080, 0x8000000000000080, 0x8000000000000080, 0x8000000000000080
-    .quad 0x000000000000800a, 0x000000000000800a, 0x000000000000800a, 0x000000000000800a
+    .quad 0x000800a000000000, 0x000800a000000000, 0x000800a000000000, 0x000800a000000000
     .quad 0x800000008000000a, 0x800000008000000a, 0x800000008000000a, 0x800000008000000a
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008080, 0x8000000000008080, 0x8000000000008080, 0x8000000000008080
-    .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
+    .quad 0x0000001000000008, 0x0000001000000008, 0x0000001000000008, 0x0000001000000008
     .quad 0x8000000080008008, 0x8000000080008008, 0x8000000080008008, 0x8000000080008008
     .quad 0x0000000000000000
 
     .p2align 6
 L(constants_table):
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.

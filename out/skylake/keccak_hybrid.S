@@ -104,795 +104,786 @@ asmloom_keccak_hybrid:
     .cfi_rel_offset r15, 0
 #endif
 
-    vmovdqu      ymm0, [rdi + 640]
-    vmovdqu      ymm1, [rdi + 672]
+    vmovdqu      ymm0, [rdi + 768]
+    vmovdqu      ymm1, [rdi + 704]
     lea          rax, [rip + L(round_constants_table)]
-    vmovdqu      ymm2, [rdi + 704]
-    vmovdqu      ymm3, [rdi + 736]
-    vmovdqu      ymm4, [rdi + 768]
-    vmovdqu      ymm5, [rip + L(constants_table) + 0]
-    vmovdqu      ymm6, [rip + L(constants_table) + 32]
-    mov          rcx, [rsi + 160]
-    mov          rdx, [rsi + 168]
-    mov          r8, [rsi + 176]
-    mov          r9, [rsi + 184]
-    mov          r10, [rsi + 192]
+    vmovdqu      ymm2, [rdi + 640]
+    vmovdqu      ymm3, [rdi + 672]
+    vmovdqu      ymm4, [rdi + 736]
+    mov          rcx, [rsi + 192]
+    mov          rdx, [rsi + 176]
+    mov          r8, [rsi + 160]
+    mov          r9, [rsi + 168]
+    mov          r10, [rsi + 184]
 
     .p2align 5
 L(rounds):
     // 2 rounds, in place
-    // 193 modelled cycles an iteration, lower bound 192.8; scheduler: list
-    vpxor        ymm0, ymm0, [rdi]
-    vpxor        ymm2, ymm2, [rdi + 64]
-    vpxor        ymm3, ymm3, [rdi + 96]
-    vpxor        ymm4, ymm4, [rdi + 128]
-    vpxor        ymm1, ymm1, [rdi + 32]
-    vpxor        ymm0, ymm0, [rdi + 160]
-    vpxor        ymm2, ymm2, [rdi + 224]
-    vpxor        ymm3, ymm3, [rdi + 256]
-    vpxor        ymm4, ymm4, [rdi + 288]
-    vpxor        ymm1, ymm1, [rdi + 192]
-    vpxor        ymm0, ymm0, [rdi + 320]
-    vpxor        ymm2, ymm2, [rdi + 384]
-    vpxor        ymm3, ymm3, [rdi + 416]
-    vpxor        ymm4, ymm4, [rdi + 448]
-    vpxor        ymm1, ymm1, [rdi + 352]
-    vpxor        ymm0, ymm0, [rdi + 480]
-    xor          rcx, [rsi]
-    xor          r8, [rsi + 16]
-    xor          r9, [rsi + 24]
-    vpxor        ymm2, ymm2, [rdi + 544]
-    xor          r10, [rsi + 32]
-    vpxor        ymm3, ymm3, [rdi + 576]
-    vpxor        ymm1, ymm1, [rdi + 512]
-    vpxor        ymm4, ymm4, [rdi + 608]
-    xor          rdx, [rsi + 8]
-    xor          rcx, [rsi + 40]
-    vpsrlq       ymm7, ymm1, 63
-    vpaddq       ymm8, ymm1, ymm1
-    xor          r8, [rsi + 56]
+    // 189.75 modelled cycles an iteration, lower bound 189.8; scheduler: list
+    mov          r12, [rsi + 32]
+    mov          rbp, [rsi + 16]
+    xor          r8, [rsi]
+    vpxor        ymm7, ymm2, [rdi]
+    vpxor        ymm3, ymm3, [rdi + 32]
+    xor          r9, [rsi + 8]
+    vpxor        ymm4, ymm4, [rdi + 96]
+    xor          r10, [rsi + 24]
+    xor          r8, [rsi + 40]
+    vpxor        ymm5, ymm1, [rdi + 64]
+    xor          r12, rcx
+    xor          rbp, rdx
+    vpxor        ymm6, ymm0, [rdi + 128]
+    vpxor        ymm7, ymm7, [rdi + 160]
+    xor          r12, [rsi + 72]
+    vpxor        ymm3, ymm3, [rdi + 192]
+    xor          r9, [rsi + 48]
+    xor          rbp, [rsi + 56]
+    vpxor        ymm4, ymm4, [rdi + 256]
+    xor          r10, [rsi + 64]
+    xor          r8, [rsi + 80]
+    xor          r12, [rsi + 112]
+    vpxor        ymm5, ymm5, [rdi + 224]
+    vpxor        ymm6, ymm6, [rdi + 288]
+    vpxor        ymm7, ymm7, [rdi + 320]
+    vpxor        ymm3, ymm3, [rdi + 352]
+    xor          r9, [rsi + 88]
+    xor          rbp, [rsi + 96]
+    vpxor        ymm2, ymm4, [rdi + 416]
+    xor          r10, [rsi + 104]
+    xor          r8, [rsi + 120]
+    xor          r12, [rsi + 152]
+    vpxor        ymm5, ymm5, [rdi + 384]
+    vpxor        ymm6, ymm6, [rdi + 448]
+    rorx         r13, r12, 63
+    rorx         r15, r8, 63
+    vpxor        ymm7, ymm7, [rdi + 480]
+    vpxor        ymm3, ymm3, [rdi + 512]
+    xor          r9, [rsi + 128]
+    xor          rbp, [rsi + 136]
+    vpsrlq       ymm4, ymm3, 63
+    vpaddq       ymm8, ymm3, ymm3
+    vpxor        ymm2, ymm2, [rdi + 576]
+    xor          r10, [rsi + 144]
+    rorx         r11, r9, 63
+    rorx         rbx, rbp, 63
+    vpxor        ymm5, ymm5, [rdi + 544]
+    vpxor        ymm6, ymm6, [rdi + 608]
     vpsrlq       ymm9, ymm2, 63
+    rorx         r14, r10, 63
     vpaddq       ymm10, ymm2, ymm2
-    xor          r9, [rsi + 64]
-    xor          r10, [rsi + 72]
-    vpsrlq       ymm11, ymm3, 63
-    vpaddq       ymm12, ymm3, ymm3
+    vpsrlq       ymm11, ymm7, 63
+    vpaddq       ymm12, ymm7, ymm7
+    xor          r13, rbp
+    mov          rbp, [rsi + 144]
+    xor          r15, r10
+    mov          r10, [rsi]
+    vpor         ymm4, ymm8, ymm4
+    vpsrlq       ymm8, ymm5, 63
+    vpaddq       ymm13, ymm5, ymm5
     vpor         ymm9, ymm10, ymm9
-    vpor         ymm10, ymm12, ymm11
-    vpsrlq       ymm11, ymm4, 63
-    vpaddq       ymm12, ymm4, ymm4
-    xor          rdx, [rsi + 48]
+    xor          r11, r12
+    mov          r12, [rsi + 48]
+    vpsrlq       ymm10, ymm6, 63
+    vpaddq       ymm14, ymm6, ymm6
     vpor         ymm11, ymm12, ymm11
-    vpsrlq       ymm12, ymm0, 63
-    vpaddq       ymm13, ymm0, ymm0
-    xor          rcx, [rsi + 80]
-    vpor         ymm12, ymm13, ymm12
-    xor          r8, [rsi + 96]
-    xor          r9, [rsi + 104]
-    vpor         ymm7, ymm8, ymm7
-    xor          r10, [rsi + 112]
-    vpxor        ymm0, ymm9, ymm0
-    vpxor        ymm1, ymm10, ymm1
+    xor          rbx, r8
+    mov          r8, [rsi + 96]
+    xor          r14, r9
+    xor          rcx, r15
+    vpor         ymm8, ymm13, ymm8
+    vpor         ymm10, ymm14, ymm10
+    vpxor        ymm6, ymm4, ymm6
+    rorx         r9, rcx, 14
+    xor          rbp, r13
+    vpxor        ymm3, ymm9, ymm3
     vpxor        ymm2, ymm11, ymm2
-    xor          rdx, [rsi + 88]
-    vpxor        ymm3, ymm12, ymm3
-    xor          rcx, [rsi + 120]
-    vpxor        ymm4, ymm7, ymm4
-    mov          r11, [rsi]
-    xor          r8, [rsi + 136]
-    rorx         rbx, rcx, 63
-    mov          rbp, [rsi + 48]
-    xor          r9, [rsi + 144]
-    rorx         r14, r8, 63
-    xor          r10, [rsi + 152]
-    vpxor        ymm7, ymm0, [rdi + 192]
-    rorx         r13, r9, 63
-    xor          r14, rcx
-    mov          r15, [rsi + 96]
-    vpxor        ymm8, ymm1, [rdi + 384]
-    rorx         r12, r10, 63
-    vpsrlq       ymm9, ymm7, 20
-    xor          rdx, [rsi + 128]
-    vpsllq       ymm7, ymm7, 44
-    vpxor        ymm10, ymm2, [rdi + 576]
-    vpsrlq       ymm11, ymm8, 21
-    vpsllq       ymm8, ymm8, 43
-    vpsrlq       ymm12, ymm10, 43
-    rorx         rcx, rdx, 63
-    xor          r13, rdx
-    mov          rdx, [rsi + 144]
-    vpxor        ymm13, ymm3, [rdi + 768]
-    vpsllq       ymm10, ymm10, 21
-    xor          r12, r8
-    mov          r8, [rsi + 192]
-    vpsrlq       ymm14, ymm13, 50
-    vpsllq       ymm13, ymm13, 14
-    xor          rbx, r9
-    vpxor        ymm15, ymm4, [rdi]
-    vpor         ymm7, ymm7, ymm9
-    vpor         ymm8, ymm8, ymm11
-    xor          rcx, r10
-    vpor         ymm9, ymm10, ymm12
-    vpor         ymm10, ymm13, ymm14
-    xor          rbp, r14
-    xor          r15, r13
-    vpandn       ymm11, ymm7, ymm8
-    xor          r11, rcx
-    rorx         r9, rbp, 20
-    rorx         r15, r15, 21
-    xor          rdx, r12
-    vpxor        ymm11, ymm11, ymm15
-    vpandn       ymm12, ymm9, ymm10
-    vpandn       ymm13, ymm8, ymm9
-    xor          r8, rbx
-    rorx         rdx, rdx, 43
-    vpxor        ymm8, ymm12, ymm8
-    andn         r10, r9, r15
-    vpandn       ymm12, ymm10, ymm15
-    rorx         r8, r8, 50
-    vpxor        ymm11, ymm11, [rax]
-    vpxor        ymm13, ymm13, ymm7
-    vpxor        ymm9, ymm12, ymm9
-    andn         rbp, rdx, r8
-    vpandn       ymm7, ymm15, ymm7
-    vmovdqu      [rdi + 768], ymm8
-    vmovdqu      [rdi + 192], ymm9
-    vpxor        ymm7, ymm7, ymm10
     xor          r10, r11
-    xor          rbp, r15
-    vpxor        ymm8, ymm2, [rdi + 96]
+    rorx         rcx, rbp, 7
+    vpxor        ymm7, ymm8, ymm7
+    vpxor        ymm5, ymm10, ymm5
+    vpxor        ymm4, ymm6, [rdi]
+    xor          r12, rbx
+    rorx         r10, r10, 28
+    vpxor        ymm8, ymm3, [rdi + 384]
+    vpxor        ymm0, ymm0, ymm2
+    xor          r8, r14
+    rorx         r12, r12, 48
+    vpsrlq       ymm9, ymm4, 28
+    vpsllq       ymm4, ymm4, 36
+    rorx         rbp, r8, 49
+    vpxor        ymm10, ymm7, [rdi + 192]
+    vpsrlq       ymm11, ymm8, 49
+    vpsllq       ymm8, ymm8, 15
+    vpxor        ymm12, ymm5, [rdi + 576]
+    vpsrlq       ymm13, ymm0, 14
+    vpsllq       ymm0, ymm0, 50
+    andn         r8, r12, rbp
+    vpor         ymm4, ymm4, ymm9
+    vpshufb      ymm9, ymm10, [rip + L(constants_table) + 0]
+    vpor         ymm8, ymm8, ymm11
+    xor          r8, r10
+    vpsrlq       ymm10, ymm12, 7
+    vpsllq       ymm11, ymm12, 57
+    vpor         ymm0, ymm0, ymm13
+    xor          r8, [rax]
+    vpxor        ymm12, ymm6, [rdi + 320]
+    vpxor        ymm13, ymm7, [rdi + 512]
+    vpor         ymm10, ymm11, ymm10
+    mov          [rsi], r8
+    vpandn       ymm11, ymm9, ymm8
+    vpxor        ymm1, ymm1, ymm3
+    vpandn       ymm14, ymm0, ymm4
+    xor          rdx, r14
+    vpsrlq       ymm15, ymm1, 31
+    vpsllq       ymm1, ymm1, 33
+    vpxor        ymm11, ymm11, ymm4
+    rorx         rdx, rdx, 31
+    vpor         ymm1, ymm1, ymm15
+    vpxor        ymm15, ymm5, [rdi + 96]
+    vpxor        ymm14, ymm14, ymm10
+    andn         r8, rbp, rcx
+    vpandn       ymm4, ymm4, ymm9
+    vpxor        ymm11, ymm11, [rax]
+    vmovdqu      [rdi + 192], ymm14
+    vpxor        ymm14, ymm2, [rdi + 288]
+    vpshufb      ymm14, ymm14, [rip + L(constants_table) + 32]
+    vpxor        ymm4, ymm4, ymm0
+    vpandn       ymm0, ymm10, ymm0
     vmovdqu      [rdi], ymm11
-    andn         r15, r15, rdx
-    xor          r10, [rax]
-    vpsrlq       ymm9, ymm8, 36
-    vpsllq       ymm8, ymm8, 28
-    vmovdqu      [rdi + 384], ymm13
-    vpxor        ymm10, ymm3, [rdi + 288]
+    vpsrlq       ymm11, ymm12, 25
+    vpsllq       ymm12, ymm12, 39
+    vpandn       ymm10, ymm8, ymm10
+    vmovdqu      [rdi + 576], ymm4
+    vpsrlq       ymm4, ymm13, 47
+    vpsllq       ymm13, ymm13, 17
+    vpor         ymm11, ymm12, ymm11
+    xor          r8, r12
+    andn         r12, r10, r12
+    vpor         ymm4, ymm13, ymm4
+    vpandn       ymm12, ymm1, ymm15
+    vpxor        ymm9, ymm10, ymm9
+    xor          r12, r9
+    vpxor        ymm0, ymm0, ymm8
+    andn         r10, r9, r10
+    andn         r9, rcx, r9
+    xor          r9, rbp
+    mov          rbp, [rsi + 80]
+    vpxor        ymm8, ymm7, [rdi + 32]
+    mov          [rsi + 144], r12
+    mov          r12, [rsi + 128]
+    mov          [rsi + 192], r9
+    mov          r9, [rsi + 8]
+    vpsrlq       ymm10, ymm8, 27
+    vpsllq       ymm8, ymm8, 37
+    vpxor        ymm13, ymm3, [rdi + 224]
+    vpxor        ymm12, ymm12, ymm4
+    vmovdqu      [rdi + 384], ymm9
+    vpor         ymm8, ymm8, ymm10
+    vpsrlq       ymm9, ymm13, 22
+    vpsllq       ymm10, ymm13, 42
+    vmovdqu      [rdi + 768], ymm0
+    vpxor        ymm0, ymm5, [rdi + 416]
+    vpandn       ymm13, ymm14, ymm11
+    vpor         ymm9, ymm10, ymm9
+    xor          r10, rcx
+    mov          rcx, [rsi + 24]
+    xor          rbp, r11
+    vpxor        ymm10, ymm2, [rdi + 608]
+    vpxor        ymm13, ymm13, ymm15
+    xor          r12, rbx
+    xor          r9, rbx
+    rorx         rbp, rbp, 25
+    vpandn       ymm15, ymm15, ymm14
+    rorx         r12, r12, 47
+    vmovdqu      [rdi + 704], ymm12
+    vpxor        ymm12, ymm6, [rdi + 640]
+    vpxor        ymm15, ymm15, ymm1
+    vpandn       ymm1, ymm4, ymm1
+    vpandn       ymm4, ymm11, ymm4
+    rorx         r9, r9, 27
+    mov          [rsi + 48], r10
+    mov          r10, [rsi + 72]
+    vpxor        ymm4, ymm4, ymm14
+    vpsrlq       ymm14, ymm12, 10
+    vpsllq       ymm12, ymm12, 54
+    vpor         ymm12, ymm12, ymm14
+    vpsrlq       ymm14, ymm0, 3
+    vpsllq       ymm0, ymm0, 61
+    xor          rcx, r13
+    vpor         ymm0, ymm0, ymm14
+    vpsrlq       ymm14, ymm10, 20
+    vpsllq       ymm10, ymm10, 44
+    vmovdqu      [rdi + 512], ymm13
+    vpor         ymm10, ymm10, ymm14
+    vpxor        ymm1, ymm1, ymm11
+    vpandn       ymm11, ymm9, ymm0
+    vmovdqu      [rdi + 96], ymm4
+    vpandn       ymm4, ymm0, ymm10
+    vpandn       ymm13, ymm10, ymm12
+    vpandn       ymm14, ymm12, ymm8
+    vmovdqu      [rdi + 320], ymm1
+    xor          r10, r15
+    vpxor        ymm1, ymm14, ymm10
+    vmovdqu      [rdi + 288], ymm15
+    vpxor        ymm10, ymm11, ymm8
+    rorx         r10, r10, 8
+    vpandn       ymm8, ymm8, ymm9
+    vpxor        ymm4, ymm4, ymm9
+    vpxor        ymm0, ymm13, ymm0
+    vmovdqu      [rdi + 416], ymm1
+    vpxor        ymm1, ymm8, ymm12
+    vpxor        ymm8, ymm2, [rdi + 128]
+    mov          [rsi + 96], r8
+    andn         r8, r10, rbp
+    vpsrlq       ymm9, ymm8, 1
+    vpsllq       ymm8, ymm8, 63
     vpor         ymm8, ymm8, ymm9
-    vmovdqu      [rdi + 576], ymm7
-    vpsrlq       ymm7, ymm10, 44
-    vpsllq       ymm9, ymm10, 20
-    vpor         ymm7, ymm9, ymm7
+    xor          r8, rcx
+    vpxor        ymm9, ymm6, [rdi + 160]
+    vmovdqu      [rdi + 224], ymm10
+    vmovdqu      [rdi + 608], ymm4
+    vpshufb      ymm4, ymm9, [rip + L(constants_table) + 64]
+    vmovdqu      [rdi + 32], ymm0
+    vpxor        ymm0, ymm7, [rdi + 352]
+    vmovdqu      [rdi + 640], ymm1
+    mov          [rsi + 128], r8
+    vpsrlq       ymm1, ymm0, 18
+    vpsllq       ymm0, ymm0, 46
+    andn         r8, rbp, r12
+    vpor         ymm1, ymm0, ymm1
+    vpxor        ymm0, ymm3, [rdi + 544]
+    xor          r8, r10
+    andn         r10, rcx, r10
+    vpsrlq       ymm9, ymm0, 13
+    vpsllq       ymm0, ymm0, 51
+    andn         rcx, rdx, rcx
+    mov          [rsi + 24], r8
+    vpxor        ymm10, ymm5, [rdi + 736]
+    andn         r8, r12, rdx
+    vpor         ymm0, ymm0, ymm9
+    xor          rcx, r12
+    mov          r12, [rsi + 56]
+    vpsrlq       ymm9, ymm10, 36
+    vpsllq       ymm10, ymm10, 28
+    xor          r8, rbp
+    mov          rbp, [rsi + 152]
+    vpor         ymm9, ymm10, ymm9
+    vpandn       ymm10, ymm4, ymm1
+    mov          [rsi + 80], r8
+    mov          r8, [rsi + 160]
+    vpandn       ymm11, ymm1, ymm0
+    mov          [rsi + 176], rcx
+    mov          rcx, [rsi + 40]
+    xor          r10, rdx
+    mov          rdx, [rsi + 104]
+    vpxor        ymm10, ymm10, ymm8
+    vpandn       ymm12, ymm0, ymm9
+    vpxor        ymm11, ymm11, ymm4
+    vpxor        ymm1, ymm12, ymm1
+    mov          [rsi + 72], r10
+    xor          r12, r14
+    vmovdqu      [rdi + 736], ymm10
+    vpandn       ymm10, ymm9, ymm8
+    xor          rbp, r15
+    rorx         r10, r12, 22
+    vpxor        ymm0, ymm10, ymm0
+    vmovdqu      [rdi + 160], ymm11
+    xor          r8, r11
+    xor          rcx, r11
+    rorx         rbp, rbp, 20
+    vpandn       ymm4, ymm8, ymm4
+    xor          rdx, r13
+    rorx         r12, r8, 10
+    rorx         rcx, rcx, 56
+    vpxor        ymm3, ymm3, [rdi + 64]
+    rorx         r8, rdx, 3
+    vpsrlq       ymm8, ymm3, 30
+    vpsllq       ymm3, ymm3, 34
+    vmovdqu      [rdi + 128], ymm0
+    vpor         ymm3, ymm3, ymm8
+    vpxor        ymm0, ymm5, [rdi + 256]
+    andn         rdx, r10, r8
+    vpxor        ymm5, ymm4, ymm9
+    vpsrlq       ymm4, ymm0, 37
+    vpsllq       ymm0, ymm0, 27
+    xor          rdx, r9
+    vpxor        ymm2, ymm2, [rdi + 448]
+    vpor         ymm0, ymm0, ymm4
+    vpsrlq       ymm4, ymm2, 53
+    vpsllq       ymm2, ymm2, 11
+    mov          [rsi + 56], rdx
+    vpor         ymm2, ymm2, ymm4
+    vpxor        ymm6, ymm6, [rdi + 480]
+    xor          r11, [rsi + 120]
+    andn         rdx, r8, rbp
+    vpsrlq       ymm4, ymm6, 51
+    vpsllq       ymm6, ymm6, 13
+    rorx         r11, r11, 51
+    vpxor        ymm7, ymm7, [rdi + 672]
+    vpor         ymm6, ymm6, ymm4
+    vpsrlq       ymm4, ymm7, 26
+    vpsllq       ymm7, ymm7, 38
+    xor          rdx, r10
+    vpor         ymm7, ymm7, ymm4
+    vpandn       ymm4, ymm0, ymm2
+    andn         r10, r9, r10
+    andn         r9, r12, r9
+    vpxor        ymm4, ymm4, ymm3
+    xor          r9, rbp
+    andn         rbp, rbp, r12
+    vpandn       ymm8, ymm2, ymm6
+    vpxor        ymm8, ymm8, ymm0
+    xor          rbp, r8
+    mov          r8, [rsi + 88]
+    mov          [rsi + 152], rdx
+    mov          rdx, [rsi + 136]
+    vpandn       ymm9, ymm6, ymm7
+    mov          [rsi + 8], rbp
+    mov          rbp, [rsi + 32]
+    vpxor        ymm2, ymm9, ymm2
+    vpandn       ymm9, ymm7, ymm3
+    mov          [rsi + 104], r9
+    mov          r9, [rsi + 184]
+    vpxor        ymm6, ymm9, ymm6
+    xor          r10, r12
+    vmovdqu      [rdi + 544], ymm1
+    vpandn       ymm3, ymm3, ymm0
+    vpxor        ymm7, ymm3, ymm7
+    vmovdqu      [rdi + 352], ymm5
+    xor          r8, rbx
+    xor          rbx, [rsi + 168]
+    vpxor        ymm3, ymm4, [rdi]
+    mov          [rsi + 160], r10
+    xor          rdx, r14
+    xor          r14, [rsi + 16]
+    mov          r10, [rsi + 192]
+    xor          rbp, r15
+    xor          r9, r13
+    rorx         r14, r14, 30
+    xor          r13, [rsi + 64]
+    xor          r15, [rsi + 112]
+    rorx         rbx, rbx, 26
+    rorx         rbp, rbp, 1
+    vpxor        ymm1, ymm6, [rdi + 192]
+    vpxor        ymm0, ymm8, [rdi + 384]
+    rorx         r8, r8, 18
+    rorx         rdx, rdx, 13
+    vpxor        ymm5, ymm2, [rdi + 768]
+    vpxor        ymm9, ymm7, [rdi + 576]
+    rorx         r12, r9, 36
+    rorx         r13, r13, 37
+    vpxor        ymm1, ymm1, [rdi + 704]
+    vpxor        ymm3, ymm3, [rdi + 512]
+    rorx         r15, r15, 53
+    vpxor        ymm0, ymm0, [rdi + 96]
+    vpxor        ymm5, ymm5, [rdi + 320]
+    andn         r9, rcx, r8
+    vpxor        ymm9, ymm9, [rdi + 288]
+    vpxor        ymm1, ymm1, [rdi + 416]
+    xor          r9, rbp
+    vmovdqu      [rdi + 448], ymm4
+    vpxor        ymm3, ymm3, [rdi + 224]
+    vpxor        ymm0, ymm0, [rdi + 608]
+    mov          [rsi + 184], r9
+    andn         r9, r8, rdx
+    xor          r9, rcx
+    andn         rcx, rbp, rcx
+    andn         rbp, r12, rbp
+    vpxor        ymm5, ymm5, [rdi + 32]
+    xor          rbp, rdx
+    andn         rdx, rdx, r12
+    xor          rcx, r12
+    mov          r12, [rsi + 144]
+    xor          rdx, r8
+    andn         r8, r11, rbx
+    mov          [rsi + 40], r9
+    andn         r9, rbx, r14
+    xor          r8, r15
+    xor          r9, r11
+    andn         r11, r15, r11
+    andn         r15, r13, r15
+    xor          r15, r14
+    andn         r14, r14, r13
+    xor          r11, r13
+    mov          [rsi + 120], r9
+    xor          r14, rbx
+    xor          r10, r8
+    xor          r9, [rsi + 48]
+    mov          [rsi + 136], rdx
+    mov          [rsi + 32], rbp
+    xor          r12, r14
+    xor          r10, [rsi + 80]
+    xor          r9, [rsi + 176]
+    mov          [rsi + 88], rcx
+    vpxor        ymm4, ymm9, [rdi + 640]
+    vpxor        ymm1, ymm1, [rdi + 128]
+    mov          [rsi + 112], r15
+    xor          r15, [rsi]
+    xor          r12, [rsi + 72]
+    vpsrlq       ymm9, ymm1, 63
+    mov          [rsi + 168], r11
+    xor          r11, [rsi + 96]
+    xor          r15, [rsi + 128]
+    vpaddq       ymm10, ymm1, ymm1
+    xor          r11, [rsi + 24]
+    xor          r10, [rsi + 8]
+    vpor         ymm9, ymm10, ymm9
+    vmovdqu      [rdi + 672], ymm8
+    xor          r9, [rsi + 104]
+    vpxor        ymm3, ymm3, [rdi + 736]
+    vmovdqu      [rdi + 480], ymm6
+    vpxor        ymm0, ymm0, [rdi + 160]
+    vpxor        ymm5, ymm5, [rdi + 544]
+    vpsrlq       ymm6, ymm3, 63
+    vpxor        ymm4, ymm4, [rdi + 352]
+    xor          r15, [rsi + 56]
+    vpsrlq       ymm8, ymm0, 63
+    vpaddq       ymm10, ymm0, ymm0
+    xor          r11, [rsi + 152]
+    xor          r12, [rsi + 160]
+    vpsrlq       ymm11, ymm5, 63
+    vpaddq       ymm12, ymm5, ymm5
+    xor          r10, [rsi + 136]
+    xor          r9, [rsi + 32]
+    vpsrlq       ymm13, ymm4, 63
+    vpaddq       ymm14, ymm4, ymm4
+    vpaddq       ymm15, ymm3, ymm3
+    xor          r15, [rsi + 184]
+    xor          r11, [rsi + 40]
+    vpor         ymm8, ymm10, ymm8
+    xor          r12, [rsi + 88]
+    vpor         ymm10, ymm12, ymm11
+    rorx         rbp, r10, 63
+    rorx         rcx, r9, 63
+    vpor         ymm11, ymm14, ymm13
+    vpor         ymm6, ymm15, ymm6
+    vpxor        ymm0, ymm9, ymm0
+    rorx         rdx, r11, 63
+    rorx         r13, r12, 63
+    rorx         rbx, r15, 63
+    vpxor        ymm4, ymm8, ymm4
+    vpxor        ymm3, ymm10, ymm3
+    xor          rbp, r15
+    mov          r15, [rsi + 24]
+    xor          rcx, r11
+    mov          r11, [rsi + 8]
+    vpxor        ymm5, ymm11, ymm5
+    vpxor        ymm1, ymm6, ymm1
+    vpxor        ymm6, ymm0, [rdi + 32]
+    xor          rdx, r12
+    mov          r12, [rsi]
+    xor          r13, r10
+    mov          r10, [rsi + 32]
+    xor          rbx, r9
+    vpxor        ymm8, ymm4, [rdi]
+    vpxor        ymm9, ymm3, [rdi + 96]
+    vpsrlq       ymm10, ymm6, 57
+    xor          r14, rbx
+    vpsllq       ymm6, ymm6, 7
+    vpxor        ymm11, ymm5, [rdi + 128]
+    vpxor        ymm7, ymm7, ymm1
+    rorx         r9, r14, 22
+    xor          r15, rbp
+    xor          r11, rcx
+    vpsrlq       ymm12, ymm8, 36
+    vpsllq       ymm8, ymm8, 28
+    vpshufb      ymm9, ymm9, [rip + L(constants_table) + 64]
+    rorx         r15, r15, 56
+    vpor         ymm6, ymm6, ymm10
+    rorx         r11, r11, 57
+    xor          r12, rdx
+    xor          r10, r13
+    vpsrlq       ymm10, ymm11, 15
+    vpsllq       ymm11, ymm11, 49
+    vpsrlq       ymm13, ymm7, 22
+    vpsllq       ymm7, ymm7, 42
+    vpxor        ymm14, ymm4, [rdi + 224]
+    rorx         r12, r12, 36
+    vpxor        ymm15, ymm5, [rdi + 192]
+    vpor         ymm8, ymm8, ymm12
+    vpxor        ymm12, ymm1, [rdi + 288]
+    rorx         r10, r10, 15
+    vpor         ymm10, ymm11, ymm10
+    vpxor        ymm11, ymm3, [rdi + 160]
+    vpor         ymm7, ymm7, ymm13
+    andn         r14, r15, r11
+    vpandn       ymm13, ymm9, ymm6
+    vpshufb      ymm15, ymm15, [rip + L(constants_table) + 32]
+    xor          r14, r12
+    vpshufb      ymm12, ymm12, [rip + L(constants_table) + 96]
+    vpxor        ymm2, ymm2, ymm0
+    xor          r8, rcx
+    vpxor        ymm13, ymm13, ymm8
+    vpxor        ymm13, ymm13, [rax + 32]
+    xor          r14, [rax + 32]
+    rorx         r8, r8, 39
+    vmovdqu      [rdi], ymm13
+    vpandn       ymm13, ymm6, ymm10
+    vpxor        ymm13, ymm13, ymm9
+    vpandn       ymm9, ymm8, ymm9
+    vpandn       ymm8, ymm7, ymm8
+    mov          [rsi], r14
+    andn         r14, r11, r10
+    vpxor        ymm8, ymm8, ymm10
+    vpandn       ymm10, ymm10, ymm7
+    vpxor        ymm7, ymm9, ymm7
+    vpsrlq       ymm9, ymm14, 33
+    vpsllq       ymm14, ymm14, 31
+    xor          r14, r15
+    andn         r15, r12, r15
+    vpor         ymm9, ymm14, ymm9
+    vpsrlq       ymm14, ymm11, 55
+    vpsllq       ymm11, ymm11, 9
+    andn         r12, r9, r12
+    vpor         ymm11, ymm11, ymm14
+    vpsrlq       ymm14, ymm2, 39
+    vpsllq       ymm2, ymm2, 25
+    xor          r12, r10
+    vpor         ymm2, ymm2, ymm14
+    andn         r10, r10, r9
+    vpandn       ymm14, ymm12, ymm9
+    vpxor        ymm6, ymm10, ymm6
+    vpandn       ymm10, ymm9, ymm11
+    xor          r10, r11
+    mov          r11, [rsi + 48]
     xor          r15, r9
-    vpxor        ymm9, ymm4, [rdi + 320]
+    mov          r9, [rsi + 72]
+    vpxor        ymm14, ymm14, ymm15
+    vpxor        ymm10, ymm10, ymm12
+    vpandn       ymm12, ymm15, ymm12
+    vpandn       ymm15, ymm2, ymm15
+    vpxor        ymm12, ymm12, ymm2
+    vpandn       ymm2, ymm11, ymm2
+    vmovdqu      [rdi + 32], ymm13
+    vpxor        ymm13, ymm3, [rdi + 384]
+    vpxor        ymm2, ymm2, ymm9
+    vpxor        ymm9, ymm0, [rdi + 320]
+    mov          [rsi + 8], r14
+    mov          r14, [rsi + 56]
+    vpxor        ymm11, ymm15, ymm11
+    vpxor        ymm15, ymm5, [rdi + 416]
+    vmovdqu      [rdi + 64], ymm6
+    xor          r11, r13
+    vpsrlq       ymm6, ymm13, 35
+    vpsllq       ymm13, ymm13, 29
+    mov          [rsi + 16], r10
+    mov          r10, [rsi + 40]
+    xor          r9, rbx
+    rorx         r11, r11, 8
+    vpor         ymm6, ymm13, ymm6
+    vpxor        ymm13, ymm1, [rdi + 352]
+    rorx         r9, r9, 16
+    vmovdqu      [rdi + 96], ymm8
+    vpsrlq       ymm8, ymm9, 30
+    vpsllq       ymm9, ymm9, 34
+    mov          [rsi + 24], r12
+    mov          r12, [rsi + 96]
+    xor          r14, rdx
+    vpor         ymm8, ymm9, ymm8
+    vpxor        ymm9, ymm4, [rdi + 448]
+    vmovdqu      [rdi + 128], ymm7
+    vpsrlq       ymm7, ymm15, 11
+    vpsllq       ymm15, ymm15, 53
+    rorx         r14, r14, 33
+    mov          [rsi + 32], r15
+    xor          r10, rbp
+    vpor         ymm7, ymm15, ymm7
+    vpsrlq       ymm15, ymm13, 28
+    vpsllq       ymm13, ymm13, 36
+    rorx         r10, r10, 55
+    vpor         ymm13, ymm13, ymm15
+    vpsrlq       ymm15, ymm9, 18
+    vpsllq       ymm9, ymm9, 46
+    xor          r12, rbp
+    vpor         ymm9, ymm9, ymm15
+    andn         r15, r9, r14
+    vpandn       ymm15, ymm8, ymm7
+    rorx         r12, r12, 35
+    xor          r15, r11
+    vpxor        ymm15, ymm15, ymm6
+    vmovdqu      [rdi + 160], ymm14
+    vpandn       ymm14, ymm7, ymm13
+    mov          [rsi + 40], r15
+    andn         r15, r14, r10
+    xor          r15, r9
     andn         r9, r11, r9
     andn         r11, r8, r11
-    vpsrlq       ymm10, ymm9, 61
-    vpsllq       ymm9, ymm9, 3
-    mov          [rsi + 192], rbp
-    mov          rbp, [rsi + 24]
-    vpxor        ymm11, ymm0, [rdi + 512]
-    vpor         ymm9, ymm9, ymm10
-    xor          r11, rdx
-    mov          rdx, [rsi + 80]
-    vpsrlq       ymm10, ymm11, 19
-    vpsllq       ymm11, ymm11, 45
-    mov          [rsi + 48], r11
-    mov          r11, [rsi + 128]
-    vpxor        ymm12, ymm1, [rdi + 704]
-    vpor         ymm10, ymm11, ymm10
-    xor          r9, r8
-    mov          r8, [rsi + 176]
-    vpsrlq       ymm11, ymm12, 3
-    vpsllq       ymm12, ymm12, 61
-    vpandn       ymm13, ymm7, ymm9
-    vpor         ymm11, ymm12, ymm11
-    vpxor        ymm12, ymm13, ymm8
-    mov          [rsi], r10
-    mov          r10, [rsi + 72]
-    xor          rbp, r12
-    vpandn       ymm13, ymm9, ymm10
-    vmovdqu      [rdi + 512], ymm12
-    xor          rdx, rcx
-    rorx         rbp, rbp, 36
-    vpxor        ymm12, ymm13, ymm7
-    mov          [rsi + 96], r15
-    xor          r11, r14
-    vpandn       ymm13, ymm10, ymm11
-    rorx         r15, rdx, 61
-    vmovdqu      [rdi + 96], ymm12
-    xor          r8, r13
-    rorx         r11, r11, 19
-    vpandn       ymm12, ymm11, ymm8
-    vpxor        ymm9, ymm13, ymm9
-    xor          r10, rbx
-    rorx         rdx, r8, 3
-    vpxor        ymm10, ymm12, ymm10
-    andn         r8, r15, r11
-    vpandn       ymm7, ymm8, ymm7
-    rorx         r10, r10, 44
-    vmovdqu      [rdi + 320], ymm9
-    vmovdqu      [rdi + 704], ymm10
-    vpxor        ymm7, ymm7, ymm11
-    xor          r8, r10
-    vpxor        ymm8, ymm0, [rdi + 32]
-    vmovdqu      [rdi + 288], ymm7
-    mov          [rsi + 144], r9
-    vpsrlq       ymm7, ymm8, 63
-    vpaddq       ymm8, ymm8, ymm8
-    andn         r9, r10, r15
-    vpor         ymm7, ymm8, ymm7
-    vpxor        ymm8, ymm1, [rdi + 224]
-    andn         r10, rbp, r10
-    xor          r9, rbp
-    vpsrlq       ymm9, ymm8, 58
-    vpsllq       ymm8, ymm8, 6
-    andn         rbp, rdx, rbp
-    mov          [rsi + 24], r8
-    mov          r8, [rsi + 8]
-    vpxor        ymm10, ymm2, [rdi + 416]
-    vpor         ymm8, ymm8, ymm9
-    xor          rbp, r11
-    vpsrlq       ymm9, ymm10, 39
-    vpsllq       ymm10, ymm10, 25
-    andn         r11, r11, rdx
-    vpxor        ymm11, ymm3, [rdi + 608]
-    vpor         ymm9, ymm10, ymm9
-    xor          r11, r15
-    mov          r15, [rsi + 56]
-    vpshufb      ymm10, ymm11, ymm5
-    vpxor        ymm11, ymm4, [rdi + 640]
-    mov          [rsi + 80], r11
-    mov          r11, [rsi + 152]
-    xor          r10, rdx
-    mov          rdx, [rsi + 160]
-    vpsrlq       ymm12, ymm11, 46
-    vpsllq       ymm11, ymm11, 18
-    vpandn       ymm13, ymm8, ymm9
-    xor          r8, r14
-    vpor         ymm11, ymm11, ymm12
-    vpxor        ymm12, ymm13, ymm7
-    mov          [rsi + 176], rbp
-    mov          rbp, [rsi + 104]
-    rorx         r8, r8, 63
-    vpandn       ymm13, ymm9, ymm10
-    vmovdqu      [rdi + 224], ymm12
-    xor          r15, r13
-    vpxor        ymm12, ymm13, ymm8
-    mov          [rsi + 128], r9
-    vpandn       ymm13, ymm10, ymm11
-    xor          r11, rbx
-    rorx         r15, r15, 58
-    vpxor        ymm9, ymm13, ymm9
-    vmovdqu      [rdi + 608], ymm12
-    xor          rdx, rcx
-    rorx         r11, r11, 56
-    vpandn       ymm12, ymm11, ymm7
-    vmovdqu      [rdi + 32], ymm9
-    rorx         rdx, rdx, 46
-    vpxor        ymm9, ymm12, ymm10
-    mov          [rsi + 72], r10
-    vpandn       ymm7, ymm7, ymm8
-    xor          rbp, r12
-    andn         r9, r11, rdx
-    vmovdqu      [rdi + 416], ymm9
-    vpxor        ymm7, ymm7, ymm11
-    rorx         r10, rbp, 39
-    vpxor        ymm8, ymm3, [rdi + 128]
-    vmovdqu      [rdi + 640], ymm7
-    andn         rbp, r15, r10
-    vpsrlq       ymm7, ymm8, 37
-    vpsllq       ymm8, ymm8, 27
-    xor          r9, r10
-    vpor         ymm7, ymm8, ymm7
-    vpxor        ymm8, ymm4, [rdi + 160]
-    andn         r10, r10, r11
-    xor          rbp, r8
-    vpsrlq       ymm9, ymm8, 28
-    vpsllq       ymm8, ymm8, 36
-    xor          r10, r15
-    mov          [rsi + 8], r9
-    mov          r9, [rsi + 40]
-    vpxor        ymm10, ymm0, [rdi + 352]
-    vpor         ymm8, ymm8, ymm9
-    andn         r15, r8, r15
-    vpsrlq       ymm9, ymm10, 54
-    vpsllq       ymm10, ymm10, 10
-    andn         r8, rdx, r8
-    vpxor        ymm11, ymm1, [rdi + 544]
-    vpor         ymm9, ymm10, ymm9
-    xor          r8, r11
-    mov          r11, [rsi + 88]
-    vpsrlq       ymm10, ymm11, 49
-    vpsllq       ymm11, ymm11, 15
-    mov          [rsi + 56], rbp
-    mov          rbp, [rsi + 136]
-    vpxor        ymm12, ymm2, [rdi + 736]
-    vpor         ymm10, ymm11, ymm10
-    vpshufb      ymm11, ymm12, ymm6
-    mov          [rsi + 152], r10
-    mov          r10, [rsi + 32]
-    xor          r9, rcx
-    vpandn       ymm12, ymm8, ymm9
-    mov          [rsi + 104], r8
-    mov          r8, [rsi + 184]
-    rorx         r9, r9, 28
-    vpandn       ymm13, ymm9, ymm10
-    vpxor        ymm12, ymm12, ymm7
-    xor          r15, rdx
-    xor          r11, r14
-    vpxor        ymm13, ymm13, ymm8
-    vmovdqu      [rdi + 736], ymm12
-    vpandn       ymm12, ymm10, ymm11
-    xor          rbp, r13
-    rorx         r11, r11, 54
-    vpxor        ymm9, ymm12, ymm9
-    vmovdqu      [rdi + 160], ymm13
-    xor          r10, rbx
-    rorx         rdx, rbp, 49
-    vpandn       ymm12, ymm11, ymm7
-    vmovdqu      [rdi + 544], ymm9
-    xor          r8, r12
-    rorx         r10, r10, 37
-    andn         rbp, r11, rdx
-    vpxor        ymm9, ymm12, ymm10
-    rorx         r8, r8, 8
-    vpandn       ymm7, ymm7, ymm8
-    xor          rbp, r9
-    vmovdqu      [rdi + 128], ymm9
-    vpxor        ymm7, ymm7, ymm11
-    vpxor        ymm1, ymm1, [rdi + 64]
-    xor          r13, [rsi + 16]
-    mov          [rsi + 40], rbp
-    vpsrlq       ymm8, ymm1, 2
-    vpsllq       ymm1, ymm1, 62
-    rorx         rbp, r13, 2
-    vpxor        ymm2, ymm2, [rdi + 256]
-    vpor         ymm1, ymm1, ymm8
-    vpsrlq       ymm8, ymm2, 9
-    vpsllq       ymm2, ymm2, 55
-    xor          r12, [rsi + 64]
-    vpor         ymm2, ymm2, ymm8
-    vpxor        ymm3, ymm3, [rdi + 448]
-    xor          rbx, [rsi + 112]
-    rorx         r13, r12, 9
-    vpsrlq       ymm8, ymm3, 25
-    vpsllq       ymm3, ymm3, 39
-    rorx         rbx, rbx, 25
-    vpxor        ymm4, ymm4, [rdi + 480]
-    vpor         ymm3, ymm3, ymm8
-    vpsrlq       ymm8, ymm4, 23
-    vpsllq       ymm4, ymm4, 41
-    xor          rcx, [rsi + 120]
-    vpor         ymm4, ymm4, ymm8
-    vpxor        ymm0, ymm0, [rdi + 672]
-    xor          r14, [rsi + 168]
-    rorx         r12, rcx, 23
-    vpsrlq       ymm8, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    rorx         r14, r14, 62
-    vpandn       ymm9, ymm2, ymm3
-    vpor         ymm0, ymm0, ymm8
-    vpxor        ymm8, ymm9, ymm1
-    andn         rcx, rdx, r8
-    vmovdqu      [rdi + 352], ymm7
-    xor          rcx, r11
-    vpandn       ymm7, ymm3, ymm4
-    andn         r11, r9, r11
-    andn         r9, r10, r9
-    vpxor        ymm7, ymm7, ymm2
-    xor          r9, r8
-    andn         r8, r8, r10
-    vpandn       ymm9, ymm4, ymm0
-    vpxor        ymm3, ymm9, ymm3
-    xor          r8, rdx
-    andn         rdx, r12, r14
-    mov          [rsi + 136], rcx
-    andn         rcx, r13, rbx
-    vpandn       ymm9, ymm0, ymm1
-    xor          rdx, rbx
-    andn         rbx, rbx, r12
-    vpxor        ymm4, ymm9, ymm4
-    xor          rcx, rbp
-    xor          rbx, r13
-    vpandn       ymm1, ymm1, ymm2
-    vpxor        ymm0, ymm1, ymm0
-    andn         r13, rbp, r13
-    andn         rbp, r14, rbp
-    mov          [rsi + 64], rdx
-    xor          rbp, r12
-    vpxor        ymm1, ymm8, [rdi]
-    xor          r13, r14
-    vpxor        ymm2, ymm7, [rdi + 384]
-    mov          [rsi + 120], rbp
-    vpxor        ymm9, ymm3, [rdi + 768]
-    xor          rdx, [rsi + 192]
+    vpxor        ymm14, ymm14, ymm8
+    vpandn       ymm8, ymm6, ymm8
+    vpandn       ymm6, ymm9, ymm6
     xor          r11, r10
-    vpxor        ymm10, ymm4, [rdi + 192]
-    vpxor        ymm11, ymm0, [rdi + 576]
-    mov          [rsi + 32], r8
-    xor          rbp, [rsi + 48]
-    vpxor        ymm1, ymm1, [rdi + 512]
-    mov          [rsi + 88], r9
-    vpxor        ymm2, ymm2, [rdi + 96]
-    vpxor        ymm9, ymm9, [rdi + 320]
-    mov          [rsi + 112], rcx
-    vpxor        ymm10, ymm10, [rdi + 704]
-    mov          [rsi + 168], rbx
-    vpxor        ymm11, ymm11, [rdi + 288]
-    mov          [rsi + 16], r13
-    xor          rcx, [rsi]
-    xor          rbx, [rsi + 96]
-    xor          r13, [rsi + 144]
-    xor          rdx, [rsi + 80]
-    mov          [rsi + 160], r15
-    vpxor        ymm9, ymm9, [rdi + 32]
-    vpxor        ymm10, ymm10, [rdi + 416]
-    mov          [rsi + 184], r11
-    xor          rbp, [rsi + 176]
-    vpxor        ymm1, ymm1, [rdi + 224]
-    vmovdqu      [rdi + 448], ymm8
-    vpxor        ymm2, ymm2, [rdi + 608]
-    vpxor        ymm8, ymm11, [rdi + 640]
-    vmovdqu      [rdi + 672], ymm7
-    vpxor        ymm7, ymm9, [rdi + 544]
-    xor          rcx, [rsi + 128]
-    vmovdqu      [rdi + 256], ymm3
-    vpxor        ymm3, ymm10, [rdi + 128]
-    xor          rbx, [rsi + 24]
-    vmovdqu      [rdi + 64], ymm0
-    xor          r13, [rsi + 72]
-    xor          rdx, [rsi + 8]
-    vmovdqu      [rdi + 480], ymm4
-    xor          rbp, [rsi + 104]
-    vpxor        ymm0, ymm1, [rdi + 736]
-    vpsrlq       ymm1, ymm7, 63
-    vpaddq       ymm4, ymm7, ymm7
-    vpxor        ymm2, ymm2, [rdi + 160]
-    vpxor        ymm8, ymm8, [rdi + 352]
-    vpsrlq       ymm9, ymm3, 63
-    vpaddq       ymm10, ymm3, ymm3
-    xor          rcx, [rsi + 56]
-    xor          rbx, [rsi + 152]
-    vpsrlq       ymm11, ymm2, 63
-    xor          r13, [rsi + 160]
-    xor          rdx, [rsi + 136]
-    vpaddq       ymm12, ymm2, ymm2
-    vpor         ymm1, ymm4, ymm1
-    xor          rbp, [rsi + 32]
-    vpor         ymm4, ymm10, ymm9
-    vpsrlq       ymm9, ymm8, 63
-    vpaddq       ymm10, ymm8, ymm8
-    vpsrlq       ymm13, ymm0, 63
-    vpaddq       ymm14, ymm0, ymm0
-    xor          rcx, [rsi + 184]
-    xor          rbx, [rsi + 40]
-    xor          r13, [rsi + 88]
-    vpor         ymm11, ymm12, ymm11
-    rorx         r14, rdx, 63
-    rorx         r11, rbp, 63
-    vpor         ymm9, ymm10, ymm9
-    mov          r8, [rsi]
-    vpor         ymm10, ymm14, ymm13
-    vpxor        ymm0, ymm1, ymm0
-    mov          r15, [rsi + 24]
-    vpxor        ymm1, ymm4, ymm2
-    rorx         r10, rbx, 63
-    rorx         r12, r13, 63
-    rorx         r9, rcx, 63
-    vpxor        ymm2, ymm11, ymm8
-    xor          r14, rcx
-    mov          rcx, [rsi + 8]
-    xor          r11, rbx
-    vpxor        ymm4, ymm9, ymm7
-    vpxor        ymm3, ymm10, ymm3
-    vpxor        ymm7, ymm0, [rdi + 96]
-    vpxor        ymm8, ymm1, [rdi + 32]
-    xor          r10, r13
-    mov          rbx, [rsi + 32]
-    xor          r12, rdx
-    xor          r9, rbp
-    vpsrlq       ymm9, ymm7, 20
-    vpsllq       ymm7, ymm7, 44
-    vpxor        ymm10, ymm4, [rdi + 128]
-    xor          r15, r14
-    mov          r13, [rsi + 16]
-    vpsrlq       ymm11, ymm8, 21
-    vpsllq       ymm8, ymm8, 43
-    xor          rcx, r11
-    vpxor        ymm12, ymm3, [rdi + 64]
-    xor          r8, r10
-    vpor         ymm7, ymm7, ymm9
-    rorx         r15, r15, 20
-    vpor         ymm8, ymm8, ymm11
-    rorx         rbp, rcx, 21
-    vpsrlq       ymm9, ymm10, 43
-    xor          rbx, r12
-    vpsllq       ymm10, ymm10, 21
-    vpsrlq       ymm11, ymm12, 50
-    vpxor        ymm13, ymm2, [rdi]
-    vpsllq       ymm12, ymm12, 14
-    vpor         ymm9, ymm10, ymm9
-    rorx         rdx, rbx, 43
-    vpandn       ymm10, ymm7, ymm8
-    xor          r13, r9
-    vpor         ymm11, ymm12, ymm11
-    andn         rbx, r15, rbp
-    vpxor        ymm10, ymm10, ymm13
-    rorx         r13, r13, 50
-    xor          rbx, r8
-    vpandn       ymm12, ymm8, ymm9
-    andn         rcx, rbp, rdx
-    vpandn       ymm14, ymm9, ymm11
-    vpandn       ymm15, ymm11, ymm13
-    vpxor        ymm10, ymm10, [rax + 32]
-    xor          rbx, [rax + 32]
-    vpxor        ymm12, ymm12, ymm7
-    vpandn       ymm7, ymm13, ymm7
-    xor          rcx, r15
-    andn         r15, r8, r15
-    andn         r8, r13, r8
-    vpxor        ymm8, ymm14, ymm8
-    vpxor        ymm9, ymm15, ymm9
-    vpxor        ymm13, ymm4, [rdi + 192]
-    xor          r8, rdx
-    andn         rdx, rdx, r13
-    vpsrlq       ymm14, ymm13, 36
-    vpsllq       ymm13, ymm13, 28
-    vpor         ymm13, ymm13, ymm14
-    xor          rdx, rbp
-    mov          rbp, [rsi + 48]
-    vpxor        ymm14, ymm3, [rdi + 288]
-    vpxor        ymm7, ymm7, ymm11
-    vpsrlq       ymm11, ymm14, 44
-    vpsllq       ymm14, ymm14, 20
-    xor          r15, r13
-    mov          r13, [rsi + 72]
-    vpxor        ymm15, ymm2, [rdi + 224]
-    vpor         ymm11, ymm14, ymm11
-    vmovdqu      [rdi], ymm10
-    vpsrlq       ymm10, ymm15, 61
-    vpsllq       ymm14, ymm15, 3
-    mov          [rsi], rbx
-    mov          rbx, [rsi + 56]
-    vpxor        ymm15, ymm0, [rdi + 160]
-    vpor         ymm10, ymm14, ymm10
-    vmovdqu      [rdi + 32], ymm12
-    xor          rbp, r12
-    vpsrlq       ymm12, ymm15, 19
-    vpsllq       ymm14, ymm15, 45
-    mov          [rsi + 8], rcx
-    mov          rcx, [rsi + 40]
-    vpxor        ymm15, ymm1, [rdi + 256]
-    rorx         rbp, rbp, 36
-    vpor         ymm12, ymm14, ymm12
-    xor          r13, r9
-    vpsrlq       ymm14, ymm15, 3
-    vpsllq       ymm15, ymm15, 61
-    vmovdqu      [rdi + 64], ymm8
-    xor          rbx, r10
-    rorx         r13, r13, 44
-    vpor         ymm8, ymm15, ymm14
-    vpandn       ymm14, ymm11, ymm10
-    rorx         rbx, rbx, 61
-    vpandn       ymm15, ymm10, ymm12
-    vpxor        ymm14, ymm14, ymm13
-    mov          [rsi + 16], rdx
-    mov          rdx, [rsi + 64]
-    vpxor        ymm15, ymm15, ymm11
-    vmovdqu      [rdi + 96], ymm9
-    vpandn       ymm9, ymm12, ymm8
-    xor          rcx, r14
-    vpxor        ymm9, ymm9, ymm10
-    mov          [rsi + 24], r8
-    andn         r8, r13, rbx
-    rorx         rcx, rcx, 19
-    vpandn       ymm10, ymm8, ymm13
-    xor          r8, rbp
-    vmovdqu      [rdi + 128], ymm7
-    vpxor        ymm7, ymm10, ymm12
-    mov          [rsi + 32], r15
-    andn         r15, rbx, rcx
-    vpandn       ymm10, ymm13, ymm11
-    xor          r15, r13
-    andn         r13, rbp, r13
-    vpxor        ymm8, ymm10, ymm8
-    vmovdqu      [rdi + 160], ymm14
-    xor          rdx, r11
-    vpxor        ymm10, ymm0, [rdi + 384]
-    mov          [rsi + 40], r8
-    mov          r8, [rsi + 96]
-    vpsrlq       ymm11, ymm10, 63
-    vpaddq       ymm10, ymm10, ymm10
-    rorx         rdx, rdx, 3
-    vmovdqu      [rdi + 192], ymm15
-    vpxor        ymm12, ymm1, [rdi + 320]
-    vpor         ymm10, ymm10, ymm11
-    andn         rbp, rdx, rbp
-    xor          r13, rdx
-    vpsrlq       ymm11, ymm12, 58
-    vpsllq       ymm12, ymm12, 6
-    andn         rdx, rcx, rdx
-    vpxor        ymm13, ymm4, [rdi + 416]
-    vpor         ymm11, ymm12, ymm11
-    xor          rdx, rbx
-    mov          rbx, [rsi + 80]
-    vpsrlq       ymm12, ymm13, 39
-    xor          r8, r14
-    vpsllq       ymm13, ymm13, 25
-    vpxor        ymm14, ymm3, [rdi + 352]
-    xor          rbp, rcx
-    mov          rcx, [rsi + 104]
-    rorx         r8, r8, 63
-    vpor         ymm12, ymm13, ymm12
-    vpxor        ymm13, ymm2, [rdi + 448]
-    vpshufb      ymm14, ymm14, ymm5
+    andn         r10, r10, r8
+    xor          r10, r14
+    mov          r14, [rsi + 80]
+    xor          r9, r8
+    mov          r8, [rsi + 104]
+    vpxor        ymm6, ymm6, ymm13
+    vpandn       ymm13, ymm13, ymm9
+    vpxor        ymm8, ymm8, ymm9
+    vmovdqu      [rdi + 192], ymm10
+    vpxor        ymm9, ymm1, [rdi + 576]
+    vpxor        ymm10, ymm3, [rdi + 608]
+    vpxor        ymm13, ymm13, ymm7
     mov          [rsi + 48], r15
     mov          r15, [rsi + 88]
-    vpsrlq       ymm15, ymm13, 46
-    vpsllq       ymm13, ymm13, 18
-    vmovdqu      [rdi + 224], ymm9
-    vpandn       ymm9, ymm11, ymm12
-    xor          rbx, r11
-    vpor         ymm13, ymm13, ymm15
-    vpxor        ymm9, ymm9, ymm10
-    mov          [rsi + 56], rdx
-    mov          rdx, [rsi + 112]
-    rorx         rbx, rbx, 58
-    vpandn       ymm15, ymm12, ymm14
-    vmovdqu      [rdi + 256], ymm7
-    xor          rcx, r12
-    vpxor        ymm7, ymm15, ymm11
-    mov          [rsi + 64], rbp
-    vpandn       ymm15, ymm14, ymm13
-    xor          r15, r9
-    rorx         rbp, rcx, 39
-    vpxor        ymm12, ymm15, ymm12
-    vmovdqu      [rdi + 288], ymm8
-    rorx         r15, r15, 56
-    andn         rcx, rbx, rbp
-    vpandn       ymm8, ymm13, ymm10
-    mov          [rsi + 72], r13
-    andn         r13, rbp, r15
-    xor          rcx, r8
-    vpxor        ymm8, ymm8, ymm14
-    vpandn       ymm10, ymm10, ymm11
-    xor          rdx, r10
-    xor          r13, rbx
-    andn         rbx, r8, rbx
-    vpxor        ymm10, ymm10, ymm13
-    rorx         rdx, rdx, 46
-    vpxor        ymm11, ymm3, [rdi + 576]
-    vmovdqu      [rdi + 320], ymm9
-    andn         r8, rdx, r8
-    vpsrlq       ymm9, ymm11, 37
-    vpsllq       ymm11, ymm11, 27
-    xor          rbx, rdx
-    vpor         ymm9, ymm11, ymm9
-    vpxor        ymm11, ymm2, [rdi + 512]
-    andn         rdx, r15, rdx
-    xor          r8, r15
-    mov          r15, [rsi + 144]
-    vpsrlq       ymm13, ymm11, 28
-    vpsllq       ymm11, ymm11, 36
-    xor          rdx, rbp
-    mov          rbp, [rsi + 128]
-    vpxor        ymm14, ymm0, [rdi + 608]
-    vpor         ymm11, ymm11, ymm13
-    mov          [rsi + 80], rcx
-    mov          rcx, [rsi + 152]
-    vpsrlq       ymm13, ymm14, 54
-    vpsllq       ymm14, ymm14, 10
-    vpxor        ymm15, ymm1, [rdi + 544]
-    vpor         ymm13, ymm14, ymm13
-    vmovdqu      [rdi + 352], ymm7
-    vpsrlq       ymm7, ymm15, 49
-    vpsllq       ymm14, ymm15, 15
-    vpor         ymm7, ymm14, ymm7
-    mov          [rsi + 88], r13
-    mov          r13, [rsi + 136]
-    vpxor        ymm14, ymm4, [rdi + 480]
-    xor          r15, r9
-    vpshufb      ymm14, ymm14, ymm6
-    vmovdqu      [rdi + 384], ymm12
-    vpandn       ymm12, ymm11, ymm13
-    xor          rbp, r10
-    rorx         r15, r15, 37
-    vpxor        ymm12, ymm12, ymm9
-    mov          [rsi + 96], rdx
-    mov          rdx, [rsi + 120]
-    xor          rcx, r14
-    rorx         rbp, rbp, 28
-    vpandn       ymm15, ymm13, ymm7
-    rorx         rcx, rcx, 54
+    vpsrlq       ymm7, ymm9, 9
+    vpsllq       ymm9, ymm9, 55
+    vmovdqu      [rdi + 224], ymm2
+    vpxor        ymm2, ymm0, [rdi + 544]
+    vpor         ymm7, ymm9, ymm7
+    vpsrlq       ymm9, ymm10, 26
+    mov          [rsi + 56], r10
+    mov          r10, [rsi + 112]
+    xor          r14, rcx
+    xor          r8, r13
+    vpsllq       ymm10, ymm10, 38
+    rorx         r14, r14, 30
+    rorx         r8, r8, 11
+    vpor         ymm9, ymm10, ymm9
+    vpxor        ymm10, ymm5, [rdi + 480]
+    vmovdqu      [rdi + 256], ymm11
+    vpsrlq       ymm11, ymm2, 21
+    vpsllq       ymm2, ymm2, 43
+    xor          r15, rbx
+    vpor         ymm2, ymm2, ymm11
+    vpsrlq       ymm11, ymm10, 44
+    vpsllq       ymm10, ymm10, 20
+    rorx         r15, r15, 28
+    vpor         ymm10, ymm10, ymm11
+    vpxor        ymm11, ymm4, [rdi + 512]
+    mov          [rsi + 64], r11
+    mov          r11, [rsi + 144]
+    xor          r10, rdx
+    vmovdqu      [rdi + 288], ymm12
+    vpandn       ymm12, ymm11, ymm9
+    rorx         r10, r10, 18
+    vpxor        ymm12, ymm12, ymm7
+    mov          [rsi + 72], r9
+    andn         r9, r14, r8
+    xor          r9, r12
+    vmovdqu      [rdi + 320], ymm15
+    vpandn       ymm15, ymm9, ymm2
     vpxor        ymm15, ymm15, ymm11
-    vmovdqu      [rdi + 416], ymm8
-    vpandn       ymm8, ymm7, ymm14
-    xor          r13, r11
-    vpxor        ymm8, ymm8, ymm13
-    mov          [rsi + 104], r8
-    andn         r8, rbp, rcx
-    rorx         r13, r13, 49
-    vpandn       ymm13, ymm14, ymm9
-    xor          r8, r15
-    vmovdqu      [rdi + 448], ymm10
-    vpxor        ymm7, ymm13, ymm7
-    mov          [rsi + 112], rbx
-    andn         rbx, rcx, r13
-    vpandn       ymm9, ymm9, ymm11
-    xor          rdx, r12
-    xor          rbx, rbp
-    andn         rbp, r15, rbp
-    vpxor        ymm9, ymm9, ymm14
-    rorx         rdx, rdx, 8
-    vpxor        ymm1, ymm1, [rdi + 768]
-    xor          r11, [rsi + 192]
-    vmovdqu      [rdi + 480], ymm12
-    vpsrlq       ymm10, ymm1, 2
-    vpsllq       ymm1, ymm1, 62
-    rorx         r11, r11, 2
-    vpxor        ymm4, ymm4, [rdi + 704]
-    xor          r12, [rsi + 176]
-    vpsrlq       ymm11, ymm4, 9
-    vpsllq       ymm4, ymm4, 55
-    vpor         ymm10, ymm1, ymm10
-    vpor         ymm4, ymm4, ymm11
-    vpxor        ymm1, ymm3, [rdi + 640]
-    xor          r9, [rsi + 160]
-    rorx         r12, r12, 9
-    vpsrlq       ymm3, ymm1, 25
-    vpsllq       ymm1, ymm1, 39
-    rorx         r9, r9, 25
-    vpxor        ymm2, ymm2, [rdi + 736]
-    xor          r10, [rsi + 184]
-    vpsrlq       ymm11, ymm2, 23
-    vpsllq       ymm2, ymm2, 41
-    vpor         ymm3, ymm1, ymm3
-    vpor         ymm11, ymm2, ymm11
-    vpxor        ymm0, ymm0, [rdi + 672]
-    xor          r14, [rsi + 168]
-    rorx         r10, r10, 23
-    vpsrlq       ymm1, ymm0, 62
-    vpsllq       ymm0, ymm0, 2
-    rorx         r14, r14, 62
-    andn         r15, rdx, r15
-    vpor         ymm12, ymm0, ymm1
-    vpandn       ymm0, ymm4, ymm3
-    xor          r15, r13
-    andn         r13, r13, rdx
-    xor          r13, rcx
-    andn         rcx, r12, r9
-    vpandn       ymm1, ymm3, ymm11
-    xor          rbp, rdx
-    andn         rdx, r9, r10
-    vpxor        ymm0, ymm0, ymm10
-    xor          rcx, r11
-    vpandn       ymm2, ymm11, ymm12
-    vpxor        ymm1, ymm1, ymm4
-    xor          rdx, r12
-    vpxor        ymm2, ymm2, ymm3
-    mov          [rsi + 120], r8
-    andn         r8, r10, r14
-    vpandn       ymm3, ymm12, ymm10
-    vmovdqu      [rdi + 512], ymm15
-    xor          r8, r9
-    andn         r9, r14, r11
-    vpxor        ymm3, ymm3, ymm11
-    mov          [rsi + 128], rbx
-    vpandn       ymm4, ymm10, ymm4
-    xor          r9, r10
-    andn         r10, r11, r12
-    vmovdqu      [rdi + 544], ymm8
-    vpxor        ymm4, ymm4, ymm12
-    xor          r10, r14
+    mov          [rsi + 80], r9
+    andn         r9, r8, r15
+    xor          r9, r14
+    andn         r14, r12, r14
+    andn         r12, r10, r12
+    vpandn       ymm11, ymm7, ymm11
+    xor          r11, rbx
+    vpandn       ymm7, ymm10, ymm7
+    xor          r12, r15
+    vpxor        ymm0, ymm0, [rdi + 768]
+    rorx         r11, r11, 9
+    andn         r15, r15, r10
+    xor          r14, r10
+    mov          r10, [rsi + 128]
+    xor          r15, r8
+    mov          r8, [rsi + 152]
+    vpxor        ymm5, ymm5, [rdi + 704]
+    vpxor        ymm7, ymm7, ymm2
+    vpandn       ymm2, ymm2, ymm10
+    vpxor        ymm10, ymm11, ymm10
+    vpsrlq       ymm11, ymm0, 38
+    vmovdqu      [rdi + 352], ymm14
+    vpxor        ymm1, ymm1, [rdi + 640]
+    vpsllq       ymm0, ymm0, 26
+    vpsrlq       ymm14, ymm5, 45
+    xor          rbx, [rsi + 160]
+    vpsllq       ymm5, ymm5, 19
+    vpxor        ymm4, ymm4, [rdi + 736]
+    vpor         ymm0, ymm0, ymm11
+    rorx         rbx, rbx, 61
+    xor          r10, rdx
+    vpsrlq       ymm11, ymm1, 61
+    vpsllq       ymm1, ymm1, 3
+    vpxor        ymm3, ymm3, [rdi + 672]
+    xor          r8, rbp
+    xor          rdx, [rsi + 184]
+    xor          rbp, [rsi + 168]
+    vpor         ymm5, ymm5, ymm14
+    vpsrlq       ymm14, ymm4, 59
+    vpsllq       ymm4, ymm4, 5
+    rorx         r8, r8, 26
+    vpor         ymm1, ymm1, ymm11
+    vpsrlq       ymm11, ymm3, 34
+    vpsllq       ymm3, ymm3, 30
+    vpor         ymm4, ymm4, ymm14
+    rorx         rdx, rdx, 59
+    vpor         ymm11, ymm3, ymm11
+    rorx         rbp, rbp, 34
+    vpandn       ymm3, ymm5, ymm1
+    vpandn       ymm14, ymm1, ymm4
+    vpxor        ymm9, ymm2, ymm9
+    vpxor        ymm2, ymm3, ymm0
+    vpxor        ymm3, ymm14, ymm5
+    mov          [rsi + 88], r9
+    mov          r9, [rsi + 136]
+    vpandn       ymm14, ymm11, ymm0
+    vmovdqu      [rdi + 384], ymm13
+    vpandn       ymm13, ymm4, ymm11
+    vpxor        ymm4, ymm14, ymm4
+    mov          [rsi + 96], r15
+    mov          r15, [rsi + 120]
+    vpandn       ymm0, ymm0, ymm5
+    vmovdqu      [rdi + 416], ymm6
+    vpxor        ymm1, ymm13, ymm1
+    vpxor        ymm0, ymm0, ymm11
     add          rax, 64
-    mov          [rsi + 136], r13
+    mov          [rsi + 104], r12
+    andn         r12, r10, r8
+    xor          r12, r11
+    vmovdqu      [rdi + 448], ymm8
+    xor          r9, rcx
+    xor          rcx, [rsi + 192]
+    mov          [rsi + 112], r14
+    andn         r14, r11, r10
+    xor          r15, r13
+    xor          r13, [rsi + 176]
+    rorx         r9, r9, 21
+    rorx         rcx, rcx, 38
+    rorx         r15, r15, 44
+    rorx         r13, r13, 45
+    vmovdqu      [rdi + 480], ymm12
+    andn         r11, r15, r11
+    xor          r14, r15
+    andn         r15, r9, r15
+    mov          [rsi + 120], r12
+    andn         r12, r8, r9
+    xor          r15, r8
+    andn         r8, r13, rbx
+    xor          r11, r9
+    andn         r9, rbx, rdx
+    xor          r12, r10
+    andn         r10, rbp, rcx
+    xor          r8, rcx
+    xor          r9, r13
+    xor          r10, rdx
+    andn         rdx, rdx, rbp
+    andn         rcx, rcx, r13
+    vmovdqu      [rdi + 512], ymm15
+    xor          rdx, rbx
+    xor          rcx, rbp
+    mov          [rsi + 128], r12
+    vmovdqu      [rdi + 544], ymm9
+    mov          [rsi + 136], r15
     vmovdqu      [rdi + 576], ymm7
-    mov          [rsi + 144], r15
-    vmovdqu      [rdi + 608], ymm9
-    mov          [rsi + 152], rbp
-    vmovdqu      [rdi + 640], ymm0
-    mov          [rsi + 160], rcx
-    vmovdqu      [rdi + 672], ymm1
-    mov          [rsi + 168], rdx
-    vmovdqu      [rdi + 704], ymm2
-    mov          [rsi + 176], r8
-    vmovdqu      [rdi + 736], ymm3
-    mov          [rsi + 184], r9
-    vmovdqu      [rdi + 768], ymm4
-    mov          [rsi + 192], r10
+    mov          [rsi + 144], r11
+    vmovdqu      [rdi + 608], ymm10
+    mov          [rsi + 152], r14
+    vmovdqu      [rdi + 640], ymm2
+    mov          [rsi + 160], r8
+    vmovdqu      [rdi + 672], ymm3
+    mov          [rsi + 168], r9
+    vmovdqu      [rdi + 736], ymm4
+    mov          [rsi + 184], r10
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
+
+    vmovdqu      [rdi + 768], ymm0
+    mov          [rsi + 192], rcx
+    vmovdqu      [rdi + 704], ymm1
+    mov          [rsi + 176], rdx
 
     vzeroupper
 #if defined(FORMAT_COFF)
@@ -952,38 +943,42 @@ L(rounds):
 #endif
     .p2align 6
 L(round_constants_table):
-    .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000000001, 0x0000000000000001
+    .quad 0x0000001000000000, 0x0000001000000000, 0x0000001000000000, 0x0000001000000000
     .quad 0x0000000000008082, 0x0000000000008082, 0x0000000000008082, 0x0000000000008082
-    .quad 0x800000000000808a, 0x800000000000808a, 0x800000000000808a, 0x800000000000808a
+    .quad 0x000808a800000000, 0x000808a800000000, 0x000808a800000000, 0x000808a800000000
     .quad 0x8000000080008000, 0x8000000080008000, 0x8000000080008000, 0x8000000080008000
-    .quad 0x000000000000808b, 0x000000000000808b, 0x000000000000808b, 0x000000000000808b
+    .quad 0x000808b000000000, 0x000808b000000000, 0x000808b000000000, 0x000808b000000000
     .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008009, 0x8000000000008009, 0x8000000000008009, 0x8000000000008009
-    .quad 0x000000000000008a, 0x000000000000008a, 0x000000000000008a, 0x000000000000008a
+    .quad 0x000008a000000000, 0x000008a000000000, 0x000008a000000000, 0x000008a000000000
     .quad 0x0000000000000088, 0x0000000000000088, 0x0000000000000088, 0x0000000000000088
-    .quad 0x0000000080008009, 0x0000000080008009, 0x0000000080008009, 0x0000000080008009
+    .quad 0x0008009000000008, 0x0008009000000008, 0x0008009000000008, 0x0008009000000008
     .quad 0x000000008000000a, 0x000000008000000a, 0x000000008000000a, 0x000000008000000a
-    .quad 0x000000008000808b, 0x000000008000808b, 0x000000008000808b, 0x000000008000808b
+    .quad 0x000808b000000008, 0x000808b000000008, 0x000808b000000008, 0x000808b000000008
     .quad 0x800000000000008b, 0x800000000000008b, 0x800000000000008b, 0x800000000000008b
-    .quad 0x8000000000008089, 0x8000000000008089, 0x8000000000008089, 0x8000000000008089
+    .quad 0x0008089800000000, 0x0008089800000000, 0x0008089800000000, 0x0008089800000000
     .quad 0x8000000000008003, 0x8000000000008003, 0x8000000000008003, 0x8000000000008003
-    .quad 0x8000000000008002, 0x8000000000008002, 0x8000000000008002, 0x8000000000008002
+    .quad 0x0008002800000000, 0x0008002800000000, 0x0008002800000000, 0x0008002800000000
     .quad 0x8000000000000080, 0x8000000000000080, 0x8000000000000080, 0x8000000000000080
-    .quad 0x000000000000800a, 0x000000000000800a, 0x000000000000800a, 0x000000000000800a
+    .quad 0x000800a000000000, 0x000800a000000000, 0x000800a000000000, 0x000800a000000000
     .quad 0x800000008000000a, 0x800000008000000a, 0x800000008000000a, 0x800000008000000a
-    .quad 0x8000000080008081, 0x8000000080008081, 0x8000000080008081, 0x8000000080008081
+    .quad 0x0008081800000008, 0x0008081800000008, 0x0008081800000008, 0x0008081800000008
     .quad 0x8000000000008080, 0x8000000000008080, 0x8000000000008080, 0x8000000000008080
-    .quad 0x0000000080000001, 0x0000000080000001, 0x0000000080000001, 0x0000000080000001
+    .quad 0x0000001000000008, 0x0000001000000008, 0x0000001000000008, 0x0000001000000008
     .quad 0x8000000080008008, 0x8000000080008008, 0x8000000080008008, 0x8000000080008008
     .quad 0x0000000000000000
 
     .p2align 6
 L(constants_table):
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
-    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
+    .byte 0x06, 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x0e, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
     .byte 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x07, 0x00, 0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x0f, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
+    .byte 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x00, 0x01, 0x0a, 0x0b, 0x0c, 0x0d, 0x0e, 0x0f, 0x08, 0x09
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under CET's branch tracking and shadow stack.

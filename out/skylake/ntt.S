@@ -6,7 +6,7 @@
 // a = NTT(a) mod 8380417, in 8 layers with root 1753.
 // Order of the transform: standard (bit-reversed).
 //
-// a: 256 x int32, read-write, in [-8380416, 8380416], out [-75718769, 75718769]
+// a: 256 x int32, read-write, in [-8380416, 8380416], out [-42082416, 42082416]
 
 #if defined(__APPLE__)
 #define FORMAT_MACH_O
@@ -72,461 +72,563 @@ asmloom_ntt:
     endbr64
 #endif
 
-    vmovdqu      ymm0, [rip + L(constants_table) + 0]
     mov          rax, rdi
     lea          rcx, [rip + L(twiddles1_table) + 64]
     mov          edx, 4
 
     .p2align 5
 L(columns1):
-    // layer 1, distance 128: |x| <= 16769011
-    // layer 2, distance 64: |x| <= 25165789
-    // layer 3, distance 32: |x| <= 33570759
-    // 60.67 modelled cycles an iteration, lower bound 48; scheduler: list
-    vmovdqu      ymm1, [rax + 896]
-    vpbroadcastd ymm2, dword ptr [rcx - 8]
-    vpbroadcastd ymm3, dword ptr [rcx - 4]
-    vmovdqu      ymm4, [rax + 384]
-    vmovdqu      ymm5, [rax + 640]
-    vmovdqu      ymm6, [rax + 768]
-    vmovdqu      ymm7, [rax + 128]
-    vmovdqu      ymm8, [rax + 256]
-    vmovdqu      ymm9, [rax + 512]
-    vmovdqu      ymm10, [rax]
-    vmovshdup    ymm11, ymm5
-    vpmuldq      ymm12, ymm5, ymm2
-    vpmuldq      ymm11, ymm11, ymm2
-    vpmulld      ymm5, ymm5, ymm3
-    vmovshdup    ymm13, ymm9
-    vmovshdup    ymm14, ymm6
-    vpmuldq      ymm15, ymm9, ymm2
+    // layer 1, distance 128: |x| <= 12578802
+    // layer 2, distance 64: |x| <= 16781284
+    // layer 3, distance 32: |x| <= 20987866
+    // 54 modelled cycles an iteration, lower bound 52; scheduler: list
+    vmovdqu      ymm0, [rax + 896]
+    vpbroadcastd ymm1, dword ptr [rcx - 8]
+    vpbroadcastd ymm2, dword ptr [rcx - 4]
+    vmovdqu      ymm3, [rax + 384]
+    vmovdqu      ymm4, [rax + 640]
+    vmovdqu      ymm5, [rax + 768]
+    vmovdqu      ymm6, [rax + 128]
+    vmovdqu      ymm7, [rax + 256]
+    vmovdqu      ymm8, [rax + 512]
+    vmovdqu      ymm9, [rax]
+    vmovshdup    ymm10, ymm0
+    vpmuldq      ymm11, ymm0, ymm1
+    vpmuldq      ymm12, ymm10, ymm1
+    vpmuldq      ymm0, ymm0, ymm2
+    vpmuldq      ymm10, ymm10, ymm2
+    vmovshdup    ymm13, ymm8
+    vpmuldq      ymm14, ymm8, ymm1
+    vpmuldq      ymm8, ymm8, ymm2
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpmuldq      ymm15, ymm13, ymm1
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
     vpmuldq      ymm13, ymm13, ymm2
-    vpmuldq      ymm14, ymm14, ymm2
-    vmovshdup    ymm12, ymm12
-    vpmulld      ymm9, ymm9, ymm3
-    vpblendd     ymm11, ymm12, ymm11, 0xaa
-    vpmuldq      ymm12, ymm6, ymm2
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm6, ymm6, ymm3
-    vmovshdup    ymm15, ymm15
-    vpblendd     ymm13, ymm15, ymm13, 0xaa
-    vmovshdup    ymm15, ymm1
-    vpmuldq      ymm15, ymm15, ymm2
-    vpmuldq      ymm2, ymm1, ymm2
-    vpmulld      ymm1, ymm1, ymm3
-    vmovshdup    ymm3, ymm12
-    vpblendd     ymm3, ymm3, ymm14, 0xaa
-    vpmulld      ymm12, ymm13, ymm0
-    vpmulld      ymm3, ymm3, ymm0
-    vpbroadcastd ymm13, dword ptr [rcx - 12]
-    vpbroadcastd ymm14, dword ptr [rcx - 16]
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm15, 0xaa
-    vpmulld      ymm2, ymm2, ymm0
-    vpsubd       ymm5, ymm5, ymm11
-    vpsubd       ymm11, ymm7, ymm5
-    vpaddd       ymm5, ymm7, ymm5
-    vpsubd       ymm7, ymm9, ymm12
-    vpsubd       ymm3, ymm6, ymm3
-    vpsubd       ymm6, ymm10, ymm7
-    vpaddd       ymm7, ymm10, ymm7
-    vpsubd       ymm9, ymm8, ymm3
-    vpaddd       ymm3, ymm8, ymm3
-    vmovshdup    ymm8, ymm3
-    vpmuldq      ymm10, ymm3, ymm14
-    vpmuldq      ymm8, ymm8, ymm14
-    vpsubd       ymm1, ymm1, ymm2
-    vpmulld      ymm2, ymm3, ymm13
-    vpsubd       ymm3, ymm4, ymm1
-    vpaddd       ymm1, ymm4, ymm1
-    vmovshdup    ymm4, ymm1
-    vpmuldq      ymm12, ymm1, ymm14
-    vpbroadcastd ymm15, dword ptr [rcx - 24]
-    vpmuldq      ymm4, ymm4, ymm14
-    vpbroadcastd ymm14, dword ptr [rcx - 20]
-    vmovshdup    ymm10, ymm10
-    vpmulld      ymm1, ymm1, ymm13
-    vmovshdup    ymm13, ymm9
-    vpblendd     ymm8, ymm10, ymm8, 0xaa
-    vpmulld      ymm8, ymm8, ymm0
-    vmovshdup    ymm10, ymm12
-    vpblendd     ymm4, ymm10, ymm4, 0xaa
-    vpmulld      ymm4, ymm4, ymm0
-    vmovshdup    ymm10, ymm3
-    vpmuldq      ymm12, ymm3, ymm15
-    vpmuldq      ymm10, ymm10, ymm15
-    vpmuldq      ymm13, ymm13, ymm15
-    vpmuldq      ymm15, ymm9, ymm15
-    vpmulld      ymm3, ymm3, ymm14
-    vpmulld      ymm9, ymm9, ymm14
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm10, ymm12, ymm10, 0xaa
-    vmovshdup    ymm12, ymm15
-    vpbroadcastd ymm14, dword ptr [rcx - 28]
-    vpbroadcastd ymm15, dword ptr [rcx - 32]
-    vpmulld      ymm10, ymm10, ymm0
-    vpblendd     ymm12, ymm12, ymm13, 0xaa
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm2, ymm2, ymm8
-    vpsubd       ymm1, ymm1, ymm4
-    vpsubd       ymm4, ymm7, ymm2
-    vpaddd       ymm2, ymm7, ymm2
-    vpsubd       ymm7, ymm5, ymm1
-    vpaddd       ymm1, ymm5, ymm1
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm0, ymm0, ymm11
+    vpbroadcastd ymm11, dword ptr [rcx - 16]
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpsubq       ymm10, ymm10, ymm12
+    vmovshdup    ymm0, ymm0
+    vpbroadcastd ymm12, dword ptr [rcx - 12]
+    vpblendd     ymm0, ymm0, ymm10, 0xaa
+    vmovshdup    ymm10, ymm4
+    vpsubq       ymm8, ymm8, ymm14
+    vpmuldq      ymm14, ymm4, ymm1
+    vpmuldq      ymm4, ymm4, ymm2
+    vpsubq       ymm13, ymm13, ymm15
+    vmovshdup    ymm15, ymm5
+    vmovshdup    ymm8, ymm8
+    vpblendd     ymm8, ymm8, ymm13, 0xaa
+    vpsubd       ymm13, ymm9, ymm8
+    vpaddd       ymm8, ymm9, ymm8
+    vpmuldq      ymm9, ymm10, ymm1
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpmuldq      ymm10, ymm10, ymm2
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpsubq       ymm4, ymm4, ymm14
+    vpbroadcastd ymm14, dword ptr [rcx - 24]
+    vmovshdup    ymm4, ymm4
+    vpsubq       ymm9, ymm10, ymm9
+    vpbroadcastd ymm10, dword ptr [rcx - 20]
+    vpblendd     ymm4, ymm4, ymm9, 0xaa
+    vpsubd       ymm9, ymm6, ymm4
+    vpaddd       ymm4, ymm6, ymm4
+    vpmuldq      ymm6, ymm5, ymm1
+    vpmuldq      ymm1, ymm15, ymm1
+    vpmuldq      ymm5, ymm5, ymm2
+    vpmuldq      ymm2, ymm15, ymm2
+    vpsubd       ymm15, ymm3, ymm0
+    vpaddd       ymm0, ymm3, ymm0
+    vmovshdup    ymm3, ymm0
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vpmuldq      ymm1, ymm1, [rip + L(constants_table) + 0]
+    vpsubq       ymm5, ymm5, ymm6
+    vpsubq       ymm1, ymm2, ymm1
+    vmovshdup    ymm2, ymm5
+    vpblendd     ymm1, ymm2, ymm1, 0xaa
+    vpsubd       ymm2, ymm7, ymm1
+    vpaddd       ymm1, ymm7, ymm1
     vmovshdup    ymm5, ymm1
-    vpbroadcastd ymm8, dword ptr [rcx - 36]
-    vpbroadcastd ymm13, dword ptr [rcx - 40]
-    vpmuldq      ymm5, ymm5, ymm15
-    vpmuldq      ymm15, ymm1, ymm15
-    vpmulld      ymm1, ymm1, ymm14
-    vmovshdup    ymm14, ymm7
-    vpsubd       ymm3, ymm3, ymm10
-    vpsubd       ymm10, ymm11, ymm3
-    vpaddd       ymm3, ymm11, ymm3
-    vpmuldq      ymm11, ymm7, ymm13
-    vpmuldq      ymm13, ymm14, ymm13
-    vmovshdup    ymm14, ymm15
-    vpbroadcastd ymm15, dword ptr [rcx - 44]
-    vpsubd       ymm9, ymm9, ymm12
-    vpblendd     ymm5, ymm14, ymm5, 0xaa
-    vpbroadcastd ymm12, dword ptr [rcx - 48]
-    vpmulld      ymm7, ymm7, ymm8
-    vmovshdup    ymm8, ymm3
-    vpmulld      ymm5, ymm5, ymm0
-    vpsubd       ymm14, ymm6, ymm9
-    vpaddd       ymm6, ymm6, ymm9
-    vmovshdup    ymm9, ymm11
-    vpblendd     ymm9, ymm9, ymm13, 0xaa
-    vpmulld      ymm9, ymm9, ymm0
-    vpbroadcastd ymm11, dword ptr [rcx - 52]
-    vpbroadcastd ymm13, dword ptr [rcx - 56]
-    vpmulld      ymm15, ymm3, ymm15
+    vpmuldq      ymm6, ymm1, ymm11
+    vpmuldq      ymm1, ymm1, ymm12
+    vpmuldq      ymm7, ymm5, ymm11
+    vpmuldq      ymm5, ymm5, ymm12
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm7, [rip + L(constants_table) + 0]
+    vpsubq       ymm1, ymm1, ymm6
+    vpmuldq      ymm6, ymm0, ymm11
+    vpmuldq      ymm11, ymm3, ymm11
+    vpmuldq      ymm0, ymm0, ymm12
     vpmuldq      ymm3, ymm3, ymm12
-    vpmuldq      ymm8, ymm8, ymm12
-    vmovshdup    ymm12, ymm10
-    vpsubd       ymm1, ymm1, ymm5
-    vpmuldq      ymm5, ymm12, ymm13
-    vpmuldq      ymm12, ymm10, ymm13
-    vmovshdup    ymm3, ymm3
-    vpblendd     ymm3, ymm3, ymm8, 0xaa
-    vpmulld      ymm8, ymm10, ymm11
-    vpmulld      ymm3, ymm3, ymm0
-    vpsubd       ymm10, ymm2, ymm1
-    vpsubd       ymm7, ymm7, ymm9
-    vpaddd       ymm1, ymm2, ymm1
-    vmovdqu      [rax + 128], ymm10
-    vpsubd       ymm2, ymm4, ymm7
-    vpaddd       ymm4, ymm4, ymm7
-    vmovdqu      [rax], ymm1
-    vmovshdup    ymm1, ymm12
-    vmovdqu      [rax + 256], ymm4
+    vmovshdup    ymm12, ymm15
+    vpsubq       ymm5, ymm5, ymm7
+    vpmuldq      ymm7, ymm15, ymm14
+    vpmuldq      ymm15, ymm15, ymm10
+    vmovshdup    ymm1, ymm1
     vpblendd     ymm1, ymm1, ymm5, 0xaa
-    vmovdqu      [rax + 384], ymm2
-    vpmulld      ymm1, ymm1, ymm0
-    vpsubd       ymm2, ymm15, ymm3
-    vpsubd       ymm3, ymm6, ymm2
-    vpaddd       ymm2, ymm6, ymm2
-    vmovdqu      [rax + 512], ymm2
-    vmovdqu      [rax + 640], ymm3
-    vpsubd       ymm1, ymm8, ymm1
-    vpsubd       ymm2, ymm14, ymm1
-    vpaddd       ymm1, ymm14, ymm1
+    vpmuldq      ymm5, ymm6, [rip + L(constants_table) + 0]
+    vpmuldq      ymm6, ymm11, [rip + L(constants_table) + 0]
+    vpsubd       ymm11, ymm8, ymm1
+    vpaddd       ymm1, ymm8, ymm1
+    vpmuldq      ymm8, ymm12, ymm14
+    vpmuldq      ymm12, ymm12, ymm10
+    vpmuldq      ymm7, ymm7, [rip + L(constants_table) + 0]
+    vpsubq       ymm0, ymm0, ymm5
+    vpbroadcastd ymm5, dword ptr [rcx - 32]
+    vpsubq       ymm3, ymm3, ymm6
+    vmovshdup    ymm6, ymm2
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vmovshdup    ymm0, ymm0
+    vpsubq       ymm7, ymm15, ymm7
+    vpbroadcastd ymm15, dword ptr [rcx - 40]
+    vpblendd     ymm0, ymm0, ymm3, 0xaa
+    vmovshdup    ymm3, ymm7
+    vpsubd       ymm7, ymm4, ymm0
+    vpaddd       ymm0, ymm4, ymm0
+    vpmuldq      ymm4, ymm2, ymm14
+    vpmuldq      ymm14, ymm6, ymm14
+    vpmuldq      ymm2, ymm2, ymm10
+    vpmuldq      ymm6, ymm6, ymm10
+    vpbroadcastd ymm10, dword ptr [rcx - 48]
+    vpsubq       ymm8, ymm12, ymm8
+    vpbroadcastd ymm12, dword ptr [rcx - 28]
+    vpblendd     ymm3, ymm3, ymm8, 0xaa
+    vpbroadcastd ymm8, dword ptr [rcx - 36]
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpsubq       ymm2, ymm2, ymm4
+    vpbroadcastd ymm4, dword ptr [rcx - 44]
+    vpsubq       ymm6, ymm6, ymm14
+    vpsubd       ymm14, ymm9, ymm3
+    vpaddd       ymm3, ymm9, ymm3
+    vmovshdup    ymm9, ymm0
+    vmovshdup    ymm2, ymm2
+    vpblendd     ymm2, ymm2, ymm6, 0xaa
+    vpsubd       ymm6, ymm13, ymm2
+    vpaddd       ymm2, ymm13, ymm2
+    vpmuldq      ymm13, ymm0, ymm5
+    vpmuldq      ymm5, ymm9, ymm5
+    vpmuldq      ymm0, ymm0, ymm12
+    vpmuldq      ymm9, ymm9, ymm12
+    vpbroadcastd ymm12, dword ptr [rcx - 56]
+    vpmuldq      ymm13, ymm13, [rip + L(constants_table) + 0]
+    vpmuldq      ymm5, ymm5, [rip + L(constants_table) + 0]
+    vpsubq       ymm0, ymm0, ymm13
+    vpbroadcastd ymm13, dword ptr [rcx - 52]
+    vpsubq       ymm5, ymm9, ymm5
+    vmovshdup    ymm9, ymm7
+    vmovshdup    ymm0, ymm0
+    vpblendd     ymm0, ymm0, ymm5, 0xaa
+    vpsubd       ymm5, ymm1, ymm0
+    vpaddd       ymm0, ymm1, ymm0
+    vpmuldq      ymm1, ymm7, ymm15
+    vpmuldq      ymm15, ymm9, ymm15
+    vpmuldq      ymm7, ymm7, ymm8
+    vmovdqu      [rax], ymm0
+    vmovshdup    ymm0, ymm3
+    vpmuldq      ymm8, ymm9, ymm8
+    vpmuldq      ymm9, ymm3, ymm10
+    vmovdqu      [rax + 128], ymm5
+    vmovshdup    ymm5, ymm14
+    vpmuldq      ymm10, ymm0, ymm10
+    vpmuldq      ymm3, ymm3, ymm4
+    vpmuldq      ymm0, ymm0, ymm4
+    vpmuldq      ymm4, ymm14, ymm12
+    vpmuldq      ymm12, ymm5, ymm12
+    vpmuldq      ymm1, ymm1, [rip + L(constants_table) + 0]
+    vpmuldq      ymm14, ymm14, ymm13
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm5, ymm5, ymm13
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpsubq       ymm1, ymm7, ymm1
+    vpsubq       ymm7, ymm8, ymm15
+    vmovshdup    ymm1, ymm1
+    vpsubq       ymm3, ymm3, ymm9
+    vpblendd     ymm1, ymm1, ymm7, 0xaa
+    vpsubq       ymm0, ymm0, ymm10
+    vmovshdup    ymm3, ymm3
+    vpsubd       ymm7, ymm11, ymm1
+    vpsubq       ymm4, ymm14, ymm4
+    vpblendd     ymm0, ymm3, ymm0, 0xaa
+    vpaddd       ymm1, ymm11, ymm1
+    vmovdqu      [rax + 384], ymm7
+    vpsubq       ymm3, ymm5, ymm12
+    vmovshdup    ymm4, ymm4
+    vpsubd       ymm5, ymm2, ymm0
+    vmovdqu      [rax + 256], ymm1
+    vpblendd     ymm1, ymm4, ymm3, 0xaa
+    vpaddd       ymm0, ymm2, ymm0
+    vmovdqu      [rax + 640], ymm5
+    vpsubd       ymm2, ymm6, ymm1
+    vpaddd       ymm1, ymm6, ymm1
+    vmovdqu      [rax + 512], ymm0
     vmovdqu      [rax + 768], ymm1
     vmovdqu      [rax + 896], ymm2
     add          rax, 32
     dec          edx
     jnz          L(columns1)
 
-    vmovdqu      ymm0, [rip + L(constants_table) + 0]
     mov          rax, rdi
     lea          rcx, [rip + L(twiddles4_table) + 64]
     mov          edx, 4
 
     .p2align 5
 L(blocks2):
-    // layer 4, distance 16: |x| <= 41983929
-    // layer 5, distance 8: |x| <= 50405307
-    // layer 6, distance 4: |x| <= 58834901
-    // layer 7, distance 2: |x| <= 67272719
-    // layer 8, distance 1: |x| <= 75718769
-    // 116 modelled cycles an iteration, lower bound 93.33; scheduler: list
-    vmovdqu      ymm1, [rax + 96]
-    vmovdqu      ymm2, [rax + 224]
-    vpbroadcastd ymm3, dword ptr [rcx - 8]
-    vpbroadcastd ymm4, dword ptr [rcx - 4]
-    vmovdqu      ymm5, [rax + 32]
-    vmovdqu      ymm6, [rax + 64]
-    vmovdqu      ymm7, [rax + 160]
-    vmovdqu      ymm8, [rax + 192]
-    vmovdqu      ymm9, [rax]
-    vmovdqu      ymm10, [rax + 128]
-    vmovshdup    ymm11, ymm1
-    vpmuldq      ymm12, ymm1, ymm3
-    vpmuldq      ymm11, ymm11, ymm3
-    vpmulld      ymm1, ymm1, ymm4
-    vmovshdup    ymm13, ymm6
-    vpbroadcastd ymm14, dword ptr [rcx - 12]
-    vpmuldq      ymm15, ymm6, ymm3
+    // layer 4, distance 16: |x| <= 25198552
+    // layer 5, distance 8: |x| <= 29413346
+    // layer 6, distance 4: |x| <= 33632252
+    // layer 7, distance 2: |x| <= 37855274
+    // layer 8, distance 1: |x| <= 42082416
+    // 106.5 modelled cycles an iteration, lower bound 100; scheduler: list
+    vmovdqu      ymm0, [rax + 96]
+    vmovdqu      ymm1, [rax + 224]
+    vpbroadcastd ymm2, dword ptr [rcx - 8]
+    vpbroadcastd ymm3, dword ptr [rcx - 4]
+    vmovdqu      ymm4, [rax + 32]
+    vmovdqu      ymm5, [rax + 64]
+    vmovdqu      ymm6, [rax + 160]
+    vmovdqu      ymm7, [rax + 192]
+    vmovdqu      ymm8, [rax]
+    vmovdqu      ymm9, [rax + 128]
+    vmovshdup    ymm10, ymm0
+    vpmuldq      ymm11, ymm0, ymm2
+    vpmuldq      ymm12, ymm10, ymm2
+    vpmuldq      ymm0, ymm0, ymm3
+    vpmuldq      ymm10, ymm10, ymm3
+    vmovshdup    ymm13, ymm5
+    vpmuldq      ymm14, ymm5, ymm2
+    vpmuldq      ymm2, ymm13, ymm2
+    vpmuldq      ymm5, ymm5, ymm3
     vpmuldq      ymm3, ymm13, ymm3
-    vpbroadcastd ymm13, dword ptr [rcx - 16]
-    vpmulld      ymm4, ymm6, ymm4
-    vmovshdup    ymm6, ymm8
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm11, ymm12, ymm11, 0xaa
-    vpmulld      ymm11, ymm11, ymm0
-    vmovshdup    ymm12, ymm15
-    vpblendd     ymm3, ymm12, ymm3, 0xaa
-    vpmulld      ymm12, ymm8, ymm14
-    vmovshdup    ymm15, ymm2
-    vpmuldq      ymm8, ymm8, ymm13
-    vpmuldq      ymm6, ymm6, ymm13
-    vpmuldq      ymm15, ymm15, ymm13
-    vpmuldq      ymm13, ymm2, ymm13
-    vpmulld      ymm2, ymm2, ymm14
-    vpmulld      ymm3, ymm3, ymm0
-    vmovshdup    ymm8, ymm8
-    vmovshdup    ymm13, ymm13
-    vpblendd     ymm6, ymm8, ymm6, 0xaa
-    vpbroadcastd ymm8, dword ptr [rcx - 20]
-    vpbroadcastd ymm14, dword ptr [rcx - 24]
-    vpblendd     ymm13, ymm13, ymm15, 0xaa
-    vpmulld      ymm6, ymm6, ymm0
-    vpmulld      ymm13, ymm13, ymm0
-    vpsubd       ymm1, ymm1, ymm11
-    vpsubd       ymm11, ymm5, ymm1
-    vpaddd       ymm1, ymm5, ymm1
-    vmovshdup    ymm5, ymm1
-    vpmuldq      ymm15, ymm1, ymm14
-    vpmuldq      ymm5, ymm5, ymm14
-    vpsubd       ymm3, ymm4, ymm3
-    vpbroadcastd ymm4, dword ptr [rcx - 28]
-    vpmulld      ymm1, ymm1, ymm8
-    vpbroadcastd ymm8, dword ptr [rcx - 32]
-    vpsubd       ymm14, ymm9, ymm3
-    vpaddd       ymm3, ymm9, ymm3
-    vmovshdup    ymm9, ymm11
-    vpsubd       ymm6, ymm12, ymm6
-    vpsubd       ymm2, ymm2, ymm13
-    vmovshdup    ymm12, ymm15
-    vpsubd       ymm13, ymm10, ymm6
-    vpsubd       ymm15, ymm7, ymm2
-    vpaddd       ymm2, ymm7, ymm2
-    vpbroadcastd ymm7, dword ptr [rcx - 36]
-    vpblendd     ymm5, ymm12, ymm5, 0xaa
-    vpbroadcastd ymm12, dword ptr [rcx - 40]
-    vpmulld      ymm5, ymm5, ymm0
-    vpaddd       ymm6, ymm10, ymm6
-    vpmuldq      ymm10, ymm11, ymm8
-    vpmuldq      ymm8, ymm9, ymm8
-    vmovshdup    ymm9, ymm2
-    vpmulld      ymm4, ymm11, ymm4
-    vmovshdup    ymm10, ymm10
-    vpmulld      ymm7, ymm2, ymm7
-    vpmuldq      ymm2, ymm2, ymm12
-    vpbroadcastd ymm11, dword ptr [rcx - 44]
-    vpmuldq      ymm9, ymm9, ymm12
-    vpbroadcastd ymm12, dword ptr [rcx - 48]
-    vpblendd     ymm8, ymm10, ymm8, 0xaa
-    vmovshdup    ymm10, ymm15
-    vpmulld      ymm8, ymm8, ymm0
-    vpsubd       ymm1, ymm1, ymm5
-    vpsubd       ymm5, ymm3, ymm1
-    vpaddd       ymm1, ymm3, ymm1
-    vmovshdup    ymm2, ymm2
-    vpblendd     ymm2, ymm2, ymm9, 0xaa
-    vpmuldq      ymm3, ymm15, ymm12
-    vpmuldq      ymm9, ymm10, ymm12
-    vperm2i128   ymm10, ymm1, ymm5, 0x31
-    vpmulld      ymm2, ymm2, ymm0
-    vinserti128  ymm1, ymm1, xmm5, 1
-    vpmulld      ymm5, ymm15, ymm11
-    vmovshdup    ymm3, ymm3
-    vpsubd       ymm4, ymm4, ymm8
-    vpblendd     ymm3, ymm3, ymm9, 0xaa
-    vpsubd       ymm8, ymm14, ymm4
-    vpaddd       ymm4, ymm14, ymm4
-    vpmulld      ymm3, ymm3, ymm0
-    vperm2i128   ymm9, ymm4, ymm8, 0x31
-    vmovshdup    ymm11, ymm10
-    vpmuldq      ymm12, ymm10, [rcx + 32]
-    vpmuldq      ymm11, ymm11, [rcx + 32]
-    vinserti128  ymm4, ymm4, xmm8, 1
-    vpmulld      ymm8, ymm10, [rcx]
-    vpsubd       ymm2, ymm7, ymm2
-    vmovshdup    ymm7, ymm9
-    vpmuldq      ymm10, ymm9, [rcx + 96]
-    vpsubd       ymm14, ymm6, ymm2
-    vpaddd       ymm2, ymm6, ymm2
-    vpmuldq      ymm6, ymm7, [rcx + 96]
-    vperm2i128   ymm7, ymm2, ymm14, 0x31
-    vpmulld      ymm9, ymm9, [rcx + 64]
-    vmovshdup    ymm12, ymm12
-    vpblendd     ymm11, ymm12, ymm11, 0xaa
-    vinserti128  ymm2, ymm2, xmm14, 1
-    vmovshdup    ymm12, ymm7
-    vpmuldq      ymm14, ymm7, [rcx + 160]
-    vpsubd       ymm3, ymm5, ymm3
-    vpmuldq      ymm5, ymm12, [rcx + 160]
-    vmovshdup    ymm10, ymm10
-    vpsubd       ymm12, ymm13, ymm3
-    vpaddd       ymm3, ymm13, ymm3
-    vpblendd     ymm6, ymm10, ymm6, 0xaa
-    vperm2i128   ymm10, ymm3, ymm12, 0x31
-    vpmulld      ymm11, ymm11, ymm0
-    vpmulld      ymm6, ymm6, ymm0
-    vinserti128  ymm3, ymm3, xmm12, 1
-    vmovshdup    ymm12, ymm14
-    vpmulld      ymm7, ymm7, [rcx + 128]
-    vmovshdup    ymm13, ymm10
-    vpmuldq      ymm14, ymm10, [rcx + 224]
-    vpblendd     ymm5, ymm12, ymm5, 0xaa
-    vpmuldq      ymm12, ymm13, [rcx + 224]
-    vpmulld      ymm5, ymm5, ymm0
-    vpmulld      ymm10, ymm10, [rcx + 192]
-    vmovshdup    ymm13, ymm14
-    vpblendd     ymm12, ymm13, ymm12, 0xaa
-    vpmulld      ymm12, ymm12, ymm0
-    vpsubd       ymm8, ymm8, ymm11
-    vpsubd       ymm6, ymm9, ymm6
-    vpsubd       ymm9, ymm1, ymm8
-    vpaddd       ymm1, ymm1, ymm8
-    vpsubd       ymm8, ymm4, ymm6
-    vpaddd       ymm4, ymm4, ymm6
-    vinserti128  ymm6, ymm1, xmm9, 1
-    vperm2i128   ymm1, ymm1, ymm9, 0x31
-    vinserti128  ymm9, ymm4, xmm8, 1
-    vpsubd       ymm5, ymm7, ymm5
-    vperm2i128   ymm4, ymm4, ymm8, 0x31
-    vpsubd       ymm7, ymm2, ymm5
-    vpaddd       ymm2, ymm2, ymm5
-    vpunpckhdq   ymm5, ymm6, ymm1
-    vmovshdup    ymm8, [rcx + 288]
-    vinserti128  ymm11, ymm2, xmm7, 1
-    vpmuldq      ymm13, ymm5, [rcx + 288]
-    vperm2i128   ymm2, ymm2, ymm7, 0x31
-    vpunpckhdq   ymm7, ymm9, ymm4
-    vpmulld      ymm14, ymm5, [rcx + 256]
-    vpsubd       ymm10, ymm10, ymm12
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpbroadcastd ymm13, dword ptr [rcx - 12]
+    vpbroadcastd ymm15, dword ptr [rcx - 16]
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm14, ymm14, [rip + L(constants_table) + 0]
+    vpmuldq      ymm2, ymm2, [rip + L(constants_table) + 0]
+    vpsubq       ymm0, ymm0, ymm11
+    vmovshdup    ymm11, ymm7
+    vpsubq       ymm10, ymm10, ymm12
+    vmovshdup    ymm0, ymm0
+    vpblendd     ymm0, ymm0, ymm10, 0xaa
+    vpmuldq      ymm10, ymm7, ymm13
+    vpmuldq      ymm12, ymm11, ymm13
+    vpmuldq      ymm7, ymm7, ymm15
+    vpmuldq      ymm11, ymm11, ymm15
+    vpsubq       ymm5, ymm5, ymm14
+    vmovshdup    ymm14, ymm1
+    vpsubq       ymm2, ymm3, ymm2
+    vpmuldq      ymm3, ymm1, ymm15
+    vpmuldq      ymm15, ymm14, ymm15
+    vpmuldq      ymm1, ymm1, ymm13
     vmovshdup    ymm5, ymm5
-    vpsubd       ymm12, ymm3, ymm10
-    vpaddd       ymm3, ymm3, ymm10
-    vpunpckhdq   ymm10, ymm11, ymm2
-    vinserti128  ymm15, ymm3, xmm12, 1
-    vperm2i128   ymm3, ymm3, ymm12, 0x31
-    vmovshdup    ymm12, [rcx + 352]
-    vpmuldq      ymm5, ymm5, ymm8
-    vpmuldq      ymm8, ymm7, [rcx + 352]
-    vmovshdup    ymm13, ymm13
-    vpunpckldq   ymm1, ymm6, ymm1
-    vpmulld      ymm6, ymm7, [rcx + 320]
-    vmovshdup    ymm7, ymm7
-    vpunpckldq   ymm4, ymm9, ymm4
-    vpunpckhdq   ymm9, ymm15, ymm3
-    vpblendd     ymm5, ymm13, ymm5, 0xaa
-    vmovshdup    ymm13, [rcx + 416]
-    vmovshdup    ymm8, ymm8
-    vpmulld      ymm5, ymm5, ymm0
-    vpmuldq      ymm7, ymm7, ymm12
-    vmovshdup    ymm12, ymm10
-    vpunpckldq   ymm2, ymm11, ymm2
-    vpmuldq      ymm11, ymm10, [rcx + 416]
-    vpmulld      ymm10, ymm10, [rcx + 384]
-    vpunpckldq   ymm3, ymm15, ymm3
-    vmovshdup    ymm15, ymm9
-    vpmuldq      ymm12, ymm12, ymm13
-    vmovshdup    ymm13, [rcx + 480]
-    vpblendd     ymm7, ymm8, ymm7, 0xaa
-    vpmuldq      ymm8, ymm9, [rcx + 480]
-    vmovshdup    ymm11, ymm11
-    vpmulld      ymm7, ymm7, ymm0
-    vpmulld      ymm9, ymm9, [rcx + 448]
-    vpsubd       ymm5, ymm14, ymm5
-    vmovshdup    ymm8, ymm8
-    vpblendd     ymm11, ymm11, ymm12, 0xaa
-    vpsubd       ymm12, ymm1, ymm5
-    vpmulld      ymm11, ymm11, ymm0
-    vpaddd       ymm1, ymm1, ymm5
-    vpmuldq      ymm5, ymm15, ymm13
-    vpunpckhdq   ymm13, ymm1, ymm12
-    vpunpckldq   ymm1, ymm1, ymm12
-    vpsubd       ymm6, ymm6, ymm7
-    vpblendd     ymm5, ymm8, ymm5, 0xaa
-    vpsubd       ymm7, ymm4, ymm6
-    vmovshdup    ymm8, [rcx + 544]
-    vpaddd       ymm4, ymm4, ymm6
-    vpmulld      ymm5, ymm5, ymm0
-    vpunpckhdq   ymm6, ymm4, ymm7
+    vpmuldq      ymm13, ymm14, ymm13
+    vpsubd       ymm14, ymm4, ymm0
+    vpaddd       ymm0, ymm4, ymm0
+    vpblendd     ymm2, ymm5, ymm2, 0xaa
+    vpmuldq      ymm4, ymm7, [rip + L(constants_table) + 0]
+    vpmuldq      ymm5, ymm11, [rip + L(constants_table) + 0]
+    vpsubd       ymm7, ymm8, ymm2
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vpbroadcastd ymm11, dword ptr [rcx - 24]
+    vpaddd       ymm2, ymm8, ymm2
+    vmovshdup    ymm8, ymm0
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpsubq       ymm4, ymm10, ymm4
+    vpbroadcastd ymm10, dword ptr [rcx - 20]
+    vpsubq       ymm5, ymm12, ymm5
+    vpsubq       ymm1, ymm1, ymm3
+    vmovshdup    ymm3, ymm4
+    vpsubq       ymm4, ymm13, ymm15
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm3, ymm3, ymm5, 0xaa
+    vpblendd     ymm1, ymm1, ymm4, 0xaa
+    vpmuldq      ymm4, ymm0, ymm11
+    vpbroadcastd ymm5, dword ptr [rcx - 28]
+    vpbroadcastd ymm12, dword ptr [rcx - 32]
+    vpsubd       ymm13, ymm6, ymm1
+    vpaddd       ymm1, ymm6, ymm1
+    vmovshdup    ymm6, ymm14
+    vpmuldq      ymm11, ymm8, ymm11
+    vpsubd       ymm15, ymm9, ymm3
+    vpaddd       ymm3, ymm9, ymm3
+    vpmuldq      ymm0, ymm0, ymm10
+    vpmuldq      ymm8, ymm8, ymm10
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm14, ymm12
+    vpmuldq      ymm10, ymm6, ymm12
+    vpmuldq      ymm12, ymm14, ymm5
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vpbroadcastd ymm14, dword ptr [rcx - 36]
+    vpmuldq      ymm5, ymm6, ymm5
+    vpbroadcastd ymm6, dword ptr [rcx - 40]
+    vpsubq       ymm0, ymm0, ymm4
+    vmovshdup    ymm4, ymm1
+    vmovshdup    ymm0, ymm0
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpsubq       ymm8, ymm8, ymm11
+    vpblendd     ymm0, ymm0, ymm8, 0xaa
+    vpmuldq      ymm8, ymm1, ymm14
+    vpmuldq      ymm11, ymm4, ymm14
+    vpsubd       ymm14, ymm2, ymm0
+    vpmuldq      ymm1, ymm1, ymm6
+    vpmuldq      ymm4, ymm4, ymm6
+    vpbroadcastd ymm6, dword ptr [rcx - 44]
+    vpaddd       ymm0, ymm2, ymm0
+    vpbroadcastd ymm2, dword ptr [rcx - 48]
+    vpsubq       ymm9, ymm12, ymm9
     vmovshdup    ymm12, ymm13
-    vpmuldq      ymm14, ymm13, [rcx + 544]
-    vpmulld      ymm13, ymm13, [rcx + 512]
-    vpunpckldq   ymm4, ymm4, ymm7
-    vpsubd       ymm7, ymm10, ymm11
-    vpsubd       ymm10, ymm2, ymm7
-    vpaddd       ymm2, ymm2, ymm7
-    vmovshdup    ymm7, [rcx + 608]
-    vmovshdup    ymm11, ymm6
-    vpunpckhdq   ymm15, ymm2, ymm10
-    vpmuldq      ymm8, ymm12, ymm8
-    vpmuldq      ymm12, ymm6, [rcx + 608]
-    vmovshdup    ymm14, ymm14
-    vpmulld      ymm6, ymm6, [rcx + 576]
-    vpunpckldq   ymm2, ymm2, ymm10
-    vpsubd       ymm5, ymm9, ymm5
-    vpsubd       ymm9, ymm3, ymm5
-    vpaddd       ymm3, ymm3, ymm5
-    vmovshdup    ymm5, [rcx + 672]
-    vpmuldq      ymm7, ymm11, ymm7
-    vpunpckhdq   ymm10, ymm3, ymm9
-    vpmuldq      ymm11, ymm15, [rcx + 672]
-    vpblendd     ymm8, ymm14, ymm8, 0xaa
-    vmovshdup    ymm14, ymm15
-    vpmulld      ymm8, ymm8, ymm0
-    vmovshdup    ymm12, ymm12
-    vpmulld      ymm15, ymm15, [rcx + 640]
-    vpunpckldq   ymm3, ymm3, ymm9
-    vmovshdup    ymm9, ymm10
-    vpblendd     ymm7, ymm12, ymm7, 0xaa
-    vmovshdup    ymm12, [rcx + 736]
-    vmovshdup    ymm11, ymm11
-    vpmulld      ymm7, ymm7, ymm0
-    vpmuldq      ymm5, ymm14, ymm5
-    vpmuldq      ymm14, ymm10, [rcx + 736]
-    vpmulld      ymm10, ymm10, [rcx + 704]
-    vpmuldq      ymm9, ymm9, ymm12
-    vmovshdup    ymm12, ymm14
-    vpblendd     ymm5, ymm11, ymm5, 0xaa
-    vpmulld      ymm5, ymm5, ymm0
-    vpsubd       ymm8, ymm13, ymm8
-    vpsubd       ymm11, ymm1, ymm8
-    vpaddd       ymm1, ymm1, ymm8
-    vpunpckldq   ymm8, ymm1, ymm11
-    vpsubd       ymm6, ymm6, ymm7
-    vpunpckhdq   ymm1, ymm1, ymm11
-    vpblendd     ymm7, ymm12, ymm9, 0xaa
-    vpsubd       ymm9, ymm4, ymm6
-    vpaddd       ymm4, ymm4, ymm6
-    vmovdqu      [rax], ymm8
-    vpmulld      ymm6, ymm7, ymm0
-    vpunpckldq   ymm7, ymm4, ymm9
-    vmovdqu      [rax + 32], ymm1
-    vpunpckhdq   ymm1, ymm4, ymm9
-    vmovdqu      [rax + 64], ymm7
-    vmovdqu      [rax + 96], ymm1
-    add          rcx, 832
-    vpsubd       ymm1, ymm15, ymm5
-    vpsubd       ymm4, ymm2, ymm1
-    vpaddd       ymm1, ymm2, ymm1
-    vpunpckldq   ymm2, ymm1, ymm4
-    vpunpckhdq   ymm1, ymm1, ymm4
-    vmovdqu      [rax + 128], ymm2
-    vmovdqu      [rax + 160], ymm1
-    vpsubd       ymm1, ymm10, ymm6
-    vpsubd       ymm2, ymm3, ymm1
+    vpsubq       ymm5, ymm5, ymm10
+    vmovshdup    ymm9, ymm9
+    vpblendd     ymm5, ymm9, ymm5, 0xaa
+    vpsubd       ymm9, ymm7, ymm5
+    vpaddd       ymm5, ymm7, ymm5
+    vpmuldq      ymm1, ymm1, [rip + L(constants_table) + 0]
+    vpmuldq      ymm4, ymm4, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm13, ymm6
+    vpmuldq      ymm6, ymm12, ymm6
+    vpmuldq      ymm10, ymm13, ymm2
+    vpmuldq      ymm2, ymm12, ymm2
+    vperm2i128   ymm12, ymm0, ymm14, 0x31
+    vinserti128  ymm0, ymm0, xmm14, 1
+    vpsubq       ymm1, ymm8, ymm1
+    vpsubq       ymm4, ymm11, ymm4
+    vperm2i128   ymm8, ymm5, ymm9, 0x31
+    vmovshdup    ymm1, ymm1
+    vpblendd     ymm1, ymm1, ymm4, 0xaa
+    vmovshdup    ymm4, ymm12
+    vpmuldq      ymm11, ymm12, [rcx + 32]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm2, ymm2, [rip + L(constants_table) + 0]
+    vpsubd       ymm13, ymm3, ymm1
     vpaddd       ymm1, ymm3, ymm1
-    vpunpckldq   ymm3, ymm1, ymm2
-    vpunpckhdq   ymm1, ymm1, ymm2
-    vmovdqu      [rax + 192], ymm3
-    vmovdqu      [rax + 224], ymm1
+    vpmuldq      ymm3, ymm4, [rcx + 32]
+    vpmuldq      ymm12, ymm12, [rcx]
+    vperm2i128   ymm14, ymm1, ymm13, 0x31
+    vpmuldq      ymm4, ymm4, [rcx]
+    vinserti128  ymm5, ymm5, xmm9, 1
+    vpmuldq      ymm9, ymm11, [rip + L(constants_table) + 0]
+    vinserti128  ymm1, ymm1, xmm13, 1
+    vpsubq       ymm7, ymm7, ymm10
+    vpsubq       ymm2, ymm6, ymm2
+    vmovshdup    ymm6, ymm8
+    vmovshdup    ymm7, ymm7
+    vpmuldq      ymm10, ymm8, [rcx + 96]
+    vpmuldq      ymm11, ymm6, [rcx + 96]
+    vpblendd     ymm2, ymm7, ymm2, 0xaa
+    vpmuldq      ymm7, ymm8, [rcx + 64]
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vpsubd       ymm8, ymm15, ymm2
+    vpaddd       ymm2, ymm15, ymm2
+    vpmuldq      ymm6, ymm6, [rcx + 64]
+    vperm2i128   ymm13, ymm2, ymm8, 0x31
+    vpsubq       ymm9, ymm12, ymm9
+    vpmuldq      ymm12, ymm14, [rcx + 160]
+    vmovshdup    ymm15, ymm14
+    vpmuldq      ymm14, ymm14, [rcx + 128]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm11, ymm11, [rip + L(constants_table) + 0]
+    vinserti128  ymm2, ymm2, xmm8, 1
+    vpmuldq      ymm8, ymm15, [rcx + 160]
+    vpmuldq      ymm15, ymm15, [rcx + 128]
+    vpsubq       ymm3, ymm4, ymm3
+    vmovshdup    ymm4, ymm9
+    vpmuldq      ymm9, ymm12, [rip + L(constants_table) + 0]
+    vpblendd     ymm3, ymm4, ymm3, 0xaa
+    vmovshdup    ymm4, ymm13
+    vpsubd       ymm12, ymm0, ymm3
+    vpaddd       ymm0, ymm0, ymm3
+    vpmuldq      ymm3, ymm13, [rcx + 224]
+    vpmuldq      ymm13, ymm13, [rcx + 192]
+    vpsubq       ymm7, ymm7, ymm10
+    vpmuldq      ymm10, ymm4, [rcx + 224]
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpmuldq      ymm4, ymm4, [rcx + 192]
+    vpsubq       ymm6, ymm6, ymm11
+    vmovshdup    ymm7, ymm7
+    vpsubq       ymm9, ymm14, ymm9
+    vpblendd     ymm6, ymm7, ymm6, 0xaa
+    vinserti128  ymm7, ymm0, xmm12, 1
+    vpmuldq      ymm3, ymm3, [rip + L(constants_table) + 0]
+    vmovshdup    ymm9, ymm9
+    vpsubd       ymm11, ymm5, ymm6
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpaddd       ymm5, ymm5, ymm6
+    vperm2i128   ymm0, ymm0, ymm12, 0x31
+    vpsubq       ymm6, ymm15, ymm8
+    vinserti128  ymm8, ymm5, xmm11, 1
+    vpblendd     ymm6, ymm9, ymm6, 0xaa
+    vperm2i128   ymm5, ymm5, ymm11, 0x31
+    vpsubd       ymm9, ymm1, ymm6
+    vpaddd       ymm1, ymm1, ymm6
+    vpunpckhdq   ymm6, ymm7, ymm0
+    vpsubq       ymm3, ymm13, ymm3
+    vinserti128  ymm11, ymm1, xmm9, 1
+    vpsubq       ymm4, ymm4, ymm10
+    vmovshdup    ymm3, ymm3
+    vmovshdup    ymm10, [rcx + 288]
+    vpmuldq      ymm12, ymm6, [rcx + 288]
+    vpblendd     ymm3, ymm3, ymm4, 0xaa
+    vperm2i128   ymm1, ymm1, ymm9, 0x31
+    vmovshdup    ymm4, [rcx + 256]
+    vpmuldq      ymm9, ymm6, [rcx + 256]
+    vpsubd       ymm13, ymm2, ymm3
+    vpaddd       ymm2, ymm2, ymm3
+    vpunpckhdq   ymm3, ymm8, ymm5
+    vinserti128  ymm14, ymm2, xmm13, 1
+    vperm2i128   ymm2, ymm2, ymm13, 0x31
+    vpunpckhdq   ymm13, ymm11, ymm1
+    vpmuldq      ymm12, ymm12, [rip + L(constants_table) + 0]
+    vmovshdup    ymm6, ymm6
+    vmovshdup    ymm15, [rcx + 352]
+    vpmuldq      ymm10, ymm6, ymm10
+    vpunpckldq   ymm0, ymm7, ymm0
+    vmovshdup    ymm7, [rcx + 320]
+    vpmuldq      ymm4, ymm6, ymm4
+    vpunpckhdq   ymm6, ymm14, ymm2
+    vpunpckldq   ymm5, ymm8, ymm5
+    vpmuldq      ymm8, ymm3, [rcx + 352]
+    vpsubq       ymm9, ymm9, ymm12
+    vmovshdup    ymm12, ymm3
+    vpmuldq      ymm3, ymm3, [rcx + 320]
+    vmovshdup    ymm9, ymm9
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpunpckldq   ymm1, ymm11, ymm1
+    vmovshdup    ymm11, ymm13
+    vpmuldq      ymm15, ymm12, ymm15
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm12, ymm7
+    vmovshdup    ymm12, [rcx + 416]
+    vpunpckldq   ymm2, ymm14, ymm2
+    vmovshdup    ymm14, [rcx + 384]
+    vpsubq       ymm4, ymm4, ymm10
+    vpmuldq      ymm10, ymm13, [rcx + 416]
+    vpmuldq      ymm13, ymm13, [rcx + 384]
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpblendd     ymm4, ymm9, ymm4, 0xaa
+    vpsubq       ymm3, ymm3, ymm8
+    vpsubd       ymm8, ymm0, ymm4
+    vpaddd       ymm0, ymm0, ymm4
+    vmovshdup    ymm4, ymm6
+    vmovshdup    ymm9, [rcx + 480]
+    vpmuldq      ymm12, ymm11, ymm12
+    vmovshdup    ymm3, ymm3
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpmuldq      ymm11, ymm11, ymm14
+    vmovshdup    ymm14, [rcx + 448]
+    vpsubq       ymm7, ymm7, ymm15
+    vpmuldq      ymm15, ymm6, [rcx + 480]
+    vpmuldq      ymm6, ymm6, [rcx + 448]
+    vpblendd     ymm3, ymm3, ymm7, 0xaa
+    vpsubd       ymm7, ymm5, ymm3
+    vpaddd       ymm3, ymm5, ymm3
+    vpmuldq      ymm5, ymm12, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm4, ymm9
+    vpsubq       ymm10, ymm13, ymm10
+    vpunpckhdq   ymm12, ymm0, ymm8
+    vpmuldq      ymm13, ymm15, [rip + L(constants_table) + 0]
+    vmovshdup    ymm10, ymm10
+    vpmuldq      ymm4, ymm4, ymm14
+    vpunpckhdq   ymm14, ymm3, ymm7
+    vpunpckldq   ymm0, ymm0, ymm8
+    vpsubq       ymm5, ymm11, ymm5
+    vmovshdup    ymm8, ymm12
+    vmovshdup    ymm11, [rcx + 544]
+    vpmuldq      ymm15, ymm12, [rcx + 544]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpblendd     ymm5, ymm10, ymm5, 0xaa
+    vpmuldq      ymm10, ymm12, [rcx + 512]
+    vpsubq       ymm6, ymm6, ymm13
+    vpsubd       ymm12, ymm1, ymm5
+    vpaddd       ymm1, ymm1, ymm5
+    vmovshdup    ymm5, [rcx + 512]
+    vmovshdup    ymm6, ymm6
+    vpunpckhdq   ymm13, ymm1, ymm12
+    vpmuldq      ymm15, ymm15, [rip + L(constants_table) + 0]
+    vpunpckldq   ymm3, ymm3, ymm7
+    vpsubq       ymm4, ymm4, ymm9
+    vmovshdup    ymm7, ymm14
+    vmovshdup    ymm9, [rcx + 608]
+    vpblendd     ymm4, ymm6, ymm4, 0xaa
+    vpmuldq      ymm6, ymm8, ymm11
+    vpunpckldq   ymm1, ymm1, ymm12
+    vmovshdup    ymm11, [rcx + 576]
+    vpsubd       ymm12, ymm2, ymm4
+    vpaddd       ymm2, ymm2, ymm4
+    vpunpckhdq   ymm4, ymm2, ymm12
+    vpmuldq      ymm5, ymm8, ymm5
+    vpmuldq      ymm8, ymm14, [rcx + 608]
+    vpmuldq      ymm14, ymm14, [rcx + 576]
+    vpsubq       ymm10, ymm10, ymm15
+    vpunpckldq   ymm2, ymm2, ymm12
+    vmovshdup    ymm10, ymm10
+    vmovshdup    ymm12, ymm13
+    vmovshdup    ymm15, [rcx + 672]
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vpmuldq      ymm9, ymm7, ymm9
+    vpmuldq      ymm8, ymm8, [rip + L(constants_table) + 0]
+    vpmuldq      ymm7, ymm7, ymm11
+    vmovshdup    ymm11, [rcx + 640]
+    vpsubq       ymm5, ymm5, ymm6
+    vpmuldq      ymm6, ymm13, [rcx + 672]
+    vpmuldq      ymm13, ymm13, [rcx + 640]
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpblendd     ymm5, ymm10, ymm5, 0xaa
+    vpmuldq      ymm10, ymm12, ymm15
+    vpsubq       ymm8, ymm14, ymm8
+    vpsubd       ymm14, ymm0, ymm5
+    vmovshdup    ymm15, ymm4
+    vpaddd       ymm0, ymm0, ymm5
+    vmovshdup    ymm5, [rcx + 736]
+    vpmuldq      ymm11, ymm12, ymm11
+    vmovshdup    ymm12, [rcx + 704]
+    vmovshdup    ymm8, ymm8
+    vpmuldq      ymm6, ymm6, [rip + L(constants_table) + 0]
+    vpsubq       ymm7, ymm7, ymm9
+    vpmuldq      ymm9, ymm4, [rcx + 736]
+    vpmuldq      ymm4, ymm4, [rcx + 704]
+    vpmuldq      ymm10, ymm10, [rip + L(constants_table) + 0]
+    vpblendd     ymm7, ymm8, ymm7, 0xaa
+    vpsubd       ymm8, ymm3, ymm7
+    vpaddd       ymm3, ymm3, ymm7
+    vpmuldq      ymm5, ymm15, ymm5
+    vpsubq       ymm6, ymm13, ymm6
+    vpunpckldq   ymm7, ymm0, ymm14
+    vpmuldq      ymm9, ymm9, [rip + L(constants_table) + 0]
+    vpmuldq      ymm12, ymm15, ymm12
+    vmovshdup    ymm6, ymm6
+    vpsubq       ymm10, ymm11, ymm10
+    vpunpckhdq   ymm0, ymm0, ymm14
+    vpblendd     ymm6, ymm6, ymm10, 0xaa
+    vpunpckldq   ymm10, ymm3, ymm8
+    vmovdqu      [rax], ymm7
+    vpsubd       ymm7, ymm1, ymm6
+    vpaddd       ymm1, ymm1, ymm6
+    vpunpckhdq   ymm3, ymm3, ymm8
+    vmovdqu      [rax + 32], ymm0
+    vpmuldq      ymm0, ymm5, [rip + L(constants_table) + 0]
+    vpunpckldq   ymm5, ymm1, ymm7
+    vmovdqu      [rax + 64], ymm10
+    add          rcx, 832
+    vpsubq       ymm4, ymm4, ymm9
+    vpunpckhdq   ymm1, ymm1, ymm7
+    vmovdqu      [rax + 96], ymm3
+    vmovshdup    ymm3, ymm4
+    vmovdqu      [rax + 128], ymm5
+    vmovdqu      [rax + 160], ymm1
+    vpsubq       ymm0, ymm12, ymm0
+    vpblendd     ymm0, ymm3, ymm0, 0xaa
+    vpsubd       ymm1, ymm2, ymm0
+    vpaddd       ymm0, ymm2, ymm0
+    vpunpckldq   ymm2, ymm0, ymm1
+    vpunpckhdq   ymm0, ymm0, ymm1
+    vmovdqu      [rax + 192], ymm2
+    vmovdqu      [rax + 224], ymm0
     add          rax, 256
     dec          edx
     jnz          L(blocks2)
@@ -565,115 +667,115 @@ L(blocks2):
 #endif
     .p2align 6
 L(twiddles1_table):
-    .long 0x00000000, 0x00000000, 0x9e3461dc, 0xffcf266a, 0x9fe85ed8, 0xffd00032, 0xa7e8dee8, 0xffd3ff72
-    .long 0x9e33e1bc, 0xffcf262a, 0x72e78afd, 0x00396569, 0x73078efe, 0x00397567, 0x92e0bb09, 0xffc97e01
+    .long 0x00000000, 0x00000000, 0x61cb9e24, 0x00071e24, 0x6017a128, 0xfff2a128, 0x58172118, 0xfff42118
+    .long 0x61cc1e44, 0x00039e44, 0x8d187503, 0xfff81503, 0x8cf87102, 0xffd83102, 0x6d1f44f7, 0x000064f7
 
     .p2align 6
 L(twiddles4_table):
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xccd84878, 0xffe67289, 0x515bfa5c, 0x0028a3d2
-    .long 0x83e25f90, 0xffc200b3, 0x990b69a8, 0xffcc9293, 0x6c36b6d5, 0x00360dd5, 0xed9ec1d5, 0xfff6d1ad
-    .long 0x0036f72a, 0x0036f72a, 0x0036f72a, 0x0036f72a, 0x0030911e, 0x0030911e, 0x0030911e, 0x0030911e
-    .long 0x6e09d599, 0x6e09d599, 0x6e09d599, 0x6e09d599, 0x613a89e0, 0x613a89e0, 0x613a89e0, 0x613a89e0
-    .long 0x0029d13f, 0x0029d13f, 0x0029d13f, 0x0029d13f, 0xffc94672, 0xffc94672, 0xffc94672, 0xffc94672
-    .long 0x53b76b33, 0x53b76b33, 0x53b76b33, 0x53b76b33, 0x9271813b, 0x9271813b, 0x9271813b, 0x9271813b
-    .long 0xffd0885e, 0xffd0885e, 0xffd0885e, 0xffd0885e, 0x002010a2, 0x002010a2, 0x002010a2, 0x002010a2
-    .long 0xa0f8fafd, 0xa0f8fafd, 0xa0f8fafd, 0xa0f8fafd, 0x40314fd4, 0x40314fd4, 0x40314fd4, 0x40314fd4
-    .long 0x003887f7, 0x003887f7, 0x003887f7, 0x003887f7, 0x0011b2c3, 0x0011b2c3, 0x0011b2c3, 0x0011b2c3
-    .long 0x712c382c, 0x712c382c, 0x712c382c, 0x712c382c, 0x236e6151, 0x236e6151, 0x236e6151, 0x236e6151
-    .long 0x002ee3f1, 0xffd7c92f, 0x002ee3f1, 0xffd7c92f, 0x00137eb9, 0x003ac6ef, 0x00137eb9, 0x003ac6ef
-    .long 0x5ddf591b, 0xaf7e3e31, 0x5ddf591b, 0xaf7e3e31, 0x2707337f, 0x75ab47e7, 0x2707337f, 0x75ab47e7
-    .long 0x003fd54c, 0xffd05ee0, 0x003fd54c, 0xffd05ee0, 0xffced2e9, 0xfffbd174, 0xffced2e9, 0xfffbd174
-    .long 0x7fca89a3, 0xa0a5ea39, 0x7fca89a3, 0xa0a5ea39, 0x9d8d3612, 0xf7a0d045, 0x9d8d3612, 0xf7a0d045
-    .long 0x002648b4, 0x001d90a2, 0x002648b4, 0x001d90a2, 0x001ef256, 0xffc5c6d3, 0x001ef256, 0xffc5c6d3
-    .long 0x4ca4908b, 0x3b300f8e, 0x4ca4908b, 0x3b300f8e, 0x3df4288e, 0x8b70830a, 0x3df4288e, 0x8b70830a
-    .long 0x002ae59b, 0xffef11f4, 0x002ae59b, 0xffef11f4, 0xffd2789b, 0x003f7288, 0xffd2789b, 0x003f7288
-    .long 0x55e0ad80, 0xde1b6f20, 0x55e0ad80, 0xde1b6f20, 0xa4da6d52, 0x7f04d036, 0xa4da6d52, 0x7f04d036
-    .long 0x000006d9, 0xffe277c4, 0x00289838, 0xffe4d5fd, 0xffd76b3b, 0xffe9c8ee, 0xffff18f4, 0x002a4e78
-    .long 0x000db56d, 0xc4e0c0a6, 0x5144c08e, 0xc99e6205, 0xaec2272c, 0xd386be08, 0xfe317461, 0x54b21bde
-    .long 0x00120a23, 0x000154a8, 0xffc39ff7, 0xffdcf5b3, 0x0009b7ff, 0xffc37e86, 0xffcde04d, 0xffc748ae
-    .long 0x241d4d0b, 0x02a9fa79, 0x8721b760, 0xb9d9dd04, 0x1374db10, 0x86dec4a3, 0x9ba784aa, 0x8e74fa22
-    .long 0xffff935c, 0x000c8d0d, 0xffe1cb97, 0x00185d96, 0x000f66d5, 0xffda8d7f, 0xffc39f30, 0xffc6a297
-    .long 0xff2681a2, 0x192061e6, 0xc388107d, 0x30c75d76, 0x1ed55f1a, 0xb50840a6, 0x872028fc, 0x8d287904
-    .long 0xffe6495f, 0xffcbf578, 0xffc9d0e2, 0x0009b434, 0x0028de06, 0xffc67d8c, 0xfffc2db2, 0xffda88af
-    .long 0xcc85dfdf, 0x97d0e50a, 0x9386a683, 0x136d432a, 0x51d07f7c, 0x8cde507a, 0xf8597a6e, 0xb4fe9e3e
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xd730cc85, 0xffeb9d80, 0x14ab0698, 0x000a52ee
-    .long 0xf2bd1560, 0xfff96033, 0x94566270, 0xffca38a6, 0x41100b81, 0x00207fe4, 0x51efdb53, 0x0028edb0
-    .long 0x000603a4, 0x000603a4, 0x000603a4, 0x000603a4, 0x000e2bed, 0x000e2bed, 0x000e2bed, 0x000e2bed
-    .long 0x0c0a4a7b, 0x0c0a4a7b, 0x0c0a4a7b, 0x0c0a4a7b, 0x1c5ef184, 0x1c5ef184, 0x1c5ef184, 0x1c5ef184
-    .long 0x0010b72c, 0x0010b72c, 0x0010b72c, 0x0010b72c, 0xffca7f34, 0xffca7f34, 0xffca7f34, 0xffca7f34
-    .long 0x2176b56a, 0x2176b56a, 0x2176b56a, 0x2176b56a, 0x94e3a1bf, 0x94e3a1bf, 0x94e3a1bf, 0x94e3a1bf
-    .long 0x001f9d15, 0x001f9d15, 0x001f9d15, 0x001f9d15, 0xffc2acd3, 0xffc2acd3, 0xffc2acd3, 0xffc2acd3
-    .long 0x3f49fc00, 0x3f49fc00, 0x3f49fc00, 0x3f49fc00, 0x853af5b3, 0x853af5b3, 0x853af5b3, 0x853af5b3
-    .long 0x003177f4, 0x003177f4, 0x003177f4, 0x003177f4, 0x0020e612, 0x0020e612, 0x0020e612, 0x0020e612
-    .long 0x6308a964, 0x6308a964, 0x6308a964, 0x6308a964, 0x41dc9aa3, 0x41dc9aa3, 0x41dc9aa3, 0x41dc9aa3
-    .long 0x00175102, 0x001187ba, 0x00175102, 0x001187ba, 0x00075d59, 0xffd2cca8, 0x00075d59, 0xffd2cca8
-    .long 0x2eadaf0e, 0x231839c8, 0x2eadaf0e, 0x231839c8, 0x0ebe617b, 0xa582b161, 0x0ebe617b, 0xa582b161
-    .long 0xfff75e9d, 0x002592ec, 0xfff75e9d, 0x002592ec, 0x000296d8, 0xffcd1f11, 0x000296d8, 0xffcd1f11
-    .long 0xeeb8e85d, 0x4b38a593, 0xeeb8e85d, 0x4b38a593, 0x052efbb5, 0x9a24abf7, 0x052efbb5, 0x9a24abf7
-    .long 0xffc06ce7, 0x001e54e6, 0xffc06ce7, 0x001e54e6, 0xffcac581, 0xffcf36c0, 0xffcac581, 0xffcf36c0
-    .long 0x80b9fd7e, 0x3cb8f9c5, 0x80b9fd7e, 0x3cb8f9c5, 0x95705eed, 0x9e551609, 0x95705eed, 0x9e551609
-    .long 0x001a7e79, 0xffce6816, 0x001a7e79, 0xffce6816, 0x0003978f, 0x0031b859, 0x0003978f, 0x0031b859
-    .long 0x350a3423, 0x9cb75a9d, 0x350a3423, 0x9cb75a9d, 0x0730ea2c, 0x6389939e, 0x0730ea2c, 0x6389939e
-    .long 0xffc0bba8, 0xffe4f3d4, 0x00246e39, 0xffc8e39a, 0x0021762a, 0xffe5a590, 0xfffbe758, 0xffcf7858
-    .long 0x8157a6e7, 0xc9da1ef4, 0x48eead19, 0x91ab9fc5, 0x42fd12bf, 0xcb3defe5, 0xf7cca339, 0x9ed866dc
-    .long 0x00392db2, 0x00230923, 0x0030c31c, 0x00285424, 0x0012eb67, 0xffc56df1, 0x0013232e, 0xffffcf7f
-    .long 0x7278011b, 0x4623ce67, 0x619e9ee4, 0x50bc767c, 0x25e045c6, 0x8abe928f, 0x264fefaf, 0xff9ee5ba
-    .long 0x002dbfcb, 0x00022a0b, 0xffeb5374, 0x00095b76, 0xfffea32b, 0x0026587a, 0xffec01cb, 0xffde261d
-    .long 0x5b967ae8, 0x04552b42, 0xd69c8f77, 0x12bb9ac1, 0xfd45a76f, 0x4cc42470, 0xd7f994b5, 0xbc3b495a
-    .long 0xfff9000c, 0xffe2ac36, 0x001f1d68, 0xffe350ba, 0x003da604, 0xffcb053b, 0xfff381b7, 0xffdec06b
-    .long 0xf1fc9742, 0xc549bee5, 0x3e4a621c, 0xc6931939, 0x7b6ae1c2, 0x95eff2d1, 0xe6fd2d7d, 0xbd703292
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x2c9f0368, 0x001649ee, 0x4af67b09, 0x002571df
-    .long 0x345e0519, 0x001a2877, 0x9d65922a, 0xffcebf1c, 0xe14ae4f7, 0xfff0a949, 0x7301c58b, 0x00397283
-    .long 0x00341c1d, 0x00341c1d, 0x00341c1d, 0x00341c1d, 0x001ad873, 0x001ad873, 0x001ad873, 0x001ad873
-    .long 0x68524dc3, 0x68524dc3, 0x68524dc3, 0x68524dc3, 0x35be552a, 0x35be552a, 0x35be552a, 0x35be552a
-    .long 0xfff38680, 0xfff38680, 0xfff38680, 0xfff38680, 0xffc9753e, 0xffc9753e, 0xffc9753e, 0xffc9753e
-    .long 0xe706c1e2, 0xe706c1e2, 0xe706c1e2, 0xe706c1e2, 0x92cf30a7, 0x92cf30a7, 0x92cf30a7, 0x92cf30a7
-    .long 0x003952f6, 0x003952f6, 0x003952f6, 0x003952f6, 0xffe27649, 0xffe27649, 0xffe27649, 0xffe27649
-    .long 0x72c29bc1, 0x72c29bc1, 0x72c29bc1, 0x72c29bc1, 0xc4ddc9e9, 0xc4ddc9e9, 0xc4ddc9e9, 0xc4ddc9e9
-    .long 0xffe5cd04, 0xffe5cd04, 0xffe5cd04, 0xffe5cd04, 0xffc3ba1b, 0xffc3ba1b, 0xffc3ba1b, 0xffc3ba1b
-    .long 0xcb8ceba4, 0xcb8ceba4, 0xcb8ceba4, 0xcb8ceba4, 0x87560c74, 0x87560c74, 0x87560c74, 0x87560c74
-    .long 0xffd8a4cb, 0xffdb83cf, 0xffd8a4cb, 0xffdb83cf, 0x001b4827, 0xffdd9879, 0x001b4827, 0xffdd9879
-    .long 0xb135e417, 0xb6f55be9, 0xb135e417, 0xb6f55be9, 0x369df510, 0xbb1fba78, 0x369df510, 0xbb1fba78
-    .long 0x0035225e, 0xffec29d0, 0x0035225e, 0xffec29d0, 0xffc02c7d, 0xffdbf531, 0xffc02c7d, 0xffdbf531
-    .long 0x6a5f5300, 0xd849b2bc, 0x6a5f5300, 0xd849b2bc, 0x80390942, 0xb7d858a6, 0x80390942, 0xb7d858a6
-    .long 0xffebe4d2, 0x002e534c, 0xffebe4d2, 0x002e534c, 0x00258ecb, 0x00097a6c, 0x00258ecb, 0x00097a6c
-    .long 0xd7bf9436, 0x5cbdc6b8, 0xd7bf9436, 0x5cbdc6b8, 0x4b306182, 0x12f99640, 0x4b306182, 0x12f99640
-    .long 0x003b8820, 0x002ca4f8, 0x003b8820, 0x002ca4f8, 0xffed485b, 0x00337caa, 0xffed485b, 0x00337caa
-    .long 0x772e0a94, 0x5960475f, 0x772e0a94, 0x5960475f, 0xda875821, 0x671317f8, 0xda875821, 0x671317f8
-    .long 0xffe73ac6, 0x00201fc6, 0x0008f201, 0xffee0023, 0xffdbc4fe, 0xffe0f771, 0x00080e6d, 0xffd6238d
-    .long 0xce6926ad, 0x404f9f67, 0x11e87bfb, 0xdbf74419, 0xb777da88, 0xc1df5a53, 0x1020e218, 0xac322731
-    .long 0xffe97687, 0x001e6d3e, 0x0007c017, 0xffeddfd3, 0x002603bd, 0xffeabdf9, 0xfff4f0bc, 0xffe401e2
-    .long 0xd2e1c6cc, 0x3ce9b5f4, 0x0f840ee5, 0xdbb693ee, 0x4c1a8008, 0xd5714ea9, 0xe9dbef28, 0xc7f5c1e1
-    .long 0xffd1b572, 0xfffad60c, 0xffd8218b, 0x003f4cf5, 0x002867ba, 0x002decd4, 0x000b7009, 0xffc29e22
-    .long 0xa353b9a8, 0xf5a98275, 0xb02f2268, 0x7eb99768, 0x50e3ac49, 0x5bf0a371, 0x16e5cb45, 0x851d8c59
-    .long 0x003cbd37, 0x00273333, 0x00196926, 0x001ef206, 0xffe75956, 0x001a4b5d, 0x0011c14e, 0xffcc96c7
-    .long 0x7998d342, 0x4e7a03e4, 0x32df035b, 0x3df38866, 0xcea655f8, 0x34a3e28f, 0x238b7e99, 0x9913d3c3
-    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x45c31a3b, 0x0022d8d5, 0x5602adff, 0x002af697
-    .long 0x927c0bde, 0xffc94bb6, 0xec5e8fcb, 0xfff631bc, 0xdab23ad9, 0xffed5dc7, 0x110765b7, 0x00088192
-    .long 0xffd3ca5e, 0xffd3ca5e, 0xffd3ca5e, 0xffd3ca5e, 0x0030b622, 0x0030b622, 0x0030b622, 0x0030b622
-    .long 0xa77e9c58, 0xa77e9c58, 0xa77e9c58, 0xa77e9c58, 0x6184a466, 0x6184a466, 0x6184a466, 0x6184a466
-    .long 0x00087f38, 0x00087f38, 0x00087f38, 0x00087f38, 0x003b0e6d, 0x003b0e6d, 0x003b0e6d, 0x003b0e6d
-    .long 0x1102b08a, 0x1102b08a, 0x1102b08a, 0x1102b08a, 0x763a67ad, 0x763a67ad, 0x763a67ad, 0x763a67ad
-    .long 0x002c83da, 0x002c83da, 0x002c83da, 0x002c83da, 0x001c496e, 0x001c496e, 0x001c496e, 0x001c496e
-    .long 0x591dfacc, 0x591dfacc, 0x591dfacc, 0x591dfacc, 0x38a103d0, 0x38a103d0, 0x38a103d0, 0x38a103d0
-    .long 0x00330e2b, 0x00330e2b, 0x00330e2b, 0x00330e2b, 0x001c5b70, 0x001c5b70, 0x001c5b70, 0x001c5b70
-    .long 0x6635e2ac, 0x6635e2ac, 0x6635e2ac, 0x6635e2ac, 0x38c510d3, 0x38c510d3, 0x38c510d3, 0x38c510d3
-    .long 0x0014b2a0, 0x0028f186, 0x0014b2a0, 0x0028f186, 0xffd5a535, 0xffd5995c, 0xffd5a535, 0xffd5995c
-    .long 0x296f9b94, 0x51f7893e, 0x296f9b94, 0x51f7893e, 0xab3537f8, 0xab1d800a, 0xab3537f8, 0xab1d800a
-    .long 0xffcb166f, 0xfff60825, 0xffcb166f, 0xfff60825, 0x00234a86, 0xfff8fe65, 0x00234a86, 0xfff8fe65
-    .long 0x9612636d, 0xec0b4cfb, 0x9612636d, 0xec0b4cfb, 0x46a6b520, 0xf1f9486e, 0x46a6b520, 0xf1f9486e
-    .long 0x0005528c, 0x000f6e17, 0x0005528c, 0x000f6e17, 0xfffaff58, 0xffdc13d9, 0xfffaff58, 0xffdc13d9
-    .long 0x0aa7c1db, 0x1ee3e6bc, 0x0aa7c1db, 0x1ee3e6bc, 0xf5fc2f20, 0xb815b7fe, 0xf5fc2f20, 0xb815b7fe
-    .long 0xffc5bb7d, 0xffdddeca, 0xffc5bb7d, 0xffdddeca, 0xffe2ab33, 0x001a9e7b, 0xffe2ab33, 0x001a9e7b
-    .long 0x8b59d15e, 0xbbac7fa9, 0x8b59d15e, 0xbbac7fa9, 0xc547b864, 0x354a4827, 0xc547b864, 0x354a4827
-    .long 0x003cf42f, 0xffffd199, 0x003352d6, 0x00034760, 0xffeb166b, 0x002e1669, 0x00085260, 0xfff43e77
-    .long 0x7a06dec4, 0xffa31ac7, 0x66bf5b09, 0x0690640c, 0xd6225eeb, 0x5c43e240, 0x10a8ea19, 0xe8770bf2
-    .long 0x002f6316, 0xffef2a10, 0x000d1ff0, 0x00345824, 0x0007c0f1, 0xfff78d0a, 0x000223d4, 0xffe8e558
-    .long 0x5edde2bb, 0xde4bb330, 0x1a467168, 0x68ca79cd, 0x0f85c352, 0xef15d998, 0x0448ba26, 0xd1bf2025
-    .long 0xffdea884, 0x002faa32, 0xffd200ec, 0xffe5cdb2, 0x0023fc65, 0xffde8941, 0x002ca5e6, 0xfffa01fd
-    .long 0xbd40589c, 0x5f6c3e51, 0xa3ead36d, 0xcb8e47fb, 0x480acc23, 0xbd01c2f7, 0x596223d6, 0xf400fa57
-    .long 0xfffb6063, 0x0035e1dd, 0x001cfe14, 0xfff411cd, 0xffc35aab, 0xffc66add, 0x0010170e, 0xfff4d6d6
-    .long 0xf6be75b0, 0x6bdeb0d4, 0x3a0aaa36, 0xe81da198, 0x8696fcb2, 0x8cb8e921, 0x2036294a, 0xe9a81632
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x3327b788, 0x0036b788, 0xaea405a4, 0xffef85a4
+    .long 0x7c1da070, 0x000fa070, 0x66f49658, 0x00299658, 0x93c9492b, 0x0023e92b, 0x12613e2b, 0x001bde2b
+    .long 0x00294a67, 0x00294a67, 0x00294a67, 0x00294a67, 0x00017620, 0x00017620, 0x00017620, 0x00017620
+    .long 0x91f62a67, 0x91f62a67, 0x91f62a67, 0x91f62a67, 0x9ec57620, 0x9ec57620, 0x9ec57620, 0x9ec57620
+    .long 0x002ef4cd, 0x002ef4cd, 0x002ef4cd, 0x002ef4cd, 0x0035dec5, 0x0035dec5, 0x0035dec5, 0x0035dec5
+    .long 0xac4894cd, 0xac4894cd, 0xac4894cd, 0xac4894cd, 0x6d8e7ec5, 0x6d8e7ec5, 0x6d8e7ec5, 0x6d8e7ec5
+    .long 0xffe6a503, 0xffe6a503, 0xffe6a503, 0xffe6a503, 0xffc9302c, 0xffc9302c, 0xffc9302c, 0xffc9302c
+    .long 0x5f070503, 0x5f070503, 0x5f070503, 0x5f070503, 0xbfceb02c, 0xbfceb02c, 0xbfceb02c, 0xbfceb02c
+    .long 0xffd947d4, 0xffd947d4, 0xffd947d4, 0xffd947d4, 0x003bbeaf, 0x003bbeaf, 0x003bbeaf, 0x003bbeaf
+    .long 0x8ed3c7d4, 0x8ed3c7d4, 0x8ed3c7d4, 0x8ed3c7d4, 0xdc919eaf, 0xdc919eaf, 0xdc919eaf, 0xdc919eaf
+    .long 0xffc406e5, 0xffc7e1cf, 0xffc406e5, 0xffc7e1cf, 0xffe8ac81, 0xffd19819, 0xffe8ac81, 0xffd19819
+    .long 0xa220a6e5, 0x5081c1cf, 0xa220a6e5, 0x5081c1cf, 0xd8f8cc81, 0x8a54b819, 0xd8f8cc81, 0x8a54b819
+    .long 0xffe9d65d, 0x002135c7, 0xffe9d65d, 0x002135c7, 0x003509ee, 0xffe7cfbb, 0x003509ee, 0xffe7cfbb
+    .long 0x8035765d, 0x5f5a15c7, 0x8035765d, 0x5f5a15c7, 0x6272c9ee, 0x085f2fbb, 0x6272c9ee, 0x085f2fbb
+    .long 0xffeccf75, 0xffc1b072, 0xffeccf75, 0xffc1b072, 0x001d9772, 0xfff0bcf6, 0x001d9772, 0xfff0bcf6
+    .long 0xb35b6f75, 0xc4cff072, 0xb35b6f75, 0xc4cff072, 0xc20bd772, 0x748f7cf6, 0xc20bd772, 0x748f7cf6
+    .long 0xffcf5280, 0xffc890e0, 0xffcf5280, 0xffc890e0, 0xffcfd2ae, 0x0001efca, 0xffcfd2ae, 0x0001efca
+    .long 0xaa1f5280, 0x21e490e0, 0xaa1f5280, 0x21e490e0, 0x5b2592ae, 0x80fb2fca, 0x5b2592ae, 0x80fb2fca
+    .long 0x001fea93, 0x0033ff5a, 0xffccff72, 0x00223dfb, 0x002358d4, 0x003a41f8, 0xffdaab9f, 0xffc9a422
+    .long 0xfff24a93, 0x3b1f3f5a, 0xaebb3f72, 0x36619dfb, 0x513dd8d4, 0x2c7941f8, 0x01ce8b9f, 0xab4de422
+    .long 0x000412f5, 0x00252587, 0xffca48a0, 0xffc6a2fc, 0xffed24f0, 0x00359b5d, 0xffedbb56, 0xffcf45de
+    .long 0xdbe2b2f5, 0xfd560587, 0x78de48a0, 0x462622fc, 0xec8b24f0, 0x79213b5d, 0x64587b56, 0x718b05de
+    .long 0x000dbe5e, 0x001c5e1a, 0x00078f83, 0xffe7628a, 0x000de0e6, 0x000c7f5a, 0xffff5704, 0xfff806fc
+    .long 0x00d97e5e, 0xe6df9e1a, 0x3c77ef83, 0xcf38a28a, 0xe12aa0e6, 0x4af7bf5a, 0x78dfd704, 0x72d786fc
+    .long 0xfff60021, 0xffd05af6, 0xffc9b97d, 0xfff7fcd6, 0x001f0084, 0x0030ef86, 0xfff44592, 0xffc921c2
+    .long 0x337a2021, 0x682f1af6, 0x6c79597d, 0xec92bcd6, 0xae2f8084, 0x7321af86, 0x07a68592, 0x4b0161c2
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0x28cf337b, 0xffdfd37b, 0xeb54f968, 0x0027f968
+    .long 0x0d42eaa0, 0xffeeeaa0, 0x6ba99d90, 0xfff79d90, 0xbeeff47f, 0xffe0147f, 0xae1024ad, 0xfffa84ad
+    .long 0xffc51585, 0xffc51585, 0xffc51585, 0xffc51585, 0xffd18e7c, 0xffd18e7c, 0xffd18e7c, 0xffd18e7c
+    .long 0xf3f5b585, 0xf3f5b585, 0xf3f5b585, 0xf3f5b585, 0xe3a10e7c, 0xe3a10e7c, 0xe3a10e7c, 0xe3a10e7c
+    .long 0x00368a96, 0x00368a96, 0x00368a96, 0x00368a96, 0xffd43e41, 0xffd43e41, 0xffd43e41, 0xffd43e41
+    .long 0xde894a96, 0xde894a96, 0xde894a96, 0xde894a96, 0x6b1c5e41, 0x6b1c5e41, 0x6b1c5e41, 0x6b1c5e41
+    .long 0x00360400, 0x00360400, 0x00360400, 0x00360400, 0xfffb6a4d, 0xfffb6a4d, 0xfffb6a4d, 0xfffb6a4d
+    .long 0xc0b60400, 0xc0b60400, 0xc0b60400, 0xc0b60400, 0x7ac50a4d, 0x7ac50a4d, 0x7ac50a4d, 0x7ac50a4d
+    .long 0x0023d69c, 0x0023d69c, 0x0023d69c, 0x0023d69c, 0xfff7c55d, 0xfff7c55d, 0xfff7c55d, 0xfff7c55d
+    .long 0x9cf7569c, 0x9cf7569c, 0x9cf7569c, 0x9cf7569c, 0xbe23655d, 0xbe23655d, 0xbe23655d, 0xbe23655d
+    .long 0x003410f2, 0x0020c638, 0x003410f2, 0x0020c638, 0xfff0fe85, 0x00296e9f, 0xfff0fe85, 0x00296e9f
+    .long 0xd15250f2, 0xdce7c638, 0xd15250f2, 0xdce7c638, 0xf1419e85, 0x5a7d4e9f, 0xf1419e85, 0x5a7d4e9f
+    .long 0xffd2b7a3, 0xfff9ba6d, 0xffd2b7a3, 0xfff9ba6d, 0xffc7a44b, 0xffda3409, 0xffc7a44b, 0xffda3409
+    .long 0x114717a3, 0xb4c75a6d, 0x114717a3, 0xb4c75a6d, 0xfad1044b, 0x65db5409, 0xfad1044b, 0x65db5409
+    .long 0xfff5c282, 0xffffa63b, 0xfff5c282, 0xffffa63b, 0xffed4113, 0xffec09f7, 0xffed4113, 0xffec09f7
+    .long 0x7f460282, 0xc347063b, 0x7f460282, 0xc347063b, 0x6a8fa113, 0x61aae9f7, 0x6a8fa113, 0x61aae9f7
+    .long 0xfffa2bdd, 0x001c4563, 0xfffa2bdd, 0x001c4563, 0x001495d4, 0xffea2c62, 0x001495d4, 0xffea2c62
+    .long 0xcaf5cbdd, 0x6348a563, 0xcaf5cbdd, 0x6348a563, 0xf8cf15d4, 0x9c766c62, 0xf8cf15d4, 0x9c766c62
+    .long 0x00053919, 0x0004610c, 0x003472e7, 0xffcd003b, 0xffdacd41, 0x003eb01b, 0x001a7cc7, 0x00031924
+    .long 0x7ea85919, 0x3625e10c, 0xb71152e7, 0x6e54603b, 0xbd02ed41, 0x34c2101b, 0x08335cc7, 0x61279924
+    .long 0x002b5ee5, 0x00291199, 0x003de11c, 0x00130984, 0xffd87a3a, 0x00134d71, 0x0025f051, 0x00185a46
+    .long 0x8d87fee5, 0xb9dc3199, 0x9e61611c, 0xaf438984, 0xda1fba3a, 0x75416d71, 0xd9b01051, 0x00611a46
+    .long 0xffc68518, 0x001314be, 0xffd25089, 0x001c853f, 0x00283891, 0xffc9db90, 0x001d0b4b, 0xffeff6a6
+    .long 0xa4698518, 0xfbaad4be, 0x29637089, 0xed44653f, 0x02ba5891, 0xb33bdb90, 0x28066b4b, 0x43c4b6a6
+    .long 0xffeba8be, 0x0012e11b, 0xfff91de4, 0x001406c7, 0xffcd5e3e, 0xffea2d2f, 0x00327283, 0xffe20d6e
+    .long 0x0e0368be, 0x3ab6411b, 0xc1b59de4, 0x396ce6c7, 0x84951e3e, 0x6a100d2f, 0x1902d283, 0x428fcd6e
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xd360fc98, 0xffcdfc98, 0xb50984f7, 0xffeaa4f7
+    .long 0xcba1fae7, 0xffc51ae7, 0x629a6dd6, 0xffdfadd6, 0x1eb51b09, 0xffd3fb09, 0x8cfe3a75, 0x002f9a75
+    .long 0xffe6123d, 0xffe6123d, 0xffe6123d, 0xffe6123d, 0xffe6ead6, 0xffe6ead6, 0xffe6ead6, 0xffe6ead6
+    .long 0x97adb23d, 0x97adb23d, 0x97adb23d, 0x97adb23d, 0xca41aad6, 0xca41aad6, 0xca41aad6, 0xca41aad6
+    .long 0x00357e1e, 0x00357e1e, 0x00357e1e, 0x00357e1e, 0xffc5af59, 0xffc5af59, 0xffc5af59, 0xffc5af59
+    .long 0x18f93e1e, 0x18f93e1e, 0x18f93e1e, 0x18f93e1e, 0x6d30cf59, 0x6d30cf59, 0x6d30cf59, 0x6d30cf59
+    .long 0x0035843f, 0x0035843f, 0x0035843f, 0x0035843f, 0xffdf5617, 0xffdf5617, 0xffdf5617, 0xffdf5617
+    .long 0x8d3d643f, 0x8d3d643f, 0x8d3d643f, 0x8d3d643f, 0x3b223617, 0x3b223617, 0x3b223617, 0x3b223617
+    .long 0xffe7945c, 0xffe7945c, 0xffe7945c, 0xffe7945c, 0x0038738c, 0x0038738c, 0x0038738c, 0x0038738c
+    .long 0x3473145c, 0x3473145c, 0x3473145c, 0x3473145c, 0x78a9f38c, 0x78a9f38c, 0x78a9f38c, 0x78a9f38c
+    .long 0xffccfbe9, 0x0007c417, 0xffccfbe9, 0x0007c417, 0x00040af0, 0x002f4588, 0x00040af0, 0x002f4588
+    .long 0x4eca1be9, 0x490aa417, 0x4eca1be9, 0x490aa417, 0xc9620af0, 0x44e04588, 0xc9620af0, 0x44e04588
+    .long 0x0000ad00, 0x000dcd44, 0x0000ad00, 0x000dcd44, 0xffef36be, 0x003c675a, 0xffef36be, 0x003c675a
+    .long 0x95a0ad00, 0x27b64d44, 0x95a0ad00, 0x27b64d44, 0x7fc6f6be, 0x4827a75a, 0x7fc6f6be, 0x4827a75a
+    .long 0xffc72bca, 0x00193948, 0xffc72bca, 0x00193948, 0xffffde7e, 0xffce69c0, 0xffffde7e, 0xffce69c0
+    .long 0x28406bca, 0xa3423948, 0x28406bca, 0xa3423948, 0xb4cf9e7e, 0xed0669c0, 0xb4cf9e7e, 0xed0669c0
+    .long 0x0024756c, 0x000b98a1, 0x0024756c, 0x000b98a1, 0xfffcc7df, 0xffebe808, 0xfffcc7df, 0xffebe808
+    .long 0x88d1f56c, 0xa69fb8a1, 0x88d1f56c, 0xa69fb8a1, 0x2578a7df, 0x98ece808, 0x2578a7df, 0x98ece808
+    .long 0xffec7953, 0x001d4099, 0x0016e405, 0x000bdbe7, 0xffd92578, 0xffeb05ad, 0x00221de8, 0x0033f8cf
+    .long 0x3196d953, 0xbfb06099, 0xee178405, 0x2408bbe7, 0x48882578, 0x3e20a5ad, 0xefdf1de8, 0x53cdd8cf
+    .long 0xfff7b934, 0xffd4ca0c, 0xffd8911b, 0xffc72c12, 0xffe67ff8, 0xffe3d157, 0x000910d8, 0xffc65e1f
+    .long 0x2d1e3934, 0xc3164a0c, 0xf07bf11b, 0x24496c12, 0xb3e57ff8, 0x2a8eb157, 0x162410d8, 0x380a3e1f
+    .long 0xffe14658, 0x00251d8b, 0x001ddd98, 0x00336898, 0x002573b7, 0xfffd7c8f, 0x0002d4bb, 0xffed93a7
+    .long 0x5cac4658, 0x0a567d8b, 0x4fd0dd98, 0x81466898, 0xaf1c53b7, 0xa40f5c8f, 0xe91a34bb, 0x7ae273a7
+    .long 0xffcf6cbe, 0x00027c1c, 0x000c5ca5, 0x0019379a, 0x0018aa08, 0x002dfd71, 0xffc7a167, 0xffe48c3d
+    .long 0x86672cbe, 0xb185fc1c, 0xcd20fca5, 0xc20c779a, 0x3159aa08, 0xcb5c1d71, 0xdc748167, 0x66ec2c3d
+    .long 0x00000000, 0x00000000, 0x00000000, 0x00000000, 0xba3ce5c5, 0x000445c5, 0xa9fd5201, 0x003d3201
+    .long 0x6d83f422, 0xffffb422, 0x13a17035, 0x001ad035, 0x254dc527, 0x0028e527, 0xeef89a49, 0x002f7a49
+    .long 0x000c63a8, 0x000c63a8, 0x000c63a8, 0x000c63a8, 0x00081b9a, 0x00081b9a, 0x00081b9a, 0x00081b9a
+    .long 0x588163a8, 0x588163a8, 0x588163a8, 0x588163a8, 0x9e7b5b9a, 0x9e7b5b9a, 0x9e7b5b9a, 0x9e7b5b9a
+    .long 0x000e8f76, 0x000e8f76, 0x000e8f76, 0x000e8f76, 0x003b3853, 0x003b3853, 0x003b3853, 0x003b3853
+    .long 0xeefd4f76, 0xeefd4f76, 0xeefd4f76, 0xeefd4f76, 0x89c59853, 0x89c59853, 0x89c59853, 0x89c59853
+    .long 0x003b8534, 0x003b8534, 0x003b8534, 0x003b8534, 0xffd8fc30, 0xffd8fc30, 0xffd8fc30, 0xffd8fc30
+    .long 0xa6e20534, 0xa6e20534, 0xa6e20534, 0xa6e20534, 0xc75efc30, 0xc75efc30, 0xc75efc30, 0xc75efc30
+    .long 0x001f9d54, 0x001f9d54, 0x001f9d54, 0x001f9d54, 0xffd54f2d, 0xffd54f2d, 0xffd54f2d, 0xffd54f2d
+    .long 0x99ca1d54, 0x99ca1d54, 0x99ca1d54, 0x99ca1d54, 0xc73aef2d, 0xc73aef2d, 0xc73aef2d, 0xc73aef2d
+    .long 0x0002e46c, 0x003036c2, 0x0002e46c, 0x003036c2, 0xffc9c808, 0xffe3bff6, 0xffc9c808, 0xffe3bff6
+    .long 0xd690646c, 0xae0876c2, 0xd690646c, 0xae0876c2, 0x54cac808, 0x54e27ff6, 0x54cac808, 0x54e27ff6
+    .long 0xffdb3c93, 0x00141305, 0xffdb3c93, 0x00141305, 0xfffd4ae0, 0x00147792, 0xfffd4ae0, 0x00147792
+    .long 0x69ed9c93, 0x13f4b305, 0x69ed9c93, 0x13f4b305, 0xb9594ae0, 0x0e06b792, 0xb9594ae0, 0x0e06b792
+    .long 0x00139e25, 0xfff39944, 0x00139e25, 0xfff39944, 0xffe7d0e0, 0xffea0802, 0xffe7d0e0, 0xffea0802
+    .long 0xf5583e25, 0xe11c1944, 0xf5583e25, 0xe11c1944, 0x0a03d0e0, 0x47ea4802, 0x0a03d0e0, 0x47ea4802
+    .long 0xffd1eea2, 0xffc8a057, 0xffd1eea2, 0xffc8a057, 0xffc4c79c, 0x003a97d9, 0xffc4c79c, 0x003a97d9
+    .long 0x74a62ea2, 0x44538057, 0x74a62ea2, 0x44538057, 0x3ab8479c, 0xcab5b7d9, 0x3ab8479c, 0xcab5b7d9
+    .long 0xffd1a13c, 0x0035c539, 0x0021c4f7, 0xfff11bf4, 0x003b0115, 0x00041dc0, 0x001a35e7, 0x0007340e
+    .long 0x85f9213c, 0x005ce539, 0x9940a4f7, 0xf96f9bf4, 0x29dda115, 0xa3bc1dc0, 0xef5715e7, 0x1788f40e
+    .long 0xfff97d45, 0x001a4cd0, 0xffe68e98, 0xffef2633, 0xffe47cae, 0x001d2668, 0xfffc05da, 0xffc57fdb
+    .long 0xa1221d45, 0x21b44cd0, 0xe5b98e98, 0x97358633, 0xf07a3cae, 0x10ea2668, 0xfbb745da, 0x2e40dfdb
+    .long 0xffd32764, 0xffdde1af, 0x0002cc93, 0xfff11805, 0xfff993dd, 0xffdd1d09, 0x00189c2a, 0xffc9e5a9
+    .long 0x42bfa764, 0xa093c1af, 0x5c152c93, 0x3471b805, 0xb7f533dd, 0x42fe3d09, 0xa69ddc2a, 0x0bff05a9
+    .long 0xfff78a50, 0x003bcf2c, 0x003c15ca, 0x00155e68, 0xffff434e, 0xffeb36df, 0xfff316b6, 0x001e29ce
+    .long 0x09418a50, 0x94214f2c, 0xc5f555ca, 0x17e25e68, 0x7969034e, 0x734716df, 0xdfc9d6b6, 0x1657e9ce
 
     .p2align 6
 L(constants_table):
