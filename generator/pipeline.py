@@ -59,7 +59,7 @@ def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = N
 def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dict[str, str]:
     """The assembly and its contract, by file name."""
     machine, symbol = machine_of(target), prefix + kernel.name
-    templates = templates_for(target.workspace, machine.isa)
+    templates = templates_for(target.workspace, machine.isa, _idioms(target, kernel.name))
     contract = kernel.plan.contract.toml(
         symbol, machine.isa.architecture, machine.core.variable_time
     )

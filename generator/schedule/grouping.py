@@ -1,28 +1,23 @@
-"""Groups loads into runs, and ends each run with a store, for cores with stalls between neighbours.
+"""Schedules spills along with everything else, for cores with few registers.
 
 The allocator decides what is spilled. Spills and reloads then become nodes like any other, and
-simulated annealing slides nodes about, never needing more registers than there are.
+annealing slides nodes about, never needing more registers than there are.
 """
 
-import math
-import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
 from .allocate import allocate
+from .annealing import DualIssue, Neighbours
 from .problem import Edge, Node, Problem, Slot, Use
-from .stalls import Issue, issue_of, stall
-
-SWEEPS, REACH = 120, 24
-HOTTEST, COLDEST = 0.4, 0.08  # cycles
 
 
 def grouped(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
     originals = [slot for slot in slots if slot.action != "move"]
     explicit = _with_spills(problem, slots)
-    placed = allocate(explicit, _Annealer(explicit).run())
+    placed = allocate(explicit, (Neighbours if problem.stalls else DualIssue)(explicit).run())
     return tuple(_restored(explicit, originals, placed))
 
 
@@ -41,22 +36,24 @@ def _with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
             node, numbers[slot.number] = problem.nodes[slot.number], len(nodes)
             operands = zip(node.uses, slot.registers, strict=True)
             uses = tuple(u._replace(value=holds[r]) if u.reads else u for u, r in operands)
-            after = {numbers[edge.source] for edge in node.after}
+            after = {numbers[source]: latency for source, latency in node.after}
             node = node._replace(uses=uses)
         elif slot.action == "spill":
-            use, after = Use("", holds[register], "read"), set()
+            use, after = Use("", holds[register], "read"), {}
             node = Node("", (use,), problem.file(use.value).spill, None, None, ())
             holds[slot.number] = len(nodes)
         else:
             spilled = nodes[holds[slot.number]].uses[0].value
-            use, after = Use("", len(file_of), "write"), {holds[slot.number]}
+            use, after = Use("", len(file_of), "write"), {holds[slot.number]: 1}
             file_of.append(file_of[spilled])
             node = Node("", (use,), problem.files[file_of[-1]].reload, None, None, ())
-        after |= {makers[use.value] for use in node.uses if use.reads and use.value in makers}
+        for use in node.uses:
+            if use.reads and (maker := makers.get(use.value)) is not None:
+                after.setdefault(maker, nodes[maker].cost.latency)
         for use, register in zip(node.uses, slot.registers, strict=True):
             if use.writes:
                 holds[register], makers[use.value] = use.value, len(nodes)
-        nodes.append(node._replace(after=tuple(Edge(source, 0) for source in sorted(after))))
+        nodes.append(node._replace(after=tuple(Edge(*edge) for edge in sorted(after.items()))))
     live_out = tuple((holds[register], register) for _, register in problem.live_out)
     return replace(problem, nodes=tuple(nodes), file_of=tuple(file_of), live_out=live_out)
 
@@ -84,78 +81,3 @@ def _restored(
             waiting[spill].remove(slot.number)
             number = places[spill]
         yield Slot(action, number, slot.registers)
-
-
-class _Annealer:
-    """For a block whose values all lie in one register file."""
-
-    def __init__(self, problem: Problem) -> None:
-        assert problem.stalls
-        nodes, self._stalls = problem.nodes, problem.stalls
-        self._registers, self._end = len(problem.files[0].registers), len(nodes)
-        self._order = list(range(self._end))
-        self._position = [*self._order, self._end]  # one more node reads what is live out
-        self._issues = [issue_of(problem, n, [u.value for u in nodes[n].uses]) for n in self._order]
-        self._tied = [
-            {edge.source for edge in node.after} | {follower for follower, _ in followers}
-            for node, followers in zip(nodes, problem.followers, strict=True)
-        ]
-        readers = defaultdict(set, {value: {self._end} for value, _ in problem.live_out})
-        for number, node in enumerate(nodes):
-            for use in node.uses:
-                if use.reads:
-                    readers[use.value].add(number)
-        self._rivals = [
-            [readers[value] - {number} for value in {u.value for u in node.uses if u.reads}]
-            for number, node in enumerate(nodes)
-        ]
-        self._births = [sum(not u.reads and bool(readers[u.value]) for u in n.uses) for n in nodes]
-        self._live = [sum(bool(readers[value]) for value, _ in problem.live_in)]  # before each
-        for number in self._order:
-            deaths = sum(last < number for last in self._other_reads(number))
-            self._live.append(self._live[-1] + self._births[number] - deaths)
-
-    def run(self) -> list[int]:
-        source = random.Random(0)
-        for sweep in range(SWEEPS):
-            temperature = HOTTEST + (COLDEST - HOTTEST) * sweep / (SWEEPS - 1)
-            for number in source.sample(self._order, self._end):
-                self._slide(number, temperature, source)
-        return self._order
-
-    def _other_reads(self, number: int) -> list[int]:
-        """For each of a node's inputs, where it is last read by another."""
-        at = self._position.__getitem__
-        return [max(map(at, others), default=-1) for others in self._rivals[number]]
-
-    def _slide(self, number: int, temperature: float, source: random.Random) -> None:
-        start, order = self._position[number], self._order
-        lasts, births = self._other_reads(number), self._births[number]
-        step, live = source.choice((-1, 1)), list[int]()
-        for passed in range(start + step, start + step * REACH, step):
-            if not 0 <= passed < self._end or order[passed] in self._tied[number]:
-                break
-            gap = passed + (step > 0)
-            needed = self._live[gap] - step * (births - sum(last < gap for last in lasts))
-            if needed > self._registers:
-                break
-            live.append(needed)
-        if not live:
-            return
-        del order[start]
-        places = range(start, start + step * (len(live) + 1), step)
-        weights = [math.exp(-self._price(number, place) / temperature) for place in places]
-        (place,) = source.choices(places, weights)
-        order.insert(place, number)
-        for moved, needed in zip(places, live[: abs(place - start)], strict=False):
-            self._live[moved + (step > 0)] = needed
-        for moved in range(min(start, place), max(start, place) + 1):
-            self._position[order[moved]] = moved
-
-    def _price(self, number: int, place: int) -> int:
-        """Of putting a node back into the order."""
-        order, issues, stalls = self._order, self._issues, self._stalls
-        before = issues[order[place - 1]] if place else Issue()
-        after = issues[order[place]] if place < len(order) else Issue()
-        joined = stall(stalls, before, issues[number]) + stall(stalls, issues[number], after)
-        return joined - stall(stalls, before, after)

@@ -32,7 +32,7 @@ def rank(schedule: Schedule) -> tuple[float, int]:
 
 
 def list_schedule(problem: Problem) -> Schedule:
-    if problem.stalls:
+    if problem.stalls or problem.last_slot:
         plain = in_order(problem, range(len(problem.nodes)), "list")
         slots = grouped(problem, plain.slots)
         return min(plain, Schedule(slots, "list", cycles(problem, slots)), key=rank)
