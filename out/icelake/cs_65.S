@@ -95,34 +95,31 @@ L(windows1):
     dec          ecx
     jnz          L(windows1)
 
-    vextracti64x4 ymm10, zmm0, 1
-    vextracti64x4 ymm31, zmm1, 1
-    vextracti64x4 ymm18, zmm2, 1
-    vextracti64x4 ymm30, zmm3, 1
-    vpmovsxbw    zmm19, ymm0
+    vextracti64x4 ymm4, zmm0, 1
+    vextracti64x4 ymm5, zmm1, 1
+    vextracti64x4 ymm6, zmm2, 1
+    vextracti64x4 ymm7, zmm3, 1
+    vpmovsxbw    zmm8, ymm1
+    vpmovsxbw    zmm5, ymm5
+    vpmovsxbw    zmm1, ymm7
+    vpmovsxbw    zmm0, ymm0
+    vpmovsxbw    zmm6, ymm6
+    vpmovsxbw    zmm2, ymm2
+    vmovdqu64    [rdi + 448], zmm1
+    vpmovsxbw    zmm4, ymm4
+    vmovdqu64    [rdi], zmm0
+    vpmovsxbw    zmm7, ymm3
+    vmovdqu64    [rdi + 256], zmm2
+    vmovdqu64    [rdi + 320], zmm6
     vpxord       xmm0, xmm0, xmm0
-    vpmovsxbw    zmm14, ymm10
-    vpxord       xmm5, xmm5, xmm5
-    vpmovsxbw    zmm25, ymm1
-    vpxord       xmm6, xmm6, xmm6
+    vpxord       xmm1, xmm1, xmm1
+    vmovdqu64    [rdi + 64], zmm4
+    vmovdqu64    [rdi + 128], zmm8
+    vpxord       xmm2, xmm2, xmm2
     mov          ecx, 25
-    vpmovsxbw    zmm31, ymm31
-    vmovdqu64    [rdi], zmm19
-    vpxord       xmm7, xmm7, xmm7
-    vpmovsxbw    zmm15, ymm2
-    vmovdqu64    [rdi + 64], zmm14
-    vpmovsxbw    zmm14, ymm18
-    vmovdqu64    [rdi + 128], zmm25
-    vpmovsxbw    zmm23, ymm3
-    vmovdqu64    [rdi + 192], zmm31
-    vpmovsxbw    zmm8, ymm30
-    vmovdqu64    [rdi + 256], zmm15
-    vmovdqu64    [rdi + 320], zmm14
-    vmovdqu64    [rdi + 384], zmm23
-    vmovdqu64    [rdi + 448], zmm8
-    vmovdqu64    zmm1, zmm5
-    vmovdqu64    zmm2, zmm6
-    vmovdqu64    zmm3, zmm7
+    vpxord       xmm3, xmm3, xmm3
+    vmovdqu64    [rdi + 192], zmm5
+    vmovdqu64    [rdi + 384], zmm7
 
     .p2align 5
 L(windows2):

@@ -66,7 +66,7 @@ asmloom_dot_5:
 
     .p2align 5
 L(elements):
-    // 12.83 modelled cycles an iteration, lower bound 12.5; scheduler: list
+    // 12.67 modelled cycles an iteration, lower bound 12.5; scheduler: cp-sat
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
@@ -93,24 +93,24 @@ L(elements):
     vpmuldq      zmm6, zmm6, zmm7
     vpaddq       zmm3, zmm3, zmm5
     vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 4096]
-    vmovshdup    zmm6, [rsi + 4096]
-    vmovshdup    zmm7, [rdx + 4096]
-    vpmuldq      zmm5, zmm5, [rdx + 4096]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
+    vmovshdup    zmm5, [rsi + 4096]
+    vmovshdup    zmm6, [rdx + 4096]
+    vmovdqu64    zmm7, [rsi + 4096]
+    add          rsi, 64
+    vpmuldq      zmm5, zmm5, zmm6
+    vpmuldq      zmm6, zmm7, [rdx + 4096]
+    vpaddq       zmm4, zmm4, zmm5
+    vpaddq       zmm3, zmm3, zmm6
+    vpmuldq      zmm5, zmm4, zmm0
+    vpmuldq      zmm6, zmm3, zmm0
     vpmuldq      zmm5, zmm5, zmm1
     vpmuldq      zmm6, zmm6, zmm1
-    vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vpsubq       zmm4, zmm4, zmm5
+    vpsubq       zmm3, zmm3, zmm6
     vpermt2d     zmm3, zmm2, zmm4
+    add          rdx, 64
     vmovdqu64    [rdi], zmm3
     add          rdi, 64
-    add          rsi, 64
-    add          rdx, 64
     dec          eax
     jnz          L(elements)
 

@@ -86,820 +86,820 @@ asmloom_inverse_ntt:
     lea          rcx, [rip + L(twiddles1_table) + 128]
     vmovdqu64    zmm2, [rax]
     vmovdqu64    zmm3, [rax + 64]
-    vmovdqu64    zmm4, [rax + 128]
-    vmovdqu64    zmm5, [rax + 192]
-    vmovdqu64    zmm6, [rax + 256]
-    vmovdqu64    zmm7, [rax + 320]
+    vmovdqu64    zmm4, [rax + 192]
+    vmovdqu64    zmm5, [rax + 256]
+    vmovdqu64    zmm6, [rax + 576]
+    vmovdqu64    zmm7, [rax + 704]
     vmovdqu64    zmm8, [rax + 384]
     vmovdqu64    zmm9, [rax + 448]
-    vmovdqu64    zmm10, [rax + 512]
-    vmovdqu64    zmm11, [rax + 576]
-    vmovdqu64    zmm12, [rax + 640]
-    vmovdqu64    zmm13, [rax + 704]
-    vmovdqu64    zmm14, [rax + 768]
-    vmovdqu64    zmm15, [rax + 832]
-    vmovdqu64    zmm16, [rax + 896]
-    vmovdqu64    zmm17, [rax + 960]
-    vmovdqa64    zmm18, zmm0
-    vmovdqa64    zmm19, zmm1
-    vmovdqa64    zmm20, zmm0
-    vmovdqa64    zmm21, zmm1
-    vmovdqu64    zmm22, [rip + L(constants_table) + 0]
-    vmovdqu64    zmm23, [rip + L(constants_table) + 64]
-    vmovdqa64    zmm24, zmm0
+    vmovdqu64    zmm10, [rax + 128]
+    vmovdqu64    zmm11, [rax + 896]
+    vmovdqu64    zmm12, [rax + 768]
+    vmovdqu64    zmm13, [rax + 320]
+    vmovdqu64    zmm14, [rax + 960]
+    vmovdqu64    zmm15, [rip + L(constants_table) + 64]
+    vmovdqu64    zmm16, [rax + 512]
+    vmovdqa64    zmm17, zmm0
+    vmovdqu64    zmm18, [rip + L(constants_table) + 0]
+    vmovdqa64    zmm19, zmm0
+    vmovdqu64    zmm20, [rax + 640]
+    vmovdqu64    zmm21, [rax + 832]
+    vmovdqa64    zmm22, zmm1
+    vpermi2d     zmm17, zmm2, zmm3
+    vmovdqa64    zmm23, zmm0
+    vmovdqa64    zmm24, zmm1
     vmovdqa64    zmm25, zmm1
     vmovdqa64    zmm26, zmm0
-    vmovdqa64    zmm27, zmm1
-    vmovdqa64    zmm28, zmm0
-    vmovdqa64    zmm29, zmm1
-    vmovdqa64    zmm30, zmm0
-    vmovdqa64    zmm31, zmm1
-    vpermi2d     zmm18, zmm2, zmm3
-    vpermi2d     zmm19, zmm2, zmm3
+    vmovdqa64    zmm27, zmm0
+    vpermi2d     zmm25, zmm2, zmm3
     vmovdqa64    zmm2, zmm0
-    vmovdqa64    zmm3, zmm1
+    vmovdqa64    zmm3, zmm0
     vmovdqa64    zmm0, zmm0
-    vmovdqa64    zmm1, zmm1
-    vpermi2d     zmm20, zmm4, zmm5
-    vpermi2d     zmm21, zmm4, zmm5
+    vmovdqa64    zmm28, zmm1
+    vmovdqa64    zmm29, zmm1
+    vmovdqa64    zmm30, zmm1
+    vmovdqa64    zmm31, zmm1
+    vpermi2d     zmm22, zmm10, zmm4
+    vpermi2d     zmm19, zmm10, zmm4
     vmovshdup    zmm4, [rcx + 64]
-    vpsubd       zmm5, zmm18, zmm19
-    vpermi2d     zmm24, zmm6, zmm7
-    vpaddd       zmm18, zmm18, zmm19
-    vpermi2d     zmm25, zmm6, zmm7
-    vpmuldq      zmm6, zmm5, [rcx + 64]
-    vpermi2d     zmm26, zmm8, zmm9
-    vpsubd       zmm7, zmm20, zmm21
-    vpermi2d     zmm27, zmm8, zmm9
-    vpaddd       zmm8, zmm20, zmm21
-    vmovshdup    zmm9, [rcx + 192]
-    vpermi2d     zmm28, zmm10, zmm11
-    vpmuldq      zmm19, zmm7, [rcx + 192]
-    vpermi2d     zmm29, zmm10, zmm11
-    vpermi2d     zmm30, zmm12, zmm13
-    vpermi2d     zmm31, zmm12, zmm13
-    vpermi2d     zmm2, zmm14, zmm15
-    vpsubd       zmm10, zmm24, zmm25
-    vpermi2d     zmm3, zmm14, zmm15
-    vpaddd       zmm11, zmm24, zmm25
-    vmovshdup    zmm12, [rcx + 320]
-    vpermi2d     zmm0, zmm16, zmm17
-    vpmuldq      zmm13, zmm10, [rcx + 320]
-    vpermi2d     zmm1, zmm16, zmm17
-    vmovshdup    zmm14, zmm5
-    vmovshdup    zmm15, zmm7
-    vpmuldq      zmm4, zmm14, zmm4
-    vpsubd       zmm14, zmm26, zmm27
-    vmovshdup    zmm16, zmm10
-    vmovshdup    zmm17, zmm14
-    vmovshdup    zmm20, [rcx + 448]
-    vpmuldq      zmm9, zmm15, zmm9
-    vpmuldq      zmm15, zmm14, [rcx + 448]
-    vpaddd       zmm21, zmm26, zmm27
-    vpmuldq      zmm12, zmm16, zmm12
-    vpermt2d     zmm6, zmm22, zmm4
-    vpmulld      zmm4, zmm5, [rcx]
-    vpsubd       zmm5, zmm28, zmm29
-    vpermt2d     zmm19, zmm22, zmm9
-    vmovshdup    zmm9, zmm5
-    vmovshdup    zmm16, [rcx + 576]
-    vpmuldq      zmm24, zmm5, [rcx + 576]
-    vpermt2d     zmm13, zmm22, zmm12
-    vpaddd       zmm12, zmm28, zmm29
-    vpmuldq      zmm17, zmm17, zmm20
-    vpmulld      zmm6, zmm6, zmm23
-    vpmulld      zmm7, zmm7, [rcx + 128]
-    vpsubd       zmm20, zmm30, zmm31
-    vpaddd       zmm25, zmm30, zmm31
-    vmovshdup    zmm26, zmm20
-    vmovshdup    zmm27, [rcx + 704]
-    vpmuldq      zmm28, zmm20, [rcx + 704]
-    vpermt2d     zmm15, zmm22, zmm17
-    vpmuldq      zmm9, zmm9, zmm16
-    vpmulld      zmm16, zmm19, zmm23
-    vpmulld      zmm10, zmm10, [rcx + 256]
-    vpmulld      zmm13, zmm13, zmm23
-    vpsubd       zmm17, zmm2, zmm3
-    vpaddd       zmm2, zmm2, zmm3
-    vmovshdup    zmm3, zmm17
-    vmovshdup    zmm19, [rcx + 832]
-    vpmuldq      zmm29, zmm17, [rcx + 832]
-    vpmuldq      zmm26, zmm26, zmm27
-    vpermt2d     zmm24, zmm22, zmm9
-    vpmulld      zmm9, zmm14, [rcx + 384]
-    vpmulld      zmm14, zmm15, zmm23
-    vpmulld      zmm5, zmm5, [rcx + 512]
-    vpsubd       zmm15, zmm0, zmm1
-    vpsubd       zmm4, zmm4, zmm6
-    vmovshdup    zmm6, zmm15
-    vmovshdup    zmm27, [rcx + 960]
-    vpmuldq      zmm30, zmm15, [rcx + 960]
-    vpermt2d     zmm28, zmm22, zmm26
-    vpsubd       zmm7, zmm7, zmm16
-    vpmuldq      zmm3, zmm3, zmm19
-    vpsubd       zmm10, zmm10, zmm13
-    vpmulld      zmm13, zmm24, zmm23
-    vpmulld      zmm16, zmm20, [rcx + 640]
-    vpmulld      zmm19, zmm28, zmm23
-    vpmulld      zmm17, zmm17, [rcx + 768]
-    vpermt2d     zmm29, zmm22, zmm3
-    vpsubd       zmm3, zmm9, zmm14
-    vpmuldq      zmm6, zmm6, zmm27
-    vpaddd       zmm0, zmm0, zmm1
-    vpmulld      zmm1, zmm15, [rcx + 896]
-    vpmulld      zmm9, zmm29, zmm23
-    vpunpcklqdq  zmm14, zmm18, zmm4
-    vpunpckhqdq  zmm4, zmm18, zmm4
-    vpermt2d     zmm30, zmm22, zmm6
-    vpsubd       zmm5, zmm5, zmm13
-    vpunpcklqdq  zmm6, zmm8, zmm7
-    vpsubd       zmm13, zmm16, zmm19
-    vpunpckhqdq  zmm7, zmm8, zmm7
-    vpmulld      zmm8, zmm30, zmm23
-    vpunpcklqdq  zmm15, zmm11, zmm10
-    vpsubd       zmm16, zmm14, zmm4
-    vmovshdup    zmm18, [rcx + 1088]
-    vpunpckhqdq  zmm10, zmm11, zmm10
-    vpmuldq      zmm11, zmm16, [rcx + 1088]
-    vpunpcklqdq  zmm19, zmm21, zmm3
-    vpaddd       zmm4, zmm14, zmm4
-    vpsubd       zmm9, zmm17, zmm9
-    vpunpckhqdq  zmm3, zmm21, zmm3
-    vpunpcklqdq  zmm14, zmm12, zmm5
-    vpsubd       zmm17, zmm6, zmm7
-    vpunpckhqdq  zmm5, zmm12, zmm5
-    vmovshdup    zmm12, [rcx + 1216]
-    vpmuldq      zmm20, zmm17, [rcx + 1216]
-    vpunpcklqdq  zmm21, zmm25, zmm13
-    vpaddd       zmm6, zmm6, zmm7
-    vpunpckhqdq  zmm7, zmm25, zmm13
-    vpunpcklqdq  zmm13, zmm2, zmm9
-    vpsubd       zmm1, zmm1, zmm8
-    vpunpckhqdq  zmm2, zmm2, zmm9
-    vpunpcklqdq  zmm8, zmm0, zmm1
-    vpsubd       zmm9, zmm15, zmm10
-    vmovshdup    zmm24, [rcx + 1344]
-    vpunpckhqdq  zmm0, zmm0, zmm1
-    vpmuldq      zmm1, zmm9, [rcx + 1344]
-    vmovshdup    zmm25, zmm16
-    vpaddd       zmm10, zmm15, zmm10
-    vmovshdup    zmm15, zmm17
-    vpmuldq      zmm18, zmm25, zmm18
-    vpsubd       zmm25, zmm19, zmm3
-    vmovshdup    zmm26, zmm9
-    vmovshdup    zmm27, zmm25
-    vmovshdup    zmm28, [rcx + 1472]
-    vpmuldq      zmm12, zmm15, zmm12
-    vpmuldq      zmm15, zmm25, [rcx + 1472]
-    vpaddd       zmm3, zmm19, zmm3
-    vpmulld      zmm16, zmm16, [rcx + 1024]
-    vpmuldq      zmm19, zmm26, zmm24
-    vpermt2d     zmm11, zmm22, zmm18
-    vpsubd       zmm18, zmm14, zmm5
-    vpaddd       zmm5, zmm14, zmm5
-    vmovshdup    zmm14, zmm18
-    vmovshdup    zmm24, [rcx + 1600]
-    vpmuldq      zmm26, zmm18, [rcx + 1600]
-    vpermt2d     zmm20, zmm22, zmm12
-    vpmulld      zmm11, zmm11, zmm23
-    vpmuldq      zmm12, zmm27, zmm28
-    vpermt2d     zmm1, zmm22, zmm19
-    vpmulld      zmm17, zmm17, [rcx + 1152]
-    vpsubd       zmm19, zmm21, zmm7
-    vpaddd       zmm7, zmm21, zmm7
-    vmovshdup    zmm21, zmm19
-    vmovshdup    zmm27, [rcx + 1728]
-    vpmuldq      zmm28, zmm19, [rcx + 1728]
-    vpmulld      zmm20, zmm20, zmm23
-    vpmuldq      zmm14, zmm14, zmm24
-    vpermt2d     zmm15, zmm22, zmm12
-    vpmulld      zmm9, zmm9, [rcx + 1280]
-    vpmulld      zmm1, zmm1, zmm23
-    vpsubd       zmm12, zmm13, zmm2
-    vpaddd       zmm2, zmm13, zmm2
-    vmovshdup    zmm13, zmm12
-    vmovshdup    zmm24, [rcx + 1856]
-    vpmuldq      zmm29, zmm12, [rcx + 1856]
-    vpermt2d     zmm26, zmm22, zmm14
-    vpsubd       zmm11, zmm16, zmm11
-    vpmuldq      zmm14, zmm21, zmm27
-    vpmulld      zmm16, zmm25, [rcx + 1408]
-    vpmulld      zmm15, zmm15, zmm23
-    vpsubd       zmm21, zmm8, zmm0
-    vpsubd       zmm17, zmm17, zmm20
-    vmovshdup    zmm20, zmm21
-    vmovshdup    zmm25, [rcx + 1984]
-    vpmuldq      zmm27, zmm21, [rcx + 1984]
-    vpermt2d     zmm28, zmm22, zmm14
-    vpaddd       zmm0, zmm8, zmm0
-    vpmuldq      zmm8, zmm13, zmm24
-    vpsubd       zmm1, zmm9, zmm1
-    vpmulld      zmm9, zmm18, [rcx + 1536]
-    vpmulld      zmm13, zmm26, zmm23
-    vpmulld      zmm14, zmm19, [rcx + 1664]
-    vpmulld      zmm18, zmm28, zmm23
-    vpermt2d     zmm29, zmm22, zmm8
-    vpmuldq      zmm8, zmm20, zmm25
-    vpsubd       zmm15, zmm16, zmm15
-    vpmulld      zmm12, zmm12, [rcx + 1792]
-    vpmulld      zmm16, zmm29, zmm23
-    vpmulld      zmm19, zmm21, [rcx + 1920]
-    vshufps      zmm20, zmm4, zmm11, 0x88
-    vpermt2d     zmm27, zmm22, zmm8
-    vpsubd       zmm8, zmm9, zmm13
-    vshufps      zmm4, zmm4, zmm11, 0xdd
-    vshufps      zmm9, zmm6, zmm17, 0x88
-    vpmulld      zmm11, zmm27, zmm23
-    vpsubd       zmm13, zmm14, zmm18
-    vshufps      zmm6, zmm6, zmm17, 0xdd
-    vshufps      zmm14, zmm10, zmm1, 0x88
-    vpsubd       zmm17, zmm20, zmm4
-    vshufps      zmm1, zmm10, zmm1, 0xdd
-    vpmuldq      zmm10, zmm17, [rcx + 2112]
-    vpsubd       zmm12, zmm12, zmm16
-    vshufps      zmm16, zmm3, zmm15, 0x88
-    vshufps      zmm3, zmm3, zmm15, 0xdd
-    vpaddd       zmm4, zmm20, zmm4
-    vshufps      zmm15, zmm5, zmm8, 0x88
-    vpsubd       zmm18, zmm9, zmm6
-    vshufps      zmm5, zmm5, zmm8, 0xdd
-    vpmuldq      zmm8, zmm18, [rcx + 2240]
-    vshufps      zmm20, zmm7, zmm13, 0x88
-    vpaddd       zmm6, zmm9, zmm6
-    vshufps      zmm7, zmm7, zmm13, 0xdd
-    vpsubd       zmm9, zmm19, zmm11
-    vshufps      zmm11, zmm2, zmm12, 0x88
-    vshufps      zmm2, zmm2, zmm12, 0xdd
-    vpsubd       zmm12, zmm14, zmm1
-    vshufps      zmm13, zmm0, zmm9, 0x88
-    vpmuldq      zmm19, zmm12, [rcx + 2368]
-    vshufps      zmm0, zmm0, zmm9, 0xdd
-    vpaddd       zmm1, zmm14, zmm1
-    vmovshdup    zmm9, zmm17
-    vmovshdup    zmm14, zmm18
-    vpmuldq      zmm9, zmm9, [rcx + 2112]
-    vpsubd       zmm21, zmm16, zmm3
-    vmovshdup    zmm24, zmm12
-    vmovshdup    zmm25, zmm21
-    vpmuldq      zmm14, zmm14, [rcx + 2240]
-    vpmuldq      zmm24, zmm24, [rcx + 2368]
-    vpmuldq      zmm26, zmm21, [rcx + 2496]
-    vpmuldq      zmm25, zmm25, [rcx + 2496]
-    vpaddd       zmm3, zmm16, zmm3
-    vpermt2d     zmm10, zmm22, zmm9
-    vpsubd       zmm9, zmm15, zmm5
-    vpmulld      zmm16, zmm17, [rcx + 2048]
-    vmovshdup    zmm17, zmm9
-    vpmuldq      zmm27, zmm9, [rcx + 2624]
-    vpmuldq      zmm17, zmm17, [rcx + 2624]
-    vpermt2d     zmm8, zmm22, zmm14
-    vpermt2d     zmm19, zmm22, zmm24
-    vpaddd       zmm5, zmm15, zmm5
-    vpermt2d     zmm26, zmm22, zmm25
-    vpsubd       zmm14, zmm20, zmm7
-    vpmulld      zmm10, zmm10, zmm23
-    vmovshdup    zmm15, zmm14
-    vpmuldq      zmm24, zmm14, [rcx + 2752]
-    vpmuldq      zmm15, zmm15, [rcx + 2752]
-    vpermt2d     zmm27, zmm22, zmm17
-    vpmulld      zmm17, zmm18, [rcx + 2176]
-    vpmulld      zmm8, zmm8, zmm23
-    vpmulld      zmm12, zmm12, [rcx + 2304]
-    vpsubd       zmm18, zmm11, zmm2
-    vpaddd       zmm7, zmm20, zmm7
-    vmovshdup    zmm20, zmm18
-    vpmuldq      zmm25, zmm18, [rcx + 2880]
-    vpmuldq      zmm20, zmm20, [rcx + 2880]
-    vpermt2d     zmm24, zmm22, zmm15
-    vpmulld      zmm15, zmm19, zmm23
-    vpmulld      zmm19, zmm21, [rcx + 2432]
-    vpmulld      zmm21, zmm26, zmm23
-    vpsubd       zmm26, zmm13, zmm0
-    vpsubd       zmm10, zmm16, zmm10
-    vmovshdup    zmm16, zmm26
-    vpmuldq      zmm28, zmm26, [rcx + 3008]
-    vpmuldq      zmm16, zmm16, [rcx + 3008]
-    vpermt2d     zmm25, zmm22, zmm20
-    vpmulld      zmm9, zmm9, [rcx + 2560]
-    vpmulld      zmm20, zmm27, zmm23
-    vpmulld      zmm14, zmm14, [rcx + 2688]
-    vpmulld      zmm24, zmm24, zmm23
-    vpermt2d     zmm28, zmm22, zmm16
-    vpsubd       zmm8, zmm17, zmm8
-    vpmulld      zmm16, zmm18, [rcx + 2816]
-    vpmulld      zmm17, zmm25, zmm23
-    vpmulld      zmm18, zmm26, [rcx + 2944]
-    vpmulld      zmm25, zmm28, zmm23
-    vpsubd       zmm12, zmm12, zmm15
-    vpsubd       zmm15, zmm19, zmm21
-    vpaddd       zmm2, zmm11, zmm2
-    vpaddd       zmm0, zmm13, zmm0
-    vpsubd       zmm9, zmm9, zmm20
-    vshufi64x2   zmm11, zmm4, zmm10, 0x44
-    vshufi64x2   zmm4, zmm4, zmm10, 0xee
-    vpsubd       zmm10, zmm14, zmm24
-    vshufi64x2   zmm13, zmm6, zmm8, 0x44
-    vshufi64x2   zmm6, zmm6, zmm8, 0xee
-    vshufi64x2   zmm8, zmm1, zmm12, 0x44
-    vpsubd       zmm14, zmm11, zmm4
-    vpsubd       zmm16, zmm16, zmm17
-    vshufi64x2   zmm1, zmm1, zmm12, 0xee
-    vshufi64x2   zmm12, zmm3, zmm15, 0x44
-    vpmuldq      zmm17, zmm14, [rcx + 3136]
-    vpsubd       zmm18, zmm18, zmm25
-    vshufi64x2   zmm3, zmm3, zmm15, 0xee
-    vshufi64x2   zmm15, zmm5, zmm9, 0x44
-    vpsubd       zmm19, zmm13, zmm6
-    vshufi64x2   zmm5, zmm5, zmm9, 0xee
-    vpmuldq      zmm9, zmm19, [rcx + 3264]
-    vshufi64x2   zmm20, zmm7, zmm10, 0x44
-    vpaddd       zmm4, zmm11, zmm4
-    vshufi64x2   zmm7, zmm7, zmm10, 0xee
-    vpaddd       zmm6, zmm13, zmm6
-    vshufi64x2   zmm10, zmm2, zmm16, 0x44
-    vpsubd       zmm11, zmm8, zmm1
-    vshufi64x2   zmm2, zmm2, zmm16, 0xee
-    vpaddd       zmm1, zmm8, zmm1
-    vshufi64x2   zmm8, zmm0, zmm18, 0x44
-    vpmuldq      zmm13, zmm11, [rcx + 3392]
-    vshufi64x2   zmm0, zmm0, zmm18, 0xee
-    vmovshdup    zmm16, zmm14
-    vmovshdup    zmm18, zmm19
-    vpmuldq      zmm16, zmm16, [rcx + 3136]
-    vpsubd       zmm21, zmm12, zmm3
+    vpsubd       zmm10, zmm17, zmm25
+    vpaddd       zmm17, zmm17, zmm25
+    vpermi2d     zmm29, zmm5, zmm13
+    vmovdqa64    zmm1, zmm1
+    vpermi2d     zmm27, zmm5, zmm13
+    vmovshdup    zmm5, [rcx + 192]
+    vmovshdup    zmm13, [rcx + 320]
+    vpsubd       zmm25, zmm19, zmm22
+    vpermi2d     zmm1, zmm12, zmm21
+    vpaddd       zmm19, zmm19, zmm22
+    vpermi2d     zmm28, zmm16, zmm6
+    vpmuldq      zmm22, zmm10, [rcx + 64]
+    vpermi2d     zmm3, zmm11, zmm14
+    vpermi2d     zmm26, zmm16, zmm6
+    vpmuldq      zmm6, zmm25, [rcx + 192]
+    vpermi2d     zmm30, zmm8, zmm9
+    vpsubd       zmm16, zmm27, zmm29
+    vpaddd       zmm27, zmm27, zmm29
+    vpermi2d     zmm0, zmm8, zmm9
+    vmovshdup    zmm8, [rcx + 448]
+    vpmuldq      zmm9, zmm16, [rcx + 320]
+    vmovshdup    zmm29, zmm10
+    vpmuldq      zmm4, zmm29, zmm4
+    vpermi2d     zmm24, zmm20, zmm7
+    vpsubd       zmm29, zmm0, zmm30
+    vpermi2d     zmm23, zmm20, zmm7
+    vmovshdup    zmm7, zmm16
+    vpaddd       zmm0, zmm0, zmm30
+    vmovshdup    zmm20, zmm25
+    vpmuldq      zmm7, zmm7, zmm13
+    vpermi2d     zmm2, zmm12, zmm21
+    vpaddd       zmm12, zmm26, zmm28
+    vpmuldq      zmm13, zmm29, [rcx + 448]
+    vpermt2d     zmm22, zmm18, zmm4
+    vpmuldq      zmm4, zmm20, zmm5
+    vmovshdup    zmm5, zmm29
+    vmovshdup    zmm20, [rcx + 576]
+    vpermi2d     zmm31, zmm11, zmm14
+    vpmuldq      zmm5, zmm5, zmm8
+    vpmulld      zmm8, zmm10, [rcx]
+    vmovshdup    zmm10, [rcx + 704]
+    vpsubd       zmm11, zmm26, zmm28
+    vpsubd       zmm14, zmm23, zmm24
+    vpmuldq      zmm21, zmm11, [rcx + 576]
+    vmovshdup    zmm26, zmm14
+    vpermt2d     zmm6, zmm18, zmm4
+    vpaddd       zmm4, zmm23, zmm24
+    vpmulld      zmm23, zmm25, [rcx + 128]
+    vpermt2d     zmm9, zmm18, zmm7
+    vpsubd       zmm7, zmm2, zmm1
     vmovshdup    zmm24, zmm11
-    vmovshdup    zmm25, zmm21
-    vpmuldq      zmm18, zmm18, [rcx + 3264]
-    vpmuldq      zmm24, zmm24, [rcx + 3392]
-    vpmuldq      zmm26, zmm21, [rcx + 3520]
-    vpmuldq      zmm25, zmm25, [rcx + 3520]
-    vpaddd       zmm3, zmm12, zmm3
-    vpermt2d     zmm17, zmm22, zmm16
-    vpsubd       zmm12, zmm15, zmm5
-    vpmulld      zmm14, zmm14, [rcx + 3072]
+    vpmuldq      zmm25, zmm14, [rcx + 704]
+    vmovshdup    zmm28, [rcx + 832]
+    vpermt2d     zmm13, zmm18, zmm5
+    vpmuldq      zmm5, zmm24, zmm20
+    vpmulld      zmm20, zmm22, zmm15
+    vpmulld      zmm6, zmm6, zmm15
+    vpmulld      zmm16, zmm16, [rcx + 256]
+    vpmulld      zmm9, zmm9, zmm15
+    vpmuldq      zmm10, zmm26, zmm10
+    vpsubd       zmm22, zmm3, zmm31
+    vmovshdup    zmm24, zmm22
+    vpmuldq      zmm26, zmm22, [rcx + 960]
+    vpmulld      zmm11, zmm11, [rcx + 512]
+    vpmulld      zmm29, zmm29, [rcx + 384]
+    vpmulld      zmm13, zmm13, zmm15
+    vpaddd       zmm1, zmm2, zmm1
+    vmovshdup    zmm2, zmm7
+    vpermt2d     zmm21, zmm18, zmm5
+    vmovshdup    zmm5, [rcx + 960]
+    vpaddd       zmm3, zmm3, zmm31
+    vpmuldq      zmm2, zmm2, zmm28
+    vpmuldq      zmm28, zmm7, [rcx + 832]
+    vpermt2d     zmm25, zmm18, zmm10
+    vpsubd       zmm6, zmm23, zmm6
+    vpmulld      zmm10, zmm21, zmm15
+    vpmulld      zmm14, zmm14, [rcx + 640]
+    vpmulld      zmm21, zmm25, zmm15
+    vpsubd       zmm8, zmm8, zmm20
+    vpunpcklqdq  zmm20, zmm19, zmm6
+    vpermt2d     zmm28, zmm18, zmm2
+    vpsubd       zmm2, zmm16, zmm9
+    vpmuldq      zmm5, zmm24, zmm5
+    vpunpckhqdq  zmm9, zmm17, zmm8
+    vpmulld      zmm7, zmm7, [rcx + 768]
+    vpmulld      zmm16, zmm28, zmm15
+    vpsubd       zmm13, zmm29, zmm13
+    vpunpckhqdq  zmm6, zmm19, zmm6
+    vpunpcklqdq  zmm8, zmm17, zmm8
+    vmovshdup    zmm17, [rcx + 1088]
+    vpsubd       zmm19, zmm20, zmm6
+    vpermt2d     zmm26, zmm18, zmm5
+    vpsubd       zmm5, zmm8, zmm9
+    vpunpckhqdq  zmm23, zmm27, zmm2
+    vpmuldq      zmm24, zmm5, [rcx + 1088]
+    vpmulld      zmm22, zmm22, [rcx + 896]
+    vpmulld      zmm25, zmm26, zmm15
+    vpsubd       zmm14, zmm14, zmm21
+    vpunpckhqdq  zmm21, zmm0, zmm13
+    vpsubd       zmm10, zmm11, zmm10
+    vmovshdup    zmm11, [rcx + 1216]
+    vpaddd       zmm6, zmm20, zmm6
+    vmovshdup    zmm20, [rcx + 1344]
+    vpaddd       zmm8, zmm8, zmm9
+    vpunpckhqdq  zmm9, zmm12, zmm10
+    vpunpcklqdq  zmm2, zmm27, zmm2
+    vpmuldq      zmm26, zmm19, [rcx + 1216]
+    vpaddd       zmm27, zmm2, zmm23
+    vpunpcklqdq  zmm28, zmm4, zmm14
+    vpsubd       zmm2, zmm2, zmm23
+    vmovshdup    zmm23, zmm19
+    vpunpcklqdq  zmm0, zmm0, zmm13
+    vpmuldq      zmm13, zmm2, [rcx + 1344]
+    vmovshdup    zmm29, zmm5
+    vpaddd       zmm30, zmm0, zmm21
+    vpunpcklqdq  zmm10, zmm12, zmm10
+    vpsubd       zmm7, zmm7, zmm16
+    vpunpckhqdq  zmm4, zmm4, zmm14
+    vpsubd       zmm12, zmm22, zmm25
+    vpmuldq      zmm14, zmm29, zmm17
+    vpunpcklqdq  zmm16, zmm1, zmm7
+    vmovshdup    zmm17, [rcx + 1472]
+    vmovshdup    zmm22, [rcx + 1600]
+    vmovshdup    zmm25, zmm2
+    vpmuldq      zmm11, zmm23, zmm11
+    vpmuldq      zmm20, zmm25, zmm20
+    vpaddd       zmm23, zmm10, zmm9
+    vpmulld      zmm5, zmm5, [rcx + 1024]
+    vpsubd       zmm25, zmm28, zmm4
+    vpunpckhqdq  zmm1, zmm1, zmm7
+    vpsubd       zmm0, zmm0, zmm21
+    vpermt2d     zmm24, zmm18, zmm14
+    vmovshdup    zmm7, zmm0
+    vpsubd       zmm9, zmm10, zmm9
+    vpmuldq      zmm10, zmm0, [rcx + 1472]
+    vmovshdup    zmm14, zmm9
+    vmovshdup    zmm21, [rcx + 1728]
+    vpermt2d     zmm13, zmm18, zmm20
+    vpmuldq      zmm14, zmm14, zmm22
+    vpunpckhqdq  zmm20, zmm3, zmm12
+    vpmuldq      zmm7, zmm7, zmm17
+    vpmulld      zmm2, zmm2, [rcx + 1280]
+    vpmulld      zmm17, zmm19, [rcx + 1152]
+    vpmulld      zmm19, zmm24, zmm15
+    vmovshdup    zmm22, [rcx + 1856]
+    vpmuldq      zmm24, zmm9, [rcx + 1600]
+    vpermt2d     zmm26, zmm18, zmm11
+    vpunpcklqdq  zmm3, zmm3, zmm12
+    vpsubd       zmm11, zmm16, zmm1
+    vpsubd       zmm12, zmm3, zmm20
+    vpermt2d     zmm10, zmm18, zmm7
+    vmovshdup    zmm7, zmm25
+    vpmuldq      zmm29, zmm25, [rcx + 1728]
+    vpmulld      zmm13, zmm13, zmm15
+    vpaddd       zmm4, zmm28, zmm4
+    vpermt2d     zmm24, zmm18, zmm14
+    vpmulld      zmm14, zmm26, zmm15
+    vmovshdup    zmm26, [rcx + 1984]
+    vpmuldq      zmm28, zmm11, [rcx + 1856]
+    vmovshdup    zmm31, zmm11
+    vpmuldq      zmm7, zmm7, zmm21
+    vpaddd       zmm1, zmm16, zmm1
+    vpsubd       zmm5, zmm5, zmm19
+    vpmuldq      zmm16, zmm31, zmm22
+    vpmulld      zmm19, zmm25, [rcx + 1664]
+    vpmulld      zmm9, zmm9, [rcx + 1536]
+    vpmulld      zmm21, zmm24, zmm15
+    vpermt2d     zmm29, zmm18, zmm7
+    vpmulld      zmm7, zmm11, [rcx + 1792]
+    vpmulld      zmm11, zmm12, [rcx + 1920]
+    vshufps      zmm22, zmm8, zmm5, 0x88
+    vpsubd       zmm14, zmm17, zmm14
+    vpmulld      zmm0, zmm0, [rcx + 1408]
+    vpmulld      zmm10, zmm10, zmm15
+    vpmulld      zmm17, zmm29, zmm15
+    vpermt2d     zmm28, zmm18, zmm16
+    vpaddd       zmm3, zmm3, zmm20
     vmovshdup    zmm16, zmm12
-    vpmuldq      zmm27, zmm12, [rcx + 3648]
-    vpmuldq      zmm16, zmm16, [rcx + 3648]
-    vpermt2d     zmm9, zmm22, zmm18
-    vpermt2d     zmm13, zmm22, zmm24
-    vpaddd       zmm5, zmm15, zmm5
-    vpermt2d     zmm26, zmm22, zmm25
-    vpsubd       zmm15, zmm20, zmm7
-    vpmulld      zmm17, zmm17, zmm23
-    vmovshdup    zmm18, zmm15
-    vpmuldq      zmm24, zmm15, [rcx + 3776]
-    vpmuldq      zmm18, zmm18, [rcx + 3776]
-    vpermt2d     zmm27, zmm22, zmm16
-    vpmulld      zmm16, zmm19, [rcx + 3200]
-    vpmulld      zmm9, zmm9, zmm23
-    vpmulld      zmm11, zmm11, [rcx + 3328]
-    vpsubd       zmm19, zmm10, zmm2
-    vpaddd       zmm7, zmm20, zmm7
-    vmovshdup    zmm20, zmm19
-    vpmuldq      zmm25, zmm19, [rcx + 3904]
-    vpmuldq      zmm20, zmm20, [rcx + 3904]
-    vpermt2d     zmm24, zmm22, zmm18
-    vpmulld      zmm13, zmm13, zmm23
-    vpmulld      zmm18, zmm21, [rcx + 3456]
-    vpmulld      zmm21, zmm26, zmm23
-    vpsubd       zmm26, zmm8, zmm0
-    vpsubd       zmm14, zmm14, zmm17
-    vmovshdup    zmm17, zmm26
-    vpmuldq      zmm28, zmm26, [rcx + 4032]
-    vpmuldq      zmm17, zmm17, [rcx + 4032]
-    vpermt2d     zmm25, zmm22, zmm20
+    vpsubd       zmm2, zmm2, zmm13
+    vpmuldq      zmm12, zmm12, [rcx + 1984]
+    vpmuldq      zmm13, zmm16, zmm26
+    vpmulld      zmm16, zmm28, zmm15
+    vshufps      zmm5, zmm8, zmm5, 0xdd
+    vpsubd       zmm8, zmm22, zmm5
+    vshufps      zmm20, zmm6, zmm14, 0x88
+    vshufps      zmm24, zmm27, zmm2, 0x88
+    vpaddd       zmm5, zmm22, zmm5
+    vpermt2d     zmm12, zmm18, zmm13
+    vpsubd       zmm9, zmm9, zmm21
+    vpsubd       zmm0, zmm0, zmm10
+    vshufps      zmm6, zmm6, zmm14, 0xdd
+    vshufps      zmm10, zmm23, zmm9, 0xdd
+    vpmuldq      zmm13, zmm8, [rcx + 2112]
+    vpmulld      zmm12, zmm12, zmm15
+    vpsubd       zmm14, zmm20, zmm6
+    vshufps      zmm21, zmm30, zmm0, 0x88
+    vpmuldq      zmm22, zmm14, [rcx + 2240]
+    vshufps      zmm2, zmm27, zmm2, 0xdd
+    vshufps      zmm0, zmm30, zmm0, 0xdd
+    vpsubd       zmm7, zmm7, zmm16
+    vpmulld      zmm16, zmm8, [rcx + 2048]
+    vpsubd       zmm25, zmm24, zmm2
+    vmovshdup    zmm26, zmm14
+    vpsubd       zmm17, zmm19, zmm17
+    vmovshdup    zmm19, zmm25
+    vshufps      zmm9, zmm23, zmm9, 0x88
+    vpmuldq      zmm19, zmm19, [rcx + 2368]
+    vpaddd       zmm6, zmm20, zmm6
+    vmovshdup    zmm8, zmm8
+    vshufps      zmm20, zmm1, zmm7, 0x88
+    vpmuldq      zmm23, zmm25, [rcx + 2368]
+    vshufps      zmm27, zmm4, zmm17, 0xdd
+    vpsubd       zmm11, zmm11, zmm12
+    vpmuldq      zmm8, zmm8, [rcx + 2112]
+    vshufps      zmm12, zmm3, zmm11, 0xdd
+    vshufps      zmm4, zmm4, zmm17, 0x88
+    vpsubd       zmm17, zmm21, zmm0
+    vmovshdup    zmm28, zmm17
+    vpaddd       zmm2, zmm24, zmm2
+    vpmuldq      zmm24, zmm28, [rcx + 2496]
+    vshufps      zmm3, zmm3, zmm11, 0x88
+    vpmuldq      zmm11, zmm26, [rcx + 2240]
+    vpmuldq      zmm26, zmm17, [rcx + 2496]
+    vpermt2d     zmm13, zmm18, zmm8
+    vpsubd       zmm8, zmm4, zmm27
+    vpermt2d     zmm23, zmm18, zmm19
+    vpsubd       zmm19, zmm9, zmm10
+    vpmuldq      zmm28, zmm19, [rcx + 2624]
+    vmovshdup    zmm29, zmm8
+    vpmulld      zmm13, zmm13, zmm15
+    vpaddd       zmm9, zmm9, zmm10
+    vpermt2d     zmm26, zmm18, zmm24
+    vpmulld      zmm10, zmm23, zmm15
+    vpaddd       zmm0, zmm21, zmm0
+    vmovshdup    zmm21, zmm19
+    vshufps      zmm1, zmm1, zmm7, 0xdd
+    vpmuldq      zmm7, zmm29, [rcx + 2752]
+    vpmuldq      zmm21, zmm21, [rcx + 2624]
+    vpsubd       zmm23, zmm20, zmm1
+    vmovshdup    zmm24, zmm23
+    vpmuldq      zmm29, zmm8, [rcx + 2752]
+    vpsubd       zmm30, zmm3, zmm12
+    vpermt2d     zmm22, zmm18, zmm11
+    vpmulld      zmm8, zmm8, [rcx + 2688]
+    vpmulld      zmm11, zmm25, [rcx + 2304]
+    vpermt2d     zmm28, zmm18, zmm21
+    vpmuldq      zmm21, zmm24, [rcx + 2880]
+    vpaddd       zmm4, zmm4, zmm27
+    vmovshdup    zmm24, zmm30
+    vpmulld      zmm22, zmm22, zmm15
+    vpmulld      zmm25, zmm28, zmm15
+    vpmuldq      zmm24, zmm24, [rcx + 3008]
+    vpermt2d     zmm29, zmm18, zmm7
+    vpmuldq      zmm7, zmm23, [rcx + 2880]
+    vpmuldq      zmm27, zmm30, [rcx + 3008]
+    vpmulld      zmm19, zmm19, [rcx + 2560]
+    vpmulld      zmm17, zmm17, [rcx + 2432]
+    vpmulld      zmm14, zmm14, [rcx + 2176]
+    vpmulld      zmm26, zmm26, zmm15
+    vpermt2d     zmm7, zmm18, zmm21
+    vpsubd       zmm13, zmm16, zmm13
+    vpermt2d     zmm27, zmm18, zmm24
+    vpsubd       zmm10, zmm11, zmm10
+    vpmulld      zmm11, zmm29, zmm15
+    vpmulld      zmm16, zmm23, [rcx + 2816]
+    vpmulld      zmm7, zmm7, zmm15
+    vpaddd       zmm3, zmm3, zmm12
+    vshufi64x2   zmm12, zmm5, zmm13, 0xee
+    vpmulld      zmm21, zmm30, [rcx + 2944]
+    vpmulld      zmm23, zmm27, zmm15
+    vshufi64x2   zmm5, zmm5, zmm13, 0x44
+    vpsubd       zmm13, zmm14, zmm22
+    vpsubd       zmm14, zmm17, zmm26
+    vshufi64x2   zmm17, zmm6, zmm13, 0x44
+    vpsubd       zmm19, zmm19, zmm25
+    vshufi64x2   zmm6, zmm6, zmm13, 0xee
+    vpsubd       zmm13, zmm5, zmm12
+    vshufi64x2   zmm22, zmm2, zmm10, 0xee
+    vshufi64x2   zmm24, zmm9, zmm19, 0x44
+    vpsubd       zmm8, zmm8, zmm11
+    vpaddd       zmm1, zmm20, zmm1
+    vshufi64x2   zmm11, zmm0, zmm14, 0x44
+    vpsubd       zmm7, zmm16, zmm7
+    vmovshdup    zmm16, zmm13
+    vshufi64x2   zmm20, zmm1, zmm7, 0x44
+    vpmuldq      zmm25, zmm13, [rcx + 3136]
+    vpaddd       zmm26, zmm17, zmm6
+    vshufi64x2   zmm9, zmm9, zmm19, 0xee
+    vpsubd       zmm6, zmm17, zmm6
+    vshufi64x2   zmm0, zmm0, zmm14, 0xee
+    vmovshdup    zmm14, zmm6
+    vpaddd       zmm5, zmm5, zmm12
+    vshufi64x2   zmm2, zmm2, zmm10, 0x44
+    vpmuldq      zmm10, zmm14, [rcx + 3264]
+    vpsubd       zmm12, zmm21, zmm23
+    vpmuldq      zmm14, zmm6, [rcx + 3264]
+    vpmuldq      zmm16, zmm16, [rcx + 3136]
+    vshufi64x2   zmm1, zmm1, zmm7, 0xee
+    vshufi64x2   zmm7, zmm4, zmm8, 0xee
+    vpsubd       zmm17, zmm2, zmm22
+    vpmulld      zmm19, zmm17, [rcx + 3328]
+    vpaddd       zmm2, zmm2, zmm22
+    vshufi64x2   zmm21, zmm3, zmm12, 0x44
+    vpaddd       zmm22, zmm11, zmm0
+    vmovshdup    zmm23, zmm17
+    vpmuldq      zmm23, zmm23, [rcx + 3392]
+    vpermt2d     zmm25, zmm18, zmm16
+    vshufi64x2   zmm3, zmm3, zmm12, 0xee
+    vpsubd       zmm12, zmm24, zmm9
+    vpsubd       zmm0, zmm11, zmm0
+    vmovshdup    zmm11, zmm12
+    vshufi64x2   zmm4, zmm4, zmm8, 0x44
+    vpmuldq      zmm8, zmm12, [rcx + 3648]
+    vpermt2d     zmm14, zmm18, zmm10
+    vpmuldq      zmm10, zmm17, [rcx + 3392]
+    vmovshdup    zmm16, zmm0
+    vpsubd       zmm17, zmm20, zmm1
+    vpmuldq      zmm27, zmm0, [rcx + 3520]
+    vpmuldq      zmm16, zmm16, [rcx + 3520]
+    vmovshdup    zmm28, zmm17
+    vpmuldq      zmm29, zmm17, [rcx + 3904]
+    vpmulld      zmm14, zmm14, zmm15
+    vpmulld      zmm17, zmm17, [rcx + 3840]
+    vpsubd       zmm30, zmm21, zmm3
+    vpsubd       zmm31, zmm4, zmm7
+    vpmuldq      zmm11, zmm11, [rcx + 3648]
+    vpermt2d     zmm10, zmm18, zmm23
+    vpermt2d     zmm27, zmm18, zmm16
+    vpaddd       zmm9, zmm24, zmm9
+    vpmulld      zmm13, zmm13, [rcx + 3072]
+    vpaddd       zmm4, zmm4, zmm7
+    vpmuldq      zmm7, zmm31, [rcx + 3776]
+    vpmulld      zmm16, zmm25, zmm15
+    vpmulld      zmm23, zmm31, [rcx + 3712]
+    vpmuldq      zmm24, zmm28, [rcx + 3904]
+    vpermt2d     zmm8, zmm18, zmm11
+    vpmulld      zmm6, zmm6, [rcx + 3200]
+    vpmuldq      zmm11, zmm30, [rcx + 4032]
+    vmovshdup    zmm25, zmm30
+    vmovshdup    zmm28, zmm31
+    vpmuldq      zmm25, zmm25, [rcx + 4032]
+    vpmulld      zmm8, zmm8, zmm15
+    vpmuldq      zmm28, zmm28, [rcx + 3776]
+    vpermt2d     zmm29, zmm18, zmm24
+    vpmulld      zmm0, zmm0, [rcx + 3456]
     vpmulld      zmm12, zmm12, [rcx + 3584]
-    vpmulld      zmm20, zmm27, zmm23
-    vpmulld      zmm15, zmm15, [rcx + 3712]
-    vpmulld      zmm24, zmm24, zmm23
-    vpermt2d     zmm28, zmm22, zmm17
-    vpsubd       zmm9, zmm16, zmm9
-    vpmulld      zmm16, zmm19, [rcx + 3840]
-    vpmulld      zmm17, zmm25, zmm23
-    vpmulld      zmm19, zmm26, [rcx + 3968]
-    vpmulld      zmm25, zmm28, zmm23
-    vpsubd       zmm11, zmm11, zmm13
-    vpsubd       zmm13, zmm18, zmm21
-    vpaddd       zmm2, zmm10, zmm2
-    vpaddd       zmm0, zmm8, zmm0
-    vpsubd       zmm8, zmm12, zmm20
-    vshufi64x2   zmm10, zmm4, zmm14, 0x88
-    vshufi64x2   zmm4, zmm4, zmm14, 0xdd
-    vpsubd       zmm12, zmm15, zmm24
-    vshufi64x2   zmm14, zmm6, zmm9, 0x88
-    vshufi64x2   zmm6, zmm6, zmm9, 0xdd
-    vshufi64x2   zmm9, zmm1, zmm11, 0x88
-    vpsubd       zmm15, zmm10, zmm4
-    vpbroadcastd zmm18, dword ptr [rcx - 8]
-    vpbroadcastd zmm20, dword ptr [rcx - 4]
-    vpsubd       zmm16, zmm16, zmm17
-    vshufi64x2   zmm1, zmm1, zmm11, 0xdd
-    vshufi64x2   zmm11, zmm3, zmm13, 0x88
-    vpaddd       zmm4, zmm10, zmm4
-    vpsubd       zmm10, zmm19, zmm25
-    vshufi64x2   zmm3, zmm3, zmm13, 0xdd
-    vshufi64x2   zmm13, zmm5, zmm8, 0x88
-    vpsubd       zmm17, zmm14, zmm6
-    vpbroadcastd zmm19, dword ptr [rcx - 12]
-    vpbroadcastd zmm21, dword ptr [rcx - 16]
-    vshufi64x2   zmm5, zmm5, zmm8, 0xdd
-    vpaddd       zmm6, zmm14, zmm6
-    vshufi64x2   zmm8, zmm7, zmm12, 0x88
-    vshufi64x2   zmm7, zmm7, zmm12, 0xdd
-    vshufi64x2   zmm12, zmm2, zmm16, 0x88
-    vpmuldq      zmm14, zmm15, zmm18
-    vshufi64x2   zmm2, zmm2, zmm16, 0xdd
-    vpsubd       zmm16, zmm9, zmm1
-    vshufi64x2   zmm24, zmm0, zmm10, 0x88
-    vpbroadcastd zmm25, dword ptr [rcx - 20]
-    vpbroadcastd zmm26, dword ptr [rcx - 24]
-    vpaddd       zmm1, zmm9, zmm1
-    vshufi64x2   zmm0, zmm0, zmm10, 0xdd
-    vmovshdup    zmm9, zmm15
-    vpmuldq      zmm10, zmm17, zmm21
-    vmovshdup    zmm27, zmm17
-    vpmuldq      zmm9, zmm9, zmm18
-    vmovshdup    zmm18, zmm16
-    vpsubd       zmm28, zmm11, zmm3
-    vpmuldq      zmm21, zmm27, zmm21
-    vpbroadcastd zmm27, dword ptr [rcx - 28]
-    vpbroadcastd zmm29, dword ptr [rcx - 32]
-    vmovshdup    zmm30, zmm28
-    vpmulld      zmm15, zmm15, zmm20
-    vpmulld      zmm17, zmm17, zmm19
-    vpmuldq      zmm19, zmm16, zmm26
-    vpmuldq      zmm18, zmm18, zmm26
-    vpermt2d     zmm14, zmm22, zmm9
-    vpaddd       zmm3, zmm11, zmm3
-    vpsubd       zmm9, zmm13, zmm5
-    vpermt2d     zmm10, zmm22, zmm21
-    vpbroadcastd zmm11, dword ptr [rcx - 36]
-    vpbroadcastd zmm20, dword ptr [rcx - 40]
-    vmovshdup    zmm21, zmm9
-    vpaddd       zmm5, zmm13, zmm5
-    vpmulld      zmm13, zmm14, zmm23
-    vpmuldq      zmm14, zmm28, zmm29
-    vpmuldq      zmm26, zmm30, zmm29
-    vpermt2d     zmm19, zmm22, zmm18
-    vpmulld      zmm10, zmm10, zmm23
-    vpsubd       zmm18, zmm8, zmm7
-    vpaddd       zmm7, zmm8, zmm7
-    vpbroadcastd zmm8, dword ptr [rcx - 44]
-    vpbroadcastd zmm29, dword ptr [rcx - 48]
-    vmovshdup    zmm30, zmm18
-    vpmuldq      zmm31, zmm9, zmm20
-    vpmuldq      zmm20, zmm21, zmm20
-    vpermt2d     zmm14, zmm22, zmm26
-    vpmulld      zmm16, zmm16, zmm25
-    vpmulld      zmm19, zmm19, zmm23
-    vpmulld      zmm21, zmm28, zmm27
-    vpsubd       zmm25, zmm12, zmm2
-    vpermt2d     zmm31, zmm22, zmm20
-    vpbroadcastd zmm20, dword ptr [rcx - 52]
-    vpbroadcastd zmm26, dword ptr [rcx - 56]
-    vmovshdup    zmm27, zmm25
-    vpmuldq      zmm28, zmm18, zmm29
-    vpmuldq      zmm29, zmm30, zmm29
-    vpsubd       zmm13, zmm15, zmm13
-    vpmulld      zmm14, zmm14, zmm23
-    vpmulld      zmm9, zmm9, zmm11
-    vpmulld      zmm11, zmm31, zmm23
-    vpsubd       zmm15, zmm24, zmm0
-    vpsubd       zmm10, zmm17, zmm10
-    vpbroadcastd zmm17, dword ptr [rcx - 60]
-    vpbroadcastd zmm30, dword ptr [rcx - 64]
-    vmovshdup    zmm31, zmm15
-    vpaddd       zmm2, zmm12, zmm2
-    vpmuldq      zmm12, zmm25, zmm26
-    vpmuldq      zmm26, zmm27, zmm26
-    vpermt2d     zmm28, zmm22, zmm29
-    vpsubd       zmm16, zmm16, zmm19
-    vpmulld      zmm8, zmm18, zmm8
-    vpmulld      zmm18, zmm25, zmm20
-    vpmulld      zmm19, zmm28, zmm23
-    vpbroadcastd zmm20, dword ptr [rcx - 68]
-    vpbroadcastd zmm25, dword ptr [rcx - 72]
-    vpermt2d     zmm12, zmm22, zmm26
-    vpsubd       zmm14, zmm21, zmm14
-    vpmuldq      zmm21, zmm15, zmm30
-    vpmuldq      zmm26, zmm31, zmm30
-    vpmulld      zmm15, zmm15, zmm17
-    vpmulld      zmm12, zmm12, zmm23
-    vpsubd       zmm9, zmm9, zmm11
-    vpaddd       zmm0, zmm24, zmm0
-    vpsubd       zmm11, zmm4, zmm6
-    vpsubd       zmm17, zmm13, zmm10
-    vpermt2d     zmm21, zmm22, zmm26
-    vpaddd       zmm4, zmm4, zmm6
-    vmovshdup    zmm6, zmm11
-    vpmuldq      zmm24, zmm11, zmm25
-    vmovshdup    zmm26, zmm17
-    vpmuldq      zmm6, zmm6, zmm25
-    vpmulld      zmm21, zmm21, zmm23
-    vpsubd       zmm8, zmm8, zmm19
-    vpsubd       zmm19, zmm1, zmm3
-    vpbroadcastd zmm27, dword ptr [rcx - 80]
-    vpbroadcastd zmm28, dword ptr [rcx - 76]
-    vmovshdup    zmm29, zmm19
-    vpmuldq      zmm30, zmm17, zmm25
-    vpmuldq      zmm25, zmm26, zmm25
-    vpaddd       zmm10, zmm13, zmm10
-    vpsubd       zmm12, zmm18, zmm12
-    vpermt2d     zmm24, zmm22, zmm6
-    vpsubd       zmm6, zmm16, zmm14
-    vpaddd       zmm1, zmm1, zmm3
-    vmovshdup    zmm3, zmm6
-    vpaddd       zmm13, zmm16, zmm14
-    vpmulld      zmm11, zmm11, zmm20
-    vpermt2d     zmm30, zmm22, zmm25
-    vpmuldq      zmm14, zmm19, zmm27
-    vpmuldq      zmm16, zmm29, zmm27
-    vpsubd       zmm15, zmm15, zmm21
-    vpsubd       zmm18, zmm5, zmm7
-    vpmuldq      zmm21, zmm6, zmm27
-    vpmuldq      zmm3, zmm3, zmm27
-    vpbroadcastd zmm25, dword ptr [rcx - 88]
-    vpbroadcastd zmm26, dword ptr [rcx - 84]
-    vmovshdup    zmm27, zmm18
-    vpaddd       zmm5, zmm5, zmm7
-    vpmulld      zmm7, zmm24, zmm23
-    vpermt2d     zmm14, zmm22, zmm16
-    vpmulld      zmm16, zmm17, zmm20
-    vpermt2d     zmm21, zmm22, zmm3
-    vpsubd       zmm3, zmm9, zmm8
-    vpmulld      zmm17, zmm30, zmm23
-    vmovshdup    zmm20, zmm3
-    vpaddd       zmm8, zmm9, zmm8
-    vpmuldq      zmm9, zmm18, zmm25
-    vpmuldq      zmm24, zmm27, zmm25
-    vpmuldq      zmm27, zmm3, zmm25
-    vpmuldq      zmm20, zmm20, zmm25
-    vpmulld      zmm19, zmm19, zmm28
-    vpsubd       zmm25, zmm2, zmm0
-    vpaddd       zmm0, zmm2, zmm0
-    vpbroadcastd zmm2, dword ptr [rcx - 92]
-    vpbroadcastd zmm29, dword ptr [rcx - 96]
-    vmovshdup    zmm30, zmm25
-    vpsubd       zmm7, zmm11, zmm7
-    vpermt2d     zmm9, zmm22, zmm24
-    vpermt2d     zmm27, zmm22, zmm20
-    vpmulld      zmm11, zmm14, zmm23
-    vpmulld      zmm6, zmm6, zmm28
-    vpmulld      zmm14, zmm21, zmm23
-    vpsubd       zmm20, zmm12, zmm15
-    vpsubd       zmm16, zmm16, zmm17
-    vmovshdup    zmm17, zmm20
-    vpmuldq      zmm21, zmm25, zmm29
-    vpmuldq      zmm24, zmm30, zmm29
-    vpmuldq      zmm28, zmm20, zmm29
-    vpmuldq      zmm17, zmm17, zmm29
-    vpaddd       zmm12, zmm12, zmm15
-    vpmulld      zmm15, zmm18, zmm26
-    vpmulld      zmm9, zmm9, zmm23
-    vpmulld      zmm3, zmm3, zmm26
-    vpbroadcastd zmm18, dword ptr [rcx - 100]
-    vpbroadcastd zmm26, dword ptr [rcx - 104]
-    vpermt2d     zmm21, zmm22, zmm24
-    vpsubd       zmm11, zmm19, zmm11
-    vpermt2d     zmm28, zmm22, zmm17
-    vpsubd       zmm17, zmm4, zmm1
-    vpmulld      zmm19, zmm27, zmm23
-    vpmulld      zmm24, zmm25, zmm2
-    vpmulld      zmm21, zmm21, zmm23
-    vpmulld      zmm2, zmm20, zmm2
-    vpmulld      zmm20, zmm28, zmm23
+    vpmulld      zmm10, zmm10, zmm15
+    vpermt2d     zmm11, zmm18, zmm25
+    vpsubd       zmm13, zmm13, zmm16
+    vpmulld      zmm16, zmm27, zmm15
+    vshufi64x2   zmm24, zmm5, zmm13, 0x88
+    vpaddd       zmm1, zmm20, zmm1
     vpsubd       zmm6, zmm6, zmm14
-    vpsubd       zmm14, zmm10, zmm13
-    vpsubd       zmm9, zmm15, zmm9
-    vmovshdup    zmm15, zmm17
-    vmovshdup    zmm25, zmm14
-    vpmuldq      zmm27, zmm17, zmm26
-    vpmuldq      zmm15, zmm15, zmm26
-    vpsubd       zmm28, zmm7, zmm11
-    vpmuldq      zmm29, zmm14, zmm26
-    vmovshdup    zmm30, zmm28
-    vpsubd       zmm3, zmm3, zmm19
-    vpmuldq      zmm19, zmm25, zmm26
-    vpmuldq      zmm25, zmm28, zmm26
-    vpmuldq      zmm30, zmm30, zmm26
-    vpsubd       zmm21, zmm24, zmm21
-    vpaddd       zmm1, zmm4, zmm1
-    vpsubd       zmm4, zmm16, zmm6
-    vpermt2d     zmm27, zmm22, zmm15
-    vpsubd       zmm2, zmm2, zmm20
-    vmovshdup    zmm15, zmm4
-    vpmuldq      zmm20, zmm4, zmm26
-    vpmuldq      zmm15, zmm15, zmm26
-    vpermt2d     zmm29, zmm22, zmm19
-    vpaddd       zmm10, zmm10, zmm13
-    vpermt2d     zmm25, zmm22, zmm30
-    vpsubd       zmm13, zmm5, zmm0
-    vpaddd       zmm0, zmm5, zmm0
-    vpbroadcastd zmm5, dword ptr [rcx - 108]
-    vpbroadcastd zmm19, dword ptr [rcx - 112]
-    vmovshdup    zmm24, zmm13
-    vpmulld      zmm17, zmm17, zmm18
-    vpermt2d     zmm20, zmm22, zmm15
-    vpaddd       zmm7, zmm7, zmm11
-    vpmulld      zmm11, zmm27, zmm23
-    vpmulld      zmm14, zmm14, zmm18
-    vpmulld      zmm15, zmm29, zmm23
-    vpsubd       zmm26, zmm8, zmm12
-    vpaddd       zmm6, zmm16, zmm6
-    vmovshdup    zmm16, zmm26
-    vpaddd       zmm8, zmm8, zmm12
-    vpmuldq      zmm12, zmm13, zmm19
-    vpmuldq      zmm24, zmm24, zmm19
-    vpmuldq      zmm27, zmm26, zmm19
-    vpmuldq      zmm16, zmm16, zmm19
-    vpmulld      zmm28, zmm28, zmm18
-    vpsubd       zmm29, zmm9, zmm21
-    vpaddd       zmm9, zmm9, zmm21
-    vmovshdup    zmm21, zmm29
-    vpmuldq      zmm30, zmm29, zmm19
-    vpmuldq      zmm21, zmm21, zmm19
-    vpermt2d     zmm12, zmm22, zmm24
-    vpermt2d     zmm27, zmm22, zmm16
-    vpsubd       zmm11, zmm17, zmm11
-    vpmulld      zmm16, zmm25, zmm23
-    vpsubd       zmm17, zmm3, zmm2
-    vpsubd       zmm14, zmm14, zmm15
-    vmovshdup    zmm15, zmm17
-    vpmuldq      zmm24, zmm17, zmm19
-    vpmuldq      zmm15, zmm15, zmm19
-    vpermt2d     zmm30, zmm22, zmm21
-    vpmulld      zmm4, zmm4, zmm18
-    vpmulld      zmm18, zmm20, zmm23
-    vpmulld      zmm13, zmm13, zmm5
-    vpsrad       zmm19, zmm1, 23
-    vpaddd       zmm2, zmm3, zmm2
-    vpermt2d     zmm24, zmm22, zmm15
-    vpsrad       zmm3, zmm0, 23
-    vpmulld      zmm12, zmm12, zmm23
-    vpmulld      zmm15, zmm26, zmm5
-    vpmulld      zmm20, zmm27, zmm23
-    vpmulld      zmm21, zmm29, zmm5
-    vpbroadcastd zmm25, dword ptr [rcx - 116]
-    vpbroadcastd zmm26, dword ptr [rcx - 120]
-    vpmulld      zmm27, zmm30, zmm23
-    vpmulld      zmm5, zmm17, zmm5
-    vpmulld      zmm17, zmm24, zmm23
-    vpmulld      zmm19, zmm19, zmm23
-    vpmulld      zmm3, zmm3, zmm23
-    vpsubd       zmm16, zmm28, zmm16
-    vpsubd       zmm4, zmm4, zmm18
-    vpsubd       zmm12, zmm13, zmm12
-    vpsubd       zmm13, zmm10, zmm8
-    vpaddd       zmm8, zmm10, zmm8
-    vmovshdup    zmm10, zmm13
-    vpsubd       zmm15, zmm15, zmm20
-    vpmuldq      zmm18, zmm13, zmm26
-    vpmuldq      zmm10, zmm10, zmm26
-    vpsubd       zmm20, zmm21, zmm27
-    vpmulld      zmm13, zmm13, zmm25
-    vpsubd       zmm5, zmm5, zmm17
-    vpsubd       zmm17, zmm7, zmm9
-    vpsubd       zmm1, zmm1, zmm19
-    vpaddd       zmm7, zmm7, zmm9
-    vpsubd       zmm0, zmm0, zmm3
-    vmovshdup    zmm3, zmm17
-    vpsubd       zmm9, zmm1, zmm0
-    vpaddd       zmm0, zmm1, zmm0
-    vmovshdup    zmm1, zmm9
-    vpsubd       zmm19, zmm6, zmm2
-    vpaddd       zmm2, zmm6, zmm2
-    vmovshdup    zmm6, zmm19
-    vpmuldq      zmm21, zmm9, zmm26
-    vpmuldq      zmm1, zmm1, zmm26
-    vpmuldq      zmm24, zmm17, zmm26
-    vpmuldq      zmm3, zmm3, zmm26
-    vpmuldq      zmm27, zmm19, zmm26
-    vpmuldq      zmm6, zmm6, zmm26
-    vpsubd       zmm28, zmm11, zmm12
-    vpaddd       zmm11, zmm11, zmm12
-    vmovshdup    zmm12, zmm28
-    vpmuldq      zmm29, zmm28, zmm26
-    vpmuldq      zmm12, zmm12, zmm26
-    vpermt2d     zmm21, zmm22, zmm1
-    vpermt2d     zmm18, zmm22, zmm10
-    vpermt2d     zmm24, zmm22, zmm3
-    vpermt2d     zmm27, zmm22, zmm6
-    vpsubd       zmm1, zmm14, zmm15
-    vpaddd       zmm3, zmm14, zmm15
-    vmovshdup    zmm6, zmm1
-    vpmuldq      zmm10, zmm1, zmm26
-    vpmuldq      zmm6, zmm6, zmm26
-    vpermt2d     zmm29, zmm22, zmm12
-    vpmulld      zmm9, zmm9, zmm25
-    vpmulld      zmm12, zmm21, zmm23
-    vpmulld      zmm14, zmm18, zmm23
-    vpsubd       zmm15, zmm16, zmm20
-    vpaddd       zmm16, zmm16, zmm20
-    vmovshdup    zmm18, zmm15
-    vpmuldq      zmm20, zmm15, zmm26
-    vpmuldq      zmm18, zmm18, zmm26
-    vpermt2d     zmm10, zmm22, zmm6
-    vpmulld      zmm6, zmm17, zmm25
-    vpmulld      zmm17, zmm24, zmm23
-    vpmulld      zmm19, zmm19, zmm25
-    vpsubd       zmm21, zmm4, zmm5
-    vpaddd       zmm4, zmm4, zmm5
-    vmovshdup    zmm5, zmm21
-    vpmuldq      zmm24, zmm21, zmm26
-    vpmuldq      zmm5, zmm5, zmm26
-    vpermt2d     zmm20, zmm22, zmm18
-    vpmulld      zmm18, zmm27, zmm23
-    vpmulld      zmm26, zmm28, zmm25
-    vpmulld      zmm27, zmm29, zmm23
-    vpbroadcastd zmm28, dword ptr [rcx - 124]
-    vpbroadcastd zmm29, dword ptr [rcx - 128]
-    vmovshdup    zmm30, zmm0
-    vpsubd       zmm9, zmm9, zmm12
-    vpermt2d     zmm24, zmm22, zmm5
-    vpsubd       zmm5, zmm13, zmm14
-    vpmulld      zmm1, zmm1, zmm25
-    vpmulld      zmm10, zmm10, zmm23
-    vpmulld      zmm12, zmm15, zmm25
-    vmovshdup    zmm13, zmm8
-    vpsubd       zmm6, zmm6, zmm17
-    vpmulld      zmm14, zmm20, zmm23
-    vpmuldq      zmm15, zmm0, zmm29
-    vpmuldq      zmm17, zmm30, zmm29
-    vpmuldq      zmm20, zmm8, zmm29
-    vpmuldq      zmm13, zmm13, zmm29
-    vmovshdup    zmm30, zmm7
-    vpmuldq      zmm31, zmm7, zmm29
-    vpmuldq      zmm30, zmm30, zmm29
-    vpsubd       zmm18, zmm19, zmm18
-    vpmulld      zmm19, zmm21, zmm25
-    vpermt2d     zmm15, zmm22, zmm17
-    vpsubd       zmm17, zmm26, zmm27
-    vmovshdup    zmm21, zmm2
-    vpmuldq      zmm25, zmm2, zmm29
-    vpmuldq      zmm21, zmm21, zmm29
-    vpermt2d     zmm20, zmm22, zmm13
-    vpermt2d     zmm31, zmm22, zmm30
-    vpsubd       zmm1, zmm1, zmm10
-    vpmulld      zmm10, zmm24, zmm23
-    vmovshdup    zmm13, zmm11
-    vpmuldq      zmm24, zmm11, zmm29
-    vpmuldq      zmm13, zmm13, zmm29
-    vpsubd       zmm12, zmm12, zmm14
-    vpermt2d     zmm25, zmm22, zmm21
-    vpmulld      zmm0, zmm0, zmm28
-    vpmulld      zmm14, zmm15, zmm23
-    vmovshdup    zmm15, zmm3
-    vpmuldq      zmm21, zmm3, zmm29
-    vpmuldq      zmm15, zmm15, zmm29
-    vpermt2d     zmm24, zmm22, zmm13
-    vpmulld      zmm8, zmm8, zmm28
-    vpmulld      zmm13, zmm20, zmm23
-    vpmulld      zmm7, zmm7, zmm28
-    vmovshdup    zmm20, zmm16
-    vpmuldq      zmm26, zmm16, zmm29
-    vpmuldq      zmm20, zmm20, zmm29
-    vpermt2d     zmm21, zmm22, zmm15
-    vpmulld      zmm15, zmm31, zmm23
-    vpmulld      zmm2, zmm2, zmm28
-    vpmulld      zmm25, zmm25, zmm23
-    vmovshdup    zmm27, zmm4
-    vpmuldq      zmm30, zmm4, zmm29
-    vpmuldq      zmm27, zmm27, zmm29
-    vpermt2d     zmm26, zmm22, zmm20
-    vpmulld      zmm11, zmm11, zmm28
-    vpmulld      zmm20, zmm24, zmm23
-    vpmulld      zmm3, zmm3, zmm28
-    vpmulld      zmm21, zmm21, zmm23
-    vpermt2d     zmm30, zmm22, zmm27
+    vpermt2d     zmm7, zmm18, zmm28
+    vpmulld      zmm14, zmm29, zmm15
+    vpmulld      zmm20, zmm30, [rcx + 3968]
+    vpmulld      zmm7, zmm7, zmm15
+    vpmulld      zmm11, zmm11, zmm15
+    vshufi64x2   zmm25, zmm26, zmm6, 0x88
+    vpsubd       zmm8, zmm12, zmm8
     vpsubd       zmm10, zmm19, zmm10
-    vpmulld      zmm16, zmm16, zmm28
-    vpmulld      zmm19, zmm26, zmm23
-    vpmulld      zmm4, zmm4, zmm28
-    vpmulld      zmm22, zmm30, zmm23
-    vpsubd       zmm0, zmm0, zmm14
-    vpsubd       zmm8, zmm8, zmm13
-    vmovdqu64    [rax + 512], zmm9
-    vmovdqu64    [rax + 576], zmm5
-    vpsubd       zmm5, zmm7, zmm15
-    vpsubd       zmm2, zmm2, zmm25
-    vmovdqu64    [rax], zmm0
-    vmovdqu64    [rax + 64], zmm8
-    vpsubd       zmm0, zmm11, zmm20
-    vmovdqu64    [rax + 128], zmm5
+    vshufi64x2   zmm5, zmm5, zmm13, 0xdd
+    vpbroadcastd zmm12, dword ptr [rcx - 8]
+    vshufi64x2   zmm13, zmm2, zmm10, 0xdd
+    vpsubd       zmm0, zmm0, zmm16
+    vshufi64x2   zmm2, zmm2, zmm10, 0x88
+    vshufi64x2   zmm10, zmm22, zmm0, 0x88
+    vpsubd       zmm16, zmm24, zmm5
+    vpbroadcastd zmm19, dword ptr [rcx - 4]
+    vpbroadcastd zmm27, dword ptr [rcx - 12]
+    vpaddd       zmm3, zmm21, zmm3
+    vshufi64x2   zmm21, zmm9, zmm8, 0xdd
+    vpbroadcastd zmm28, dword ptr [rcx - 16]
+    vmovshdup    zmm29, zmm16
+    vpsubd       zmm30, zmm2, zmm13
+    vpsubd       zmm14, zmm17, zmm14
+    vshufi64x2   zmm6, zmm26, zmm6, 0xdd
+    vpbroadcastd zmm17, dword ptr [rcx - 24]
+    vpbroadcastd zmm26, dword ptr [rcx - 20]
+    vshufi64x2   zmm31, zmm1, zmm14, 0x88
+    vpaddd       zmm5, zmm24, zmm5
+    vpsubd       zmm11, zmm20, zmm11
+    vmovshdup    zmm20, zmm30
+    vshufi64x2   zmm8, zmm9, zmm8, 0x88
+    vpbroadcastd zmm9, dword ptr [rcx - 32]
+    vpsubd       zmm7, zmm23, zmm7
+    vpsubd       zmm23, zmm25, zmm6
+    vshufi64x2   zmm24, zmm4, zmm7, 0xdd
+    vpmulld      zmm27, zmm23, zmm27
+    vpaddd       zmm6, zmm25, zmm6
+    vshufi64x2   zmm25, zmm3, zmm11, 0xdd
+    vshufi64x2   zmm0, zmm22, zmm0, 0xdd
+    vpmuldq      zmm22, zmm16, zmm12
+    vpmuldq      zmm12, zmm29, zmm12
+    vshufi64x2   zmm4, zmm4, zmm7, 0x88
+    vshufi64x2   zmm1, zmm1, zmm14, 0xdd
+    vpaddd       zmm2, zmm2, zmm13
+    vpbroadcastd zmm7, dword ptr [rcx - 28]
+    vpbroadcastd zmm13, dword ptr [rcx - 40]
+    vmovshdup    zmm14, zmm23
+    vpmuldq      zmm23, zmm23, zmm28
+    vpmulld      zmm26, zmm30, zmm26
+    vshufi64x2   zmm3, zmm3, zmm11, 0x88
+    vpmuldq      zmm11, zmm20, zmm17
+    vpsubd       zmm20, zmm10, zmm0
+    vpmuldq      zmm14, zmm14, zmm28
+    vpbroadcastd zmm28, dword ptr [rcx - 48]
+    vpermt2d     zmm22, zmm18, zmm12
+    vpmuldq      zmm12, zmm30, zmm17
+    vpsubd       zmm17, zmm4, zmm24
+    vpaddd       zmm29, zmm8, zmm21
+    vmovshdup    zmm30, zmm20
+    vpaddd       zmm0, zmm10, zmm0
+    vpmuldq      zmm10, zmm30, zmm9
+    vmovshdup    zmm30, zmm17
+    vpsubd       zmm8, zmm8, zmm21
+    vpermt2d     zmm23, zmm18, zmm14
+    vpbroadcastd zmm14, dword ptr [rcx - 36]
+    vpbroadcastd zmm21, dword ptr [rcx - 44]
+    vpaddd       zmm4, zmm4, zmm24
+    vmovshdup    zmm24, zmm8
+    vpermt2d     zmm12, zmm18, zmm11
+    vpmuldq      zmm11, zmm8, zmm13
+    vpmuldq      zmm9, zmm20, zmm9
+    vpmuldq      zmm30, zmm30, zmm28
+    vpmuldq      zmm13, zmm24, zmm13
+    vpbroadcastd zmm24, dword ptr [rcx - 56]
+    vpmuldq      zmm28, zmm17, zmm28
+    vpmulld      zmm23, zmm23, zmm15
+    vpmulld      zmm16, zmm16, zmm19
+    vpmulld      zmm19, zmm22, zmm15
+    vpbroadcastd zmm22, dword ptr [rcx - 52]
+    vpermt2d     zmm9, zmm18, zmm10
+    vpsubd       zmm10, zmm31, zmm1
+    vpaddd       zmm1, zmm31, zmm1
+    vpbroadcastd zmm31, dword ptr [rcx - 60]
+    vpermt2d     zmm28, zmm18, zmm30
+    vpmulld      zmm12, zmm12, zmm15
+    vpbroadcastd zmm30, dword ptr [rcx - 64]
+    vpmulld      zmm9, zmm9, zmm15
+    vpmulld      zmm8, zmm8, zmm14
+    vpmulld      zmm7, zmm20, zmm7
+    vpmulld      zmm14, zmm28, zmm15
+    vmovshdup    zmm20, zmm10
+    vpsubd       zmm23, zmm27, zmm23
+    vpmuldq      zmm27, zmm10, zmm24
+    vpermt2d     zmm11, zmm18, zmm13
+    vpmuldq      zmm13, zmm20, zmm24
+    vpsubd       zmm16, zmm16, zmm19
+    vpmulld      zmm17, zmm17, zmm21
+    vpmulld      zmm11, zmm11, zmm15
+    vpbroadcastd zmm19, dword ptr [rcx - 68]
+    vpbroadcastd zmm20, dword ptr [rcx - 72]
+    vpsubd       zmm21, zmm3, zmm25
+    vpsubd       zmm24, zmm5, zmm6
+    vpsubd       zmm12, zmm26, zmm12
+    vmovshdup    zmm26, zmm21
+    vpmulld      zmm10, zmm10, zmm22
+    vpsubd       zmm7, zmm7, zmm9
+    vpaddd       zmm5, zmm5, zmm6
+    vpbroadcastd zmm6, dword ptr [rcx - 80]
+    vpmuldq      zmm9, zmm26, zmm30
+    vpsubd       zmm22, zmm16, zmm23
+    vpermt2d     zmm27, zmm18, zmm13
+    vpmuldq      zmm13, zmm21, zmm30
+    vpsubd       zmm26, zmm2, zmm0
+    vmovshdup    zmm28, zmm22
+    vpmulld      zmm21, zmm21, zmm31
+    vpmulld      zmm27, zmm27, zmm15
+    vpmulld      zmm30, zmm22, zmm19
+    vpaddd       zmm3, zmm3, zmm25
+    vpmuldq      zmm25, zmm24, zmm20
+    vpmuldq      zmm22, zmm22, zmm20
+    vpsubd       zmm14, zmm17, zmm14
+    vpmulld      zmm17, zmm24, zmm19
+    vpmuldq      zmm19, zmm28, zmm20
+    vpaddd       zmm0, zmm2, zmm0
+    vpsubd       zmm2, zmm12, zmm7
+    vpbroadcastd zmm28, dword ptr [rcx - 76]
+    vpaddd       zmm16, zmm16, zmm23
+    vpbroadcastd zmm23, dword ptr [rcx - 84]
+    vpsubd       zmm8, zmm8, zmm11
+    vmovshdup    zmm11, zmm2
+    vmovshdup    zmm24, zmm24
+    vpmuldq      zmm11, zmm11, zmm6
+    vpermt2d     zmm13, zmm18, zmm9
+    vpmuldq      zmm9, zmm24, zmm20
+    vpbroadcastd zmm20, dword ptr [rcx - 88]
+    vmovshdup    zmm24, zmm26
+    vpmuldq      zmm31, zmm26, zmm6
+    vpermt2d     zmm22, zmm18, zmm19
+    vpmuldq      zmm19, zmm24, zmm6
+    vpsubd       zmm24, zmm29, zmm4
+    vpaddd       zmm7, zmm12, zmm7
+    vpmulld      zmm12, zmm13, zmm15
+    vpermt2d     zmm25, zmm18, zmm9
+    vpsubd       zmm9, zmm8, zmm14
+    vpaddd       zmm8, zmm8, zmm14
+    vpmuldq      zmm6, zmm2, zmm6
+    vpermt2d     zmm31, zmm18, zmm19
+    vpsubd       zmm10, zmm10, zmm27
+    vpmulld      zmm13, zmm25, zmm15
+    vmovshdup    zmm14, zmm24
+    vpmuldq      zmm19, zmm24, zmm20
+    vpmulld      zmm25, zmm26, zmm28
+    vpaddd       zmm4, zmm29, zmm4
+    vpbroadcastd zmm26, dword ptr [rcx - 96]
+    vmovshdup    zmm27, zmm9
+    vpbroadcastd zmm29, dword ptr [rcx - 92]
+    vpmuldq      zmm14, zmm14, zmm20
+    vpermt2d     zmm6, zmm18, zmm11
+    vpmuldq      zmm11, zmm9, zmm20
+    vpmuldq      zmm20, zmm27, zmm20
+    vpmulld      zmm22, zmm22, zmm15
+    vpmulld      zmm9, zmm9, zmm23
+    vpmulld      zmm27, zmm31, zmm15
+    vpsubd       zmm12, zmm21, zmm12
+    vpermt2d     zmm19, zmm18, zmm14
+    vpmulld      zmm6, zmm6, zmm15
+    vpsubd       zmm14, zmm1, zmm3
+    vpmulld      zmm19, zmm19, zmm15
+    vpaddd       zmm1, zmm1, zmm3
+    vmovshdup    zmm3, zmm14
+    vpermt2d     zmm11, zmm18, zmm20
+    vpsubd       zmm20, zmm10, zmm12
+    vpmuldq      zmm3, zmm3, zmm26
+    vpmuldq      zmm21, zmm14, zmm26
+    vpsubd       zmm13, zmm17, zmm13
+    vmovshdup    zmm17, zmm20
+    vpmuldq      zmm31, zmm20, zmm26
+    vpmuldq      zmm17, zmm17, zmm26
+    vpmulld      zmm14, zmm14, zmm29
+    vpmulld      zmm2, zmm2, zmm28
+    vpsubd       zmm22, zmm30, zmm22
+    vpaddd       zmm10, zmm10, zmm12
+    vpbroadcastd zmm12, dword ptr [rcx - 104]
+    vpermt2d     zmm21, zmm18, zmm3
+    vpsubd       zmm3, zmm25, zmm27
+    vpermt2d     zmm31, zmm18, zmm17
+    vpsubd       zmm17, zmm13, zmm3
+    vpbroadcastd zmm25, dword ptr [rcx - 100]
+    vpmulld      zmm11, zmm11, zmm15
+    vpmulld      zmm23, zmm24, zmm23
+    vpmulld      zmm24, zmm31, zmm15
+    vpmulld      zmm21, zmm21, zmm15
+    vpsubd       zmm26, zmm16, zmm7
+    vmovshdup    zmm27, zmm17
+    vmovshdup    zmm28, zmm26
+    vpmuldq      zmm27, zmm27, zmm12
+    vpmulld      zmm20, zmm20, zmm29
+    vpsubd       zmm29, zmm5, zmm0
+    vpsubd       zmm2, zmm2, zmm6
+    vpmulld      zmm6, zmm29, zmm25
+    vpmuldq      zmm28, zmm28, zmm12
+    vmovshdup    zmm30, zmm29
+    vpmuldq      zmm29, zmm29, zmm12
+    vpmuldq      zmm31, zmm26, zmm12
+    vpsubd       zmm19, zmm23, zmm19
+    vpmuldq      zmm23, zmm30, zmm12
+    vpsubd       zmm9, zmm9, zmm11
+    vpmuldq      zmm11, zmm17, zmm12
+    vpaddd       zmm7, zmm16, zmm7
+    vpsubd       zmm16, zmm22, zmm2
+    vpaddd       zmm0, zmm5, zmm0
+    vmovshdup    zmm5, zmm16
+    vpermt2d     zmm31, zmm18, zmm28
+    vpmuldq      zmm28, zmm16, zmm12
+    vpsubd       zmm14, zmm14, zmm21
+    vpermt2d     zmm29, zmm18, zmm23
+    vpmuldq      zmm5, zmm5, zmm12
+    vpermt2d     zmm11, zmm18, zmm27
+    vpsubd       zmm12, zmm20, zmm24
+    vpsubd       zmm20, zmm4, zmm1
+    vpbroadcastd zmm21, dword ptr [rcx - 112]
+    vpmulld      zmm23, zmm29, zmm15
+    vmovshdup    zmm24, zmm20
+    vpsubd       zmm27, zmm8, zmm10
+    vpmulld      zmm29, zmm31, zmm15
+    vpermt2d     zmm28, zmm18, zmm5
+    vpaddd       zmm5, zmm8, zmm10
+    vpbroadcastd zmm8, dword ptr [rcx - 108]
+    vpmulld      zmm10, zmm26, zmm25
+    vpaddd       zmm1, zmm4, zmm1
+    vpsubd       zmm4, zmm19, zmm14
+    vpaddd       zmm3, zmm13, zmm3
+    vmovshdup    zmm13, zmm4
+    vpmuldq      zmm26, zmm20, zmm21
+    vpmuldq      zmm24, zmm24, zmm21
+    vpaddd       zmm14, zmm19, zmm14
+    vpmuldq      zmm19, zmm27, zmm21
+    vpaddd       zmm2, zmm22, zmm2
+    vmovshdup    zmm22, zmm27
+    vpmuldq      zmm30, zmm4, zmm21
+    vpmuldq      zmm22, zmm22, zmm21
+    vpmulld      zmm20, zmm20, zmm8
+    vpmulld      zmm17, zmm17, zmm25
+    vpmulld      zmm28, zmm28, zmm15
+    vpmuldq      zmm13, zmm13, zmm21
+    vpermt2d     zmm26, zmm18, zmm24
+    vpermt2d     zmm19, zmm18, zmm22
+    vpsubd       zmm22, zmm9, zmm12
+    vpsubd       zmm10, zmm10, zmm29
+    vmovshdup    zmm24, zmm22
+    vpmulld      zmm29, zmm22, zmm8
+    vpmulld      zmm26, zmm26, zmm15
+    vpmulld      zmm11, zmm11, zmm15
+    vpmuldq      zmm22, zmm22, zmm21
+    vpmuldq      zmm21, zmm24, zmm21
+    vpsubd       zmm6, zmm6, zmm23
+    vpermt2d     zmm30, zmm18, zmm13
+    vpmulld      zmm13, zmm16, zmm25
+    vpmulld      zmm16, zmm19, zmm15
+    vpmulld      zmm19, zmm27, zmm8
+    vpermt2d     zmm22, zmm18, zmm21
+    vpsrad       zmm21, zmm1, 23
+    vpbroadcastd zmm23, dword ptr [rcx - 116]
+    vpmulld      zmm4, zmm4, zmm8
+    vpmulld      zmm8, zmm30, zmm15
+    vpmulld      zmm22, zmm22, zmm15
+    vpsrad       zmm24, zmm0, 23
+    vpaddd       zmm9, zmm9, zmm12
+    vpbroadcastd zmm12, dword ptr [rcx - 120]
+    vpmulld      zmm24, zmm24, zmm15
+    vpmulld      zmm21, zmm21, zmm15
+    vpsubd       zmm25, zmm2, zmm9
+    vpmulld      zmm27, zmm25, zmm23
+    vpsubd       zmm30, zmm7, zmm5
+    vpaddd       zmm5, zmm7, zmm5
+    vpsubd       zmm7, zmm19, zmm16
+    vpmulld      zmm16, zmm30, zmm23
+    vmovshdup    zmm19, zmm30
+    vpsubd       zmm4, zmm4, zmm8
+    vpsubd       zmm8, zmm17, zmm11
+    vpmuldq      zmm11, zmm30, zmm12
+    vpsubd       zmm17, zmm20, zmm26
+    vpsubd       zmm20, zmm29, zmm22
+    vpmuldq      zmm19, zmm19, zmm12
+    vpsubd       zmm0, zmm0, zmm24
+    vpsubd       zmm13, zmm13, zmm28
+    vpsubd       zmm1, zmm1, zmm21
+    vpsubd       zmm21, zmm3, zmm14
+    vpsubd       zmm22, zmm0, zmm1
+    vmovshdup    zmm24, zmm22
+    vpmuldq      zmm26, zmm22, zmm12
+    vmovshdup    zmm28, zmm21
+    vpmuldq      zmm24, zmm24, zmm12
+    vpaddd       zmm3, zmm3, zmm14
+    vpaddd       zmm0, zmm0, zmm1
+    vpmuldq      zmm1, zmm21, zmm12
+    vpmuldq      zmm14, zmm28, zmm12
+    vmovshdup    zmm28, zmm25
+    vpsubd       zmm29, zmm6, zmm17
+    vmovshdup    zmm30, zmm29
+    vpmuldq      zmm31, zmm29, zmm12
+    vpaddd       zmm2, zmm2, zmm9
+    vpaddd       zmm6, zmm6, zmm17
+    vpmuldq      zmm9, zmm30, zmm12
+    vpermt2d     zmm26, zmm18, zmm24
+    vpermt2d     zmm1, zmm18, zmm14
+    vpsubd       zmm14, zmm10, zmm7
+    vpmuldq      zmm17, zmm25, zmm12
+    vpermt2d     zmm11, zmm18, zmm19
+    vpmuldq      zmm19, zmm28, zmm12
+    vpsubd       zmm24, zmm8, zmm4
+    vmovshdup    zmm25, zmm24
+    vmovshdup    zmm28, zmm14
+    vpmuldq      zmm30, zmm14, zmm12
+    vpmulld      zmm11, zmm11, zmm15
+    vpaddd       zmm7, zmm10, zmm7
+    vpmuldq      zmm10, zmm28, zmm12
+    vpermt2d     zmm17, zmm18, zmm19
+    vpmuldq      zmm19, zmm24, zmm12
+    vpmulld      zmm26, zmm26, zmm15
+    vpmulld      zmm21, zmm21, zmm23
+    vpmulld      zmm22, zmm22, zmm23
+    vpmuldq      zmm25, zmm25, zmm12
+    vpermt2d     zmm30, zmm18, zmm10
+    vpmulld      zmm1, zmm1, zmm15
+    vpermt2d     zmm31, zmm18, zmm9
+    vpaddd       zmm4, zmm8, zmm4
+    vmovshdup    zmm8, zmm0
+    vpsubd       zmm9, zmm13, zmm20
+    vmovshdup    zmm10, zmm9
+    vpmuldq      zmm28, zmm9, zmm12
+    vpmuldq      zmm10, zmm10, zmm12
+    vpermt2d     zmm19, zmm18, zmm25
+    vpmulld      zmm12, zmm31, zmm15
+    vpmulld      zmm17, zmm17, zmm15
+    vpmulld      zmm25, zmm29, zmm23
+    vpbroadcastd zmm29, dword ptr [rcx - 128]
+    vpaddd       zmm13, zmm13, zmm20
+    vpbroadcastd zmm20, dword ptr [rcx - 124]
+    vpsubd       zmm22, zmm22, zmm26
+    vpsubd       zmm11, zmm16, zmm11
+    vpermt2d     zmm28, zmm18, zmm10
+    vmovshdup    zmm10, zmm5
+    vpsubd       zmm1, zmm21, zmm1
+    vpmulld      zmm16, zmm24, zmm23
+    vpmulld      zmm14, zmm14, zmm23
+    vpmulld      zmm21, zmm30, zmm15
+    vpmulld      zmm19, zmm19, zmm15
+    vpmuldq      zmm24, zmm5, zmm29
+    vpmuldq      zmm26, zmm0, zmm29
+    vpmuldq      zmm10, zmm10, zmm29
+    vpsubd       zmm17, zmm27, zmm17
+    vpmulld      zmm0, zmm0, zmm20
+    vpmuldq      zmm8, zmm8, zmm29
+    vmovshdup    zmm27, zmm3
+    vpmuldq      zmm27, zmm27, zmm29
+    vpmuldq      zmm30, zmm3, zmm29
+    vmovshdup    zmm31, zmm2
+    vpmulld      zmm28, zmm28, zmm15
+    vpmulld      zmm9, zmm9, zmm23
+    vpermt2d     zmm26, zmm18, zmm8
+    vpsubd       zmm8, zmm25, zmm12
+    vpmuldq      zmm12, zmm2, zmm29
+    vpmuldq      zmm23, zmm31, zmm29
+    vpsubd       zmm14, zmm14, zmm21
+    vmovshdup    zmm21, zmm13
+    vpmulld      zmm25, zmm26, zmm15
+    vpsubd       zmm16, zmm16, zmm19
+    vmovshdup    zmm19, zmm7
+    vpermt2d     zmm24, zmm18, zmm10
+    vpmuldq      zmm10, zmm6, zmm29
+    vmovshdup    zmm26, zmm6
+    vpmuldq      zmm19, zmm19, zmm29
+    vpermt2d     zmm12, zmm18, zmm23
+    vpmuldq      zmm23, zmm7, zmm29
+    vpermt2d     zmm30, zmm18, zmm27
+    vpmuldq      zmm26, zmm26, zmm29
+    vpmulld      zmm24, zmm24, zmm15
+    vpmulld      zmm12, zmm12, zmm15
+    vpmulld      zmm27, zmm30, zmm15
+    vmovshdup    zmm30, zmm4
+    vpmuldq      zmm31, zmm4, zmm29
+    vpmuldq      zmm30, zmm30, zmm29
+    vpermt2d     zmm23, zmm18, zmm19
+    vpmulld      zmm3, zmm3, zmm20
+    vpmulld      zmm7, zmm7, zmm20
+    vpermt2d     zmm10, zmm18, zmm26
+    vpmuldq      zmm19, zmm13, zmm29
+    vpmulld      zmm5, zmm5, zmm20
+    vpmuldq      zmm21, zmm21, zmm29
+    vpermt2d     zmm31, zmm18, zmm30
+    vpmulld      zmm6, zmm6, zmm20
+    vmovdqu64    [rax + 768], zmm8
+    vpmulld      zmm8, zmm10, zmm15
+    vpmulld      zmm2, zmm2, zmm20
+    vpmulld      zmm10, zmm31, zmm15
+    vpermt2d     zmm19, zmm18, zmm21
+    vpmulld      zmm18, zmm23, zmm15
+    vpmulld      zmm4, zmm4, zmm20
+    vpmulld      zmm15, zmm19, zmm15
+    vpmulld      zmm13, zmm13, zmm20
+    vmovdqu64    [rax + 704], zmm17
+    vmovdqu64    [rax + 896], zmm16
+    vpsubd       zmm3, zmm3, zmm27
+    vpsubd       zmm5, zmm5, zmm24
+    vmovdqu64    [rax + 128], zmm3
+    vpsubd       zmm3, zmm9, zmm28
+    vpsubd       zmm6, zmm6, zmm8
+    vmovdqu64    [rax + 64], zmm5
+    vmovdqu64    [rax + 576], zmm11
+    vmovdqu64    [rax + 960], zmm3
+    vmovdqu64    [rax + 256], zmm6
+    vpsubd       zmm0, zmm0, zmm25
+    vpsubd       zmm2, zmm2, zmm12
+    vmovdqu64    [rax + 640], zmm1
     vmovdqu64    [rax + 192], zmm2
-    vmovdqu64    [rax + 256], zmm0
-    vmovdqu64    [rax + 640], zmm6
-    vpsubd       zmm0, zmm3, zmm21
-    vmovdqu64    [rax + 704], zmm18
-    vmovdqu64    [rax + 768], zmm17
-    vmovdqu64    [rax + 320], zmm0
-    vmovdqu64    [rax + 832], zmm1
-    vmovdqu64    [rax + 896], zmm12
-    vmovdqu64    [rax + 960], zmm10
-    vpsubd       zmm0, zmm16, zmm19
+    vmovdqu64    [rax], zmm0
+    vpsubd       zmm0, zmm4, zmm10
+    vmovdqu64    [rax + 512], zmm22
     vmovdqu64    [rax + 384], zmm0
-    vpsubd       zmm0, zmm4, zmm22
-    vmovdqu64    [rax + 448], zmm0
+    vpsubd       zmm0, zmm7, zmm18
+    vmovdqu64    [rax + 832], zmm14
+    vpsubd       zmm1, zmm13, zmm15
+    vmovdqu64    [rax + 320], zmm0
+    vmovdqu64    [rax + 448], zmm1
 
     vzeroupper
 #if defined(FORMAT_COFF)

@@ -92,91 +92,91 @@ asmloom_use_hint_32:
 
     .p2align 5
 L(elements):
-    // 42 modelled cycles an iteration, lower bound 41; scheduler: list
+    // 41 modelled cycles an iteration, lower bound 41; scheduler: cp-sat
     vmovdqu64    zmm12, [rsi]
-    vpbroadcastd zmm13, dword ptr [rdx]
-    vpaddd       zmm12, zmm12, zmm3
-    vpsrlvd      zmm13, zmm13, zmm7
-    vpaddd       zmm14, zmm12, zmm0
-    vmovdqu64    zmm15, [rsi + 64]
-    vpbroadcastd zmm16, dword ptr [rdx + 2]
-    vpandd       zmm13, zmm13, zmm2
-    vpminud      zmm12, zmm12, zmm14
-    vpsubd       zmm14, zmm12, zmm0
-    vpminud      zmm12, zmm12, zmm14
-    vpaddd       zmm12, zmm12, zmm4
-    vpsrad       zmm12, zmm12, 8
-    vpmulld      zmm12, zmm12, zmm5
-    vpaddd       zmm14, zmm15, zmm3
-    vpsrlvd      zmm15, zmm16, zmm7
-    vpaddd       zmm16, zmm14, zmm0
-    vpandd       zmm15, zmm15, zmm2
-    vpminud      zmm14, zmm14, zmm16
-    vpsubd       zmm16, zmm14, zmm0
-    vpminud      zmm14, zmm14, zmm16
-    vpaddd       zmm14, zmm14, zmm4
-    vpsrad       zmm14, zmm14, 8
-    vpmulld      zmm14, zmm14, zmm5
-    vpsrld       zmm12, zmm12, 25
+    vmovdqu64    zmm13, [rsi + 64]
+    vpbroadcastd zmm14, dword ptr [rdx]
+    vmovdqu64    zmm15, [rsi + 192]
     vmovdqu64    zmm16, [rsi + 128]
     vpbroadcastd zmm17, dword ptr [rdx + 4]
-    vpaddd       zmm12, zmm12, zmm13
-    vpxorq       zmm12, zmm12, zmm13
-    vpsubd       zmm12, zmm12, zmm13
-    vpsrad       zmm12, zmm12, 1
-    vpcmpgtd     k1, zmm1, zmm12
-    vpminud      zmm12, zmm12, zmm6
-    vpaddd       zmm13, zmm16, zmm3
-    vpsrlvd      zmm16, zmm17, zmm7
-    vpaddd       zmm17, zmm13, zmm0
-    vpsrld       zmm14, zmm14, 25
-    vpminud      zmm13, zmm13, zmm17
-    vpandd       zmm16, zmm16, zmm2
-    vpsubd       zmm17, zmm13, zmm0
-    vpaddd       zmm14, zmm14, zmm15
-    vpminud      zmm13, zmm13, zmm17
-    vpxorq       zmm14, zmm14, zmm15
+    vpbroadcastd zmm18, dword ptr [rdx + 2]
+    vpbroadcastd zmm19, dword ptr [rdx + 4]
+    vpaddd       zmm12, zmm12, zmm3
+    vpaddd       zmm13, zmm13, zmm3
+    vpaddd       zmm20, zmm12, zmm0
+    vpaddd       zmm21, zmm13, zmm0
+    vpminud      zmm12, zmm12, zmm20
+    vpaddd       zmm16, zmm16, zmm3
+    vpsubd       zmm20, zmm12, zmm0
+    vpminud      zmm13, zmm13, zmm21
+    vpminud      zmm12, zmm12, zmm20
+    vpsubd       zmm20, zmm13, zmm0
+    vpaddd       zmm12, zmm12, zmm4
+    vpminud      zmm13, zmm13, zmm20
+    vpsrad       zmm12, zmm12, 8
     vpaddd       zmm13, zmm13, zmm4
-    vpsubd       zmm14, zmm14, zmm15
-    vmovdqu64    zmm15, [rsi + 192]
-    vpbroadcastd zmm17, dword ptr [rdx + 4]
+    vpmulld      zmm12, zmm12, zmm5
+    vpaddd       zmm20, zmm16, zmm0
+    vpsrlvd      zmm18, zmm18, zmm7
+    vpandd       zmm18, zmm18, zmm2
     vpsrad       zmm13, zmm13, 8
-    vmovdqa32    zmm12{k1}{z}, zmm12
     vpmulld      zmm13, zmm13, zmm5
-    vpsrad       zmm14, zmm14, 1
-    vpcmpgtd     k1, zmm1, zmm14
-    vpminud      zmm14, zmm14, zmm6
-    vpaddd       zmm15, zmm15, zmm3
-    vpsrlvd      zmm17, zmm17, zmm10
-    vpaddd       zmm18, zmm15, zmm0
-    vpandd       zmm17, zmm17, zmm2
-    vpminud      zmm15, zmm15, zmm18
-    vmovdqa32    zmm14{k1}{z}, zmm14
-    vpsubd       zmm18, zmm15, zmm0
-    vpminud      zmm15, zmm15, zmm18
-    vpaddd       zmm15, zmm15, zmm4
+    vpminud      zmm16, zmm16, zmm20
+    vpsrlvd      zmm14, zmm14, zmm7
+    vpsubd       zmm20, zmm16, zmm0
+    vpandd       zmm14, zmm14, zmm2
+    vpminud      zmm16, zmm16, zmm20
+    vpsrlvd      zmm19, zmm19, zmm7
+    vpaddd       zmm16, zmm16, zmm4
+    vpsrad       zmm16, zmm16, 8
+    vpmulld      zmm16, zmm16, zmm5
+    vpsrld       zmm12, zmm12, 25
+    vpandd       zmm19, zmm19, zmm2
+    vpaddd       zmm12, zmm12, zmm14
+    vpxorq       zmm12, zmm12, zmm14
+    vpsubd       zmm12, zmm12, zmm14
     vpsrld       zmm13, zmm13, 25
-    vpsrad       zmm15, zmm15, 8
-    vpaddd       zmm13, zmm13, zmm16
-    vpmulld      zmm15, zmm15, zmm5
-    vpxorq       zmm13, zmm13, zmm16
-    vpackusdw    zmm12, zmm12, zmm14
-    vpsubd       zmm13, zmm13, zmm16
+    vpsrad       zmm12, zmm12, 1
+    vpaddd       zmm13, zmm13, zmm18
+    vpxorq       zmm13, zmm13, zmm18
+    vpminud      zmm14, zmm12, zmm6
+    vpcmpgtd     k1, zmm1, zmm12
+    vpsubd       zmm12, zmm13, zmm18
+    vpsrad       zmm12, zmm12, 1
+    vpaddd       zmm13, zmm15, zmm3
+    vpaddd       zmm15, zmm13, zmm0
+    vpsrlvd      zmm17, zmm17, zmm10
+    add          rdx, 8
+    vpminud      zmm13, zmm13, zmm15
+    vpcmpgtd     k2, zmm1, zmm12
+    vpminud      zmm12, zmm12, zmm6
+    vpsubd       zmm15, zmm13, zmm0
+    vmovdqa32    zmm14{k1}{z}, zmm14
+    vpminud      zmm13, zmm13, zmm15
+    vpaddd       zmm13, zmm13, zmm4
+    vpsrld       zmm15, zmm16, 25
+    vpsrad       zmm13, zmm13, 8
+    vpaddd       zmm15, zmm15, zmm19
+    add          rsi, 256
+    vpmulld      zmm13, zmm13, zmm5
+    vpxorq       zmm15, zmm15, zmm19
+    vmovdqa32    zmm12{k2}{z}, zmm12
+    vpsubd       zmm15, zmm15, zmm19
+    vpackusdw    zmm12, zmm14, zmm12
+    vpandd       zmm14, zmm17, zmm2
+    vpsrad       zmm15, zmm15, 1
+    vpcmpgtd     k1, zmm1, zmm15
+    vpminud      zmm15, zmm15, zmm6
+    vmovdqa32    zmm15{k1}{z}, zmm15
+    vpsrld       zmm13, zmm13, 25
+    vpaddd       zmm13, zmm13, zmm14
+    vpxorq       zmm13, zmm13, zmm14
+    vpsubd       zmm13, zmm13, zmm14
     vpsrad       zmm13, zmm13, 1
     vpcmpgtd     k1, zmm1, zmm13
     vpminud      zmm13, zmm13, zmm6
     vmovdqa32    zmm13{k1}{z}, zmm13
-    add          rsi, 256
-    add          rdx, 8
-    vpsrld       zmm14, zmm15, 25
-    vpaddd       zmm14, zmm14, zmm17
-    vpxorq       zmm14, zmm14, zmm17
-    vpsubd       zmm14, zmm14, zmm17
-    vpsrad       zmm14, zmm14, 1
-    vpcmpgtd     k1, zmm1, zmm14
-    vpminud      zmm14, zmm14, zmm6
-    vmovdqa32    zmm14{k1}{z}, zmm14
-    vpackusdw    zmm13, zmm13, zmm14
+    vpackusdw    zmm13, zmm15, zmm13
     vpackuswb    zmm12, zmm12, zmm13
     vpermd       zmm12, zmm8, zmm12
     vpmaddubsw   zmm12, zmm12, zmm11

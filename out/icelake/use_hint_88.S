@@ -93,99 +93,99 @@ asmloom_use_hint_88:
 
     .p2align 5
 L(elements):
-    // 44 modelled cycles an iteration, lower bound 42; scheduler: list
+    // 42 modelled cycles an iteration, lower bound 42; scheduler: cp-sat
     vmovdqu64    zmm13, [rsi]
-    vpbroadcastd zmm14, dword ptr [rdx]
-    vpaddd       zmm13, zmm13, zmm3
-    vpsrlvd      zmm14, zmm14, zmm7
-    vpaddd       zmm15, zmm13, zmm0
-    vmovdqu64    zmm16, [rsi + 64]
-    vpbroadcastd zmm17, dword ptr [rdx + 2]
-    vpandd       zmm14, zmm14, zmm2
-    vpminud      zmm13, zmm13, zmm15
-    vpsubd       zmm15, zmm13, zmm0
-    vpminud      zmm13, zmm13, zmm15
-    vpaddd       zmm13, zmm13, zmm4
-    vpsrad       zmm13, zmm13, 8
-    vpmulld      zmm13, zmm13, zmm5
-    vpaddd       zmm15, zmm16, zmm3
-    vpsrlvd      zmm16, zmm17, zmm7
-    vpaddd       zmm17, zmm15, zmm0
-    vpandd       zmm16, zmm16, zmm2
-    vpminud      zmm15, zmm15, zmm17
-    vpsubd       zmm17, zmm15, zmm0
-    vpminud      zmm15, zmm15, zmm17
-    vpaddd       zmm15, zmm15, zmm4
-    vpsrad       zmm15, zmm15, 8
-    vpmulld      zmm15, zmm15, zmm5
-    vpsrld       zmm13, zmm13, 25
+    vmovdqu64    zmm14, [rsi + 64]
+    mov          rcx, 0xffffffffffff
+    vpbroadcastd zmm15, dword ptr [rdx + 2]
+    vmovdqu64    zmm16, [rsi + 192]
     vmovdqu64    zmm17, [rsi + 128]
     vpbroadcastd zmm18, dword ptr [rdx + 4]
-    vpaddd       zmm13, zmm13, zmm14
-    vpxorq       zmm13, zmm13, zmm14
-    vpsubd       zmm13, zmm13, zmm14
-    vpsrad       zmm13, zmm13, 1
-    vpcmpgtd     k1, zmm1, zmm13
-    vpminud      zmm13, zmm13, zmm6
-    vpaddd       zmm14, zmm17, zmm3
-    vpsrlvd      zmm17, zmm18, zmm7
-    vpaddd       zmm18, zmm14, zmm0
-    vpsrld       zmm15, zmm15, 25
-    vpminud      zmm14, zmm14, zmm18
-    vpandd       zmm17, zmm17, zmm2
-    vpsubd       zmm18, zmm14, zmm0
-    vpaddd       zmm15, zmm15, zmm16
-    vpminud      zmm14, zmm14, zmm18
-    vpxorq       zmm15, zmm15, zmm16
-    vpaddd       zmm14, zmm14, zmm4
-    vpsubd       zmm15, zmm15, zmm16
-    vmovdqu64    zmm16, [rsi + 192]
-    vpbroadcastd zmm18, dword ptr [rdx + 4]
-    vpsrad       zmm14, zmm14, 8
-    vmovdqa32    zmm13{k1}{z}, zmm13
-    vpmulld      zmm14, zmm14, zmm5
-    vpsrad       zmm15, zmm15, 1
-    vpcmpgtd     k1, zmm1, zmm15
-    vpminud      zmm15, zmm15, zmm6
-    vpaddd       zmm16, zmm16, zmm3
-    vpsrlvd      zmm18, zmm18, zmm10
-    vpaddd       zmm19, zmm16, zmm0
-    vpandd       zmm18, zmm18, zmm2
-    vpminud      zmm16, zmm16, zmm19
-    vmovdqa32    zmm15{k1}{z}, zmm15
-    vpsubd       zmm19, zmm16, zmm0
-    vpminud      zmm16, zmm16, zmm19
-    vpaddd       zmm16, zmm16, zmm4
-    vpsrld       zmm14, zmm14, 25
-    vpsrad       zmm16, zmm16, 8
-    vpaddd       zmm14, zmm14, zmm17
-    vpmulld      zmm16, zmm16, zmm5
-    vpxorq       zmm14, zmm14, zmm17
-    vpackusdw    zmm13, zmm13, zmm15
-    vpsubd       zmm14, zmm14, zmm17
-    vpsrad       zmm14, zmm14, 1
-    vpcmpgtd     k1, zmm1, zmm14
-    vpminud      zmm14, zmm14, zmm6
-    mov          rcx, 0xffffffffffff
-    kmovq        k2, rcx
-    vmovdqa32    zmm14{k1}{z}, zmm14
-    vpsrld       zmm15, zmm16, 25
+    vpbroadcastd zmm19, dword ptr [rdx]
+    vpbroadcastd zmm20, dword ptr [rdx + 4]
+    vpaddd       zmm13, zmm13, zmm3
+    vpaddd       zmm14, zmm14, zmm3
+    vpaddd       zmm21, zmm13, zmm0
+    vpaddd       zmm22, zmm14, zmm0
+    vpminud      zmm13, zmm13, zmm21
+    vpaddd       zmm17, zmm17, zmm3
+    vpsrlvd      zmm15, zmm15, zmm7
+    vpsubd       zmm21, zmm13, zmm0
+    vpminud      zmm13, zmm13, zmm21
+    vpaddd       zmm21, zmm17, zmm0
+    vpaddd       zmm13, zmm13, zmm4
+    vpminud      zmm14, zmm14, zmm22
+    vpandd       zmm15, zmm15, zmm2
+    vpminud      zmm17, zmm17, zmm21
     add          rsi, 256
-    add          rdx, 8
-    vpaddd       zmm15, zmm15, zmm18
+    vpsrad       zmm13, zmm13, 8
+    vpsubd       zmm21, zmm17, zmm0
+    vpmulld      zmm13, zmm13, zmm5
+    vpsubd       zmm22, zmm14, zmm0
+    vpsrlvd      zmm20, zmm20, zmm10
+    vpminud      zmm14, zmm14, zmm22
+    vpandd       zmm20, zmm20, zmm2
+    vpaddd       zmm14, zmm14, zmm4
+    vpsrlvd      zmm18, zmm18, zmm7
+    vpsrad       zmm14, zmm14, 8
+    vpandd       zmm18, zmm18, zmm2
+    vpmulld      zmm14, zmm14, zmm5
+    vpaddd       zmm16, zmm16, zmm3
+    vpminud      zmm17, zmm17, zmm21
+    vpsrlvd      zmm19, zmm19, zmm7
+    vpaddd       zmm17, zmm17, zmm4
+    vpsrad       zmm17, zmm17, 8
+    vpaddd       zmm21, zmm16, zmm0
+    vpmulld      zmm17, zmm17, zmm5
+    vpminud      zmm16, zmm16, zmm21
+    kmovq        k1, rcx
+    vpsrld       zmm13, zmm13, 25
+    vpsubd       zmm21, zmm16, zmm0
+    vpandd       zmm19, zmm19, zmm2
+    vpminud      zmm16, zmm16, zmm21
+    vpaddd       zmm13, zmm13, zmm19
+    vpaddd       zmm16, zmm16, zmm4
+    vpxorq       zmm13, zmm13, zmm19
+    vpsrad       zmm16, zmm16, 8
+    vpsubd       zmm13, zmm13, zmm19
+    vpsrld       zmm14, zmm14, 25
+    vpsrad       zmm13, zmm13, 1
+    vpaddd       zmm14, zmm14, zmm15
+    vpmulld      zmm16, zmm16, zmm5
+    vpcmpgtd     k2, zmm1, zmm13
+    vpxorq       zmm14, zmm14, zmm15
+    vpsrld       zmm17, zmm17, 25
+    vpsubd       zmm14, zmm14, zmm15
+    vpaddd       zmm15, zmm17, zmm18
+    vpsrad       zmm14, zmm14, 1
     vpxorq       zmm15, zmm15, zmm18
+    vpcmpgtd     k3, zmm1, zmm14
+    vpminud      zmm13, zmm13, zmm6
     vpsubd       zmm15, zmm15, zmm18
+    vmovdqa32    zmm13{k2}{z}, zmm13
     vpsrad       zmm15, zmm15, 1
-    vpcmpgtd     k1, zmm1, zmm15
-    vpminud      zmm15, zmm15, zmm6
-    vmovdqa32    zmm15{k1}{z}, zmm15
-    vpackusdw    zmm14, zmm14, zmm15
+    vpminud      zmm17, zmm15, zmm6
+    vpcmpgtd     k2, zmm1, zmm15
+    vpminud      zmm14, zmm14, zmm6
+    vmovdqa32    zmm14{k3}{z}, zmm14
+    vpackusdw    zmm13, zmm13, zmm14
+    vpsrld       zmm14, zmm16, 25
+    add          rdx, 8
+    vpaddd       zmm14, zmm14, zmm20
+    vpxorq       zmm14, zmm14, zmm20
+    vpsubd       zmm14, zmm14, zmm20
+    vpsrad       zmm14, zmm14, 1
+    vpcmpgtd     k3, zmm1, zmm14
+    vpminud      zmm14, zmm14, zmm6
+    vmovdqa32    zmm15{k2}{z}, zmm17
+    vmovdqa32    zmm14{k3}{z}, zmm14
+    vpackusdw    zmm14, zmm15, zmm14
     vpackuswb    zmm13, zmm13, zmm14
     vpermd       zmm13, zmm8, zmm13
     vpmaddubsw   zmm13, zmm13, zmm11
     vpmaddwd     zmm13, zmm13, zmm12
     vpermb       zmm13, zmm9, zmm13
-    vmovdqu8     [rdi]{k2}, zmm13
+    vmovdqu8     [rdi]{k1}, zmm13
     add          rdi, 48
     dec          eax
     jnz          L(elements)

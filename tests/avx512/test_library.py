@@ -1,45 +1,57 @@
 """The library's AVX-512 machine code, on the test vectors. Emulation is slow, so most is `slow`."""
 
+from hashlib import sha256
+
 import pytest
 from library import test_vectors
 from library.driver import Status, after_guard
-from library.scheme import Scheme
-from library.standard import SETS, noise, shake256
+from library.scheme import Scheme, _routes
+from library.standard import S1_START, SETS, TR_START, noise, shake256
 
 
 def one_of_each_kind(vectors):
-    """The first row for each interface and, where rows have one, each verdict."""
+    """The first row for each interface."""
 
     def select(name, **fields):
         rows = reversed(vectors(name, **fields))
-        return list({(row.get("interface"), row.get("valid")): row for row in rows}.values())
+        return list({row.get("interface"): row for row in rows}.values())
 
     return select
 
 
-def check_vectors(vectors, scheme, parameters):
-    test_vectors.test_keygen(vectors, scheme, parameters)
-    test_vectors.test_siggen(vectors, scheme, parameters)
-    test_vectors.test_sigver(vectors, scheme, parameters, "sigver")
-    test_vectors.test_rejection_paths(vectors, scheme, parameters)
+def own_route(verb, row, tr):
+    """The one operation on a packed key that takes the row's message as it is."""
+    routes = _routes(verb, test_vectors.message_of(row), tr)
+    *_, operation = (name for name in routes if not name.endswith("_expanded"))
+    return operation, row | routes[operation]
 
 
-def test_each_interface(vectors, scheme, parameters):
-    check_vectors(one_of_each_kind(vectors), scheme, parameters)
+def test_each_interface_through_every_operation(vectors, scheme, parameters):
+    some = one_of_each_kind(vectors)
+    test_vectors.test_keygen(some, scheme, parameters)
+    test_vectors.test_siggen(some, scheme, parameters)
+    test_vectors.test_rejection_paths(some, scheme, parameters)
+
+
+@pytest.mark.parametrize("file", [pytest.param("sigver", marks=pytest.mark.slow), "sigver_edge"])
+def test_every_verdict(vectors, scheme, parameters, file):
+    for row in vectors(file, set=parameters.name):
+        status = scheme.call(*own_route("verify", row, shake256(row["pk"]))).status
+        refusal = Status.SIGNATURE if len(row["sig"]) == parameters.sig_bytes else Status.LENGTH
+        assert status == (Status.OK if row["valid"] else refusal), row["where"]
 
 
 @pytest.mark.slow
-def test_every_vector(vectors, scheme, parameters):
-    check_vectors(vectors, scheme, parameters)
-    test_vectors.test_sigver(vectors, scheme, parameters, "sigver_edge")
-
-
-def test_every_edge_case(vectors, scheme, parameters):
-    """Through one operation each. test_every_vector takes them through all."""
-    for row in vectors("sigver_edge", set=parameters.name):
-        mu = test_vectors.message_of(row).mu(shake256(row["pk"]))
-        status = scheme.call("verify_mu", row | {"mu": mu}).status
-        assert (status == Status.OK) == row["valid"], row["where"]
+def test_every_key_and_signature(vectors, scheme, parameters):
+    for row in vectors("keygen", set=parameters.name):
+        assert scheme.keypair(row["seed"]) == (row["pk"], row["sk"]), row["where"]
+    for row in vectors("siggen", set=parameters.name):
+        route = own_route("sign", row, row["sk"][TR_START:S1_START])
+        assert scheme.run(*route)["sig"] == row["sig"], row["where"]
+    for row in vectors("rejection", set=parameters.name):
+        values = {"sk": scheme.keypair(row["seed"])[1], "msg": row["msg"], "rnd": bytes(32)}
+        sig = scheme.run("sign_internal", values)["sig"]
+        assert sha256(sig).hexdigest() == row["sha256_sig"], row["where"]
 
 
 def test_buffers_may_follow_a_guard_page(scheme):
