@@ -36,26 +36,36 @@ void asmloom_challenge_poly(small_poly *out, const challenge *c) {
     }
 }
 
+/* Loads that follow each other are cheaper on a Cortex-M. */
+static inline void add_four(int32_t *out, const int32_t *in, int32_t sign) {
+    const int32_t a = out[0] + sign * in[0], b = out[1] + sign * in[1];
+    const int32_t c = out[2] + sign * in[2], d = out[3] + sign * in[3];
+    out[0] = a;
+    out[1] = b;
+    out[2] = c;
+    out[3] = d;
+}
+
 /* Adds x^(first + position) * run for at most 32 terms. As x^256 = -1, bit 8 flips the sign. */
-static void add_run(int32_t *restrict sum, const int32_t *restrict run, size_t first,
-                    const uint8_t *position, const uint8_t *end, uint32_t signs) {
+static void add_run(int32_t *sum, const int32_t *run, size_t first, const uint8_t *position,
+                    const uint8_t *end, uint32_t signs) {
     for (; position != end; position++, signs >>= 1) {
         const size_t power = first + *position;
         const int32_t sign = 1 - 2 * (int32_t)opaque((signs ^ (uint32_t)power >> 8) & 1);
         int32_t *out = sum + power % N;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < SCHOOLBOOK_RUN; i++) {
-            out[i] += sign * run[i];
-        }
+        add_four(out, run, sign);
+        add_four(out + 4, run + 4, sign);
+        add_four(out + 8, run + 8, sign);
+        add_four(out + 12, run + 12, sign);
     }
 }
 
 void asmloom_add_product(scratch *memory, const challenge *c, const packed_poly *p) {
     const uint8_t *middle = c->positions + 32;
-    int32_t *sum = memory->wide.c, run[SCHOOLBOOK_RUN];
+    int32_t *sum = memory->wide.c, *run = memory->wide.spare.run;
     bit_reader in = {p->fields, 0, 0};
 
-    memset(sum + N, 0, sizeof run);
+    memset(sum + N, 0, SCHOOLBOOK_RUN * sizeof *sum);
     for (size_t first = 0; first < N; first += SCHOOLBOOK_RUN) {
         for (size_t i = 0; i < SCHOOLBOOK_RUN; i++) {
             run[i] = (p->offset - read_bits(&in, p->bits)) * p->factor;

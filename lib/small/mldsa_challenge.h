@@ -4,12 +4,6 @@
 
 #include "mldsa_scratch.h"
 
-/* Positions become addresses. Signs do not, so that the strict policy can keep them secret. */
-typedef struct challenge {
-    uint8_t positions[MAX_TAU], terms;
-    uint8_t signs[8]; /* a bit for each term, set if it is -1 */
-} challenge;
-
 /* A polynomial whose coefficients are (offset - field) * factor. */
 typedef struct {
     const uint8_t *fields;

@@ -6,9 +6,15 @@
 
 #define MAX_Z_BYTES (20 * N / 8)
 #define MAX_INTEGER_BYTES (9 * N / 8)
-/* What the sparse products keep in eight registers. */
-#define SCHOOLBOOK_RUN ((size_t)8)
+#define SCHOOLBOOK_RUN ((size_t)16) /* coefficients that are unpacked at a time */
 #define WINDOW_BYTES ((size_t)32)
+#define PRODUCT_BYTES (4 * MAX_INTEGER_BYTES) /* the most that any product takes */
+
+/* Positions become addresses. Signs do not, so that the strict policy can keep them secret. */
+typedef struct challenge {
+    uint8_t positions[MAX_TAU], terms;
+    uint8_t signs[8]; /* a bit for each term, set if it is -1 */
+} challenge;
 
 typedef union scratch {
     /* A polynomial of y or z, and the sampler of a column of A. */
@@ -19,7 +25,10 @@ typedef union scratch {
     /* A schoolbook product, whose last run may hang over the end. */
     struct {
         int32_t c[N + SCHOOLBOOK_RUN];
-        uint8_t hints[HINT_BYTES];
+        union {
+            int32_t run[SCHOOLBOOK_RUN];
+            uint8_t hints[HINT_BYTES];
+        } spare;
     } wide;
     /* c*s1 or c*s2, and what is needed to make or use it. */
     struct {
@@ -39,6 +48,14 @@ typedef union scratch {
             uint8_t product[2 * MAX_INTEGER_BYTES];
         } result;
     } integers;
+    /* A signer has no challenge while it needs a column. */
+    struct {
+        uint8_t products[PRODUCT_BYTES];
+        challenge c;
+    } signing;
 } scratch;
+
+#define FITS(view) (sizeof(((scratch *)NULL)->view) <= PRODUCT_BYTES)
+typedef char products_spare_the_challenge[FITS(wide) && FITS(narrow) && FITS(integers) ? 1 : -1];
 
 #endif

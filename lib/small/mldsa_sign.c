@@ -64,7 +64,8 @@ static void commit(signer *state, uint8_t *c_tilde, size_t nonce) {
 /* s2 follows s1. */
 static const int16_t *multiply_secret(signer *state, size_t index) {
     const scheme *s = state->s;
-    s->multiply_secret(s, &state->memory, &state->c, state->sk + SK_S1 + index * s->eta_bytes);
+    s->multiply_secret(s, &state->memory, &state->memory.signing.c,
+                       state->sk + SK_S1 + index * s->eta_bytes);
     return state->memory.narrow.cs.c;
 }
 
@@ -95,10 +96,10 @@ static uint32_t make_hints(signer *state) {
     for (size_t i = 0; i < s->k; i++) {
         const packed_poly t0 = {state->sk + sk_t0(s) + i * T0_BYTES, D, 1 << (D - 1), 1};
         memset(memory->wide.c, 0, sizeof(poly));
-        asmloom_add_product(memory, &state->c, &t0);
-        too_large |= s->make_hint_packed(memory->wide.hints, low_part(state, i), state->w[i].bytes,
-                                         memory->wide.c);
-        memcpy(hints(state) + i * HINT_BYTES, memory->wide.hints, HINT_BYTES);
+        asmloom_add_product(memory, &memory->signing.c, &t0);
+        too_large |= s->make_hint_packed(memory->wide.spare.hints, low_part(state, i),
+                                         state->w[i].bytes, memory->wide.c);
+        memcpy(hints(state) + i * HINT_BYTES, memory->wide.spare.hints, HINT_BYTES);
     }
     return too_large | asmloom_too_many_hints(s, hints(state));
 }
@@ -123,7 +124,7 @@ static uint32_t z_fails(signer *state, size_t nonce) {
 /* The hints come before z, to make room for it. Their verdict is secret until z has passed. */
 static int attempt_succeeds(signer *state, uint8_t *c_tilde, size_t nonce) {
     commit(state, c_tilde, nonce);
-    asmloom_sample_in_ball(&state->c, &state->memory, state->s, c_tilde);
+    asmloom_sample_in_ball(&state->memory.signing.c, &state->memory, state->s, c_tilde);
     uint32_t failed = r0_fails(state);
     if (ends_early(failed)) {
         return 0;

@@ -26,6 +26,8 @@ class Status(IntEnum):
     RANDOM = -5
     ATTEMPTS = -6
     HASH = -7
+    STATE = -8
+    SET = -9
 
 
 @dataclass(frozen=True)

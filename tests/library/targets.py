@@ -21,6 +21,7 @@ class Target:
     compiler: tuple[str, ...] = ("cc", "-pthread")
     launcher: tuple[str, ...] = ()
     platform: str = "posix.c"
+    description: str = ""  # the TOML of a target that is not shipped
 
     @property
     def bare_metal(self):
@@ -49,7 +50,11 @@ class Target:
         return [*self.launcher, folder / "harness"]
 
     def _asmloom(self, verb, output):
-        subprocess.run([sys.executable, "-m", "asmloom", verb, self.name, "-o", output], check=True)
+        target = self.name
+        if self.description:
+            target = output.parent / f"{self.name}.toml"
+            target.write_text(self.description, encoding="utf-8")
+        subprocess.run([sys.executable, "-m", "asmloom", verb, target, "-o", output], check=True)
         return output
 
     def _link(self, folder, library):
@@ -82,6 +87,11 @@ def cortex_m(name, cpu, board, *flags):
     )
 
 
+def small(base, cs='"sparse"'):
+    """The TOML of a shipped target with memory = "small"."""
+    return f'extends = "{base}"\nscheduler = "list"\nlibrary = {{ memory = "small", cs = {cs} }}\n'
+
+
 WITH_SHA3 = "max,pauth-impdef=on"  # the architected pointer authentication is slow to emulate
 AVX2 = ("avx2", "bmi1", "bmi2", "popcnt")
 TARGETS = (Target("portable"), Target("zen3", AVX2), Target("skylake", AVX2), Target("x86_64"))
@@ -97,4 +107,11 @@ TARGETS += (
     cortex_m("cortex-m3", "cortex-m3", "mps2-an385"),
     cortex_m("cortex-m4", "cortex-m4", "mps2-an386"),
     cortex_m("cortex-m7", "cortex-m7", "mps2-an500", "-mfloat-abi=softfp"),
+)
+EACH_PRODUCT = '{ 44 = "kronecker", 65 = "ntt", 87 = "sparse" }'
+TARGETS += (
+    Target("portable-small", description=small("portable")),
+    Target("zen3-small", AVX2, description=small("zen3", EACH_PRODUCT)),
+    cortex_m("cortex-m3-small", "cortex-m3", "mps2-an385"),
+    cortex_m("cortex-m4-small", "cortex-m4", "mps2-an386"),
 )
