@@ -16,5 +16,6 @@ def reasons_of(flavour):
     if flavour.target == "portable":
         reasons.add("sampler_acceptance")
     if flavour.leakage != "strict":
-        reasons |= {"failed_check"} if flavour.memory else {"failed_check", "challenge_signs"}
+        is_small = "small" in str(flavour)
+        reasons |= {"failed_check"} if is_small else {"failed_check", "challenge_signs"}
     return reasons

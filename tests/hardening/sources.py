@@ -18,6 +18,7 @@ from asmloom.generator.tools import target_flags
 
 C = Path(__file__).parent / "c"
 HOSTED = {target.name: target for target in TARGETS}
+HOSTED |= {f"{name}-small": HOSTED[name] for name in ("cortex-m3", "cortex-m4")}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def _bundle(flavour):
         path.write_text(flavour.description(), encoding="utf-8")
         target = load_target(path)
         parts = [generate(member, (), lambda _: None) for member in members(target)]
-        return library_bundle(target, parts), target_flags(target)
+        table = {path.name: path.read_text(encoding="utf-8") for path in C.glob("sets.[ch]")}
+        return library_bundle(target, parts) | table, target_flags(target)
 
 
 def files_of(flavour):

@@ -2,22 +2,15 @@
  * Prints each reason given for a declassification, and ignores the one named by its argument.
  * SPDX-License-Identifier: MIT */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <valgrind/memcheck.h>
 
+#include "require.h"
 #include "sets.h"
 
 enum { SIGNATURES = 4, MAX_REASONS = 16 };
 
 static const char *ignored = "";
-
-static void require(int condition, const char *step) {
-    if (!condition) {
-        printf("failed: %s\n", step);
-        exit(EXIT_FAILURE);
-    }
-}
 
 void asmloom_declassify(const char *reason, void *memory, size_t len) {
     static const char *seen[MAX_REASONS];
@@ -52,7 +45,7 @@ static void publish(const uint8_t *output, size_t len) {
 static void exercise(const parameter_set *set) {
     static uint8_t pk[MAX_PK_BYTES], sk[MAX_SK_BYTES], sig[MAX_SIG_BYTES];
     static asmloom_mldsa87_signing_key key;
-    uint8_t msg[3] = {0};
+    const uint8_t msg[3] = {1, 2, 3};
 
     require(!set->keypair(pk, sk), "keypair");
     publish(pk, set->pk_bytes);
@@ -63,9 +56,9 @@ static void exercise(const parameter_set *set) {
     require(!set->pk_from_sk(pk, sk), "pk_from_sk");
     publish(pk, set->pk_bytes);
     require(!set->expand_signing_key(&key, sk), "expand_signing_key");
-    for (msg[2] = 0; msg[2] < SIGNATURES; msg[2]++) {
-        require(msg[2] % 2 ? !set->sign_expanded(sig, msg + 2, 1, NULL, &key)
-                           : !set->sign(sig, msg, sizeof msg, NULL, sk),
+    for (size_t i = 0; i < SIGNATURES; i++) {
+        require(i % 2 ? !set->sign_expanded(sig, msg, sizeof msg, NULL, &key)
+                      : !set->sign(sig, msg, sizeof msg, NULL, sk),
                 "sign");
         publish(sig, set->sig_bytes);
         require(!set->verify(sig, set->sig_bytes, msg, sizeof msg, pk), "verify");
@@ -79,7 +72,7 @@ static void exercise(const parameter_set *set) {
 int main(int argc, char **argv) {
     ignored = argc > 1 ? argv[1] : ignored;
     for (size_t i = 0; i < SET_COUNT; i++) {
-        exercise(sets[i]);
+        exercise(asmloom_sets[i]);
     }
     return 0;
 }
