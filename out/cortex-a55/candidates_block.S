@@ -41,84 +41,137 @@ asmloom_candidates_block:
     .cfi_startproc
     hint         #34  // bti c
 
+    ldr          q0, L(constants_table) + 32
     ldr          q1, L(constants_table) + 0
-    mov          x2, #2
     ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ldr          q4, L(constants_table) + 48
-    movi         v0.16b, #0
-
-    .p2align 3
-L(elements):
-    // 45 modelled cycles an iteration, lower bound 35; scheduler: list
-    ldr          x3, [x1, #0]
-    ldr          x4, [x1, #12]
-    ldr          x5, [x1, #8]
-    ldr          x6, [x1, #24]
+    movi         v3.16b, #0
+    ldr          x2, [x1, #0]
+    ldr          x3, [x1, #12]
+    ldr          x4, [x1, #8]
+    ldr          x5, [x1, #24]
+    ins          v4.d[0], x2
+    ldr          x2, [x1, #20]
     ins          v5.d[0], x3
-    ldr          x3, [x1, #20]
-    ins          v6.d[0], x4
-    ldr          x4, [x1, #32]
-    ins          v7.d[0], x6
-    ins          v5.d[1], x5
+    ldr          x3, [x1, #32]
+    ins          v6.d[0], x5
+    ins          v4.d[1], x4
+    ins          v5.d[1], x2
+    tbl          v4.16b, { v4.16b }, v0.16b
+    ldr          x2, [x1, #36]
+    tbl          v5.16b, { v5.16b }, v0.16b
+    ldr          x4, [x1, #44]
+    and          v4.16b, v4.16b, v1.16b
     ins          v6.d[1], x3
-    tbl          v5.16b, { v5.16b }, v3.16b
-    ldr          x3, [x1, #36]
-    tbl          v6.16b, { v6.16b }, v3.16b
-    ldr          x5, [x1, #44]
+    str          q4, [x0, #0]
+    cmgt         v4.4s, v4.4s, v2.4s
+    ins          v7.d[0], x2
+    tbl          v6.16b, { v6.16b }, v0.16b
+    ldr          x2, [x1, #48]
     and          v5.16b, v5.16b, v1.16b
+    ldr          x3, [x1, #56]
+    str          q5, [x0, #16]
     ins          v7.d[1], x4
-    str          q5, [x0, #0]
     cmgt         v5.4s, v5.4s, v2.4s
-    ins          v16.d[0], x3
-    tbl          v7.16b, { v7.16b }, v3.16b
-    ldr          x3, [x1, #48]
     and          v6.16b, v6.16b, v1.16b
-    ldr          x4, [x1, #56]
-    str          q6, [x0, #16]
-    ins          v16.d[1], x5
+    ins          v16.d[0], x2
+    str          q6, [x0, #32]
+    ldr          x2, [x1, #60]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x4, [x1, #68]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    cmgt         v4.4s, v6.4s, v2.4s
+    and          v6.16b, v7.16b, v1.16b
+    ins          v7.d[0], x2
+    str          q6, [x0, #48]
+    ldr          x2, [x1, #72]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ldr          x3, [x1, #80]
+    orr          v3.16b, v3.16b, v5.16b
+    ins          v7.d[1], x4
+    cmgt         v5.4s, v6.4s, v2.4s
+    and          v6.16b, v16.16b, v1.16b
+    ins          v16.d[0], x2
+    str          q6, [x0, #64]
+    ldr          x2, [x1, #84]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x4, [x1, #92]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    cmgt         v4.4s, v6.4s, v2.4s
+    and          v6.16b, v7.16b, v1.16b
+    ins          v7.d[0], x2
+    str          q6, [x0, #80]
+    ldr          x2, [x1, #96]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ldr          x3, [x1, #104]
+    orr          v3.16b, v3.16b, v5.16b
+    ins          v7.d[1], x4
+    cmgt         v5.4s, v6.4s, v2.4s
+    and          v6.16b, v16.16b, v1.16b
+    ins          v16.d[0], x2
+    str          q6, [x0, #96]
+    ldr          x2, [x1, #108]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x4, [x1, #116]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    cmgt         v4.4s, v6.4s, v2.4s
+    and          v6.16b, v7.16b, v1.16b
+    ins          v7.d[0], x2
+    str          q6, [x0, #112]
+    ldr          x2, [x1, #120]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ldr          x3, [x1, #128]
+    orr          v3.16b, v3.16b, v5.16b
+    ins          v7.d[1], x4
+    cmgt         v5.4s, v6.4s, v2.4s
+    and          v6.16b, v16.16b, v1.16b
+    ins          v16.d[0], x2
+    str          q6, [x0, #128]
+    ldr          x2, [x1, #132]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x4, [x1, #140]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    cmgt         v4.4s, v6.4s, v2.4s
+    and          v6.16b, v7.16b, v1.16b
+    ins          v7.d[0], x2
+    str          q6, [x0, #144]
+    ldr          x2, [x1, #144]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ldr          x3, [x1, #152]
+    orr          v3.16b, v3.16b, v5.16b
+    ins          v7.d[1], x4
+    cmgt         v5.4s, v6.4s, v2.4s
+    and          v6.16b, v16.16b, v1.16b
+    ins          v16.d[0], x2
+    str          q6, [x0, #160]
+    ldr          x2, [x1, #152]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x1, [x1, #160]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    ldr          q4, L(constants_table) + 48
+    ins          v17.d[0], x2
+    tbl          v0.16b, { v16.16b }, v0.16b
     cmgt         v6.4s, v6.4s, v2.4s
     and          v7.16b, v7.16b, v1.16b
-    ins          v17.d[0], x3
-    str          q7, [x0, #32]
-    ldr          x3, [x1, #60]
-    tbl          v16.16b, { v16.16b }, v3.16b
-    ldr          x5, [x1, #68]
-    orr          v0.16b, v0.16b, v5.16b
-    ins          v17.d[1], x4
+    ins          v17.d[1], x1
+    str          q7, [x0, #176]
+    orr          v3.16b, v3.16b, v5.16b
+    tbl          v4.16b, { v17.16b }, v4.16b
     cmgt         v5.4s, v7.4s, v2.4s
-    and          v7.16b, v16.16b, v1.16b
-    ins          v16.d[0], x3
-    str          q7, [x0, #48]
-    ldr          x3, [x1, #68]
-    tbl          v17.16b, { v17.16b }, v3.16b
-    ldr          x4, [x1, #76]
-    orr          v0.16b, v0.16b, v6.16b
-    ins          v16.d[1], x5
-    cmgt         v6.4s, v7.4s, v2.4s
-    and          v7.16b, v17.16b, v1.16b
-    ins          v17.d[0], x3
-    str          q7, [x0, #64]
-    tbl          v16.16b, { v16.16b }, v3.16b
-    add          x1, x1, #84
-    orr          v0.16b, v0.16b, v5.16b
-    ins          v17.d[1], x4
-    cmgt         v5.4s, v7.4s, v2.4s
-    subs         x2, x2, #1
-    and          v7.16b, v16.16b, v1.16b
-    str          q7, [x0, #80]
-    tbl          v16.16b, { v17.16b }, v4.16b
-    orr          v0.16b, v0.16b, v6.16b
-    and          v6.16b, v16.16b, v1.16b
-    str          q6, [x0, #96]
-    add          x0, x0, #112
-    cmgt         v7.4s, v7.4s, v2.4s
-    orr          v0.16b, v0.16b, v5.16b
-    cmgt         v5.4s, v6.4s, v2.4s
-    orr          v0.16b, v0.16b, v7.16b
-    orr          v0.16b, v0.16b, v5.16b
-    b.ne         L(elements)
-
+    and          v0.16b, v0.16b, v1.16b
+    str          q0, [x0, #192]
+    orr          v3.16b, v3.16b, v6.16b
+    cmgt         v0.4s, v0.4s, v2.4s
+    and          v1.16b, v4.16b, v1.16b
+    str          q1, [x0, #208]
+    orr          v3.16b, v3.16b, v5.16b
+    cmgt         v1.4s, v1.4s, v2.4s
+    orr          v0.16b, v3.16b, v0.16b
+    orr          v0.16b, v0.16b, v1.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1

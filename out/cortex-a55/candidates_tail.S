@@ -41,57 +41,83 @@ asmloom_candidates_tail:
     .cfi_startproc
     hint         #34  // bti c
 
+    ldr          q0, L(constants_table) + 32
     ldr          q1, L(constants_table) + 0
-    mov          x2, #2
     ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ldr          q4, L(constants_table) + 48
-    movi         v0.16b, #0
-
-    .p2align 3
-L(elements):
-    // 30 modelled cycles an iteration, lower bound 20; scheduler: list
-    ldr          x3, [x1, #0]
-    ldr          x4, [x1, #12]
-    ldr          x5, [x1, #8]
-    ldr          x6, [x1, #24]
+    movi         v3.16b, #0
+    ldr          x2, [x1, #0]
+    ldr          x3, [x1, #12]
+    ldr          x4, [x1, #8]
+    ldr          x5, [x1, #24]
+    ins          v4.d[0], x2
+    ldr          x2, [x1, #20]
     ins          v5.d[0], x3
-    ldr          x3, [x1, #20]
-    ins          v6.d[0], x4
-    ldr          x4, [x1, #32]
-    ins          v7.d[0], x6
-    ins          v5.d[1], x5
-    ins          v6.d[1], x3
-    tbl          v5.16b, { v5.16b }, v3.16b
     ldr          x3, [x1, #32]
-    tbl          v6.16b, { v6.16b }, v3.16b
-    ldr          x5, [x1, #40]
+    ins          v6.d[0], x5
+    ins          v4.d[1], x4
+    ins          v5.d[1], x2
+    tbl          v4.16b, { v4.16b }, v0.16b
+    ldr          x2, [x1, #36]
+    tbl          v5.16b, { v5.16b }, v0.16b
+    ldr          x4, [x1, #44]
+    and          v4.16b, v4.16b, v1.16b
+    ins          v6.d[1], x3
+    str          q4, [x0, #0]
+    cmgt         v4.4s, v4.4s, v2.4s
+    ins          v7.d[0], x2
+    tbl          v6.16b, { v6.16b }, v0.16b
+    ldr          x2, [x1, #48]
     and          v5.16b, v5.16b, v1.16b
+    ldr          x3, [x1, #56]
+    str          q5, [x0, #16]
     ins          v7.d[1], x4
-    str          q5, [x0, #0]
     cmgt         v5.4s, v5.4s, v2.4s
-    ins          v16.d[0], x3
-    tbl          v7.16b, { v7.16b }, v3.16b
     and          v6.16b, v6.16b, v1.16b
-    add          x1, x1, #48
-    str          q6, [x0, #16]
-    ins          v16.d[1], x5
+    ins          v16.d[0], x2
+    str          q6, [x0, #32]
+    ldr          x2, [x1, #60]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x4, [x1, #68]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    cmgt         v4.4s, v6.4s, v2.4s
+    and          v6.16b, v7.16b, v1.16b
+    ins          v7.d[0], x2
+    str          q6, [x0, #48]
+    ldr          x2, [x1, #72]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ldr          x3, [x1, #80]
+    orr          v3.16b, v3.16b, v5.16b
+    ins          v7.d[1], x4
+    cmgt         v5.4s, v6.4s, v2.4s
+    and          v6.16b, v16.16b, v1.16b
+    ins          v16.d[0], x2
+    str          q6, [x0, #64]
+    ldr          x2, [x1, #80]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          x1, [x1, #88]
+    orr          v3.16b, v3.16b, v4.16b
+    ins          v16.d[1], x3
+    ldr          q4, L(constants_table) + 48
+    ins          v17.d[0], x2
+    tbl          v0.16b, { v16.16b }, v0.16b
     cmgt         v6.4s, v6.4s, v2.4s
-    subs         x2, x2, #1
     and          v7.16b, v7.16b, v1.16b
-    str          q7, [x0, #32]
-    tbl          v16.16b, { v16.16b }, v4.16b
-    orr          v0.16b, v0.16b, v5.16b
-    and          v5.16b, v16.16b, v1.16b
-    str          q5, [x0, #48]
-    add          x0, x0, #64
-    cmgt         v7.4s, v7.4s, v2.4s
-    orr          v0.16b, v0.16b, v6.16b
-    cmgt         v5.4s, v5.4s, v2.4s
-    orr          v0.16b, v0.16b, v7.16b
-    orr          v0.16b, v0.16b, v5.16b
-    b.ne         L(elements)
-
+    ins          v17.d[1], x1
+    str          q7, [x0, #80]
+    orr          v3.16b, v3.16b, v5.16b
+    tbl          v4.16b, { v17.16b }, v4.16b
+    cmgt         v5.4s, v7.4s, v2.4s
+    and          v0.16b, v0.16b, v1.16b
+    str          q0, [x0, #96]
+    orr          v3.16b, v3.16b, v6.16b
+    cmgt         v0.4s, v0.4s, v2.4s
+    and          v1.16b, v4.16b, v1.16b
+    str          q1, [x0, #112]
+    orr          v3.16b, v3.16b, v5.16b
+    cmgt         v1.4s, v1.4s, v2.4s
+    orr          v0.16b, v3.16b, v0.16b
+    orr          v0.16b, v0.16b, v1.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1

@@ -62,7 +62,7 @@ asmloom_ntt:
     ins          v4.d[1], x2
     mov          x2, #7
     ldr          x6, [x3, #-32]
-    ins          v18.d[0], x4
+    ins          v17.d[0], x4
     sqrdmulh     v1.4s, v19.4s, v0.s[2]
     ldr          x4, [x3, #-48]
     mul          v20.4s, v19.4s, v0.s[3]
@@ -84,27 +84,27 @@ asmloom_ntt:
     ldr          x4, [x3, #-40]
     ins          v3.d[0], x7
     ldr          x3, [x3, #-56]
-    ins          v18.d[1], x8
-    ldr          x7, [x1, #264]
+    ins          v17.d[1], x8
+    ldr          x7, [x1, #392]
     ins          v4.d[1], x9
-    ldr          x8, [x1, #392]
     ins          v5.d[0], x10
-    ldr          x9, [x1, #776]
-    ins          v6.d[0], x5
-    ldr          x5, [x1, #904]
-    ins          v7.d[0], x11
-    ldr          q21, L(constants_table) + 0
-    ins          v16.d[0], x6
     ins          v1.d[1], x12
+    ins          v6.d[0], x5
+    ins          v7.d[0], x11
+    ldr          x5, [x1, #904]
+    ins          v16.d[0], x6
+    ldr          x6, [x1, #776]
     ins          v2.d[1], x4
+    ldr          x4, [x1, #264]
+    ins          v6.d[1], x7
+    add          v18.4s, v17.4s, v20.4s
     ins          v3.d[1], x3
-    ins          v5.d[1], x7
-    ins          v6.d[1], x8
-    ins          v7.d[1], x9
-    sub          v17.4s, v18.4s, v20.4s
+    sub          v17.4s, v17.4s, v20.4s
     ins          v16.d[1], x5
-    add          v18.4s, v18.4s, v20.4s
     sub          v20.4s, v4.4s, v19.4s
+    ins          v7.d[1], x6
+    ldr          q21, L(constants_table) + 0
+    ins          v5.d[1], x4
 
     .p2align 3
 L(columns1):
@@ -262,73 +262,73 @@ L(columns1):
     sub          v20.4s, v18.4s, v0.4s
     add          v0.4s, v18.4s, v0.4s
     sub          v18.4s, v17.4s, v16.4s
-    add          v17.4s, v17.4s, v16.4s
-    sub          v16.4s, v0.4s, v6.4s
-    ldr          x2, [x0, #-16]
-    add          v6.4s, v0.4s, v6.4s
-    ldr          x9, [x0, #-8]
     sub          v1.4s, v20.4s, v5.4s
-    str          q16, [x1, #128]
-    add          v5.4s, v20.4s, v5.4s
-    ins          v0.d[0], x2
-    str          q6, [x1, #0]
-    sub          v6.4s, v17.4s, v2.4s
-    str          q5, [x1, #256]
-    ins          v0.d[1], x9
-    add          v2.4s, v17.4s, v2.4s
+    add          v17.4s, v17.4s, v16.4s
+    add          v16.4s, v18.4s, v3.4s
     str          q1, [x1, #384]
-    sub          v5.4s, v18.4s, v3.4s
-    str          q2, [x1, #512]
-    add          v2.4s, v18.4s, v3.4s
-    str          q6, [x1, #640]
-    mov          x2, #7
+    sub          v3.4s, v18.4s, v3.4s
+    str          q16, [x1, #768]
+    add          v18.4s, v0.4s, v6.4s
+    str          q3, [x1, #896]
+    sub          v3.4s, v17.4s, v2.4s
+    str          q18, [x1, #0]
+    sub          v0.4s, v0.4s, v6.4s
+    str          q3, [x1, #640]
+    add          v3.4s, v20.4s, v5.4s
+    str          q0, [x1, #128]
+    add          v0.4s, v17.4s, v2.4s
+    ldr          x2, [x0, #-16]
+    str          q3, [x1, #256]
+    str          q0, [x1, #512]
+    ldr          x5, [x0, #-8]
     ldr          q3, L(constants_table) + 0
-    str          q2, [x1, #768]
-    str          q5, [x1, #896]
-    ldr          x8, [x4, #64]
-    ldr          x7, [x4, #80]
-    ldr          x1, [x4, #72]
-    ldr          x5, [x4, #88]
-    ldr          x9, [x4, #96]
-    ins          v2.d[0], x8
-    ins          v5.d[0], x7
-    ldr          x8, [x4, #104]
-    ldr          x7, [x4, #0]
-    ins          v2.d[1], x1
-    ldr          x1, [x4, #16]
-    ins          v5.d[1], x5
-    ins          v17.d[0], x9
-    ldr          x3, [x4, #8]
-    sqrdmulh     v6.4s, v2.4s, v0.s[2]
-    ldr          x5, [x4, #24]
-    mul          v18.4s, v2.4s, v0.s[3]
-    ins          v17.d[1], x8
-    sqrdmulh     v16.4s, v5.4s, v0.s[2]
-    ldr          x8, [x4, #32]
-    mul          v1.4s, v5.4s, v0.s[3]
-    ldr          x9, [x4, #48]
-    sqrdmulh     v5.4s, v17.4s, v0.s[2]
-    ldr          x6, [x4, #112]
-    mul          v2.4s, v17.4s, v0.s[3]
-    ins          v20.d[0], x7
-    mls          v18.4s, v6.4s, v21.4s
-    ins          v4.d[0], x1
-    mls          v1.4s, v16.4s, v21.4s
-    ldr          x7, [x4, #40]
-    ldr          x1, [x4, #56]
-    ins          v20.d[1], x3
-    mls          v2.4s, v5.4s, v21.4s
-    ldr          x3, [x4, #120]
-    ins          v4.d[1], x5
+    ins          v0.d[0], x2
+    ldr          x2, [x4, #64]
+    ldr          x8, [x4, #80]
+    ldr          x1, [x4, #88]
+    ins          v0.d[1], x5
+    ldr          x6, [x4, #72]
+    ins          v2.d[0], x2
+    ldr          x5, [x4, #96]
+    ldr          x3, [x4, #104]
     ins          v5.d[0], x8
+    mov          x2, #7
+    ins          v2.d[1], x6
+    ldr          x6, [x4, #0]
+    ldr          x8, [x4, #16]
+    ins          v17.d[0], x5
+    ldr          x7, [x4, #24]
+    ins          v5.d[1], x1
+    mul          v18.4s, v2.4s, v0.s[3]
+    ldr          x1, [x4, #48]
+    sqrdmulh     v6.4s, v2.4s, v0.s[2]
+    ins          v17.d[1], x3
+    sqrdmulh     v16.4s, v5.4s, v0.s[2]
+    ins          v1.d[0], x8
+    mul          v4.4s, v5.4s, v0.s[3]
+    ldr          x8, [x4, #112]
+    ins          v20.d[0], x6
+    ldr          x6, [x4, #8]
+    mul          v2.4s, v17.4s, v0.s[3]
+    ldr          x5, [x4, #32]
+    sqrdmulh     v17.4s, v17.4s, v0.s[2]
+    ins          v1.d[1], x7
+    mls          v18.4s, v6.4s, v21.4s
+    ldr          x7, [x4, #40]
+    ldr          x3, [x4, #120]
+    ins          v20.d[1], x6
+    mls          v4.4s, v16.4s, v21.4s
+    ins          v5.d[0], x5
+    mls          v2.4s, v17.4s, v21.4s
+    ldr          x5, [x4, #56]
     sub          v17.4s, v20.4s, v18.4s
-    ins          v6.d[0], x9
+    ins          v6.d[0], x1
     add          v18.4s, v20.4s, v18.4s
-    ins          v16.d[0], x6
-    sub          v20.4s, v4.4s, v1.4s
+    ins          v16.d[0], x8
+    sub          v20.4s, v1.4s, v4.4s
     ins          v5.d[1], x7
-    add          v1.4s, v4.4s, v1.4s
-    ins          v6.d[1], x1
+    add          v1.4s, v1.4s, v4.4s
+    ins          v6.d[1], x5
     ins          v16.d[1], x3
     mov          x1, x4
 

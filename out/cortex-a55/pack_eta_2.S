@@ -40,97 +40,153 @@ asmloom_pack_eta_2:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x3, [x1, #0]
-    mov          x2, #15
-    ldr          x4, [x1, #16]
-    ldr          x5, [x1, #32]
-    ldr          x6, [x1, #8]
-    ldr          x7, [x1, #24]
-    ins          v0.d[0], x3
-    ldr          x3, [x1, #40]
-    ins          v1.d[0], x4
-    ldr          q17, L(constants_table) + 0
-    ins          v2.d[0], x5
-    ins          v0.d[1], x6
-    ldr          q3, L(constants_table) + 0
-    ins          v1.d[1], x7
-    ins          v2.d[1], x3
-    ldr          q4, L(constants_table) + 16
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 48
-    ldr          q7, L(constants_table) + 64
-    ldr          q16, L(constants_table) + 80
-    sub          v0.4s, v17.4s, v0.4s
-    sub          v1.4s, v17.4s, v1.4s
-    sub          v2.4s, v17.4s, v2.4s
+    ldr          q0, L(constants_table) + 0
+    mov          x2, #4
+    ldr          q1, L(constants_table) + 16
+    ldr          q2, L(constants_table) + 32
+    ldr          q3, L(constants_table) + 48
+    ldr          q4, L(constants_table) + 64
+    ldr          q5, L(constants_table) + 80
 
     .p2align 3
 L(elements):
-    // 38 modelled cycles an iteration, lower bound 19; scheduler: list
-    uzp1         v1.8h, v0.8h, v1.8h
-    ldr          x3, [x1, #48]
-    ldr          x4, [x1, #56]
-    ins          v0.d[0], x3
-    ldr          x3, [x1, #64]
-    ins          v0.d[1], x4
-    ldr          x4, [x1, #72]
-    ins          v17.d[0], x3
-    sub          v0.4s, v3.4s, v0.4s
+    // 96 modelled cycles an iteration, lower bound 68; scheduler: list
+    ldr          x3, [x1, #0]
+    ldr          x4, [x1, #16]
+    ldr          x5, [x1, #32]
+    ldr          x6, [x1, #48]
+    ldr          x7, [x1, #64]
+    ins          v6.d[0], x3
     ldr          x3, [x1, #80]
-    ins          v17.d[1], x4
+    ins          v7.d[0], x4
+    ldr          x4, [x1, #96]
+    ins          v16.d[0], x5
+    ldr          x5, [x1, #112]
+    ins          v17.d[0], x6
+    ldr          x6, [x1, #8]
+    ins          v18.d[0], x7
+    ldr          x7, [x1, #24]
+    ins          v19.d[0], x3
+    ldr          x3, [x1, #40]
+    ins          v20.d[0], x4
+    ldr          x4, [x1, #128]
+    ins          v21.d[0], x5
+    ldr          x5, [x1, #136]
+    ins          v6.d[1], x6
+    ldr          x6, [x1, #144]
+    ins          v7.d[1], x7
+    ldr          x7, [x1, #152]
+    ins          v16.d[1], x3
+    sub          v6.4s, v0.4s, v6.4s
+    ldr          x3, [x1, #160]
+    sub          v7.4s, v0.4s, v7.4s
+    ldr          x8, [x1, #168]
+    sub          v16.4s, v0.4s, v16.4s
+    ins          v22.d[0], x4
+    ldr          x4, [x1, #176]
+    ins          v23.d[0], x6
+    uzp1         v6.8h, v6.8h, v7.8h
+    ldr          x6, [x1, #184]
+    ins          v7.d[0], x3
+    ldr          x3, [x1, #56]
+    ldr          x9, [x1, #72]
+    ins          v22.d[1], x5
+    ins          v24.d[0], x4
     ldr          x4, [x1, #88]
-    uzp1         v2.8h, v2.8h, v0.8h
-    ins          v18.d[0], x3
-    ldr          x3, [x1, #96]
-    sub          v0.4s, v3.4s, v17.4s
     ldr          x5, [x1, #104]
-    uzp1         v2.16b, v1.16b, v2.16b
-    ins          v18.d[1], x4
-    ins          v17.d[0], x3
-    add          x1, x1, #64
-    ushr         v19.8h, v2.8h, #5
+    ins          v23.d[1], x7
+    sub          v22.4s, v0.4s, v22.4s
+    ldr          x7, [x1, #120]
+    ins          v7.d[1], x8
+    ins          v24.d[1], x6
+    sub          v23.4s, v0.4s, v23.4s
+    ins          v17.d[1], x3
+    ins          v18.d[1], x9
+    ldr          x3, [x1, #192]
+    sub          v7.4s, v0.4s, v7.4s
+    ldr          x6, [x1, #200]
+    sub          v24.4s, v0.4s, v24.4s
+    ins          v19.d[1], x4
+    sub          v17.4s, v0.4s, v17.4s
+    ldr          x4, [x1, #208]
+    sub          v18.4s, v0.4s, v18.4s
+    ldr          x8, [x1, #216]
+    sub          v19.4s, v0.4s, v19.4s
+    ldr          x9, [x1, #224]
+    uzp1         v22.8h, v22.8h, v23.8h
+    ldr          x10, [x1, #232]
+    uzp1         v7.8h, v7.8h, v24.8h
+    ins          v23.d[0], x3
+    uzp1         v16.8h, v16.8h, v17.8h
+    ldr          x3, [x1, #240]
+    uzp1         v17.8h, v18.8h, v19.8h
+    ldr          x11, [x1, #248]
+    uzp1         v7.16b, v22.16b, v7.16b
+    ins          v18.d[0], x4
+    uzp1         v6.16b, v6.16b, v16.16b
+    ins          v16.d[0], x9
+    ins          v19.d[0], x3
+    ins          v23.d[1], x6
+    ushr         v22.8h, v7.8h, #5
+    ins          v18.d[1], x8
+    ushr         v24.8h, v6.8h, #5
+    ins          v16.d[1], x10
+    sub          v23.4s, v0.4s, v23.4s
+    ins          v19.d[1], x11
+    sub          v18.4s, v0.4s, v18.4s
+    ins          v20.d[1], x5
+    sub          v16.4s, v0.4s, v16.4s
+    ins          v21.d[1], x7
+    sub          v19.4s, v0.4s, v19.4s
+    add          x1, x1, #256
+    sub          v20.4s, v0.4s, v20.4s
     subs         x2, x2, #1
-    sub          v1.4s, v3.4s, v18.4s
-    bit          v19.16b, v2.16b, v4.16b
-    ins          v17.d[1], x5
-    ushr         v18.4s, v19.4s, #10
-    sub          v2.4s, v3.4s, v17.4s
-    bit          v18.16b, v19.16b, v5.16b
-    ushl         v17.4s, v18.4s, v6.4s
-    tbl          v18.16b, { v17.16b }, v7.16b
-    tbl          v17.16b, { v17.16b }, v16.16b
+    sub          v21.4s, v0.4s, v21.4s
+    uzp1         v18.8h, v23.8h, v18.8h
+    uzp1         v16.8h, v16.8h, v19.8h
+    uzp1         v19.8h, v20.8h, v21.8h
+    bit          v22.16b, v7.16b, v1.16b
+    uzp1         v7.16b, v18.16b, v16.16b
+    uzp1         v16.16b, v17.16b, v19.16b
+    ushr         v17.4s, v22.4s, #10
+    ushr         v18.8h, v7.8h, #5
+    ushr         v19.8h, v16.8h, #5
+    bit          v18.16b, v7.16b, v1.16b
+    bit          v24.16b, v6.16b, v1.16b
+    ushr         v6.4s, v18.4s, #10
+    bit          v19.16b, v16.16b, v1.16b
+    bit          v17.16b, v22.16b, v2.16b
+    bit          v6.16b, v18.16b, v2.16b
+    ushr         v7.4s, v24.4s, #10
+    ushr         v16.4s, v19.4s, #10
+    ushl         v17.4s, v17.4s, v3.4s
+    ushl         v6.4s, v6.4s, v3.4s
+    bit          v7.16b, v24.16b, v2.16b
+    bit          v16.16b, v19.16b, v2.16b
+    tbl          v18.16b, { v17.16b }, v4.16b
+    tbl          v17.16b, { v17.16b }, v5.16b
+    tbl          v19.16b, { v6.16b }, v4.16b
+    tbl          v6.16b, { v6.16b }, v5.16b
+    ushl         v7.4s, v7.4s, v3.4s
+    ushl         v16.4s, v16.4s, v3.4s
     orr          v17.16b, v18.16b, v17.16b
-    dup          h18, v17.h[2]
-    str          s17, [x0, #0]
-    str          h18, [x0, #4]
-    add          x0, x0, #6
+    orr          v6.16b, v19.16b, v6.16b
+    tbl          v18.16b, { v7.16b }, v4.16b
+    tbl          v7.16b, { v7.16b }, v5.16b
+    tbl          v19.16b, { v16.16b }, v4.16b
+    tbl          v16.16b, { v16.16b }, v5.16b
+    dup          h20, v17.h[2]
+    dup          h21, v6.h[2]
+    orr          v7.16b, v18.16b, v7.16b
+    str          q7, [x0, #0]
+    orr          v7.16b, v19.16b, v16.16b
+    str          q7, [x0, #6]
+    str          s17, [x0, #12]
+    str          h20, [x0, #16]
+    str          s6, [x0, #18]
+    str          h21, [x0, #22]
+    add          x0, x0, #24
     b.ne         L(elements)
-
-    uzp1         v0.8h, v0.8h, v1.8h
-    ldr          x2, [x1, #48]
-    ldr          x1, [x1, #56]
-    ldr          q1, L(constants_table) + 0
-    ldr          q4, L(constants_table) + 16
-    ins          v3.d[0], x2
-    ldr          q5, L(constants_table) + 32
-    ins          v3.d[1], x1
-    ldr          q6, L(constants_table) + 48
-    sub          v1.4s, v1.4s, v3.4s
-    ldr          q3, L(constants_table) + 64
-    uzp1         v1.8h, v2.8h, v1.8h
-    ldr          q2, L(constants_table) + 80
-    uzp1         v0.16b, v0.16b, v1.16b
-    ushr         v1.8h, v0.8h, #5
-    bit          v1.16b, v0.16b, v4.16b
-    ushr         v0.4s, v1.4s, #10
-    bit          v0.16b, v1.16b, v5.16b
-    ushl         v0.4s, v0.4s, v6.4s
-    tbl          v1.16b, { v0.16b }, v3.16b
-    tbl          v0.16b, { v0.16b }, v2.16b
-    orr          v0.16b, v1.16b, v0.16b
-    dup          h1, v0.h[2]
-    str          s0, [x0, #0]
-    str          h1, [x0, #4]
 
     ret
     .cfi_endproc

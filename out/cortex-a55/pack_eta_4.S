@@ -40,77 +40,126 @@ asmloom_pack_eta_4:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x3, [x1, #0]
-    mov          x2, #15
-    ldr          x4, [x1, #16]
-    ldr          x5, [x1, #8]
-    ldr          x6, [x1, #24]
-    ldr          q1, L(constants_table) + 0
-    ins          v0.d[0], x3
-    ins          v5.d[0], x4
-    ldr          q2, L(constants_table) + 0
-    ins          v0.d[1], x5
-    ldr          q3, L(constants_table) + 16
-    ins          v5.d[1], x6
-    ldr          q4, L(constants_table) + 32
-    sub          v0.4s, v1.4s, v0.4s
-    sub          v1.4s, v1.4s, v5.4s
+    ldr          q0, L(constants_table) + 0
+    mov          x2, #4
+    ldr          q1, L(constants_table) + 16
+    ldr          q2, L(constants_table) + 32
 
     .p2align 3
 L(elements):
-    // 28 modelled cycles an iteration, lower bound 15.5; scheduler: list
-    uzp1         v5.8h, v0.8h, v1.8h
-    ldr          x3, [x1, #32]
-    ldr          x4, [x1, #48]
-    ldr          x5, [x1, #40]
-    ldr          x6, [x1, #56]
-    ins          v0.d[0], x3
-    ldr          x3, [x1, #64]
-    ins          v1.d[0], x4
-    ldr          x4, [x1, #80]
-    ldr          x7, [x1, #72]
-    ins          v0.d[1], x5
-    ldr          x5, [x1, #88]
-    ins          v1.d[1], x6
-    ins          v6.d[0], x3
-    ins          v7.d[0], x4
-    add          x1, x1, #64
-    sub          v0.4s, v2.4s, v0.4s
-    subs         x2, x2, #1
-    sub          v1.4s, v2.4s, v1.4s
-    ins          v6.d[1], x7
-    ins          v7.d[1], x5
-    uzp1         v16.8h, v0.8h, v1.8h
-    sub          v0.4s, v2.4s, v6.4s
-    sub          v1.4s, v2.4s, v7.4s
-    uzp1         v5.16b, v5.16b, v16.16b
-    ushr         v6.8h, v5.8h, #4
-    bit          v6.16b, v5.16b, v3.16b
-    tbl          v5.16b, { v6.16b }, v4.16b
-    str          d5, [x0, #0]
-    add          x0, x0, #8
-    b.ne         L(elements)
-
-    uzp1         v0.8h, v0.8h, v1.8h
-    ldr          x2, [x1, #32]
-    ldr          x3, [x1, #48]
-    ldr          x4, [x1, #40]
-    ldr          x1, [x1, #56]
-    ldr          q2, L(constants_table) + 0
-    ins          v1.d[0], x2
+    // 72 modelled cycles an iteration, lower bound 56; scheduler: list
+    ldr          x3, [x1, #0]
+    ldr          x4, [x1, #16]
+    ldr          x5, [x1, #32]
+    ldr          x6, [x1, #48]
+    ldr          x7, [x1, #8]
     ins          v3.d[0], x3
-    ldr          q4, L(constants_table) + 16
-    ins          v1.d[1], x4
-    ldr          q5, L(constants_table) + 32
-    ins          v3.d[1], x1
-    sub          v1.4s, v2.4s, v1.4s
-    sub          v2.4s, v2.4s, v3.4s
-    uzp1         v1.8h, v1.8h, v2.8h
-    uzp1         v0.16b, v0.16b, v1.16b
-    ushr         v1.8h, v0.8h, #4
-    bit          v1.16b, v0.16b, v4.16b
-    tbl          v0.16b, { v1.16b }, v5.16b
-    str          d0, [x0, #0]
+    ldr          x3, [x1, #24]
+    ins          v4.d[0], x4
+    ldr          x4, [x1, #40]
+    ins          v5.d[0], x5
+    ldr          x5, [x1, #56]
+    ins          v6.d[0], x6
+    ldr          x6, [x1, #64]
+    ins          v3.d[1], x7
+    ldr          x7, [x1, #72]
+    ins          v4.d[1], x3
+    ins          v5.d[1], x4
+    ldr          x3, [x1, #80]
+    sub          v3.4s, v0.4s, v3.4s
+    ldr          x4, [x1, #88]
+    sub          v4.4s, v0.4s, v4.4s
+    ins          v7.d[0], x6
+    sub          v5.4s, v0.4s, v5.4s
+    ldr          x6, [x1, #96]
+    ldr          x8, [x1, #104]
+    ins          v16.d[0], x3
+    uzp1         v3.8h, v3.8h, v4.8h
+    ldr          x3, [x1, #112]
+    ins          v6.d[1], x5
+    ldr          x5, [x1, #120]
+    ins          v4.d[0], x6
+    ins          v7.d[1], x7
+    ins          v16.d[1], x4
+    sub          v6.4s, v0.4s, v6.4s
+    ins          v17.d[0], x3
+    sub          v7.4s, v0.4s, v7.4s
+    ins          v4.d[1], x8
+    sub          v16.4s, v0.4s, v16.4s
+    uzp1         v5.8h, v5.8h, v6.8h
+    ldr          x3, [x1, #128]
+    sub          v4.4s, v0.4s, v4.4s
+    ldr          x4, [x1, #136]
+    uzp1         v6.8h, v7.8h, v16.8h
+    ins          v17.d[1], x5
+    uzp1         v3.16b, v3.16b, v5.16b
+    ldr          x5, [x1, #144]
+    ldr          x6, [x1, #152]
+    ins          v5.d[0], x3
+    sub          v7.4s, v0.4s, v17.4s
+    ldr          x3, [x1, #160]
+    ushr         v16.8h, v3.8h, #4
+    ldr          x7, [x1, #168]
+    ins          v17.d[0], x5
+    ins          v5.d[1], x4
+    uzp1         v4.8h, v4.8h, v7.8h
+    ldr          x4, [x1, #176]
+    bit          v16.16b, v3.16b, v1.16b
+    ldr          x5, [x1, #184]
+    sub          v3.4s, v0.4s, v5.4s
+    ins          v5.d[0], x3
+    uzp1         v4.16b, v6.16b, v4.16b
+    ins          v17.d[1], x6
+    tbl          v6.16b, { v16.16b }, v2.16b
+    ins          v7.d[0], x4
+    ins          v5.d[1], x7
+    str          q6, [x0, #0]
+    ldr          x3, [x1, #192]
+    sub          v6.4s, v0.4s, v17.4s
+    ldr          x4, [x1, #200]
+    sub          v5.4s, v0.4s, v5.4s
+    ins          v7.d[1], x5
+    ushr         v16.8h, v4.8h, #4
+    ldr          x5, [x1, #208]
+    uzp1         v3.8h, v3.8h, v6.8h
+    ldr          x6, [x1, #216]
+    sub          v6.4s, v0.4s, v7.4s
+    ldr          x7, [x1, #224]
+    bit          v16.16b, v4.16b, v1.16b
+    ldr          x8, [x1, #232]
+    ins          v4.d[0], x3
+    ins          v7.d[0], x5
+    uzp1         v5.8h, v5.8h, v6.8h
+    ldr          x3, [x1, #240]
+    tbl          v6.16b, { v16.16b }, v2.16b
+    ldr          x5, [x1, #248]
+    ins          v16.d[0], x7
+    ins          v4.d[1], x4
+    str          q6, [x0, #8]
+    ins          v7.d[1], x6
+    uzp1         v3.16b, v3.16b, v5.16b
+    ins          v5.d[0], x3
+    sub          v4.4s, v0.4s, v4.4s
+    ins          v16.d[1], x8
+    sub          v6.4s, v0.4s, v7.4s
+    add          x1, x1, #256
+    ushr         v7.8h, v3.8h, #4
+    ins          v5.d[1], x5
+    sub          v16.4s, v0.4s, v16.4s
+    subs         x2, x2, #1
+    uzp1         v4.8h, v4.8h, v6.8h
+    sub          v5.4s, v0.4s, v5.4s
+    bit          v7.16b, v3.16b, v1.16b
+    uzp1         v3.8h, v16.8h, v5.8h
+    tbl          v5.16b, { v7.16b }, v2.16b
+    str          q5, [x0, #16]
+    uzp1         v3.16b, v4.16b, v3.16b
+    ushr         v4.8h, v3.8h, #4
+    bit          v4.16b, v3.16b, v1.16b
+    tbl          v3.16b, { v4.16b }, v2.16b
+    str          d3, [x0, #24]
+    add          x0, x0, #32
+    b.ne         L(elements)
 
     ret
     .cfi_endproc

@@ -41,63 +41,95 @@ asmloom_candidates_block:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          q1, L(constants_table) + 0
-    movi         v0.16b, #0
-    mov          x2, #2
-    ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ldr          q4, L(constants_table) + 48
-
-    .p2align 3
-L(elements):
-    // 21 modelled cycles an iteration, lower bound 21; scheduler: list
-    ldr          q5, [x1, #0]
-    ldr          q6, [x1, #12]
-    ldr          q7, [x1, #24]
-    ldr          q16, [x1, #36]
-    tbl          v5.16b, { v5.16b }, v3.16b
-    tbl          v6.16b, { v6.16b }, v3.16b
-    tbl          v7.16b, { v7.16b }, v3.16b
-    tbl          v16.16b, { v16.16b }, v3.16b
-    and          v5.16b, v5.16b, v1.16b
-    ldr          q17, [x1, #48]
-    and          v6.16b, v6.16b, v1.16b
-    and          v7.16b, v7.16b, v1.16b
-    cmgt         v18.4s, v5.4s, v2.4s
-    and          v16.16b, v16.16b, v1.16b
-    str          q5, [x0, #0]
-    ldr          q5, [x1, #60]
-    cmgt         v19.4s, v6.4s, v2.4s
-    tbl          v17.16b, { v17.16b }, v3.16b
-    cmgt         v20.4s, v7.4s, v2.4s
-    str          q6, [x0, #16]
-    orr          v0.16b, v0.16b, v18.16b
-    ldr          q6, [x1, #68]
-    cmgt         v18.4s, v16.4s, v2.4s
-    str          q7, [x0, #32]
-    orr          v0.16b, v0.16b, v19.16b
-    tbl          v5.16b, { v5.16b }, v3.16b
-    str          q16, [x0, #48]
-    and          v7.16b, v17.16b, v1.16b
-    tbl          v6.16b, { v6.16b }, v4.16b
-    add          x1, x1, #84
-    orr          v0.16b, v0.16b, v20.16b
-    subs         x2, x2, #1
-    cmgt         v16.4s, v7.4s, v2.4s
-    str          q7, [x0, #64]
-    orr          v0.16b, v0.16b, v18.16b
-    and          v5.16b, v5.16b, v1.16b
-    and          v6.16b, v6.16b, v1.16b
-    orr          v0.16b, v0.16b, v16.16b
-    cmgt         v7.4s, v5.4s, v2.4s
-    str          q5, [x0, #80]
-    cmgt         v5.4s, v6.4s, v2.4s
-    str          q6, [x0, #96]
-    add          x0, x0, #112
-    orr          v0.16b, v0.16b, v7.16b
-    orr          v0.16b, v0.16b, v5.16b
-    b.ne         L(elements)
-
+    ldr          q0, L(constants_table) + 32
+    movi         v1.16b, #0
+    ldr          q2, [x1, #0]
+    ldr          q3, [x1, #12]
+    ldr          q4, L(constants_table) + 0
+    ldr          q5, [x1, #24]
+    ldr          q6, L(constants_table) + 16
+    tbl          v2.16b, { v2.16b }, v0.16b
+    ldr          q7, [x1, #36]
+    tbl          v3.16b, { v3.16b }, v0.16b
+    tbl          v5.16b, { v5.16b }, v0.16b
+    tbl          v7.16b, { v7.16b }, v0.16b
+    and          v2.16b, v2.16b, v4.16b
+    ldr          q16, [x1, #48]
+    and          v3.16b, v3.16b, v4.16b
+    cmgt         v17.4s, v2.4s, v6.4s
+    and          v5.16b, v5.16b, v4.16b
+    str          q2, [x0, #0]
+    cmgt         v2.4s, v3.4s, v6.4s
+    ldr          q18, [x1, #60]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    and          v7.16b, v7.16b, v4.16b
+    str          q3, [x0, #16]
+    orr          v1.16b, v1.16b, v17.16b
+    cmgt         v3.4s, v5.4s, v6.4s
+    ldr          q17, [x1, #72]
+    str          q5, [x0, #32]
+    cmgt         v5.4s, v7.4s, v6.4s
+    orr          v1.16b, v1.16b, v2.16b
+    tbl          v2.16b, { v18.16b }, v0.16b
+    str          q7, [x0, #48]
+    ldr          q7, [x1, #84]
+    and          v16.16b, v16.16b, v4.16b
+    tbl          v17.16b, { v17.16b }, v0.16b
+    orr          v1.16b, v1.16b, v3.16b
+    cmgt         v3.4s, v16.4s, v6.4s
+    str          q16, [x0, #64]
+    ldr          q16, [x1, #96]
+    orr          v1.16b, v1.16b, v5.16b
+    and          v2.16b, v2.16b, v4.16b
+    tbl          v5.16b, { v7.16b }, v0.16b
+    and          v7.16b, v17.16b, v4.16b
+    orr          v1.16b, v1.16b, v3.16b
+    ldr          q3, [x1, #108]
+    cmgt         v17.4s, v2.4s, v6.4s
+    tbl          v16.16b, { v16.16b }, v0.16b
+    str          q2, [x0, #80]
+    cmgt         v2.4s, v7.4s, v6.4s
+    orr          v1.16b, v1.16b, v17.16b
+    ldr          q17, [x1, #120]
+    str          q7, [x0, #96]
+    and          v5.16b, v5.16b, v4.16b
+    tbl          v3.16b, { v3.16b }, v0.16b
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v5.4s, v6.4s
+    ldr          q7, [x1, #132]
+    and          v16.16b, v16.16b, v4.16b
+    tbl          v17.16b, { v17.16b }, v0.16b
+    str          q5, [x0, #112]
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v16.4s, v6.4s
+    ldr          q5, [x1, #144]
+    and          v3.16b, v3.16b, v4.16b
+    str          q16, [x0, #128]
+    tbl          v7.16b, { v7.16b }, v0.16b
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v3.4s, v6.4s
+    ldr          q16, [x1, #152]
+    and          v17.16b, v17.16b, v4.16b
+    ldr          q18, L(constants_table) + 48
+    tbl          v0.16b, { v5.16b }, v0.16b
+    str          q3, [x0, #144]
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v17.4s, v6.4s
+    str          q17, [x0, #160]
+    and          v3.16b, v7.16b, v4.16b
+    tbl          v5.16b, { v16.16b }, v18.16b
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v3.4s, v6.4s
+    and          v0.16b, v0.16b, v4.16b
+    str          q3, [x0, #176]
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v0.4s, v6.4s
+    str          q0, [x0, #192]
+    and          v0.16b, v5.16b, v4.16b
+    orr          v1.16b, v1.16b, v2.16b
+    cmgt         v2.4s, v0.4s, v6.4s
+    str          q0, [x0, #208]
+    orr          v0.16b, v1.16b, v2.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1

@@ -41,45 +41,59 @@ asmloom_candidates_tail:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          q1, L(constants_table) + 0
-    movi         v0.16b, #0
-    mov          x2, #2
-    ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ldr          q4, L(constants_table) + 48
-
-    .p2align 3
-L(elements):
-    // 12 modelled cycles an iteration, lower bound 12; scheduler: list
-    ldr          q5, [x1, #0]
-    ldr          q6, [x1, #12]
-    ldr          q7, [x1, #24]
-    ldr          q16, [x1, #32]
-    tbl          v5.16b, { v5.16b }, v3.16b
-    tbl          v6.16b, { v6.16b }, v3.16b
-    tbl          v7.16b, { v7.16b }, v3.16b
-    tbl          v16.16b, { v16.16b }, v4.16b
-    and          v5.16b, v5.16b, v1.16b
-    and          v6.16b, v6.16b, v1.16b
-    add          x1, x1, #48
-    subs         x2, x2, #1
-    and          v7.16b, v7.16b, v1.16b
-    cmgt         v17.4s, v5.4s, v2.4s
-    and          v16.16b, v16.16b, v1.16b
-    str          q5, [x0, #0]
-    cmgt         v5.4s, v6.4s, v2.4s
-    cmgt         v18.4s, v7.4s, v2.4s
-    str          q6, [x0, #16]
-    orr          v0.16b, v0.16b, v17.16b
-    cmgt         v6.4s, v16.4s, v2.4s
-    str          q7, [x0, #32]
-    orr          v0.16b, v0.16b, v5.16b
-    str          q16, [x0, #48]
-    add          x0, x0, #64
-    orr          v0.16b, v0.16b, v18.16b
-    orr          v0.16b, v0.16b, v6.16b
-    b.ne         L(elements)
-
+    ldr          q0, L(constants_table) + 32
+    movi         v1.16b, #0
+    ldr          q2, [x1, #0]
+    ldr          q3, [x1, #12]
+    ldr          q4, L(constants_table) + 0
+    ldr          q5, [x1, #24]
+    ldr          q6, L(constants_table) + 16
+    tbl          v2.16b, { v2.16b }, v0.16b
+    ldr          q7, [x1, #36]
+    tbl          v3.16b, { v3.16b }, v0.16b
+    tbl          v5.16b, { v5.16b }, v0.16b
+    tbl          v7.16b, { v7.16b }, v0.16b
+    and          v2.16b, v2.16b, v4.16b
+    ldr          q16, [x1, #48]
+    and          v3.16b, v3.16b, v4.16b
+    cmgt         v17.4s, v2.4s, v6.4s
+    and          v5.16b, v5.16b, v4.16b
+    str          q2, [x0, #0]
+    cmgt         v2.4s, v3.4s, v6.4s
+    ldr          q18, [x1, #60]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    and          v7.16b, v7.16b, v4.16b
+    str          q3, [x0, #16]
+    orr          v1.16b, v1.16b, v17.16b
+    cmgt         v3.4s, v5.4s, v6.4s
+    ldr          q17, [x1, #72]
+    str          q5, [x0, #32]
+    cmgt         v5.4s, v7.4s, v6.4s
+    orr          v1.16b, v1.16b, v2.16b
+    tbl          v2.16b, { v18.16b }, v0.16b
+    str          q7, [x0, #48]
+    ldr          q7, [x1, #80]
+    ldr          q18, L(constants_table) + 48
+    and          v16.16b, v16.16b, v4.16b
+    tbl          v0.16b, { v17.16b }, v0.16b
+    orr          v1.16b, v1.16b, v3.16b
+    cmgt         v3.4s, v16.4s, v6.4s
+    str          q16, [x0, #64]
+    orr          v1.16b, v1.16b, v5.16b
+    and          v2.16b, v2.16b, v4.16b
+    tbl          v5.16b, { v7.16b }, v18.16b
+    and          v0.16b, v0.16b, v4.16b
+    orr          v1.16b, v1.16b, v3.16b
+    cmgt         v3.4s, v2.4s, v6.4s
+    str          q2, [x0, #80]
+    cmgt         v2.4s, v0.4s, v6.4s
+    str          q0, [x0, #96]
+    orr          v0.16b, v1.16b, v3.16b
+    and          v1.16b, v5.16b, v4.16b
+    orr          v0.16b, v0.16b, v2.16b
+    cmgt         v2.4s, v1.4s, v6.4s
+    str          q1, [x0, #112]
+    orr          v0.16b, v0.16b, v2.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1

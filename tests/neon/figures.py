@@ -12,7 +12,7 @@ from asmloom.generator.schedule.listing import list_schedule, unscheduled
 
 OUT = Path(__file__).parents[2] / "out"
 HOT = ("keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8")
-HOT += ("cs_44", "cs_65", "cs_87", "sample_uniform")
+HOT += ("cs_44", "cs_65", "cs_87", "sample_eta_2", "sample_eta_4")
 
 
 class Loop(NamedTuple):
