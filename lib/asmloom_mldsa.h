@@ -12,7 +12,9 @@
 #endif
 
 /* For speed only: the library accepts any address that suits a uint64_t. */
-#if defined(__GNUC__)
+#if defined(__GNUC__) && defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define ASMLOOM_ALIGNED __attribute__((aligned(8)))
+#elif defined(__GNUC__)
 #define ASMLOOM_ALIGNED __attribute__((aligned(64)))
 #else
 #define ASMLOOM_ALIGNED

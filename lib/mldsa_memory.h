@@ -28,8 +28,8 @@ static int derive_pk(uint8_t *pk, const uint8_t *sk) {
 typedef struct {
     keccak_queue queue;
     poly y[L], w[K];
-    small_poly cs1[L + MAX_S_FIELDS - 1], cs2[K + MAX_S_FIELDS - 1];
-    uint8_t w1[K * 6 * N / 8], hints[K * HINT_BYTES];
+    small_poly cs1[JOIN(CS1_POLYS_, SET, )], cs2[JOIN(CS2_POLYS_, SET, )];
+    uint8_t w1[K * (SET == 44 ? 6 : 4) * N / 8], hints[K * HINT_BYTES];
 #if CT0_HAS_KERNEL
     ASMLOOM_ALIGNED t_products ct0;
 #endif

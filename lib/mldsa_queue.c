@@ -4,7 +4,7 @@
 
 void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
     /* Idle lanes are permuted too. */
-    memset(queue->states, 0, kernels->ways * sizeof queue->scalar_state);
+    memset(queue->states, 0, MAX_WAYS ? kernels->ways * sizeof queue->scalar_state : 0);
     for (size_t i = 0; i <= kernels->ways; i++) {
         queue->lanes[i].stream = NULL;
     }
@@ -175,7 +175,7 @@ static int permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) 
 }
 
 void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
-    if (queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
+    if (MAX_WAYS > 0 && queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
         queue->kernels->hybrid(queue->states, state);
         deliver_vector_lanes(queue);
     } else if (!hash_takes_a_lane(queue->kernels) || !permute_in_a_lane(queue, state)) {
@@ -224,7 +224,7 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     keccak_lane *scalar = &queue->lanes[kernels->ways];
 
     while (!finished(queue, stream, count)) {
-        const size_t busy = fill_vector_lanes(queue, stream, count);
+        const size_t busy = MAX_WAYS ? fill_vector_lanes(queue, stream, count) : 0;
         job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));
         if (next && goes_to_scalar_lane(kernels, next)) {
             start_job(scalar, next, queue->scalar_state, 1);

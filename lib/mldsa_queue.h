@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
     ASMLOOM_ALIGNED uint64_t blocks[MAX_WAYS ? MAX_WAYS : 1][BLOCK_WORDS];
-    ASMLOOM_ALIGNED uint64_t states[KECCAK_WORDS * (MAX_WAYS ? MAX_WAYS : 1)];
+    ASMLOOM_ALIGNED uint64_t states[MAX_WAYS ? KECCAK_WORDS * MAX_WAYS : 1];
     uint64_t scalar_state[KECCAK_WORDS];
     keccak_lane lanes[MAX_WAYS + 1]; /* the scalar lane follows the vector lanes */
     const keccak_kernels *kernels;

@@ -58,6 +58,11 @@ class _Scheme:
     products: dict[str, _Product]
 
     @property
+    def cs_polys(self) -> dict[str, int]:
+        fields, values = self.products["cs"].fields, self.parameters.values
+        return {n: values[n] + -values[n] % fields for n in "kl"}
+
+    @property
     def secret_bytes(self) -> int:
         return sum(self.products["cs"].table_bytes(self.parameters.values[n]) for n in "kl")
 

@@ -33,6 +33,7 @@ class Multiplier:
         form = next(
             (described.isa[t] for t in request.isa.templates if t in described.isa), described
         )
+        self.halfwords = form.halfwords or ()
         self.takes_addend, self._shifts = form.addend, form.shifts
         self._document, self._key = request.target.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
@@ -109,7 +110,13 @@ class TwiddleTable:
         }
         for name in constants[factors[0][0]]:
             column = tuple(tuple(constants[w][name] for w in lanes) for lanes in factors)
-            operands[name] = self._load(steps, column)
+            if name not in multiplier.halfwords:
+                operands[name] = self._load(steps, column)
+        if names := multiplier.halfwords:
+            words = {w: c[names[0]] % 2**16 + (c[names[1]] << 16) for w, c in constants.items()}
+            place = self._place(tuple(tuple(words[w] for w in lanes) for lanes in factors))
+            for half, name in enumerate(names):
+                operands[name] = steps.value("load_widened", place + 2 * half, 16, True)
         self._last = multiplier, factors, operands
         return operands
 
@@ -119,9 +126,12 @@ class TwiddleTable:
             if self.lane_operands:
                 return self._lane(steps, number)
             return steps.value("broadcast", Memory(self.pointer, -4 * (number + 1)))
-        number = self._vectors.setdefault(column, len(self._vectors))
-        place = Memory(self.pointer, 4 * self.lanes * number)
+        place = self._place(column)
         return place if self.memory_operands else steps.value("load", place)
+
+    def _place(self, column: Factors) -> Memory:
+        number = self._vectors.setdefault(column, len(self._vectors))
+        return Memory(self.pointer, 4 * self.lanes * number)
 
     def _lane(self, steps: Steps, number: int) -> LaneOf:
         group, lane = divmod(-1 - number, self.lanes)

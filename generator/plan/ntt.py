@@ -250,6 +250,8 @@ def _looped(
     row_bytes = 4 * len(rows[0])
     per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
     kept = rows if per_column else rows[::columns]
+    if blocks > 1 and all(row == rows[0] for row in rows):
+        kept, row_bytes = rows[:1], 0
     data = DataTable(name, 32, tuple(value for row in kept for value in row))
     per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
     if columns == 1:
