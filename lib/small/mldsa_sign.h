@@ -13,8 +13,8 @@ typedef struct {
     matrix_row *w; /* k */
 } signer;
 
-/* The caller fills in s, sk and w, and wipes the signer and w afterwards. Nothing secret passes
- * through sig, which is zeroed after an error. */
+/* The caller fills in s, sk and w, and wipes the signer and w afterwards. Of a rejected
+ * attempt only c~ passes through sig, which is zeroed after an error. */
 OWN_FRAME int asmloom_sign(signer *state, uint8_t *sig, const message *m, const uint8_t *rnd);
 
 /* Nonzero if a coefficient of s1 or s2 is out of range, which would break the bound on c*s. */
