@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from ..describe.machine import Core, Isa, Timing
 from ..describe.target import Target
 from ..errors import InputError
-from ..host import processor_name, require_host
+from ..host import processor_name
 from ..measure.kernels import compile_program
 from ..pipeline import machine_of
 from ..plan.operands import Loop
@@ -17,7 +17,7 @@ from ..render.program import Instruction
 from ..render.templates import templates_for
 from ..tools import compiler, run
 from .derived import Derived
-from .samples import Samples, samples_of, spelt
+from .samples import Samples, spelt
 
 LENGTH, ITERATIONS = 96, 64  # of a benchmark's loop: short enough to fall between interruptions
 PROCESSES, ROUNDS = 8, 400
@@ -42,11 +42,12 @@ class Measured:
     latency: float | None  # through the slowest operand
 
 
-def measure(like: Target, on_progress: Callable[[str], None]) -> dict[str, Measured]:
+def measure(
+    like: Target, classes: Mapping[str, Samples], on_progress: Callable[[str], None]
+) -> dict[str, Measured]:
     """Other work can only slow a benchmark down, so each figure is the least of many runs."""
-    require_host(machine_of(like))
     writer, found = _Writer(like), {}
-    for name, samples in samples_of(like).items():
+    for name, samples in classes.items():
         on_progress(f"writing benchmarks of {name}")
         if benchmarks := writer.first_that_assembles(samples):
             found[name] = benchmarks

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ..pipeline import machine_of
 from ..render.program import Instruction
 from ..render.templates import templates_for
 from .derived import Derived
-from .samples import samples_of, spelt
+from .samples import Samples, spelt
 
 OLDEST_VERSION = 14  # with --json
 WINDOW_SHARE = 4  # of the reorder buffer, where LLVM gives no size for a scheduler
@@ -24,12 +24,11 @@ WINDOW_SHARE = 4  # of the reorder buffer, where LLVM gives no size for a schedu
 _OWNERS = {"adlp": "alderlake", "icx": "icelake", "j": "btver2", "pd": "bdver2"}
 
 
-def from_llvm(cpu: str, like: Target, on_progress: Callable[[str], None]) -> Derived:
-    """`like` lends its instruction set, and its kernels as a source of instructions."""
+def from_llvm(cpu: str, like: Target, classes: Mapping[str, Samples]) -> Derived:
+    """`like` lends its instruction set, and all that LLVM cannot tell."""
     machine, mca = machine_of(like), _Mca(like, cpu)
     timings, examples, warnings = {}, {}, []
-    for name, samples in samples_of(like).items():
-        on_progress(f"reading {name} from LLVM")
+    for name, samples in classes.items():
         readings = ((line, mca.timing(line)) for line in map(mca.spell, samples.candidates))
         if reading := next(((line, timing) for line, timing in readings if timing), None):
             examples[name], timings[name] = reading
@@ -38,9 +37,9 @@ def from_llvm(cpu: str, like: Target, on_progress: Callable[[str], None]) -> Der
                 f"LLVM's {mca.cpu} cannot run {', '.join(machine.isa.timing_classes[name])};"
                 f" check that it has {machine.core.isa}, or choose another --isa"
             )
-        else:
-            latency = machine.core.timings[name].latency
-            timings[name] = Timing(latency=latency, source="unused")
+    lent = machine.core.timings
+    unread = [name for name in machine.isa.timing_classes if name not in timings]
+    timings |= {name: _by_analogy(lent[name], lent, timings) for name in unread}
     width, window = mca.front_end(next(iter(examples.values())))
     if owner := mca.borrowed_model():
         warnings.append(
@@ -50,7 +49,7 @@ def from_llvm(cpu: str, like: Target, on_progress: Callable[[str], None]) -> Der
     sources = {
         "llvm": f"LLVM {mca.version}'s {mca.cpu} model, read with llvm-mca -instruction-tables"
         + (f"; an alias of its {owner} model" if owner else ""),
-        "unused": f"No kernel uses it. The latency is {machine.name}'s, and the ports are unknown",
+        "analogy": f"No kernel uses it. These are {machine.name}'s figures, on the like ports",
     }
     core = machine.core.model_copy(
         update={
@@ -61,6 +60,7 @@ def from_llvm(cpu: str, like: Target, on_progress: Callable[[str], None]) -> Der
                 sorted({p for t in timings.values() for p in " ".join(t.ports).split()})
             ),
             "first_slot": (),
+            "last_slot": None,
             "stalls": None if width > 1 else machine.core.stalls,
             "sources": {
                 k: v for k, v in sources.items() if any(t.source == k for t in timings.values())
@@ -69,6 +69,16 @@ def from_llvm(cpu: str, like: Target, on_progress: Callable[[str], None]) -> Der
         }
     )
     return Derived(core, f"--from-llvm {mca.cpu} --isa {core.isa}", examples, tuple(warnings))
+
+
+def _by_analogy(timing: Timing, lent: Mapping[str, Timing], read: Mapping[str, Timing]) -> Timing:
+    """Each micro-operation goes where an instruction does that shared its ports on the lender."""
+    counterparts: dict[str, str] = {}
+    for name in sorted(read, key=lambda name: len(read[name].ports)):
+        if len(lent[name].ports) == 1 and read[name].ports:
+            counterparts.setdefault(lent[name].ports[0], read[name].ports[0])
+    ports = tuple(counterparts[choices] for choices in timing.ports if choices in counterparts)
+    return timing.model_copy(update={"ports": ports, "source": "analogy"})
 
 
 def newest_mca() -> tuple[int, str]:
@@ -107,7 +117,7 @@ class _Mca:
         # What a kernel says before its first section: its syntax, and any macros.
         unused = dict.fromkeys(isa.files, ())
         begin = templates_for(like.workspace, isa).macro("frame", "begin", "_", unused, [], 0, 0)
-        self._preamble = begin.partition(".text")[0]
+        self._preamble = re.split(r"\.text|\.section", begin)[0]
         self._units: list[str] = []
 
     def spell(self, instruction: Instruction) -> str:

@@ -1,4 +1,4 @@
-"""Instructions that can stand for each timing class, taken from the kernels that a target has."""
+"""Instructions that can stand for each timing class, taken from the kernels that targets have."""
 
 import re
 from collections import Counter, defaultdict
@@ -28,21 +28,26 @@ class Samples:
     used: bool  # by some kernel
 
 
-def samples_of(target: Target) -> dict[str, Samples]:
+def samples_of(targets: Sequence[Target]) -> dict[str, Samples]:
     """What kernels run most often; then that without its memory operand; then guesses."""
-    isa, seen = machine_of(target).isa, _by_frequency(target)
+    isa, seen = machine_of(targets[0]).isa, _by_frequency(targets)
     found: dict[str, dict[str, Instruction]] = defaultdict(dict)
     for instruction in (*seen, *_parsed(isa, chain(_in_registers(isa, seen), _guesses(isa, seen)))):
         if timing := timing_of(instruction, isa):
             found[timing].setdefault(_shape(instruction), instruction)
     used = {timing_of(instruction, isa) or instruction.form.timing for instruction in seen}
-    plain = _plain_transfers(target)
+    plain = _plain_transfers(targets[0])
 
     def ranked(timing: str) -> tuple[Instruction, ...]:
-        others_last = sorted(
-            found[timing].values(), key=lambda i: i.text.split()[0] != plain.get(timing)
+        """Those that read nothing go last, as processors take short cuts there."""
+        candidates = sorted(
+            found[timing].values(),
+            key=lambda one: (
+                one.text.split()[0] != plain.get(timing),
+                not one.form.branch and not any(operand.reads for operand in one.operands),
+            ),
         )
-        return tuple(others_last[:MOST_CANDIDATES])
+        return tuple(candidates[:MOST_CANDIDATES])
 
     return {timing: Samples(ranked(timing), timing in used) for timing in isa.timing_classes}
 
@@ -68,17 +73,16 @@ def spelt(instruction: Instruction, isa: Isa, register: Callable[[int, str], str
     return instruction.text.format(*names)
 
 
-def _by_frequency(target: Target) -> list[Instruction]:
-    """One of each shape. Those that read nothing go last, as processors take short cuts there."""
+def _by_frequency(targets: Sequence[Target]) -> list[Instruction]:
+    """One of each shape."""
     counts: Counter[str] = Counter()
     examples: dict[str, Instruction] = {}
-    for name in generated_kernels(target):
+    for target, name in ((one, name) for one in targets for name in generated_kernels(one)):
         for block in render_kernel(target, name)[1].blocks:
             for instruction in (*block.instructions, *filter(None, [block.branch])):
                 counts[shape := _shape(instruction)] += block.repeats
                 examples[shape] = min(examples.get(shape, instruction), instruction, key=_distance)
-    ranked = [examples[shape] for shape, _ in counts.most_common()]
-    return sorted(ranked, key=lambda one: not any(operand.reads for operand in one.operands))
+    return [examples[shape] for shape, _ in counts.most_common()]
 
 
 def _distance(instruction: Instruction) -> int:

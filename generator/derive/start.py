@@ -10,12 +10,13 @@ from ..describe.machine import Core
 from ..describe.target import Target, load_target
 from ..errors import InputError, suggest
 from ..files import PACKAGE, Workspace, write_files
-from ..host import can_run
+from ..host import can_run, require_host
 from ..pipeline import machine_of
 from ..render.templates import templates_for
 from .derived import Derived
 from .host import from_host, measure
 from .llvm import from_llvm
+from .samples import samples_of
 
 Progress = Callable[[str], None]
 OTHER_ORDER = 100  # cycles of latency that count as much as being in order or not
@@ -54,10 +55,14 @@ def start_core(
 
     bases = _bases(workspace, core, isa, on_host)
     if cpu:
-        derived = from_llvm(cpu, bases[0], on_progress)
-        base = _nearest(bases, derived.core, "llvm")
+        on_progress(f"asking LLVM about {cpu}")
+        classes = samples_of(bases)
+        derived = from_llvm(cpu, bases[0], classes)
+        if (base := _nearest(bases, derived.core, "llvm")) is not bases[0]:
+            derived = from_llvm(cpu, base, classes)
     elif on_host:
-        measured = measure(bases[0], on_progress)
+        require_host(machine_of(bases[0]))
+        measured = measure(bases[0], samples_of(bases), on_progress)
         base = _nearest(bases, from_host(measured, bases[0]).core, "measured")
         derived = from_host(measured, base)
     else:
@@ -82,11 +87,10 @@ def _require_new(workspace: Workspace, target: Path, model: Path) -> None:
 
 
 def _shipped() -> list[Target]:
-    """The libraries for one core, each core's own first."""
+    """Each core's own library."""
     packaged = Workspace(PACKAGE)
     targets = [load_target(name, packaged) for name in packaged.toml_files("targets")]
-    libraries = [target for target in targets if target.machine and target.settings.library]
-    return sorted(libraries, key=lambda target: target.name != machine_of(target).name)
+    return [target for target in targets if target.machine and target.machine.name == target.name]
 
 
 def _isas(targets: Sequence[Target]) -> set[str]:

@@ -9,6 +9,8 @@ from ..schedule.cost import Passage, passages
 from ..schedule.problem import Cost, Problem, Schedule, Slot
 from ..schedule.stalls import total_stalls
 
+BUS = "the memory bus, or a fresh address"
+
 
 @dataclass(frozen=True)
 class Issue:
@@ -54,12 +56,8 @@ def timeline(problem: Problem, schedule: Schedule, texts: Sequence[str]) -> Time
     steps += [_Step(problem.branch)] if problem.branch else []
     passed, sources = passages(problem, schedule.slots), _sources(problem, schedule.slots, steps)
     extra = [*_neighbour_cycles(problem, schedule.slots), 0][: len(steps)]
-    causes = [
-        "a load or an address waits for the bus"
-        if extra[n] > 0
-        else _cause(n, passed, steps, sources[n], texts)
-        for n in range(len(steps))
-    ]
+    waits = _Waits(problem, steps, passed, texts)
+    causes = [BUS if extra[n] > 0 else waits.cause(n, sources[n]) for n in range(len(steps))]
     cycles = [max(0, p.issued + shift) for p, shift in zip(passed, accumulate(extra), strict=True)]
     length, path = _critical_path(steps, sources)
     ports, live = _ports(steps, passed, cycles), _live(problem, steps)
@@ -113,24 +111,36 @@ def _neighbour_cycles(problem: Problem, slots: Sequence[Slot]) -> Iterator[int]:
         yield total_stalls(problem, pair) - total_stalls(problem, pair[:-1])
 
 
-def _cause(
-    number: int,
-    passed: Sequence[Passage],
-    steps: Sequence[_Step],
-    sources: Sources,
-    texts: Sequence[str],
-) -> str:
-    """The longer of its two waits: for its operands, and then for a port."""
-    own, ports = passed[number], steps[number].cost.ports
-    if own.issued - own.ready > own.ready - own.dispatched:
-        names = dict.fromkeys(port for choices in ports for port in choices)
-        return f"no free issue slot, or port among {' '.join(names)}"
-    if own.ready == own.dispatched:
-        return ""
-    for source, (latency, what) in sources.items():
-        if passed[source].issued + latency == own.ready:
-            return f"waits for {what} from {texts[source].split()[0]}, line {source + 1}"
-    return "waits for its memory operand"
+@dataclass(frozen=True)
+class _Waits:
+    problem: Problem
+    steps: Sequence[_Step]
+    passed: Sequence[Passage]
+    texts: Sequence[str]
+
+    def cause(self, number: int, sources: Sources) -> str:
+        """The longer of its two waits: for its operands, and then for room to issue."""
+        own = self.passed[number]
+        if own.issued - own.ready > own.ready - own.dispatched:
+            return self._shortage(number)
+        if own.ready == own.dispatched:
+            return ""
+        for source, (latency, what) in sources.items():
+            if self.passed[source].issued + latency == own.ready:
+                return f"needs {what} from line {source + 1} ({self.texts[source].split()[0]})"
+        return "needs its memory operand"
+
+    def _shortage(self, number: int) -> str:
+        width, own = self.problem.width, self.passed[number]
+        if not self.problem.window:
+            recent = range(max(0, number - width), number)
+            slots = sum(
+                self.steps[n].cost.slots for n in recent if self.passed[n].issued == own.ready
+            )
+            if slots >= width * (own.issued - own.ready):
+                return "no issue slot left"
+        ports = (port for choices in self.steps[number].cost.ports for port in choices)
+        return f"busy ports: {' '.join(dict.fromkeys(ports))}"
 
 
 def _critical_path(steps: Sequence[_Step], sources: Sequence[Sources]) -> tuple[int, set[int]]:
@@ -188,7 +198,7 @@ def _live(problem: Problem, steps: Sequence[_Step]) -> list[dict[str, int]]:
 
 def _stalls(issues: Sequence[Issue], loads: Sequence[int]) -> Iterator[Stall]:
     """Each is put down to what held up the first instruction after it."""
-    causes = dict.fromkeys(loads, "a load waits for its address")
+    causes = dict.fromkeys(loads, "a load needs its address")
     causes |= {issue.cycle: issue.cause for issue in reversed(issues)}
     for before, after in pairwise([-1, *sorted(causes)]):
         if after - before > 1:

@@ -1,4 +1,4 @@
-const ROW = 15, AXIS = 18, LABELS = 78, PRESSURE = 46, NARROWEST_CYCLE = 4, WIDEST_CYCLE = 28;
+const ROW = 15, AXIS = 18, LABELS = 78, PRESSURE = 46, NARROWEST_CYCLE = 2, WIDEST_CYCLE = 28;
 
 function showPicture(parent, picture, chosen) {
   chosen ??= picture.hottest;
@@ -15,7 +15,7 @@ function showPicture(parent, picture, chosen) {
       block.after.issues.some((issue) => issue.live[file])),
   };
   const views = timelines.map(([title, timeline]) => timelineView(title, timeline, frame));
-  const overlap = " Its cycles are those of the steady state, where iterations overlap.";
+  const overlap = " The headline cycles are for the steady state, where iterations overlap.";
   parent.replaceChildren(
     blockTable(picture, chosen, (number) => showPicture(parent, picture, number)),
     html("p", { class: "legend", style: "margin-top: 0.9rem" },
@@ -101,7 +101,7 @@ function portChart(timeline, frame, choose) {
   const work = timeline.issues.map((issue, n) => issue.ports.map(([port, cycle]) =>
     svg("rect", {
       class: issue.critical ? "work critical" : "work", "data-line": n, click: () => choose(n),
-      x: step * cycle + 0.5, width: step - 1, y: y(port) + 1, height: ROW - 2, rx: 1.5,
+      x: step * cycle, width: step > 5 ? step - 1 : step, y: y(port) + 1, height: ROW - 2, rx: step > 5 ? 1.5 : 0,
     }, svg("title", {}, `${n + 1}: ${issue.text}\ncycle ${issue.cycle}\n${issue.cause}`))));
   const pressure = frame.registers.map(([file, offered], n) => {
     const level = (live) => top(n) + (PRESSURE - 12) * (1 - live / offered);
