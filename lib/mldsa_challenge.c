@@ -5,10 +5,9 @@
 
 #define SIGN_BYTES ((size_t)8)
 
-/* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
-void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
-                            const uint8_t *c_tilde) {
-    uint8_t block[SHAKE256_RATE], term_at[N], drawn[MAX_TAU], *places = c->places;
+/* The accepted bytes of the hash, and the signs. */
+static uint64_t draw(uint8_t *drawn, keccak_queue *queue, const scheme *s, const uint8_t *c_tilde) {
+    uint8_t block[SHAKE256_RATE];
     size_t next = SIGN_BYTES, term = 0;
     sponge hash;
 
@@ -21,7 +20,7 @@ void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
     if (!STRICT_LEAKAGE) {
         DECLASSIFY(challenge_signs, block, SIGN_BYTES);
     }
-    uint64_t signs = c->signs = load64(block);
+    const uint64_t signs = load64(block);
 
     /* Without a branch on the byte, which would mispredict several times. */
     for (size_t top = N - s->tau; term < s->tau; next++) {
@@ -33,9 +32,15 @@ void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
         drawn[term] = block[next];
         term += block[next] <= top + term;
     }
+    return signs;
+}
+
+/* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
+static void follow(uint8_t *places, const uint8_t *drawn, const scheme *s) {
+    uint8_t term_at[N];
 
     memset(term_at, MAX_TAU, sizeof term_at);
-    for (term = 0; term < s->tau; term++) {
+    for (size_t term = 0; term < s->tau; term++) {
         const uint8_t place = drawn[term], top = (uint8_t)(N - s->tau + term);
         const uint8_t displaced = term_at[place];
         places[term] = place;
@@ -43,8 +48,16 @@ void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
         term_at[top] = displaced;
         term_at[place] = (uint8_t)term;
     }
-    for (term = 0; term < s->tau; term++, signs >>= 1) {
-        c->windows[term] = (uint16_t)(N + N * opaque(signs & 1) - places[term]);
+}
+
+void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
+                            const uint8_t *c_tilde) {
+    uint8_t drawn[MAX_TAU];
+    uint64_t signs = c->signs = draw(drawn, queue, s, c_tilde);
+
+    follow(c->places, drawn, s);
+    for (size_t term = 0; term < s->tau; term++, signs >>= 1) {
+        c->windows[term] = (uint16_t)(N + N * opaque(signs & 1) - c->places[term]);
     }
 }
 
