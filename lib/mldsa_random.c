@@ -1,5 +1,7 @@
 #include "mldsa_common.h"
 
+#ifndef ASMLOOM_VERIFY_ONLY
+
 #if defined(_WIN32) && !defined(ASMLOOM_CUSTOM_RANDOM)
 
 /* RtlGenRandom, from advapi32. */
@@ -30,3 +32,5 @@ static int fails(uint8_t *out, size_t len) {
 int asmloom_draw_seed(uint8_t seed[SEED_BYTES]) {
     return fails(seed, SEED_BYTES) ? ASMLOOM_ERROR_RANDOM : 0;
 }
+
+#endif
