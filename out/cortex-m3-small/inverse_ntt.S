@@ -61,68 +61,69 @@ asmloom_inverse_ntt:
 L(blocks1):
     // layer 1, distance 1: |x| <= 33521668
     // layer 2, distance 2: |x| <= 67043336
-    // 75 modelled cycles an iteration, lower bound 70; scheduler: list
-    ldr          r10, [r2, #0]
-    ldr          r8, [r2, #4]
-    ldr          r11, [r1, #0]
-    ldr          r7, [r1, #8]
-    ldr          r6, [r2, #20]
-    ldr          r5, [r1, #12]
-    ldr          r4, [r1, #4]
-    ldr          lr, [r2, #8]
-    sub          r9, r11, r4
-    add          r11, r11, r4
-    sub          r4, r7, r5
-    add          r5, r7, r5
-    mul          r7, r9, lr
-    asr          lr, r9, #15
-    ubfx         r9, r9, #0, #15
-    mul          r9, r9, r10
-    mul          r10, lr, r10
-    subs         r3, r3, #1
-    mul          r6, r4, r6
-    mla          r8, lr, r8, r9
-    add          r10, r10, r8, asr #15
-    mls          r10, r10, r12, r7
-    add          r8, r11, r5
-    ldr          r7, [r2, #24]
-    ldr          lr, [r2, #16]
-    ldr          r9, [r2, #12]
-    str          r8, [r1, #0]
-    asr          r8, r4, #15
-    ubfx         r4, r4, #0, #15
-    mul          r4, r4, r9
-    mla          r4, r8, lr, r4
-    sub          r11, r11, r5
-    mul          lr, r8, r9
-    add          lr, lr, r4, asr #15
-    mls          lr, lr, r12, r6
-    sub          r8, r10, lr
-    ubfx         r5, r8, #0, #15
-    asr          r4, r11, #15
-    asr          r9, r8, #15
-    mul          r5, r5, r7
-    add          r10, r10, lr
-    ldr          lr, [r2, #28]
-    ldr          r6, [r2, #32]
-    str          r10, [r1, #4]
-    mul          r10, r11, r6
+    // 77 modelled cycles an iteration, lower bound 70; scheduler: list
+    add          r10, r2, #24
+    ldr          lr, [r1, #4]
+    ldrsh        r8, [r2, #4]
+    ldr          r5, [r2, #0]
+    ldrsh        r4, [r2, #12]
+    ldr          r6, [r1, #0]
+    ldrsh        r7, [r2, #6]
+    sub          r9, r6, lr
+    ubfx         r11, r9, #0, #15
+    mul          r5, r9, r5
+    asr          r9, r9, #15
+    mul          r11, r11, r8
+    add          lr, r6, lr
+    mla          r7, r9, r7, r11
+    mul          r8, r9, r8
+    add          r8, r8, r7, asr #15
+    mls          r8, r8, r12, r5
+    ldr          r5, [r2, #8]
+    ldrsh        r7, [r2, #14]
+    ldr          r6, [r1, #8]
+    ldr          r9, [r1, #12]
+    sub          r11, r6, r9
+    mul          r5, r11, r5
+    add          r6, r6, r9
+    sub          r9, lr, r6
+    add          r6, lr, r6
+    asr          lr, r11, #15
     ubfx         r11, r11, #0, #15
-    mul          r11, r11, r7
-    mla          r11, r4, lr, r11
-    mul          r4, r4, r7
-    add          r11, r4, r11, asr #15
-    mul          r7, r9, r7
-    mla          r9, r9, lr, r5
-    mls          r10, r11, r12, r10
-    add          r5, r1, #16
-    add          r2, r2, #36
-    add          r9, r7, r9, asr #15
-    mul          r8, r8, r6
-    mls          r9, r9, r12, r8
-    str          r10, [r1, #8]
-    str          r9, [r1, #12]
-    mov          r1, r5
+    mul          r11, r11, r4
+    mul          r4, lr, r4
+    mla          r7, lr, r7, r11
+    add          r4, r4, r7, asr #15
+    ubfx         r7, r9, #0, #15
+    mls          r5, r4, r12, r5
+    add          r4, r8, r5
+    ldrsh        lr, [r2, #22]
+    ldr          r11, [r2, #16]
+    ldrsh        r2, [r2, #20]
+    str          r4, [r1, #4]
+    str          r6, [r1, #0]
+    mul          r6, r7, r2
+    sub          r4, r8, r5
+    mul          r7, r9, r11
+    mul          r8, r4, r11
+    asr          r5, r4, #15
+    ubfx         r4, r4, #0, #15
+    asr          r9, r9, #15
+    mla          r6, r9, lr, r6
+    mul          r9, r9, r2
+    add          r11, r9, r6, asr #15
+    mul          r4, r4, r2
+    mul          r6, r5, r2
+    mla          r4, r5, lr, r4
+    subs         r3, r3, #1
+    add          r6, r6, r4, asr #15
+    mls          r11, r11, r12, r7
+    mls          r2, r6, r12, r8
+    add          r7, r1, #16
+    str          r11, [r1, #8]
+    str          r2, [r1, #12]
+    mov          r1, r7
+    mov          r2, r10
     bne          L(blocks1)
 
     mov          r1, r0
@@ -138,73 +139,73 @@ L(blocks2):
 L(columns2):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
-    // 75 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          lr, [r1, #16]
-    ldr          r9, [r2, #20]
-    ldr          r7, [r1, #48]
-    ldr          r10, [r1, #32]
-    ldr          r6, [r2, #0]
-    ldr          r5, [r2, #4]
-    ldr          r11, [r1, #0]
-    ldr          r8, [r2, #8]
+    // 76 modelled cycles an iteration, lower bound 69; scheduler: list
+    ldr          r10, [r1, #0]
+    ldr          r9, [r1, #32]
+    ldr          lr, [r2, #0]
+    ldrsh        r11, [r2, #6]
+    ldrsh        r6, [r2, #4]
+    ldr          r7, [r1, #16]
+    ldr          r8, [r1, #48]
     str          r0, [sp, #0]
+    sub          r0, r10, r7
+    mul          lr, r0, lr
+    asr          r5, r0, #15
     subs         r12, r12, #1
-    add          r0, r11, lr
-    sub          lr, r11, lr
-    add          r11, r10, r7
-    sub          r7, r10, r7
-    asr          r10, lr, #15
-    mul          r8, lr, r8
-    ubfx         lr, lr, #0, #15
-    mul          lr, lr, r6
-    mla          lr, r10, r5, lr
-    add          r5, r0, r11
-    mul          r10, r10, r6
-    sub          r6, r0, r11
-    ldr          r0, [r2, #16]
-    ldr          r11, [r2, #12]
-    str          r5, [r1, #0]
-    ubfx         r5, r6, #0, #15
-    add          lr, r10, lr, asr #15
-    mls          r8, lr, r4, r8
-    ubfx         r10, r7, #0, #15
-    asr          lr, r7, #15
-    mul          r10, r10, r11
-    mul          r9, r7, r9
-    mul          r7, lr, r11
-    mla          r0, lr, r0, r10
-    add          r0, r7, r0, asr #15
-    asr          lr, r6, #15
-    mls          r0, r0, r4, r9
-    add          r9, r8, r0
-    sub          r8, r8, r0
-    ldr          r10, [r2, #32]
+    ubfx         r0, r0, #0, #15
+    mul          r0, r0, r6
+    add          r7, r10, r7
+    sub          r10, r9, r8
+    mul          r6, r5, r6
+    add          r9, r9, r8
+    add          r8, r7, r9
+    mla          r0, r5, r11, r0
+    add          r0, r6, r0, asr #15
+    mls          r0, r0, r4, lr
+    ldr          lr, [r2, #8]
+    ldrsh        r11, [r2, #12]
+    ldrsh        r6, [r2, #14]
+    mul          lr, r10, lr
+    ubfx         r5, r10, #0, #15
+    mul          r5, r5, r11
+    asr          r10, r10, #15
+    mla          r6, r10, r6, r5
+    sub          r5, r7, r9
+    mul          r9, r10, r11
+    ubfx         r11, r5, #0, #15
+    add          r9, r9, r6, asr #15
+    mls          r9, r9, r4, lr
+    add          lr, r0, r9
+    sub          r9, r0, r9
+    ldrsh        r6, [r2, #20]
     ldr          r0, [sp, #0]
-    ldr          r11, [r2, #28]
-    ldr          r7, [r2, #24]
-    str          r9, [r1, #16]
-    asr          r9, r8, #15
-    mul          r5, r5, r7
-    mul          r6, r6, r10
-    mla          r5, lr, r11, r5
-    mul          r10, r8, r10
-    mul          lr, lr, r7
-    ubfx         r8, r8, #0, #15
-    mul          r8, r8, r7
-    add          lr, lr, r5, asr #15
+    ldrsh        r10, [r2, #22]
+    ldr          r7, [r2, #16]
+    str          r8, [r1, #0]
+    mul          r8, r5, r7
+    asr          r5, r5, #15
+    str          lr, [r1, #16]
+    ubfx         lr, r9, #0, #15
+    mul          r11, r11, r6
+    mla          r11, r5, r10, r11
+    mul          lr, lr, r6
+    mul          r5, r5, r6
+    add          r5, r5, r11, asr #15
+    asr          r11, r9, #15
+    mls          r8, r5, r4, r8
     add          r5, r1, #4
-    mla          r8, r9, r11, r8
+    mul          r6, r11, r6
+    mla          lr, r11, r10, lr
+    add          lr, r6, lr, asr #15
     mul          r9, r9, r7
-    add          r8, r9, r8, asr #15
-    mls          r8, r8, r4, r10
-    mls          r9, lr, r4, r6
+    str          r8, [r1, #32]
+    mls          r8, lr, r4, r9
     str          r8, [r1, #48]
-    str          r9, [r1, #32]
     mov          r1, r5
     bne          L(columns2)
 
     add          r1, r1, #48
-    add          r2, r2, #36
+    add          r2, r2, #24
     subs         r3, r3, #1
     bne          L(blocks2)
 
@@ -221,73 +222,73 @@ L(blocks3):
 L(columns3):
     // layer 5, distance 16: |x| <= 536346688
     // layer 6, distance 32: |x| <= 1072693376
-    // 75 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          lr, [r1, #64]
-    ldr          r9, [r2, #20]
-    ldr          r7, [r1, #192]
-    ldr          r10, [r1, #128]
-    ldr          r6, [r2, #0]
-    ldr          r5, [r2, #4]
-    ldr          r11, [r1, #0]
-    ldr          r8, [r2, #8]
+    // 76 modelled cycles an iteration, lower bound 69; scheduler: list
+    ldr          r10, [r1, #0]
+    ldr          r9, [r1, #128]
+    ldr          lr, [r2, #0]
+    ldrsh        r11, [r2, #6]
+    ldrsh        r6, [r2, #4]
+    ldr          r7, [r1, #64]
+    ldr          r8, [r1, #192]
     str          r0, [sp, #0]
+    sub          r0, r10, r7
+    mul          lr, r0, lr
+    asr          r5, r0, #15
     subs         r12, r12, #1
-    add          r0, r11, lr
-    sub          lr, r11, lr
-    add          r11, r10, r7
-    sub          r7, r10, r7
-    asr          r10, lr, #15
-    mul          r8, lr, r8
-    ubfx         lr, lr, #0, #15
-    mul          lr, lr, r6
-    mla          lr, r10, r5, lr
-    add          r5, r0, r11
-    mul          r10, r10, r6
-    sub          r6, r0, r11
-    ldr          r0, [r2, #16]
-    ldr          r11, [r2, #12]
-    str          r5, [r1, #0]
-    ubfx         r5, r6, #0, #15
-    add          lr, r10, lr, asr #15
-    mls          r8, lr, r4, r8
-    ubfx         r10, r7, #0, #15
-    asr          lr, r7, #15
-    mul          r10, r10, r11
-    mul          r9, r7, r9
-    mul          r7, lr, r11
-    mla          r0, lr, r0, r10
-    add          r0, r7, r0, asr #15
-    asr          lr, r6, #15
-    mls          r0, r0, r4, r9
-    add          r9, r8, r0
-    sub          r8, r8, r0
-    ldr          r10, [r2, #32]
+    ubfx         r0, r0, #0, #15
+    mul          r0, r0, r6
+    add          r7, r10, r7
+    sub          r10, r9, r8
+    mul          r6, r5, r6
+    add          r9, r9, r8
+    add          r8, r7, r9
+    mla          r0, r5, r11, r0
+    add          r0, r6, r0, asr #15
+    mls          r0, r0, r4, lr
+    ldr          lr, [r2, #8]
+    ldrsh        r11, [r2, #12]
+    ldrsh        r6, [r2, #14]
+    mul          lr, r10, lr
+    ubfx         r5, r10, #0, #15
+    mul          r5, r5, r11
+    asr          r10, r10, #15
+    mla          r6, r10, r6, r5
+    sub          r5, r7, r9
+    mul          r9, r10, r11
+    ubfx         r11, r5, #0, #15
+    add          r9, r9, r6, asr #15
+    mls          r9, r9, r4, lr
+    add          lr, r0, r9
+    sub          r9, r0, r9
+    ldrsh        r6, [r2, #20]
     ldr          r0, [sp, #0]
-    ldr          r11, [r2, #28]
-    ldr          r7, [r2, #24]
-    str          r9, [r1, #64]
-    asr          r9, r8, #15
-    mul          r5, r5, r7
-    mul          r6, r6, r10
-    mla          r5, lr, r11, r5
-    mul          r10, r8, r10
-    mul          lr, lr, r7
-    ubfx         r8, r8, #0, #15
-    mul          r8, r8, r7
-    add          lr, lr, r5, asr #15
+    ldrsh        r10, [r2, #22]
+    ldr          r7, [r2, #16]
+    str          r8, [r1, #0]
+    mul          r8, r5, r7
+    asr          r5, r5, #15
+    str          lr, [r1, #64]
+    ubfx         lr, r9, #0, #15
+    mul          r11, r11, r6
+    mla          r11, r5, r10, r11
+    mul          lr, lr, r6
+    mul          r5, r5, r6
+    add          r5, r5, r11, asr #15
+    asr          r11, r9, #15
+    mls          r8, r5, r4, r8
     add          r5, r1, #4
-    mla          r8, r9, r11, r8
+    mul          r6, r11, r6
+    mla          lr, r11, r10, lr
+    add          lr, r6, lr, asr #15
     mul          r9, r9, r7
-    add          r8, r9, r8, asr #15
-    mls          r8, r8, r4, r10
-    mls          r9, lr, r4, r6
+    str          r8, [r1, #128]
+    mls          r8, lr, r4, r9
     str          r8, [r1, #192]
-    str          r9, [r1, #128]
     mov          r1, r5
     bne          L(columns3)
 
     add          r1, r1, #192
-    add          r2, r2, #36
+    add          r2, r2, #24
     subs         r3, r3, #1
     bne          L(blocks3)
 
@@ -301,105 +302,105 @@ L(columns3):
 L(columns4):
     // layer 7, distance 64: |x| <= 1082130432
     // layer 8, distance 128: |x| <= 1091575679
-    // 129 modelled cycles an iteration, lower bound 119; scheduler: list
-    ldr          lr, [r2, #4]
-    ldr          r4, [r2, #12]
-    ldr          r9, [r2, #8]
-    ldr          r7, [r1, #0]
-    ldr          r6, [r2, #0]
-    ldr          r11, [r1, #256]
-    ldr          r8, [r1, #512]
-    ldr          r10, [r1, #768]
-    asr          r5, r7, #23
-    asr          r12, r8, #23
-    mls          r7, r5, r3, r7
-    sub          r5, r7, r11
-    add          r7, r7, r11
-    ubfx         r11, r5, #0, #15
-    mul          r11, r11, r6
-    mls          r8, r12, r3, r8
-    asr          r12, r7, #23
-    mls          r12, r12, r3, r7
-    sub          r7, r8, r10
-    add          r8, r8, r10
-    sub          r10, r12, r8
-    mul          r9, r5, r9
-    add          r12, r12, r8
-    asr          r8, r7, #15
-    asr          r5, r5, #15
-    mla          lr, r5, lr, r11
-    mul          r6, r5, r6
-    add          r11, r6, lr, asr #15
-    ubfx         r6, r7, #0, #15
-    ldr          lr, [r2, #16]
-    mul          r6, r6, r4
-    mla          r6, r8, lr, r6
-    mul          r4, r8, r4
-    add          r4, r4, r6, asr #15
-    ldr          r6, [r2, #32]
-    ldr          lr, [r2, #28]
-    ldr          r8, [r2, #20]
-    ldr          r5, [r2, #24]
-    mul          r8, r7, r8
-    mls          r7, r4, r3, r8
-    ubfx         r8, r10, #0, #15
-    mul          r8, r8, r5
-    asr          r4, r10, #15
-    mla          lr, r4, lr, r8
-    mul          r6, r10, r6
-    mls          r11, r11, r3, r9
-    mul          r9, r4, r5
-    add          r9, r9, lr, asr #15
-    ubfx         r5, r12, #0, #15
-    ldr          r8, [r2, #36]
-    ldr          r10, [r2, #40]
-    ldr          r4, [r2, #44]
-    ldr          lr, [r2, #44]
-    mul          r5, r5, r8
-    mul          r4, r12, r4
-    asr          r12, r12, #15
-    mul          r8, r12, r8
-    mla          r5, r12, r10, r5
-    add          r5, r8, r5, asr #15
-    mls          r9, r9, r3, r6
-    asr          r8, r9, #23
+    // 130 modelled cycles an iteration, lower bound 119; scheduler: list
+    ldrsh        r7, [r2, #4]
+    ldrsh        r4, [r2, #6]
+    ldr          r8, [r2, #0]
+    ldr          lr, [r1, #512]
+    ldr          r5, [r1, #256]
+    ldr          r11, [r1, #0]
+    ldrsh        r6, [r2, #12]
+    asr          r10, lr, #23
+    asr          r12, r11, #23
+    mls          r12, r12, r3, r11
+    mls          r9, r10, r3, lr
+    sub          r10, r12, r5
+    asr          r11, r10, #15
+    add          r12, r12, r5
+    mul          r8, r10, r8
+    ubfx         r5, r10, #0, #15
+    mul          r5, r5, r7
     subs         r0, r0, #1
-    mls          r9, r8, r3, r9
-    mls          r5, r5, r3, r4
-    add          r8, r11, r7
-    mul          r4, r8, lr
-    sub          r12, r11, r7
-    asr          r7, r5, #23
-    mls          r7, r7, r3, r5
-    ldr          r5, [r2, #36]
-    ldr          r6, [r2, #28]
-    ldr          r10, [r2, #32]
+    mul          r7, r11, r7
+    asr          r10, r12, #23
+    mls          lr, r10, r3, r12
+    mla          r4, r11, r4, r5
+    ldr          r5, [r1, #768]
+    ldr          r10, [r2, #8]
+    ldrsh        r11, [r2, #14]
+    ldrsh        r12, [r2, #20]
+    add          r4, r7, r4, asr #15
+    mls          r4, r4, r3, r8
+    sub          r7, r9, r5
+    add          r8, r9, r5
+    add          r5, lr, r8
+    mul          r9, r7, r10
+    sub          r8, lr, r8
+    asr          lr, r7, #15
+    ubfx         r10, r8, #0, #15
+    ubfx         r7, r7, #0, #15
+    mul          r7, r7, r6
+    mla          r7, lr, r11, r7
+    mul          lr, lr, r6
+    add          r7, lr, r7, asr #15
+    mls          r7, r7, r3, r9
+    sub          lr, r4, r7
+    add          r6, r4, r7
+    ldr          r7, [r2, #16]
+    ldrsh        r4, [r2, #30]
     ldr          r11, [r2, #24]
-    ldr          lr, [r2, #40]
-    str          r9, [r1, #512]
-    mul          r9, r12, r10
-    ubfx         r10, r12, #0, #15
-    str          r7, [r1, #0]
-    asr          r7, r8, #15
-    asr          r12, r12, #15
-    mul          r10, r10, r11
-    mul          r11, r12, r11
-    ubfx         r8, r8, #0, #15
-    mla          r12, r12, r6, r10
-    add          r11, r11, r12, asr #15
-    mls          r11, r11, r3, r9
-    asr          r9, r11, #23
-    mul          r6, r7, r5
-    mul          r5, r8, r5
-    mla          r7, r7, lr, r5
-    mls          r8, r9, r3, r11
+    ldrsh        r9, [r2, #22]
+    mul          r10, r10, r12
+    mul          r7, r8, r7
+    asr          r8, r8, #15
+    mul          r11, r5, r11
+    mla          r10, r8, r9, r10
+    mul          r8, r8, r12
+    add          r8, r8, r10, asr #15
+    mls          r7, r8, r3, r7
+    asr          r8, r7, #23
+    ubfx         r10, lr, #0, #15
+    ubfx         r9, r5, #0, #15
+    mls          r7, r8, r3, r7
+    ldr          r12, [r2, #16]
+    ldrsh        r8, [r2, #28]
+    str          r7, [r1, #512]
+    asr          r7, r5, #15
+    mul          r5, r9, r8
+    mul          r9, lr, r12
+    mla          r5, r7, r4, r5
+    mul          r7, r7, r8
+    asr          lr, lr, #15
+    add          r7, r7, r5, asr #15
+    ldrsh        r5, [r2, #30]
+    ldrsh        r4, [r2, #22]
+    ldrsh        r8, [r2, #20]
+    mls          r7, r7, r3, r11
+    asr          r12, r7, #23
+    mls          r7, r12, r3, r7
     add          r12, r1, #4
-    add          r7, r6, r7, asr #15
-    mls          r7, r7, r3, r4
-    asr          r5, r7, #23
-    mls          r7, r5, r3, r7
-    str          r8, [r1, #768]
-    str          r7, [r1, #256]
+    mul          r10, r10, r8
+    asr          r11, r6, #15
+    mul          r8, lr, r8
+    mla          lr, lr, r4, r10
+    ldrsh        r4, [r2, #28]
+    ldr          r10, [r2, #24]
+    str          r7, [r1, #0]
+    mul          r7, r6, r10
+    ubfx         r6, r6, #0, #15
+    mul          r6, r6, r4
+    mul          r4, r11, r4
+    mla          r6, r11, r5, r6
+    add          r6, r4, r6, asr #15
+    add          r5, r8, lr, asr #15
+    mls          r6, r6, r3, r7
+    mls          r7, r5, r3, r9
+    asr          r9, r7, #23
+    mls          r7, r9, r3, r7
+    asr          r9, r6, #23
+    str          r7, [r1, #768]
+    mls          r6, r9, r3, r6
+    str          r6, [r1, #256]
     mov          r1, r12
     bne          L(columns4)
 
@@ -413,112 +414,79 @@ L(columns4):
 
     .p2align 6
 L(twiddles1_table):
-    .long 0x00000b2c, 0xfffffa73, 0x000b292a, 0xffffefe5, 0xfffff5ae, 0xffefe8f2, 0xffffe55b, 0xffffedf6
-    .long 0xffe56185, 0x00000bf2, 0xffff979a, 0x000bee33, 0xffffe2fb, 0xffffd572, 0xffe301ec, 0x0000222a
-    .long 0xffffe016, 0x00222136, 0x000039a4, 0xffffc5b8, 0x00399523, 0x00003cb5, 0xffffc0d4, 0x003ca555
-    .long 0x00001d5d, 0xffff91e7, 0x001d54cd, 0xffffca11, 0xffffd3cb, 0xffca1e23, 0x000004a1, 0xffffe294
-    .long 0x00049f9d, 0x00003a54, 0xffff8ba9, 0x003a4483, 0x00000600, 0xffffc16a, 0x0005fe03, 0xffffd34f
-    .long 0xfffff70a, 0xffd35a1a, 0x000023f6, 0xffff9201, 0x0023ec27, 0x00001a39, 0xffffee01, 0x001a324e
-    .long 0x00002e0b, 0xffffcb25, 0x002dff14, 0xfffff08f, 0xffff8651, 0xfff091e9, 0x00002180, 0xffff8f42
-    .long 0x002176bf, 0xffffdbfb, 0xffffccf7, 0xffdc039b, 0x00000502, 0xfffff438, 0x000500a8, 0xffffd04a
-    .long 0xfffff06c, 0xffd055ce, 0x00002160, 0xffffe9d9, 0x0021577c, 0xfffffaad, 0xffff8f89, 0xfffaad74
-    .long 0x00001721, 0xffffb7f7, 0x00171aa8, 0xfffffddc, 0xffffd177, 0xfffddc2c, 0x00000704, 0xffffade4
-    .long 0x0007019b, 0xffffcb9b, 0xffffe18d, 0xffcba7dc, 0xfffff2dd, 0xffffe3a6, 0xfff2e010, 0x000009fb
-    .long 0xffffacc1, 0x0009f7db, 0x00000876, 0xffff899a, 0x000872f6, 0xfffff83e, 0xffff8f2c, 0xfff83f0f
-    .long 0xffffdcad, 0xffffd2b8, 0xffdcb57a, 0x000010db, 0xffff9334, 0x0010d5f0, 0xffffd092, 0xffff8751
-    .long 0xffd09cea, 0x000034f7, 0xffffe725, 0x0034e991, 0x00000bc5, 0xffffbd03, 0x000bc189, 0xfffff7ac
-    .long 0xffffc57a, 0xfff7ada0, 0x00002a72, 0xffff9ffe, 0x002a66a4, 0xfffffcb8, 0xffffe6fd, 0xfffcb8a0
-    .long 0xffffcca1, 0xffffa93e, 0xffccad2a, 0xffffd705, 0xffff9db0, 0xffd70e7a, 0xffffd1df, 0xffff8770
-    .long 0xffd1e997, 0x000014ef, 0xffffe845, 0x0014e995, 0x00002a66, 0xffffb202, 0x002a5acb, 0x0000002f
-    .long 0xffffb94e, 0x00002e67, 0xffffc2fd, 0xffffc84f, 0xffc30bd1, 0xffffeb49, 0xffff991b, 0xffeb4d60
-    .long 0x00003377, 0xffff8b0f, 0x00336939, 0xffffee3b, 0xffffa05a, 0xffee3eb2, 0xffffcc77, 0xffffba02
-    .long 0xffcc8356, 0xffffe107, 0xffff9de6, 0xffe10dfa, 0xffffe691, 0xffffbf29, 0xffe696da, 0xffffd350
-    .long 0xffffee28, 0xffd35b08, 0xffffe5af, 0xffff875c, 0xffe5b4a3, 0x000018ad, 0xffffea82, 0x0018a6aa
-    .long 0x000012bd, 0xffffa9f8, 0x0012b7a5, 0xffffd8c3, 0xffffff07, 0xffd8cccd, 0xffffc334, 0xffffcb30
-    .long 0xffc342c9, 0xffffc469, 0xfffffd5b, 0xffc477e0, 0x00003d72, 0xffff9cea, 0x003d61de, 0xfffff48e
-    .long 0xffff8d2f, 0xfff48ff7, 0xfffff684, 0xffff9a70, 0xfff68594, 0xffffc0a4, 0xffff9a26, 0xffc0b30b
-    .long 0x000027e9, 0xffffb766, 0x0027de75, 0xffffd1a2, 0xffff8e52, 0xffd1acb4, 0xffffd208, 0xffffd724
-    .long 0xffd2132c, 0xffffd78f, 0xffff94ee, 0xffd79846, 0xffffda68, 0xffffe7a0, 0xffda7135, 0x0000052c
-    .long 0xffff9f63, 0x000529f4, 0x00002e57, 0xffff9196, 0x002e4a8e, 0x00001421, 0xffff9af3, 0x00141b2e
-    .long 0x00001c06, 0xffff8f88, 0x001bfe1e, 0x00000b13, 0xffff8436, 0x000b0f44, 0x00002414, 0xffffe9d6
-    .long 0x00240acf, 0x00001225, 0xffffdb05, 0x0012202d, 0xfffff83e, 0xfffffc47, 0xfff83fe9, 0x000013dc
-    .long 0xffff9351, 0x0013d630, 0x00001548, 0xffffac56, 0x00154207, 0xffffd9f3, 0xffffdffe, 0xffd9fc43
-    .long 0x00003fe4, 0xffffbdb0, 0x003fd383, 0xffffe18c, 0xffff9283, 0xffe192c2, 0x00001690, 0xffff8e4d
-    .long 0x00168979, 0xffffcad1, 0xffffab40, 0xffcadda2, 0x000029e7, 0xfffff634, 0x0029dc73, 0xfffff7f0
-    .long 0xffffc77a, 0xfff7f193, 0x00002271, 0xffff9162, 0x00226787, 0x00001205, 0xffffaefa, 0x0011ffdd
-    .long 0xfffff70c, 0xffffe101, 0xfff70dff, 0x00002486, 0xffffa906, 0x00247c31, 0x00001f11, 0xffffa96b
-    .long 0x001f088f, 0x00002445, 0xffff895e, 0x00243b02, 0xffffe4b2, 0xffff82bc, 0xffe4b7d9, 0xffffdfd9
-    .long 0xffff9826, 0xffdfe03a, 0x000018cc, 0xffffb655, 0x0018c53a, 0x00002766, 0xffff86fa, 0x00275b35
-    .long 0x00002148, 0xfffff35c, 0x00213f95, 0x00000c82, 0xffffb4a1, 0x000c7e49, 0xffffce3c, 0xffff9b19
-    .long 0xffce47a7, 0x00001cb7, 0xffffb9b2, 0x001caf46, 0xffffe0db, 0xffffe779, 0xffe0e298, 0x000031a5
-    .long 0xffffa959, 0x003197ea, 0x00003509, 0xffff834c, 0x0034fac5, 0xffffc24b, 0xffffc790, 0xffc259fc
-    .long 0xfffffc68, 0xffffc575, 0xfffc6871, 0x00001d5c, 0xffff9047, 0x001d53ca, 0x00000702, 0xffffda30
-    .long 0x0006fff4, 0xffffe57b, 0xfffff2f7, 0xffe58187, 0x000021e3, 0xffffadaa, 0x0021d9e3, 0x00001404
-    .long 0xffff9ad3, 0x0013fe35, 0x000030d6, 0xffffba7e, 0x0030c940, 0xfffff6a3, 0xffff9950, 0xfff6a48a
-    .long 0x000014b2, 0xffffdc22, 0x0014ac8c, 0xffffe1a4, 0xffffc18f, 0xffe1ab1a, 0xffffd99e, 0xfffff6e4
-    .long 0xffd9a786, 0x0000015e, 0xffff9624, 0x00015cd5, 0x00003548, 0xffffe845, 0x00353a7f, 0xfffffdd6
-    .long 0xffffb52f, 0xfffdd5f5, 0xffffd235, 0xffffe146, 0xffd24035, 0x00003fa4, 0xffff80a1, 0x003f9319
-    .long 0x00000031, 0xffffc691, 0x00003081, 0xffffecd9, 0xffff8414, 0xffecdcd2, 0x000032ee, 0xffffd502
-    .long 0x0032e0ef, 0xffffd7a2, 0xffffe261, 0xffd7abdc, 0xffffcf31, 0xffffd847, 0xffcf3ce4, 0xffffda64
-    .long 0xffffd69b, 0xffda6d14, 0x00003aa1, 0xffffdb5c, 0x003a920f, 0xffffed10, 0xffffee8f, 0xffed1499
-    .long 0xfffffd69, 0xffffc113, 0xfffd6928, 0xffffdcef, 0xffff8c66, 0xffdcf6dd, 0xffffc6c4, 0xffffffb9
-    .long 0xffc6d24e, 0x000008a4, 0xffffc5e9, 0x0008a163, 0x00003094, 0xffffe649, 0x003087a8, 0x0000041a
-    .long 0xffffd732, 0x000418a8, 0x00002d3f, 0xffffd3a8, 0x002d3358, 0x0000372b, 0xffff980f, 0x00371c66
-    .long 0xffffdb89, 0xffffd4ba, 0xffdb91c7, 0xffffee74, 0xfffff18e, 0xffee7846, 0x00001a62, 0xffff8407
-    .long 0x001a5a70, 0xffffde82, 0xffffbb50, 0xffde89d6, 0xfffff8a1, 0xffffe7a1, 0xfff8a2a7, 0x00001b13
-    .long 0xfffff843, 0x001b0c2c, 0x00003f55, 0xffff9646, 0x003f4458, 0xffffe8aa, 0xffff943c, 0xffe8aefe
-    .long 0x00002581, 0xffffd871, 0x00257751, 0x000003d4, 0xffffa165, 0x0003d24e, 0xffffc07e, 0xffffcbf2
-    .long 0xffc08d78, 0xfffff64a, 0xffffaf36, 0xfff64bcc, 0x0000363d, 0xffffd65f, 0x00362f1e, 0x000010f3
-    .long 0xffffa438, 0x0010ee0c, 0x00003991, 0xffffebe1, 0x00398274, 0xffffd718, 0xffffe021, 0xffd721fa
-    .long 0x00002d93, 0xffffe4ac, 0x002d8765, 0x00003418, 0xffffc6be, 0x00340a88, 0x000019be, 0xffff8808
-    .long 0x0019b6a1, 0xffffd510, 0xffffd4a0, 0xffd51a65, 0x0000396c, 0xffffe1bf, 0x00395d69, 0x00003c70
-    .long 0xfffff5c1, 0x003c60d0, 0x00003a48, 0xffffdf3e, 0x003a392d, 0xffffe79d, 0xffffa8a3, 0xffe7a26a
-    .long 0x00001e3c, 0xfffffbe1, 0x001e3469, 0xffffe268, 0xfffffc1d, 0xffe26f5e, 0x0000257c, 0xffffefd6
-    .long 0x00257281, 0xfffff096, 0xffffa839, 0xfff0992b, 0xffffe106, 0xfffff5dc, 0xffe10daa, 0xfffff370
-    .long 0xffffe786, 0xfff372f3, 0x0000006d, 0xffffdf97, 0x00006ca4, 0xffffd9ae, 0xffffdbdd, 0xffd9b74c
-    .long 0x000038c6, 0xffffc178, 0x0038b752, 0x0000322d, 0xffff9ed6, 0x00321fb3, 0x00000430, 0xffffcbef
-    .long 0x00042e8c, 0x00002314, 0xffff88bf, 0x00230a4d, 0x00003c70, 0xffff9228, 0x003c6009, 0x00002fae
-    .long 0xffff8572, 0x002fa120, 0x00003c91, 0xffffced7, 0x003c817a, 0xfffff646, 0xffffc93c, 0xfff64801
-    .long 0x0000313a, 0xffffb27b, 0x00312d17, 0xfffffeac, 0xffff8162, 0xfffeab58, 0xffffedf2, 0xffffacbd
-    .long 0xffedf5dd, 0xffffc01b, 0xffffdd97, 0xffc02ab4, 0xffffd5a7, 0xfffff909, 0xffd5b188, 0x000000e8
-    .long 0xffffa2e8, 0x0000e70c, 0xffffc52b, 0xffffae06, 0xffc53911, 0x00001b31, 0xffffe77f, 0x001b2a03
-    .long 0xffffd75e, 0xffffcfdd, 0xffd767c8, 0x00002841, 0xfffff074, 0x002836d1, 0x0000163d, 0xffffd07e
-    .long 0x00163712, 0x0000289f, 0xfffff635, 0x002894c5, 0xffffec7d, 0xffffb320, 0xffec8147, 0x00001d90
-    .long 0xffffcfd6, 0x001d883c, 0xfffffffa, 0xffff92a5, 0xfffff927, 0xffffd111, 0xffffa9b9, 0xffd11c0f
+    .long 0x000b292a, 0xfa730b2c, 0xffefe8f2, 0xf5aeefe5, 0xffe56185, 0xedf6e55b, 0x000bee33, 0x979a0bf2
+    .long 0xffe301ec, 0xd572e2fb, 0x00222136, 0xe016222a, 0x00399523, 0xc5b839a4, 0x003ca555, 0xc0d43cb5
+    .long 0x001d54cd, 0x91e71d5d, 0xffca1e23, 0xd3cbca11, 0x00049f9d, 0xe29404a1, 0x003a4483, 0x8ba93a54
+    .long 0x0005fe03, 0xc16a0600, 0xffd35a1a, 0xf70ad34f, 0x0023ec27, 0x920123f6, 0x001a324e, 0xee011a39
+    .long 0x002dff14, 0xcb252e0b, 0xfff091e9, 0x8651f08f, 0x002176bf, 0x8f422180, 0xffdc039b, 0xccf7dbfb
+    .long 0x000500a8, 0xf4380502, 0xffd055ce, 0xf06cd04a, 0x0021577c, 0xe9d92160, 0xfffaad74, 0x8f89faad
+    .long 0x00171aa8, 0xb7f71721, 0xfffddc2c, 0xd177fddc, 0x0007019b, 0xade40704, 0xffcba7dc, 0xe18dcb9b
+    .long 0xfff2e010, 0xe3a6f2dd, 0x0009f7db, 0xacc109fb, 0x000872f6, 0x899a0876, 0xfff83f0f, 0x8f2cf83e
+    .long 0xffdcb57a, 0xd2b8dcad, 0x0010d5f0, 0x933410db, 0xffd09cea, 0x8751d092, 0x0034e991, 0xe72534f7
+    .long 0x000bc189, 0xbd030bc5, 0xfff7ada0, 0xc57af7ac, 0x002a66a4, 0x9ffe2a72, 0xfffcb8a0, 0xe6fdfcb8
+    .long 0xffccad2a, 0xa93ecca1, 0xffd70e7a, 0x9db0d705, 0xffd1e997, 0x8770d1df, 0x0014e995, 0xe84514ef
+    .long 0x002a5acb, 0xb2022a66, 0x00002e67, 0xb94e002f, 0xffc30bd1, 0xc84fc2fd, 0xffeb4d60, 0x991beb49
+    .long 0x00336939, 0x8b0f3377, 0xffee3eb2, 0xa05aee3b, 0xffcc8356, 0xba02cc77, 0xffe10dfa, 0x9de6e107
+    .long 0xffe696da, 0xbf29e691, 0xffd35b08, 0xee28d350, 0xffe5b4a3, 0x875ce5af, 0x0018a6aa, 0xea8218ad
+    .long 0x0012b7a5, 0xa9f812bd, 0xffd8cccd, 0xff07d8c3, 0xffc342c9, 0xcb30c334, 0xffc477e0, 0xfd5bc469
+    .long 0x003d61de, 0x9cea3d72, 0xfff48ff7, 0x8d2ff48e, 0xfff68594, 0x9a70f684, 0xffc0b30b, 0x9a26c0a4
+    .long 0x0027de75, 0xb76627e9, 0xffd1acb4, 0x8e52d1a2, 0xffd2132c, 0xd724d208, 0xffd79846, 0x94eed78f
+    .long 0xffda7135, 0xe7a0da68, 0x000529f4, 0x9f63052c, 0x002e4a8e, 0x91962e57, 0x00141b2e, 0x9af31421
+    .long 0x001bfe1e, 0x8f881c06, 0x000b0f44, 0x84360b13, 0x00240acf, 0xe9d62414, 0x0012202d, 0xdb051225
+    .long 0xfff83fe9, 0xfc47f83e, 0x0013d630, 0x935113dc, 0x00154207, 0xac561548, 0xffd9fc43, 0xdffed9f3
+    .long 0x003fd383, 0xbdb03fe4, 0xffe192c2, 0x9283e18c, 0x00168979, 0x8e4d1690, 0xffcadda2, 0xab40cad1
+    .long 0x0029dc73, 0xf63429e7, 0xfff7f193, 0xc77af7f0, 0x00226787, 0x91622271, 0x0011ffdd, 0xaefa1205
+    .long 0xfff70dff, 0xe101f70c, 0x00247c31, 0xa9062486, 0x001f088f, 0xa96b1f11, 0x00243b02, 0x895e2445
+    .long 0xffe4b7d9, 0x82bce4b2, 0xffdfe03a, 0x9826dfd9, 0x0018c53a, 0xb65518cc, 0x00275b35, 0x86fa2766
+    .long 0x00213f95, 0xf35c2148, 0x000c7e49, 0xb4a10c82, 0xffce47a7, 0x9b19ce3c, 0x001caf46, 0xb9b21cb7
+    .long 0xffe0e298, 0xe779e0db, 0x003197ea, 0xa95931a5, 0x0034fac5, 0x834c3509, 0xffc259fc, 0xc790c24b
+    .long 0xfffc6871, 0xc575fc68, 0x001d53ca, 0x90471d5c, 0x0006fff4, 0xda300702, 0xffe58187, 0xf2f7e57b
+    .long 0x0021d9e3, 0xadaa21e3, 0x0013fe35, 0x9ad31404, 0x0030c940, 0xba7e30d6, 0xfff6a48a, 0x9950f6a3
+    .long 0x0014ac8c, 0xdc2214b2, 0xffe1ab1a, 0xc18fe1a4, 0xffd9a786, 0xf6e4d99e, 0x00015cd5, 0x9624015e
+    .long 0x00353a7f, 0xe8453548, 0xfffdd5f5, 0xb52ffdd6, 0xffd24035, 0xe146d235, 0x003f9319, 0x80a13fa4
+    .long 0x00003081, 0xc6910031, 0xffecdcd2, 0x8414ecd9, 0x0032e0ef, 0xd50232ee, 0xffd7abdc, 0xe261d7a2
+    .long 0xffcf3ce4, 0xd847cf31, 0xffda6d14, 0xd69bda64, 0x003a920f, 0xdb5c3aa1, 0xffed1499, 0xee8fed10
+    .long 0xfffd6928, 0xc113fd69, 0xffdcf6dd, 0x8c66dcef, 0xffc6d24e, 0xffb9c6c4, 0x0008a163, 0xc5e908a4
+    .long 0x003087a8, 0xe6493094, 0x000418a8, 0xd732041a, 0x002d3358, 0xd3a82d3f, 0x00371c66, 0x980f372b
+    .long 0xffdb91c7, 0xd4badb89, 0xffee7846, 0xf18eee74, 0x001a5a70, 0x84071a62, 0xffde89d6, 0xbb50de82
+    .long 0xfff8a2a7, 0xe7a1f8a1, 0x001b0c2c, 0xf8431b13, 0x003f4458, 0x96463f55, 0xffe8aefe, 0x943ce8aa
+    .long 0x00257751, 0xd8712581, 0x0003d24e, 0xa16503d4, 0xffc08d78, 0xcbf2c07e, 0xfff64bcc, 0xaf36f64a
+    .long 0x00362f1e, 0xd65f363d, 0x0010ee0c, 0xa43810f3, 0x00398274, 0xebe13991, 0xffd721fa, 0xe021d718
+    .long 0x002d8765, 0xe4ac2d93, 0x00340a88, 0xc6be3418, 0x0019b6a1, 0x880819be, 0xffd51a65, 0xd4a0d510
+    .long 0x00395d69, 0xe1bf396c, 0x003c60d0, 0xf5c13c70, 0x003a392d, 0xdf3e3a48, 0xffe7a26a, 0xa8a3e79d
+    .long 0x001e3469, 0xfbe11e3c, 0xffe26f5e, 0xfc1de268, 0x00257281, 0xefd6257c, 0xfff0992b, 0xa839f096
+    .long 0xffe10daa, 0xf5dce106, 0xfff372f3, 0xe786f370, 0x00006ca4, 0xdf97006d, 0xffd9b74c, 0xdbddd9ae
+    .long 0x0038b752, 0xc17838c6, 0x00321fb3, 0x9ed6322d, 0x00042e8c, 0xcbef0430, 0x00230a4d, 0x88bf2314
+    .long 0x003c6009, 0x92283c70, 0x002fa120, 0x85722fae, 0x003c817a, 0xced73c91, 0xfff64801, 0xc93cf646
+    .long 0x00312d17, 0xb27b313a, 0xfffeab58, 0x8162feac, 0xffedf5dd, 0xacbdedf2, 0xffc02ab4, 0xdd97c01b
+    .long 0xffd5b188, 0xf909d5a7, 0x0000e70c, 0xa2e800e8, 0xffc53911, 0xae06c52b, 0x001b2a03, 0xe77f1b31
+    .long 0xffd767c8, 0xcfddd75e, 0x002836d1, 0xf0742841, 0x00163712, 0xd07e163d, 0x002894c5, 0xf635289f
+    .long 0xffec8147, 0xb320ec7d, 0x001d883c, 0xcfd61d90, 0xfffff927, 0x92a5fffa, 0xffd11c0f, 0xa9b9d111
 
     .p2align 6
 L(twiddles3_table):
-    .long 0xffffe39e, 0xffffbbcb, 0xffe3a490, 0xffffcce6, 0xffff8755, 0xffccf1d5, 0xffffdd1f, 0xffffb971
-    .long 0xffdd272b, 0xffffe3b0, 0xffffbf0c, 0xffe3b692, 0xffffd372, 0xffff814d, 0xffd37c26, 0xffffd4ff
-    .long 0xffffd480, 0xffd50969, 0xffffc4e3, 0xffffe615, 0xffc4f193, 0xfffff77f, 0xffffd3dd, 0xfff780c8
-    .long 0x000036c2, 0xfffffd09, 0x0036b44a, 0xffffcf3e, 0xffffd6e6, 0xffcf49de, 0x00002c41, 0xffffd8ea
-    .long 0x002c35a2, 0x000009d1, 0xffffdc0d, 0x0009ce44, 0x00003c55, 0xfffffce3, 0x003c45e5, 0x00001a3a
-    .long 0xffffc517, 0x001a32fc, 0xffffe9b1, 0xffffbf26, 0xffe9b612, 0x00001d92, 0xffff8d86, 0x001d89b7
-    .long 0xffffc69f, 0xffffd910, 0xffc6ad0a, 0xffffda85, 0xffffe13e, 0xffda8e21, 0x00003699, 0xffffb3d6
-    .long 0x00368ac2, 0x00000c7d, 0xffffcf87, 0x000c7980, 0xffffe5d1, 0xfffffeba, 0xffe5d789, 0xffffe521
-    .long 0xffffeab6, 0xffe5278d, 0xffffcbd7, 0xffffec8f, 0xffcbe3e3, 0x0000314e, 0xffff9b76, 0x003140e4
-    .long 0xffffdf12, 0xffffd957, 0xffdf19ee, 0xffffce7c, 0xffffd5a7, 0xffce880c, 0x00001468, 0xffffccdf
-    .long 0x00146280, 0x00003d63, 0xffffc293, 0x003d532d, 0xffffe05c, 0xffff8100, 0xffe062eb, 0xfffff5ab
-    .long 0xffffbe5a, 0xfff5ad12, 0x0000358f, 0xffff9790, 0x003580cc, 0xffffef45, 0xffffd2a5, 0xffef48d4
-    .long 0x000006a2, 0xffffbaa8, 0x00069fcd, 0xfffff1d1, 0xffffc39f, 0xfff1d413, 0xfffff9fb, 0xffffed61
-    .long 0xfff9fc5c, 0x000035d5, 0xffffe764, 0x0035c75a, 0xffffee49, 0xffffe7ac, 0xffee4d3d, 0xffffc76a
-    .long 0xfffff1f5, 0xffc77809, 0x00001994, 0xffffede2, 0x00198d77, 0xffffdfe8, 0xffffac0b, 0xffdfef5e
-    .long 0x00002f84, 0xffffc141, 0x002f77a2, 0xffffd753, 0xffff8169, 0xffd75c2e, 0x000036c8, 0xffff9fb1
-    .long 0x0036b98e, 0xffffd625, 0xffffa533, 0xffd62ec1, 0x00003e0f, 0xffffe81c, 0x003dff4d, 0xffffcf63
-    .long 0xffffdd88, 0xffcf6ee2, 0xffffc8fc, 0xffff8a9a, 0xffc908d6, 0x0000337b, 0xffffa596, 0x00336d6d
+    .long 0xffe3a490, 0xbbcbe39e, 0xffccf1d5, 0x8755cce6, 0xffdd272b, 0xb971dd1f, 0xffe3b692, 0xbf0ce3b0
+    .long 0xffd37c26, 0x814dd372, 0xffd50969, 0xd480d4ff, 0xffc4f193, 0xe615c4e3, 0xfff780c8, 0xd3ddf77f
+    .long 0x0036b44a, 0xfd0936c2, 0xffcf49de, 0xd6e6cf3e, 0x002c35a2, 0xd8ea2c41, 0x0009ce44, 0xdc0d09d1
+    .long 0x003c45e5, 0xfce33c55, 0x001a32fc, 0xc5171a3a, 0xffe9b612, 0xbf26e9b1, 0x001d89b7, 0x8d861d92
+    .long 0xffc6ad0a, 0xd910c69f, 0xffda8e21, 0xe13eda85, 0x00368ac2, 0xb3d63699, 0x000c7980, 0xcf870c7d
+    .long 0xffe5d789, 0xfebae5d1, 0xffe5278d, 0xeab6e521, 0xffcbe3e3, 0xec8fcbd7, 0x003140e4, 0x9b76314e
+    .long 0xffdf19ee, 0xd957df12, 0xffce880c, 0xd5a7ce7c, 0x00146280, 0xccdf1468, 0x003d532d, 0xc2933d63
+    .long 0xffe062eb, 0x8100e05c, 0xfff5ad12, 0xbe5af5ab, 0x003580cc, 0x9790358f, 0xffef48d4, 0xd2a5ef45
+    .long 0x00069fcd, 0xbaa806a2, 0xfff1d413, 0xc39ff1d1, 0xfff9fc5c, 0xed61f9fb, 0x0035c75a, 0xe76435d5
+    .long 0xffee4d3d, 0xe7acee49, 0xffc77809, 0xf1f5c76a, 0x00198d77, 0xede21994, 0xffdfef5e, 0xac0bdfe8
+    .long 0x002f77a2, 0xc1412f84, 0xffd75c2e, 0x8169d753, 0x0036b98e, 0x9fb136c8, 0xffd62ec1, 0xa533d625
+    .long 0x003dff4d, 0xe81c3e0f, 0xffcf6ee2, 0xdd88cf63, 0xffc908d6, 0x8a9ac8fc, 0x00336d6d, 0xa596337b
 
     .p2align 6
 L(twiddles5_table):
-    .long 0x000012a7, 0xfffff14a, 0x0012a239, 0xfffff77d, 0xffffa692, 0xfff77e6e, 0x000030e6, 0xffffe789
-    .long 0x0030d996, 0x00000f5b, 0xffffc6c2, 0x000f56b7, 0xffffc680, 0xffff8e9d, 0xffc68d7d, 0x0000300c
-    .long 0xffffe84a, 0x002fffce, 0xffffdf78, 0xfffffd20, 0xffdf801c, 0xffffd709, 0xffff892b, 0xffd71250
-    .long 0x00002c0c, 0xffffc846, 0x002c008e, 0xffffc9e5, 0xffffd24b, 0xffc9f22b, 0x00000931, 0xffffcf8b
-    .long 0x00092e53, 0x000030e7, 0xffff8791, 0x0030d9d6
+    .long 0x0012a239, 0xf14a12a7, 0xfff77e6e, 0xa692f77d, 0x0030d996, 0xe78930e6, 0x000f56b7, 0xc6c20f5b
+    .long 0xffc68d7d, 0x8e9dc680, 0x002fffce, 0xe84a300c, 0xffdf801c, 0xfd20df78, 0xffd71250, 0x892bd709
+    .long 0x002c008e, 0xc8462c0c, 0xffc9f22b, 0xd24bc9e5, 0x00092e53, 0xcf8b0931, 0x0030d9d6, 0x879130e7
 
     .p2align 6
 L(twiddles7_table):
-    .long 0xffffc68d, 0xffff9d41, 0xffc69a97, 0xffffc67d, 0xffff9c41, 0xffc68a99, 0xfffffb80, 0xffffcd78
-    .long 0xfffb80bb, 0x00000041, 0xffff8702, 0x00003ffe
+    .long 0xffc69a97, 0x9d41c68d, 0xffc68a99, 0x9c41c67d, 0xfffb80bb, 0xcd78fb80, 0x00003ffe, 0x87020041
 
 #if defined(FORMAT_ELF)
     // No executable stack.

@@ -61,63 +61,63 @@ asmloom_ntt:
 L(columns1):
     // layer 1, distance 128: |x| <= 16793539
     // layer 2, distance 64: |x| <= 25239493
-    // 75 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          r10, [r2, #8]
-    ldr          lr, [r2, #4]
-    ldr          r9, [r1, #0]
-    ldr          r8, [r2, #0]
-    ldr          r4, [r1, #256]
+    // 77 modelled cycles an iteration, lower bound 69; scheduler: list
+    ldr          r10, [r1, #0]
+    ldrsh        r8, [r2, #4]
+    ldr          r6, [r1, #512]
     ldr          r7, [r1, #768]
-    ldr          r11, [r1, #512]
-    mla          r5, r7, r10, r4
-    ubfx         r6, r7, #0, #15
-    asr          r7, r7, #15
-    mul          r6, r6, r8
-    mla          r6, r7, lr, r6
-    mul          r7, r7, r8
-    add          r7, r7, r6, asr #15
-    ubfx         r6, r11, #0, #15
-    mls          r7, r7, r12, r5
-    mla          r10, r11, r10, r9
-    asr          r11, r11, #15
-    mul          r5, r6, r8
-    mla          lr, r11, lr, r5
-    mul          r6, r11, r8
-    add          lr, r6, lr, asr #15
+    ldrsh        r11, [r2, #6]
+    asr          r5, r7, #15
+    ubfx         r4, r6, #0, #15
+    asr          lr, r6, #15
+    ubfx         r9, r7, #0, #15
+    mul          r9, r9, r8
+    mul          r4, r4, r8
+    mla          r4, lr, r11, r4
+    mla          r11, r5, r11, r9
+    mul          r9, r5, r8
+    add          r11, r9, r11, asr #15
+    mul          r8, lr, r8
+    add          r8, r8, r4, asr #15
+    ldr          r9, [r1, #256]
+    ldrsh        r4, [r2, #14]
+    ldrsh        lr, [r2, #12]
+    ldr          r5, [r2, #0]
+    mla          r7, r7, r5, r9
+    mls          r7, r11, r12, r7
+    ldr          r11, [r2, #8]
+    mla          r5, r6, r5, r10
+    mls          r8, r8, r12, r5
+    mla          r11, r7, r11, r8
     subs         r3, r3, #1
-    ldr          r6, [r2, #16]
-    ldr          r11, [r2, #12]
-    ldr          r5, [r2, #20]
-    mls          r10, lr, r12, r10
-    mla          r8, r7, r5, r10
-    rsb          r9, r10, r9, lsl #1
     ubfx         r5, r7, #0, #15
-    asr          lr, r7, #15
-    mul          r5, r5, r11
-    mul          r11, lr, r11
-    mla          lr, lr, r6, r5
-    add          lr, r11, lr, asr #15
-    add          r6, r1, #4
-    rsb          r4, r7, r4, lsl #1
-    ubfx         r7, r4, #0, #15
-    mls          r8, lr, r12, r8
-    ldr          lr, [r2, #32]
-    ldr          r11, [r2, #24]
-    ldr          r5, [r2, #28]
-    str          r8, [r1, #0]
-    mla          lr, r4, lr, r9
-    mul          r7, r7, r11
-    asr          r4, r4, #15
-    mul          r11, r4, r11
+    rsb          r9, r7, r9, lsl #1
+    ubfx         r6, r9, #0, #15
+    asr          r7, r7, #15
+    mul          r5, r5, lr
+    mla          r5, r7, r4, r5
+    mul          r7, r7, lr
+    add          r7, r7, r5, asr #15
+    mls          r11, r7, r12, r11
+    asr          r7, r9, #15
+    ldrsh        r4, [r2, #20]
+    ldrsh        r5, [r2, #22]
+    ldr          lr, [r2, #16]
+    str          r11, [r1, #0]
     rsb          r10, r8, r10, lsl #1
-    mla          r8, r4, r5, r7
-    add          r8, r11, r8, asr #15
-    mls          r8, r8, r12, lr
-    str          r10, [r1, #256]
-    rsb          r10, r8, r9, lsl #1
+    mul          r6, r6, r4
+    mla          r5, r7, r5, r6
+    mul          r6, r7, r4
+    add          r6, r6, r5, asr #15
+    rsb          r8, r11, r8, lsl #1
+    mla          r11, r9, lr, r10
+    str          r8, [r1, #256]
+    mls          r9, r6, r12, r11
+    add          r5, r1, #4
+    rsb          r10, r9, r10, lsl #1
+    str          r9, [r1, #512]
     str          r10, [r1, #768]
-    str          r8, [r1, #512]
-    mov          r1, r6
+    mov          r1, r5
     bne          L(columns1)
 
     mov          r1, r0
@@ -134,68 +134,68 @@ L(columns2):
     // layer 3, distance 32: |x| <= 33718407
     // layer 4, distance 16: |x| <= 42230409
     // 76 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          lr, [r1, #192]
-    ldr          r11, [r1, #128]
-    ldr          r7, [r2, #0]
-    ldr          r5, [r1, #0]
-    ldr          r8, [r1, #64]
-    ldr          r6, [r2, #4]
-    ldr          r10, [r2, #8]
+    ldrsh        r10, [r2, #6]
+    ldr          r9, [r1, #0]
+    ldr          lr, [r1, #64]
+    ldr          r11, [r2, #0]
+    ldr          r8, [r1, #128]
+    ldrsh        r7, [r2, #4]
+    ldr          r5, [r1, #192]
     str          r0, [sp, #0]
-    ubfx         r0, r11, #0, #15
-    mla          r9, r11, r10, r5
-    mul          r0, r0, r7
-    mla          r10, lr, r10, r8
-    asr          r11, r11, #15
-    mla          r0, r11, r6, r0
-    mul          r11, r11, r7
-    add          r0, r11, r0, asr #15
-    asr          r11, lr, #15
-    ubfx         lr, lr, #0, #15
-    mul          lr, lr, r7
-    mul          r7, r11, r7
-    mla          lr, r11, r6, lr
-    add          lr, r7, lr, asr #15
-    mls          lr, lr, r4, r10
-    mls          r0, r0, r4, r9
-    rsb          r11, lr, r8, lsl #1
-    rsb          r5, r0, r5, lsl #1
-    asr          r9, lr, #15
-    ubfx         r8, lr, #0, #15
-    ldr          r7, [r2, #12]
-    ldr          r10, [r2, #20]
-    ldr          r6, [r2, #16]
-    subs         r12, r12, #1
-    mla          lr, lr, r10, r0
-    asr          r10, r11, #15
+    asr          r0, r8, #15
+    mla          r6, r8, r11, r9
+    ubfx         r8, r8, #0, #15
     mul          r8, r8, r7
-    mul          r7, r9, r7
-    mla          r9, r9, r6, r8
-    add          r9, r7, r9, asr #15
-    mls          lr, r9, r4, lr
-    str          lr, [r1, #0]
-    rsb          lr, lr, r0, lsl #1
-    ldr          r9, [r2, #28]
+    mla          r8, r0, r10, r8
+    mla          r11, r5, r11, lr
+    subs         r12, r12, #1
+    mul          r0, r0, r7
+    add          r0, r0, r8, asr #15
+    asr          r8, r5, #15
+    mls          r6, r0, r4, r6
+    ubfx         r0, r5, #0, #15
+    mul          r0, r0, r7
+    mla          r0, r8, r10, r0
+    mul          r10, r8, r7
+    add          r8, r10, r0, asr #15
+    mls          r8, r8, r4, r11
+    ubfx         r10, r8, #0, #15
+    ldr          r11, [r2, #8]
+    ldrsh        r0, [r2, #12]
+    ldr          r7, [r2, #16]
+    ldrsh        r5, [r2, #14]
+    mla          r11, r8, r11, r6
+    rsb          lr, r8, lr, lsl #1
+    mul          r10, r10, r0
+    asr          r8, r8, #15
+    mla          r10, r8, r5, r10
+    asr          r5, lr, #15
+    mul          r0, r8, r0
+    ubfx         r8, lr, #0, #15
+    rsb          r9, r6, r9, lsl #1
+    add          r0, r0, r10, asr #15
+    mls          r10, r0, r4, r11
+    mla          lr, lr, r7, r9
     ldr          r0, [sp, #0]
-    ldr          r6, [r2, #24]
-    ldr          r7, [r2, #32]
-    str          lr, [r1, #64]
-    mla          lr, r11, r7, r5
-    mul          r7, r10, r6
-    ubfx         r11, r11, #0, #15
-    mul          r11, r11, r6
-    mla          r8, r10, r9, r11
-    add          r7, r7, r8, asr #15
-    mls          lr, r7, r4, lr
-    str          lr, [r1, #128]
-    rsb          r10, lr, r5, lsl #1
+    ldrsh        r11, [r2, #22]
+    ldrsh        r7, [r2, #20]
+    str          r10, [r1, #0]
+    mul          r8, r8, r7
+    mla          r11, r5, r11, r8
+    mul          r5, r5, r7
+    add          r11, r5, r11, asr #15
+    mls          lr, r11, r4, lr
+    rsb          r9, lr, r9, lsl #1
+    rsb          r10, r10, r6, lsl #1
     add          r5, r1, #4
-    str          r10, [r1, #192]
+    str          r10, [r1, #64]
+    str          lr, [r1, #128]
+    str          r9, [r1, #192]
     mov          r1, r5
     bne          L(columns2)
 
     add          r1, r1, #192
-    add          r2, r2, #36
+    add          r2, r2, #24
     subs         r3, r3, #1
     bne          L(blocks2)
 
@@ -213,68 +213,68 @@ L(columns3):
     // layer 5, distance 8: |x| <= 50775629
     // layer 6, distance 4: |x| <= 59354196
     // 76 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          lr, [r1, #48]
-    ldr          r11, [r1, #32]
-    ldr          r7, [r2, #0]
-    ldr          r5, [r1, #0]
-    ldr          r8, [r1, #16]
-    ldr          r6, [r2, #4]
-    ldr          r10, [r2, #8]
+    ldrsh        r10, [r2, #6]
+    ldr          r9, [r1, #0]
+    ldr          lr, [r1, #16]
+    ldr          r11, [r2, #0]
+    ldr          r8, [r1, #32]
+    ldrsh        r7, [r2, #4]
+    ldr          r5, [r1, #48]
     str          r0, [sp, #0]
-    ubfx         r0, r11, #0, #15
-    mla          r9, r11, r10, r5
-    mul          r0, r0, r7
-    mla          r10, lr, r10, r8
-    asr          r11, r11, #15
-    mla          r0, r11, r6, r0
-    mul          r11, r11, r7
-    add          r0, r11, r0, asr #15
-    asr          r11, lr, #15
-    ubfx         lr, lr, #0, #15
-    mul          lr, lr, r7
-    mul          r7, r11, r7
-    mla          lr, r11, r6, lr
-    add          lr, r7, lr, asr #15
-    mls          lr, lr, r4, r10
-    mls          r0, r0, r4, r9
-    rsb          r11, lr, r8, lsl #1
-    rsb          r5, r0, r5, lsl #1
-    asr          r9, lr, #15
-    ubfx         r8, lr, #0, #15
-    ldr          r7, [r2, #12]
-    ldr          r10, [r2, #20]
-    ldr          r6, [r2, #16]
-    subs         r12, r12, #1
-    mla          lr, lr, r10, r0
-    asr          r10, r11, #15
+    asr          r0, r8, #15
+    mla          r6, r8, r11, r9
+    ubfx         r8, r8, #0, #15
     mul          r8, r8, r7
-    mul          r7, r9, r7
-    mla          r9, r9, r6, r8
-    add          r9, r7, r9, asr #15
-    mls          lr, r9, r4, lr
-    str          lr, [r1, #0]
-    rsb          lr, lr, r0, lsl #1
-    ldr          r9, [r2, #28]
+    mla          r8, r0, r10, r8
+    mla          r11, r5, r11, lr
+    subs         r12, r12, #1
+    mul          r0, r0, r7
+    add          r0, r0, r8, asr #15
+    asr          r8, r5, #15
+    mls          r6, r0, r4, r6
+    ubfx         r0, r5, #0, #15
+    mul          r0, r0, r7
+    mla          r0, r8, r10, r0
+    mul          r10, r8, r7
+    add          r8, r10, r0, asr #15
+    mls          r8, r8, r4, r11
+    ubfx         r10, r8, #0, #15
+    ldr          r11, [r2, #8]
+    ldrsh        r0, [r2, #12]
+    ldr          r7, [r2, #16]
+    ldrsh        r5, [r2, #14]
+    mla          r11, r8, r11, r6
+    rsb          lr, r8, lr, lsl #1
+    mul          r10, r10, r0
+    asr          r8, r8, #15
+    mla          r10, r8, r5, r10
+    asr          r5, lr, #15
+    mul          r0, r8, r0
+    ubfx         r8, lr, #0, #15
+    rsb          r9, r6, r9, lsl #1
+    add          r0, r0, r10, asr #15
+    mls          r10, r0, r4, r11
+    mla          lr, lr, r7, r9
     ldr          r0, [sp, #0]
-    ldr          r6, [r2, #24]
-    ldr          r7, [r2, #32]
-    str          lr, [r1, #16]
-    mla          lr, r11, r7, r5
-    mul          r7, r10, r6
-    ubfx         r11, r11, #0, #15
-    mul          r11, r11, r6
-    mla          r8, r10, r9, r11
-    add          r7, r7, r8, asr #15
-    mls          lr, r7, r4, lr
-    str          lr, [r1, #32]
-    rsb          r10, lr, r5, lsl #1
+    ldrsh        r11, [r2, #22]
+    ldrsh        r7, [r2, #20]
+    str          r10, [r1, #0]
+    mul          r8, r8, r7
+    mla          r11, r5, r11, r8
+    mul          r5, r5, r7
+    add          r11, r5, r11, asr #15
+    mls          lr, r11, r4, lr
+    rsb          r9, lr, r9, lsl #1
+    rsb          r10, r10, r6, lsl #1
     add          r5, r1, #4
-    str          r10, [r1, #48]
+    str          r10, [r1, #16]
+    str          lr, [r1, #32]
+    str          r9, [r1, #48]
     mov          r1, r5
     bne          L(columns3)
 
     add          r1, r1, #48
-    add          r2, r2, #36
+    add          r2, r2, #24
     subs         r3, r3, #1
     bne          L(blocks3)
 
@@ -289,62 +289,62 @@ L(blocks4):
     // layer 7, distance 2: |x| <= 67966240
     // layer 8, distance 1: |x| <= 76611892
     // 76 modelled cycles an iteration, lower bound 70; scheduler: list
-    ldr          r4, [r2, #4]
-    ldr          r7, [r1, #4]
-    ldr          r8, [r2, #0]
-    ldr          r5, [r1, #0]
-    ldr          r6, [r1, #12]
-    ldr          r12, [r2, #8]
-    ldr          r9, [r1, #8]
-    asr          r10, r9, #15
-    ubfx         lr, r9, #0, #15
-    ubfx         r11, r6, #0, #15
-    mla          r9, r9, r12, r5
-    mla          r12, r6, r12, r7
-    mul          lr, lr, r8
-    mla          lr, r10, r4, lr
-    mul          r10, r10, r8
-    add          r10, r10, lr, asr #15
-    subs         r0, r0, #1
-    asr          r6, r6, #15
-    mul          lr, r6, r8
-    mul          r11, r11, r8
-    mla          r4, r6, r4, r11
-    mls          r9, r10, r3, r9
-    rsb          r5, r9, r5, lsl #1
-    add          r4, lr, r4, asr #15
-    ldr          lr, [r2, #12]
-    ldr          r6, [r2, #28]
-    ldr          r10, [r2, #16]
-    ldr          r8, [r2, #24]
-    ldr          r11, [r2, #20]
-    mls          r4, r4, r3, r12
-    mla          r11, r4, r11, r9
-    asr          r12, r4, #15
-    rsb          r7, r4, r7, lsl #1
+    ldr          lr, [r1, #4]
+    ldr          r7, [r1, #0]
+    ldrsh        r8, [r2, #4]
+    ldr          r4, [r1, #12]
+    ldrsh        r6, [r2, #6]
+    ldr          r11, [r2, #0]
+    ldr          r12, [r1, #8]
+    asr          r10, r4, #15
+    asr          r9, r12, #15
+    mla          r5, r4, r11, lr
     ubfx         r4, r4, #0, #15
-    mul          r4, r4, lr
-    mla          r4, r12, r10, r4
-    mul          lr, r12, lr
-    add          r4, lr, r4, asr #15
-    mls          r4, r4, r3, r11
-    ubfx         lr, r7, #0, #15
+    mul          r4, r4, r8
+    mla          r4, r10, r6, r4
+    mul          r10, r10, r8
+    mla          r11, r12, r11, r7
+    ubfx         r12, r12, #0, #15
+    mul          r12, r12, r8
+    add          r4, r10, r4, asr #15
+    mls          r5, r4, r3, r5
+    mla          r4, r9, r6, r12
+    mul          r8, r9, r8
+    ubfx         r9, r5, #0, #15
+    add          r8, r8, r4, asr #15
+    asr          r4, r5, #15
+    mls          r8, r8, r3, r11
+    ldrsh        r11, [r2, #14]
+    ldrsh        r10, [r2, #12]
+    ldrsh        r12, [r2, #22]
+    ldr          r6, [r2, #8]
+    mla          r6, r5, r6, r8
+    rsb          lr, r5, lr, lsl #1
+    mul          r5, r9, r10
+    mla          r5, r4, r11, r5
+    mul          r4, r4, r10
+    add          r5, r4, r5, asr #15
+    rsb          r7, r8, r7, lsl #1
+    mls          r5, r5, r3, r6
+    asr          r4, lr, #15
+    rsb          r8, r5, r8, lsl #1
+    ldrsh        r11, [r2, #20]
+    ldr          r6, [r2, #16]
+    str          r8, [r1, #4]
+    str          r5, [r1, #0]
+    ubfx         r8, lr, #0, #15
+    mul          r8, r8, r11
+    mul          r5, r4, r11
+    mla          r9, r4, r12, r8
     add          r12, r1, #16
-    ldr          r10, [r2, #32]
-    str          r4, [r1, #0]
-    mul          lr, lr, r8
-    rsb          r4, r4, r9, lsl #1
-    asr          r9, r7, #15
-    mla          r7, r7, r10, r5
-    str          r4, [r1, #4]
-    mla          r4, r9, r6, lr
-    mul          r9, r9, r8
-    add          r4, r9, r4, asr #15
-    mls          r4, r4, r3, r7
-    str          r4, [r1, #8]
-    add          r2, r2, #36
-    rsb          r4, r4, r5, lsl #1
-    str          r4, [r1, #12]
+    add          r2, r2, #24
+    mla          lr, lr, r6, r7
+    add          r9, r5, r9, asr #15
+    mls          lr, r9, r3, lr
+    subs         r0, r0, #1
+    str          lr, [r1, #8]
+    rsb          lr, lr, r7, lsl #1
+    str          lr, [r1, #12]
     mov          r1, r12
     bne          L(blocks4)
 
@@ -358,112 +358,79 @@ L(blocks4):
 
     .p2align 6
 L(twiddles1_table):
-    .long 0xffffc971, 0xffffaec2, 0xffc97e01, 0x00003984, 0xffffe3bf, 0x00397567, 0x00003974, 0xffffe2bf
-    .long 0x00396569
+    .long 0xffc97e01, 0xaec2c971, 0x00397567, 0xe3bf3984, 0x00396569, 0xe2bf3974
 
     .p2align 6
 L(twiddles3_table):
-    .long 0xffffcf1a, 0xfffff86f, 0xffcf262a, 0xfffff6d0, 0xffffb075, 0xfff6d1ad, 0x0000361c, 0xffffadb5
-    .long 0x00360dd5, 0xffffd3f5, 0xffffb7ba, 0xffd3ff72, 0x000028f8, 0xfffff6d5, 0x0028edb0, 0x00002089
-    .long 0xffff82e0, 0x00207fe4, 0xffffcff5, 0xffff97b6, 0xffd00032, 0x00003981, 0xfffff163, 0x00397283
-    .long 0xfffff0a6, 0xffffb93e, 0xfff0a949, 0xffffcf1b, 0xffff9877, 0xffcf266a, 0x00000884, 0xffffd96e
-    .long 0x00088192, 0xffffed5a, 0xffff8eb6, 0xffed5dc7
+    .long 0xffcf262a, 0xf86fcf1a, 0xfff6d1ad, 0xb075f6d0, 0x00360dd5, 0xadb5361c, 0xffd3ff72, 0xb7bad3f5
+    .long 0x0028edb0, 0xf6d528f8, 0x00207fe4, 0x82e02089, 0xffd00032, 0x97b6cff5, 0x00397283, 0xf1633981
+    .long 0xfff0a949, 0xb93ef0a6, 0xffcf266a, 0x9877cf1b, 0x00088192, 0xd96e0884, 0xffed5dc7, 0x8eb6ed5a
 
     .p2align 6
 L(twiddles5_table):
-    .long 0xffffcc86, 0xffffda6a, 0xffcc9293, 0x00003705, 0xfffff566, 0x0036f72a, 0x0000309e, 0xffffa278
-    .long 0x0030911e, 0xffffc1f2, 0xffff97e4, 0xffc200b3, 0x000029dc, 0xffffdacd, 0x0029d13f, 0xffffc939
-    .long 0xffffe04f, 0xffc94672, 0x000028ae, 0xfffffe97, 0x0028a3d2, 0xffffd07d, 0xffffbebf, 0xffd0885e
-    .long 0x00002019, 0xffffd3f5, 0x002010a2, 0xffffe66d, 0xffff921e, 0xffe67289, 0x00003897, 0xffff8e0b
-    .long 0x003887f7, 0x000011b8, 0xffff9854, 0x0011b2c3, 0xffffca2c, 0xffff989c, 0xffca38a6, 0x00000606
-    .long 0xffff929f, 0x000603a4, 0x00000e30, 0xffffbc61, 0x000e2bed, 0xfffff95f, 0xffffc558, 0xfff96033
-    .long 0x000010bc, 0xffffad5b, 0x0010b72c, 0xffffca72, 0xffffe870, 0xffca7f34, 0x00000a56, 0xffffc1a6
-    .long 0x000a52ee, 0x00001fa5, 0xffffff00, 0x001f9d15, 0xffffc29e, 0xffffbd6d, 0xffc2acd3, 0xffffeb99
-    .long 0xffffb321, 0xffeb9d80, 0x00003185, 0xffffaa59, 0x003177f4, 0x000020ef, 0xffffa6a9, 0x0020e612
-    .long 0xffffceb3, 0xffffe48a, 0xffcebf1c, 0x0000342a, 0xffff9371, 0x00341c1d, 0x00001ae0, 0xffff954a
-    .long 0x001ad873, 0x00001a30, 0xffff8146, 0x001a2877, 0xfffff384, 0xffffb079, 0xfff38680, 0xffffc968
-    .long 0xffffcc2a, 0xffc9753e, 0x0000257c, 0xffff9ec2, 0x002571df, 0x00003962, 0xffffa6f0, 0x003952f6
-    .long 0xffffe26f, 0xfffff27a, 0xffe27649, 0x00001650, 0xffffc0da, 0x001649ee, 0xffffe5c7, 0xffffbae9
-    .long 0xffe5cd04, 0xffffc3ac, 0xffff831d, 0xffc3ba1b, 0xfffff630, 0xffffa3f3, 0xfff631bc, 0xffffd3c0
-    .long 0xffffa716, 0xffd3ca5e, 0x000030c3, 0xffffa91a, 0x0030b622, 0xffffc93f, 0xffff82f7, 0xffc94bb6
-    .long 0x00000882, 0xffffac23, 0x00087f38, 0x00003b1e, 0xffff99eb, 0x003b0e6d, 0x00002b02, 0xffffab80
-    .long 0x002af697, 0x00002c8f, 0xfffffeb3, 0x002c83da, 0x00001c51, 0xffffc0f4, 0x001c496e, 0x000022e2
-    .long 0xffffc68f, 0x0022d8d5, 0x0000331b, 0xfffff8ab, 0x00330e2b, 0x00001c63, 0xffffc435, 0x001c5b70
+    .long 0xffcc9293, 0xda6acc86, 0x0036f72a, 0xf5663705, 0x0030911e, 0xa278309e, 0xffc200b3, 0x97e4c1f2
+    .long 0x0029d13f, 0xdacd29dc, 0xffc94672, 0xe04fc939, 0x0028a3d2, 0xfe9728ae, 0xffd0885e, 0xbebfd07d
+    .long 0x002010a2, 0xd3f52019, 0xffe67289, 0x921ee66d, 0x003887f7, 0x8e0b3897, 0x0011b2c3, 0x985411b8
+    .long 0xffca38a6, 0x989cca2c, 0x000603a4, 0x929f0606, 0x000e2bed, 0xbc610e30, 0xfff96033, 0xc558f95f
+    .long 0x0010b72c, 0xad5b10bc, 0xffca7f34, 0xe870ca72, 0x000a52ee, 0xc1a60a56, 0x001f9d15, 0xff001fa5
+    .long 0xffc2acd3, 0xbd6dc29e, 0xffeb9d80, 0xb321eb99, 0x003177f4, 0xaa593185, 0x0020e612, 0xa6a920ef
+    .long 0xffcebf1c, 0xe48aceb3, 0x00341c1d, 0x9371342a, 0x001ad873, 0x954a1ae0, 0x001a2877, 0x81461a30
+    .long 0xfff38680, 0xb079f384, 0xffc9753e, 0xcc2ac968, 0x002571df, 0x9ec2257c, 0x003952f6, 0xa6f03962
+    .long 0xffe27649, 0xf27ae26f, 0x001649ee, 0xc0da1650, 0xffe5cd04, 0xbae9e5c7, 0xffc3ba1b, 0x831dc3ac
+    .long 0xfff631bc, 0xa3f3f630, 0xffd3ca5e, 0xa716d3c0, 0x0030b622, 0xa91a30c3, 0xffc94bb6, 0x82f7c93f
+    .long 0x00087f38, 0xac230882, 0x003b0e6d, 0x99eb3b1e, 0x002af697, 0xab802b02, 0x002c83da, 0xfeb32c8f
+    .long 0x001c496e, 0xc0f41c51, 0x0022d8d5, 0xc68f22e2, 0x00330e2b, 0xf8ab331b, 0x001c5b70, 0xc4351c63
 
     .p2align 6
 L(twiddles7_table):
-    .long 0x00002ef0, 0xffffd647, 0x002ee3f1, 0x00000007, 0xffffed5b, 0x000006d9, 0xffffe271, 0xffffb02a
-    .long 0xffe277c4, 0x00001384, 0xffffcce0, 0x00137eb9, 0xffffd762, 0xffff89cb, 0xffd76b3b, 0xffffe9c4
-    .long 0xffffaf82, 0xffe9c8ee, 0xffffd7c0, 0xffff8f8c, 0xffd7c92f, 0x000028a3, 0xffffb023, 0x00289838
-    .long 0xffffe4d0, 0xffff9881, 0xffe4d5fd, 0x00003ad6, 0xffffd1fa, 0x003ac6ef, 0xffffff19, 0xffffdd18
-    .long 0xffff18f4, 0x00002a5a, 0xffff86f7, 0x002a4e78, 0x00003fe6, 0xffffa269, 0x003fd54c, 0x0000120f
-    .long 0xffffd343, 0x00120a23, 0x00000155, 0xfffffe9e, 0x000154a8, 0xffffcec7, 0xffffcd85, 0xffced2e9
-    .long 0x000009bb, 0xffffb6c4, 0x0009b7ff, 0xffffc370, 0xffffb129, 0xffc37e86, 0xffffd053, 0xfffffa8e
-    .long 0xffd05ee0, 0xffffc391, 0xffffedd8, 0xffc39ff7, 0xffffdced, 0xfffff741, 0xffdcf5b3, 0xfffffbd1
-    .long 0xffffb411, 0xfffbd174, 0xffffcdd4, 0xffffe12a, 0xffcde04d, 0xffffc73b, 0xffffbe88, 0xffc748ae
-    .long 0x00002653, 0xffffa423, 0x002648b4, 0xffffff94, 0xffffa069, 0xffff935c, 0x00000c91, 0xffff987a
-    .long 0x000c8d0d, 0x00001efb, 0xffff8a24, 0x001ef256, 0x00000f6b, 0xffffd7c7, 0x000f66d5, 0xffffda85
-    .long 0xffff902a, 0xffda8d7f, 0x00001d99, 0xffff83e3, 0x001d90a2, 0xffffe1c5, 0xffff841f, 0xffe1cb97
-    .long 0x00001864, 0xffffd75d, 0x00185d96, 0xffffc5b9, 0xffffa0c2, 0xffc5c6d3, 0xffffc391, 0xffff8a3f
-    .long 0xffc39f30, 0xffffc695, 0xffff9e41, 0xffc6a297, 0x00002af1, 0xffffab60, 0x002ae59b, 0xffffe643
-    .long 0xfffff7f8, 0xffe6495f, 0xffffcbe9, 0xffffb942, 0xffcbf578, 0xffffd26e, 0xffff9b54, 0xffd2789b
-    .long 0x000028e9, 0xffff9fdf, 0x0028de06, 0xffffc670, 0xffff941f, 0xffc67d8c, 0xffffef0e, 0xffffdbc8
-    .long 0xffef11f4, 0xffffc9c4, 0xffffa9a1, 0xffc9d0e2, 0x000009b7, 0xffffd0ca, 0x0009b434, 0x00003f83
-    .long 0xffffb40e, 0x003f7288, 0xfffffc2d, 0xffffde9b, 0xfffc2db2, 0xffffda80, 0xffffa78f, 0xffda88af
-    .long 0x00001757, 0xffffebc4, 0x00175102, 0xffffc0ac, 0xffffe9ba, 0xffc0bba8, 0xffffe4ee, 0xffff87bd
-    .long 0xffe4f3d4, 0x00000760, 0xffff985f, 0x00075d59, 0x0000217f, 0xffffc4b0, 0x0021762a, 0xffffe59f
-    .long 0xfffffbf9, 0xffe5a590, 0x0000118d, 0xffff8e72, 0x001187ba, 0x00002478, 0xffffab46, 0x00246e39
-    .long 0xffffc8d6, 0xffffe7f1, 0xffc8e39a, 0xffffd2c2, 0xffffac58, 0xffd2cca8, 0xfffffbe7, 0xffffa8ce
-    .long 0xfffbe758, 0xffffcf6d, 0xffff99b7, 0xffcf7858, 0xfffff75d, 0xffffba17, 0xfff75e9d, 0x0000393d
-    .long 0xffff8047, 0x00392db2, 0x00002312, 0xfffff39a, 0x00230923, 0x00000298, 0xffffbeed, 0x000296d8
-    .long 0x000012f1, 0xffff9171, 0x0012eb67, 0xffffc560, 0xffffa4a4, 0xffc56df1, 0x0000259d, 0xffffa965
-    .long 0x002592ec, 0x000030d0, 0xffffa7b9, 0x0030c31c, 0x0000285f, 0xffff9d9f, 0x00285424, 0xffffcd13
-    .long 0xffffaafe, 0xffcd1f11, 0x00001328, 0xfffffbec, 0x0013232e, 0xffffffd0, 0xffffb96f, 0xffffcf7f
-    .long 0xffffc05d, 0xffffff5f, 0xffc06ce7, 0x00002dcc, 0xffff9eba, 0x002dbfcb, 0x0000022b, 0xffffcad1
-    .long 0x00022a0b, 0xffffcab9, 0xffff97bb, 0xffcac581, 0xfffffea3, 0xffffe9dc, 0xfffea32b, 0x00002663
-    .long 0xffff891c, 0x0026587a, 0x00001e5d, 0xffffbe71, 0x001e54e6, 0xffffeb4f, 0xffffa3de, 0xffeb5374
-    .long 0x0000095e, 0xffffe6b0, 0x00095b76, 0xffffcf2b, 0xffffc582, 0xffcf36c0, 0xffffebfd, 0xffffe52d
-    .long 0xffec01cb, 0xffffde1e, 0xffffd256, 0xffde261d, 0x00001a86, 0xffff8d09, 0x001a7e79, 0xfffff8ff
-    .long 0xffffa5d0, 0xfff9000c, 0xffffe2a5, 0xffffefb9, 0xffe2ac36, 0x00000399, 0xffffba8b, 0x0003978f
-    .long 0x00003db6, 0xffffb870, 0x003da604, 0xffffcaf8, 0xfffffcb4, 0xffcb053b, 0xffffce5c, 0xffffd6a7
-    .long 0xffce6816, 0x00001f26, 0xffff9887, 0x001f1d68, 0xffffe34a, 0xffffc64e, 0xffe350ba, 0x000031c5
-    .long 0xffffe4e7, 0x0031b859, 0xfffff37f, 0xffffcb5f, 0xfff381b7, 0xffffdeb9, 0xffff8ca4, 0xffdec06b
-    .long 0xffffd89b, 0xfffff906, 0xffd8a4cb, 0xffffe735, 0xffffc9ab, 0xffe73ac6, 0x00002028, 0xffffe7da
-    .long 0x00201fc6, 0x00001b4f, 0xfffffd44, 0x001b4827, 0xffffdbbc, 0xfffff6a2, 0xffdbc4fe, 0xffffe0f0
-    .long 0xffffd695, 0xffe0f771, 0xffffdb7b, 0xffffd6fa, 0xffdb83cf, 0x000008f5, 0xffff9eff, 0x0008f201
-    .long 0xffffedfc, 0xffffd106, 0xffee0023, 0xffffdd90, 0xffffee9e, 0xffdd9879, 0x00000811, 0xffffb886
-    .long 0x00080e6d, 0xffffd61a, 0xffff89cc, 0xffd6238d, 0x00003530, 0xffffd4c0, 0x0035225e, 0xffffe971
-    .long 0xfffff1b3, 0xffe97687, 0x00001e75, 0xffffed7d, 0x001e6d3e, 0xffffc01d, 0xffffc250, 0xffc02c7d
-    .long 0x0000260e, 0xffffa002, 0x002603bd, 0xffffeab9, 0xffffd3aa, 0xffeabdf9, 0xffffec25, 0xffffecaf
-    .long 0xffec29d0, 0x000007c3, 0xffff83b9, 0x0007c017, 0xffffeddc, 0xffffa4fb, 0xffeddfd3, 0xffffdbed
-    .long 0xffff962a, 0xffdbf531, 0xfffff4ee, 0xfffffbca, 0xfff4f0bc, 0xffffe3fb, 0xfffff078, 0xffe401e2
-    .long 0xffffebe0, 0xffffe50d, 0xffebe4d2, 0xffffd1aa, 0xffffee6a, 0xffd1b572, 0xfffffad5, 0xffffe09d
-    .long 0xfffad60c, 0x00002599, 0xffff9860, 0x00258ecb, 0x00002872, 0xffffeb12, 0x002867ba, 0x00002df9
-    .long 0xffffa8dc, 0x002decd4, 0x00002e5f, 0xfffff1ae, 0x002e534c, 0xffffd818, 0xffffc89a, 0xffd8218b
-    .long 0x00003f5d, 0xffffe5da, 0x003f4cf5, 0x0000097d, 0xffffe590, 0x00097a6c, 0x00000b73, 0xfffff2d1
-    .long 0x000b7009, 0xffffc28f, 0xffffe316, 0xffc29e22, 0x00003b98, 0xffff82a5, 0x003b8820, 0x00003ccd
-    .long 0xffffb4d0, 0x003cbd37, 0x0000273e, 0xffff80f9, 0x00273333, 0xffffed44, 0xffffd608, 0xffed485b
-    .long 0xffffe754, 0xffff957e, 0xffe75956, 0x00001a52, 0xfffff8a4, 0x001a4b5d, 0x00002cb1, 0xffff91d8
-    .long 0x002ca4f8, 0x00001970, 0xffffc0d7, 0x00196926, 0x00001efa, 0xffffe21a, 0x001ef206, 0x0000338a
-    .long 0xffffc5fe, 0x00337caa, 0x000011c6, 0xffffdfa6, 0x0011c14e, 0xffffcc8a, 0xfffff4f1, 0xffcc96c7
-    .long 0x000014b8, 0xffffe6e5, 0x0014b2a0, 0x00003d04, 0xffffb7b1, 0x003cf42f, 0xffffffd2, 0xffffc6b2
-    .long 0xffffd199, 0xffffd59b, 0xffffcdfe, 0xffd5a535, 0xffffeb12, 0xffff97bb, 0xffeb166b, 0x00002e22
-    .long 0xfffff890, 0x002e1669, 0x000028fc, 0xffffe250, 0x0028f186, 0x00003360, 0xffffd6c2, 0x003352d6
-    .long 0x00000349, 0xffff9903, 0x00034760, 0xffffd58f, 0xffffe002, 0xffd5995c, 0x00000855, 0xffffba86
-    .long 0x00085260, 0xfffff43c, 0xffffc2fd, 0xfff43e77, 0xffffcb0a, 0xffff98db, 0xffcb166f, 0x00002f6f
-    .long 0xfffff8af, 0x002f6316, 0xffffef26, 0xffffeccc, 0xffef2a10, 0x00002354, 0xffffad48, 0x00234a86
-    .long 0x000007c3, 0xfffff0d4, 0x0007c0f1, 0xfffff78b, 0xfffff666, 0xfff78d0a, 0xfffff606, 0xffffd33f
-    .long 0xfff60825, 0x00000d24, 0xffff9c5a, 0x000d1ff0, 0x00003466, 0xffff9e73, 0x00345824, 0xfffff8fd
-    .long 0xffffd21c, 0xfff8fe65, 0x00000225, 0xffffae89, 0x000223d4, 0xffffe8e0, 0xffffc809, 0xffe8e558
-    .long 0x00000554, 0xfffff077, 0x0005528c, 0xffffdea1, 0xffff9627, 0xffdea884, 0x00002fb7, 0xffff8f94
-    .long 0x002faa32, 0xfffffaff, 0xffff8bc8, 0xfffaff58, 0x00002406, 0xffffb309, 0x0023fc65, 0xffffde81
-    .long 0xfffff0be, 0xffde8941, 0x00000f72, 0xfffff9af, 0x000f6e17, 0xffffd1f6, 0xffffb4db, 0xffd200ec
-    .long 0xffffe5c8, 0xffff91ff, 0xffe5cdb2, 0xffffdc0b, 0xffffedff, 0xffdc13d9, 0x00002cb2, 0xffff88f6
-    .long 0x002ca5e6, 0xfffffa01, 0xffffbe96, 0xfffa01fd, 0xffffc5ad, 0xfffff457, 0xffc5bb7d, 0xfffffb60
-    .long 0xffff9d6c, 0xfffb6063, 0x000035f0, 0xffffac35, 0x0035e1dd, 0xffffe2a4, 0xffffee19, 0xffe2ab33
-    .long 0xffffc34c, 0xffffbf2c, 0xffc35aab, 0xffffc65d, 0xffffba48, 0xffc66add, 0xffffddd7, 0xffff9fea
-    .long 0xffdddeca, 0x00001d06, 0xffffaa8e, 0x001cfe14, 0xfffff40f, 0xffffe866, 0xfff411cd, 0x00001aa6
-    .long 0xffff920a, 0x001a9e7b, 0x0000101c, 0xffff8a52, 0x0010170e, 0xfffff4d5, 0xffff858d, 0xfff4d6d6
+    .long 0x002ee3f1, 0xd6472ef0, 0x000006d9, 0xed5b0007, 0xffe277c4, 0xb02ae271, 0x00137eb9, 0xcce01384
+    .long 0xffd76b3b, 0x89cbd762, 0xffe9c8ee, 0xaf82e9c4, 0xffd7c92f, 0x8f8cd7c0, 0x00289838, 0xb02328a3
+    .long 0xffe4d5fd, 0x9881e4d0, 0x003ac6ef, 0xd1fa3ad6, 0xffff18f4, 0xdd18ff19, 0x002a4e78, 0x86f72a5a
+    .long 0x003fd54c, 0xa2693fe6, 0x00120a23, 0xd343120f, 0x000154a8, 0xfe9e0155, 0xffced2e9, 0xcd85cec7
+    .long 0x0009b7ff, 0xb6c409bb, 0xffc37e86, 0xb129c370, 0xffd05ee0, 0xfa8ed053, 0xffc39ff7, 0xedd8c391
+    .long 0xffdcf5b3, 0xf741dced, 0xfffbd174, 0xb411fbd1, 0xffcde04d, 0xe12acdd4, 0xffc748ae, 0xbe88c73b
+    .long 0x002648b4, 0xa4232653, 0xffff935c, 0xa069ff94, 0x000c8d0d, 0x987a0c91, 0x001ef256, 0x8a241efb
+    .long 0x000f66d5, 0xd7c70f6b, 0xffda8d7f, 0x902ada85, 0x001d90a2, 0x83e31d99, 0xffe1cb97, 0x841fe1c5
+    .long 0x00185d96, 0xd75d1864, 0xffc5c6d3, 0xa0c2c5b9, 0xffc39f30, 0x8a3fc391, 0xffc6a297, 0x9e41c695
+    .long 0x002ae59b, 0xab602af1, 0xffe6495f, 0xf7f8e643, 0xffcbf578, 0xb942cbe9, 0xffd2789b, 0x9b54d26e
+    .long 0x0028de06, 0x9fdf28e9, 0xffc67d8c, 0x941fc670, 0xffef11f4, 0xdbc8ef0e, 0xffc9d0e2, 0xa9a1c9c4
+    .long 0x0009b434, 0xd0ca09b7, 0x003f7288, 0xb40e3f83, 0xfffc2db2, 0xde9bfc2d, 0xffda88af, 0xa78fda80
+    .long 0x00175102, 0xebc41757, 0xffc0bba8, 0xe9bac0ac, 0xffe4f3d4, 0x87bde4ee, 0x00075d59, 0x985f0760
+    .long 0x0021762a, 0xc4b0217f, 0xffe5a590, 0xfbf9e59f, 0x001187ba, 0x8e72118d, 0x00246e39, 0xab462478
+    .long 0xffc8e39a, 0xe7f1c8d6, 0xffd2cca8, 0xac58d2c2, 0xfffbe758, 0xa8cefbe7, 0xffcf7858, 0x99b7cf6d
+    .long 0xfff75e9d, 0xba17f75d, 0x00392db2, 0x8047393d, 0x00230923, 0xf39a2312, 0x000296d8, 0xbeed0298
+    .long 0x0012eb67, 0x917112f1, 0xffc56df1, 0xa4a4c560, 0x002592ec, 0xa965259d, 0x0030c31c, 0xa7b930d0
+    .long 0x00285424, 0x9d9f285f, 0xffcd1f11, 0xaafecd13, 0x0013232e, 0xfbec1328, 0xffffcf7f, 0xb96fffd0
+    .long 0xffc06ce7, 0xff5fc05d, 0x002dbfcb, 0x9eba2dcc, 0x00022a0b, 0xcad1022b, 0xffcac581, 0x97bbcab9
+    .long 0xfffea32b, 0xe9dcfea3, 0x0026587a, 0x891c2663, 0x001e54e6, 0xbe711e5d, 0xffeb5374, 0xa3deeb4f
+    .long 0x00095b76, 0xe6b0095e, 0xffcf36c0, 0xc582cf2b, 0xffec01cb, 0xe52debfd, 0xffde261d, 0xd256de1e
+    .long 0x001a7e79, 0x8d091a86, 0xfff9000c, 0xa5d0f8ff, 0xffe2ac36, 0xefb9e2a5, 0x0003978f, 0xba8b0399
+    .long 0x003da604, 0xb8703db6, 0xffcb053b, 0xfcb4caf8, 0xffce6816, 0xd6a7ce5c, 0x001f1d68, 0x98871f26
+    .long 0xffe350ba, 0xc64ee34a, 0x0031b859, 0xe4e731c5, 0xfff381b7, 0xcb5ff37f, 0xffdec06b, 0x8ca4deb9
+    .long 0xffd8a4cb, 0xf906d89b, 0xffe73ac6, 0xc9abe735, 0x00201fc6, 0xe7da2028, 0x001b4827, 0xfd441b4f
+    .long 0xffdbc4fe, 0xf6a2dbbc, 0xffe0f771, 0xd695e0f0, 0xffdb83cf, 0xd6fadb7b, 0x0008f201, 0x9eff08f5
+    .long 0xffee0023, 0xd106edfc, 0xffdd9879, 0xee9edd90, 0x00080e6d, 0xb8860811, 0xffd6238d, 0x89ccd61a
+    .long 0x0035225e, 0xd4c03530, 0xffe97687, 0xf1b3e971, 0x001e6d3e, 0xed7d1e75, 0xffc02c7d, 0xc250c01d
+    .long 0x002603bd, 0xa002260e, 0xffeabdf9, 0xd3aaeab9, 0xffec29d0, 0xecafec25, 0x0007c017, 0x83b907c3
+    .long 0xffeddfd3, 0xa4fbeddc, 0xffdbf531, 0x962adbed, 0xfff4f0bc, 0xfbcaf4ee, 0xffe401e2, 0xf078e3fb
+    .long 0xffebe4d2, 0xe50debe0, 0xffd1b572, 0xee6ad1aa, 0xfffad60c, 0xe09dfad5, 0x00258ecb, 0x98602599
+    .long 0x002867ba, 0xeb122872, 0x002decd4, 0xa8dc2df9, 0x002e534c, 0xf1ae2e5f, 0xffd8218b, 0xc89ad818
+    .long 0x003f4cf5, 0xe5da3f5d, 0x00097a6c, 0xe590097d, 0x000b7009, 0xf2d10b73, 0xffc29e22, 0xe316c28f
+    .long 0x003b8820, 0x82a53b98, 0x003cbd37, 0xb4d03ccd, 0x00273333, 0x80f9273e, 0xffed485b, 0xd608ed44
+    .long 0xffe75956, 0x957ee754, 0x001a4b5d, 0xf8a41a52, 0x002ca4f8, 0x91d82cb1, 0x00196926, 0xc0d71970
+    .long 0x001ef206, 0xe21a1efa, 0x00337caa, 0xc5fe338a, 0x0011c14e, 0xdfa611c6, 0xffcc96c7, 0xf4f1cc8a
+    .long 0x0014b2a0, 0xe6e514b8, 0x003cf42f, 0xb7b13d04, 0xffffd199, 0xc6b2ffd2, 0xffd5a535, 0xcdfed59b
+    .long 0xffeb166b, 0x97bbeb12, 0x002e1669, 0xf8902e22, 0x0028f186, 0xe25028fc, 0x003352d6, 0xd6c23360
+    .long 0x00034760, 0x99030349, 0xffd5995c, 0xe002d58f, 0x00085260, 0xba860855, 0xfff43e77, 0xc2fdf43c
+    .long 0xffcb166f, 0x98dbcb0a, 0x002f6316, 0xf8af2f6f, 0xffef2a10, 0xecccef26, 0x00234a86, 0xad482354
+    .long 0x0007c0f1, 0xf0d407c3, 0xfff78d0a, 0xf666f78b, 0xfff60825, 0xd33ff606, 0x000d1ff0, 0x9c5a0d24
+    .long 0x00345824, 0x9e733466, 0xfff8fe65, 0xd21cf8fd, 0x000223d4, 0xae890225, 0xffe8e558, 0xc809e8e0
+    .long 0x0005528c, 0xf0770554, 0xffdea884, 0x9627dea1, 0x002faa32, 0x8f942fb7, 0xfffaff58, 0x8bc8faff
+    .long 0x0023fc65, 0xb3092406, 0xffde8941, 0xf0bede81, 0x000f6e17, 0xf9af0f72, 0xffd200ec, 0xb4dbd1f6
+    .long 0xffe5cdb2, 0x91ffe5c8, 0xffdc13d9, 0xedffdc0b, 0x002ca5e6, 0x88f62cb2, 0xfffa01fd, 0xbe96fa01
+    .long 0xffc5bb7d, 0xf457c5ad, 0xfffb6063, 0x9d6cfb60, 0x0035e1dd, 0xac3535f0, 0xffe2ab33, 0xee19e2a4
+    .long 0xffc35aab, 0xbf2cc34c, 0xffc66add, 0xba48c65d, 0xffdddeca, 0x9feaddd7, 0x001cfe14, 0xaa8e1d06
+    .long 0xfff411cd, 0xe866f40f, 0x001a9e7b, 0x920a1aa6, 0x0010170e, 0x8a52101c, 0xfff4d6d6, 0x858df4d5
 
 #if defined(FORMAT_ELF)
     // No executable stack.
