@@ -1,6 +1,7 @@
 """A caller that knows only another library's interface, linked with an export."""
 
 import ctypes
+import subprocess
 from hashlib import shake_128
 
 import pytest
@@ -13,6 +14,7 @@ from export.tools import (
     HOST,
     Platform,
     defined,
+    need,
     need_avx2,
     run,
     sources,
@@ -150,8 +152,9 @@ def test_windows(exported, cases, tmp_path, monkeypatch):
     monkeypatch.setenv("WINEPREFIX", str(tmp_path.parent / "wine"))
     monkeypatch.setenv("WINEDEBUG", "-all")
     windows = Platform(("x86_64-w64-mingw32-gcc",), launcher=("wine",))
+    need(*windows.compiler, *windows.launcher)
+    subprocess.run(["wine", "wineboot"], capture_output=True, check=True)  # talks the first time
     folder = exported("x86_64", api="pqclean")
-    run(*windows.compiler, "--version")
     run("make", f"CC={windows.compiler[0]}", "AR=x86_64-w64-mingw32-ar", folder=folder)
     inputs = ("-I", folder, folder / "build" / "libasmloom_mldsa.a")
     for number in LEVELS:
