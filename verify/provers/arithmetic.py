@@ -75,7 +75,7 @@ class Arithmetic:
         quotients = [c % self._modulus for atom, c in form.exact.items() if atom.dividend]
         if node.op in ("add", "sub"):
             return not any(quotients) or len(form.exact) > _LONGEST_MULTIPLICAND
-        return node.op == "extract" and bool(quotients) and not any(quotients)
+        return node.op in ("extract", "concat") and bool(quotients) and not any(quotients)
 
     def _form(self, node: Node) -> Form:
         known, op, args = self._forms, node.op, node.args
