@@ -68,7 +68,8 @@ def modelled_cycles(part):
 def llvm_mca_cycles(target, kernel):
     """One call with its loops unrolled, from an empty pipeline."""
     text = kernel_files(target, kernel)[f"{kernel.name}.S"]
-    body = text.partition(".cfi_startproc")[2].partition("vzeroupper")[0]
+    # From after endbr64, to which LLVM gives a latency of 100 cycles.
+    body = text.rpartition("endbr64")[2].partition("vzeroupper")[0]
     loops = {f"L({b.label[2:]})": b.repeats for b in kernel.program.blocks if b.label}
     trace, starts = [], []
     for line in map(str.strip, body.splitlines()):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from avx512.costs import ports_bound
-from verify.mutation import plan, try_mutant
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
@@ -13,6 +12,8 @@ from asmloom.generator.pipeline import schedule_kernel, stored_files
 from asmloom.generator.schedule.listing import unscheduled
 from asmloom.generator.schedule.search import OVERRIDE, Job, improve
 from asmloom.verify import check_file, check_folder
+
+from ..verify.mutation import plan, try_mutant
 
 ICELAKE = Path(__file__).parents[2] / "out" / "icelake"
 PLANS = load_target(Path(__file__).with_name("plans.toml"))

@@ -53,6 +53,7 @@ protected_mode:
 long_mode:
     mov     esp, STACK_TOP
     lidt    [rip + idt_pointer]
+    fninit
     mov     eax, 13                     // the register state that this processor has
     xor     ecx, ecx
     cpuid
