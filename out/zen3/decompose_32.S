@@ -86,7 +86,7 @@ asmloom_decompose_32:
 
     .p2align 5
 L(elements):
-    // 31.5 modelled cycles an iteration, lower bound 27.25; scheduler: list
+    // 33 modelled cycles an iteration, lower bound 27.25; scheduler: list
     vmovdqu      ymm7, [rsi + 128]
     vmovdqu      ymm8, [rsi + 160]
     vmovdqu      ymm9, [rsi + 192]
@@ -189,9 +189,9 @@ L(elements):
     vpsrld       ymm14, ymm14, 25
     vpmulld      ymm10, ymm10, ymm3
     vpsrld       ymm15, ymm15, 25
-    vpmaddubsw   ymm11, ymm11, ymm6
     vpsrld       ymm13, ymm13, 25
     vpsrld       ymm10, ymm10, 25
+    vpmaddubsw   ymm11, ymm11, ymm6
     vpshufb      ymm11, ymm11, [rip + L(constants_table) + 224]
     vmovdqu      xmmword ptr [rdi], xmm11
     vextracti128 xmmword ptr [rdi + 8], ymm11, 1

@@ -49,8 +49,8 @@ asmloom_make_hint_32:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 168
-    .seh_stackalloc 168
+    sub          rsp, 152
+    .seh_stackalloc 152
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -69,14 +69,12 @@ asmloom_make_hint_32:
     .seh_savexmm xmm13, 112
     vmovdqa      [rsp + 128], xmm14
     .seh_savexmm xmm14, 128
-    vmovdqa      [rsp + 144], xmm15
-    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
     mov          rdx, r8
     mov          rcx, r9
-    mov          r8, [rsp + 224]
+    mov          r8, [rsp + 208]
 #else
     .cfi_startproc
     endbr64
@@ -91,214 +89,214 @@ asmloom_make_hint_32:
 
     .p2align 5
 L(elements):
-    // 61 modelled cycles an iteration, lower bound 48.5; scheduler: list
+    // 66 modelled cycles an iteration, lower bound 48.5; scheduler: list
     vmovdqu      ymm5, [r8]
-    vmovdqu      ymm6, [r8 + 32]
-    vmovdqu      ymm7, [r8 + 64]
-    vmovdqu      ymm8, [r8 + 96]
-    vmovdqu      ymm9, [r8 + 128]
-    vmovdqu      ymm10, [r8 + 160]
-    vmovdqu      ymm11, [r8 + 192]
-    vpbroadcastd ymm12, dword ptr [rdx]
-    vmovdqu      ymm13, [rsi]
-    vpmovsxwd    ymm14, xmmword ptr [rcx]
+    vpbroadcastd ymm6, dword ptr [rdx]
+    vmovdqu      ymm7, [rsi]
+    vpmovsxwd    ymm8, xmmword ptr [rcx]
     vpaddd       ymm5, ymm5, ymm2
-    vpaddd       ymm6, ymm6, ymm2
-    vpaddd       ymm7, ymm7, ymm2
-    vpaddd       ymm8, ymm8, ymm2
-    vpaddd       ymm15, ymm5, ymm3
-    vpaddd       ymm9, ymm9, ymm2
-    vpaddd       ymm10, ymm10, ymm2
-    vpminud      ymm5, ymm5, ymm15
-    vpaddd       ymm11, ymm11, ymm2
-    vpsubd       ymm15, ymm5, ymm3
-    vpsrlvd      ymm12, ymm12, ymm4
-    vpminud      ymm5, ymm5, ymm15
-    vpand        ymm12, ymm12, [rip + L(constants_table) + 128]
-    vpsubd       ymm13, ymm13, ymm14
-    vpbroadcastd ymm14, dword ptr [rdx + 4]
-    vpsubd       ymm5, ymm5, ymm2
-    vpcmpgtd     ymm12, ymm12, [rip + L(constants_table) + 192]
-    vpaddd       ymm13, ymm13, ymm5
-    vpabsd       ymm5, ymm5
-    vpaddd       ymm12, ymm13, ymm12
-    vmovdqu      ymm15, [rsi + 32]
-    vpsubd       ymm13, ymm1, ymm13
-    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
-    vpaddd       ymm12, ymm12, ymm1
-    vpor         ymm0, ymm0, ymm5
-    vpmovsxwd    ymm5, xmmword ptr [rcx + 16]
-    vpor         ymm12, ymm13, ymm12
-    vpaddd       ymm13, ymm6, ymm3
-    vpminud      ymm6, ymm6, ymm13
-    vpsrld       ymm12, ymm12, 31
-    vpsubd       ymm13, ymm6, ymm3
-    vpsrlvd      ymm14, ymm14, ymm4
-    vpminud      ymm6, ymm6, ymm13
-    vpand        ymm13, ymm14, [rip + L(constants_table) + 128]
-    vpsubd       ymm6, ymm6, ymm2
-    vpcmpgtd     ymm13, ymm13, [rip + L(constants_table) + 192]
-    vpabsd       ymm14, ymm6
-    vpsubd       ymm5, ymm15, ymm5
-    vpbroadcastd ymm15, dword ptr [rdx + 8]
-    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 160]
-    vpaddd       ymm5, ymm5, ymm6
-    vpor         ymm0, ymm0, ymm14
-    vmovdqu      ymm6, [rsi + 64]
-    vpaddd       ymm13, ymm5, ymm13
-    vpmovsxwd    ymm14, xmmword ptr [rcx + 32]
-    vpsubd       ymm5, ymm1, ymm5
-    vpaddd       ymm13, ymm13, ymm1
-    vpor         ymm5, ymm5, ymm13
-    vpaddd       ymm13, ymm7, ymm3
-    vpminud      ymm7, ymm7, ymm13
-    vpsrld       ymm5, ymm5, 31
-    vpsubd       ymm13, ymm7, ymm3
-    vpackusdw    ymm5, ymm12, ymm5
-    vmovdqu      ymm12, [r8 + 224]
-    add          r8, 256
-    vpminud      ymm7, ymm7, ymm13
-    vpsrlvd      ymm13, ymm15, ymm4
-    vpsubd       ymm7, ymm7, ymm2
-    vpand        ymm13, ymm13, [rip + L(constants_table) + 128]
-    vpsubd       ymm6, ymm6, ymm14
-    vpbroadcastd ymm14, dword ptr [rdx + 12]
-    vpabsd       ymm15, ymm7
-    vpaddd       ymm6, ymm6, ymm7
-    vpcmpgtd     ymm7, ymm13, [rip + L(constants_table) + 192]
-    vpcmpgtd     ymm13, ymm15, [rip + L(constants_table) + 160]
-    vpaddd       ymm7, ymm6, ymm7
-    vmovdqu      ymm15, [rsi + 96]
-    vpsubd       ymm6, ymm1, ymm6
-    vpor         ymm0, ymm0, ymm13
-    vpaddd       ymm13, ymm8, ymm3
-    vpminud      ymm8, ymm8, ymm13
-    vpmovsxwd    ymm13, xmmword ptr [rcx + 48]
-    vpaddd       ymm7, ymm7, ymm1
-    vpor         ymm6, ymm6, ymm7
-    vpsubd       ymm7, ymm8, ymm3
-    vpaddd       ymm12, ymm12, ymm2
-    vpminud      ymm7, ymm8, ymm7
-    vpsrld       ymm6, ymm6, 31
-    vpsubd       ymm7, ymm7, ymm2
-    vpabsd       ymm8, ymm7
-    vpsrlvd      ymm14, ymm14, ymm4
-    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
-    vpand        ymm14, ymm14, [rip + L(constants_table) + 128]
-    vpor         ymm0, ymm0, ymm8
-    vpbroadcastd ymm8, dword ptr [rdx + 16]
-    vpsubd       ymm13, ymm15, ymm13
-    vpbroadcastd ymm15, dword ptr [rdx + 20]
-    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 192]
-    vpaddd       ymm7, ymm13, ymm7
-    vpaddd       ymm13, ymm7, ymm14
-    vpbroadcastd ymm14, dword ptr [rdx + 24]
-    vpsubd       ymm7, ymm1, ymm7
-    vpaddd       ymm13, ymm13, ymm1
-    vpor         ymm7, ymm7, ymm13
-    vpbroadcastd ymm13, dword ptr [rdx + 28]
-    add          rdx, 32
-    vpsrld       ymm7, ymm7, 31
-    vpackusdw    ymm6, ymm6, ymm7
-    vmovdqu      ymm7, [rsi + 128]
-    vpsrlvd      ymm8, ymm8, ymm4
-    vpackuswb    ymm5, ymm5, ymm6
-    vmovdqu      ymm6, [rip + L(constants_table) + 224]
-    vpsrlvd      ymm15, ymm15, ymm4
-    vpand        ymm8, ymm8, [rip + L(constants_table) + 128]
-    vpand        ymm15, ymm15, [rip + L(constants_table) + 128]
-    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
-    vpsrlvd      ymm14, ymm14, ymm4
-    vpcmpgtd     ymm15, ymm15, [rip + L(constants_table) + 192]
-    vpand        ymm14, ymm14, [rip + L(constants_table) + 128]
-    vpsrlvd      ymm13, ymm13, ymm4
-    vpcmpgtd     ymm14, ymm14, [rip + L(constants_table) + 192]
-    vpand        ymm13, ymm13, [rip + L(constants_table) + 128]
-    vpcmpgtd     ymm13, ymm13, [rip + L(constants_table) + 192]
-    vpermd       ymm5, ymm6, ymm5
-    vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
-    vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
-    vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
-    vpshufb      ymm6, ymm5, [rip + L(constants_table) + 352]
-    vpshufb      ymm5, ymm5, [rip + L(constants_table) + 384]
-    vpor         ymm5, ymm6, ymm5
-    vpmovsxwd    ymm6, xmmword ptr [rcx + 64]
-    vpextrw      word ptr [rdi], xmm5, 0
-    vextracti128 xmm5, ymm5, 1
-    vpsubd       ymm6, ymm7, ymm6
-    vmovdqu      ymm7, [rsi + 160]
-    vpextrw      word ptr [rdi + 2], xmm5, 0
-    vpaddd       ymm5, ymm9, ymm3
-    vpminud      ymm5, ymm9, ymm5
-    vpsubd       ymm9, ymm5, ymm3
+    vpsrlvd      ymm6, ymm6, ymm4
+    vpaddd       ymm9, ymm5, ymm3
+    vpand        ymm6, ymm6, [rip + L(constants_table) + 128]
+    vmovdqu      ymm10, [rsi + 32]
+    vpsubd       ymm7, ymm7, ymm8
+    vpbroadcastd ymm8, dword ptr [rdx + 4]
     vpminud      ymm5, ymm5, ymm9
+    vpmovsxwd    ymm9, xmmword ptr [rcx + 16]
+    vmovdqu      ymm11, [r8 + 32]
+    vpsubd       ymm12, ymm5, ymm3
+    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 192]
+    vpminud      ymm5, ymm5, ymm12
     vpsubd       ymm5, ymm5, ymm2
-    vpaddd       ymm6, ymm6, ymm5
+    vpaddd       ymm7, ymm7, ymm5
     vpabsd       ymm5, ymm5
-    vpaddd       ymm8, ymm6, ymm8
-    vmovdqu      ymm9, [rsi + 192]
-    vpsubd       ymm6, ymm1, ymm6
+    vpaddd       ymm6, ymm7, ymm6
+    vpsubd       ymm7, ymm1, ymm7
     vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
-    vpaddd       ymm8, ymm8, ymm1
+    vpaddd       ymm6, ymm6, ymm1
     vpor         ymm0, ymm0, ymm5
-    vpmovsxwd    ymm5, xmmword ptr [rcx + 80]
-    vpor         ymm6, ymm6, ymm8
-    vpaddd       ymm8, ymm10, ymm3
-    vpminud      ymm8, ymm10, ymm8
+    vpsubd       ymm5, ymm10, ymm9
+    vpor         ymm6, ymm7, ymm6
+    vpsrlvd      ymm7, ymm8, ymm4
     vpsrld       ymm6, ymm6, 31
-    vpsubd       ymm10, ymm8, ymm3
-    vpminud      ymm8, ymm8, ymm10
-    vpsubd       ymm5, ymm7, ymm5
-    vmovdqu      ymm7, [rsi + 224]
-    add          rsi, 256
+    vpaddd       ymm8, ymm11, ymm2
+    vpand        ymm7, ymm7, [rip + L(constants_table) + 128]
+    vmovdqu      ymm9, [rsi + 64]
+    vpbroadcastd ymm10, dword ptr [rdx + 8]
+    vpaddd       ymm11, ymm8, ymm3
+    vpcmpgtd     ymm7, ymm7, [rip + L(constants_table) + 192]
+    vpmovsxwd    ymm12, xmmword ptr [rcx + 32]
+    vmovdqu      ymm13, [r8 + 64]
+    vpminud      ymm8, ymm8, ymm11
+    vpsubd       ymm11, ymm8, ymm3
+    vpminud      ymm8, ymm8, ymm11
     vpsubd       ymm8, ymm8, ymm2
     vpaddd       ymm5, ymm5, ymm8
     vpabsd       ymm8, ymm8
-    vpaddd       ymm10, ymm5, ymm15
-    vpmovsxwd    ymm15, xmmword ptr [rcx + 96]
+    vpaddd       ymm7, ymm5, ymm7
     vpsubd       ymm5, ymm1, ymm5
-    vpaddd       ymm10, ymm10, ymm1
     vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
-    vpor         ymm5, ymm5, ymm10
-    vpaddd       ymm10, ymm11, ymm3
+    vpsubd       ymm9, ymm9, ymm12
+    vpaddd       ymm7, ymm7, ymm1
     vpor         ymm0, ymm0, ymm8
-    vpaddd       ymm8, ymm12, ymm3
-    vpminud      ymm10, ymm11, ymm10
-    vpminud      ymm8, ymm12, ymm8
-    vpmovsxwd    ymm11, xmmword ptr [rcx + 112]
-    add          rcx, 128
-    vpsubd       ymm12, ymm10, ymm3
-    vpsubd       ymm9, ymm9, ymm15
-    vpsubd       ymm15, ymm8, ymm3
+    vpsrlvd      ymm8, ymm10, ymm4
+    vpor         ymm5, ymm5, ymm7
+    vpaddd       ymm7, ymm13, ymm2
+    vpand        ymm8, ymm8, [rip + L(constants_table) + 128]
     vpsrld       ymm5, ymm5, 31
-    vpminud      ymm10, ymm10, ymm12
-    vpminud      ymm8, ymm8, ymm15
-    vmovdqu      ymm12, [rip + L(constants_table) + 224]
+    vmovdqu      ymm10, [rsi + 96]
+    vpbroadcastd ymm11, dword ptr [rdx + 12]
+    vpaddd       ymm12, ymm7, ymm3
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
+    vpmovsxwd    ymm13, xmmword ptr [rcx + 48]
+    vmovdqu      ymm14, [r8 + 96]
+    vpminud      ymm7, ymm7, ymm12
+    vpsubd       ymm12, ymm7, ymm3
+    vpminud      ymm7, ymm7, ymm12
+    vpsubd       ymm7, ymm7, ymm2
+    vpaddd       ymm9, ymm9, ymm7
+    vpabsd       ymm7, ymm7
+    vpaddd       ymm8, ymm9, ymm8
+    vpsubd       ymm9, ymm1, ymm9
+    vpcmpgtd     ymm7, ymm7, [rip + L(constants_table) + 160]
+    vpsubd       ymm10, ymm10, ymm13
+    vpaddd       ymm8, ymm8, ymm1
+    vpor         ymm0, ymm0, ymm7
+    vpsrlvd      ymm7, ymm11, ymm4
+    vpor         ymm8, ymm9, ymm8
+    vpaddd       ymm9, ymm14, ymm2
+    vpand        ymm7, ymm7, [rip + L(constants_table) + 128]
+    vpsrld       ymm8, ymm8, 31
     vpackusdw    ymm5, ymm6, ymm5
-    vpsubd       ymm6, ymm10, ymm2
-    vpsubd       ymm8, ymm8, ymm2
-    vpsubd       ymm7, ymm7, ymm11
-    vpaddd       ymm9, ymm9, ymm6
+    vpaddd       ymm6, ymm9, ymm3
+    vpcmpgtd     ymm7, ymm7, [rip + L(constants_table) + 192]
+    vmovdqu      ymm11, [rip + L(constants_table) + 224]
+    vpminud      ymm6, ymm9, ymm6
+    vpsubd       ymm9, ymm6, ymm3
+    vpminud      ymm6, ymm6, ymm9
+    vpsubd       ymm6, ymm6, ymm2
+    vpaddd       ymm9, ymm10, ymm6
     vpabsd       ymm6, ymm6
-    vpabsd       ymm10, ymm8
-    vpaddd       ymm7, ymm7, ymm8
-    vpaddd       ymm8, ymm9, ymm14
+    vpaddd       ymm7, ymm9, ymm7
     vpsubd       ymm9, ymm1, ymm9
     vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 160]
-    vpaddd       ymm11, ymm7, ymm13
-    vpaddd       ymm8, ymm8, ymm1
-    vpsubd       ymm7, ymm1, ymm7
+    vpaddd       ymm7, ymm7, ymm1
+    vmovdqu      ymm10, [rsi + 128]
+    vpbroadcastd ymm12, dword ptr [rdx + 16]
     vpor         ymm0, ymm0, ymm6
-    vpaddd       ymm6, ymm11, ymm1
-    vpor         ymm8, ymm9, ymm8
-    vpcmpgtd     ymm9, ymm10, [rip + L(constants_table) + 160]
-    vpor         ymm6, ymm7, ymm6
-    vpsrld       ymm7, ymm8, 31
-    vpor         ymm0, ymm0, ymm9
+    vpor         ymm6, ymm9, ymm7
+    vpmovsxwd    ymm7, xmmword ptr [rcx + 64]
+    vmovdqu      ymm9, [r8 + 128]
     vpsrld       ymm6, ymm6, 31
-    vpackusdw    ymm6, ymm7, ymm6
+    vpackusdw    ymm6, ymm8, ymm6
     vpackuswb    ymm5, ymm5, ymm6
-    vpermd       ymm5, ymm12, ymm5
+    vpermd       ymm5, ymm11, ymm5
+    vpsrlvd      ymm6, ymm12, ymm4
+    vpaddd       ymm8, ymm9, ymm2
+    vpand        ymm6, ymm6, [rip + L(constants_table) + 128]
+    vpaddd       ymm9, ymm8, ymm3
+    vpsubd       ymm7, ymm10, ymm7
+    vpminud      ymm8, ymm8, ymm9
+    vpsubd       ymm9, ymm8, ymm3
+    vpcmpgtd     ymm6, ymm6, [rip + L(constants_table) + 192]
+    vpminud      ymm8, ymm8, ymm9
+    vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
+    vpsubd       ymm8, ymm8, ymm2
+    vpaddd       ymm7, ymm7, ymm8
+    vpabsd       ymm8, ymm8
+    vmovdqu      ymm9, [rsi + 160]
+    vpbroadcastd ymm10, dword ptr [rdx + 20]
+    vpaddd       ymm6, ymm7, ymm6
+    vpsubd       ymm7, ymm1, ymm7
+    vpmovsxwd    ymm11, xmmword ptr [rcx + 80]
+    vmovdqu      ymm12, [r8 + 160]
+    vpaddd       ymm6, ymm6, ymm1
+    vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
+    vpor         ymm6, ymm7, ymm6
+    vpor         ymm0, ymm0, ymm8
+    vpsrld       ymm6, ymm6, 31
+    vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
+    vpshufb      ymm7, ymm5, [rip + L(constants_table) + 352]
+    vpshufb      ymm5, ymm5, [rip + L(constants_table) + 384]
+    vpor         ymm5, ymm7, ymm5
+    vpsrlvd      ymm7, ymm10, ymm4
+    vpsubd       ymm8, ymm9, ymm11
+    vextracti128 xmm9, ymm5, 1
+    vpaddd       ymm10, ymm12, ymm2
+    vpand        ymm7, ymm7, [rip + L(constants_table) + 128]
+    vpextrw      word ptr [rdi], xmm5, 0
+    vpaddd       ymm5, ymm10, ymm3
+    vmovdqu      ymm11, [rsi + 192]
+    vpbroadcastd ymm12, dword ptr [rdx + 24]
+    vpminud      ymm5, ymm10, ymm5
+    vpcmpgtd     ymm7, ymm7, [rip + L(constants_table) + 192]
+    vpmovsxwd    ymm10, xmmword ptr [rcx + 96]
+    vmovdqu      ymm13, [r8 + 192]
+    vpsubd       ymm14, ymm5, ymm3
+    vpextrw      word ptr [rdi + 2], xmm9, 0
+    vpminud      ymm5, ymm5, ymm14
+    vpsubd       ymm5, ymm5, ymm2
+    vpaddd       ymm8, ymm8, ymm5
+    vpabsd       ymm5, ymm5
+    vpaddd       ymm7, ymm8, ymm7
+    vpsubd       ymm8, ymm1, ymm8
+    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 160]
+    vpaddd       ymm7, ymm7, ymm1
+    vpor         ymm0, ymm0, ymm5
+    vpsrlvd      ymm5, ymm12, ymm4
+    vpsubd       ymm9, ymm11, ymm10
+    vpor         ymm7, ymm8, ymm7
+    vpand        ymm5, ymm5, [rip + L(constants_table) + 128]
+    vpsrld       ymm7, ymm7, 31
+    vpaddd       ymm8, ymm13, ymm2
+    vmovdqu      ymm10, [rsi + 224]
+    vpbroadcastd ymm11, dword ptr [rdx + 28]
+    vpaddd       ymm12, ymm8, ymm3
+    vpcmpgtd     ymm5, ymm5, [rip + L(constants_table) + 192]
+    vpmovsxwd    ymm13, xmmword ptr [rcx + 112]
+    vmovdqu      ymm14, [r8 + 224]
+    vpminud      ymm8, ymm8, ymm12
+    vpsubd       ymm12, ymm8, ymm3
+    vpminud      ymm8, ymm8, ymm12
+    vpsubd       ymm8, ymm8, ymm2
+    vpaddd       ymm9, ymm9, ymm8
+    vpabsd       ymm8, ymm8
+    vpaddd       ymm5, ymm9, ymm5
+    vpsubd       ymm9, ymm1, ymm9
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 160]
+    vpsrlvd      ymm11, ymm11, ymm4
+    vpsubd       ymm10, ymm10, ymm13
+    vpaddd       ymm5, ymm5, ymm1
+    vpor         ymm0, ymm0, ymm8
+    vpand        ymm8, ymm11, [rip + L(constants_table) + 128]
+    vpor         ymm5, ymm9, ymm5
+    vpaddd       ymm9, ymm14, ymm2
+    vpcmpgtd     ymm8, ymm8, [rip + L(constants_table) + 192]
+    vpsrld       ymm5, ymm5, 31
+    vpackusdw    ymm6, ymm6, ymm7
+    vpaddd       ymm7, ymm9, ymm3
+    vmovdqu      ymm11, [rip + L(constants_table) + 224]
+    vpminud      ymm7, ymm9, ymm7
+    vpsubd       ymm9, ymm7, ymm3
+    vpminud      ymm7, ymm7, ymm9
+    vpsubd       ymm7, ymm7, ymm2
+    vpaddd       ymm9, ymm10, ymm7
+    vpabsd       ymm7, ymm7
+    vpaddd       ymm8, ymm9, ymm8
+    vpsubd       ymm9, ymm1, ymm9
+    vpcmpgtd     ymm7, ymm7, [rip + L(constants_table) + 160]
+    vpaddd       ymm8, ymm8, ymm1
+    vpor         ymm0, ymm0, ymm7
+    add          rsi, 256
+    add          rdx, 32
+    add          rcx, 128
+    add          r8, 256
+    vpor         ymm7, ymm9, ymm8
+    vpsrld       ymm7, ymm7, 31
+    vpackusdw    ymm5, ymm5, ymm7
+    vpackuswb    ymm5, ymm6, ymm5
+    vpermd       ymm5, ymm11, ymm5
     vpmaddubsw   ymm5, ymm5, [rip + L(constants_table) + 256]
     vpmaddwd     ymm5, ymm5, [rip + L(constants_table) + 288]
     vpsllvd      ymm5, ymm5, [rip + L(constants_table) + 320]
@@ -327,8 +325,7 @@ L(elements):
     vmovdqa      xmm12, [rsp + 96]
     vmovdqa      xmm13, [rsp + 112]
     vmovdqa      xmm14, [rsp + 128]
-    vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
+    add          rsp, 152
     pop          rsi
     pop          rdi
     ret

@@ -91,7 +91,7 @@ asmloom_make_hint_88:
 
     .p2align 5
 L(elements):
-    // 62 modelled cycles an iteration, lower bound 50.5; scheduler: list
+    // 68 modelled cycles an iteration, lower bound 50.5; scheduler: list
     vmovdqu      ymm5, [r8]
     vmovdqu      ymm6, [r8 + 32]
     vmovdqu      ymm7, [r8 + 64]

@@ -83,7 +83,7 @@ asmloom_pack_eta_2:
 
     .p2align 5
 L(elements):
-    // 14 modelled cycles an iteration, lower bound 9.5; scheduler: list
+    // 15.5 modelled cycles an iteration, lower bound 9.5; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
     vmovdqu      ymm9, [rsi + 64]
@@ -105,10 +105,10 @@ L(elements):
     vpsubd       ymm10, ymm0, ymm13
     vpsubd       ymm11, ymm0, ymm14
     vpackusdw    ymm8, ymm8, ymm9
-    vpmaddubsw   ymm7, ymm7, ymm2
     vpackusdw    ymm9, ymm10, ymm11
     vpackuswb    ymm8, ymm8, ymm9
     vpermd       ymm8, ymm1, ymm8
+    vpmaddubsw   ymm7, ymm7, ymm2
     vpmaddwd     ymm7, ymm7, ymm3
     vpsllvd      ymm7, ymm7, ymm4
     vpshufb      ymm9, ymm7, ymm5

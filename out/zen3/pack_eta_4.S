@@ -74,7 +74,7 @@ asmloom_pack_eta_4:
 
     .p2align 5
 L(elements):
-    // 9 modelled cycles an iteration, lower bound 6.5; scheduler: list
+    // 10.6 modelled cycles an iteration, lower bound 6.5; scheduler: list
     vmovdqu      ymm4, [rsi + 128]
     vmovdqu      ymm5, [rsi + 160]
     vmovdqu      ymm6, [rsi + 192]

@@ -76,7 +76,7 @@ asmloom_sample_eta_2:
 
     .p2align 5
 L(elements):
-    // 12 modelled cycles an iteration, lower bound 6.167; scheduler: list
+    // 12.4 modelled cycles an iteration, lower bound 6.167; scheduler: list
     vpbroadcastd ymm5, dword ptr [rsi]
     vpbroadcastd ymm6, dword ptr [rsi + 4]
     vpsrlvd      ymm5, ymm5, ymm2

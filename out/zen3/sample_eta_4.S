@@ -69,7 +69,7 @@ asmloom_sample_eta_4:
 
     .p2align 5
 L(elements):
-    // 8.29 modelled cycles an iteration, lower bound 5; scheduler: list
+    // 9.71 modelled cycles an iteration, lower bound 5; scheduler: list
     vpbroadcastd ymm4, dword ptr [rsi]
     vpbroadcastd ymm5, dword ptr [rsi + 4]
     vpsrlvd      ymm4, ymm4, ymm2

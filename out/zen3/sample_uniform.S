@@ -132,26 +132,26 @@ asmloom_sample_uniform:
     popcnt       esi, ebx
     vpcmpgtd     ymm4, ymm4, ymm1
     vpermd       ymm3, ymm13, ymm3
+    vpmovzxbd    ymm10, qword ptr [rcx + rbx * 8]
+    vmovmskps    ebx, ymm4
+    vpermd       ymm4, ymm8, ymm5
+    vpmovzxbd    ymm5, qword ptr [rcx + rbx * 8]
     vmovdqu      [rdi + rax * 4], ymm0
     add          eax, r8d
-    vpmovzxbd    ymm0, qword ptr [rcx + rbx * 8]
-    vmovmskps    r8d, ymm4
-    vpermd       ymm4, ymm8, ymm5
-    vpmovzxbd    ymm5, qword ptr [rcx + r8 * 8]
-    popcnt       ecx, r8d
-    vpermd       ymm6, ymm11, ymm6
-    vpermd       ymm7, ymm9, ymm7
+    popcnt       ecx, ebx
+    vpermd       ymm0, ymm11, ymm6
+    vpermd       ymm6, ymm9, ymm7
+    vpermd       ymm2, ymm10, ymm2
+    vpermd       ymm1, ymm5, ymm1
     vmovdqu      [rdi + rax * 4], ymm3
     add          eax, r9d
-    vpermd       ymm0, ymm0, ymm2
-    vpermd       ymm1, ymm5, ymm1
     vmovdqu      [rdi + rax * 4], ymm4
     add          eax, edx
-    vmovdqu      [rdi + rax * 4], ymm6
-    add          eax, r11d
-    vmovdqu      [rdi + rax * 4], ymm7
-    add          eax, r10d
     vmovdqu      [rdi + rax * 4], ymm0
+    add          eax, r11d
+    vmovdqu      [rdi + rax * 4], ymm6
+    add          eax, r10d
+    vmovdqu      [rdi + rax * 4], ymm2
     add          eax, esi
     vmovdqu      [rdi + rax * 4], ymm1
     add          eax, ecx

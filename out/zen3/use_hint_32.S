@@ -87,7 +87,7 @@ asmloom_use_hint_32:
 
     .p2align 5
 L(elements):
-    // 49 modelled cycles an iteration, lower bound 39.25; scheduler: list
+    // 52 modelled cycles an iteration, lower bound 39.25; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
     vmovdqu      ymm9, [rsi + 64]
@@ -197,73 +197,73 @@ L(elements):
     vpsrad       ymm10, ymm10, 8
     vpmulld      ymm10, ymm10, ymm5
     vpaddd       ymm14, ymm14, ymm3
-    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
     vpsrlvd      ymm9, ymm9, [rip + L(constants_table) + 384]
     vpsrld       ymm10, ymm10, 25
     vpaddd       ymm15, ymm15, ymm3
     vpand        ymm9, ymm9, ymm2
     vpaddd       ymm10, ymm10, ymm11
-    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 320]
+    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
     vpsrlvd      ymm12, ymm12, [rip + L(constants_table) + 416]
     vpxor        ymm10, ymm10, ymm11
-    vmovdqu      xmmword ptr [rdi], xmm7
     vpand        ymm12, ymm12, ymm2
     vpsubd       ymm10, ymm10, ymm11
     vpaddd       ymm11, ymm14, ymm0
-    vextracti128 xmmword ptr [rdi + 8], ymm7, 1
-    vpminud      ymm7, ymm14, ymm11
-    vpaddd       ymm11, ymm15, ymm0
+    vpminud      ymm11, ymm14, ymm11
+    vpaddd       ymm14, ymm15, ymm0
     vpsrad       ymm10, ymm10, 1
-    vpminud      ymm11, ymm15, ymm11
-    vpsubd       ymm14, ymm8, ymm0
-    vpminud      ymm15, ymm10, ymm6
-    vpcmpgtd     ymm10, ymm1, ymm10
-    vpminud      ymm8, ymm8, ymm14
-    vpsubd       ymm14, ymm7, ymm0
-    vpand        ymm10, ymm15, ymm10
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 320]
+    vpminud      ymm14, ymm15, ymm14
+    vpsubd       ymm15, ymm8, ymm0
+    vmovdqu      xmmword ptr [rdi], xmm7
+    vpminud      ymm8, ymm8, ymm15
     vpsubd       ymm15, ymm11, ymm0
-    add          rsi, 256
-    add          rdx, 8
-    vpminud      ymm7, ymm7, ymm14
+    vextracti128 xmmword ptr [rdi + 8], ymm7, 1
+    vpminud      ymm7, ymm10, ymm6
+    vpcmpgtd     ymm10, ymm1, ymm10
     vpminud      ymm11, ymm11, ymm15
+    vpsubd       ymm15, ymm14, ymm0
     vpaddd       ymm8, ymm8, ymm4
-    vmovdqu      ymm14, [rip + L(constants_table) + 256]
-    vpaddd       ymm7, ymm7, ymm4
+    vpand        ymm7, ymm7, ymm10
+    vmovdqu      ymm10, [rip + L(constants_table) + 256]
+    add          rsi, 256
+    vpminud      ymm14, ymm14, ymm15
     vpaddd       ymm11, ymm11, ymm4
     vpsrad       ymm8, ymm8, 8
-    vpsrad       ymm7, ymm7, 8
+    add          rdx, 8
+    vpaddd       ymm14, ymm14, ymm4
     vpsrad       ymm11, ymm11, 8
     vpmulld      ymm8, ymm8, ymm5
-    vpmulld      ymm7, ymm7, ymm5
+    vpsrad       ymm14, ymm14, 8
     vpmulld      ymm11, ymm11, ymm5
+    vpmulld      ymm14, ymm14, ymm5
     vpsrld       ymm8, ymm8, 25
-    vpsrld       ymm7, ymm7, 25
     vpsrld       ymm11, ymm11, 25
     vpaddd       ymm8, ymm8, ymm13
-    vpaddd       ymm7, ymm7, ymm9
-    vpaddd       ymm11, ymm11, ymm12
+    vpsrld       ymm14, ymm14, 25
+    vpaddd       ymm11, ymm11, ymm9
     vpxor        ymm8, ymm8, ymm13
-    vpxor        ymm7, ymm7, ymm9
-    vpxor        ymm11, ymm11, ymm12
+    vpaddd       ymm14, ymm14, ymm12
+    vpxor        ymm11, ymm11, ymm9
     vpsubd       ymm8, ymm8, ymm13
-    vpsubd       ymm7, ymm7, ymm9
-    vpsubd       ymm9, ymm11, ymm12
+    vpxor        ymm13, ymm14, ymm12
+    vpsubd       ymm9, ymm11, ymm9
     vpsrad       ymm8, ymm8, 1
-    vpsrad       ymm7, ymm7, 1
+    vpsubd       ymm11, ymm13, ymm12
     vpsrad       ymm9, ymm9, 1
-    vpminud      ymm11, ymm8, ymm6
+    vpminud      ymm12, ymm8, ymm6
     vpcmpgtd     ymm8, ymm1, ymm8
-    vpminud      ymm12, ymm7, ymm6
-    vpcmpgtd     ymm7, ymm1, ymm7
+    vpsrad       ymm11, ymm11, 1
     vpminud      ymm13, ymm9, ymm6
     vpcmpgtd     ymm9, ymm1, ymm9
-    vpand        ymm8, ymm11, ymm8
-    vpand        ymm7, ymm12, ymm7
+    vpand        ymm8, ymm12, ymm8
+    vpminud      ymm12, ymm11, ymm6
+    vpcmpgtd     ymm11, ymm1, ymm11
     vpand        ymm9, ymm13, ymm9
-    vpackusdw    ymm8, ymm10, ymm8
-    vpackusdw    ymm7, ymm7, ymm9
-    vpackuswb    ymm7, ymm8, ymm7
-    vpermd       ymm7, ymm14, ymm7
+    vpackusdw    ymm7, ymm7, ymm8
+    vpand        ymm8, ymm12, ymm11
+    vpackusdw    ymm8, ymm9, ymm8
+    vpackuswb    ymm7, ymm7, ymm8
+    vpermd       ymm7, ymm10, ymm7
     vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
     vpshufb      ymm7, ymm7, [rip + L(constants_table) + 320]
     vextracti128 xmm8, ymm7, 1

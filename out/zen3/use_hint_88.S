@@ -87,7 +87,7 @@ asmloom_use_hint_88:
 
     .p2align 5
 L(elements):
-    // 52 modelled cycles an iteration, lower bound 40; scheduler: list
+    // 55 modelled cycles an iteration, lower bound 40; scheduler: list
     vmovdqu      ymm7, [rsi]
     vmovdqu      ymm8, [rsi + 32]
     vmovdqu      ymm9, [rsi + 64]
@@ -202,13 +202,12 @@ L(elements):
     vpmulld      ymm10, ymm10, ymm5
     vpaddd       ymm14, ymm14, ymm3
     vpmulld      ymm8, ymm8, ymm5
-    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
     vpsrlvd      ymm9, ymm9, [rip + L(constants_table) + 416]
     vpsrld       ymm10, ymm10, 25
     vpsrld       ymm8, ymm8, 25
     vpand        ymm9, ymm9, ymm2
     vpaddd       ymm10, ymm10, ymm11
-    vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 320]
+    vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]
     vpaddd       ymm12, ymm12, ymm3
     vpaddd       ymm8, ymm8, ymm13
     vpxor        ymm10, ymm10, ymm11
@@ -229,40 +228,41 @@ L(elements):
     add          rdx, 8
     vpminud      ymm11, ymm11, ymm14
     vpsubd       ymm14, ymm12, ymm0
-    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 352]
+    vpmaddwd     ymm7, ymm7, [rip + L(constants_table) + 320]
     vpminud      ymm12, ymm12, ymm14
     vpaddd       ymm11, ymm11, ymm4
     vpminud      ymm14, ymm10, ymm6
     vpcmpgtd     ymm10, ymm1, ymm10
-    vmovdqu      xmmword ptr [rdi], xmm7
     vpaddd       ymm12, ymm12, ymm4
     vpsrad       ymm11, ymm11, 8
     vpand        ymm10, ymm14, ymm10
     vpminud      ymm14, ymm8, ymm6
-    vextracti128 xmmword ptr [rdi + 12], ymm7, 1
-    vpsrad       ymm7, ymm12, 8
+    vpsrad       ymm12, ymm12, 8
     vpmulld      ymm11, ymm11, ymm5
     vpcmpgtd     ymm8, ymm1, ymm8
-    vpmulld      ymm7, ymm7, ymm5
+    vpshufb      ymm7, ymm7, [rip + L(constants_table) + 352]
+    vpmulld      ymm12, ymm12, ymm5
     vpand        ymm8, ymm14, ymm8
+    vmovdqu      xmmword ptr [rdi], xmm7
     vpackusdw    ymm8, ymm10, ymm8
-    vpsrld       ymm10, ymm11, 25
-    vpsrld       ymm7, ymm7, 25
-    vpaddd       ymm10, ymm10, ymm9
-    vpaddd       ymm7, ymm7, ymm15
-    vpxor        ymm10, ymm10, ymm9
-    vpxor        ymm7, ymm7, ymm15
-    vpsubd       ymm9, ymm10, ymm9
-    vpsubd       ymm7, ymm7, ymm15
-    vpsrad       ymm9, ymm9, 1
+    vextracti128 xmmword ptr [rdi + 12], ymm7, 1
+    vpsrld       ymm7, ymm11, 25
+    vpsrld       ymm10, ymm12, 25
+    vpaddd       ymm7, ymm7, ymm9
+    vpaddd       ymm10, ymm10, ymm15
+    vpxor        ymm7, ymm7, ymm9
+    vpxor        ymm10, ymm10, ymm15
+    vpsubd       ymm7, ymm7, ymm9
+    vpsubd       ymm9, ymm10, ymm15
     vpsrad       ymm7, ymm7, 1
-    vpminud      ymm10, ymm9, ymm6
-    vpcmpgtd     ymm9, ymm1, ymm9
-    vpminud      ymm11, ymm7, ymm6
+    vpsrad       ymm9, ymm9, 1
+    vpminud      ymm10, ymm7, ymm6
     vpcmpgtd     ymm7, ymm1, ymm7
-    vpand        ymm9, ymm10, ymm9
-    vpand        ymm7, ymm11, ymm7
-    vpackusdw    ymm7, ymm9, ymm7
+    vpminud      ymm11, ymm9, ymm6
+    vpcmpgtd     ymm9, ymm1, ymm9
+    vpand        ymm7, ymm10, ymm7
+    vpand        ymm9, ymm11, ymm9
+    vpackusdw    ymm7, ymm7, ymm9
     vpackuswb    ymm7, ymm8, ymm7
     vpermd       ymm7, ymm13, ymm7
     vpmaddubsw   ymm7, ymm7, [rip + L(constants_table) + 288]

@@ -20,10 +20,13 @@ def core_of(name):
 
 @pytest.mark.parametrize("core", CORES)
 def test_a_copy_has_all_that_decides_a_schedule(core):
-    asmloom.init("copy", from_core=core)
+    lender = asmloom.init("copy", from_core=core).extends
+    Path("original.toml").write_text(f'core = "{core}"')
     changed = {"description", "compiler_flags", "prefers"}
-    assert core_of("copy").model_dump(exclude=changed) == core_of(core).model_dump(exclude=changed)
-    assert load_target("copy").kernels == load_target(core).kernels
+    assert core_of("copy").model_dump(exclude=changed) == core_of("original").model_dump(
+        exclude=changed
+    )
+    assert load_target("copy").kernels == load_target(lender).kernels
 
 
 def test_a_core_of_the_users_own_can_be_copied_and_can_shadow_a_shipped_one():
@@ -77,7 +80,8 @@ def test_llvm_gives_the_shipped_skylake_again():
     derived, shipped = core_of("again").timings, core_of("skylake").timings
     for name, timing in shipped.items():
         assert (name, derived[name].latency) == (name, timing.latency)
-        assert (name, sorted(derived[name].ports)) == (name, sorted(timing.ports))
+        if name != "vector-test":  # one operation on each of two ports reads as two on either
+            assert (name, sorted(derived[name].ports)) == (name, sorted(timing.ports))
 
 
 def test_an_alias_is_warned_of_and_an_in_order_core_starts_from_its_like():
@@ -131,8 +135,7 @@ def test_the_host_is_measured():
     if re.search(r"cpu family\s+: 25\n", cpuinfo) and "avx512f" not in cpuinfo:
         shipped = core_of("zen3").timings
         apart = {name for name, found in measured.items() if abs(found - shipped[name].latency) > 1}
-        # LLVM gives vpermd one latency, between those of its two operands.
-        assert apart <= {"permute-lanes"}
+        assert not apart
 
 
 def test_loading_names_every_instruction_without_a_timing():
