@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..describe.machine import Core
+from ..describe.document import Document
+from ..describe.machine import Core, load_core
 from ..describe.target import Target, load_target
 from ..errors import InputError, suggest
 from ..files import PACKAGE, Workspace, write_files
@@ -58,12 +59,12 @@ def start_core(
         on_progress(f"asking LLVM about {cpu}")
         classes = samples_of(bases)
         derived = from_llvm(cpu, bases[0], classes)
-        if (base := _nearest(bases, derived.core, "llvm")) is not bases[0]:
+        if (base := _nearest(bases, derived.core)) is not bases[0]:
             derived = from_llvm(cpu, base, classes)
     elif on_host:
         require_host(machine_of(bases[0]))
         measured = measure(bases[0], samples_of(bases), on_progress)
-        base = _nearest(bases, from_host(measured, bases[0]).core, "measured")
+        base = _nearest(bases, from_host(measured, bases[0]).core, measured=True)
         derived = from_host(measured, base)
     else:
         base, machine = bases[0], machine_of(bases[0])
@@ -99,14 +100,7 @@ def _isas(targets: Sequence[Target]) -> set[str]:
 
 def _bases(workspace: Workspace, core: str | None, isa: str | None, on_host: bool) -> list[Target]:
     """The targets that could lend their plans. All have one instruction set."""
-    if core:
-        if core.lower() not in (cores := workspace.toml_files("models/cores")):
-            raise InputError(f"unknown core {core!r}; {suggest(core, cores)}")
-        candidates = [load_target(core, workspace)]
-        if machine_of(candidates[0]).name.lower() != core.lower():
-            raise InputError(f"the target {core} is for another core; name that one")
-    else:
-        candidates = _shipped()
+    candidates = [_lender(workspace, core)] if core else _shipped()
     if isa and isa.lower() not in _isas(candidates):
         raise InputError(f"--isa {isa!r} does not fit; {suggest(isa, _isas(candidates))}")
     if on_host and not (isa or core):
@@ -117,14 +111,33 @@ def _bases(workspace: Workspace, core: str | None, isa: str | None, on_host: boo
     return [t for t in candidates if not isa or machine_of(t).core.isa == isa.lower()]
 
 
-def _nearest(bases: Sequence[Target], core: Core, source: str) -> Target:
-    """By the latencies from that source and, where LLVM says it, by being in order or not."""
-    known = {name: t.latency for name, t in core.timings.items() if t.source == source}
+def _lender(workspace: Workspace, name: str) -> Target:
+    """The core's own target. If it has none, the shipped one most like it, moved onto that core."""
+    if name.lower() not in (cores := workspace.toml_files("models/cores")):
+        raise InputError(f"unknown core {name!r}; {suggest(name, cores)}")
+    if name.lower() in workspace.toml_files(".") | workspace.toml_files("targets"):
+        own = load_target(name, workspace)
+        if own.machine and own.machine.name.lower() == name.lower():
+            return own
+    core, _ = load_core(workspace, Document.read(cores[name.lower()]))
+    if not (alike := [target for target in _shipped() if machine_of(target).core.isa == core.isa]):
+        raise InputError(f"no target has {name}'s instruction set; write {name}.toml first")
+    base = _nearest(alike, core)
+    return replace(base, machine=replace(machine_of(base), name=name.lower(), core=core))
+
+
+def _nearest(bases: Sequence[Target], core: Core, measured: bool = False) -> Target:
+    """By latencies, and by being in order or not, which a measured model has only copied."""
+    known = {
+        n: t.latency for n, t in core.timings.items() if t.source == "measured" or not measured
+    }
 
     def distance(base: Target) -> int:
         other = machine_of(base).core
-        gaps = (abs(latency - other.timings[name].latency) for name, latency in known.items())
-        differs = source == "llvm" and bool(core.window) != bool(other.window)
+        gaps = (
+            abs(known[name] - other.timings[name].latency) for name in known.keys() & other.timings
+        )
+        differs = not measured and bool(core.window) != bool(other.window)
         return sum(gaps) + OTHER_ORDER * differs
 
     return min(bases, key=distance)

@@ -59,11 +59,15 @@ def evaluate(
     except InputError as error:
         reason = str(error).removeprefix(f"{ORIGIN}: kernels.{name}.")
     if reason:
-        return {RECORD: RECORDS.dump_json(Record(reason=reason)).decode()}
+        return failure(reason)
     files = stored_files(target, kernel)
     record = Record(_figures(target, kernel, files[f"{name}.S"]), kernel.plan.contract)
     picture = packed(picture_of(target, kernel))
     return files | {PICTURE: picture, RECORD: RECORDS.dump_json(record).decode()}
+
+
+def failure(reason: str) -> dict[str, str]:
+    return {RECORD: RECORDS.dump_json(Record(reason=reason)).decode()}
 
 
 def why_unfit(target: Target, kernel: Scheduled, faults: Faults) -> str:

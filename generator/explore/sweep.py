@@ -1,10 +1,10 @@
-"""Evaluates a sweep's points within a budget. Each is stored as it ends, and never done twice."""
+"""Evaluates a sweep's points within a budget. Each is stored as it ends, and proved only once."""
 
 import hashlib
 import os
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from itertools import islice
@@ -21,7 +21,7 @@ from ..measure.significance import quiet, ratios
 from ..pipeline import PREFIX, machine_of
 from ..tools import tools_for
 from ..workers import Workers
-from .evaluate import RECORD, RECORDS, Faults, Record, evaluate
+from .evaluate import RECORD, RECORDS, Faults, Record, evaluate, failure
 from .results import Point, Status, Sweep, with_front, write_results
 from .variants import Choices, present, varied
 
@@ -63,27 +63,23 @@ def sweep(
     kept_back = timed * min(TIMING_SECONDS * (len(points) + 10), LARGEST_TIMING_SHARE * left)
     places, own = _places(target, name, points), varied(target, name, {})
 
-    def calls() -> Iterator[tuple[str, Callable[[], dict[str, str]]]]:
-        for place, choices in places.items():
-            if _record(folder, place) is None:
-                yield place, partial(evaluate, varied(target, name, choices), name, faults)
-
     on_progress(f"{name}: proving it as it stands")
     write_files(folder / PRESENT, evaluate(own, name, faults, stored=None))
-    done, lost = sum(_record(folder, place) is not None for place in places), {}
+    waiting = _unproved(folder, places)
+    calls = ((p, partial(evaluate, varied(target, name, places[p]), name, faults)) for p in waiting)
+    done = len(places) - len(waiting)
     on_progress(f"{name}: {done} of {len(places)} points")
-    for place, result in _finished(calls(), workers, deadline - kept_back):
+    for place, result in _finished(calls, workers, deadline - kept_back):
         try:
             files = result.result()
-        except Exception as error:  # not stored, since the next run may fare better
-            lost[place] = f"{type(error).__name__}: {error}"
-        else:
-            write_files(folder / place, files)
+        except Exception as error:
+            files = failure(f"{type(error).__name__}: {error}")
+        write_files(folder / place, files)
         on_progress(f"{name}: {(done := done + 1)} of {len(places)} points")
 
     keys = dict.fromkeys(key for choices in points for key in choices)
     everything = {PRESENT: present(target, name, keys)} | places
-    rows = [_point(n, *entry, folder, lost) for n, entry in enumerate(everything.items())]
+    rows = [_point(n, *entry, folder) for n, entry in enumerate(everything.items())]
     proved = [row.folder for row in rows if row.figures]
     ticks = _ticks(target, name, folder, proved, deadline, on_progress) if timed else {}
     processor = processor_name() if ticks else None
@@ -120,6 +116,13 @@ def _places(target: Target, name: str, points: Sequence[Choices]) -> dict[str, C
     return places
 
 
+def _unproved(folder: Path, places: Iterable[str]) -> list[str]:
+    """A failure may have been a crash or a time-out, so it gets another try, after the untried."""
+    records = ((place, _record(folder, place)) for place in places)
+    failed = {place: bool(record) for place, record in records if not (record and record.figures)}
+    return sorted(failed, key=failed.__getitem__)
+
+
 def _finished(
     calls: Iterator[tuple[str, Callable[[], dict[str, str]]]], workers: Workers, deadline: float
 ) -> Iterator[tuple[str, Future[dict[str, str]]]]:
@@ -141,14 +144,10 @@ def _record(folder: Path, place: str) -> Record | None:
         return None
 
 
-def _point(
-    number: int, place: str, choices: Choices, folder: Path, lost: Mapping[str, str]
-) -> Point:
+def _point(number: int, place: str, choices: Choices, folder: Path) -> Point:
     if record := _record(folder, place):
         status: Status = "proved" if record.figures else "failed"
         return Point(number, choices, status, record.reason, place, record.figures)
-    if place in lost:
-        return Point(number, choices, "failed", lost[place], place)
     return Point(number, choices, "pending", "the budget ran out; run the sweep again", place)
 
 

@@ -15,3 +15,7 @@ def endless(parent, _files):
     if os.getpid() != parent:
         signal.pause()
     return []
+
+
+def lenient(_files):
+    return []

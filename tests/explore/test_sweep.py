@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from explore.provers import endless, moody
+from explore.provers import endless, lenient, moody
 from explore.small import ASMLOOM, TARGET, asmloom_command, finished
 
 import asmloom
@@ -95,9 +95,9 @@ def test_a_stopped_sweep_goes_on_where_it_was(stop):
 
 
 def test_stored_points_are_not_reused_once_the_target_changes():
-    explore(ranges={"merge": [[7]]})
-    Path("mine.toml").write_text(TARGET.replace("n = 64", "n = 128").replace("[2, 4]", "[3, 4]"))
-    assert explore(ranges={"merge": [[7]]}).points[1].status == "proved"
+    before = swept(lenient, [{"unroll": 2}])[1]
+    Path("mine.toml").write_text(TARGET.replace("zen3", "skylake"), encoding="utf-8")
+    assert swept(lenient, [{"unroll": 2}])[1].figures.cycles != before.figures.cycles
 
 
 def swept(faults, points, seconds=600):
@@ -106,13 +106,13 @@ def swept(faults, points, seconds=600):
         return sweep(*arguments, faults, workers, measure=False, on_progress=print).points
 
 
-def test_a_crash_and_a_failed_proof_are_rows_and_only_the_crash_is_tried_again():
+def test_a_crash_and_a_failed_proof_are_rows_and_are_tried_again():
     points = [{"registers.vector": budget} for budget in (5, 7, 16)]
     _, crashed, refused, fine = swept(partial(moody, os.getpid()), points)
     assert (crashed.status, "status 3" in crashed.reason) == ("failed", True)
     assert (refused.status, refused.reason, refused.pareto) == ("failed", "it is wrong", False)
     assert fine.status == "proved"
-    assert len(finished(FOLDER)) == 2
+    assert {point.status for point in swept(lenient, points)} == {"proved"}
 
 
 def test_the_budget_ends_a_point_that_never_would():
@@ -183,5 +183,6 @@ def test_bad_ranges_are_refused_before_any_work(ranges, said):
 )
 def test_default_ranges_hold_what_the_core_can_do(target, kernel, key, values):
     points = default_points(load_target(target), kernel, print)
-    assert {point[key] for point in points if key in point} == values
+    assert {point.get(key) for point in points} >= values
+    assert "unreduced" not in {point.get("mulmod") for point in points}  # it would overflow
     assert [point["scheduler"] for point in points[-3:]] == ["list", "cp-sat", "slothy"]

@@ -3,9 +3,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+from explore.small import asmloom_command
 
 from asmloom.generator.describe.machine import Core, Form, Isa, Stalls, Timing
-from explore.small import asmloom_command
 
 DOCS = Path(__file__).parents[2] / "docs"
 
