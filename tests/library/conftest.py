@@ -15,6 +15,16 @@ from library.targets import TARGETS
 HEX_FIELDS = {"seed", "pk", "sk", "msg", "mu", "ctx", "rnd", "sig", "out"}
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """On an emulated board, only the vectors are quick enough for every run."""
+    for item in items:
+        target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
+        here = item.path.parent == Path(__file__).parent
+        if here and target in TARGETS and target.bare_metal and item.path.stem != "test_vectors":
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session", params=TARGETS, ids=lambda target: target.name)
 def target(request):
     if obstacle := request.param.obstacle():
