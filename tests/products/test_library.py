@@ -1,0 +1,72 @@
+"""Every method of lib/methods.toml gives the standard's signatures."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
+
+import asmloom
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.library.methods import methods
+from asmloom.generator.measure.modelled import Operations
+
+STANDARDS = {"44": ML_DSA_44, "65": ML_DSA_65, "87": ML_DSA_87}
+MIXED = {
+    "cs": {"44": "fnt", "65": "plantard", "87": "plantard"},
+    "ct0": {"44": "crt", "65": "ntt", "87": "crt"},
+}
+WHOLE = {"cs": {"44": "plantard", "65": "ntt", "87": "fnt"}, "ct0": "nussbaumer"}
+
+
+@pytest.mark.parametrize(
+    ("core", "library"),
+    [
+        ("cortex-m4", MIXED),
+        pytest.param("cortex-m3", MIXED | {"leakage": "strict"}, marks=pytest.mark.slow),
+        pytest.param("cortex-m3", WHOLE, marks=pytest.mark.slow),
+    ],
+)
+def test_signatures_are_standard(target, core, library):
+    own = {kernel for method in methods().values() for kernel in method.kernels}
+    others = {name: {"portable": True} for name in load_target(core).kernels if name not in own}
+    path = target(extends=core, library=library, kernels=others)
+    assert asmloom.build(path, "built").passed
+    for name, standard in STANDARDS.items():
+        program = Operations(Path("built").absolute(), load_target(path), name).program
+        _, sk = standard.key_derive(bytes(32))
+        for message in b"a", b"b":
+            expected = standard.sign(sk, message, deterministic=True)
+            sig, text, rnd, key = map(program.buffer, (bytes(5000), message, bytes(32), sk))
+            call = program.call(f"asmloom_mldsa{name}_sign_with_rnd", sig, text, 1, 0, 0, rnd, key)
+            assert call.result == 0
+            assert program.core.mem_read(sig, len(expected)) == expected
+
+
+def test_each_method_is_exact_as_far_as_it_claims():
+    """No other integer in a kernel's proved range has the residue of a product up to `largest`."""
+    last = {"plantard": "inverse_ntt_769", "fnt": "inverse_fnt", "crt": "crt"}
+    moduli = {"plantard": 769, "fnt": 257, "crt": 769 * 3329}
+    path = Path(__file__).parents[2] / "lib" / "chain.toml"
+    links = tomllib.loads(path.read_text(encoding="utf-8"))["links"].values()
+    for name, kernel in last.items():
+        ranges = [
+            link["range"]
+            for link in links
+            if any(source.startswith(f"{kernel}.") for source in link.get("sources", ()))
+        ]
+        magnitude = min(max(-low, high) for low, high in ranges)
+        assert methods()[name].largest + magnitude < moduli[name]
+
+
+@pytest.mark.parametrize(
+    ("base", "library", "message"),
+    [
+        ("zen3", {"cs": "fnt"}, "library.cs .*ML-DSA-65 reaches 196"),
+        ("zen3", {"ct0": "plantard"}, "library.ct0 .*serves only cs"),
+        ("portable", {"cs": "plantard"}, "library.cs .*no C twin"),
+    ],
+)
+def test_a_method_that_cannot_serve_is_refused(target, base, library, message):
+    with pytest.raises(asmloom.InputError, match=message):
+        asmloom.export(target(extends=base, library=library), "exported")
