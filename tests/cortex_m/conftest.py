@@ -1,0 +1,38 @@
+import importlib.util
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.files import write_files
+from asmloom.generator.generate import generate
+from asmloom.generator.library.bundle import library_bundle
+from asmloom.generator.library.compile import compile_library
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    """The folder of a target's library, at -O2, and the target. tests/library proves it."""
+
+    @cache
+    def build(name):
+        target, folder = load_target(name), tmp_path_factory.mktemp(name)
+        write_files(folder, library_bundle(target, [generate(target, (), lambda _: None)]))
+        compile_library(folder, target)
+        return folder, target
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def reference_model():
+    """An independent cycle model that was fitted to boards, kept beside the test vectors."""
+    vectors = os.environ.get("ASMLOOM_VECTORS")
+    if not vectors or not (path := Path(vectors).parent / "tools" / "mcycles.py").exists():
+        pytest.skip("there is no tools/mcycles.py beside $ASMLOOM_VECTORS")
+    specification = importlib.util.spec_from_file_location("mcycles", path)
+    module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
