@@ -95,231 +95,231 @@ asmloom_dot_7:
 
     .p2align 3
 L(elements):
-    // 148 modelled cycles an iteration, lower bound 136; scheduler: list
-    ldr          q4, [x1, #16]
-    ldr          q5, [x1, #1040]
-    uzp1         v6.4s, v0.4s, v1.4s
+    // 140 modelled cycles an iteration, lower bound 136; scheduler: cp-sat
     ldr          x4, [x2, #16]
-    ldr          x5, [x2, #24]
-    ldr          q7, [x1, #2064]
-    mul          v6.4s, v6.4s, v3.4s
-    ins          v16.d[0], x4
-    ldr          x4, [x2, #1040]
-    ldr          x6, [x2, #1048]
-    ins          v16.d[1], x5
-    ldr          x5, [x2, #2064]
-    ldr          q17, [x1, #3088]
-    ins          v18.d[0], x4
-    smull        v19.2d, v4.2s, v16.2s
-    ldr          x4, [x2, #2072]
-    smull2       v4.2d, v4.4s, v16.4s
-    ins          v16.d[0], x5
-    smlsl        v0.2d, v6.2s, v2.2s
-    ins          v18.d[1], x6
-    ldr          q20, [x1, #4112]
-    ins          v16.d[1], x4
-    smlal        v19.2d, v5.2s, v18.2s
-    ldr          x4, [x2, #3088]
-    smlal2       v4.2d, v5.4s, v18.4s
-    ldr          x5, [x2, #3096]
-    ldr          q5, [x1, #5136]
-    smlal        v19.2d, v7.2s, v16.2s
-    ins          v18.d[0], x4
-    smlal2       v4.2d, v7.4s, v16.4s
+    ldr          x5, [x2, #1040]
+    ldr          x6, [x2, #3088]
+    uzp1         v4.4s, v0.4s, v1.4s
+    ldr          x7, [x2, #24]
+    ldr          q5, [x1, #4112]
+    ins          v6.d[0], x4
+    ins          v7.d[0], x5
+    mul          v4.4s, v4.4s, v3.4s
+    ldr          x4, [x2, #1048]
+    ldr          q16, [x1, #2064]
+    ins          v6.d[1], x7
+    ldr          q17, [x1, #5136]
+    ins          v7.d[1], x4
+    ins          v18.d[0], x6
+    smlsl        v0.2d, v4.2s, v2.2s
+    ldr          x4, [x2, #2064]
+    ldr          q19, [x1, #16]
+    ldr          q20, [x1, #1040]
+    ins          v21.d[0], x4
+    smull        v22.2d, v19.2s, v6.2s
     ldr          x4, [x2, #4112]
-    smlsl2       v1.2d, v6.4s, v2.4s
-    ldr          x6, [x2, #4120]
-    ldr          q6, [x1, #6160]
-    ins          v18.d[1], x5
-    ins          v7.d[0], x4
-    ldr          x4, [x2, #5136]
-    smlal        v19.2d, v17.2s, v18.2s
-    ldr          x5, [x2, #5144]
-    smlal2       v4.2d, v17.4s, v18.4s
-    ldr          x7, [x2, #6160]
-    uzp2         v0.4s, v0.4s, v1.4s
-    ins          v7.d[1], x6
-    ins          v1.d[0], x4
+    smull2       v6.2d, v19.4s, v6.4s
+    ldr          x5, [x2, #2072]
+    ldr          q19, [x1, #32]
+    smlal        v22.2d, v20.2s, v7.2s
+    ldr          x6, [x2, #3096]
+    smlal2       v6.2d, v20.4s, v7.4s
+    ins          v21.d[1], x5
+    ldr          q7, [x1, #3088]
+    ins          v20.d[0], x4
+    smlal        v22.2d, v16.2s, v21.2s
     ldr          x4, [x2, #6168]
-    str          q0, [x0, #0]
-    ins          v0.d[0], x7
-    ldr          q16, [x1, #32]
-    ins          v1.d[1], x5
-    smlal        v19.2d, v20.2s, v7.2s
+    ldr          q23, [x1, #4128]
+    ins          v18.d[1], x6
+    smlal2       v6.2d, v16.4s, v21.4s
+    ldr          x5, [x2, #4120]
+    smlal        v22.2d, v7.2s, v18.2s
+    ldr          x6, [x2, #5144]
+    smlsl2       v1.2d, v4.4s, v2.4s
+    ldr          x7, [x2, #5136]
+    ldr          q4, [x1, #2080]
+    ins          v20.d[1], x5
+    smlal2       v6.2d, v7.4s, v18.4s
     ldr          x5, [x2, #32]
-    smlal2       v4.2d, v20.4s, v7.4s
-    ldr          x6, [x2, #40]
-    ldr          q7, [x1, #1056]
-    ins          v0.d[1], x4
-    smlal        v19.2d, v5.2s, v1.2s
-    ins          v17.d[0], x5
-    smlal2       v4.2d, v5.4s, v1.4s
-    ldr          x4, [x2, #1056]
-    ldr          x5, [x2, #1064]
-    ldr          q1, [x1, #2080]
-    ins          v17.d[1], x6
-    smlal        v19.2d, v6.2s, v0.2s
-    ins          v5.d[0], x4
-    smull        v18.2d, v16.2s, v17.2s
-    ldr          x4, [x2, #2080]
-    smull2       v16.2d, v16.4s, v17.4s
-    ldr          x6, [x2, #2088]
-    ldr          q17, [x1, #3104]
-    ins          v5.d[1], x5
-    smlal2       v4.2d, v6.4s, v0.4s
-    ins          v0.d[0], x4
-    smlal        v18.2d, v7.2s, v5.2s
-    ldr          x4, [x2, #3104]
-    smlal2       v16.2d, v7.4s, v5.4s
+    uzp2         v1.4s, v0.4s, v1.4s
+    ldr          x8, [x2, #6160]
+    smlal        v22.2d, v5.2s, v20.2s
+    ldr          x9, [x2, #40]
+    ldr          q0, [x1, #3104]
+    ins          v7.d[0], x7
+    ins          v16.d[0], x5
+    smlal2       v6.2d, v5.4s, v20.4s
+    ldr          x5, [x2, #1056]
+    ldr          q5, [x1, #6160]
+    ins          v7.d[1], x6
+    ins          v18.d[0], x8
+    ins          v16.d[1], x9
+    str          q1, [x0, #0]
+    ldr          x6, [x2, #2080]
+    smlal2       v6.2d, v17.4s, v7.4s
+    ldr          x7, [x2, #1064]
+    smull        v1.2d, v19.2s, v16.2s
+    ins          v20.d[0], x5
+    smull2       v16.2d, v19.4s, v16.4s
     ldr          x5, [x2, #3112]
-    ldr          q5, [x1, #4128]
-    ins          v0.d[1], x6
-    uzp1         v6.4s, v19.4s, v4.4s
-    ins          v7.d[0], x4
-    smlal        v18.2d, v1.2s, v0.2s
-    ldr          x4, [x2, #4128]
-    smlal2       v16.2d, v1.4s, v0.4s
-    ldr          x6, [x2, #4136]
-    ldr          q0, [x1, #5152]
-    ins          v7.d[1], x5
-    mul          v1.4s, v6.4s, v3.4s
-    ins          v6.d[0], x4
-    smlal        v18.2d, v17.2s, v7.2s
-    ldr          x4, [x2, #5152]
-    smlal2       v16.2d, v17.4s, v7.4s
-    ldr          x5, [x2, #5160]
-    ldr          q7, [x1, #6176]
-    ins          v6.d[1], x6
-    smlsl        v19.2d, v1.2s, v2.2s
-    ins          v17.d[0], x4
-    smlal        v18.2d, v5.2s, v6.2s
-    ldr          x4, [x2, #6176]
-    smlal2       v16.2d, v5.4s, v6.4s
-    ldr          x6, [x2, #6184]
-    smlsl2       v4.2d, v1.4s, v2.4s
-    ins          v17.d[1], x5
-    ldr          q1, [x1, #48]
-    ins          v5.d[0], x4
-    smlal        v18.2d, v0.2s, v17.2s
-    ldr          x4, [x2, #48]
-    smlal2       v16.2d, v0.4s, v17.4s
-    ldr          x5, [x2, #56]
-    ldr          q0, [x1, #1072]
-    ins          v5.d[1], x6
-    uzp2         v4.4s, v19.4s, v4.4s
-    ins          v6.d[0], x4
-    smlal        v18.2d, v7.2s, v5.2s
-    ldr          x4, [x2, #1072]
-    smlal2       v16.2d, v7.4s, v5.4s
-    ldr          x6, [x2, #1080]
-    str          q4, [x0, #16]
-    ins          v6.d[1], x5
-    ldr          q4, [x1, #2096]
-    ins          v5.d[0], x4
-    smull        v7.2d, v1.2s, v6.2s
-    ldr          x4, [x2, #2096]
-    smull2       v6.2d, v1.4s, v6.4s
-    ldr          x5, [x2, #2104]
-    ldr          q1, [x1, #3120]
-    ins          v5.d[1], x6
-    uzp1         v17.4s, v18.4s, v16.4s
-    ins          v19.d[0], x4
-    smlal        v7.2d, v0.2s, v5.2s
-    ldr          x4, [x2, #3120]
-    smlal2       v6.2d, v0.4s, v5.4s
-    ldr          x6, [x2, #3128]
-    ldr          q0, [x1, #4144]
-    ins          v19.d[1], x5
-    mul          v5.4s, v17.4s, v3.4s
-    ins          v17.d[0], x4
-    smlal        v7.2d, v4.2s, v19.2s
-    ldr          x4, [x2, #4144]
-    smlal2       v6.2d, v4.4s, v19.4s
-    ldr          x5, [x2, #4152]
-    ldr          q4, [x1, #5168]
-    ins          v17.d[1], x6
-    smlsl        v18.2d, v5.2s, v2.2s
-    ins          v19.d[0], x4
-    smlal        v7.2d, v1.2s, v17.2s
-    ldr          x4, [x2, #5168]
-    smlal2       v6.2d, v1.4s, v17.4s
-    ldr          x6, [x2, #5176]
-    ldr          q17, [x1, #6192]
-    ins          v19.d[1], x5
-    smlsl2       v16.2d, v5.4s, v2.4s
-    ins          v1.d[0], x4
-    smlal        v7.2d, v0.2s, v19.2s
-    ldr          x4, [x2, #6192]
-    smlal2       v6.2d, v0.4s, v19.4s
-    ldr          x5, [x2, #6200]
-    ldr          q5, [x1, #64]
-    ins          v1.d[1], x6
-    uzp2         v0.4s, v18.4s, v16.4s
-    ldr          x6, [x2, #64]
-    smlal        v7.2d, v4.2s, v1.2s
-    ldr          x7, [x2, #72]
-    smlal2       v6.2d, v4.4s, v1.4s
-    ins          v4.d[0], x4
-    str          q0, [x0, #32]
-    ldr          x4, [x2, #1088]
-    ldr          q16, [x1, #1088]
-    ins          v1.d[0], x6
-    ins          v4.d[1], x5
-    ldr          x5, [x2, #1096]
-    ldr          q18, [x1, #2112]
-    ins          v1.d[1], x7
-    ins          v19.d[0], x4
-    smlal        v7.2d, v17.2s, v4.2s
-    ldr          x4, [x2, #2112]
-    smull        v0.2d, v5.2s, v1.2s
-    ldr          x6, [x2, #2120]
-    smull2       v1.2d, v5.4s, v1.4s
-    ins          v19.d[1], x5
-    smlal2       v6.2d, v17.4s, v4.4s
-    ldr          x5, [x2, #3136]
-    ldr          q4, [x1, #3136]
-    ins          v5.d[0], x4
-    smlal        v0.2d, v16.2s, v19.2s
-    ldr          x4, [x2, #3144]
-    smlal2       v1.2d, v16.4s, v19.4s
-    ins          v5.d[1], x6
-    uzp1         v16.4s, v7.4s, v6.4s
-    ins          v17.d[0], x5
-    ldr          q19, [x1, #4160]
-    smlal        v0.2d, v18.2s, v5.2s
-    ldr          x5, [x2, #4160]
-    smlal2       v1.2d, v18.4s, v5.4s
-    ins          v17.d[1], x4
-    mul          v5.4s, v16.4s, v3.4s
-    ldr          x4, [x2, #4168]
-    ldr          q16, [x1, #5184]
-    ins          v18.d[0], x5
-    smlal        v0.2d, v4.2s, v17.2s
-    ldr          x5, [x2, #5184]
-    smlal2       v1.2d, v4.4s, v17.4s
-    ldr          x6, [x2, #5192]
-    smlsl        v7.2d, v5.2s, v2.2s
+    ldr          q19, [x1, #1056]
     ins          v18.d[1], x4
-    smlsl2       v6.2d, v5.4s, v2.4s
-    ldr          x4, [x2, #6208]
-    ldr          q4, [x1, #6208]
-    ins          v5.d[0], x5
-    add          x1, x1, #64
-    subs         x3, x3, #1
-    smlal        v0.2d, v19.2s, v18.2s
-    ldr          x5, [x2, #6216]
-    smlal2       v1.2d, v19.4s, v18.4s
-    ins          v5.d[1], x6
-    uzp2         v6.4s, v7.4s, v6.4s
-    ins          v7.d[0], x4
-    add          x2, x2, #64
-    smlal        v0.2d, v16.2s, v5.2s
-    str          q6, [x0, #48]
+    ins          v21.d[0], x6
+    ins          v20.d[1], x7
+    smlal        v22.2d, v17.2s, v7.2s
+    ldr          x4, [x2, #2088]
+    smlal2       v6.2d, v5.4s, v18.4s
+    ldr          x6, [x2, #48]
+    smlal2       v16.2d, v19.4s, v20.4s
+    ldr          x7, [x2, #3104]
+    smlal        v1.2d, v19.2s, v20.2s
+    smlal        v22.2d, v5.2s, v18.2s
+    ins          v21.d[1], x4
+    ldr          q5, [x1, #4160]
+    ins          v7.d[0], x7
+    smlal        v1.2d, v4.2s, v21.2s
+    ldr          x4, [x2, #4128]
+    smlal2       v16.2d, v4.4s, v21.4s
+    ldr          x7, [x2, #5152]
+    uzp1         v4.4s, v22.4s, v6.4s
+    ldr          x8, [x2, #6176]
+    ldr          q17, [x1, #3120]
     ins          v7.d[1], x5
-    smlal2       v1.2d, v16.4s, v5.4s
+    ins          v18.d[0], x4
+    mul          v4.4s, v4.4s, v3.4s
+    ldr          x4, [x2, #4136]
+    smlal2       v16.2d, v0.4s, v7.4s
+    ldr          x5, [x2, #5160]
+    smlal        v1.2d, v0.2s, v7.2s
+    ldr          x9, [x2, #1072]
+    ldr          q0, [x1, #6176]
+    ins          v7.d[0], x8
+    ins          v18.d[1], x4
+    ldr          q19, [x1, #1072]
+    ins          v20.d[0], x7
+    smlal2       v16.2d, v23.4s, v18.4s
+    ldr          x4, [x2, #6184]
+    ldr          q21, [x1, #5152]
+    ins          v20.d[1], x5
+    ldr          q24, [x1, #48]
+    smlal2       v16.2d, v21.4s, v20.4s
+    ins          v7.d[1], x4
+    smlal        v1.2d, v23.2s, v18.2s
+    ins          v18.d[0], x9
+    ldr          q23, [x1, #2096]
+    ins          v25.d[0], x6
+    smlal2       v16.2d, v0.4s, v7.4s
+    ldr          x4, [x2, #56]
+    smlal        v1.2d, v21.2s, v20.2s
+    ldr          x5, [x2, #1080]
+    ldr          q20, [x1, #6192]
+    smlsl        v22.2d, v4.2s, v2.2s
+    ins          v25.d[1], x4
+    smlal        v1.2d, v0.2s, v7.2s
+    ins          v18.d[1], x5
+    smlsl2       v6.2d, v4.4s, v2.4s
+    ldr          x4, [x2, #2096]
+    smull2       v4.2d, v24.4s, v25.4s
+    ldr          x5, [x2, #3120]
+    smull        v7.2d, v24.2s, v25.2s
+    ldr          x6, [x2, #4152]
+    uzp1         v0.4s, v1.4s, v16.4s
+    ldr          x7, [x2, #2104]
+    ldr          q21, [x1, #5168]
+    ins          v24.d[0], x4
+    ins          v25.d[0], x5
+    smlal        v7.2d, v19.2s, v18.2s
+    ldr          x4, [x2, #3128]
+    smlal2       v4.2d, v19.4s, v18.4s
+    ins          v24.d[1], x7
+    uzp2         v6.4s, v22.4s, v6.4s
+    ldr          x5, [x2, #4144]
+    mul          v0.4s, v0.4s, v3.4s
+    ldr          x7, [x2, #5168]
+    smlal        v7.2d, v23.2s, v24.2s
+    ldr          x8, [x2, #64]
+    smlal2       v4.2d, v23.4s, v24.4s
+    ins          v25.d[1], x4
+    ldr          q18, [x1, #4144]
+    ins          v19.d[0], x5
+    smlal        v7.2d, v17.2s, v25.2s
+    ldr          x4, [x2, #5176]
+    smlal2       v4.2d, v17.4s, v25.4s
+    ins          v19.d[1], x6
+    ldr          q17, [x1, #1088]
+    ins          v22.d[0], x7
+    ins          v23.d[0], x8
+    smlal        v7.2d, v18.2s, v19.2s
+    ldr          x5, [x2, #6192]
+    smlal2       v4.2d, v18.4s, v19.4s
+    ins          v22.d[1], x4
+    smlsl2       v16.2d, v0.4s, v2.4s
+    ldr          x4, [x2, #1088]
+    smlsl        v1.2d, v0.2s, v2.2s
+    ldr          x6, [x2, #1096]
+    smlal        v7.2d, v21.2s, v22.2s
+    ldr          x7, [x2, #72]
+    ldr          q0, [x1, #64]
+    ins          v18.d[0], x5
+    uzp2         v1.4s, v1.4s, v16.4s
+    ldr          x5, [x2, #6200]
+    str          q6, [x0, #16]
+    smlal2       v4.2d, v21.4s, v22.4s
+    ldr          x8, [x2, #2112]
+    str          q1, [x0, #32]
+    ins          v23.d[1], x7
+    ldr          q6, [x1, #2112]
+    ins          v16.d[0], x4
+    ins          v18.d[1], x5
+    smull2       v1.2d, v0.4s, v23.4s
+    ins          v19.d[0], x8
+    smull        v0.2d, v0.2s, v23.2s
+    ins          v16.d[1], x6
+    smlal        v7.2d, v20.2s, v18.2s
+    ldr          x4, [x2, #2120]
+    smlal2       v4.2d, v20.4s, v18.4s
+    ldr          x5, [x2, #3136]
+    smlal2       v1.2d, v17.4s, v16.4s
+    ldr          x6, [x2, #3144]
+    smlal        v0.2d, v17.2s, v16.2s
+    ldr          x7, [x2, #4160]
+    ldr          q16, [x1, #3136]
+    ins          v19.d[1], x4
+    ins          v17.d[0], x5
+    uzp1         v18.4s, v7.4s, v4.4s
+    ldr          x4, [x2, #5184]
+    smlal2       v1.2d, v6.4s, v19.4s
+    smlal        v0.2d, v6.2s, v19.2s
+    ins          v17.d[1], x6
+    mul          v6.4s, v18.4s, v3.4s
+    ldr          x5, [x2, #4168]
+    ldr          q18, [x1, #5184]
+    ins          v19.d[0], x7
+    ins          v20.d[0], x4
+    smlal2       v1.2d, v16.4s, v17.4s
+    ldr          x4, [x2, #6208]
+    smlal        v0.2d, v16.2s, v17.2s
+    ins          v19.d[1], x5
+    smlsl        v7.2d, v6.2s, v2.2s
+    ldr          x5, [x2, #5192]
+    smlsl2       v4.2d, v6.4s, v2.4s
+    ldr          x6, [x2, #6216]
+    smlal2       v1.2d, v5.4s, v19.4s
+    smlal        v0.2d, v5.2s, v19.2s
+    ldr          q5, [x1, #6208]
+    ins          v20.d[1], x5
+    ins          v6.d[0], x4
+    add          x1, x1, #64
+    uzp2         v4.4s, v7.4s, v4.4s
+    smlal2       v1.2d, v18.4s, v20.4s
+    smlal        v0.2d, v18.2s, v20.2s
+    ins          v6.d[1], x6
+    str          q4, [x0, #48]
+    add          x2, x2, #64
     add          x0, x0, #64
-    smlal        v0.2d, v4.2s, v7.2s
-    smlal2       v1.2d, v4.4s, v7.4s
+    subs         x3, x3, #1
+    smlal2       v1.2d, v5.4s, v6.4s
+    smlal        v0.2d, v5.2s, v6.2s
     b.ne         L(elements)
 
     uzp1         v2.4s, v0.4s, v1.4s

@@ -217,119 +217,119 @@ L(columns1):
     sub          v20.4s, v4.4s, v19.4s
     b.ne         L(columns1)
 
-    ldr          q21, L(constants_table) + 0
-    sqrdmulh     v22.4s, v16.4s, v0.s[2]
-    mul          v16.4s, v16.4s, v0.s[3]
-    sqrdmulh     v23.4s, v7.4s, v0.s[2]
-    mul          v7.4s, v7.4s, v0.s[3]
+    mul          v21.4s, v16.4s, v0.s[3]
+    sqrdmulh     v16.4s, v16.4s, v0.s[2]
+    mul          v22.4s, v7.4s, v0.s[3]
+    ldr          q23, L(constants_table) + 0
+    sqrdmulh     v7.4s, v7.4s, v0.s[2]
     add          v4.4s, v4.4s, v19.4s
-    mls          v16.4s, v22.4s, v21.4s
-    mls          v7.4s, v23.4s, v21.4s
-    sub          v19.4s, v6.4s, v16.4s
-    add          v6.4s, v6.4s, v16.4s
-    sub          v16.4s, v5.4s, v7.4s
-    sqrdmulh     v22.4s, v19.4s, v1.s[2]
-    sqrdmulh     v23.4s, v6.4s, v0.s[0]
+    mls          v21.4s, v16.4s, v23.4s
+    mls          v22.4s, v7.4s, v23.4s
     mov          x4, x0
-    mul          v6.4s, v6.4s, v0.s[1]
-    adr          x0, L(twiddles4_table) + 64
-    mul          v19.4s, v19.4s, v1.s[3]
-    add          v5.4s, v5.4s, v7.4s
-    sqrdmulh     v7.4s, v16.4s, v1.s[2]
-    mls          v6.4s, v23.4s, v21.4s
-    mls          v19.4s, v22.4s, v21.4s
-    sqrdmulh     v22.4s, v5.4s, v0.s[0]
-    mul          v0.4s, v5.4s, v0.s[1]
-    sub          v5.4s, v4.4s, v6.4s
-    add          v6.4s, v4.4s, v6.4s
+    sub          v16.4s, v6.4s, v21.4s
+    add          v6.4s, v6.4s, v21.4s
+    add          v7.4s, v5.4s, v22.4s
+    sqrdmulh     v19.4s, v16.4s, v1.s[2]
+    mul          v21.4s, v6.4s, v0.s[1]
+    mul          v24.4s, v7.4s, v0.s[1]
     mul          v16.4s, v16.4s, v1.s[3]
-    sub          v4.4s, v20.4s, v19.4s
-    add          v20.4s, v20.4s, v19.4s
-    sqrdmulh     v19.4s, v6.4s, v1.s[0]
-    mul          v6.4s, v6.4s, v1.s[1]
-    sqrdmulh     v1.4s, v5.4s, v2.s[2]
-    mul          v5.4s, v5.4s, v2.s[3]
-    sqrdmulh     v23.4s, v20.4s, v2.s[0]
-    mul          v2.4s, v20.4s, v2.s[1]
-    sqrdmulh     v20.4s, v4.4s, v3.s[2]
-    mul          v3.4s, v4.4s, v3.s[3]
-    mls          v0.4s, v22.4s, v21.4s
-    mls          v16.4s, v7.4s, v21.4s
-    mls          v6.4s, v19.4s, v21.4s
-    mls          v5.4s, v1.4s, v21.4s
-    mls          v2.4s, v23.4s, v21.4s
-    mls          v3.4s, v20.4s, v21.4s
-    sub          v20.4s, v18.4s, v0.4s
-    add          v0.4s, v18.4s, v0.4s
-    sub          v18.4s, v17.4s, v16.4s
-    sub          v1.4s, v20.4s, v5.4s
-    add          v17.4s, v17.4s, v16.4s
-    add          v16.4s, v18.4s, v3.4s
-    str          q1, [x1, #384]
-    sub          v3.4s, v18.4s, v3.4s
-    str          q16, [x1, #768]
-    add          v18.4s, v0.4s, v6.4s
-    str          q3, [x1, #896]
-    sub          v3.4s, v17.4s, v2.4s
-    str          q18, [x1, #0]
-    sub          v0.4s, v0.4s, v6.4s
-    str          q3, [x1, #640]
-    add          v3.4s, v20.4s, v5.4s
-    str          q0, [x1, #128]
-    add          v0.4s, v17.4s, v2.4s
-    ldr          x2, [x0, #-16]
-    str          q3, [x1, #256]
-    str          q0, [x1, #512]
-    ldr          x5, [x0, #-8]
-    ldr          q3, L(constants_table) + 0
-    ins          v0.d[0], x2
-    ldr          x2, [x4, #64]
-    ldr          x8, [x4, #80]
-    ldr          x1, [x4, #88]
-    ins          v0.d[1], x5
-    ldr          x6, [x4, #72]
-    ins          v2.d[0], x2
-    ldr          x5, [x4, #96]
-    ldr          x3, [x4, #104]
-    ins          v5.d[0], x8
+    sqrdmulh     v6.4s, v6.4s, v0.s[0]
+    sqrdmulh     v0.4s, v7.4s, v0.s[0]
+    sub          v5.4s, v5.4s, v22.4s
+    mls          v16.4s, v19.4s, v23.4s
+    mls          v21.4s, v6.4s, v23.4s
+    sqrdmulh     v6.4s, v5.4s, v1.s[2]
+    mul          v5.4s, v5.4s, v1.s[3]
+    add          v7.4s, v20.4s, v16.4s
+    sub          v19.4s, v4.4s, v21.4s
+    add          v4.4s, v4.4s, v21.4s
+    sub          v16.4s, v20.4s, v16.4s
+    sqrdmulh     v20.4s, v7.4s, v2.s[0]
+    sqrdmulh     v21.4s, v4.4s, v1.s[0]
+    mul          v1.4s, v4.4s, v1.s[1]
+    mul          v4.4s, v16.4s, v3.s[3]
+    sqrdmulh     v3.4s, v16.4s, v3.s[2]
+    mls          v24.4s, v0.4s, v23.4s
+    adr          x0, L(twiddles4_table) + 64
+    mls          v5.4s, v6.4s, v23.4s
+    mls          v1.4s, v21.4s, v23.4s
+    mls          v4.4s, v3.4s, v23.4s
+    add          v0.4s, v18.4s, v24.4s
+    sub          v3.4s, v17.4s, v5.4s
+    mul          v6.4s, v19.4s, v2.s[3]
+    sqrdmulh     v16.4s, v19.4s, v2.s[2]
+    sub          v19.4s, v3.4s, v4.4s
+    mul          v2.4s, v7.4s, v2.s[1]
+    add          v3.4s, v3.4s, v4.4s
+    str          q19, [x1, #896]
+    mls          v6.4s, v16.4s, v23.4s
+    sub          v18.4s, v18.4s, v24.4s
+    sub          v16.4s, v0.4s, v1.4s
+    mls          v2.4s, v20.4s, v23.4s
+    add          v20.4s, v18.4s, v6.4s
+    str          q16, [x1, #128]
+    sub          v6.4s, v18.4s, v6.4s
+    ldr          x6, [x0, #-16]
+    str          q3, [x1, #768]
+    ldr          x3, [x0, #-8]
+    add          v3.4s, v17.4s, v5.4s
+    str          q6, [x1, #384]
+    add          v0.4s, v0.4s, v1.4s
+    str          q20, [x1, #256]
     mov          x2, #7
-    ins          v2.d[1], x6
+    add          v6.4s, v3.4s, v2.4s
+    str          q0, [x1, #0]
+    sub          v3.4s, v3.4s, v2.4s
+    str          q6, [x1, #512]
+    ins          v0.d[0], x6
+    str          q3, [x1, #640]
+    ldr          q3, L(constants_table) + 0
+    ins          v0.d[1], x3
+    ldr          x6, [x4, #64]
+    ldr          x8, [x4, #96]
+    ldr          x1, [x4, #80]
+    ldr          x5, [x4, #72]
+    ins          v2.d[0], x6
     ldr          x6, [x4, #0]
-    ldr          x8, [x4, #16]
-    ins          v17.d[0], x5
-    ldr          x7, [x4, #24]
-    ins          v5.d[1], x1
-    mul          v18.4s, v2.4s, v0.s[3]
-    ldr          x1, [x4, #48]
-    sqrdmulh     v6.4s, v2.4s, v0.s[2]
-    ins          v17.d[1], x3
-    sqrdmulh     v16.4s, v5.4s, v0.s[2]
-    ins          v1.d[0], x8
+    ldr          x3, [x4, #88]
+    ins          v18.d[0], x8
+    ins          v5.d[0], x1
+    ldr          x8, [x4, #48]
+    ldr          x1, [x4, #104]
+    ins          v2.d[1], x5
+    ldr          x7, [x4, #32]
+    ins          v17.d[0], x6
+    ldr          x6, [x4, #24]
+    ins          v5.d[1], x3
+    sqrdmulh     v16.4s, v2.4s, v0.s[2]
+    ins          v6.d[0], x8
+    mul          v20.4s, v2.4s, v0.s[3]
+    ldr          x8, [x4, #8]
+    sqrdmulh     v1.4s, v5.4s, v0.s[2]
+    ldr          x5, [x4, #16]
+    ins          v18.d[1], x1
+    ldr          x1, [x4, #40]
     mul          v4.4s, v5.4s, v0.s[3]
-    ldr          x8, [x4, #112]
-    ins          v20.d[0], x6
-    ldr          x6, [x4, #8]
-    mul          v2.4s, v17.4s, v0.s[3]
-    ldr          x5, [x4, #32]
-    sqrdmulh     v17.4s, v17.4s, v0.s[2]
-    ins          v1.d[1], x7
-    mls          v18.4s, v6.4s, v21.4s
-    ldr          x7, [x4, #40]
-    ldr          x3, [x4, #120]
-    ins          v20.d[1], x6
-    mls          v4.4s, v16.4s, v21.4s
-    ins          v5.d[0], x5
-    mls          v2.4s, v17.4s, v21.4s
+    ldr          x3, [x4, #112]
+    mls          v20.4s, v16.4s, v23.4s
+    ins          v17.d[1], x8
+    mul          v2.4s, v18.4s, v0.s[3]
+    ins          v7.d[0], x5
+    sqrdmulh     v16.4s, v18.4s, v0.s[2]
+    ldr          x8, [x4, #120]
+    mls          v4.4s, v1.4s, v23.4s
     ldr          x5, [x4, #56]
-    sub          v17.4s, v20.4s, v18.4s
-    ins          v6.d[0], x1
-    add          v18.4s, v20.4s, v18.4s
-    ins          v16.d[0], x8
-    sub          v20.4s, v1.4s, v4.4s
-    ins          v5.d[1], x7
-    add          v1.4s, v1.4s, v4.4s
+    add          v18.4s, v17.4s, v20.4s
+    ins          v7.d[1], x6
+    sub          v17.4s, v17.4s, v20.4s
+    ins          v5.d[0], x7
+    mls          v2.4s, v16.4s, v23.4s
+    ins          v16.d[0], x3
+    sub          v20.4s, v7.4s, v4.4s
     ins          v6.d[1], x5
-    ins          v16.d[1], x3
+    add          v1.4s, v7.4s, v4.4s
+    ins          v5.d[1], x1
+    ins          v16.d[1], x8
     mov          x1, x4
 
     .p2align 3

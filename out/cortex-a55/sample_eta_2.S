@@ -54,7 +54,7 @@ asmloom_sample_eta_2:
 
     .p2align 3
 L(elements):
-    // 69 modelled cycles an iteration, lower bound 64; scheduler: list
+    // 67 modelled cycles an iteration, lower bound 64; scheduler: cp-sat
     ldr          s7, [x1, #0]
     lsl          x5, x2, #2
     ldr          s16, [x1, #2]
@@ -114,25 +114,25 @@ L(elements):
     sub          v18.4s, v1.4s, v18.4s
     lsl          x13, x2, #2
     ldr          q23, [x3, x6]
-    add          w2, w7, w8, lsr #8
-    lsl          x6, x7, #2
-    ldr          q24, [x3, x10]
-    lsl          x7, x2, #2
-    add          w2, w2, w9, lsr #8
-    ldr          q25, [x3, x11]
-    ldr          q26, [x3, x12]
+    add          w6, w7, w8, lsr #8
+    lsl          x7, x7, #2
     add          v7.4s, v7.4s, v19.4s
+    add          w2, w6, w9, lsr #8
     add          v16.4s, v16.4s, v20.4s
     add          v17.4s, v17.4s, v21.4s
-    add          v18.4s, v18.4s, v22.4s
     tbl          v7.16b, { v7.16b }, v23.16b
-    tbl          v16.16b, { v16.16b }, v24.16b
-    tbl          v17.16b, { v17.16b }, v25.16b
-    tbl          v18.16b, { v18.16b }, v26.16b
+    add          v18.4s, v18.4s, v22.4s
     str          q7, [x0, x5]
+    ldr          q7, [x3, x11]
+    ldr          q19, [x3, x10]
+    ldr          q20, [x3, x12]
+    tbl          v16.16b, { v16.16b }, v19.16b
+    tbl          v7.16b, { v17.16b }, v7.16b
     str          q16, [x0, x13]
-    str          q17, [x0, x6]
-    str          q18, [x0, x7]
+    tbl          v16.16b, { v18.16b }, v20.16b
+    lsl          x5, x6, #2
+    str          q7, [x0, x7]
+    str          q16, [x0, x5]
     b.ne         L(elements)
 
     mov          x0, x2

@@ -53,11 +53,12 @@ asmloom_sample_eta_4:
 
     .p2align 3
 L(elements):
-    // 55 modelled cycles an iteration, lower bound 48; scheduler: list
-    ldr          s6, [x1, #0]
+    // 51 modelled cycles an iteration, lower bound 48; scheduler: cp-sat
+    ldr          s6, [x1, #4]
+    subs         x4, x4, #1
     lsl          x5, x2, #2
     ldr          s7, [x1, #2]
-    ldr          s16, [x1, #4]
+    ldr          s16, [x1, #0]
     dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
     dup          v16.4s, v16.s[0]
@@ -65,57 +66,56 @@ L(elements):
     ushl         v7.4s, v7.4s, v4.4s
     ushl         v16.4s, v16.4s, v4.4s
     and          v6.16b, v6.16b, v0.16b
-    cmgt         v17.4s, v1.4s, v6.4s
-    and          v7.16b, v7.16b, v0.16b
     and          v16.16b, v16.16b, v0.16b
-    subs         x4, x4, #1
-    cmgt         v18.4s, v1.4s, v7.4s
-    cmgt         v19.4s, v1.4s, v16.4s
+    cmgt         v17.4s, v1.4s, v16.4s
+    cmgt         v18.4s, v1.4s, v6.4s
     and          v17.16b, v17.16b, v3.16b
     addv         s17, v17.4s
     and          v18.16b, v18.16b, v3.16b
-    and          v19.16b, v19.16b, v3.16b
-    addv         s18, v18.4s
-    addv         s19, v19.4s
-    sub          v6.4s, v2.4s, v6.4s
-    sub          v7.4s, v2.4s, v7.4s
-    sub          v16.4s, v2.4s, v16.4s
-    ldr          s20, [x1, #4]
+    and          v7.16b, v7.16b, v0.16b
+    ldr          s19, [x1, #4]
     umov         w6, v17.s[0]
-    umov         w7, v18.s[0]
-    umov         w8, v19.s[0]
+    cmgt         v17.4s, v1.4s, v7.4s
+    addv         s18, v18.4s
+    and          w7, w6, #0xf0
+    and          v17.16b, v17.16b, v3.16b
     add          w2, w2, w6, lsr #8
-    and          w6, w6, #0xf0
-    dup          v17.4s, v20.s[0]
-    and          w9, w7, #0xf0
-    ldr          q18, [x3, x6]
-    and          w6, w8, #0xf0
-    add          w7, w2, w7, lsr #8
-    lsl          x2, x2, #2
-    ushl         v17.4s, v17.4s, v5.4s
+    addv         s17, v17.4s
     add          x1, x1, #8
-    ldr          q19, [x3, x9]
-    add          w8, w7, w8, lsr #8
-    lsl          x7, x7, #2
+    sub          v6.4s, v2.4s, v6.4s
+    lsl          x6, x2, #2
+    sub          v16.4s, v2.4s, v16.4s
+    dup          v19.4s, v19.s[0]
+    umov         w8, v17.s[0]
+    umov         w9, v18.s[0]
+    sub          v7.4s, v2.4s, v7.4s
+    ushl         v17.4s, v19.4s, v5.4s
+    and          w10, w8, #0xf0
+    ldr          q18, [x3, x10]
+    add          w2, w2, w8, lsr #8
+    and          w8, w9, #0xf0
     and          v17.16b, v17.16b, v0.16b
-    lsl          x9, x8, #2
-    cmgt         v20.4s, v1.4s, v17.4s
-    ldr          q21, [x3, x6]
-    and          v20.16b, v20.16b, v3.16b
-    addv         s20, v20.4s
+    lsl          x10, x2, #2
+    cmgt         v19.4s, v1.4s, v17.4s
+    add          w2, w2, w9, lsr #8
     sub          v17.4s, v2.4s, v17.4s
-    tbl          v6.16b, { v6.16b }, v18.16b
-    tbl          v7.16b, { v7.16b }, v19.16b
-    str          q6, [x0, x5]
-    tbl          v6.16b, { v16.16b }, v21.16b
-    str          q7, [x0, x2]
-    umov         w2, v20.s[0]
-    str          q6, [x0, x7]
-    and          w5, w2, #0xf0
-    add          w2, w8, w2, lsr #8
-    ldr          q6, [x3, x5]
-    tbl          v6.16b, { v17.16b }, v6.16b
-    str          q6, [x0, x9]
+    and          v19.16b, v19.16b, v3.16b
+    lsl          x9, x2, #2
+    ldr          q20, [x3, x7]
+    addv         s19, v19.4s
+    tbl          v7.16b, { v7.16b }, v18.16b
+    tbl          v16.16b, { v16.16b }, v20.16b
+    umov         w7, v19.s[0]
+    str          q16, [x0, x5]
+    ldr          q16, [x3, x8]
+    add          w2, w2, w7, lsr #8
+    and          w5, w7, #0xf0
+    ldr          q18, [x3, x5]
+    tbl          v6.16b, { v6.16b }, v16.16b
+    str          q7, [x0, x6]
+    tbl          v7.16b, { v17.16b }, v18.16b
+    str          q6, [x0, x10]
+    str          q7, [x0, x9]
     b.ne         L(elements)
 
     mov          x0, x2

@@ -10,6 +10,7 @@ from library.targets import WITH_SHA3
 
 import asmloom
 
+pytestmark = pytest.mark.slow
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sign-and-verify" / "example.c"
 
 
