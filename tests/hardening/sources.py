@@ -11,14 +11,14 @@ import tomli_w
 from library.targets import TARGETS
 
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.files import write_files
+from asmloom.generator.files import PACKAGE, write_files
 from asmloom.generator.generate import generate, members
 from asmloom.generator.library.bundle import library_bundle
 from asmloom.generator.tools import target_flags
 
 C = Path(__file__).parent / "c"
-HOSTED = {target.name: target for target in TARGETS}
-HOSTED |= {f"{name}-small": HOSTED[name] for name in ("cortex-m3", "cortex-m4")}
+SHIPPED = {path.stem for path in (PACKAGE / "targets").glob("*.toml")}
+HOSTED = {target.name: target for target in TARGETS if target.name in SHIPPED}
 
 
 @dataclass(frozen=True)

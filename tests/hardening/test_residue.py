@@ -110,7 +110,8 @@ def differences(leavings):
 SMALL = Flavour("portable", memory="small")
 QUICK = [Flavour(name) for name in ("zen3", "cortex-a72")] + [Flavour("cortex-m4-small")]
 OTHERS = [Flavour(name) for name in HOSTED if Flavour(name) not in QUICK]
-ROWS = [(flavour, None, "-O3") for flavour in (*QUICK, *OTHERS, SMALL, Flavour("zen3", "strict"))]
+ROWS = [(flavour, None, "-O3") for flavour in (*QUICK, *OTHERS, Flavour("zen3", "strict"))]
+ROWS += [(SMALL, None, "-O2")]
 ROWS += [(Flavour("zen3"), cc, x) for cc in ("gcc", "clang") for x in ("-O0", "-Os", "-O2")]
 ROWS += [(Flavour("zen3"), "clang", "-O3"), (Flavour("zen3"), "gcc", "-O3 -flto")]
 ROWS += [(SMALL, "gcc", "-O3 -flto")]

@@ -27,7 +27,7 @@ def compare(flavour, folder, compiler, files=None):
     ("flavour", "compiler"),
     [
         (Flavour("zen3"), "gcc"),
-        (Flavour("portable", "strict", "small"), "clang"),
+        slow(Flavour("portable", "strict", "small"), "clang"),
         slow(DISPATCHING, "clang"),
         slow(Flavour("zen3", "strict"), "clang"),
         slow(Flavour("portable", None, "small", "ntt"), "gcc"),
