@@ -12,7 +12,7 @@ from typing import get_args
 
 import pytest
 import tomli_w
-from export.tools import HOST, ROOT, STRICT, cli, defined, need_avx2, run, sources
+from export.tools import HOST, ROOT, STRICT, cli, defined, need, need_avx2, run, sources
 from library.header import PUBLIC
 
 import asmloom
@@ -177,6 +177,19 @@ def test_example_of_kernels_calls_each(tmp_path):
     printed = run("make", "-s", "check", f"CFLAGS={' '.join(STRICT)}", folder=tmp_path)
     assert re.findall(r"asmloom_(\w+):", printed) == kernels
     run("g++", *STRICT, "-fsyntax-only", "-xc++", tmp_path / "asmloom_kernels.h")
+
+
+@pytest.mark.parametrize(
+    ("target", "compiler", "machine"),
+    [("cortex-m4", "arm-none-eabi-gcc", "ARM"), ("cortex-a72", "aarch64-linux-gnu-gcc", "AArch64")],
+)
+def test_makefile_finds_the_cross_compiler(target, compiler, machine, tmp_path, monkeypatch):
+    need(compiler)
+    monkeypatch.delenv("CC", raising=False)
+    asmloom.export(target, tmp_path, kernels=["dot_1"])
+    run("make", folder=tmp_path)
+    header = run("readelf", "-h", tmp_path / "build" / "libasmloom_kernels.a")
+    assert re.findall(r"Machine: +(\w+)", header) == [machine]
 
 
 def test_install(made, tmp_path):
