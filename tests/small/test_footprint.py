@@ -65,8 +65,9 @@ def test_no_long_multiply_or_division_on_cortex_m3(exported):
     assert not re.findall(r"\t[su](?:mull|mlal|div)", code)
 
 
-def test_all_three_sets_fit_24_kib_of_flash(exported):
-    image = compiled(exported("cortex-m4-small"), "cortex-m4", "-O2").link(*SELECTED)
+@pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m4"])
+def test_all_three_sets_fit_24_kib_of_flash(exported, cpu):
+    image = compiled(exported(f"{cpu}-small"), cpu, "-O2").link(*SELECTED)
     assert 16 * 1024 < flash_bytes(image) <= 24 * 1024
 
 
