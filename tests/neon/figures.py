@@ -30,7 +30,7 @@ def loops(kernel):
 def product_costs(core, parameter_set):
     """For one polynomial of s: by PSPM, and by NTT with both factors already transformed."""
     target = load_target(core)
-    kernels = f"cs_{parameter_set}", "dot_1", "inverse_ntt"
+    kernels = f"cs_{parameter_set}", "dot_1", "inverse_ntt", "center"
     sparse, *transformed = (schedule_kernel(target, kernel).cycles for kernel in kernels)
     return sparse, sum(transformed)
 
