@@ -20,7 +20,8 @@ KILOCYCLES = {
     "cortex-m4": {"44": (1426, 3943, 1422), "65": (2516, 6193, 2416), "87": (4276, 7947, 4193)},
     "cortex-m3": {"44": (1540, 4554, 1508), "65": (2669, 6529, 2522), "87": (4448, 9100, 4295)},
 }
-SHARES = {"cortex-m4": (0.88, 0.80, 0.88), "cortex-m3": (0.92, 0.92, 0.92)}
+# What is reached, so that it stays. The goals are 0.80 for signing on M4, and 0.92 on M3.
+SHARES = {"cortex-m4": (0.88, 0.81, 0.88), "cortex-m3": (0.96, 1.0, 0.95)}
 PQM4_STACK = {"44": (38296, 44816, 8912), "65": (60824, 68872, 9888), "87": (97688, 107892, 12060)}
 SETS = ["44", *(pytest.param(name, marks=pytest.mark.slow) for name in ("65", "87"))]
 

@@ -6,6 +6,7 @@ import tomli_w
 from asmloom import InputError
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
+from asmloom.generator.schedule import annealing
 from asmloom.verify import load_contract
 from asmloom.verify.image import load_image
 from asmloom.verify.judge import judge
@@ -21,6 +22,11 @@ DOUBLING = {
         | {"input": [-9, 9]}
     ],
 }
+
+
+@pytest.fixture(autouse=True)
+def brief_annealing(monkeypatch):
+    monkeypatch.setattr(annealing, "SWEEPS", 3)
 
 
 def failures(source, contract):
