@@ -72,12 +72,12 @@ def from_llvm(cpu: str, like: Target, classes: Mapping[str, Samples]) -> Derived
 
 
 def _by_analogy(timing: Timing, lent: Mapping[str, Timing], read: Mapping[str, Timing]) -> Timing:
-    """Each micro-operation goes where an instruction does that shared its ports on the lender."""
-    counterparts: dict[str, str] = {}
-    for name in sorted(read, key=lambda name: len(read[name].ports)):
-        if len(lent[name].ports) == 1 and read[name].ports:
-            counterparts.setdefault(lent[name].ports[0], read[name].ports[0])
-    ports = tuple(counterparts[choices] for choices in timing.ports if choices in counterparts)
+    """Each micro-operation goes where most instructions do that shared its ports on the lender."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, found in read.items():
+        if len(lent[name].ports) == 1:
+            votes[lent[name].ports[0]].update(found.ports)
+    ports = tuple(like for choices in timing.ports for like, _ in votes[choices].most_common(1))
     return timing.model_copy(update={"ports": ports, "source": "analogy"})
 
 

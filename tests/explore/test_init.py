@@ -74,6 +74,7 @@ def test_the_newest_llvm_is_chosen_and_a_missing_one_is_named(workspace, monkeyp
     assert newest_mca() == (19, str(workspace / "llvm-mca-19"))
 
 
+@pytest.mark.slow
 def test_llvm_gives_the_shipped_skylake_again():
     assert not asmloom.init("again", from_llvm="skylake", isa="avx2").warnings
     assert load_target("again").lineage[1] == "skylake"

@@ -62,6 +62,7 @@ def test_a_sweep_reports_each_point_and_one_can_be_adopted_and_undone():
         asmloom.adopt("mine", "small", 1)
 
 
+@pytest.mark.slow
 def test_adopting_for_a_shipped_target_writes_the_users_own():
     found = asmloom.explore("zen3", "unpack_t1", ranges={"unroll": [2]}, measure=False)
     path = asmloom.adopt("zen3", "unpack_t1", 1)
@@ -71,13 +72,16 @@ def test_adopting_for_a_shipped_target_writes_the_users_own():
     assert found.points[1].figures.code_bytes < found.points[0].figures.code_bytes
 
 
+@pytest.mark.slow
 def test_a_point_that_would_break_the_library_fails():
     ranges = {"right": [[-5, 5]]}
     _, narrow = asmloom.explore("zen3", "dot_1", ranges=ranges, measure=False).points
     assert (narrow.status, narrow.reason[:6]) == ("failed", "chain:")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "stop", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGKILL]
+)
 def test_a_stopped_sweep_goes_on_where_it_was(stop):
     words = "explore", "mine", "--kernel=small", "--vary=registers.vector=16,8,6", "--jobs=1"
     with subprocess.Popen([*ASMLOOM, *words], stderr=subprocess.PIPE, text=True) as process:

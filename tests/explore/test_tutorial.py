@@ -10,6 +10,7 @@ from asmloom.generator.describe.machine import Core, Form, Isa, Stalls, Timing
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_make_a_library():
     blocks = re.findall(r"```sh\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.DOTALL)
     said = {}
