@@ -15,7 +15,7 @@ from . import Picture
 
 
 def packed(picture: Picture) -> str:
-    """A twentieth of its JSON, since a sweep's page holds one for each point."""
+    """Compressed, since a sweep's page holds one for each point."""
     text = json.dumps(asdict(picture) | {"hottest": picture.hottest}, separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
 
