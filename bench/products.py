@@ -65,7 +65,8 @@ def costs(folder: Path, name: str) -> Iterator[Cost]:
     for choice in BUILDS:
         target = variant("products", choice)
         yield from _priced(_link(_generate(target, known), folder / "build"), target)
-    if machine_of(target).isa.packs_halves:
+    # Most windows of bytes are unaligned, which only a model with stalls prices.
+    if machine_of(target).isa.packs_halves and machine_of(target).core.stalls:
         target = variant("bytes", BYTE_LANES + 'library = { cs = "sparse", ct0 = "ntt" }')
         known = {name: kernel for name, kernel in known.items() if not name.startswith("cs_")}
         program = _link(_generate(target, known), folder / "build")

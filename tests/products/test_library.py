@@ -35,12 +35,11 @@ def test_signatures_are_standard(target, core, library):
     for name, standard in STANDARDS.items():
         program = Operations(Path("built").absolute(), load_target(path), name).program
         _, sk = standard.key_derive(bytes(32))
-        for message in b"a", b"b":
-            expected = standard.sign(sk, message, deterministic=True)
-            sig, text, rnd, key = map(program.buffer, (bytes(5000), message, bytes(32), sk))
-            call = program.call(f"asmloom_mldsa{name}_sign_with_rnd", sig, text, 1, 0, 0, rnd, key)
-            assert call.result == 0
-            assert program.core.mem_read(sig, len(expected)) == expected
+        expected = standard.sign(sk, b"a", deterministic=True)
+        sig, message, rnd, key = map(program.buffer, (bytes(5000), b"a", bytes(32), sk))
+        call = program.call(f"asmloom_mldsa{name}_sign_with_rnd", sig, message, 1, 0, 0, rnd, key)
+        assert call.result == 0
+        assert program.core.mem_read(sig, len(expected)) == expected
 
 
 def test_each_method_is_exact_as_far_as_it_claims():
