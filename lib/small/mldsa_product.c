@@ -86,7 +86,8 @@ static void set_limb(uint8_t *integer, size_t offset, uint32_t value) {
 }
 
 /* In 16-bit limbs: long multiplies take variable time on some cores. */
-void asmloom_multiply_integers(uint8_t *product, const uint8_t *a, const uint8_t *b, size_t len) {
+INTERNAL void asmloom_multiply_integers(uint8_t *product, const uint8_t *a, const uint8_t *b,
+                                        size_t len) {
     memset(product, 0, len);
     for (size_t i = 0; i < len; i += 2) {
         const uint32_t factor = limb(a, i);
