@@ -22,6 +22,7 @@ FIELDS = SPARSE + "".join(
 )
 CHOICES = {
     "ntt": 'library.cs = "ntt"',
+    "small moduli": 'library = { cs = { 44 = "fnt", 65 = "plantard" }, ct0 = { 87 = "crt" } }',
     "lanes": SPARSE,
     "fields in 32 bits": FIELDS.replace("BITS", "32"),
     "fields in 64 bits": FIELDS.replace("BITS", "64"),

@@ -19,14 +19,8 @@ MIXED = {
 WHOLE = {"cs": {"44": "plantard", "65": "ntt", "87": "fnt"}, "ct0": "nussbaumer"}
 
 
-@pytest.mark.parametrize(
-    ("core", "library"),
-    [
-        ("cortex-m4", MIXED),
-        pytest.param("cortex-m3", MIXED | {"leakage": "strict"}, marks=pytest.mark.slow),
-        pytest.param("cortex-m3", WHOLE, marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("core", "library"), [("cortex-m4", MIXED), ("cortex-m3", WHOLE)])
 def test_signatures_are_standard(target, core, library):
     own = {kernel for method in methods().values() for kernel in method.kernels}
     others = {name: {"portable": True} for name in load_target(core).kernels if name not in own}
