@@ -2,16 +2,18 @@
 # make test       install missing packages, then lint, type-check and test
 # make test-all   the same, with the slow tests
 # make bench      time the library beside its peers (needs Cargo)
+# make fuzz       fuzz decoding against the portable build, for SECONDS_TO_RUN; also `differential`
 # make install    install the library under PREFIX
 
 PYTHON ?= python3
 TARGET ?=
+SECONDS_TO_RUN ?= 600
 PREFIX ?= /usr/local
 BIN := .venv/bin
 READY := .venv/ready
 C_SOURCES = $(shell find lib bench examples tests -name '*.[ch]')
 
-.PHONY: all library packages lint test test-all bench install clean
+.PHONY: all library packages lint test test-all bench fuzz differential install clean
 
 all: library
 	$(CC) -O2 -Ibuild/lib -o build/example examples/sign-and-verify/example.c \
@@ -34,7 +36,7 @@ lint: packages $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy bench/compare.py bench/choices.py
+	$(BIN)/mypy bench/*.py
 	clang-format --dry-run --Werror $(C_SOURCES)
 	rm -rf build/tidy
 	$(BIN)/asmloom export portable -o build/tidy
@@ -49,6 +51,9 @@ test-all: lint
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib
+
+fuzz differential: packages $(READY)
+	PYTHONPATH=tests $(BIN)/python -m hardening.campaign $@ --seconds $(SECONDS_TO_RUN)
 
 install: $(READY)
 	$(BIN)/asmloom export $(TARGET) -o build/export

@@ -42,10 +42,14 @@ def can_run(machine: Machine) -> bool:
 
 
 def require_host(machine: Machine) -> None:
-    if not can_run(machine):
-        needs = ", ".join((machine.isa.architecture, *machine.core.features))
+    mend = f"time them on {machine.core.description}"
+    if not is_native(machine.isa):
         raise InputError(
-            f"this machine cannot run {machine.name} code; time it on one with {needs}"
+            f"cannot time {machine.isa.architecture} kernels on this {_architecture()}; {mend}"
+        )
+    if lacking := sorted(set(machine.core.features) - _features()):
+        raise InputError(
+            f"this processor lacks {', '.join(lacking)}, which the kernels use; {mend}"
         )
 
 

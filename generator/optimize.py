@@ -11,7 +11,7 @@ from .describe.target import Target
 from .emit import Scheduled
 from .errors import InputError, suggest
 from .files import locked, write_files
-from .measure.host import require_host
+from .host import require_host
 from .measure.significance import Verdict
 from .measure.tournament import confirm, fastest, hot_blocks
 from .pipeline import kernel_files, machine_of, schedule_kernel, stored_files

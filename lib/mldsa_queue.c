@@ -92,7 +92,7 @@ static job_stream *still_urgent(job_stream *stream, size_t count) {
 /* Gives every idle vector lane a job, and returns how many are busy. When none is left to start,
  * the scalar lane's job moves over, so that a serial hash does not hold it up. */
 static size_t fill_vector_lanes(keccak_queue *queue, job_stream *awaited, size_t count) {
-    const size_t ways = queue->kernels->ways;
+    const size_t ways = MAX_WAYS ? queue->kernels->ways : 0;
     keccak_lane *scalar = &queue->lanes[ways];
     size_t busy = 0;
 
@@ -184,12 +184,11 @@ void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
 }
 
 static const uint64_t *scalar_block(keccak_queue *queue, size_t rate) {
-    const keccak_kernels *kernels = queue->kernels;
-    uint8_t *block = (uint8_t *)queue->blocks[0];
-
     if (!KECCAK_INTERLEAVED) {
         return queue->scalar_state;
     }
+    const keccak_kernels *kernels = queue->kernels;
+    uint8_t *block = (uint8_t *)queue->blocks[0];
     void (*const squeeze)(uint8_t *, const uint64_t *) =
         rate == SHAKE256_RATE && kernels->squeeze_256 ? kernels->squeeze_256 : kernels->squeeze_128;
     if (squeeze) {

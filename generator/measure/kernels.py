@@ -1,9 +1,6 @@
 """Times kernels side by side: in random order within a process, and in several processes."""
 
-import os
 import random
-import shlex
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +8,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from ..contract import Argument, Contract, Interval
-from ..errors import InputError
 from ..files import Workspace
 from ..render.templates import templates_for
+from ..tools import compiler, run
 
 Candidate = tuple[Contract, str, str]  # with its symbol and its assembly
 COPIES = 4  # of each written buffer, so that a call does not wait for the one before
@@ -57,25 +54,9 @@ def time_kernels(
 def compile_program(sources: dict[str, str], folder: Path) -> str:
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
-    compiler, program = shlex.split(os.environ.get("CC") or "cc"), str(folder / "program")
-    run([*compiler, "-O1", "-o", program, *(str(folder / name) for name in sources)])
+    program = str(folder / "program")
+    run([*compiler(), "-O1", "-o", program, *(str(folder / name) for name in sources)])
     return program
-
-
-def run(command: Sequence[str], given: bytes = b"") -> str:
-    try:
-        done = subprocess.run(command, input=given, capture_output=True)
-    except OSError as error:
-        raise InputError(
-            f"cannot run {command[0]!r} ({error.strerror}); timing needs a C compiler as cc or $CC"
-        ) from None
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip()
-        raise InputError(
-            f"{Path(command[0]).name} ended with status {done.returncode} while timing kernels;"
-            f" check that this processor and compiler suit the target\n{said}".rstrip()
-        )
-    return done.stdout.decode()
 
 
 def _columns(text: str) -> list[tuple[float, ...]]:

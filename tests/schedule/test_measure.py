@@ -7,8 +7,8 @@ import pytest
 
 from asmloom.generator.contract import Argument, Contract, Interval
 from asmloom.generator.errors import InputError
+from asmloom.generator.host import require_host
 from asmloom.generator.measure import tournament
-from asmloom.generator.measure.host import require_host
 from asmloom.generator.measure.kernels import Samples, time_kernels
 from asmloom.generator.measure.significance import compare
 from asmloom.generator.pipeline import schedule_kernel
