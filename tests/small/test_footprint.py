@@ -78,9 +78,8 @@ def test_verifying_one_set_fits_10_kib_of_flash(exported, parameters):
     assert 4 * 1024 < flash_bytes(image) <= 10 * 1024
 
 
-@pytest.mark.parametrize(
-    "name", ["44", *(pytest.param(str(each.number), marks=pytest.mark.slow) for each in SETS[1:])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [str(each.number) for each in SETS])
 def test_modelled_cycles_against_m4fstack(tmp_path, name):
     asmloom.build("cortex-m4-small", tmp_path)
     estimates = model_operations(tmp_path, load_target("cortex-m4-small"), [name])
