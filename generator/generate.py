@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .describe.target import Target, load_variants
+from .describe.target import Target
 from .emit import Scheduled
 from .errors import InputError, suggest
 from .files import locked, read_text, write_files
@@ -29,11 +29,6 @@ class Generated:
     def files(self, only_new: bool = False) -> dict[str, str]:
         kernels = [kernel for kernel in self.kernels if not (only_new and kernel.replayed)]
         return {k: v for kernel in kernels for k, v in stored_files(self.target, kernel).items()}
-
-
-def members(target: Target) -> list[Target]:
-    """The targets that hold this one's kernels: its variants, or itself."""
-    return load_variants(target) or [target]
 
 
 def select(target: Target, wanted: Sequence[str]) -> list[str]:

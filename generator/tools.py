@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .describe.target import Target, load_variants
+from .describe.target import Target, members
 from .errors import InputError
 from .host import is_native
 from .library.small import is_small
@@ -29,7 +29,7 @@ def compiler() -> list[str]:
 
 def tools_for(target: Target) -> Tools:
     """From the target's models. $CC and $AR override them, and $CFLAGS has the last word."""
-    machine = (load_variants(target) or [target])[0].machine
+    machine = members(target)[0].machine
     if machine is None:
         return Tools(compiler(), _words("AR") or ["ar"], _words("CFLAGS"))
     toolchain = machine.isa.toolchain
@@ -49,7 +49,7 @@ def tools_for(target: Target) -> Tools:
 
 
 def target_flags(target: Target) -> tuple[str, ...]:
-    machine = (load_variants(target) or [target])[0].machine
+    machine = members(target)[0].machine
     if machine is None:
         return ()
     # The C of a target that chooses at run time must suit every core.

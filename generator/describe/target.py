@@ -121,6 +121,11 @@ def _target_files(workspace: Workspace) -> dict[str, Path]:
     return workspace.toml_files("targets") | workspace.toml_files(".")
 
 
+def members(target: Target) -> list[Target]:
+    """The targets that hold this one's kernels: its variants, or itself."""
+    return load_variants(target) or [target]
+
+
 def _load(path: Path, workspace: Workspace) -> Target:
     if not re.fullmatch(r"\w[\w .+()-]*", path.stem):
         raise InputError(f"{path}: {path.stem!r} cannot name a target; use letters, digits and -")

@@ -12,7 +12,7 @@ from .arguments import Name, Progress, load, quiet
 from .generator import generate as generation
 from .generator import host
 from .generator.catalogue import Catalogue, catalogue
-from .generator.describe.target import Target
+from .generator.describe.target import Target, members
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.export.options import ApiName, Options, SchemeName
@@ -39,8 +39,7 @@ __all__ = ["CheckFailed", "InputError"]
 def _generated(
     target: Target, on_progress: Progress, kernels: Sequence[str] = ()
 ) -> tuple[generation.Generated, ...]:
-    members = generation.members(target)
-    return tuple(generation.generate(member, kernels, on_progress) for member in members)
+    return tuple(generation.generate(member, kernels, on_progress) for member in members(target))
 
 
 def _kept(
@@ -157,7 +156,7 @@ def bench(
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)
     if loaded.machine and not modelled:
         host.require_host(loaded.machine)
-    cores = [member.machine for member in generation.members(loaded) if member.machine]
+    cores = [member.machine for member in members(loaded) if member.machine]
     if loaded.settings.variants and not host.is_native(cores[0].isa):
         names = " or ".join(loaded.settings.variants)
         raise InputError(f"this machine cannot run {loaded.name} code; bench {names}")

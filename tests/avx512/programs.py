@@ -5,9 +5,9 @@ from pathlib import Path
 
 from avx512.relay import INBOX, OUTBOX
 
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.describe.target import load_target, members
 from asmloom.generator.files import write_files
-from asmloom.generator.generate import generate, members
+from asmloom.generator.generate import generate
 from asmloom.generator.library.bundle import library_bundle
 from asmloom.verify.x86.bochs import PAGE_ENTRIES
 

@@ -10,9 +10,9 @@ import pytest
 import tomli_w
 from library.targets import TARGETS
 
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.describe.target import load_target, members
 from asmloom.generator.files import PACKAGE, write_files
-from asmloom.generator.generate import generate, members
+from asmloom.generator.generate import generate
 from asmloom.generator.library.bundle import library_bundle
 from asmloom.generator.tools import target_flags
 

@@ -8,8 +8,7 @@ from hardening.policy import REASONS
 from hardening.sources import HOSTED, Flavour, files_of
 
 import asmloom
-from asmloom.generator.describe.target import load_target
-from asmloom.generator.generate import members
+from asmloom.generator.describe.target import load_target, members
 from asmloom.generator.library.slots import generated_kernels
 
 ROOT = Path(__file__).parents[2]
