@@ -1,10 +1,12 @@
 """Reads a contract: what one assembly function promises (see docs/contracts.md)."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictBool, ValidationError, model_validator
+from pydantic import Field, StrictBool, StringConstraints, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from .functions import Buffers, Function, Sparse
 from .isa import PACKAGES
@@ -19,7 +21,7 @@ class Contract(Table):
     format: Literal[1] = 1
     symbol: str
     isa: str
-    variable_time: tuple[str, ...] = ()
+    variable_time: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
     vzeroupper: StrictBool = True
     function: Function = Field(discriminator="kind")
     arguments: tuple[Argument, ...]
@@ -53,13 +55,17 @@ class Contract(Table):
 def load_contract(path: Path | str) -> Contract:
     try:
         data = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        if isinstance(version := data.get("format"), int) and version > 1:
+            raise VerifyError(
+                f"{path}: format = {version}: this asmloom reads format 1; upgrade it"
+            )
         return Contract.model_validate(data)
     except OSError as error:
         raise VerifyError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise VerifyError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise VerifyError(f"{path}: {error}") from None
+        raise VerifyError(f"{path}: not valid TOML: {error}") from None
     except ValidationError as error:
         raise VerifyError(f"{path}: {_first_complaint(error)}") from None
 
@@ -70,7 +76,21 @@ def _first_complaint(error: ValidationError) -> str:
     if steps[:1] == ["function"]:
         del steps[1:2]  # pydantic names the kind here
     key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-    message = first["msg"].removeprefix("Value error, ")
-    if first["type"] != "value_error" and not isinstance(first["input"], dict):
-        message += f", not {first['input']!r}"
-    return f"{key[1:]}: {message}" if key else message
+    return f"{key[1:]}: {_explain(first)}" if key else _explain(first)
+
+
+def _explain(error: ErrorDetails) -> str:
+    given, context = error["input"], error.get("ctx", {})
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "union_tag_invalid":
+            kind = str(context["tag"])
+            return f"unknown kind {kind!r}; {suggestion(kind, _quoted(context['expected_tags']))}"
+        case "literal_error" if choices := _quoted(context["expected"]):
+            return f"unknown choice {given!r}; {suggestion(str(given), choices)}"
+    return error["msg"] if isinstance(given, dict) else f"{error['msg']}, not {given!r}"
+
+
+def _quoted(listing: str) -> list[str]:
+    return re.findall(r"'(.*?)'", listing)

@@ -4,7 +4,9 @@ import ast
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+
+from .schema import suggestion
 
 
 @dataclass(frozen=True)
@@ -12,8 +14,18 @@ class Apply:
     function: str
     operands: tuple["Formula", ...]
 
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((x.depth for x in self.operands if isinstance(x, Apply)), default=0)
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(x.size for x in self.operands if isinstance(x, Apply))
+
 
 Formula = int | str | Apply
+_MOST_LEVELS, _MOST_OPERATIONS = 100, 10_000
+_TOO_LARGE = f"over {_MOST_LEVELS} levels or {_MOST_OPERATIONS:,} operations; simplify it"
 
 
 def _centered(x: int, m: int) -> int:
@@ -82,9 +94,12 @@ def parse(text: str) -> Formula:
     try:
         return _convert(ast.parse(text.strip(), mode="eval").body)
     except SyntaxError as error:
-        raise ValueError(f"formula {text!r}: {error.msg}") from None
+        reason = error.msg
+    except (RecursionError, MemoryError):  # Python's parser gives either for deep nesting
+        reason = _TOO_LARGE
     except ValueError as error:
-        raise ValueError(f"formula {text!r}: {error}") from None
+        reason = str(error)
+    raise ValueError(f"formula {text if len(text) <= 80 else text[:77] + '...'!r}: {reason}")
 
 
 def evaluate(formula: Formula, values: Mapping[str, int]) -> int:
@@ -112,6 +127,8 @@ def _apply(function: str, *operands: Formula) -> Formula:
     if count == 2 and (constants[0] == 1 or (constants[0] - 1) % (2 * constants[1])):
         raise ValueError(f"{function} needs q - 1 to be a positive multiple of 2 * gamma2")
     applied = Apply(function, operands)
+    if applied.depth > _MOST_LEVELS or applied.size > _MOST_OPERATIONS:
+        raise ValueError(_TOO_LARGE)
     return applied if names_in(applied) else evaluate(applied, {})
 
 
@@ -138,6 +155,8 @@ def _convert(node: ast.expr) -> Formula:
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             if _ARITY.get(name) == len(args) or (name in ("min", "max") and len(args) > 1):
                 return _apply(name, *map(_convert, args))
+            if name not in (known := [*_ARITY, "min", "max"]):
+                raise ValueError(f"unknown function {name!r}; {suggestion(name, known)}")
     raise ValueError(f"{ast.unparse(node)!r} is not part of the formula language")
 
 

@@ -78,6 +78,8 @@ def load_image(source: Path, symbol: str, isa: Isa) -> Image:
 def _assemble(source: Path, content: bytes, isa: Isa) -> bytes:
     if source.suffix not in (".S", ".s"):
         raise ValueError("expected a .S, .s or .o file")
+    if b"\0" in content:
+        raise ValueError("not text that an assembler reads; if it is UTF-16, save it as UTF-8")
     compiler = next((command for command in isa.compilers if shutil.which(command[0])), None)
     if compiler is None:
         wanted = " or ".join(command[0] for command in isa.compilers)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 Positive = Annotated[StrictInt, Field(gt=0)]
-Count = Annotated[StrictInt, Field(gt=0, le=1 << 20)]
+Count = Annotated[StrictInt, Field(gt=0, le=1 << 17)]
 Range = tuple[StrictInt, StrictInt]
 
 
@@ -17,8 +17,9 @@ def require(condition: object, complaint: str) -> None:
 
 
 def suggestion(word: str, choices: list[str]) -> str:
-    if near := get_close_matches(word, choices, n=1):
-        return f"did you mean {near[0]!r}?"
+    spellings = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(word.lower(), spellings, n=1):
+        return f"did you mean {spellings[near[0]]!r}?"
     return f"choose from: {', '.join(choices) or 'nothing'}"
 
 
@@ -74,14 +75,15 @@ class Argument(Table):
         return self.output or self.type_range
 
     def pack(self, elements: list[int]) -> bytes:
-        bits = self.bits
-        packed = sum(x % (1 << bits) << i * bits for i, x in enumerate(elements))
-        return packed.to_bytes(self.size, "little")
+        bits, mask = self.bits, (1 << self.bits) - 1
+        digits = "".join(f"{x & mask:0{bits}b}" for x in reversed(elements))
+        return int(digits or "0", 2).to_bytes(self.size, "little")
 
     def unpack(self, data: bytes) -> list[int]:
-        packed, bits, low = int.from_bytes(data, "little"), self.bits, self.type_range[0]
-        mask = (1 << bits) - 1
-        return [((packed >> i * bits & mask) - low & mask) + low for i in range(self.count)]
+        bits, low, mask = self.bits, self.type_range[0], (1 << self.bits) - 1
+        digits = f"{int.from_bytes(data, 'little'):0{8 * self.size}b}"
+        ends = range(len(digits), len(digits) - 8 * self.size, -bits)
+        return [(int(digits[end - bits : end], 2) - low & mask) + low for end in ends]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
