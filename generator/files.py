@@ -13,6 +13,7 @@ from filelock import FileLock
 from .errors import InputError
 
 PACKAGE = Path(str(resources.files(__name__.partition(".")[0])))
+FORMAT = 1  # of targets, models, schedules and manifests
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,17 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
 
 
+def require_format(path: Path, data: Mapping[str, object]) -> None:
+    """Comes before any other check, since a later format may differ in anything."""
+    version = data.get("format", FORMAT)
+    if version != FORMAT:
+        later = isinstance(version, int) and version > FORMAT
+        mend = "upgrade it" if later else f"write the number {FORMAT}"
+        raise InputError(
+            f"{path}: format = {version!r}: this asmloom reads format {FORMAT}; {mend}"
+        )
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keeps other runs out of a folder. The lock lies beside it, and dies with its process."""
@@ -62,9 +74,17 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
             path = folder / name
             if not path.is_file() or path.read_bytes() != data:
                 staged[path] = Path(staging, str(number))
-                with staged[path].open("wb") as file:
-                    file.write(data)
-                    os.fsync(file.fileno())
+                _write_through(staged[path], data, path)
         for path, source in staged.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             source.replace(path)
+
+
+def _write_through(draft: Path, data: bytes, destination: Path) -> None:
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise InputError(f"cannot write {destination}: {error.strerror}") from None

@@ -10,6 +10,7 @@ from .errors import suggest
 
 MAX_BITS = 4096
 MAX_LENGTH = 500
+MAX_DEPTH = 100
 
 
 class FormulaError(ValueError):
@@ -28,9 +29,13 @@ def centered(value: int, modulus: int) -> int:
     return value - modulus if 2 * value > modulus else value
 
 
+def _bits(value: Fraction) -> int:
+    return max(abs(value.numerator), value.denominator).bit_length()
+
+
 def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if max(abs(base.numerator), base.denominator).bit_length() * abs(exponent) > 2 * MAX_BITS:
-        raise FormulaError(f"a power exceeds {MAX_BITS} bits")
+    if (_bits(base) - 1) * abs(exponent) > MAX_BITS:
+        raise FormulaError(f"it exceeds {MAX_BITS} bits")
     return base ** whole(exponent)
 
 
@@ -63,9 +68,18 @@ def parse(text: str) -> ast.stmt:
         raise FormulaError(f"longer than {MAX_LENGTH} characters; split it")
     try:
         (statement,) = ast.parse(text.strip()).body
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, MemoryError):
         raise FormulaError(f"cannot read {text!r}; write one Python-style formula") from None
+    if _depth(statement) > MAX_DEPTH:
+        raise FormulaError(f"nests more than {MAX_DEPTH} deep; split it")
     return statement
+
+
+def _depth(node: ast.AST) -> int:
+    level, depth = [node], 0
+    while level := [child for parent in level for child in ast.iter_child_nodes(parent)]:
+        depth += 1
+    return depth
 
 
 def _expression(text: str) -> ast.expr:
@@ -104,7 +118,9 @@ def _apply(
 ) -> Fraction:
     values = [evaluate(operand, names) for operand in operands]
     try:
-        return Fraction(function(*values))
+        if _bits(value := Fraction(function(*values))) > MAX_BITS:
+            raise FormulaError(f"it exceeds {MAX_BITS} bits")
+        return value
     except (ArithmeticError, TypeError, ValueError) as error:
         reason = error if isinstance(error, FormulaError) else "check its operands"
         raise FormulaError(f"{ast.unparse(node)!r} has no value: {reason}") from None

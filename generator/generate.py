@@ -1,7 +1,7 @@
 """A whole target's kernels, and the folder `out/TARGET/` that stores them."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from .errors import InputError, suggest
 from .files import locked, read_text, write_files
 from .library.slots import generated_kernels
 from .pipeline import RETIRED, schedule_kernel, stored_files
+from .progress import Progress
 from .schedule.store import SUFFIX
 
-Progress = Callable[[str], None]
 _GENERATED = ("*.S", "*.contract.toml", f"*{SUFFIX}")
 
 
@@ -36,7 +36,9 @@ def select(target: Target, wanted: Sequence[str]) -> list[str]:
     known = {name.lower(): name for name in target.kernels} if target.machine else {}
     for name in wanted:
         if name.lower() not in known:
-            raise InputError(f"{target.name} has no kernel {name!r}; {suggest(name, known)}")
+            raise InputError(
+                f"{target.name} has no kernel {name!r}; {suggest(name, known.values())}"
+            )
     chosen = [name if name in target.kernels else known[name.lower()] for name in wanted]
     return list(dict.fromkeys(chosen)) or generated_kernels(target)
 

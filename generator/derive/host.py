@@ -1,7 +1,7 @@
 """Measures a core's latencies and throughputs on this machine, with generated benchmarks."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +13,7 @@ from ..host import processor_name
 from ..measure.kernels import compile_program
 from ..pipeline import machine_of
 from ..plan.operands import Loop
+from ..progress import Progress
 from ..render.program import Instruction
 from ..render.templates import templates_for
 from ..tools import compiler, run
@@ -43,7 +44,7 @@ class Measured:
 
 
 def measure(
-    like: Target, classes: Mapping[str, Samples], on_progress: Callable[[str], None]
+    like: Target, classes: Mapping[str, Samples], on_progress: Progress
 ) -> dict[str, Measured]:
     """Other work can only slow a benchmark down, so each figure is the least of many runs."""
     writer, found = _Writer(like), {}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,16 +10,16 @@ from ..describe.document import Document
 from ..describe.machine import Core, load_core
 from ..describe.target import Target, load_target
 from ..errors import InputError, suggest
-from ..files import PACKAGE, Workspace, write_files
+from ..files import PACKAGE, Workspace, locked, write_files
 from ..host import can_run, require_host
 from ..pipeline import machine_of
+from ..progress import Progress
 from ..render.templates import templates_for
 from .derived import Derived
 from .host import from_host, measure
 from .llvm import from_llvm
 from .samples import samples_of
 
-Progress = Callable[[str], None]
 OTHER_ORDER = 100  # cycles of latency that count as much as being in order or not
 
 
@@ -41,7 +41,7 @@ def start_core(
     isa: str | None,
     on_host: bool,
 ) -> NewCore:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.+-]*", name, re.ASCII) or name.lower().endswith(".toml"):
+    if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,63}(?<!\.toml)", name, re.ASCII | re.IGNORECASE):
         raise InputError(f"{name!r} cannot name a core; use letters, digits and -, such as my-core")
     if cpu and on_host:
         raise InputError("--from-llvm and --from-host exclude each other; leave one out")
@@ -72,7 +72,9 @@ def start_core(
         derived = Derived(copy, f"--from {machine.name}")
 
     texts = _texts(name, derived, base, workspace)
-    write_files(workspace.root, {str(target): texts[0], str(model): texts[1]})
+    with locked(workspace.root / model.parent):
+        _require_new(workspace, target, model)  # another run may have been quicker
+        write_files(workspace.root, {str(model): texts[1], str(target): texts[0]})
     warnings = derived.warnings
     if name.lower() in Workspace(PACKAGE).toml_files("targets"):
         warnings += (f"in this folder, {name} now means your core, not the one that ships",)
@@ -148,10 +150,10 @@ def _texts(name: str, derived: Derived, base: Target, workspace: Workspace) -> t
     # Tuning for the old core would mislead a compiler, and dispatch knows only shipped cores.
     flags = tuple(flag for flag in machine.core.compiler_flags if not flag.startswith("-mtune"))
     core = derived.core.model_copy(update={"compiler_flags": flags, "prefers": ()})
-    values = {"name": name, "derived": derived, "base": base, "isa": machine.isa, "toml": _toml}
-    keys = core.model_dump(exclude_defaults=True)
-    return templates.render("target.toml", **values), templates.render(
-        "core.toml", keys=keys, **values
+    values = {"name": name, "derived": derived, "isa": machine.isa, "toml": _toml}
+    return (
+        templates.render("target.toml", base=base.name, **values),
+        templates.render("core.toml", keys=core.model_dump(exclude_defaults=True), **values),
     )
 
 

@@ -1,6 +1,7 @@
 """TOML files laid over one another, remembering which file set each key."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,12 +13,21 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..errors import InputError, suggest
-from ..files import read_text
+from ..files import read_text, require_format
 from ..formula import FormulaError
 
 Key = tuple[str, ...]
-Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
-FORMAT = 1
+IDENTIFIER = r"^[A-Za-z][A-Za-z0-9_]{0,63}$"  # becomes part of a symbol
+NAME = r"^\w[\w .+()-]{0,63}$"  # safe in a path, and in a comment of any language
+WORD = r"^[\w+,./:=-]*$"  # make and the shell take it as it is
+_MENDS = {
+    IDENTIFIER: "is not a name; use a letter, then up to 63 letters, digits and _",
+    NAME: "is not a name; use up to 64 letters, digits and -",
+    WORD: "is not a plain word; use only letters, digits and + , . / : = - _",
+}
+Identifier = Annotated[str, StringConstraints(pattern=IDENTIFIER)]
+Name = Annotated[str, StringConstraints(pattern=NAME)]
+Word = Annotated[str, StringConstraints(pattern=WORD)]
 
 
 class Table(BaseModel):
@@ -42,10 +52,8 @@ class Document:
             data = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path}: not valid TOML: {error}") from None
-        if (version := data.pop("format", FORMAT)) != FORMAT:
-            raise InputError(
-                f"{path}: format = {version!r}: this asmloom reads format {FORMAT}; upgrade it"
-            )
+        require_format(path, data)
+        data.pop("format", None)
         return Document.of(path, data)
 
     @staticmethod
@@ -60,7 +68,8 @@ class Document:
         for part in key:
             value = value.get(part) if isinstance(value, Mapping) else None
         shown = "" if value is None or isinstance(value, Mapping) else f" = {_show(value)}"
-        raise InputError(f"{self.origins.get(key, self.path)}: {'.'.join(key)}{shown}: {reason}")
+        dotted = ".".join(part if part.isprintable() else _show(part) for part in key)
+        raise InputError(f"{self.origins.get(key, self.path)}: {dotted}{shown}: {reason}")
 
     def choose(self, key: Key, name: str, known: Mapping[str, Entry]) -> Entry:
         """The entry that `key` names, whatever its case."""
@@ -87,6 +96,13 @@ class Document:
             # A misspelt key is also a missing one; the misspelling says more.
             first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
             self.refuse((*key, *_locate(data, first)), _explain(table, first))
+
+
+def stem_of(path: Path) -> str:
+    """A file's name is that of its target or core, and so appears in paths and in sources."""
+    if not re.fullmatch(NAME, path.stem):
+        raise InputError(f"{str(path)!r}: {path.stem!r} {_MENDS[NAME]}, and rename the file")
+    return path.stem
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -128,7 +144,13 @@ def _explain(table: type[Table], error: ErrorDetails) -> str:
         case "missing":
             return f"{name!r} is missing; add it"
         case "string_pattern_mismatch":
-            return f"{error['input']!r} is not a name; use a letter, then letters, digits and _"
+            return f"{error['input']!r} {_MENDS[error['ctx']['pattern']]}"
+        case "literal_error" if choices := re.findall(r"'(.*?)'", error["ctx"]["expected"]):
+            return f"unknown choice {error['input']!r}; {suggest(str(error['input']), choices)}"
+        case "tuple_type":
+            return "should be a list; write it in [ ]"
+        case "dict_type" | "model_type":
+            return "should be a table of keys"
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     return message[0].lower() + message[1:]
 

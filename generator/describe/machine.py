@@ -1,17 +1,22 @@
 """Models of instruction sets (`models/isa`) and of the cores that run them (`models/cores`)."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, PositiveInt
 
+from ..errors import suggest
 from ..files import Workspace
-from .document import Document, Identifier, Table
+from .document import Document, Identifier, Key, Table, Word
 
 Role = Literal["read", "write", "modify", "address", "none"]
+# Schedulers step through cycles one by one, so a slip of the finger must not make millions.
+Cycles = Annotated[int, Field(ge=0, le=1000)]
+Slots = Annotated[int, Field(ge=1, le=64)]
 
 
 class RegisterFile(Table):
@@ -70,9 +75,9 @@ class Pattern(Table):
 class Toolchain(Table):
     """What builds for an architecture on a machine of another."""
 
-    prefix: str  # of gcc and ar
+    prefix: Word  # of gcc and ar
     packages: str  # Debian's
-    flags: tuple[str, ...] = ()
+    flags: tuple[Word, ...] = ()
     bare_metal: bool = False
 
 
@@ -146,10 +151,10 @@ class Isa(Table):
 
 
 class Timing(Table):
-    latency: NonNegativeInt
+    latency: Cycles
     ports: tuple[str, ...] = ()  # for each micro-operation, the ports that can take it
-    busy: PositiveInt = 1  # cycles for which each holds its port
-    slots: PositiveInt = 1  # of the core's width
+    busy: Annotated[Cycles, Field(ge=1)] = 1  # cycles for which each holds its port
+    slots: Slots = 1  # of the core's width
     early: bool = False  # its last register operand is needed a cycle before the others
     source: str = Field(min_length=1)
 
@@ -157,33 +162,31 @@ class Timing(Table):
 class Stalls(Table):
     """Cycles that an instruction gains or loses by the one before it."""
 
-    first_load: NonNegativeInt  # of a run of loads
-    load_after_store: NonNegativeInt
-    store_after_load: int
-    fresh_address: NonNegativeInt  # made by the instruction before
+    first_load: Cycles  # of a run of loads
+    load_after_store: Cycles
+    store_after_load: int = Field(ge=-1000, le=1000)
+    fresh_address: Cycles  # made by the instruction before
     # Only compiled code meets these.
-    writeback_after_load: NonNegativeInt = 0
-    indexed_store: NonNegativeInt = 0  # unless it follows a load
-    indirect_branch: NonNegativeInt = 0
-    misaligned_target: NonNegativeInt = 0
+    writeback_after_load: Cycles = 0
+    indexed_store: Cycles = 0  # unless it follows a load
+    indirect_branch: Cycles = 0
+    misaligned_target: Cycles = 0
     folded_predicate: int = 0
-    unaligned_transfer: NonNegativeInt = 0  # for each bus transfer past the first
+    unaligned_transfer: Cycles = 0  # for each bus transfer past the first
 
 
 class Core(Table):
     description: str
     isa: str
-    width: PositiveInt
-    window: NonNegativeInt  # instructions that can wait to issue; 0 for an in-order core
+    width: Slots
+    window: int = Field(ge=0, le=4096)  # instructions that can wait to issue; 0 means in order
     ports: tuple[str, ...]
-    first_slot: tuple[
-        str, ...
-    ] = ()  # an instruction that takes all these ports must lead its cycle
+    first_slot: tuple[str, ...] = ()  # an instruction that takes all these must lead its cycle
     last_slot: str | None = None  # an instruction that takes this port ends its cycle
     variable_time: tuple[str, ...] = ()
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
-    compiler_flags: tuple[str, ...] = ()
+    compiler_flags: tuple[Word, ...] = ()
     stalls: Stalls | None = None
     sources: dict[str, str]
     timings: dict[str, Timing]
@@ -224,9 +227,16 @@ def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:
     if lacking := [f"{t} ({', '.join(m)})" for t, m in classes if t not in core.timings]:
         document.refuse(("timings",), f"add a timing for {'; '.join(lacking)}")
 
+    def require_among(key: Key, names: Iterable[str], known: Collection[str]) -> None:
+        for name in names:
+            if name not in known:
+                document.refuse(key, f"unknown name {name!r}; {suggest(name, known)}")
+
+    # A misspelling in these would silently switch a rule off.
+    require_among(("first_slot",), core.first_slot, core.ports)
+    require_among(("last_slot",), filter(None, [core.last_slot]), core.ports)
     for name, entry in core.timings.items():
-        document.choose(("timings", name, "source"), entry.source, core.sources)
+        require_among(("timings", name, "source"), [entry.source], core.sources)
         for choices in entry.ports:
-            for port in choices.split() or [""]:
-                document.choose(("timings", name, "ports"), port, dict.fromkeys(core.ports))
+            require_among(("timings", name, "ports"), choices.split() or [""], core.ports)
     return core, isa

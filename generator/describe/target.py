@@ -1,6 +1,5 @@
 """A target: its file, the files that it extends, and the machine that it names."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +9,7 @@ from pydantic import PositiveInt
 from ..errors import InputError, suggest
 from ..files import Workspace
 from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
-from .document import Document, Identifier, Table, merge
+from .document import Document, Identifier, Name, Table, merge, stem_of
 from .kernels import KINDS, Kernel, SchedulerName
 from .machine import Machine, load_core
 
@@ -51,12 +50,12 @@ class Settings(Table):
     registers: dict[str, PositiveInt] = {}
     library: Library | None = None
     parameters: dict[Identifier, int] = {}
-    rings: dict[str, Ring] = {}
-    butterflies: dict[str, Butterfly] = {}
-    multiplications: dict[str, Multiplication] = {}
-    reductions: dict[str, Reduction] = {}
+    rings: dict[Name, Ring] = {}
+    butterflies: dict[Name, Butterfly] = {}
+    multiplications: dict[Name, Multiplication] = {}
+    reductions: dict[Name, Reduction] = {}
     routines: dict[Identifier, Routine] = {}
-    recipes: dict[str, Recipe] = {}
+    recipes: dict[Name, Recipe] = {}
     defaults: dict[str, dict[str, Any]] = {}
     kernels: dict[Identifier, dict[str, Any]] = {}
 
@@ -76,15 +75,16 @@ def load_target(name_or_path: str | Path, workspace: Workspace | None = None) ->
     given = Path(name_or_path)
     if given.suffix.lower() == ".toml" or len(given.parts) > 1 or isinstance(name_or_path, Path):
         if not given.is_file():
-            raise InputError(f"no target file {str(given)!r}; give a TOML file or a target's name")
+            beside = [str(path) for path in given.parent.glob("*.toml")]
+            mend = suggest(str(given), beside) if beside else "give a TOML file or a target's name"
+            raise InputError(f"no target file {str(given)!r}; {mend}")
         home = given.absolute().parent
         workspace = workspace or Workspace(home.parent if home.name == "targets" else home)
         return _load(given, workspace)
     workspace = workspace or Workspace(Path.cwd())
     known = _target_files(workspace)
     if (name := str(name_or_path)).lower() not in known:
-        shipped = workspace.toml_files("targets")
-        raise InputError(f"unknown target {name!r}; {suggest(name, shipped)}")
+        raise InputError(f"unknown target {name!r}; {suggest(name, known)}")
     return _load(known[name.lower()], workspace)
 
 
@@ -127,14 +127,12 @@ def members(target: Target) -> list[Target]:
 
 
 def _load(path: Path, workspace: Workspace) -> Target:
-    if not re.fullmatch(r"\w[\w .+()-]*", path.stem):
-        raise InputError(f"{path}: {path.stem!r} cannot name a target; use letters, digits and -")
     chain = _chain(path, workspace)
     common = workspace.toml_files("targets/common")
     document = chain[0]
     for base in [*chain[1:], *(Document.read(common[name]) for name in ALWAYS_LOADED)]:
         document = document.over(base)
-    return from_document(document, tuple(link.path.stem for link in chain), workspace)
+    return from_document(document, tuple(stem_of(link.path) for link in chain), workspace)
 
 
 def from_document(document: Document, lineage: tuple[str, ...], workspace: Workspace) -> Target:
@@ -181,7 +179,8 @@ def _find_base(child: Document, name: str, workspace: Workspace) -> Path:
 def _with_defaults(document: Document, settings: Settings) -> Document:
     """Lays each kernel's table over `[defaults.KIND]`."""
     for kind in settings.defaults:
-        document.choose(("defaults", kind), kind, KINDS)
+        if kind not in KINDS:
+            document.refuse(("defaults", kind), f"unknown kind {kind!r}; {suggest(kind, KINDS)}")
     kernels, origins = {}, dict(document.origins)
     for name, table in settings.kernels.items():
         if "kind" not in table:
@@ -219,4 +218,4 @@ def _machine(document: Document, settings: Settings, name: str, workspace: Works
         name: tuple(r for r in file.registers if r not in reserved)[: budgets.get(name)]
         for name, file in isa.files.items()
     }
-    return Machine(path.stem, core, isa, registers)
+    return Machine(stem_of(path), core, isa, registers)

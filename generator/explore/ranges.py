@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, combinations, pairwise, product
 from math import prod
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..describe.kernels import Keccak, Lanewise, Ntt, Pointwise, SchedulerName, 
 from ..describe.target import Target
 from ..errors import InputError
 from ..pipeline import machine_of, render_kernel
+from ..progress import Progress
 from ..schedule.search import OVERRIDE, overridden
 from .variants import Choices, completed, varied
 
@@ -58,7 +59,7 @@ def given_points(target: Target, name: str, ranges: Mapping[str, Any]) -> list[C
     return _product(target, name, axes)
 
 
-def default_points(target: Target, name: str, on_progress: Callable[[str], None]) -> list[Choices]:
+def default_points(target: Target, name: str, on_progress: Progress) -> list[Choices]:
     """Values that the planner or the templates refuse even alone are left out."""
 
     def renders(choices: Choices) -> bool:

@@ -19,13 +19,13 @@ from ..host import can_run, processor_name
 from ..measure.kernels import Candidate, time_kernels
 from ..measure.significance import quiet, ratios
 from ..pipeline import PREFIX, machine_of
+from ..progress import Progress
 from ..tools import tools_for
 from ..workers import Workers
 from .evaluate import RECORD, RECORDS, Faults, Record, evaluate, failure
 from .results import Point, Status, Sweep, with_front, write_results
 from .variants import Choices, present, varied
 
-Progress = Callable[[str], None]
 PRESENT = "points/present"  # point 0: the target as it stands, with its stored schedules
 TIMED_TOGETHER = 24
 TIMING_SECONDS, LARGEST_TIMING_SHARE = 0.15, 0.2  # kept back for a point, and of the budget

@@ -8,12 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import read_text, write_files
+from ..files import FORMAT, read_text, require_format, write_files
 from ..generate import Generated
 from .options import Options
 
 NAME = "asmloom-manifest.json"
-FORMAT = 1
 Findings = Mapping[str, Mapping[str, str]]  # by kernel and property: proved, tested or skipped
 
 
@@ -96,11 +95,7 @@ def _recorded(folder: Path) -> dict[str, str]:
         return {}
     try:
         manifest = json.loads(read_text(path))
-        if manifest["format"] != FORMAT:
-            raise InputError(
-                f"{path}: format = {manifest['format']!r}:"
-                f" this asmloom reads format {FORMAT}; upgrade it"
-            )
+        require_format(path, manifest)
         hashes = dict(manifest["sha256"].items())
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: not a manifest; restore it or delete it") from None

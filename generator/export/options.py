@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..errors import InputError, suggest
+from ..errors import InputError, require_choice
 from ..pipeline import PREFIX
 
 ApiName = Literal["pqcrystals", "pqclean", "pqm4"]
@@ -24,9 +24,8 @@ class Options:
                 f"--prefix {prefix!r} cannot start a C name;"
                 " write a letter, then up to 63 letters, digits or _"
             )
-        for option, value, known in ("api", api, ApiName), ("scheme", scheme, SchemeName):
-            if value is not None and value not in get_args(known):
-                raise InputError(f"unknown --{option} {value!r}; {suggest(value, get_args(known))}")
+        require_choice("--api", api, get_args(ApiName))
+        require_choice("--scheme", scheme, get_args(SchemeName))
         return Options((prefix or PREFIX).removesuffix("_") + "_", api, scheme)
 
     @property

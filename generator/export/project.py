@@ -1,7 +1,6 @@
 """The folders of an export: sources, and what a project needs around them."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -108,7 +107,7 @@ def _surroundings(
     values = {
         "product": product,
         "machine": parts[0].target.machine,
-        "flags": shlex.join(target_flags(target)).replace("$", "$$"),
+        "flags": " ".join(target_flags(target)),
         "optimization": optimization_flag(target),
         "options": options,
         "version": version("asmloom"),

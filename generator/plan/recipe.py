@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from ..describe.arithmetic import Routine
 from ..errors import suggest
@@ -11,6 +12,7 @@ from .operands import Register, Steps, constant
 
 Value = Register | int
 MAX_NESTING = 6
+MAX_STEPS = 1000  # with every routine expanded
 
 _INFIX: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -46,6 +48,7 @@ class Expander:
     parameters: Mapping[str, int]
     routines: Mapping[str, Routine] = field(default_factory=dict)
     has_masks: bool = False  # comparisons then give masks, which become lanes only if they must
+    _expanded: "count[int]" = field(default_factory=count)
 
     def in_lanes(self, value: Value) -> Register:
         register = in_register(value)
@@ -62,12 +65,17 @@ class Expander:
         """Every name's value after the steps."""
         names: dict[str, Value] = {**self.parameters, **inputs}
         for step in steps:
+            self._count_step()
             targets, expression = assignment(step)
             values = self._values(expression, names, depth)
             if len(values) != len(targets):
                 raise FormulaError(f"{step!r} gives {len(values)} values; name each of them")
             names.update(zip(targets, values, strict=True))
         return names
+
+    def _count_step(self) -> None:
+        if next(self._expanded) == MAX_STEPS:
+            raise FormulaError(f"they expand to more than {MAX_STEPS:,} steps; split the recipe")
 
     def _values(self, node: ast.expr, names: Mapping[str, Value], depth: int) -> list[Value]:
         def single(operand: ast.expr) -> Value:
@@ -102,6 +110,7 @@ class Expander:
         )
 
     def _call(self, name: str, values: list[Value], depth: int) -> list[Value]:
+        self._count_step()
         routine = self.routines[name]
         if len(values) != len(routine.inputs):
             raise FormulaError(f"{name} takes {', '.join(routine.inputs)}; pass each of them")

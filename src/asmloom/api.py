@@ -8,7 +8,7 @@ import builtins
 from collections.abc import Sequence
 from pathlib import Path
 
-from .arguments import Name, Progress, load, quiet
+from .arguments import Name, load
 from .generator import generate as generation
 from .generator import host
 from .generator.catalogue import Catalogue, catalogue
@@ -22,6 +22,7 @@ from .generator.library.bundle import kernel_bundle, library_bundle, symbols
 from .generator.library.compile import compile_library
 from .generator.measure.modelled import Estimate, model_operations
 from .generator.measure.operations import Timing, time_operations
+from .generator.progress import Progress, quiet
 from .proof import (
     CheckFailed,
     Verification,
@@ -80,10 +81,9 @@ def verify(
 ) -> Verification:
     """Checks a target, an exported folder, or an assembly or object file with its contract."""
     if target is not None and (contract or Path(target).suffix in (".S", ".s", ".o")):
-        beside = Path(target).with_suffix(".contract.toml")
-        if not contract and not beside.exists():
-            raise InputError(f"{target} has no contract; give one with --contract")
-        return verify_file(Path(target), Path(contract or beside))
+        return verify_file(Path(target), Path(contract) if contract else None)
+    if contract:
+        raise InputError(f"--contract {contract} is for one file; name its .S or .o too")
     if target is not None and Path(target).is_dir():
         return verify_export(Path(target), on_progress)
     loaded = load(target)

@@ -1,6 +1,5 @@
 """What every verb of the API takes."""
 
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
@@ -8,11 +7,6 @@ from .generator import host
 from .generator.describe.target import Target, load_target
 
 Name = str | PathLike[str]
-Progress = Callable[[str], None]
-
-
-def quiet(_line: str) -> None:
-    pass
 
 
 def load(target: Name | None) -> Target:

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from . import api, display, tuning_cli
 from .generator.export.options import ApiName, SchemeName
 from .generator.measure.modelled import Estimate
-from .options import AnyTarget, Json, Kernels, print_json, progress_line
+from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line
 
 app = Typer(
     help="Generates, schedules and proves assembly for ML-DSA.",
@@ -22,8 +22,10 @@ app = Typer(
 
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Prefix = Annotated[str | None, Option(help="Start every symbol with this instead of asmloom_.")]
-Api = Annotated[ApiName | None, Option("--api", help="Add another library's interface.")]
-Scheme = Annotated[SchemeName, Option(help="FIPS 204, or its predecessor for existing keys.")]
+Api = Annotated[ApiName | None, choice("--api", ApiName, "Add another library's interface.")]
+Scheme = Annotated[
+    SchemeName, choice("--scheme", SchemeName, "FIPS 204, or its predecessor for existing keys.")
+]
 
 
 @app.command("list")

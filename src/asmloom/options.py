@@ -4,19 +4,24 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from rich.console import Console
 from rich.text import Text
 from typer import Argument, Option
 
-from .arguments import Progress
 from .generator.errors import InputError
+from .generator.progress import Progress
 
 _TARGET_HELP = "A shipped target's name or a TOML file."
 AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
 Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def choice(flag: str, values: object, meaning: str) -> Any:
+    """One of a Literal's values, in any case. The verb checks it, and suggests the one meant."""
+    return Option(flag, parser=str.lower, metavar="|".join(get_args(values)), help=meaning)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Hands generated files to the checker. The two meet only here, and only through files."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from .generator.errors import InputError
 from .generator.export.manifest import exported_folders, is_plain_c
+from .generator.progress import Progress, quiet
 from .verify import Report, VerifyError, check_file, check_folder
 from .verify.chain import broken_links
 
@@ -77,24 +78,30 @@ def laid_out(files: Mapping[str, str]) -> Iterator[Path]:
         yield Path(folder)
 
 
-def verify_file(source: Path, contract: Path) -> Verification:
-    return Verification((check_file(source, contract),))
+def verify_file(source: Path, contract: Path | None) -> Verification:
+    """By default, against the contract beside it."""
+    if not source.is_file():
+        raise InputError(f"there is no file {str(source)!r}; give a .S, .s or .o file")
+    beside = source.with_suffix(".contract.toml")
+    if not contract and not beside.exists():
+        raise InputError(f"{source} has no {beside.name} beside it; give one with --contract")
+    return Verification((check_file(source, contract or beside),))
 
 
-def verify_folder(folder: Path, on_progress: Callable[[str], None]) -> Verification:
+def verify_folder(folder: Path, on_progress: Progress) -> Verification:
     reports = tuple(check_folder(folder, lambda report: on_progress(f"checked {report.kernel}")))
     if not (folder / "chain.toml").exists():
         return Verification(reports)
     return Verification(reports, chain_checked=True, broken_links=tuple(broken_links(folder)))
 
 
-def verify_export(folder: Path, on_progress: Callable[[str], None]) -> Verification:
+def verify_export(folder: Path, on_progress: Progress) -> Verification:
     """From what the folder holds now, whatever its manifest says was proved."""
     folders = [inner for inner in exported_folders(folder) if not is_plain_c(inner)]
     return Verification.of_all([verify_folder(inner, on_progress) for inner in folders])
 
 
-def verify_files(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:
+def verify_files(files: Mapping[str, str], on_progress: Progress) -> Verification:
     if not any(name.endswith(".S") for name in files):
         return Verification(())
     with laid_out(files) as folder:
@@ -104,11 +111,11 @@ def verify_files(files: Mapping[str, str], on_progress: Callable[[str], None]) -
 def faults(files: Mapping[str, str]) -> list[str]:
     """Why files are not proved, in a form that other processes can call."""
     with clear_errors():
-        verification = verify_files(files, lambda _: None)
+        verification = verify_files(files, quiet)
     return [] if verification.passed else verification.failures or ["it was not proved"]
 
 
-def require_proof(files: Mapping[str, str], on_progress: Callable[[str], None]) -> Verification:
+def require_proof(files: Mapping[str, str], on_progress: Progress) -> Verification:
     if not (verification := verify_files(files, on_progress)).passed:
         raise CheckFailed(verification)
     return verification

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from .arguments import Name, Progress, load, quiet
+from .arguments import Name, load
 from .generator import optimize as search
 from .generator.derive.start import NewCore, start_core
 from .generator.describe.kernels import SchedulerName
 from .generator.describe.target import Target
-from .generator.errors import InputError
+from .generator.errors import InputError, require_choice
 from .generator.explore import adopt as adoption
 from .generator.explore.ranges import default_points, given_points
 from .generator.explore.results import Sweep
@@ -25,6 +25,7 @@ from .generator.generate import Generated, select, store
 from .generator.picture import Picture, picture_of
 from .generator.picture.pages import packed, write_page
 from .generator.pipeline import machine_of, schedule_kernel
+from .generator.progress import Progress, quiet
 from .generator.schedule.search import overridden
 from .generator.workers import Workers, cluster_workers, local_workers
 from .proof import clear_errors, faults
@@ -55,11 +56,10 @@ def init(
     from_llvm: str | None = None,
     from_host: bool = False,
     isa: str | None = None,
-    folder: Name = ".",
     on_progress: Progress = quiet,
 ) -> NewCore:
     """Writes NAME.toml and models/cores/NAME.toml, and never over an existing file."""
-    workspace = Workspace(Path(folder))
+    workspace = Workspace(Path())
     return start_core(
         name, workspace, on_progress, core=from_core, cpu=from_llvm, isa=isa, on_host=from_host
     )
@@ -78,6 +78,7 @@ def optimize(
 ) -> tuple[search.Outcome, ...]:
     """Searches for better schedules, and stores those that are cheaper and proved."""
     loaded = _one_core(target)
+    require_choice("--scheduler", scheduler, get_args(SchedulerName))
     if measure and cluster:
         raise InputError("--measure times this machine, which a cluster cannot; leave one out")
     if scheduler is None and loaded.settings.scheduler == "list":

@@ -10,10 +10,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from . import display, tuning, tuning_display
-from .arguments import Progress
 from .generator.describe.kernels import SchedulerName
 from .generator.explore.ranges import read_ranges
-from .options import AnyTarget, Json, Kernels, print_json, progress_line, seconds
+from .generator.progress import Progress
+from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line, seconds
 from .proof import clear_errors
 
 app = Typer()
@@ -65,7 +65,9 @@ def optimize(
     target: AnyTarget = None,
     kernel: Kernels = None,
     budget: Budget = "10m",
-    scheduler: Annotated[SchedulerName | None, Option(help="Use only this one.")] = None,
+    scheduler: Annotated[
+        SchedulerName | None, choice("--scheduler", SchedulerName, "Use only this one.")
+    ] = None,
     measure: Annotated[bool, Option("--measure", help="Choose by timing on this core.")] = False,
     cluster: Cluster = None,
     as_json: Json = False,

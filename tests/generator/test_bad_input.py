@@ -55,7 +55,7 @@ def test_a_bad_target(run, target, example, old, new, phrases):
         (["generate", "missing.toml"], "'missing.toml'"),
         (["optimize", "zen3", "--budget", "soon"], "'soon'"),
         (["export", "zen3", "-o", "x", "--kernel", "nt"], "did you mean 'ntt'"),
-        (["verify", "mine.S"], "--contract"),
+        (["verify", "mine.S"], "no file 'mine.S'"),
     ],
 )
 def test_a_bad_argument(run, words, phrase):
