@@ -82,6 +82,8 @@ def _stream(
         if algebra is Lazy:
             request.refuse(unit, "lazy rotation and ternary logic do not mix; choose one")
         return TernaryStream(algebra(Steps(unit)), state, lane_bytes)
+    if unit == "lane":
+        request.refuse(unit, 'a lane keeps its state in registers; set lane.state = "registers"')
     if options.rotation == "lazy" or options.logic == "ternary":
         request.refuse(unit, 'lazy rotation and ternary logic need state = "registers"')
     if kernel.rounds_per_loop % 2:
