@@ -10,9 +10,9 @@ from rich.text import Text
 
 from .generator.catalogue import Catalogue
 from .generator.host import processor_name
+from .generator.kernel_search import Outcome
 from .generator.measure.modelled import Estimate
 from .generator.measure.operations import Timing
-from .generator.optimize import Outcome
 from .proof import Verification
 
 SMALLEST_SHARE = 0.005

@@ -22,6 +22,7 @@ from .generator.explore.results import Sweep
 from .generator.explore.sweep import default_folder, fingerprint, sweep
 from .generator.files import Workspace
 from .generator.generate import Generated, select, store
+from .generator.kernel_search import Outcome
 from .generator.picture import Picture, picture_of
 from .generator.picture.pages import packed, write_page
 from .generator.pipeline import machine_of, schedule_kernel
@@ -75,7 +76,7 @@ def optimize(
     measure: bool = False,
     cluster: str | None = None,
     on_progress: Progress = quiet,
-) -> tuple[search.Outcome, ...]:
+) -> tuple[Outcome, ...]:
     """Searches for better schedules, and stores those that are cheaper and proved."""
     loaded = _one_core(target)
     require_choice("--scheduler", scheduler, get_args(SchedulerName))
@@ -86,7 +87,7 @@ def optimize(
     with _cluster(cluster, loaded) if cluster else nullcontext() as workers:
         outcomes = search.optimize(
             loaded,
-            select(loaded, kernels),
+            kernels,
             seconds,
             lambda files: not faults(files),
             scheduler=scheduler,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from asmloom.generator import optimize as module
+from asmloom.generator import kernel_search
 from asmloom.generator.errors import InputError
 from asmloom.generator.files import write_files
 from asmloom.generator.measure.significance import Verdict
@@ -80,10 +80,10 @@ def test_only_a_confirmed_winner_is_stored_as_measured(case, monkeypatch, p_valu
         clock[0] += 600
         return good
 
-    monkeypatch.setattr(module.time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(module, "require_host", lambda _: None)
-    monkeypatch.setattr(module, "fastest", fastest)
-    monkeypatch.setattr(module, "confirm", lambda *_: Verdict(100, 75, 0.25, p_value))
+    monkeypatch.setattr(kernel_search.time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr("asmloom.generator.optimize.require_host", lambda _: None)
+    monkeypatch.setattr(kernel_search, "fastest", fastest)
+    monkeypatch.setattr(kernel_search, "confirm", lambda *_: Verdict(100, 75, 0.25, p_value))
     (outcome,) = optimize(target, ["small"], 600, lambda _: True, measure=True)
     assert (outcome.replaced, outcome.ticks_before) == (replaced, 100)
     assert outcome.ticks_after == (75 if replaced else 100)
