@@ -193,10 +193,25 @@ class Transpose(Table):
     output: str
     rows: Count
     columns: Count
+    pitch: Count | None = None
+
+    @property
+    def sources(self) -> list[tuple[str, int]]:
+        """Where each element of the output comes from. Those between its rows stay as they are."""
+        pitch = self.pitch or self.rows
+        places = (divmod(i, pitch) for i in range(pitch * (self.columns - 1) + self.rows))
+        return [
+            (self.input, row * self.columns + column) if row < self.rows else (self.output, i)
+            for i, (column, row) in enumerate(places)
+        ]
 
     def check(self, buffers: Buffers) -> None:
+        pitch = self.pitch or self.rows
+        require(pitch >= self.rows, f"pitch = {pitch} is less than rows = {self.rows}")
         buffers.read(self.input, self.rows * self.columns)
-        buffers.write(self.output, self.rows * self.columns)
+        buffers.write(self.output, pitch * (self.columns - 1) + self.rows)
+        if pitch > self.rows:
+            buffers.read(self.output)
 
 
 class Lanewise(Table):

@@ -63,8 +63,7 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
         case Keccak():
             return Expected({name: _permute_each(inputs[name]) for name in f.states})
         case Transpose():
-            columns = [inputs[f.input][c :: f.columns] for c in range(f.columns)]
-            return Expected({f.output: [x for column in columns for x in column]})
+            return Expected({f.output: [inputs[name][index] for name, index in f.sources]})
         case Lanewise():
             return _lanewise(contract, f, inputs)
         case Sample():

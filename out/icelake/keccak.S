@@ -101,55 +101,50 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 35.33 modelled cycles an iteration, lower bound 35.33; scheduler: list
-    vmovdqa64    xmm25, xmm0
-    vpternlogq   xmm25, xmm5, xmm10, 0x96
-    vmovdqa64    xmm26, xmm1
-    vpternlogq   xmm26, xmm6, xmm11, 0x96
-    vmovdqa64    xmm27, xmm2
-    vpternlogq   xmm27, xmm7, xmm12, 0x96
-    vmovdqa64    xmm28, xmm3
-    vpternlogq   xmm28, xmm8, xmm13, 0x96
-    vmovdqa64    xmm29, xmm4
-    vpternlogq   xmm29, xmm9, xmm14, 0x96
-    vpternlogq   xmm25, xmm15, xmm20, 0x96
-    vpternlogq   xmm26, xmm16, xmm21, 0x96
-    vpternlogq   xmm27, xmm17, xmm22, 0x96
-    vpternlogq   xmm28, xmm18, xmm23, 0x96
-    vpternlogq   xmm29, xmm19, xmm24, 0x96
-    vprolq       xmm30, xmm26, 1
-    vpternlogq   xmm0, xmm29, xmm30, 0x96
-    vpternlogq   xmm5, xmm29, xmm30, 0x96
-    vpternlogq   xmm10, xmm29, xmm30, 0x96
-    vpternlogq   xmm15, xmm29, xmm30, 0x96
-    vpternlogq   xmm20, xmm29, xmm30, 0x96
-    vprolq       xmm30, xmm27, 1
-    vpternlogq   xmm1, xmm25, xmm30, 0x96
-    vpternlogq   xmm6, xmm25, xmm30, 0x96
-    vpternlogq   xmm11, xmm25, xmm30, 0x96
-    vpternlogq   xmm16, xmm25, xmm30, 0x96
-    vpternlogq   xmm21, xmm25, xmm30, 0x96
-    vprolq       xmm30, xmm28, 1
-    vpternlogq   xmm2, xmm26, xmm30, 0x96
-    vpternlogq   xmm7, xmm26, xmm30, 0x96
-    vpternlogq   xmm12, xmm26, xmm30, 0x96
-    vpternlogq   xmm17, xmm26, xmm30, 0x96
-    vpternlogq   xmm22, xmm26, xmm30, 0x96
-    vprolq       xmm26, xmm29, 1
-    vpternlogq   xmm3, xmm27, xmm26, 0x96
-    vpternlogq   xmm8, xmm27, xmm26, 0x96
-    vpternlogq   xmm13, xmm27, xmm26, 0x96
-    vpternlogq   xmm18, xmm27, xmm26, 0x96
-    vpternlogq   xmm23, xmm27, xmm26, 0x96
-    vprolq       xmm25, xmm25, 1
-    vpternlogq   xmm4, xmm28, xmm25, 0x96
-    vpternlogq   xmm9, xmm28, xmm25, 0x96
-    vpternlogq   xmm14, xmm28, xmm25, 0x96
-    vpternlogq   xmm19, xmm28, xmm25, 0x96
-    vpternlogq   xmm24, xmm28, xmm25, 0x96
-    vmovdqa64    xmm25, xmm1
-    vprolq       xmm1, xmm6, 44
-    vprolq       xmm6, xmm9, 20
+    // 33 modelled cycles an iteration, lower bound 32; scheduler: list
+    vpternlogq   xmm0, xmm5, xmm10, 0x96
+    vpternlogq   xmm15, xmm0, xmm20, 0x96
+    vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vpternlogq   xmm16, xmm1, xmm21, 0x96
+    vpternlogq   xmm2, xmm7, xmm12, 0x96
+    vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm3, xmm8, xmm13, 0x96
+    vpternlogq   xmm18, xmm3, xmm23, 0x96
+    vmovdqa64    xmm25, xmm4
+    vpternlogq   xmm25, xmm9, xmm14, 0x96
+    vpternlogq   xmm25, xmm19, xmm24, 0x96
+    vprolq       xmm26, xmm16, 1
+    vprolq       xmm27, xmm17, 1
+    vprolq       xmm28, xmm18, 1
+    vprolq       xmm29, xmm25, 1
+    vprolq       xmm30, xmm15, 1
+    vpternlogq   xmm4, xmm18, xmm30, 0x96
+    vpternlogq   xmm9, xmm18, xmm30, 0x96
+    vpternlogq   xmm14, xmm18, xmm30, 0x96
+    vpternlogq   xmm19, xmm18, xmm30, 0x96
+    vpternlogq   xmm24, xmm18, xmm30, 0x96
+    vpternlogq   xmm23, xmm17, xmm29, 0x96
+    vpternlogq   xmm8, xmm17, xmm29, 0x96
+    vpternlogq   xmm18, xmm3, xmm23, 0x96
+    vpternlogq   xmm3, xmm8, xmm13, 0x96
+    vpternlogq   xmm13, xmm17, xmm29, 0x96
+    vpternlogq   xmm22, xmm16, xmm28, 0x96
+    vpternlogq   xmm7, xmm16, xmm28, 0x96
+    vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm2, xmm7, xmm12, 0x96
+    vpternlogq   xmm12, xmm16, xmm28, 0x96
+    vpternlogq   xmm21, xmm15, xmm27, 0x96
+    vpternlogq   xmm6, xmm15, xmm27, 0x96
+    vpternlogq   xmm16, xmm1, xmm21, 0x96
+    vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vpternlogq   xmm11, xmm15, xmm27, 0x96
+    vpternlogq   xmm20, xmm25, xmm26, 0x96
+    vpternlogq   xmm5, xmm25, xmm26, 0x96
+    vpternlogq   xmm15, xmm0, xmm20, 0x96
+    vpternlogq   xmm0, xmm5, xmm10, 0x96
+    vpternlogq   xmm10, xmm25, xmm26, 0x96
+    vprolq       xmm6, xmm6, 44
+    vprolq       xmm25, xmm9, 20
     vprolq       xmm9, xmm22, 61
     vprolq       xmm22, xmm14, 39
     vprolq       xmm14, xmm20, 18
@@ -162,51 +157,46 @@ L(rounds):
     vprolq       xmm15, xmm4, 27
     vprolq       xmm4, xmm24, 14
     vprolq       xmm24, xmm21, 2
-    vprolq       xmm21, xmm8, 55
-    vprolq       xmm8, xmm16, 45
-    vprolq       xmm16, xmm5, 36
+    vprolq       xmm21, xmm7, 6
+    vprolq       xmm7, xmm10, 3
+    vprolq       xmm10, xmm1, 1
+    vprolq       xmm26, xmm5, 36
     vprolq       xmm5, xmm3, 28
     vprolq       xmm3, xmm18, 21
     vprolq       xmm18, xmm17, 15
     vprolq       xmm17, xmm11, 10
-    vprolq       xmm11, xmm7, 6
-    vprolq       xmm7, xmm10, 3
-    vprolq       xmm10, xmm25, 1
-    vmovdqa64    xmm25, xmm0
-    vmovdqa64    xmm26, xmm1
-    vpternlogq   xmm0, xmm1, xmm2, 0xd2
+    vprolq       xmm27, xmm8, 55
+    vprolq       xmm8, xmm16, 45
+    vmovdqa64    xmm1, xmm6
     vpternlogq   xmm1, xmm2, xmm3, 0xd2
+    vpternlogq   xmm3, xmm4, xmm0, 0xd2
+    vpternlogq   xmm0, xmm6, xmm2, 0xd2
     vpternlogq   xmm2, xmm3, xmm4, 0xd2
-    vpternlogq   xmm3, xmm4, xmm25, 0xd2
-    vpternlogq   xmm4, xmm25, xmm26, 0xd2
-    vmovdqa64    xmm25, xmm5
-    vmovdqa64    xmm26, xmm6
-    vpternlogq   xmm5, xmm6, xmm7, 0xd2
+    vpternlogq   xmm4, xmm0, xmm6, 0xd2
+    vmovdqa64    xmm6, xmm25
     vpternlogq   xmm6, xmm7, xmm8, 0xd2
+    vpternlogq   xmm8, xmm9, xmm5, 0xd2
+    vpternlogq   xmm5, xmm25, xmm7, 0xd2
     vpternlogq   xmm7, xmm8, xmm9, 0xd2
-    vpternlogq   xmm8, xmm9, xmm25, 0xd2
-    vpternlogq   xmm9, xmm25, xmm26, 0xd2
-    vmovdqa64    xmm25, xmm10
-    vmovdqa64    xmm26, xmm11
-    vpternlogq   xmm10, xmm11, xmm12, 0xd2
+    vpternlogq   xmm9, xmm5, xmm25, 0xd2
+    vmovdqa64    xmm11, xmm21
     vpternlogq   xmm11, xmm12, xmm13, 0xd2
+    vpternlogq   xmm13, xmm14, xmm10, 0xd2
+    vpternlogq   xmm10, xmm21, xmm12, 0xd2
     vpternlogq   xmm12, xmm13, xmm14, 0xd2
-    vpternlogq   xmm13, xmm14, xmm25, 0xd2
-    vpternlogq   xmm14, xmm25, xmm26, 0xd2
-    vmovdqa64    xmm25, xmm15
-    vmovdqa64    xmm26, xmm16
-    vpternlogq   xmm15, xmm16, xmm17, 0xd2
+    vpternlogq   xmm14, xmm10, xmm21, 0xd2
+    vmovdqa64    xmm16, xmm26
     vpternlogq   xmm16, xmm17, xmm18, 0xd2
+    vpternlogq   xmm18, xmm19, xmm15, 0xd2
+    vpternlogq   xmm15, xmm26, xmm17, 0xd2
     vpternlogq   xmm17, xmm18, xmm19, 0xd2
-    vpternlogq   xmm18, xmm19, xmm25, 0xd2
-    vpternlogq   xmm19, xmm25, xmm26, 0xd2
-    vmovdqa64    xmm25, xmm20
-    vmovdqa64    xmm26, xmm21
-    vpternlogq   xmm20, xmm21, xmm22, 0xd2
+    vpternlogq   xmm19, xmm15, xmm26, 0xd2
+    vmovdqa64    xmm21, xmm27
     vpternlogq   xmm21, xmm22, xmm23, 0xd2
+    vpternlogq   xmm23, xmm24, xmm20, 0xd2
+    vpternlogq   xmm20, xmm27, xmm22, 0xd2
     vpternlogq   xmm22, xmm23, xmm24, 0xd2
-    vpternlogq   xmm23, xmm24, xmm25, 0xd2
-    vpternlogq   xmm24, xmm25, xmm26, 0xd2
+    vpternlogq   xmm24, xmm20, xmm27, 0xd2
     vpxorq       xmm0, xmm0, [rax]
     add          rax, 8
     cmp          qword ptr [rax], 0

@@ -102,114 +102,104 @@ asmloom_keccak_batch:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 53 modelled cycles an iteration, lower bound 53; scheduler: cp-sat
-    vmovdqa64    zmm25, zmm0
-    vpternlogq   zmm25, zmm5, zmm10, 0x96
-    vmovdqa64    zmm26, zmm1
-    vpternlogq   zmm26, zmm6, zmm11, 0x96
-    vmovdqa64    zmm27, zmm2
-    vpternlogq   zmm27, zmm7, zmm12, 0x96
-    vmovdqa64    zmm28, zmm3
-    vpternlogq   zmm28, zmm8, zmm13, 0x96
-    vmovdqa64    zmm29, zmm4
-    vpternlogq   zmm29, zmm9, zmm14, 0x96
-    vpternlogq   zmm25, zmm15, zmm20, 0x96
-    vpternlogq   zmm26, zmm16, zmm21, 0x96
-    vpternlogq   zmm27, zmm17, zmm22, 0x96
-    vpternlogq   zmm28, zmm18, zmm23, 0x96
-    vpternlogq   zmm29, zmm19, zmm24, 0x96
-    vprolq       zmm30, zmm26, 1
-    vpternlogq   zmm0, zmm29, zmm30, 0x96
-    vpternlogq   zmm5, zmm29, zmm30, 0x96
-    vpternlogq   zmm10, zmm29, zmm30, 0x96
-    vpternlogq   zmm15, zmm29, zmm30, 0x96
-    vpternlogq   zmm20, zmm29, zmm30, 0x96
-    vprolq       zmm30, zmm27, 1
-    vpternlogq   zmm1, zmm25, zmm30, 0x96
-    vpternlogq   zmm6, zmm25, zmm30, 0x96
-    vpternlogq   zmm11, zmm25, zmm30, 0x96
-    vpternlogq   zmm16, zmm25, zmm30, 0x96
-    vpternlogq   zmm21, zmm25, zmm30, 0x96
-    vprolq       zmm30, zmm28, 1
-    vpternlogq   zmm2, zmm26, zmm30, 0x96
-    vpternlogq   zmm7, zmm26, zmm30, 0x96
-    vpternlogq   zmm12, zmm26, zmm30, 0x96
-    vpternlogq   zmm17, zmm26, zmm30, 0x96
-    vpternlogq   zmm22, zmm26, zmm30, 0x96
-    vprolq       zmm26, zmm29, 1
-    vprolq       zmm25, zmm25, 1
-    vpternlogq   zmm9, zmm28, zmm25, 0x96
-    vmovdqa64    zmm29, zmm1
-    vprolq       zmm1, zmm6, 44
-    vpternlogq   zmm23, zmm27, zmm26, 0x96
-    vprolq       zmm6, zmm9, 20
-    vpternlogq   zmm14, zmm28, zmm25, 0x96
+    // 48 modelled cycles an iteration, lower bound 48; scheduler: cp-sat
+    vpternlogq   zmm3, zmm8, zmm13, 0x96
+    vpternlogq   zmm2, zmm7, zmm12, 0x96
+    vpternlogq   zmm18, zmm3, zmm23, 0x96
+    vpternlogq   zmm17, zmm2, zmm22, 0x96
+    vpternlogq   zmm0, zmm5, zmm10, 0x96
+    vmovdqa64    zmm25, zmm4
+    vpternlogq   zmm15, zmm0, zmm20, 0x96
+    vprolq       zmm26, zmm17, 1
+    vprolq       zmm27, zmm15, 1
+    vpternlogq   zmm25, zmm9, zmm14, 0x96
+    vpternlogq   zmm25, zmm19, zmm24, 0x96
+    vpternlogq   zmm19, zmm18, zmm27, 0x96
+    vpternlogq   zmm4, zmm18, zmm27, 0x96
+    vprolq       zmm28, zmm25, 1
+    vpternlogq   zmm8, zmm17, zmm28, 0x96
+    vpternlogq   zmm24, zmm18, zmm27, 0x96
+    vpternlogq   zmm1, zmm6, zmm11, 0x96
+    vprolq       zmm29, zmm18, 1
+    vpternlogq   zmm16, zmm1, zmm21, 0x96
+    vpternlogq   zmm9, zmm18, zmm27, 0x96
+    vpternlogq   zmm22, zmm16, zmm29, 0x96
+    vprolq       zmm30, zmm16, 1
+    vpternlogq   zmm7, zmm16, zmm29, 0x96
+    vpternlogq   zmm5, zmm25, zmm30, 0x96
+    vpternlogq   zmm14, zmm18, zmm27, 0x96
+    vpternlogq   zmm23, zmm17, zmm28, 0x96
+    vpternlogq   zmm6, zmm15, zmm26, 0x96
+    vprolq       zmm27, zmm7, 6
+    vpternlogq   zmm18, zmm3, zmm23, 0x96
+    vpternlogq   zmm3, zmm8, zmm13, 0x96
+    vpternlogq   zmm13, zmm17, zmm28, 0x96
+    vpternlogq   zmm17, zmm2, zmm22, 0x96
+    vprolq       zmm28, zmm9, 20
+    vpternlogq   zmm20, zmm25, zmm30, 0x96
+    vpternlogq   zmm2, zmm7, zmm12, 0x96
+    vpternlogq   zmm12, zmm16, zmm29, 0x96
+    vpternlogq   zmm21, zmm15, zmm26, 0x96
     vprolq       zmm9, zmm22, 61
-    vpternlogq   zmm4, zmm28, zmm25, 0x96
+    vpternlogq   zmm16, zmm1, zmm21, 0x96
     vprolq       zmm22, zmm14, 39
-    vpternlogq   zmm24, zmm28, zmm25, 0x96
+    vpternlogq   zmm1, zmm6, zmm11, 0x96
+    vpternlogq   zmm11, zmm15, zmm26, 0x96
     vprolq       zmm14, zmm20, 18
-    vpternlogq   zmm18, zmm27, zmm26, 0x96
+    vpternlogq   zmm15, zmm0, zmm20, 0x96
     vprolq       zmm20, zmm2, 62
-    vpternlogq   zmm13, zmm27, zmm26, 0x96
+    vpternlogq   zmm0, zmm5, zmm10, 0x96
     vprolq       zmm2, zmm12, 43
-    vpternlogq   zmm19, zmm28, zmm25, 0x96
+    vpternlogq   zmm10, zmm25, zmm30, 0x96
+    vprolq       zmm7, zmm10, 3
+    vprolq       zmm10, zmm1, 1
     vprolq       zmm12, zmm13, 25
-    vpternlogq   zmm3, zmm27, zmm26, 0x96
     vprolq       zmm13, zmm19, 8
-    vpternlogq   zmm8, zmm27, zmm26, 0x96
     vprolq       zmm19, zmm23, 56
+    vprolq       zmm25, zmm6, 44
+    vprolq       zmm26, zmm8, 55
+    vprolq       zmm8, zmm16, 45
+    vmovdqa64    zmm6, zmm28
+    vprolq       zmm29, zmm5, 36
+    vpternlogq   zmm6, zmm7, zmm8, 0xd2
+    vprolq       zmm5, zmm3, 28
+    vmovdqa64    zmm1, zmm25
+    vpternlogq   zmm8, zmm9, zmm5, 0xd2
     vprolq       zmm23, zmm15, 41
     vprolq       zmm15, zmm4, 27
-    vprolq       zmm4, zmm24, 14
-    vprolq       zmm24, zmm21, 2
-    vprolq       zmm21, zmm8, 55
-    vprolq       zmm8, zmm16, 45
-    vprolq       zmm16, zmm5, 36
-    vmovdqa64    zmm25, zmm21
-    vmovdqa64    zmm26, zmm20
-    vprolq       zmm5, zmm3, 28
-    vmovdqa64    zmm27, zmm0
+    vpternlogq   zmm5, zmm28, zmm7, 0xd2
     vprolq       zmm3, zmm18, 21
-    vpternlogq   zmm0, zmm1, zmm2, 0xd2
-    vprolq       zmm18, zmm17, 15
-    vmovdqa64    zmm28, zmm1
-    vprolq       zmm17, zmm11, 10
-    vpternlogq   zmm1, zmm2, zmm3, 0xd2
-    vprolq       zmm11, zmm7, 6
-    vpternlogq   zmm2, zmm3, zmm4, 0xd2
-    vprolq       zmm7, zmm10, 3
-    vpternlogq   zmm20, zmm21, zmm22, 0xd2
-    vprolq       zmm10, zmm29, 1
-    vpternlogq   zmm3, zmm4, zmm27, 0xd2
-    vpternlogq   zmm21, zmm22, zmm23, 0xd2
-    vpternlogq   zmm22, zmm23, zmm24, 0xd2
-    vpternlogq   zmm23, zmm24, zmm26, 0xd2
-    vpternlogq   zmm24, zmm26, zmm25, 0xd2
-    vmovdqa64    zmm25, zmm6
-    vmovdqa64    zmm26, zmm10
-    vmovdqa64    zmm29, zmm16
-    vpternlogq   zmm10, zmm11, zmm12, 0xd2
-    vpternlogq   zmm4, zmm27, zmm28, 0xd2
-    vmovdqa64    zmm27, zmm5
-    vmovdqa64    zmm28, zmm11
-    vmovdqa64    zmm30, zmm15
-    vpternlogq   zmm5, zmm6, zmm7, 0xd2
-    vpternlogq   zmm6, zmm7, zmm8, 0xd2
     vpternlogq   zmm7, zmm8, zmm9, 0xd2
-    vpternlogq   zmm8, zmm9, zmm27, 0xd2
-    vpternlogq   zmm9, zmm27, zmm25, 0xd2
-    vpxorq       zmm0, zmm0, [rax]
-    vpternlogq   zmm15, zmm16, zmm17, 0xd2
-    vpternlogq   zmm16, zmm17, zmm18, 0xd2
-    vpternlogq   zmm17, zmm18, zmm19, 0xd2
+    vpternlogq   zmm1, zmm2, zmm3, 0xd2
+    vprolq       zmm18, zmm17, 15
+    vprolq       zmm17, zmm11, 10
+    vmovdqa64    zmm11, zmm27
     vpternlogq   zmm11, zmm12, zmm13, 0xd2
+    vpternlogq   zmm13, zmm14, zmm10, 0xd2
+    vpternlogq   zmm10, zmm27, zmm12, 0xd2
     vpternlogq   zmm12, zmm13, zmm14, 0xd2
-    vpternlogq   zmm13, zmm14, zmm26, 0xd2
-    vpternlogq   zmm14, zmm26, zmm28, 0xd2
+    vprolq       zmm4, zmm24, 14
+    vmovdqa64    zmm16, zmm29
+    vprolq       zmm24, zmm21, 2
+    vmovdqa64    zmm21, zmm26
+    vpternlogq   zmm21, zmm22, zmm23, 0xd2
+    vpternlogq   zmm23, zmm24, zmm20, 0xd2
+    vpternlogq   zmm3, zmm4, zmm0, 0xd2
+    vpternlogq   zmm16, zmm17, zmm18, 0xd2
+    vpternlogq   zmm0, zmm25, zmm2, 0xd2
+    vpternlogq   zmm2, zmm3, zmm4, 0xd2
+    vpternlogq   zmm20, zmm26, zmm22, 0xd2
+    vpternlogq   zmm22, zmm23, zmm24, 0xd2
+    vpternlogq   zmm14, zmm10, zmm27, 0xd2
+    vpternlogq   zmm24, zmm20, zmm26, 0xd2
+    vpternlogq   zmm18, zmm19, zmm15, 0xd2
+    vpternlogq   zmm15, zmm29, zmm17, 0xd2
+    vpternlogq   zmm17, zmm18, zmm19, 0xd2
+    vpternlogq   zmm19, zmm15, zmm29, 0xd2
+    vpternlogq   zmm4, zmm0, zmm25, 0xd2
+    vpxorq       zmm0, zmm0, [rax]
     add          rax, 64
-    vpternlogq   zmm18, zmm19, zmm30, 0xd2
-    vpternlogq   zmm19, zmm30, zmm29, 0xd2
+    vpternlogq   zmm9, zmm5, zmm28, 0xd2
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
 

@@ -101,127 +101,114 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 38 modelled cycles an iteration, lower bound 33.75; scheduler: list
-    vmovdqa64    xmm28, xmm2
-    vmovdqa64    xmm25, xmm3
-    vmovdqa64    xmm29, xmm0
-    vmovdqa64    xmm31, xmm1
-    vpternlogq   xmm28, xmm7, xmm12, 0x96
-    vpternlogq   xmm25, xmm8, xmm13, 0x96
+    // 37 modelled cycles an iteration, lower bound 31.25; scheduler: list
     vmovdqa64    xmm26, xmm4
-    vpternlogq   xmm29, xmm5, xmm10, 0x96
-    vpternlogq   xmm31, xmm6, xmm11, 0x96
+    vpternlogq   xmm2, xmm7, xmm12, 0x96
+    vpternlogq   xmm3, xmm8, xmm13, 0x96
+    vpternlogq   xmm0, xmm5, xmm10, 0x96
     vpternlogq   xmm26, xmm9, xmm14, 0x96
-    vpternlogq   xmm28, xmm17, xmm22, 0x96
-    vpternlogq   xmm25, xmm18, xmm23, 0x96
-    vpternlogq   xmm29, xmm15, xmm20, 0x96
-    vpternlogq   xmm31, xmm16, xmm21, 0x96
+    vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm18, xmm3, xmm23, 0x96
     vpternlogq   xmm26, xmm19, xmm24, 0x96
-    vprolq       xmm30, xmm28, 1
-    vprolq       xmm27, xmm31, 1
-    vpternlogq   xmm1, xmm29, xmm30, 0x96
-    vpternlogq   xmm6, xmm29, xmm30, 0x96
-    vpternlogq   xmm11, xmm29, xmm30, 0x96
-    vpternlogq   xmm16, xmm29, xmm30, 0x96
-    vpternlogq   xmm5, xmm26, xmm27, 0x96
-    vpternlogq   xmm0, xmm26, xmm27, 0x96
-    vpternlogq   xmm10, xmm26, xmm27, 0x96
-    vpternlogq   xmm15, xmm26, xmm27, 0x96
-    vpternlogq   xmm20, xmm26, xmm27, 0x96
-    vprolq       xmm27, xmm25, 1
-    vpternlogq   xmm21, xmm29, xmm30, 0x96
+    vpternlogq   xmm15, xmm0, xmm20, 0x96
+    vpternlogq   xmm16, xmm1, xmm21, 0x96
+    vprolq       xmm27, xmm17, 1
+    vprolq       xmm25, xmm18, 1
     vprolq       xmm30, xmm26, 1
-    vprolq       xmm26, xmm29, 1
-    vpternlogq   xmm12, xmm31, xmm27, 0x96
-    vpternlogq   xmm2, xmm31, xmm27, 0x96
-    vpternlogq   xmm7, xmm31, xmm27, 0x96
-    vpternlogq   xmm3, xmm28, xmm30, 0x96
-    vpternlogq   xmm8, xmm28, xmm30, 0x96
-    vmovdqa64    xmm29, xmm1
-    vpternlogq   xmm4, xmm25, xmm26, 0x96
-    vpternlogq   xmm9, xmm25, xmm26, 0x96
-    vprolq       xmm1, xmm6, 44
-    vprolq       xmm12, xmm12, 43
-    vpternlogq   xmm17, xmm31, xmm27, 0x96
-    vpternlogq   xmm22, xmm31, xmm27, 0x96
-    vpternlogq   xmm13, xmm28, xmm30, 0x96
-    vpternlogq   xmm18, xmm28, xmm30, 0x96
-    vpternlogq   xmm23, xmm28, xmm30, 0x96
-    vpternlogq   xmm14, xmm25, xmm26, 0x96
-    vpternlogq   xmm19, xmm25, xmm26, 0x96
-    vpternlogq   xmm24, xmm25, xmm26, 0x96
-    vprolq       xmm6, xmm9, 20
-    vprolq       xmm30, xmm2, 62
-    vprolq       xmm25, xmm4, 27
-    vprolq       xmm8, xmm8, 55
-    vprolq       xmm26, xmm5, 36
-    vprolq       xmm5, xmm3, 28
-    vprolq       xmm2, xmm7, 6
-    vmovdqa64    xmm27, xmm0
-    vmovdqa64    xmm3, xmm1
-    vprolq       xmm28, xmm29, 1
-    vpternlogq   xmm0, xmm1, xmm12, 0xd2
+    vprolq       xmm28, xmm16, 1
+    vpternlogq   xmm22, xmm16, xmm25, 0x96
+    vpternlogq   xmm7, xmm16, xmm25, 0x96
+    vprolq       xmm29, xmm15, 1
+    vpternlogq   xmm23, xmm17, xmm30, 0x96
+    vpternlogq   xmm8, xmm17, xmm30, 0x96
+    vpternlogq   xmm6, xmm15, xmm27, 0x96
+    vpternlogq   xmm21, xmm15, xmm27, 0x96
+    vpternlogq   xmm20, xmm26, xmm28, 0x96
+    vpternlogq   xmm5, xmm26, xmm28, 0x96
+    vpternlogq   xmm4, xmm18, xmm29, 0x96
+    vpternlogq   xmm9, xmm18, xmm29, 0x96
+    vpternlogq   xmm14, xmm18, xmm29, 0x96
+    vpternlogq   xmm19, xmm18, xmm29, 0x96
+    vpternlogq   xmm24, xmm18, xmm29, 0x96
+    vpternlogq   xmm18, xmm3, xmm23, 0x96
+    vpternlogq   xmm3, xmm8, xmm13, 0x96
+    vpternlogq   xmm13, xmm17, xmm30, 0x96
+    vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm2, xmm7, xmm12, 0x96
+    vpternlogq   xmm12, xmm16, xmm25, 0x96
+    vpternlogq   xmm16, xmm1, xmm21, 0x96
+    vprolq       xmm31, xmm6, 44
+    vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vpternlogq   xmm11, xmm15, xmm27, 0x96
+    vpternlogq   xmm15, xmm0, xmm20, 0x96
+    vpternlogq   xmm0, xmm5, xmm10, 0x96
+    vpternlogq   xmm10, xmm26, xmm28, 0x96
+    vprolq       xmm25, xmm9, 20
+    vprolq       xmm27, xmm12, 43
+    vprolq       xmm30, xmm24, 14
+    vprolq       xmm29, xmm7, 6
+    vprolq       xmm28, xmm5, 36
+    vprolq       xmm26, xmm18, 21
+    vprolq       xmm18, xmm8, 55
     vprolq       xmm9, xmm22, 61
+    vmovdqa64    xmm8, xmm31
     vprolq       xmm22, xmm14, 39
+    vpternlogq   xmm8, xmm27, xmm26, 0xd2
+    vpternlogq   xmm26, xmm30, xmm0, 0xd2
     vprolq       xmm14, xmm20, 18
-    vmovdqa64    xmm7, xmm5
-    vmovdqa64    xmm31, xmm6
-    vprolq       xmm29, xmm13, 25
+    vpternlogq   xmm0, xmm31, xmm27, 0xd2
+    vmovdqa64    xmm6, xmm25
+    vprolq       xmm20, xmm2, 62
+    vpternlogq   xmm27, xmm26, xmm30, 0xd2
+    vpternlogq   xmm30, xmm0, xmm31, 0xd2
+    vprolq       xmm12, xmm13, 25
     vprolq       xmm13, xmm19, 8
+    vmovdqa64    xmm31, xmm29
     vprolq       xmm19, xmm23, 56
     vprolq       xmm23, xmm15, 41
-    vprolq       xmm4, xmm24, 14
-    vmovdqa64    xmm20, xmm28
-    vmovdqa64    xmm15, xmm2
+    vpternlogq   xmm31, xmm12, xmm13, 0xd2
+    vprolq       xmm15, xmm4, 27
     vprolq       xmm24, xmm21, 2
-    vpternlogq   xmm28, xmm2, xmm29, 0xd2
-    vpternlogq   xmm2, xmm29, xmm13, 0xd2
-    vprolq       xmm16, xmm16, 45
-    vpternlogq   xmm29, xmm13, xmm14, 0xd2
-    vmovdqa64    xmm21, xmm25
-    vprolq       xmm18, xmm18, 21
-    vpternlogq   xmm13, xmm14, xmm20, 0xd2
-    vpternlogq   xmm14, xmm20, xmm15, 0xd2
-    vprolq       xmm15, xmm17, 15
-    vmovdqa64    xmm20, xmm26
+    vmovdqa64    xmm2, xmm28
+    vprolq       xmm7, xmm10, 3
+    vprolq       xmm10, xmm1, 1
+    vprolq       xmm5, xmm3, 28
+    vprolq       xmm4, xmm17, 15
+    vpternlogq   xmm13, xmm14, xmm10, 0xd2
+    vmovdqa64    xmm21, xmm18
     vprolq       xmm17, xmm11, 10
-    vmovdqa64    xmm11, xmm30
-    vpternlogq   xmm1, xmm12, xmm18, 0xd2
-    vprolq       xmm10, xmm10, 3
-    vpternlogq   xmm12, xmm18, xmm4, 0xd2
-    vpternlogq   xmm18, xmm4, xmm27, 0xd2
-    vpternlogq   xmm4, xmm27, xmm3, 0xd2
-    vmovdqa64    xmm27, xmm8
+    vpternlogq   xmm10, xmm29, xmm12, 0xd2
+    vpternlogq   xmm21, xmm22, xmm23, 0xd2
+    vprolq       xmm1, xmm16, 45
+    vpternlogq   xmm23, xmm24, xmm20, 0xd2
+    vpternlogq   xmm20, xmm18, xmm22, 0xd2
+    vpternlogq   xmm2, xmm17, xmm4, 0xd2
+    vpternlogq   xmm4, xmm19, xmm15, 0xd2
+    vpternlogq   xmm15, xmm28, xmm17, 0xd2
     vpxorq       xmm0, xmm0, [rax]
     add          rax, 8
-    vpternlogq   xmm25, xmm26, xmm17, 0xd2
-    vpternlogq   xmm5, xmm6, xmm10, 0xd2
-    vpternlogq   xmm6, xmm10, xmm16, 0xd2
-    vpternlogq   xmm10, xmm16, xmm9, 0xd2
-    vpternlogq   xmm16, xmm9, xmm7, 0xd2
-    vpternlogq   xmm9, xmm7, xmm31, 0xd2
-    vpternlogq   xmm26, xmm17, xmm15, 0xd2
-    vpternlogq   xmm17, xmm15, xmm19, 0xd2
-    vpternlogq   xmm15, xmm19, xmm21, 0xd2
-    vpternlogq   xmm19, xmm21, xmm20, 0xd2
-    vpternlogq   xmm30, xmm8, xmm22, 0xd2
-    vpternlogq   xmm8, xmm22, xmm23, 0xd2
+    vpternlogq   xmm6, xmm7, xmm1, 0xd2
+    vpternlogq   xmm1, xmm9, xmm5, 0xd2
+    vpternlogq   xmm5, xmm25, xmm7, 0xd2
+    vpternlogq   xmm12, xmm13, xmm14, 0xd2
+    vpternlogq   xmm7, xmm1, xmm9, 0xd2
+    vpternlogq   xmm9, xmm5, xmm25, 0xd2
+    vpternlogq   xmm14, xmm10, xmm29, 0xd2
+    vpternlogq   xmm17, xmm4, xmm19, 0xd2
+    vpternlogq   xmm19, xmm15, xmm28, 0xd2
     vpternlogq   xmm22, xmm23, xmm24, 0xd2
-    vpternlogq   xmm23, xmm24, xmm11, 0xd2
-    vpternlogq   xmm24, xmm11, xmm27, 0xd2
+    vpternlogq   xmm24, xmm20, xmm18, 0xd2
     cmp          qword ptr [rax], 0
-    vmovdqu64    zmm20, zmm30
-    vmovdqu64    zmm21, zmm8
-    vmovdqu64    zmm8, zmm16
-    vmovdqu64    zmm16, zmm26
-    vmovdqu64    zmm3, zmm18
-    vmovdqu64    zmm18, zmm15
-    vmovdqu64    zmm15, zmm25
-    vmovdqu64    zmm11, zmm2
-    vmovdqu64    zmm2, zmm12
-    vmovdqu64    zmm12, zmm29
-    vmovdqu64    zmm7, zmm10
-    vmovdqu64    zmm10, zmm28
+    vmovdqu64    zmm3, zmm26
+    vmovdqu64    zmm18, zmm4
+    vmovdqu64    zmm4, zmm30
+    vmovdqu64    zmm11, zmm31
+    vmovdqu64    zmm16, zmm2
+    vmovdqu64    zmm2, zmm27
+    vmovdqu64    zmm25, zmm1
+    vmovdqu64    zmm1, zmm8
+    vmovdqu64    zmm8, zmm25
     jnz          L(rounds)
 
     vmovq        qword ptr [rdi], xmm0

@@ -3,7 +3,7 @@
 A bit is an XOR of atoms, plus a constant. The definition runs first: it makes an atom for each
 AND, and names each bit that theta and chi give. The kernel may then use only those ANDs, and its
 sums shrink to those names as soon as they match. Where a bit is kept, rotated or complemented
-makes no difference.
+makes no difference. It also knows the two identities by which a kernel can work in place.
 """
 
 from collections import Counter
@@ -61,17 +61,38 @@ class Definition:
         for i in range(5, 25):
             c[i % 5] = self.xor(c[i % 5], a[i])
         d = [self.xor(c[x - 1], c[(x + 1) % 5].rotated(1)) for x in range(5)]
+        mixed = [self._name(self.xor(a[i], d[i % 5])) for i in range(25)]
+        for i in range(20):
+            self._know_shared_effect(a[i], mixed[i], a[i + 5], mixed[i + 5])
         b = a[:]
         for source, target, rotation in keccak_moves():
-            b[target] = self._name(self.xor(a[source], d[source % 5])).rotated(rotation)
+            b[target] = mixed[source].rotated(rotation)
         result = []
         for i in range(25):
             first, second = (b[i - i % 5 + (i + step) % 5] for step in (1, 2))
             for x, y in zip(first.sums, second.sums, strict=True):
                 self._products[x, y] = self._products[y, x] = next(self._atoms)
             result.append(self._name(self.xor(b[i], self.and_(first.inverted(), second))))
+        for i in range(25):
+            self._know_masked_change(b[i], result[i], b[i - i % 5 + (i + 1) % 5])
         result[0] = Word(result[0].sums, result[0].constant ^ constant)
         return result
+
+    def _know_shared_effect(self, old: Word, new: Word, old_below: Word, new_below: Word) -> None:
+        """Theta changes a column's lanes alike, so new = old + old_below + new_below."""
+        for x, y, z, name in zip(old.sums, old_below.sums, new_below.sums, new.sums, strict=True):
+            self._names[x ^ y ^ z] = name
+
+    def _know_masked_change(self, old: Word, new: Word, following: Word) -> None:
+        """Chi changes a bit only where the following is 0, so new & following = old & following.
+
+        Until their product is known, `and_` gives just its linear terms.
+        """
+        pairs = list(zip(new.sums, following.sums, strict=True))
+        self._products.update(dict.fromkeys(pairs, _EMPTY))
+        whole, linear = self.and_(old, following), self.and_(new, following)
+        for (x, y), product in zip(pairs, map(xor, whole.sums, linear.sums), strict=True):
+            self._products[x, y] = self._products[y, x] = product
 
     def _name(self, word: Word) -> Word:
         return Word(

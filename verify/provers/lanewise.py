@@ -19,15 +19,15 @@ from .solver import counterexample, shifted, shifted_witness
 
 
 def prove_transpose(machine: Machine, f: Transpose) -> None:
-    source, target = (machine.contract.argument(name) for name in (f.input, f.output))
-    for position, node in enumerate(final_elements(machine, f.output)):
-        column, row = divmod(position, f.rows)
-        index = row * f.columns + column
-        witness = counterexample(stored(node, target).equals(element(source, index)))
-        if witness is not None:
-            message = f"{f.output}[{position}] is not {f.input}[{index}]"
+    target = machine.contract.argument(f.output)
+    finals = zip(final_elements(machine, f.output), f.sources, strict=True)
+    for position, (node, (name, index)) in enumerate(finals):
+        wanted = element(machine.contract.argument(name), index)
+        if (witness := counterexample(stored(node, target).equals(wanted))) is not None:
+            message = f"{f.output}[{position}] is not {name}[{index}]"
             raise Violation("function", message, last_store(machine, f.output, position), [witness])
-    _check_bounds(machine, target, element(source, 0))
+    for name in dict(f.sources):
+        _check_bounds(machine, target, element(machine.contract.argument(name), 0))
 
 
 def prove_lanewise(machine: Machine, f: Lanewise) -> None:
