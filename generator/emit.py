@@ -1,8 +1,8 @@
 """Writes a scheduled program out as an assembly file."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from .describe.machine import Isa, Machine
 from .plan.clear import ClearPlan
@@ -26,6 +26,7 @@ class Scheduled:
     problems: tuple[Problem, ...]
     schedules: tuple[Schedule, ...]
     replayed: bool = True  # else it has schedules that no file holds yet
+    overlaps: Mapping[str, Schedule] = field(default_factory=dict)  # how SLOTHY cut its loops
 
     @property
     def cycles(self) -> float:

@@ -10,7 +10,8 @@ from .document import Identifier, Table
 MAX_UNROLL = 64
 Unroll = Literal[1, 2, 4, 8, 16]
 SchedulerName = Literal["none", "list", "cp-sat", "slothy"]
-Share = Annotated[float, Field(ge=0, lt=1)]  # of a loop's steps, which run an iteration early
+# The share of a loop that runs an iteration early, or the solver that picks those instructions.
+Pipeline = Annotated[float, Field(ge=0, lt=1)] | Literal["slothy"]
 Range = tuple[Formula, Formula]
 
 
@@ -32,7 +33,7 @@ class Modular(Kernel):
 class Ntt(Modular):
     merge: tuple[PositiveInt, ...] = Field(min_length=1)
     unroll: Unroll | tuple[Unroll, ...] = 1
-    pipeline: Share | tuple[Share, ...] = 0
+    pipeline: Pipeline | tuple[Pipeline, ...] = 0
     inverse: bool = False
     butterfly: str | None = None
     first_mulmod: str | None = None
@@ -50,7 +51,7 @@ class Pointwise(Kernel):
     left: Range = ("1 - q", "q - 1")
     right: Range = ("1 - q", "q - 1")
     unroll: Unroll = 1
-    pipeline: Share = 0
+    pipeline: Pipeline = 0
     into: Literal["new", "left", "sum"] = "new"
     secret: bool = True
     products: Literal["long", "limbs"] = "long"
@@ -117,7 +118,7 @@ class Lanewise(Kernel):
     parameters: dict[Identifier, Formula] = {}
     count: int = Field(default=256, ge=1, le=4096)
     unroll: Annotated[int, Field(ge=1, le=MAX_UNROLL)] = 1
-    pipeline: Share = 0
+    pipeline: Pipeline = 0
 
 
 class Sample(Lanewise):

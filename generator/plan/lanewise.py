@@ -1,6 +1,6 @@
 """Plans kernels that run a recipe in every lane: rounding, norm checks and packing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..contract import Argument, Contract, Interval
@@ -147,7 +147,5 @@ def plan_lanewise(kernel: Lanewise, request: Request) -> LoopPlan:
         function["returns_any"] = condition = bound.promise(recipe.returns_any, "returns_any")
         summary.append(f"Returns 1 if any element has {condition}, else 0.")
     contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=flagged)
-    loop = bound.loop(bound.arguments, vectors)
-    return LoopPlan("loop", contract, (), loop, body, before, steps.take()).pipelined(
-        kernel.pipeline
-    )
+    loop = replace(bound.loop(bound.arguments, vectors), pipeline=kernel.pipeline)
+    return LoopPlan("loop", contract, (), loop, body, before, steps.take())

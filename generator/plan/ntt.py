@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..contract import Argument, Contract
 from ..describe.arithmetic import Multiplication, Reduction
-from ..describe.kernels import Ntt
+from ..describe.kernels import Ntt, Pipeline
 from ..formula import integer
 from .butterfly import ButterflyProgram
 from .elements import Elements, elements_of, stored_range
@@ -17,11 +17,10 @@ from .layout import Layout, natural, pairs_at, route
 from .modular import Multiplier, Reducer, TwiddleTable
 from .ntt_pass import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
 from .operands import DataTable, Loop, Register, Step, scalar
-from .pipelining import Pipeline, pipelined
 from .request import Plan, Request
 from .transform import Transform
 
-Number = TypeVar("Number", bound=float)
+Setting = TypeVar("Setting")
 MAX_VECTORS = 64
 MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
 DATA, TWIDDLES = scalar("data"), scalar("twiddles")
@@ -41,7 +40,8 @@ class Pass:
     layers: tuple[Layer, ...]
     outer: Loop  # over blocks: runs of coefficients that no butterfly of the pass leaves
     invariant: tuple[Step, ...]
-    inner: Pipeline
+    inner: Loop
+    body: tuple[Step, ...]
     walks: str  # the "columns" of a block or, where it has only one, the "blocks"
 
 
@@ -87,17 +87,17 @@ class _Planner:
                 "merge", f"adds up to {sum(merge)} layers; make it the ring's {depth}"
             )
         unrolls = self._for_each_pass("unroll", self.kernel.unroll)
-        shares = self._for_each_pass("pipeline", self.kernel.pipeline)
+        pipelines = self._for_each_pass("pipeline", self.kernel.pipeline)
         order = range(depth)[:: -1 if self.kernel.inverse else 1]
         passes = tuple(
-            self._pass(order[end - size : end], factor, share, end - size)
-            for size, end, factor, share in zip(
-                merge, accumulate(merge), unrolls, shares, strict=True
+            self._pass(order[end - size : end], factor, pipeline, end - size)
+            for size, end, factor, pipeline in zip(
+                merge, accumulate(merge), unrolls, pipelines, strict=True
             )
         )
         return NttPlan("ntt", self._contract(), tuple(one.table for one in passes), passes)
 
-    def _for_each_pass(self, key: str, given: Number | tuple[Number, ...]) -> tuple[Number, ...]:
+    def _for_each_pass(self, key: str, given: Setting | tuple[Setting, ...]) -> tuple[Setting, ...]:
         merge = self.kernel.merge
         if isinstance(given, tuple) and len(given) != len(merge):
             self.request.refuse(key, f"give one number, or one for each of {list(merge)}")
@@ -122,7 +122,7 @@ class _Planner:
             )
         return Tile(n, lanes, stride, (span // stride).bit_length() - 1)
 
-    def _pass(self, layers: range, unroll: int, share: float, done: int) -> Pass:
+    def _pass(self, layers: range, unroll: int, pipeline: Pipeline, done: int) -> Pass:
         kernel, transform, lanes = self.kernel, self.transform, self.isa.lanes
         first, last = done == 0, done + len(layers) == self.ring.depth
         start = self.stored_layout if first and kernel.inverse else natural(lanes)
@@ -148,7 +148,7 @@ class _Planner:
                 self._leave(builder, slots, last)
         planned = map(Layer, count(done + 1), distances, bounds)
         body, size = builder.steps.take(), self.elements.lane_bytes
-        return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, share)
+        return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, pipeline)
 
     def _enter(self, builder: PassBuilder, slots: Sequence[int], first: bool) -> None:
         builder.load(DATA, slots)
@@ -242,7 +242,7 @@ def _looped(
     table: TwiddleTable,
     layers: tuple[Layer, ...],
     body: tuple[Step, ...],
-    share: float,
+    pipeline: Pipeline,
 ) -> Pass:
     """The table, and the two loops that walk it and the data."""
     blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
@@ -255,12 +255,12 @@ def _looped(
     data = DataTable(name, 32, tuple(value for row in kept for value in row))
     per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
     if columns == 1:
-        inner = pipelined(Loop(blocks, (*per_block.items(),)), body, share)
-        return Pass(data, table.start, layers, Loop(1), (), inner, "blocks")
+        inner = Loop(blocks, (*per_block.items(),), pipeline)
+        return Pass(data, table.start, layers, Loop(1), (), inner, body, "blocks")
     hoisted = not per_column and len(table.packed) <= MAX_HELD_TWIDDLES
     held = set(table.packed.values()) if hoisted else set()
     invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
     advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
-    inner = pipelined(Loop(columns, advances), tuple(s for s in body if s not in invariant), share)
-    rest = tuple((to, per_block[to] - inner.loop.count * distance) for to, distance in advances)
-    return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, "columns")
+    inner, body = Loop(columns, advances, pipeline), tuple(s for s in body if s not in invariant)
+    rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
+    return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, body, "columns")

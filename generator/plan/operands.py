@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
+from ..describe.kernels import Pipeline
+
 CONSTANT_PREFIX = "constant_"
 
 
@@ -84,6 +86,7 @@ class DataTable:
 class Loop:
     count: int
     advances: tuple[tuple[Register, int], ...] = ()
+    pipeline: Pipeline = 0
 
 
 @dataclass

@@ -54,10 +54,9 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
 
     contract = _contract(kernel, q, n, left, right, Interval(-bound, bound))
     pointers = dict.fromkeys([out, *(row.base for row in (*lefts, *rights))])
-    loop = Loop(4 * n // (unroll * size), tuple((pointer, unroll * size) for pointer in pointers))
-    return LoopPlan("loop", contract, (), loop, steps.take(), setup.take()).pipelined(
-        kernel.pipeline
-    )
+    advances = tuple((pointer, unroll * size) for pointer in pointers)
+    loop = Loop(4 * n // (unroll * size), advances, kernel.pipeline)
+    return LoopPlan("loop", contract, (), loop, steps.take(), setup.take())
 
 
 def _contract(

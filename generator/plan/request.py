@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NoReturn
 
 from ..contract import Contract, Interval
@@ -12,7 +12,6 @@ from ..describe.machine import Isa
 from ..describe.target import Target
 from ..formula import integer
 from .operands import DataTable, Loop, Step
-from .pipelining import pipelined
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,3 @@ class LoopPlan(Plan):
     body: tuple[Step, ...]
     before: tuple[Step, ...] = ()
     after: tuple[Step, ...] = ()
-
-    def pipelined(self, share: float) -> "LoopPlan":
-        stages = pipelined(self.loop, self.body, share)
-        before, after = self.before + stages.prologue, stages.epilogue + self.after
-        return replace(self, loop=stages.loop, body=stages.body, before=before, after=after)

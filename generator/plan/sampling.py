@@ -1,5 +1,7 @@
 """Plans rejection sampling: a recipe picks lanes, and those are appended to the output."""
 
+from dataclasses import replace
+
 from ..contract import Contract
 from ..describe.kernels import Sample
 from ..describe.machine import Isa
@@ -41,10 +43,8 @@ def plan_sample(kernel: Sample, request: Request) -> LoopPlan:
     function = {"kind": "sample", "input": source.name, "output": out.name}
     function |= {"accept": accept, "value": formula}
     contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=True)
-    loop = bound.loop((source,), vectors)
-    return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take()).pipelined(
-        kernel.pipeline
-    )
+    loop = replace(bound.loop((source,), vectors), pipeline=kernel.pipeline)
+    return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take())
 
 
 def _compress_table(isa: Isa) -> tuple[DataTable, ...]:

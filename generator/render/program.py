@@ -1,7 +1,7 @@
 """A kernel as blocks of instructions over virtual registers, parsed from a template's output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..describe.machine import Form, Isa, Role
@@ -51,12 +51,24 @@ class Instruction:
 
 
 @dataclass(frozen=True)
+class Pipelining:
+    """What a loop says of itself so that its iterations can overlap."""
+
+    share: float | None  # None leaves the choice to SLOTHY
+    counter: str
+    advances: Mapping[str, int]  # by pointer
+    closing: int  # the last instructions, which only advance and count
+
+
+@dataclass(frozen=True)
 class Block:
     label: str | None = None
     repeats: int = 1  # how often one call runs it
     comments: tuple[str, ...] = ()
     instructions: tuple[Instruction, ...] = ()
     branch: Instruction | None = None
+    pipelining: Pipelining | None = None
+    suggested: tuple[int, ...] = ()  # an order of the instructions, for schedulers to start from
 
     @property
     def jumps_to(self) -> str | None:
@@ -98,6 +110,10 @@ def parse_instruction(line: str, isa: Isa) -> Instruction:
     return Instruction(_REGISTER.sub("{}", text), tuple(operands), form, access)
 
 
+def readdressed(instruction: Instruction, address: str, isa: Isa) -> Instruction:
+    return parse_instruction(_ADDRESS.sub(address, str(instruction)), isa)
+
+
 def _access(address: str, role: Role, size: int) -> Access:
     names = [name for _, name in _REGISTER.findall(address)]
     offset = sum(int(n) * (-1 if sign == "-" else 1) for sign, n in _DISPLACEMENT.findall(address))
@@ -106,13 +122,18 @@ def _access(address: str, role: Role, size: int) -> Access:
 
 
 def parse_program(text: str, isa: Isa) -> Program:
-    """Labels and branches end blocks. `.repeats N` says that a loop runs N times."""
+    """Labels and branches end blocks. `.repeats N` says that a loop runs N times.
+
+    `.pipeline SHARE COUNTER POINTER=DISTANCE...` stands between a loop's work and its closing.
+    """
     builder = _Builder()
     for line in filter(None, map(str.strip, text.splitlines())):
         if line.startswith("//"):
             builder.comments.append(line.removeprefix("//").strip())
         elif line.startswith(".repeats"):
             builder.repeats.append(builder.repeats[-1] * int(line.split()[1]))
+        elif line.startswith(".pipeline"):
+            builder.pipeline = len(builder.instructions), line
         elif line.endswith(":"):
             builder.finish(None)
             builder.label = line[:-1]
@@ -132,13 +153,21 @@ class _Builder:
     repeats: list[int] = field(default_factory=lambda: [1])
     comments: list[str] = field(default_factory=list)
     instructions: list[Instruction] = field(default_factory=list)
+    pipeline: tuple[int, str] | None = None  # the directive, and the instructions before it
 
     def finish(self, branch: Instruction | None) -> None:
-        block = Block(
-            self.label, self.repeats[-1], (*self.comments,), (*self.instructions,), branch
-        )
-        self.blocks.append(block)
-        self.label, self.comments, self.instructions = None, [], []
+        parts = self.repeats[-1], (*self.comments,), (*self.instructions,)
+        self.blocks.append(Block(self.label, *parts, branch, self._pipelining()))
+        self.label, self.comments, self.instructions, self.pipeline = None, [], [], None
+
+    def _pipelining(self) -> Pipelining | None:
+        if self.pipeline is None:
+            return None
+        work, directive = self.pipeline
+        _, share, counter, *pointers = directive.split()
+        advances = {name: int(distance) for name, distance in (p.split("=") for p in pointers)}
+        closing = len(self.instructions) - work
+        return Pipelining(None if share == "slothy" else float(share), counter, advances, closing)
 
 
 def liveness(program: Program, results: frozenset[str]) -> list[tuple[set[str], set[str]]]:

@@ -52,6 +52,10 @@ class Templates:
         with _reporting():
             return self._idiom(unit, name, *arguments).strip()
 
+    def address(self, place: Memory) -> str:
+        spelt = self._address.format(base=place.base, offset=place.offset)
+        return spelt.replace(" + 0]", "]").replace("+ -", "- ")
+
     def _idiom(self, unit: str, name: str, *arguments: object) -> str:
         if unit not in self._units:
             self._units[unit] = self._macros(unit)
@@ -71,10 +75,7 @@ class Templates:
         return macros
 
     def _spell(self, value: object) -> object:
-        if not isinstance(value, Memory):
-            return value
-        spelt = self._address.format(base=value.base, offset=value.offset)
-        return spelt.replace(" + 0]", "]").replace("+ -", "- ")
+        return self.address(value) if isinstance(value, Memory) else value
 
 
 def templates_for(

@@ -32,6 +32,21 @@ def rank(schedule: Schedule) -> tuple[float, int]:
 
 
 def list_schedule(problem: Problem) -> Schedule:
+    found = _greedy(problem)
+    if problem.suggested:
+        return min(in_order(problem, _as_suggested(problem), "slothy"), found, key=rank)
+    return found
+
+
+def _as_suggested(problem: Problem) -> list[int]:
+    """As far as the dependencies allow."""
+    before, order = problem.predecessors, dict[int, None]()
+    while waiting := [number for number in problem.suggested if number not in order]:
+        order[next(number for number in waiting if before[number] <= order.keys())] = None
+    return list(order)
+
+
+def _greedy(problem: Problem) -> Schedule:
     if problem.stalls or problem.last_slot:
         plain = in_order(problem, range(len(problem.nodes)), "list")
         slots = grouped(problem, plain.slots)

@@ -1,6 +1,7 @@
 """What every scheduler is given for one block, and what it gives back."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import astuple, dataclass, fields
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -58,6 +59,13 @@ class Stalls(NamedTuple):
     fresh_address: int
 
 
+class Overlap(NamedTuple):
+    """Asks which of a loop's nodes should run an iteration early."""
+
+    movable: tuple[int, ...]
+    closing: int  # the last nodes, which only advance pointers and count
+
+
 class File(NamedTuple):
     name: str
     registers: tuple[str, ...]
@@ -82,6 +90,8 @@ class Problem:
     first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
     stalls: Stalls | None = None
     last_slot: str | None = None  # what takes this port ends its cycle
+    overlap: Overlap | None = None
+    suggested: tuple[int, ...] = ()  # the order that SLOTHY had in mind when it pipelined the loop
 
     @cached_property
     def key(self) -> str:
@@ -98,6 +108,21 @@ class Problem:
             for source, latency in node.after:
                 followers[source].append((number, latency))
         return followers
+
+    @cached_property
+    def predecessors(self) -> list[set[int]]:
+        """For each node, those before it in any order that moves no value round the loop."""
+        before = [{edge.source for edge in node.after} for node in self.nodes]
+        entering = {register: value for value, register in self.live_in}
+        replaces = {value: entering.get(register) for value, register in self.live_out}
+        readers: dict[int | None, set[int]] = defaultdict(set)
+        for number, node in enumerate(self.nodes):
+            for use in node.uses:
+                if use.reads:
+                    readers[use.value].add(number)
+                else:
+                    before[number] |= readers[replaces.get(use.value)] - {number}
+        return before
 
     def leads(self, cost: Cost) -> bool:
         return bool(self.first_slot) and all((port,) in cost.ports for port in self.first_slot)
@@ -131,6 +156,9 @@ class Schedule:
     slots: tuple[Slot, ...]
     scheduler: str
     cycles: float  # modelled, for one run of the block
+    # The answer to a problem's `overlap`: an order in which the nodes of the next iteration are
+    # numbered on from those of this one.
+    pipelined: tuple[int, ...] = ()
 
     @property
     def order(self) -> tuple[int, ...]:

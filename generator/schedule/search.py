@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast, get_args
 
@@ -23,6 +23,7 @@ from .validate import fault
 
 OVERRIDE = "ASMLOOM_SCHEDULER"
 FIRST_SECONDS = {"cp-sat": 4.0, "slothy": 8.0}  # for a kernel's unscheduled blocks together
+OVERLAP_SECONDS = 60.0  # for each loop that SLOTHY pipelines
 GRACE_SECONDS = 1.0  # past its deadline, before a solver is killed
 LOOP_WEIGHT = 16  # how often a loop is taken to run, where that is not known
 TRIVIAL_NODES = 8
@@ -65,6 +66,7 @@ class Report(BaseModel):
     key: str
     slots: tuple[Slot, ...] = ()
     bound: float = 0
+    pipelined: tuple[int, ...] = ()
 
 
 def solve(problems: Mapping[str, Problem], scheduler: SchedulerName) -> dict[str, Schedule]:
@@ -75,6 +77,18 @@ def solve(problems: Mapping[str, Problem], scheduler: SchedulerName) -> dict[str
     jobs = [Job(p, list_schedule(p), LOOP_WEIGHT if p.is_loop else 1) for p in problems.values()]
     results = improve(jobs, scheduler, FIRST_SECONDS.get(scheduler, 0))
     return {key: result.schedule for key, result in zip(problems, results, strict=True)}
+
+
+def solve_overlaps(questions: Sequence[Problem], scheduler: SchedulerName) -> dict[str, Schedule]:
+    """By key, SLOTHY's choice of early nodes for each loop. It is not asked in a quick run."""
+    if not questions or overridden(scheduler) not in FIRST_SECONDS:
+        return {}
+    jobs = tuple(Job(problem, list_schedule(problem)) for problem in questions)
+    answers = {job.problem.key: job.start for job in jobs}
+    worthwhile = tuple(job for job in jobs if job.weight)
+    for report in _ask(Request(worthwhile, "slothy", OVERLAP_SECONDS * len(worthwhile))):
+        answers[report.key] = replace(answers[report.key], pipelined=report.pipelined)
+    return answers
 
 
 def overridden(scheduler: SchedulerName) -> SchedulerName:

@@ -107,6 +107,7 @@ def _problem(
         core.first_slot,
         stalls_of(core.stalls) if core.stalls else None,
         core.last_slot,
+        suggested=block.suggested,
     )
 
 

@@ -20,6 +20,7 @@ _SLOT = TypeAdapter(Slot)
 class _Block(Table):
     scheduler: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z, -]*$")]
     cycles: float
+    pipelined: tuple[int, ...] = ()
     steps: tuple[Annotated[str, StringConstraints(pattern=r"^\w+ \d+( \w+)*$")], ...]
 
 
@@ -33,6 +34,7 @@ def dumps(schedules: Mapping[str, Schedule]) -> str:
         key: {
             "scheduler": schedule.scheduler,
             "cycles": float(schedule.cycles),
+            **({"pipelined": schedule.pipelined} if schedule.pipelined else {}),
             "steps": [" ".join((s.action, str(s.number), *s.registers)) for s in schedule.slots],
         }
         for key, schedule in schedules.items()
@@ -65,4 +67,4 @@ def find(paths: Iterable[Path], problems: Iterable[Problem]) -> dict[str, Schedu
 def _schedule(block: _Block) -> Schedule:
     words = map(str.split, block.steps)
     slots = tuple(_SLOT.validate_python((action, n, rest)) for action, n, *rest in words)
-    return Schedule(slots, block.scheduler, block.cycles)
+    return Schedule(slots, block.scheduler, block.cycles, block.pipelined)

@@ -14,6 +14,7 @@ from .sweep import Solver, improvements
 MEMORY_BYTES = 1536 << 20
 PROOF_SHARE = 0.1  # of a block's time
 PROOF_FROM_SECONDS = 4
+SOLVING_SHARE = 0.8  # of the time for pipelining a loop; the rest builds the model
 
 
 def main() -> None:
@@ -29,7 +30,9 @@ def main() -> None:
         solver = _load(request.solver)
         for index, job in enumerate(request.jobs):
             share = job.weight / sum(later.weight for later in request.jobs[index:])
-            for report in _work(job, solver, share * (deadline - time.monotonic())):
+            seconds = share * (deadline - time.monotonic())
+            overlap = job.problem.overlap
+            for report in _pipeline(job, seconds) if overlap else _work(job, solver, seconds):
                 print(report.model_dump_json(), file=reports, flush=True)
 
 
@@ -41,6 +44,13 @@ def _load(name: str) -> Solver:
     from . import cpsat
 
     return Solver(name, cpsat.reorder, window_seconds=0.06)
+
+
+def _pipeline(job: Job, seconds: float) -> Iterator[Report]:
+    from .slothy_loops import pipeline
+
+    if order := pipeline(job.problem, job.start, SOLVING_SHARE * seconds):
+        yield Report(key=job.problem.key, pipelined=order)
 
 
 def _work(job: Job, solver: Solver, seconds: float) -> Iterator[Report]:

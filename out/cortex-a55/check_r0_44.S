@@ -40,100 +40,99 @@ asmloom_check_r0_44:
     .cfi_startproc
     hint         #34  // bti c
 
-    movi         v0.16b, #0
+    movi         v1.16b, #0
     ldr          x3, [x0, #0]
     ldr          x4, [x0, #8]
-    ldr          d2, [x1, #0]
     mov          x2, #15
+    ldr          d2, [x1, #0]
     ldr          x5, [x0, #16]
-    ins          v1.d[0], x3
+    ldr          q0, L(constants_table) + 0
+    ins          v3.d[0], x3
+    sxtl         v4.4s, v2.4h
     ldr          x3, [x0, #24]
-    sxtl         v2.4s, v2.4h
-    ldr          d3, [x1, #8]
-    ins          v1.d[1], x4
-    ins          v4.d[0], x5
-    ldr          q5, L(constants_table) + 0
-    sub          v1.4s, v1.4s, v2.4s
-    ins          v4.d[1], x3
-    sxtl         v3.4s, v3.4h
-    ldr          q2, L(constants_table) + 0
-    abs          v6.4s, v1.4s
-    sub          v1.4s, v4.4s, v3.4s
-    cmgt         v3.4s, v6.4s, v5.4s
-    orr          v0.16b, v0.16b, v3.16b
+    ins          v3.d[1], x4
+    ins          v2.d[0], x5
+    ldr          d5, [x1, #8]
+    sub          v4.4s, v3.4s, v4.4s
+    ins          v2.d[1], x3
+    sxtl         v3.4s, v5.4h
+    abs          v4.4s, v4.4s
+    cmgt         v4.4s, v4.4s, v0.4s
+    orr          v1.16b, v1.16b, v4.16b
 
     .p2align 3
 L(elements):
-    // 27 modelled cycles an iteration, lower bound 22; scheduler: list
-    abs          v1.4s, v1.4s
+    // pipelined: ends one iteration and begins the next
+    // 28 modelled cycles an iteration, lower bound 22; scheduler: list
+    sub          v2.4s, v2.4s, v3.4s
     ldr          x3, [x0, #32]
     ldr          x4, [x0, #48]
     ldr          x5, [x0, #40]
-    cmgt         v1.4s, v1.4s, v2.4s
+    abs          v3.4s, v2.4s
     ldr          x6, [x0, #56]
-    ins          v3.d[0], x3
+    ins          v2.d[0], x3
     ldr          d4, [x1, #16]
-    ldr          x3, [x0, #64]
     ins          v5.d[0], x4
-    orr          v1.16b, v0.16b, v1.16b
+    ldr          x3, [x0, #64]
+    ldr          d6, [x1, #24]
     ldr          x4, [x0, #72]
-    ldr          d0, [x1, #24]
-    ins          v3.d[1], x5
-    ldr          d6, [x1, #32]
+    ins          v2.d[1], x5
+    ldr          d7, [x1, #32]
     ins          v5.d[1], x6
     sxtl         v4.4s, v4.4h
-    ins          v7.d[0], x3
-    sxtl         v0.4s, v0.4h
-    ldr          x3, [x0, #80]
-    sub          v3.4s, v3.4s, v4.4s
-    ldr          x5, [x0, #88]
-    sxtl         v4.4s, v6.4h
-    ins          v7.d[1], x4
-    sub          v0.4s, v5.4s, v0.4s
-    add          x0, x0, #64
-    abs          v3.4s, v3.4s
-    ins          v5.d[0], x3
-    sub          v4.4s, v7.4s, v4.4s
-    subs         x2, x2, #1
-    ldr          d6, [x1, #40]
-    add          x1, x1, #32
-    abs          v0.4s, v0.4s
-    ins          v5.d[1], x5
-    abs          v4.4s, v4.4s
-    cmgt         v3.4s, v3.4s, v2.4s
+    ins          v16.d[0], x3
     sxtl         v6.4s, v6.4h
-    cmgt         v0.4s, v0.4s, v2.4s
+    sub          v2.4s, v2.4s, v4.4s
+    ldr          x3, [x0, #80]
+    sxtl         v4.4s, v7.4h
+    ins          v16.d[1], x4
+    sub          v5.4s, v5.4s, v6.4s
+    ldr          x4, [x0, #88]
+    abs          v6.4s, v2.4s
+    add          x0, x0, #64
+    sub          v4.4s, v16.4s, v4.4s
+    ins          v2.d[0], x3
+    abs          v5.4s, v5.4s
+    subs         x2, x2, #1
+    cmgt         v3.4s, v3.4s, v0.4s
+    abs          v4.4s, v4.4s
+    ins          v2.d[1], x4
+    cmgt         v6.4s, v6.4s, v0.4s
+    ldr          d7, [x1, #40]
+    add          x1, x1, #32
     orr          v3.16b, v1.16b, v3.16b
-    cmgt         v4.4s, v4.4s, v2.4s
-    sub          v1.4s, v5.4s, v6.4s
-    orr          v0.16b, v3.16b, v0.16b
-    orr          v0.16b, v0.16b, v4.16b
+    cmgt         v1.4s, v5.4s, v0.4s
+    orr          v3.16b, v3.16b, v6.16b
+    cmgt         v4.4s, v4.4s, v0.4s
+    orr          v1.16b, v3.16b, v1.16b
+    sxtl         v3.4s, v7.4h
+    orr          v1.16b, v1.16b, v4.16b
     b.ne         L(elements)
 
-    abs          v1.4s, v1.4s
+    sub          v2.4s, v2.4s, v3.4s
     ldr          x2, [x0, #32]
     ldr          x3, [x0, #48]
     ldr          x4, [x0, #40]
+    abs          v2.4s, v2.4s
     ldr          x0, [x0, #56]
-    ins          v2.d[0], x2
-    ldr          d3, [x1, #16]
-    ins          v4.d[0], x3
-    ldr          d5, [x1, #24]
-    ldr          q6, L(constants_table) + 0
-    ins          v2.d[1], x4
-    sxtl         v3.4s, v3.4h
-    ins          v4.d[1], x0
-    sxtl         v5.4s, v5.4h
-    sub          v2.4s, v2.4s, v3.4s
-    sub          v3.4s, v4.4s, v5.4s
-    cmgt         v1.4s, v1.4s, v6.4s
+    ins          v3.d[0], x2
+    ldr          d4, [x1, #16]
+    ins          v5.d[0], x3
+    ldr          d6, [x1, #24]
+    cmgt         v2.4s, v2.4s, v0.4s
+    sxtl         v4.4s, v4.4h
+    ins          v3.d[1], x4
+    sxtl         v6.4s, v6.4h
+    ins          v5.d[1], x0
+    orr          v1.16b, v1.16b, v2.16b
+    sub          v2.4s, v3.4s, v4.4s
+    sub          v3.4s, v5.4s, v6.4s
     abs          v2.4s, v2.4s
     abs          v3.4s, v3.4s
-    orr          v0.16b, v0.16b, v1.16b
-    cmgt         v1.4s, v2.4s, v6.4s
-    cmgt         v2.4s, v3.4s, v6.4s
-    orr          v0.16b, v0.16b, v1.16b
-    orr          v0.16b, v0.16b, v2.16b
+    cmgt         v2.4s, v2.4s, v0.4s
+    cmgt         v0.4s, v3.4s, v0.4s
+    orr          v1.16b, v1.16b, v2.16b
+    orr          v0.16b, v1.16b, v0.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1

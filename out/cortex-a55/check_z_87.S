@@ -40,146 +40,136 @@ asmloom_check_z_87:
     .cfi_startproc
     hint         #34  // bti c
 
-    movi         v0.16b, #0
-    ldr          x2, [x0, #0]
-    ldr          x3, [x0, #8]
-    ldr          q2, L(constants_table) + 0
-    ldr          q4, L(constants_table) + 16
-    ins          v3.d[0], x2
-    ldr          x2, [x0, #10]
-    ldr          q5, L(constants_table) + 32
-    ins          v3.d[1], x3
-    ldr          d6, [x1, #0]
-    tbl          v3.16b, { v3.16b }, v2.16b
-    ldr          x3, [x0, #18]
-    ldr          q1, L(constants_table) + 48
-    ins          v7.d[0], x2
-    ushl         v3.4s, v3.4s, v4.4s
+    movi         v6.16b, #0
+    ldr          x3, [x0, #0]
+    ldr          x4, [x0, #8]
     mov          x2, #15
-    sxtl         v6.4s, v6.4h
-    ins          v7.d[1], x3
-    and          v3.16b, v3.16b, v5.16b
-    sub          v3.4s, v3.4s, v6.4s
-    tbl          v2.16b, { v7.16b }, v2.16b
-    ldr          d6, [x1, #8]
-    sub          v3.4s, v3.4s, v1.4s
-    ldr          q1, L(constants_table) + 64
-    abs          v16.4s, v3.4s
-    ushl         v2.4s, v2.4s, v4.4s
-    sxtl         v17.4s, v6.4h
-    and          v18.16b, v2.16b, v5.16b
-    ldr          q2, L(constants_table) + 48
-    ldr          q3, L(constants_table) + 64
-    ldr          q4, L(constants_table) + 16
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 0
-    ldr          q7, L(constants_table) + 80
-    cmgt         v16.4s, v16.4s, v1.4s
-    sub          v1.4s, v18.4s, v17.4s
-    orr          v0.16b, v0.16b, v16.16b
+    ldr          q4, L(constants_table) + 64
+    ldr          q0, L(constants_table) + 0
+    ins          v2.d[0], x3
+    ldr          q1, L(constants_table) + 16
+    ins          v2.d[1], x4
+    ldr          d3, [x1, #0]
+    ldr          x3, [x0, #10]
+    tbl          v2.16b, { v2.16b }, v4.16b
+    ldr          x4, [x0, #18]
+    sxtl         v3.4s, v3.4h
+    ushl         v5.4s, v2.4s, v0.4s
+    ldr          q2, L(constants_table) + 32
+    ins          v16.d[0], x3
+    and          v5.16b, v5.16b, v1.16b
+    sub          v5.4s, v5.4s, v3.4s
+    ins          v16.d[1], x4
+    ldr          q3, L(constants_table) + 48
+    sub          v7.4s, v5.4s, v2.4s
+    tbl          v16.16b, { v16.16b }, v4.16b
+    ldr          q5, L(constants_table) + 80
+    abs          v7.4s, v7.4s
+    ushl         v17.4s, v16.4s, v0.4s
+    ldr          d16, [x1, #8]
+    cmgt         v18.4s, v7.4s, v3.4s
+    and          v7.16b, v17.16b, v1.16b
+    orr          v6.16b, v6.16b, v18.16b
 
     .p2align 3
 L(elements):
-    // 44 modelled cycles an iteration, lower bound 38; scheduler: list
-    sub          v1.4s, v1.4s, v2.4s
+    // pipelined: ends one iteration and begins the next
+    // 43 modelled cycles an iteration, lower bound 38; scheduler: list
+    sxtl         v16.4s, v16.4h
     ldr          x3, [x0, #20]
     ldr          x4, [x0, #28]
+    ldr          d17, [x1, #16]
+    sub          v16.4s, v7.4s, v16.4s
     ldr          x5, [x0, #24]
-    ldr          d16, [x1, #16]
-    ins          v17.d[0], x3
+    ins          v7.d[0], x3
     ldr          x3, [x0, #32]
-    abs          v1.4s, v1.4s
-    sxtl         v16.4s, v16.4h
-    ins          v18.d[0], x5
-    ins          v17.d[1], x4
-    ldr          d19, [x1, #24]
-    cmgt         v1.4s, v1.4s, v3.4s
-    ins          v18.d[1], x3
-    tbl          v17.16b, { v17.16b }, v6.16b
-    sxtl         v19.4s, v19.4h
-    tbl          v18.16b, { v18.16b }, v7.16b
-    ldr          x3, [x0, #40]
-    ushl         v17.4s, v17.4s, v4.4s
-    ldr          x4, [x0, #48]
-    ushl         v18.4s, v18.4s, v4.4s
-    and          v17.16b, v17.16b, v5.16b
-    sub          v16.4s, v17.4s, v16.4s
-    ins          v20.d[0], x3
-    ldr          d17, [x1, #32]
-    and          v18.16b, v18.16b, v5.16b
-    sub          v18.4s, v18.4s, v19.4s
-    ins          v20.d[1], x4
     sxtl         v17.4s, v17.4h
     sub          v16.4s, v16.4s, v2.4s
-    tbl          v19.16b, { v20.16b }, v6.16b
-    ldr          x3, [x0, #50]
-    sub          v18.4s, v18.4s, v2.4s
-    ldr          x4, [x0, #58]
-    ushl         v19.4s, v19.4s, v4.4s
+    ins          v18.d[0], x5
+    ins          v7.d[1], x4
+    ldr          d19, [x1, #24]
     abs          v16.4s, v16.4s
-    and          v19.16b, v19.16b, v5.16b
-    ins          v20.d[0], x3
-    sub          v17.4s, v19.4s, v17.4s
-    ldr          d19, [x1, #40]
+    tbl          v7.16b, { v7.16b }, v4.16b
+    ins          v18.d[1], x3
+    sxtl         v19.4s, v19.4h
+    ushl         v7.4s, v7.4s, v0.4s
+    tbl          v18.16b, { v18.16b }, v5.16b
+    ldr          x3, [x0, #40]
+    and          v7.16b, v7.16b, v1.16b
+    ldr          x4, [x0, #48]
+    ushl         v18.4s, v18.4s, v0.4s
+    sub          v7.4s, v7.4s, v17.4s
+    and          v18.16b, v18.16b, v1.16b
+    ins          v17.d[0], x3
+    ldr          d20, [x1, #32]
+    sub          v18.4s, v18.4s, v19.4s
+    sub          v7.4s, v7.4s, v2.4s
+    ins          v17.d[1], x4
+    sxtl         v19.4s, v20.4h
+    sub          v18.4s, v18.4s, v2.4s
+    tbl          v17.16b, { v17.16b }, v4.16b
+    ldr          x3, [x0, #50]
+    abs          v7.4s, v7.4s
+    ldr          x4, [x0, #58]
+    ushl         v17.4s, v17.4s, v0.4s
     abs          v18.4s, v18.4s
-    ins          v20.d[1], x4
-    sub          v17.4s, v17.4s, v2.4s
+    and          v17.16b, v17.16b, v1.16b
+    ins          v20.d[0], x3
+    sub          v17.4s, v17.4s, v19.4s
     add          x0, x0, #40
     cmgt         v16.4s, v16.4s, v3.4s
-    add          x1, x1, #32
-    tbl          v20.16b, { v20.16b }, v6.16b
     subs         x2, x2, #1
+    cmgt         v7.4s, v7.4s, v3.4s
+    ins          v20.d[1], x4
+    sub          v17.4s, v17.4s, v2.4s
+    orr          v16.16b, v6.16b, v16.16b
+    tbl          v6.16b, { v20.16b }, v4.16b
     abs          v17.4s, v17.4s
-    ushl         v20.4s, v20.4s, v4.4s
-    sxtl         v19.4s, v19.4h
-    orr          v1.16b, v0.16b, v1.16b
-    cmgt         v0.4s, v18.4s, v3.4s
-    and          v18.16b, v20.16b, v5.16b
-    orr          v16.16b, v1.16b, v16.16b
+    cmgt         v18.4s, v18.4s, v3.4s
+    orr          v7.16b, v16.16b, v7.16b
     cmgt         v17.4s, v17.4s, v3.4s
-    sub          v1.4s, v18.4s, v19.4s
-    orr          v0.16b, v16.16b, v0.16b
-    orr          v0.16b, v0.16b, v17.16b
+    ushl         v19.4s, v6.4s, v0.4s
+    ldr          d16, [x1, #40]
+    add          x1, x1, #32
+    orr          v6.16b, v7.16b, v18.16b
+    orr          v6.16b, v6.16b, v17.16b
+    and          v7.16b, v19.16b, v1.16b
     b.ne         L(elements)
 
+    sxtl         v16.4s, v16.4h
     ldr          x2, [x0, #20]
-    ldr          x3, [x0, #28]
-    ldr          q2, L(constants_table) + 0
-    ldr          q4, L(constants_table) + 16
-    ins          v3.d[0], x2
-    ldr          q5, L(constants_table) + 32
-    ins          v3.d[1], x3
-    ldr          d6, [x1, #16]
-    ldr          x2, [x0, #24]
-    tbl          v2.16b, { v3.16b }, v2.16b
+    ldr          x3, [x0, #24]
+    sub          v7.4s, v7.4s, v16.4s
+    ldr          x4, [x0, #28]
     ldr          x0, [x0, #32]
-    ldr          q3, L(constants_table) + 48
-    ldr          q16, L(constants_table) + 80
-    ins          v7.d[0], x2
-    ushl         v2.4s, v2.4s, v4.4s
-    ins          v7.d[1], x0
-    ldr          d17, [x1, #24]
-    sxtl         v6.4s, v6.4h
-    and          v2.16b, v2.16b, v5.16b
-    tbl          v7.16b, { v7.16b }, v16.16b
-    sxtl         v16.4s, v17.4h
-    ushl         v4.4s, v7.4s, v4.4s
-    sub          v2.4s, v2.4s, v6.4s
-    and          v4.16b, v4.16b, v5.16b
-    sub          v4.4s, v4.4s, v16.4s
-    sub          v1.4s, v1.4s, v3.4s
-    sub          v2.4s, v2.4s, v3.4s
-    ldr          q5, L(constants_table) + 64
-    sub          v3.4s, v4.4s, v3.4s
+    ins          v16.d[0], x2
+    ldr          d17, [x1, #16]
+    ins          v18.d[0], x3
+    ldr          d19, [x1, #24]
+    sub          v7.4s, v7.4s, v2.4s
+    sxtl         v17.4s, v17.4h
+    ins          v16.d[1], x4
+    sxtl         v19.4s, v19.4h
+    ins          v18.d[1], x0
+    abs          v7.4s, v7.4s
+    tbl          v4.16b, { v16.16b }, v4.16b
+    tbl          v5.16b, { v18.16b }, v5.16b
+    ushl         v4.4s, v4.4s, v0.4s
+    ushl         v0.4s, v5.4s, v0.4s
+    and          v4.16b, v4.16b, v1.16b
+    sub          v4.4s, v4.4s, v17.4s
+    and          v0.16b, v0.16b, v1.16b
+    sub          v0.4s, v0.4s, v19.4s
+    sub          v1.4s, v4.4s, v2.4s
+    cmgt         v4.4s, v7.4s, v3.4s
+    sub          v0.4s, v0.4s, v2.4s
     abs          v1.4s, v1.4s
-    abs          v2.4s, v2.4s
-    abs          v3.4s, v3.4s
-    cmgt         v1.4s, v1.4s, v5.4s
-    cmgt         v2.4s, v2.4s, v5.4s
-    orr          v0.16b, v0.16b, v1.16b
-    cmgt         v1.4s, v3.4s, v5.4s
-    orr          v0.16b, v0.16b, v2.16b
-    orr          v0.16b, v0.16b, v1.16b
+    orr          v2.16b, v6.16b, v4.16b
+    abs          v0.4s, v0.4s
+    cmgt         v1.4s, v1.4s, v3.4s
+    cmgt         v0.4s, v0.4s, v3.4s
+    orr          v1.16b, v2.16b, v1.16b
+    orr          v0.16b, v1.16b, v0.16b
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1
@@ -194,11 +184,11 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
     .byte 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00
     .byte 0x87, 0xff, 0x07, 0x00, 0x87, 0xff, 0x07, 0x00, 0x87, 0xff, 0x07, 0x00, 0x87, 0xff, 0x07, 0x00
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
 #if defined(FORMAT_ELF)

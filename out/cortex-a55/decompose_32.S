@@ -52,332 +52,321 @@ asmloom_decompose_32:
     ldr          x3, [x1, #0]
     mov          x2, #7
     ldr          x4, [x1, #8]
-    ldr          q4, L(constants_table) + 16
-    ldr          q1, L(constants_table) + 0
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
     ins          v3.d[0], x3
     ldr          x3, [x1, #16]
     ins          v3.d[1], x4
     ldr          x4, [x1, #24]
-    ldr          q5, L(constants_table) + 32
-    add          v3.4s, v3.4s, v4.4s
-    ins          v0.d[0], x3
-    ldr          q6, L(constants_table) + 48
-    add          v7.4s, v3.4s, v1.4s
-    ins          v0.d[1], x4
-    ldr          q16, L(constants_table) + 64
-    umin         v7.4s, v3.4s, v7.4s
-    add          v0.4s, v0.4s, v4.4s
-    sub          v17.4s, v7.4s, v1.4s
-    ldr          q3, L(constants_table) + 16
-    umin         v7.4s, v7.4s, v17.4s
-    add          v17.4s, v0.4s, v1.4s
-    add          v2.4s, v7.4s, v5.4s
-    sub          v7.4s, v7.4s, v4.4s
-    umin         v0.4s, v0.4s, v17.4s
-    sshr         v4.4s, v2.4s, #8
-    sub          v1.4s, v0.4s, v1.4s
-    mul          v17.4s, v4.4s, v6.4s
-    ldr          q4, L(constants_table) + 0
-    umin         v1.4s, v0.4s, v1.4s
-    ushr         v0.4s, v17.4s, #25
-    add          v17.4s, v1.4s, v5.4s
-    mul          v16.4s, v0.4s, v16.4s
-    ldr          q5, L(constants_table) + 64
+    ldr          q2, L(constants_table) + 32
+    add          v5.4s, v3.4s, v0.4s
+    ins          v6.d[0], x3
+    ldr          q3, L(constants_table) + 48
+    add          v16.4s, v5.4s, v1.4s
+    ins          v6.d[1], x4
+    ldr          q4, L(constants_table) + 64
+    umin         v16.4s, v5.4s, v16.4s
+    add          v6.4s, v6.4s, v0.4s
+    sub          v7.4s, v16.4s, v1.4s
+    ldr          q5, L(constants_table) + 80
+    umin         v16.4s, v16.4s, v7.4s
+    add          v7.4s, v6.4s, v1.4s
+    add          v17.4s, v16.4s, v2.4s
+    sub          v18.4s, v16.4s, v0.4s
+    umin         v16.4s, v6.4s, v7.4s
+    sshr         v6.4s, v17.4s, #8
+    sub          v7.4s, v16.4s, v1.4s
+    mul          v17.4s, v6.4s, v3.4s
+    ldr          q6, L(constants_table) + 96
+    umin         v16.4s, v16.4s, v7.4s
+    ushr         v7.4s, v17.4s, #25
+    add          v17.4s, v16.4s, v2.4s
+    mul          v19.4s, v7.4s, v4.4s
     sshr         v17.4s, v17.4s, #8
-    sub          v7.4s, v7.4s, v16.4s
-    mul          v2.4s, v17.4s, v6.4s
-    ldr          q6, L(constants_table) + 32
-    str          q7, [x1, #0]
-    ldr          q7, L(constants_table) + 48
-    ldr          q16, L(constants_table) + 80
-    ldr          q17, L(constants_table) + 96
-    ushr         v2.4s, v2.4s, #25
+    sub          v18.4s, v18.4s, v19.4s
+    mul          v17.4s, v17.4s, v3.4s
+    str          q18, [x1, #0]
+    ushr         v17.4s, v17.4s, #25
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 126 modelled cycles an iteration, lower bound 118; scheduler: list
-    uzp1         v0.8h, v0.8h, v2.8h
+    uzp1         v7.8h, v7.8h, v17.8h
     ldr          x3, [x1, #32]
-    mul          v2.4s, v2.4s, v5.4s
+    mul          v17.4s, v17.4s, v4.4s
     ldr          x4, [x1, #48]
-    sub          v1.4s, v1.4s, v3.4s
+    sub          v16.4s, v16.4s, v0.4s
     ldr          x5, [x1, #64]
     ldr          x6, [x1, #40]
     ldr          x7, [x1, #56]
     ins          v18.d[0], x3
-    sub          v1.4s, v1.4s, v2.4s
+    sub          v16.4s, v16.4s, v17.4s
     ldr          x3, [x1, #72]
-    ins          v2.d[0], x4
+    ins          v17.d[0], x4
     ins          v19.d[0], x5
     ins          v18.d[1], x6
-    str          q1, [x1, #16]
+    str          q16, [x1, #16]
     ldr          x4, [x1, #80]
-    ins          v2.d[1], x7
+    ins          v17.d[1], x7
     ldr          x5, [x1, #88]
-    add          v1.4s, v18.4s, v3.4s
+    add          v16.4s, v18.4s, v0.4s
     ins          v19.d[1], x3
-    add          v2.4s, v2.4s, v3.4s
+    add          v17.4s, v17.4s, v0.4s
     ins          v18.d[0], x4
-    add          v19.4s, v19.4s, v3.4s
-    add          v20.4s, v1.4s, v4.4s
-    add          v21.4s, v2.4s, v4.4s
+    add          v19.4s, v19.4s, v0.4s
+    add          v20.4s, v16.4s, v1.4s
+    add          v21.4s, v17.4s, v1.4s
     ins          v18.d[1], x5
-    add          v22.4s, v19.4s, v4.4s
-    umin         v1.4s, v1.4s, v20.4s
-    add          v18.4s, v18.4s, v3.4s
-    umin         v2.4s, v2.4s, v21.4s
+    add          v22.4s, v19.4s, v1.4s
+    umin         v16.4s, v16.4s, v20.4s
+    add          v18.4s, v18.4s, v0.4s
+    umin         v17.4s, v17.4s, v21.4s
     umin         v19.4s, v19.4s, v22.4s
-    add          v20.4s, v18.4s, v4.4s
+    add          v20.4s, v18.4s, v1.4s
     ldr          x3, [x1, #96]
-    sub          v21.4s, v1.4s, v4.4s
+    sub          v21.4s, v16.4s, v1.4s
     ldr          x4, [x1, #104]
-    sub          v22.4s, v2.4s, v4.4s
+    sub          v22.4s, v17.4s, v1.4s
     umin         v18.4s, v18.4s, v20.4s
-    sub          v20.4s, v19.4s, v4.4s
+    sub          v20.4s, v19.4s, v1.4s
     ins          v23.d[0], x3
-    sub          v24.4s, v18.4s, v4.4s
-    umin         v21.4s, v1.4s, v21.4s
-    umin         v2.4s, v2.4s, v22.4s
+    sub          v24.4s, v18.4s, v1.4s
+    umin         v21.4s, v16.4s, v21.4s
+    umin         v17.4s, v17.4s, v22.4s
     ins          v23.d[1], x4
     umin         v19.4s, v19.4s, v20.4s
     umin         v18.4s, v18.4s, v24.4s
-    add          v1.4s, v23.4s, v3.4s
-    add          v20.4s, v21.4s, v6.4s
-    add          v22.4s, v2.4s, v6.4s
-    add          v23.4s, v1.4s, v4.4s
+    add          v16.4s, v23.4s, v0.4s
+    add          v20.4s, v21.4s, v2.4s
+    add          v22.4s, v17.4s, v2.4s
+    add          v23.4s, v16.4s, v1.4s
     ldr          x3, [x1, #112]
-    add          v24.4s, v19.4s, v6.4s
+    add          v24.4s, v19.4s, v2.4s
     ldr          x4, [x1, #120]
-    add          v25.4s, v18.4s, v6.4s
-    umin         v1.4s, v1.4s, v23.4s
+    add          v25.4s, v18.4s, v2.4s
+    umin         v16.4s, v16.4s, v23.4s
     sshr         v20.4s, v20.4s, #8
     ins          v23.d[0], x3
-    sub          v26.4s, v1.4s, v4.4s
+    sub          v26.4s, v16.4s, v1.4s
     sshr         v22.4s, v22.4s, #8
     sshr         v24.4s, v24.4s, #8
     ins          v23.d[1], x4
-    umin         v26.4s, v1.4s, v26.4s
-    sshr         v1.4s, v25.4s, #8
-    add          v23.4s, v23.4s, v3.4s
-    add          v25.4s, v26.4s, v6.4s
-    mul          v20.4s, v20.4s, v7.4s
-    add          v27.4s, v23.4s, v4.4s
+    umin         v26.4s, v16.4s, v26.4s
+    sshr         v16.4s, v25.4s, #8
+    add          v23.4s, v23.4s, v0.4s
+    add          v25.4s, v26.4s, v2.4s
+    mul          v20.4s, v20.4s, v3.4s
+    add          v27.4s, v23.4s, v1.4s
     sshr         v25.4s, v25.4s, #8
-    mul          v22.4s, v22.4s, v7.4s
+    mul          v22.4s, v22.4s, v3.4s
     umin         v23.4s, v23.4s, v27.4s
-    mul          v24.4s, v24.4s, v7.4s
-    sub          v27.4s, v23.4s, v4.4s
-    mul          v1.4s, v1.4s, v7.4s
-    mul          v25.4s, v25.4s, v7.4s
+    mul          v24.4s, v24.4s, v3.4s
+    sub          v27.4s, v23.4s, v1.4s
+    mul          v16.4s, v16.4s, v3.4s
+    mul          v25.4s, v25.4s, v3.4s
     ldr          x3, [x1, #128]
     umin         v23.4s, v23.4s, v27.4s
     ldr          x4, [x1, #136]
     ushr         v20.4s, v20.4s, #25
-    add          v27.4s, v23.4s, v6.4s
+    add          v27.4s, v23.4s, v2.4s
     ushr         v22.4s, v22.4s, #25
     ins          v28.d[0], x3
     ushr         v24.4s, v24.4s, #25
     sshr         v27.4s, v27.4s, #8
-    ushr         v1.4s, v1.4s, #25
+    ushr         v16.4s, v16.4s, #25
     ins          v28.d[1], x4
-    mul          v27.4s, v27.4s, v7.4s
+    mul          v27.4s, v27.4s, v3.4s
     ushr         v25.4s, v25.4s, #25
-    add          v28.4s, v28.4s, v3.4s
+    add          v28.4s, v28.4s, v0.4s
     uzp1         v29.8h, v20.8h, v22.8h
     ushr         v27.4s, v27.4s, #25
-    add          v30.4s, v28.4s, v4.4s
+    add          v30.4s, v28.4s, v1.4s
     ldr          x3, [x1, #144]
-    uzp1         v31.8h, v24.8h, v1.8h
+    uzp1         v31.8h, v24.8h, v16.8h
     ldr          x4, [x1, #152]
     uzp1         v8.8h, v25.8h, v27.8h
     umin         v28.4s, v28.4s, v30.4s
-    uzp1         v29.16b, v0.16b, v29.16b
-    ins          v0.d[0], x3
-    sub          v30.4s, v28.4s, v4.4s
+    uzp1         v29.16b, v7.16b, v29.16b
+    ins          v7.d[0], x3
+    sub          v30.4s, v28.4s, v1.4s
     uzp1         v31.16b, v31.16b, v8.16b
-    mul          v20.4s, v20.4s, v5.4s
-    ins          v0.d[1], x4
+    mul          v20.4s, v20.4s, v4.4s
+    ins          v7.d[1], x4
     umin         v28.4s, v28.4s, v30.4s
-    mul          v22.4s, v22.4s, v5.4s
-    add          v0.4s, v0.4s, v3.4s
-    add          v30.4s, v28.4s, v6.4s
+    mul          v22.4s, v22.4s, v4.4s
+    add          v7.4s, v7.4s, v0.4s
+    add          v30.4s, v28.4s, v2.4s
     subs         x2, x2, #1
-    mul          v24.4s, v24.4s, v5.4s
-    add          v8.4s, v0.4s, v4.4s
+    mul          v24.4s, v24.4s, v4.4s
+    add          v8.4s, v7.4s, v1.4s
     sshr         v30.4s, v30.4s, #8
-    mul          v9.4s, v1.4s, v5.4s
-    umin         v1.4s, v0.4s, v8.4s
-    mul          v0.4s, v30.4s, v7.4s
-    sub          v30.4s, v1.4s, v4.4s
-    mul          v25.4s, v25.4s, v5.4s
-    mul          v27.4s, v27.4s, v5.4s
-    ushr         v0.4s, v0.4s, #25
-    umin         v1.4s, v1.4s, v30.4s
-    mul          v30.4s, v0.4s, v5.4s
-    add          v8.4s, v1.4s, v6.4s
-    sub          v21.4s, v21.4s, v3.4s
-    sub          v2.4s, v2.4s, v3.4s
+    mul          v9.4s, v16.4s, v4.4s
+    umin         v16.4s, v7.4s, v8.4s
+    mul          v7.4s, v30.4s, v3.4s
+    sub          v30.4s, v16.4s, v1.4s
+    mul          v25.4s, v25.4s, v4.4s
+    mul          v27.4s, v27.4s, v4.4s
+    ushr         v7.4s, v7.4s, #25
+    umin         v16.4s, v16.4s, v30.4s
+    mul          v30.4s, v7.4s, v4.4s
+    add          v8.4s, v16.4s, v2.4s
+    sub          v21.4s, v21.4s, v0.4s
+    sub          v17.4s, v17.4s, v0.4s
     ushr         v10.8h, v29.8h, #4
-    sub          v19.4s, v19.4s, v3.4s
-    sub          v18.4s, v18.4s, v3.4s
-    sub          v26.4s, v26.4s, v3.4s
-    sub          v23.4s, v23.4s, v3.4s
+    sub          v19.4s, v19.4s, v0.4s
+    sub          v18.4s, v18.4s, v0.4s
+    sub          v26.4s, v26.4s, v0.4s
+    sub          v23.4s, v23.4s, v0.4s
     ushr         v11.8h, v31.8h, #4
-    sub          v28.4s, v28.4s, v3.4s
-    bit          v10.16b, v29.16b, v16.16b
-    bit          v11.16b, v31.16b, v16.16b
+    sub          v28.4s, v28.4s, v0.4s
+    bit          v10.16b, v29.16b, v5.16b
+    bit          v11.16b, v31.16b, v5.16b
     sshr         v29.4s, v8.4s, #8
     sub          v20.4s, v21.4s, v20.4s
-    sub          v2.4s, v2.4s, v22.4s
+    sub          v17.4s, v17.4s, v22.4s
     sub          v19.4s, v19.4s, v24.4s
     str          q20, [x1, #32]
     sub          v18.4s, v18.4s, v9.4s
-    str          q2, [x1, #48]
-    sub          v2.4s, v26.4s, v25.4s
+    str          q17, [x1, #48]
+    sub          v17.4s, v26.4s, v25.4s
     str          q19, [x1, #64]
     sub          v19.4s, v23.4s, v27.4s
     str          q18, [x1, #80]
     sub          v18.4s, v28.4s, v30.4s
-    str          q2, [x1, #96]
-    tbl          v2.16b, { v10.16b }, v17.16b
+    str          q17, [x1, #96]
+    tbl          v17.16b, { v10.16b }, v6.16b
     str          q19, [x1, #112]
-    tbl          v19.16b, { v11.16b }, v17.16b
-    str          q2, [x0, #0]
-    mul          v2.4s, v29.4s, v7.4s
+    tbl          v19.16b, { v11.16b }, v6.16b
+    str          q17, [x0, #0]
+    mul          v17.4s, v29.4s, v3.4s
     str          d19, [x0, #8]
     add          x0, x0, #16
     str          q18, [x1, #128]
     add          x1, x1, #128
-    ushr         v2.4s, v2.4s, #25
+    ushr         v17.4s, v17.4s, #25
     b.ne         L(elements)
 
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 0
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 48
-    uzp1         v0.8h, v0.8h, v2.8h
+    uzp1         v7.8h, v7.8h, v17.8h
     ldr          x2, [x1, #32]
-    ldr          q7, L(constants_table) + 64
-    ldr          q16, L(constants_table) + 80
-    ins          v17.d[0], x2
-    mul          v2.4s, v2.4s, v7.4s
-    ldr          x2, [x1, #48]
-    ldr          q18, L(constants_table) + 96
-    sub          v1.4s, v1.4s, v3.4s
-    ldr          x3, [x1, #64]
-    ldr          x4, [x1, #40]
-    ins          v19.d[0], x2
-    ldr          x2, [x1, #56]
-    sub          v1.4s, v1.4s, v2.4s
-    ldr          x5, [x1, #72]
-    ins          v2.d[0], x3
-    ins          v17.d[1], x4
-    str          q1, [x1, #16]
+    mul          v17.4s, v17.4s, v4.4s
+    ldr          x3, [x1, #48]
+    sub          v16.4s, v16.4s, v0.4s
+    ldr          x4, [x1, #64]
+    ldr          x5, [x1, #40]
+    ldr          x6, [x1, #56]
+    ins          v18.d[0], x2
+    sub          v16.4s, v16.4s, v17.4s
+    ldr          x2, [x1, #72]
+    ins          v17.d[0], x3
+    ins          v19.d[0], x4
+    ins          v18.d[1], x5
+    str          q16, [x1, #16]
     ldr          x3, [x1, #80]
+    ins          v17.d[1], x6
+    ldr          x4, [x1, #88]
+    add          v16.4s, v18.4s, v0.4s
     ins          v19.d[1], x2
-    ldr          x2, [x1, #88]
-    add          v1.4s, v17.4s, v3.4s
-    ins          v2.d[1], x5
-    add          v17.4s, v19.4s, v3.4s
-    ins          v19.d[0], x3
-    add          v2.4s, v2.4s, v3.4s
-    add          v20.4s, v1.4s, v4.4s
-    add          v21.4s, v17.4s, v4.4s
-    ins          v19.d[1], x2
-    add          v22.4s, v2.4s, v4.4s
-    umin         v1.4s, v1.4s, v20.4s
-    add          v19.4s, v19.4s, v3.4s
+    add          v17.4s, v17.4s, v0.4s
+    ins          v18.d[0], x3
+    add          v19.4s, v19.4s, v0.4s
+    add          v20.4s, v16.4s, v1.4s
+    add          v21.4s, v17.4s, v1.4s
+    ins          v18.d[1], x4
+    add          v22.4s, v19.4s, v1.4s
+    umin         v16.4s, v16.4s, v20.4s
+    add          v18.4s, v18.4s, v0.4s
     umin         v17.4s, v17.4s, v21.4s
-    umin         v2.4s, v2.4s, v22.4s
-    add          v20.4s, v19.4s, v4.4s
+    umin         v19.4s, v19.4s, v22.4s
+    add          v20.4s, v18.4s, v1.4s
     ldr          x2, [x1, #96]
-    sub          v21.4s, v1.4s, v4.4s
+    sub          v21.4s, v16.4s, v1.4s
     ldr          x3, [x1, #104]
-    sub          v22.4s, v17.4s, v4.4s
-    umin         v19.4s, v19.4s, v20.4s
-    sub          v20.4s, v2.4s, v4.4s
+    sub          v22.4s, v17.4s, v1.4s
+    umin         v18.4s, v18.4s, v20.4s
+    sub          v20.4s, v19.4s, v1.4s
     ins          v23.d[0], x2
-    sub          v24.4s, v19.4s, v4.4s
-    umin         v1.4s, v1.4s, v21.4s
+    sub          v24.4s, v18.4s, v1.4s
+    umin         v16.4s, v16.4s, v21.4s
     umin         v17.4s, v17.4s, v22.4s
     ins          v23.d[1], x3
-    umin         v2.4s, v2.4s, v20.4s
-    umin         v19.4s, v19.4s, v24.4s
-    add          v20.4s, v23.4s, v3.4s
-    add          v21.4s, v1.4s, v5.4s
-    add          v22.4s, v17.4s, v5.4s
-    add          v23.4s, v20.4s, v4.4s
+    umin         v19.4s, v19.4s, v20.4s
+    umin         v18.4s, v18.4s, v24.4s
+    add          v20.4s, v23.4s, v0.4s
+    add          v21.4s, v16.4s, v2.4s
+    add          v22.4s, v17.4s, v2.4s
+    add          v23.4s, v20.4s, v1.4s
     ldr          x2, [x1, #112]
-    add          v24.4s, v2.4s, v5.4s
+    add          v24.4s, v19.4s, v2.4s
     ldr          x3, [x1, #120]
-    add          v25.4s, v19.4s, v5.4s
+    add          v25.4s, v18.4s, v2.4s
     umin         v20.4s, v20.4s, v23.4s
     sshr         v21.4s, v21.4s, #8
     ins          v23.d[0], x2
-    sub          v26.4s, v20.4s, v4.4s
+    sub          v26.4s, v20.4s, v1.4s
     sshr         v22.4s, v22.4s, #8
     sshr         v24.4s, v24.4s, #8
     ins          v23.d[1], x3
     umin         v20.4s, v20.4s, v26.4s
     sshr         v25.4s, v25.4s, #8
-    add          v23.4s, v23.4s, v3.4s
-    add          v26.4s, v20.4s, v5.4s
-    mul          v21.4s, v21.4s, v6.4s
-    add          v27.4s, v23.4s, v4.4s
+    add          v23.4s, v23.4s, v0.4s
+    add          v26.4s, v20.4s, v2.4s
+    mul          v21.4s, v21.4s, v3.4s
+    add          v27.4s, v23.4s, v1.4s
     sshr         v26.4s, v26.4s, #8
-    mul          v22.4s, v22.4s, v6.4s
+    mul          v22.4s, v22.4s, v3.4s
     umin         v23.4s, v23.4s, v27.4s
-    mul          v24.4s, v24.4s, v6.4s
-    sub          v4.4s, v23.4s, v4.4s
-    mul          v25.4s, v25.4s, v6.4s
-    mul          v26.4s, v26.4s, v6.4s
-    umin         v4.4s, v23.4s, v4.4s
+    mul          v24.4s, v24.4s, v3.4s
+    sub          v1.4s, v23.4s, v1.4s
+    mul          v25.4s, v25.4s, v3.4s
+    mul          v26.4s, v26.4s, v3.4s
+    umin         v1.4s, v23.4s, v1.4s
     ushr         v21.4s, v21.4s, #25
-    add          v5.4s, v4.4s, v5.4s
+    add          v2.4s, v1.4s, v2.4s
     ushr         v22.4s, v22.4s, #25
     ushr         v23.4s, v24.4s, #25
-    sshr         v5.4s, v5.4s, #8
+    sshr         v2.4s, v2.4s, #8
     ushr         v24.4s, v25.4s, #25
-    mul          v5.4s, v5.4s, v6.4s
-    ushr         v6.4s, v26.4s, #25
+    mul          v2.4s, v2.4s, v3.4s
+    ushr         v3.4s, v26.4s, #25
     uzp1         v25.8h, v21.8h, v22.8h
     uzp1         v26.8h, v23.8h, v24.8h
-    ushr         v5.4s, v5.4s, #25
-    uzp1         v0.16b, v0.16b, v25.16b
-    uzp1         v25.8h, v6.8h, v5.8h
-    mul          v21.4s, v21.4s, v7.4s
-    mul          v22.4s, v22.4s, v7.4s
+    ushr         v2.4s, v2.4s, #25
+    uzp1         v7.16b, v7.16b, v25.16b
+    uzp1         v25.8h, v3.8h, v2.8h
+    mul          v21.4s, v21.4s, v4.4s
+    mul          v22.4s, v22.4s, v4.4s
     uzp1         v25.16b, v26.16b, v25.16b
-    mul          v23.4s, v23.4s, v7.4s
-    mul          v24.4s, v24.4s, v7.4s
-    mul          v6.4s, v6.4s, v7.4s
-    mul          v5.4s, v5.4s, v7.4s
-    sub          v1.4s, v1.4s, v3.4s
-    sub          v7.4s, v17.4s, v3.4s
-    ushr         v17.8h, v0.8h, #4
-    sub          v2.4s, v2.4s, v3.4s
-    sub          v19.4s, v19.4s, v3.4s
-    sub          v20.4s, v20.4s, v3.4s
-    sub          v3.4s, v4.4s, v3.4s
-    ushr         v4.8h, v25.8h, #4
-    bit          v17.16b, v0.16b, v16.16b
-    bit          v4.16b, v25.16b, v16.16b
-    sub          v0.4s, v1.4s, v21.4s
-    sub          v1.4s, v7.4s, v22.4s
-    sub          v2.4s, v2.4s, v23.4s
-    str          q0, [x1, #32]
-    sub          v0.4s, v19.4s, v24.4s
-    str          q1, [x1, #48]
-    sub          v1.4s, v20.4s, v6.4s
-    str          q2, [x1, #64]
-    sub          v2.4s, v3.4s, v5.4s
-    str          q0, [x1, #80]
-    tbl          v0.16b, { v17.16b }, v18.16b
-    str          q1, [x1, #96]
-    tbl          v1.16b, { v4.16b }, v18.16b
-    str          q0, [x0, #0]
+    mul          v23.4s, v23.4s, v4.4s
+    mul          v24.4s, v24.4s, v4.4s
+    mul          v3.4s, v3.4s, v4.4s
+    mul          v2.4s, v2.4s, v4.4s
+    sub          v4.4s, v16.4s, v0.4s
+    sub          v16.4s, v17.4s, v0.4s
+    ushr         v17.8h, v7.8h, #4
+    sub          v19.4s, v19.4s, v0.4s
+    sub          v18.4s, v18.4s, v0.4s
+    sub          v20.4s, v20.4s, v0.4s
+    sub          v0.4s, v1.4s, v0.4s
+    ushr         v1.8h, v25.8h, #4
+    bit          v17.16b, v7.16b, v5.16b
+    bit          v1.16b, v25.16b, v5.16b
+    sub          v4.4s, v4.4s, v21.4s
+    sub          v5.4s, v16.4s, v22.4s
+    sub          v7.4s, v19.4s, v23.4s
+    str          q4, [x1, #32]
+    sub          v4.4s, v18.4s, v24.4s
+    str          q5, [x1, #48]
+    sub          v3.4s, v20.4s, v3.4s
+    str          q7, [x1, #64]
+    sub          v0.4s, v0.4s, v2.4s
+    str          q4, [x1, #80]
+    tbl          v2.16b, { v17.16b }, v6.16b
+    str          q3, [x1, #96]
+    tbl          v1.16b, { v1.16b }, v6.16b
+    str          q2, [x0, #0]
     str          d1, [x0, #8]
-    str          q2, [x1, #112]
+    str          q0, [x1, #112]
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8
@@ -395,8 +384,8 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
+    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00
     .byte 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00
     .byte 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00

@@ -52,346 +52,334 @@ asmloom_decompose_88:
     ldr          x3, [x1, #0]
     mov          x2, #7
     ldr          x4, [x1, #8]
-    ldr          q4, L(constants_table) + 16
-    ldr          q1, L(constants_table) + 0
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
     ins          v3.d[0], x3
     ldr          x3, [x1, #16]
     ins          v3.d[1], x4
     ldr          x4, [x1, #24]
-    ldr          q5, L(constants_table) + 32
-    add          v3.4s, v3.4s, v4.4s
-    ins          v0.d[0], x3
-    ldr          q6, L(constants_table) + 48
-    add          v7.4s, v3.4s, v1.4s
-    ins          v0.d[1], x4
-    ldr          q16, L(constants_table) + 64
-    umin         v7.4s, v3.4s, v7.4s
-    add          v0.4s, v0.4s, v4.4s
-    sub          v17.4s, v7.4s, v1.4s
-    ldr          q3, L(constants_table) + 16
-    umin         v7.4s, v7.4s, v17.4s
-    add          v17.4s, v0.4s, v1.4s
-    add          v18.4s, v7.4s, v5.4s
-    sub          v7.4s, v7.4s, v4.4s
-    umin         v0.4s, v0.4s, v17.4s
-    sshr         v4.4s, v18.4s, #8
-    sub          v1.4s, v0.4s, v1.4s
-    mul          v17.4s, v4.4s, v6.4s
-    ldr          q4, L(constants_table) + 0
-    umin         v1.4s, v0.4s, v1.4s
-    ushr         v0.4s, v17.4s, #25
-    add          v17.4s, v1.4s, v5.4s
-    mul          v16.4s, v0.4s, v16.4s
-    ldr          q5, L(constants_table) + 64
-    sshr         v17.4s, v17.4s, #8
-    sub          v7.4s, v7.4s, v16.4s
-    mul          v2.4s, v17.4s, v6.4s
-    ldr          q6, L(constants_table) + 32
-    str          q7, [x1, #0]
-    ldr          q7, L(constants_table) + 48
-    ldr          q16, L(constants_table) + 80
-    ldr          q17, L(constants_table) + 96
-    ldr          q18, L(constants_table) + 112
-    ushr         v2.4s, v2.4s, #25
+    ldr          q2, L(constants_table) + 32
+    add          v5.4s, v3.4s, v0.4s
+    ins          v6.d[0], x3
+    ldr          q3, L(constants_table) + 48
+    add          v16.4s, v5.4s, v1.4s
+    ins          v6.d[1], x4
+    ldr          q4, L(constants_table) + 64
+    umin         v16.4s, v5.4s, v16.4s
+    add          v6.4s, v6.4s, v0.4s
+    sub          v7.4s, v16.4s, v1.4s
+    ldr          q5, L(constants_table) + 80
+    umin         v16.4s, v16.4s, v7.4s
+    add          v7.4s, v6.4s, v1.4s
+    add          v18.4s, v16.4s, v2.4s
+    sub          v17.4s, v16.4s, v0.4s
+    umin         v16.4s, v6.4s, v7.4s
+    sshr         v6.4s, v18.4s, #8
+    sub          v7.4s, v16.4s, v1.4s
+    mul          v18.4s, v6.4s, v3.4s
+    ldr          q6, L(constants_table) + 96
+    umin         v19.4s, v16.4s, v7.4s
+    ushr         v16.4s, v18.4s, #25
+    add          v18.4s, v19.4s, v2.4s
+    mul          v20.4s, v16.4s, v4.4s
+    ldr          q7, L(constants_table) + 112
+    sshr         v18.4s, v18.4s, #8
+    sub          v17.4s, v17.4s, v20.4s
+    mul          v20.4s, v18.4s, v3.4s
+    sub          v18.4s, v19.4s, v0.4s
+    str          q17, [x1, #0]
+    ushr         v17.4s, v20.4s, #25
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 132 modelled cycles an iteration, lower bound 124; scheduler: list
-    uzp1         v0.8h, v0.8h, v2.8h
+    uzp1         v16.8h, v16.8h, v17.8h
     ldr          x3, [x1, #64]
-    mul          v2.4s, v2.4s, v5.4s
+    mul          v17.4s, v17.4s, v4.4s
     ldr          x4, [x1, #32]
-    sub          v1.4s, v1.4s, v3.4s
     ldr          x5, [x1, #48]
     ldr          x6, [x1, #72]
     ins          v19.d[0], x3
     ldr          x3, [x1, #40]
-    sub          v1.4s, v1.4s, v2.4s
+    sub          v18.4s, v18.4s, v17.4s
     ldr          x7, [x1, #56]
-    ins          v2.d[0], x4
+    ins          v17.d[0], x4
     ins          v20.d[0], x5
     ins          v19.d[1], x6
-    str          q1, [x1, #16]
-    ins          v2.d[1], x3
+    str          q18, [x1, #16]
+    ins          v17.d[1], x3
     ins          v20.d[1], x7
-    add          v1.4s, v19.4s, v3.4s
+    add          v18.4s, v19.4s, v0.4s
     ldr          x3, [x1, #80]
     ldr          x4, [x1, #88]
-    add          v2.4s, v2.4s, v3.4s
-    add          v19.4s, v20.4s, v3.4s
-    add          v20.4s, v1.4s, v4.4s
+    add          v17.4s, v17.4s, v0.4s
+    add          v19.4s, v20.4s, v0.4s
+    add          v20.4s, v18.4s, v1.4s
     ins          v21.d[0], x3
-    add          v22.4s, v2.4s, v4.4s
-    add          v23.4s, v19.4s, v4.4s
-    umin         v1.4s, v1.4s, v20.4s
+    add          v22.4s, v17.4s, v1.4s
+    add          v23.4s, v19.4s, v1.4s
+    umin         v18.4s, v18.4s, v20.4s
     ins          v21.d[1], x4
-    umin         v2.4s, v2.4s, v22.4s
-    sub          v20.4s, v1.4s, v4.4s
-    add          v21.4s, v21.4s, v3.4s
+    umin         v17.4s, v17.4s, v22.4s
+    sub          v20.4s, v18.4s, v1.4s
+    add          v21.4s, v21.4s, v0.4s
     umin         v19.4s, v19.4s, v23.4s
-    sub          v22.4s, v2.4s, v4.4s
-    add          v23.4s, v21.4s, v4.4s
+    sub          v22.4s, v17.4s, v1.4s
+    add          v23.4s, v21.4s, v1.4s
     ldr          x3, [x1, #96]
-    sub          v24.4s, v19.4s, v4.4s
+    sub          v24.4s, v19.4s, v1.4s
     ldr          x4, [x1, #104]
-    umin         v20.4s, v1.4s, v20.4s
-    umin         v1.4s, v21.4s, v23.4s
-    add          v21.4s, v20.4s, v6.4s
+    umin         v18.4s, v18.4s, v20.4s
+    umin         v20.4s, v21.4s, v23.4s
+    add          v21.4s, v18.4s, v2.4s
     ins          v23.d[0], x3
-    sub          v25.4s, v1.4s, v4.4s
-    umin         v2.4s, v2.4s, v22.4s
+    sub          v25.4s, v20.4s, v1.4s
+    umin         v17.4s, v17.4s, v22.4s
     umin         v19.4s, v19.4s, v24.4s
     ins          v23.d[1], x4
-    umin         v22.4s, v1.4s, v25.4s
-    add          v1.4s, v2.4s, v6.4s
-    add          v23.4s, v23.4s, v3.4s
-    add          v24.4s, v22.4s, v6.4s
-    add          v25.4s, v19.4s, v6.4s
-    add          v26.4s, v23.4s, v4.4s
+    umin         v20.4s, v20.4s, v25.4s
+    add          v22.4s, v17.4s, v2.4s
+    add          v23.4s, v23.4s, v0.4s
+    add          v24.4s, v20.4s, v2.4s
+    add          v25.4s, v19.4s, v2.4s
+    add          v26.4s, v23.4s, v1.4s
     ldr          x3, [x1, #112]
     sshr         v21.4s, v21.4s, #8
     ldr          x4, [x1, #120]
     sshr         v24.4s, v24.4s, #8
     umin         v23.4s, v23.4s, v26.4s
-    mul          v21.4s, v21.4s, v7.4s
+    mul          v21.4s, v21.4s, v3.4s
     ins          v26.d[0], x3
-    sub          v27.4s, v23.4s, v4.4s
-    mul          v24.4s, v24.4s, v7.4s
-    sshr         v1.4s, v1.4s, #8
+    sub          v27.4s, v23.4s, v1.4s
+    mul          v24.4s, v24.4s, v3.4s
+    sshr         v22.4s, v22.4s, #8
     ins          v26.d[1], x4
     umin         v23.4s, v23.4s, v27.4s
     sshr         v25.4s, v25.4s, #8
-    add          v26.4s, v26.4s, v3.4s
-    add          v27.4s, v23.4s, v6.4s
-    mul          v1.4s, v1.4s, v7.4s
-    add          v28.4s, v26.4s, v4.4s
+    add          v26.4s, v26.4s, v0.4s
+    add          v27.4s, v23.4s, v2.4s
+    mul          v22.4s, v22.4s, v3.4s
+    add          v28.4s, v26.4s, v1.4s
     sshr         v27.4s, v27.4s, #8
-    mul          v25.4s, v25.4s, v7.4s
+    mul          v25.4s, v25.4s, v3.4s
     umin         v26.4s, v26.4s, v28.4s
-    mul          v27.4s, v27.4s, v7.4s
-    sub          v28.4s, v26.4s, v4.4s
+    mul          v27.4s, v27.4s, v3.4s
+    sub          v28.4s, v26.4s, v1.4s
     ushr         v21.4s, v21.4s, #25
     ushr         v24.4s, v24.4s, #25
     umin         v26.4s, v26.4s, v28.4s
     ushr         v27.4s, v27.4s, #25
-    add          v28.4s, v26.4s, v6.4s
+    add          v28.4s, v26.4s, v2.4s
     uzp1         v29.8h, v21.8h, v24.8h
     ldr          x3, [x1, #128]
-    ushr         v1.4s, v1.4s, #25
+    ushr         v22.4s, v22.4s, #25
     ldr          x4, [x1, #136]
     sshr         v28.4s, v28.4s, #8
     ushr         v25.4s, v25.4s, #25
-    mul          v28.4s, v28.4s, v7.4s
+    mul          v28.4s, v28.4s, v3.4s
     ins          v30.d[0], x3
-    uzp1         v31.8h, v1.8h, v25.8h
-    mul          v8.4s, v1.4s, v5.4s
-    mul          v25.4s, v25.4s, v5.4s
+    uzp1         v31.8h, v22.8h, v25.8h
+    mul          v22.4s, v22.4s, v4.4s
+    mul          v25.4s, v25.4s, v4.4s
     ins          v30.d[1], x4
-    ushr         v1.4s, v28.4s, #25
-    uzp1         v0.16b, v0.16b, v31.16b
-    add          v28.4s, v30.4s, v3.4s
-    uzp1         v30.8h, v27.8h, v1.8h
-    ushr         v31.8h, v0.8h, #2
-    add          v9.4s, v28.4s, v4.4s
+    ushr         v28.4s, v28.4s, #25
+    uzp1         v16.16b, v16.16b, v31.16b
+    add          v30.4s, v30.4s, v0.4s
+    uzp1         v31.8h, v27.8h, v28.8h
+    ushr         v8.8h, v16.8h, #2
+    add          v9.4s, v30.4s, v1.4s
     ldr          x3, [x1, #144]
-    uzp1         v29.16b, v29.16b, v30.16b
+    uzp1         v29.16b, v29.16b, v31.16b
     ldr          x4, [x1, #152]
-    bit          v31.16b, v0.16b, v16.16b
-    umin         v0.4s, v28.4s, v9.4s
-    ushr         v28.8h, v29.8h, #2
-    ins          v30.d[0], x3
-    sub          v9.4s, v0.4s, v4.4s
-    bit          v28.16b, v29.16b, v16.16b
-    mul          v21.4s, v21.4s, v5.4s
-    ins          v30.d[1], x4
-    umin         v29.4s, v0.4s, v9.4s
-    ushr         v9.4s, v28.4s, #4
-    add          v0.4s, v30.4s, v3.4s
-    add          v30.4s, v29.4s, v6.4s
+    bit          v8.16b, v16.16b, v5.16b
+    umin         v16.4s, v30.4s, v9.4s
+    ushr         v30.8h, v29.8h, #2
+    ins          v31.d[0], x3
+    sub          v9.4s, v16.4s, v1.4s
+    bit          v30.16b, v29.16b, v5.16b
+    mul          v21.4s, v21.4s, v4.4s
+    ins          v31.d[1], x4
+    umin         v29.4s, v16.4s, v9.4s
+    ushr         v9.4s, v30.4s, #4
+    add          v16.4s, v31.4s, v0.4s
+    add          v31.4s, v29.4s, v2.4s
+    mul          v24.4s, v24.4s, v4.4s
     subs         x2, x2, #1
-    mul          v24.4s, v24.4s, v5.4s
-    add          v10.4s, v0.4s, v4.4s
-    sshr         v30.4s, v30.4s, #8
-    mul          v27.4s, v27.4s, v5.4s
-    umin         v10.4s, v0.4s, v10.4s
-    mul          v0.4s, v30.4s, v7.4s
-    sub          v30.4s, v10.4s, v4.4s
-    mul          v11.4s, v1.4s, v5.4s
-    bit          v9.16b, v28.16b, v17.16b
-    ushr         v0.4s, v0.4s, #25
-    umin         v1.4s, v10.4s, v30.4s
-    mul          v28.4s, v0.4s, v5.4s
-    add          v30.4s, v1.4s, v6.4s
-    sub          v2.4s, v2.4s, v3.4s
-    sub          v19.4s, v19.4s, v3.4s
-    ushr         v10.4s, v31.4s, #4
-    sub          v20.4s, v20.4s, v3.4s
-    sub          v22.4s, v22.4s, v3.4s
-    sub          v23.4s, v23.4s, v3.4s
-    sub          v26.4s, v26.4s, v3.4s
-    sub          v29.4s, v29.4s, v3.4s
-    tbl          v9.16b, { v9.16b }, v18.16b
-    bit          v10.16b, v31.16b, v17.16b
-    sshr         v30.4s, v30.4s, #8
-    sub          v2.4s, v2.4s, v8.4s
+    add          v10.4s, v16.4s, v1.4s
+    sshr         v31.4s, v31.4s, #8
+    mul          v27.4s, v27.4s, v4.4s
+    umin         v10.4s, v16.4s, v10.4s
+    mul          v16.4s, v31.4s, v3.4s
+    sub          v31.4s, v10.4s, v1.4s
+    mul          v28.4s, v28.4s, v4.4s
+    bit          v9.16b, v30.16b, v6.16b
+    ushr         v16.4s, v16.4s, #25
+    umin         v30.4s, v10.4s, v31.4s
+    mul          v31.4s, v16.4s, v4.4s
+    add          v10.4s, v30.4s, v2.4s
+    sub          v17.4s, v17.4s, v0.4s
+    sub          v19.4s, v19.4s, v0.4s
+    ushr         v11.4s, v8.4s, #4
+    sub          v18.4s, v18.4s, v0.4s
+    sub          v20.4s, v20.4s, v0.4s
+    sub          v23.4s, v23.4s, v0.4s
+    sub          v26.4s, v26.4s, v0.4s
+    sub          v29.4s, v29.4s, v0.4s
+    tbl          v9.16b, { v9.16b }, v7.16b
+    bit          v11.16b, v8.16b, v6.16b
+    sshr         v8.4s, v10.4s, #8
+    sub          v17.4s, v17.4s, v22.4s
     sub          v19.4s, v19.4s, v25.4s
-    sub          v20.4s, v20.4s, v21.4s
-    str          q2, [x1, #32]
-    sub          v2.4s, v22.4s, v24.4s
+    sub          v18.4s, v18.4s, v21.4s
+    str          q17, [x1, #32]
+    sub          v17.4s, v20.4s, v24.4s
     str          q19, [x1, #48]
     sub          v19.4s, v23.4s, v27.4s
-    str          q20, [x1, #64]
-    sub          v20.4s, v26.4s, v11.4s
-    str          q2, [x1, #80]
-    dup          s2, v9.s[2]
+    str          q18, [x1, #64]
+    sub          v18.4s, v26.4s, v28.4s
+    str          q17, [x1, #80]
+    dup          s17, v9.s[2]
     str          q19, [x1, #96]
-    sub          v19.4s, v29.4s, v28.4s
-    str          s2, [x0, #20]
-    tbl          v2.16b, { v10.16b }, v18.16b
-    str          q20, [x1, #112]
-    mul          v20.4s, v30.4s, v7.4s
-    str          q2, [x0, #0]
+    sub          v19.4s, v29.4s, v31.4s
+    str          s17, [x0, #20]
+    tbl          v17.16b, { v11.16b }, v7.16b
+    str          q18, [x1, #112]
+    mul          v20.4s, v8.4s, v3.4s
+    str          q17, [x0, #0]
+    sub          v18.4s, v30.4s, v0.4s
     str          d9, [x0, #12]
     add          x0, x0, #24
-    ushr         v2.4s, v20.4s, #25
+    ushr         v17.4s, v20.4s, #25
     str          q19, [x1, #128]
     add          x1, x1, #128
     b.ne         L(elements)
 
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 0
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 48
-    uzp1         v0.8h, v0.8h, v2.8h
-    ldr          x2, [x1, #32]
-    ldr          q7, L(constants_table) + 80
-    ldr          q16, L(constants_table) + 64
-    ins          v17.d[0], x2
-    ldr          q18, L(constants_table) + 96
-    ldr          q19, L(constants_table) + 112
-    mul          v2.4s, v2.4s, v16.4s
+    uzp1         v16.8h, v16.8h, v17.8h
     ldr          x2, [x1, #64]
-    sub          v1.4s, v1.4s, v3.4s
-    ldr          x3, [x1, #48]
-    ldr          x4, [x1, #72]
-    ldr          x5, [x1, #40]
-    sub          v1.4s, v1.4s, v2.4s
-    ins          v2.d[0], x2
-    ldr          x2, [x1, #56]
-    ins          v20.d[0], x3
-    str          q1, [x1, #16]
-    ins          v2.d[1], x4
-    ins          v17.d[1], x5
-    ins          v20.d[1], x2
+    mul          v17.4s, v17.4s, v4.4s
+    ldr          x3, [x1, #32]
+    ldr          x4, [x1, #48]
+    ldr          x5, [x1, #72]
+    ins          v19.d[0], x2
+    ldr          x2, [x1, #40]
+    sub          v17.4s, v18.4s, v17.4s
+    ldr          x6, [x1, #56]
+    ins          v18.d[0], x3
+    ins          v20.d[0], x4
+    ins          v19.d[1], x5
+    str          q17, [x1, #16]
+    ins          v18.d[1], x2
+    ins          v20.d[1], x6
+    add          v17.4s, v19.4s, v0.4s
     ldr          x2, [x1, #80]
-    add          v1.4s, v2.4s, v3.4s
     ldr          x3, [x1, #88]
-    add          v2.4s, v17.4s, v3.4s
-    add          v17.4s, v20.4s, v3.4s
-    add          v20.4s, v1.4s, v4.4s
+    add          v18.4s, v18.4s, v0.4s
+    add          v19.4s, v20.4s, v0.4s
+    add          v20.4s, v17.4s, v1.4s
     ins          v21.d[0], x2
-    add          v22.4s, v2.4s, v4.4s
-    add          v23.4s, v17.4s, v4.4s
-    umin         v1.4s, v1.4s, v20.4s
+    add          v22.4s, v18.4s, v1.4s
+    add          v23.4s, v19.4s, v1.4s
+    umin         v17.4s, v17.4s, v20.4s
     ins          v21.d[1], x3
-    umin         v2.4s, v2.4s, v22.4s
-    sub          v20.4s, v1.4s, v4.4s
-    add          v21.4s, v21.4s, v3.4s
-    umin         v17.4s, v17.4s, v23.4s
-    sub          v22.4s, v2.4s, v4.4s
-    add          v23.4s, v21.4s, v4.4s
+    umin         v18.4s, v18.4s, v22.4s
+    sub          v20.4s, v17.4s, v1.4s
+    add          v21.4s, v21.4s, v0.4s
+    umin         v19.4s, v19.4s, v23.4s
+    sub          v22.4s, v18.4s, v1.4s
+    add          v23.4s, v21.4s, v1.4s
     ldr          x2, [x1, #96]
-    sub          v24.4s, v17.4s, v4.4s
+    sub          v24.4s, v19.4s, v1.4s
     ldr          x3, [x1, #104]
-    umin         v1.4s, v1.4s, v20.4s
+    umin         v17.4s, v17.4s, v20.4s
     umin         v20.4s, v21.4s, v23.4s
-    add          v21.4s, v1.4s, v5.4s
+    add          v21.4s, v17.4s, v2.4s
     ins          v23.d[0], x2
-    sub          v25.4s, v20.4s, v4.4s
-    umin         v2.4s, v2.4s, v22.4s
-    umin         v17.4s, v17.4s, v24.4s
+    sub          v25.4s, v20.4s, v1.4s
+    umin         v18.4s, v18.4s, v22.4s
+    umin         v19.4s, v19.4s, v24.4s
     ins          v23.d[1], x3
     umin         v20.4s, v20.4s, v25.4s
-    add          v22.4s, v2.4s, v5.4s
-    add          v23.4s, v23.4s, v3.4s
-    add          v24.4s, v20.4s, v5.4s
-    add          v25.4s, v17.4s, v5.4s
-    add          v26.4s, v23.4s, v4.4s
+    add          v22.4s, v18.4s, v2.4s
+    add          v23.4s, v23.4s, v0.4s
+    add          v24.4s, v20.4s, v2.4s
+    add          v25.4s, v19.4s, v2.4s
+    add          v26.4s, v23.4s, v1.4s
     ldr          x2, [x1, #112]
     sshr         v21.4s, v21.4s, #8
     ldr          x3, [x1, #120]
     sshr         v24.4s, v24.4s, #8
     umin         v23.4s, v23.4s, v26.4s
-    mul          v21.4s, v21.4s, v6.4s
+    mul          v21.4s, v21.4s, v3.4s
     ins          v26.d[0], x2
-    sub          v27.4s, v23.4s, v4.4s
-    mul          v24.4s, v24.4s, v6.4s
+    sub          v27.4s, v23.4s, v1.4s
+    mul          v24.4s, v24.4s, v3.4s
     sshr         v22.4s, v22.4s, #8
     ins          v26.d[1], x3
     umin         v23.4s, v23.4s, v27.4s
     sshr         v25.4s, v25.4s, #8
-    add          v26.4s, v26.4s, v3.4s
-    add          v27.4s, v23.4s, v5.4s
-    mul          v22.4s, v22.4s, v6.4s
-    add          v28.4s, v26.4s, v4.4s
+    add          v26.4s, v26.4s, v0.4s
+    add          v27.4s, v23.4s, v2.4s
+    mul          v22.4s, v22.4s, v3.4s
+    add          v28.4s, v26.4s, v1.4s
     sshr         v27.4s, v27.4s, #8
-    mul          v25.4s, v25.4s, v6.4s
+    mul          v25.4s, v25.4s, v3.4s
     umin         v26.4s, v26.4s, v28.4s
-    mul          v27.4s, v27.4s, v6.4s
-    sub          v4.4s, v26.4s, v4.4s
+    mul          v27.4s, v27.4s, v3.4s
+    sub          v1.4s, v26.4s, v1.4s
     ushr         v21.4s, v21.4s, #25
     ushr         v24.4s, v24.4s, #25
-    umin         v4.4s, v26.4s, v4.4s
+    umin         v1.4s, v26.4s, v1.4s
     ushr         v26.4s, v27.4s, #25
-    add          v5.4s, v4.4s, v5.4s
+    add          v2.4s, v1.4s, v2.4s
     uzp1         v27.8h, v21.8h, v24.8h
     ushr         v22.4s, v22.4s, #25
-    sshr         v5.4s, v5.4s, #8
+    sshr         v2.4s, v2.4s, #8
     ushr         v25.4s, v25.4s, #25
-    mul          v5.4s, v5.4s, v6.4s
-    uzp1         v6.8h, v22.8h, v25.8h
-    mul          v22.4s, v22.4s, v16.4s
-    mul          v25.4s, v25.4s, v16.4s
-    ushr         v5.4s, v5.4s, #25
-    uzp1         v0.16b, v0.16b, v6.16b
-    uzp1         v6.8h, v26.8h, v5.8h
-    mul          v21.4s, v21.4s, v16.4s
-    ushr         v28.8h, v0.8h, #2
-    uzp1         v6.16b, v27.16b, v6.16b
-    bit          v28.16b, v0.16b, v7.16b
-    mul          v0.4s, v24.4s, v16.4s
-    ushr         v24.8h, v6.8h, #2
-    mul          v26.4s, v26.4s, v16.4s
-    bit          v24.16b, v6.16b, v7.16b
-    mul          v5.4s, v5.4s, v16.4s
-    ushr         v6.4s, v24.4s, #4
-    sub          v2.4s, v2.4s, v3.4s
-    bit          v6.16b, v24.16b, v18.16b
-    sub          v7.4s, v17.4s, v3.4s
-    ushr         v16.4s, v28.4s, #4
-    sub          v1.4s, v1.4s, v3.4s
-    sub          v17.4s, v20.4s, v3.4s
-    sub          v20.4s, v23.4s, v3.4s
-    sub          v3.4s, v4.4s, v3.4s
-    tbl          v4.16b, { v6.16b }, v19.16b
-    bit          v16.16b, v28.16b, v18.16b
-    sub          v2.4s, v2.4s, v22.4s
-    sub          v6.4s, v7.4s, v25.4s
-    sub          v1.4s, v1.4s, v21.4s
-    str          q2, [x1, #32]
-    sub          v0.4s, v17.4s, v0.4s
-    str          q6, [x1, #48]
-    sub          v2.4s, v20.4s, v26.4s
-    str          q1, [x1, #64]
-    sub          v1.4s, v3.4s, v5.4s
-    str          q0, [x1, #80]
-    dup          s0, v4.s[2]
-    str          q2, [x1, #96]
-    tbl          v2.16b, { v16.16b }, v19.16b
-    str          s0, [x0, #20]
-    str          q2, [x0, #0]
-    str          d4, [x0, #12]
-    str          q1, [x1, #112]
+    mul          v2.4s, v2.4s, v3.4s
+    uzp1         v3.8h, v22.8h, v25.8h
+    mul          v22.4s, v22.4s, v4.4s
+    mul          v25.4s, v25.4s, v4.4s
+    ushr         v2.4s, v2.4s, #25
+    uzp1         v3.16b, v16.16b, v3.16b
+    uzp1         v16.8h, v26.8h, v2.8h
+    mul          v21.4s, v21.4s, v4.4s
+    ushr         v28.8h, v3.8h, #2
+    uzp1         v16.16b, v27.16b, v16.16b
+    bit          v28.16b, v3.16b, v5.16b
+    mul          v3.4s, v24.4s, v4.4s
+    ushr         v24.8h, v16.8h, #2
+    mul          v26.4s, v26.4s, v4.4s
+    bit          v24.16b, v16.16b, v5.16b
+    mul          v2.4s, v2.4s, v4.4s
+    ushr         v4.4s, v24.4s, #4
+    sub          v5.4s, v18.4s, v0.4s
+    bit          v4.16b, v24.16b, v6.16b
+    sub          v16.4s, v19.4s, v0.4s
+    ushr         v18.4s, v28.4s, #4
+    sub          v17.4s, v17.4s, v0.4s
+    sub          v19.4s, v20.4s, v0.4s
+    sub          v20.4s, v23.4s, v0.4s
+    sub          v0.4s, v1.4s, v0.4s
+    tbl          v1.16b, { v4.16b }, v7.16b
+    bit          v18.16b, v28.16b, v6.16b
+    sub          v4.4s, v5.4s, v22.4s
+    sub          v5.4s, v16.4s, v25.4s
+    sub          v6.4s, v17.4s, v21.4s
+    str          q4, [x1, #32]
+    sub          v3.4s, v19.4s, v3.4s
+    str          q5, [x1, #48]
+    sub          v4.4s, v20.4s, v26.4s
+    str          q6, [x1, #64]
+    sub          v0.4s, v0.4s, v2.4s
+    str          q3, [x1, #80]
+    dup          s2, v1.s[2]
+    str          q4, [x1, #96]
+    tbl          v3.16b, { v18.16b }, v7.16b
+    str          s2, [x0, #20]
+    str          q3, [x0, #0]
+    str          d1, [x0, #12]
+    str          q0, [x1, #112]
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8
@@ -409,8 +397,8 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00
+    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00
     .byte 0x2c, 0xb0, 0x00, 0x00, 0x2c, 0xb0, 0x00, 0x00, 0x2c, 0xb0, 0x00, 0x00, 0x2c, 0xb0, 0x00, 0x00
     .byte 0x00, 0xe8, 0x02, 0x00, 0x00, 0xe8, 0x02, 0x00, 0x00, 0xe8, 0x02, 0x00, 0x00, 0xe8, 0x02, 0x00

@@ -43,121 +43,118 @@ asmloom_dot_1:
     ldr          x4, [x2, #0]
     mov          x3, #15
     ldr          x5, [x2, #8]
-    ldr          q2, [x1, #0]
-    ldr          q3, L(constants_table) + 16
-    ins          v0.d[0], x4
-    ldr          q4, L(constants_table) + 0
-    ins          v0.d[1], x5
-    ldr          q1, L(constants_table) + 0
-    smull        v5.2d, v2.2s, v0.2s
-    smull2       v0.2d, v2.4s, v0.4s
-    ldr          q2, L(constants_table) + 16
-    uzp1         v6.4s, v5.4s, v0.4s
-    mul          v3.4s, v6.4s, v3.4s
-    smlsl        v5.2d, v3.2s, v4.2s
-    smlsl2       v0.2d, v3.4s, v4.4s
-    uzp2         v0.4s, v5.4s, v0.4s
+    ldr          q3, [x1, #0]
+    ldr          q1, L(constants_table) + 16
+    ins          v4.d[0], x4
+    ldr          q0, L(constants_table) + 0
+    ins          v4.d[1], x5
+    smull        v2.2d, v3.2s, v4.2s
+    smull2       v3.2d, v3.4s, v4.4s
+    uzp1         v4.4s, v2.4s, v3.4s
+    mul          v4.4s, v4.4s, v1.4s
+    smlsl        v2.2d, v4.2s, v0.2s
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 48 modelled cycles an iteration, lower bound 40; scheduler: list
-    str          q0, [x0, #0]
+    smlsl2       v3.2d, v4.4s, v0.4s
     ldr          x4, [x2, #16]
     ldr          x5, [x2, #32]
-    ldr          x6, [x2, #48]
-    ldr          x7, [x2, #24]
-    ldr          x8, [x2, #40]
-    ins          v0.d[0], x4
-    ldr          x4, [x2, #56]
-    ins          v3.d[0], x5
-    ins          v4.d[0], x6
-    ldr          x5, [x2, #64]
+    ldr          x6, [x2, #24]
+    ldr          x7, [x2, #40]
     ldr          q5, [x1, #16]
-    ins          v0.d[1], x7
-    ins          v3.d[1], x8
-    subs         x3, x3, #1
-    ldr          q6, [x1, #32]
-    ins          v4.d[1], x4
-    ins          v7.d[0], x5
-    ldr          q16, [x1, #48]
-    smull        v17.2d, v5.2s, v0.2s
-    ldr          x4, [x2, #72]
-    smull2       v0.2d, v5.4s, v0.4s
-    add          x2, x2, #64
-    smull        v5.2d, v6.2s, v3.2s
-    smull2       v3.2d, v6.4s, v3.4s
-    smull        v6.2d, v16.2s, v4.2s
-    ins          v7.d[1], x4
-    smull2       v4.2d, v16.4s, v4.4s
-    ldr          q16, [x1, #64]
+    ins          v4.d[0], x4
+    ins          v6.d[0], x5
+    ldr          q7, [x1, #32]
+    ins          v4.d[1], x6
+    uzp2         v2.4s, v2.4s, v3.4s
+    ins          v6.d[1], x7
+    smull        v3.2d, v5.2s, v4.2s
+    smull2       v4.2d, v5.4s, v4.4s
+    ldr          q5, [x1, #48]
+    smull        v16.2d, v7.2s, v6.2s
+    ldr          x4, [x2, #48]
+    smull2       v6.2d, v7.4s, v6.4s
+    ldr          x5, [x2, #56]
+    uzp1         v7.4s, v3.4s, v4.4s
+    str          q2, [x0, #0]
+    ins          v2.d[0], x4
+    uzp1         v17.4s, v16.4s, v6.4s
+    mul          v7.4s, v7.4s, v1.4s
+    ins          v2.d[1], x5
+    mul          v17.4s, v17.4s, v1.4s
+    smull        v18.2d, v5.2s, v2.2s
+    smull2       v5.2d, v5.4s, v2.4s
+    ldr          x4, [x2, #64]
+    ldr          q19, [x1, #64]
+    smlsl        v3.2d, v7.2s, v0.2s
+    ldr          x5, [x2, #72]
+    uzp1         v2.4s, v18.4s, v5.4s
+    ins          v20.d[0], x4
+    smlsl2       v4.2d, v7.4s, v0.4s
+    smlsl        v16.2d, v17.2s, v0.2s
+    mul          v7.4s, v2.4s, v1.4s
+    ins          v20.d[1], x5
+    smlsl2       v6.2d, v17.4s, v0.4s
     add          x1, x1, #64
-    uzp1         v18.4s, v17.4s, v0.4s
-    uzp1         v19.4s, v5.4s, v3.4s
-    uzp1         v20.4s, v6.4s, v4.4s
-    smull        v21.2d, v16.2s, v7.2s
-    smull2       v7.2d, v16.4s, v7.4s
-    mul          v16.4s, v18.4s, v2.4s
-    mul          v18.4s, v19.4s, v2.4s
-    mul          v19.4s, v20.4s, v2.4s
-    uzp1         v20.4s, v21.4s, v7.4s
-    smlsl        v17.2d, v16.2s, v1.2s
-    smlsl2       v0.2d, v16.4s, v1.4s
-    smlsl        v5.2d, v18.2s, v1.2s
-    smlsl2       v3.2d, v18.4s, v1.4s
-    smlsl        v6.2d, v19.2s, v1.2s
-    smlsl2       v4.2d, v19.4s, v1.4s
-    mul          v16.4s, v20.4s, v2.4s
-    uzp2         v0.4s, v17.4s, v0.4s
-    uzp2         v3.4s, v5.4s, v3.4s
-    uzp2         v4.4s, v6.4s, v4.4s
-    smlsl        v21.2d, v16.2s, v1.2s
-    smlsl2       v7.2d, v16.4s, v1.4s
-    str          q0, [x0, #16]
-    str          q3, [x0, #32]
-    uzp2         v0.4s, v21.4s, v7.4s
-    str          q4, [x0, #48]
+    uzp2         v4.4s, v3.4s, v4.4s
+    add          x2, x2, #64
+    smull        v2.2d, v19.2s, v20.2s
+    subs         x3, x3, #1
+    smull2       v3.2d, v19.4s, v20.4s
+    smlsl        v18.2d, v7.2s, v0.2s
+    smlsl2       v5.2d, v7.4s, v0.4s
+    uzp2         v6.4s, v16.4s, v6.4s
+    uzp1         v7.4s, v2.4s, v3.4s
+    str          q4, [x0, #16]
+    uzp2         v5.4s, v18.4s, v5.4s
+    mul          v4.4s, v7.4s, v1.4s
+    str          q6, [x0, #32]
+    str          q5, [x0, #48]
     add          x0, x0, #64
+    smlsl        v2.2d, v4.2s, v0.2s
     b.ne         L(elements)
 
-    str          q0, [x0, #0]
+    smlsl2       v3.2d, v4.4s, v0.4s
     ldr          x3, [x2, #16]
     ldr          x4, [x2, #32]
     ldr          x5, [x2, #48]
     ldr          x6, [x2, #24]
     ldr          x7, [x2, #40]
-    ins          v0.d[0], x3
+    ins          v4.d[0], x3
     ldr          x2, [x2, #56]
-    ins          v1.d[0], x4
-    ldr          q3, [x1, #16]
-    ins          v2.d[0], x5
-    ins          v0.d[1], x6
-    ldr          q4, [x1, #32]
-    ins          v1.d[1], x7
-    ins          v2.d[1], x2
-    ldr          q5, [x1, #48]
-    smull        v6.2d, v3.2s, v0.2s
-    smull2       v0.2d, v3.4s, v0.4s
-    smull        v3.2d, v4.2s, v1.2s
-    smull2       v1.2d, v4.4s, v1.4s
-    smull        v4.2d, v5.2s, v2.2s
-    smull2       v2.2d, v5.4s, v2.4s
-    ldr          q5, L(constants_table) + 16
-    uzp1         v7.4s, v6.4s, v0.4s
-    uzp1         v16.4s, v3.4s, v1.4s
-    uzp1         v17.4s, v4.4s, v2.4s
-    ldr          q18, L(constants_table) + 0
-    mul          v7.4s, v7.4s, v5.4s
-    mul          v16.4s, v16.4s, v5.4s
-    mul          v5.4s, v17.4s, v5.4s
-    smlsl        v6.2d, v7.2s, v18.2s
-    smlsl2       v0.2d, v7.4s, v18.4s
-    smlsl        v3.2d, v16.2s, v18.2s
-    smlsl2       v1.2d, v16.4s, v18.4s
-    smlsl        v4.2d, v5.2s, v18.2s
-    smlsl2       v2.2d, v5.4s, v18.4s
-    uzp2         v0.4s, v6.4s, v0.4s
-    uzp2         v1.4s, v3.4s, v1.4s
-    uzp2         v2.4s, v4.4s, v2.4s
+    ins          v5.d[0], x4
+    ldr          q7, [x1, #16]
+    ins          v6.d[0], x5
+    ins          v4.d[1], x6
+    ldr          q16, [x1, #32]
+    ins          v5.d[1], x7
+    ins          v6.d[1], x2
+    ldr          q17, [x1, #48]
+    smull        v18.2d, v7.2s, v4.2s
+    smull2       v4.2d, v7.4s, v4.4s
+    smull        v7.2d, v16.2s, v5.2s
+    smull2       v5.2d, v16.4s, v5.4s
+    smull        v16.2d, v17.2s, v6.2s
+    smull2       v6.2d, v17.4s, v6.4s
+    uzp1         v17.4s, v18.4s, v4.4s
+    uzp1         v19.4s, v7.4s, v5.4s
+    uzp2         v2.4s, v2.4s, v3.4s
+    uzp1         v3.4s, v16.4s, v6.4s
+    mul          v17.4s, v17.4s, v1.4s
+    mul          v19.4s, v19.4s, v1.4s
+    mul          v1.4s, v3.4s, v1.4s
+    str          q2, [x0, #0]
+    smlsl        v18.2d, v17.2s, v0.2s
+    smlsl2       v4.2d, v17.4s, v0.4s
+    smlsl        v7.2d, v19.2s, v0.2s
+    smlsl2       v5.2d, v19.4s, v0.4s
+    smlsl        v16.2d, v1.2s, v0.2s
+    smlsl2       v6.2d, v1.4s, v0.4s
+    uzp2         v0.4s, v18.4s, v4.4s
+    uzp2         v1.4s, v7.4s, v5.4s
+    uzp2         v2.4s, v16.4s, v6.4s
     str          q0, [x0, #16]
     str          q1, [x0, #32]
     str          q2, [x0, #48]

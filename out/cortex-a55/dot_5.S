@@ -40,349 +40,348 @@ asmloom_dot_5:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x3, [x2, #0]
-    ldr          x4, [x2, #8]
-    ldr          x5, [x2, #1024]
-    ldr          q1, [x1, #0]
-    ins          v2.d[0], x3
-    ldr          x3, [x2, #1032]
-    ins          v3.d[0], x5
-    ldr          x5, [x2, #2048]
-    ldr          q4, [x1, #1024]
-    ins          v2.d[1], x4
-    ins          v3.d[1], x3
-    ldr          x3, [x2, #2056]
-    smull        v0.2d, v1.2s, v2.2s
-    ins          v5.d[0], x5
-    smull2       v1.2d, v1.4s, v2.4s
-    ldr          x4, [x2, #3072]
-    ldr          q2, [x1, #2048]
-    ins          v5.d[1], x3
-    smlal        v0.2d, v4.2s, v3.2s
-    ldr          x5, [x2, #3080]
-    smlal2       v1.2d, v4.4s, v3.4s
-    ins          v3.d[0], x4
-    ldr          x4, [x2, #4096]
+    ldr          x4, [x2, #0]
     mov          x3, #15
-    ldr          q4, [x1, #3072]
-    ins          v3.d[1], x5
-    smlal        v0.2d, v2.2s, v5.2s
-    ldr          x5, [x2, #4104]
-    smlal2       v1.2d, v2.4s, v5.4s
+    ldr          x5, [x2, #8]
+    ldr          x6, [x2, #1024]
+    ldr          q3, [x1, #0]
+    ins          v0.d[0], x4
+    ldr          x4, [x2, #1032]
+    ins          v1.d[0], x6
+    ldr          x6, [x2, #2048]
+    ldr          q5, [x1, #1024]
+    ins          v0.d[1], x5
+    ins          v1.d[1], x4
+    ldr          x4, [x2, #2056]
+    smull        v2.2d, v3.2s, v0.2s
+    ins          v4.d[0], x6
+    smull2       v3.2d, v3.4s, v0.4s
+    ldr          x5, [x2, #3072]
+    ldr          q0, [x1, #2048]
+    ins          v4.d[1], x4
+    smlal        v2.2d, v5.2s, v1.2s
+    ldr          x4, [x2, #3080]
+    smlal2       v3.2d, v5.4s, v1.4s
+    ins          v6.d[0], x5
+    ldr          q7, [x1, #3072]
+    smlal        v2.2d, v0.2s, v4.2s
+    ins          v6.d[1], x4
+    smlal2       v3.2d, v0.4s, v4.4s
+    ldr          x4, [x2, #4096]
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
     ins          v5.d[0], x4
-    ldr          q6, [x1, #4096]
-    smlal        v0.2d, v4.2s, v3.2s
-    ins          v5.d[1], x5
-    smlal2       v1.2d, v4.4s, v3.4s
-    ldr          q2, L(constants_table) + 0
-    smlal        v0.2d, v6.2s, v5.2s
-    smlal2       v1.2d, v6.4s, v5.4s
-    ldr          q3, L(constants_table) + 16
+    smlal        v2.2d, v7.2s, v6.2s
+    ldr          x4, [x2, #4104]
+    smlal2       v3.2d, v7.4s, v6.4s
+    ldr          q4, [x1, #4096]
 
     .p2align 3
 L(elements):
-    // 107 modelled cycles an iteration, lower bound 104; scheduler: cp-sat
-    ldr          q4, [x1, #4112]
-    ldr          x4, [x2, #16]
-    uzp1         v5.4s, v0.4s, v1.4s
-    ldr          x5, [x2, #24]
-    ldr          q6, [x1, #1056]
-    mul          v5.4s, v5.4s, v3.4s
-    ldr          x6, [x2, #1040]
+    // pipelined: ends one iteration and begins the next
+    // 109 modelled cycles an iteration, lower bound 104; scheduler: list
+    ldr          q6, [x1, #16]
+    ins          v5.d[1], x4
     ldr          q7, [x1, #1040]
-    ins          v16.d[0], x4
-    ldr          x4, [x2, #40]
-    smlsl2       v1.2d, v5.4s, v2.4s
-    ldr          x7, [x2, #32]
-    smlsl        v0.2d, v5.2s, v2.2s
-    ldr          x8, [x2, #2080]
-    ldr          x9, [x2, #2064]
-    ins          v5.d[0], x6
-    ldr          q17, [x1, #32]
-    ins          v16.d[1], x5
-    ins          v18.d[0], x7
-    ldr          q19, [x1, #16]
-    ins          v20.d[0], x8
-    ins          v21.d[0], x9
-    ldr          q22, [x1, #3104]
-    ins          v18.d[1], x4
-    smull        v23.2d, v19.2s, v16.2s
-    ldr          x4, [x2, #56]
-    smull2       v16.2d, v19.4s, v16.4s
-    ldr          x5, [x2, #1048]
-    smull        v19.2d, v17.2s, v18.2s
-    ldr          x6, [x2, #1056]
-    smull2       v17.2d, v17.4s, v18.4s
-    ldr          x7, [x2, #2088]
-    ldr          q18, [x1, #4128]
-    ins          v5.d[1], x5
-    uzp2         v1.4s, v0.4s, v1.4s
-    ldr          x5, [x2, #1064]
-    ldr          q0, [x1, #2096]
-    ins          v20.d[1], x7
-    ins          v24.d[0], x6
-    smlal        v23.2d, v7.2s, v5.2s
-    ldr          x6, [x2, #48]
-    smlal2       v16.2d, v7.4s, v5.4s
-    ldr          x7, [x2, #2072]
-    ldr          q5, [x1, #2080]
-    ins          v24.d[1], x5
-    ldr          q7, [x1, #2064]
-    ins          v25.d[0], x6
-    ins          v21.d[1], x7
-    smlal2       v17.2d, v6.4s, v24.4s
-    ldr          x5, [x2, #1072]
-    smlal        v19.2d, v6.2s, v24.2s
-    ldr          x6, [x2, #2096]
-    str          q1, [x0, #0]
-    ldr          x7, [x2, #3088]
-    ldr          q1, [x1, #1072]
-    ins          v25.d[1], x4
-    ins          v6.d[0], x5
-    smlal2       v17.2d, v5.4s, v20.4s
-    ldr          x4, [x2, #2104]
-    smlal2       v16.2d, v7.4s, v21.4s
-    ldr          x5, [x2, #3096]
-    ldr          q24, [x1, #48]
-    ins          v26.d[0], x6
-    ins          v27.d[0], x7
-    smlal        v19.2d, v5.2s, v20.2s
-    ldr          x6, [x2, #1080]
-    smlal        v23.2d, v7.2s, v21.2s
-    ldr          x7, [x2, #3104]
-    smull2       v5.2d, v24.4s, v25.4s
-    ldr          x8, [x2, #3112]
-    smull        v7.2d, v24.2s, v25.2s
-    ldr          x9, [x2, #3120]
-    ldr          q20, [x1, #3120]
-    ins          v6.d[1], x6
-    ins          v21.d[0], x7
-    ldr          q24, [x1, #3088]
-    smlal2       v5.2d, v1.4s, v6.4s
-    ins          v26.d[1], x4
-    smlal        v7.2d, v1.2s, v6.2s
-    ldr          x4, [x2, #4120]
-    ldr          q1, [x1, #4144]
-    ins          v27.d[1], x5
-    ins          v6.d[0], x9
-    ins          v21.d[1], x8
-    smlal2       v5.2d, v0.4s, v26.4s
-    ldr          x5, [x2, #4144]
-    smlal2       v16.2d, v24.4s, v27.4s
-    ldr          x6, [x2, #3128]
-    smlal        v19.2d, v22.2s, v21.2s
-    ldr          x7, [x2, #4136]
-    smlal2       v17.2d, v22.4s, v21.4s
-    ldr          x8, [x2, #4112]
-    smlal        v23.2d, v24.2s, v27.2s
-    ldr          x9, [x2, #4128]
-    smlal        v7.2d, v0.2s, v26.2s
-    ldr          x10, [x2, #4152]
-    ldr          q21, [x1, #1088]
-    ins          v0.d[0], x5
-    ins          v6.d[1], x6
-    ins          v22.d[0], x8
-    ldr          q24, [x1, #3136]
-    ins          v25.d[0], x9
-    ins          v0.d[1], x10
-    ldr          q26, [x1, #64]
-    ins          v22.d[1], x4
-    ins          v25.d[1], x7
-    smlal2       v5.2d, v20.4s, v6.4s
-    ldr          x4, [x2, #64]
-    smlal2       v16.2d, v4.4s, v22.4s
-    ldr          x5, [x2, #2112]
-    smlal        v23.2d, v4.2s, v22.2s
-    ldr          x6, [x2, #3136]
-    smlal        v7.2d, v20.2s, v6.2s
-    ldr          x7, [x2, #72]
-    smlal2       v17.2d, v18.4s, v25.4s
+    smlal        v2.2d, v4.2s, v5.2s
+    ldr          x4, [x2, #16]
+    smlal2       v3.2d, v4.4s, v5.4s
+    ldr          x5, [x2, #24]
+    ldr          x6, [x2, #1040]
+    ldr          q5, [x1, #2064]
     ins          v4.d[0], x4
-    smlal        v19.2d, v18.2s, v25.2s
-    ldr          x4, [x2, #1088]
-    uzp1         v6.4s, v23.4s, v16.4s
-    ldr          x8, [x2, #1096]
-    smlal        v7.2d, v1.2s, v0.2s
-    ldr          x9, [x2, #2120]
-    ldr          q18, [x1, #2112]
-    ins          v4.d[1], x7
+    uzp1         v16.4s, v2.4s, v3.4s
+    ldr          x4, [x2, #1048]
+    ins          v17.d[0], x6
+    ldr          x6, [x2, #2064]
+    ldr          q18, [x1, #3088]
+    ins          v4.d[1], x5
+    mul          v16.4s, v16.4s, v1.4s
+    ins          v17.d[1], x4
+    smull        v19.2d, v6.2s, v4.2s
+    ldr          x4, [x2, #2072]
+    smull2       v4.2d, v6.4s, v4.4s
+    ins          v6.d[0], x6
+    ldr          q20, [x1, #4112]
+    smlal        v19.2d, v7.2s, v17.2s
+    ldr          x5, [x2, #3088]
+    smlal2       v4.2d, v7.4s, v17.4s
+    ins          v6.d[1], x4
+    smlsl        v2.2d, v16.2s, v0.2s
+    ldr          x4, [x2, #3096]
+    smlsl2       v3.2d, v16.4s, v0.4s
+    ldr          x6, [x2, #4112]
+    smlal        v19.2d, v5.2s, v6.2s
+    ins          v7.d[0], x5
+    smlal2       v4.2d, v5.4s, v6.4s
+    ldr          x5, [x2, #4120]
+    ldr          q5, [x1, #32]
+    ins          v7.d[1], x4
+    ins          v6.d[0], x6
+    uzp2         v2.4s, v2.4s, v3.4s
+    ldr          x4, [x2, #32]
+    ldr          x6, [x2, #40]
+    smlal        v19.2d, v18.2s, v7.2s
+    ins          v6.d[1], x5
+    str          q2, [x0, #0]
+    ldr          x5, [x2, #1056]
+    ldr          q2, [x1, #1056]
+    ins          v3.d[0], x4
+    smlal2       v4.2d, v18.4s, v7.4s
+    ldr          x4, [x2, #1064]
+    ldr          q7, [x1, #2080]
+    ins          v3.d[1], x6
+    ins          v16.d[0], x5
+    smlal        v19.2d, v20.2s, v6.2s
+    ldr          x5, [x2, #2080]
+    smull        v17.2d, v5.2s, v3.2s
+    ldr          x6, [x2, #2088]
+    smull2       v5.2d, v5.4s, v3.4s
+    ins          v16.d[1], x4
+    ldr          q3, [x1, #3104]
+    ins          v18.d[0], x5
+    smlal        v17.2d, v2.2s, v16.2s
+    ldr          x4, [x2, #3104]
+    smlal2       v5.2d, v2.4s, v16.4s
+    ldr          x5, [x2, #3112]
+    ldr          q2, [x1, #4128]
+    ins          v18.d[1], x6
+    smlal2       v4.2d, v20.4s, v6.4s
+    ins          v6.d[0], x4
+    smlal        v17.2d, v7.2s, v18.2s
+    ldr          x4, [x2, #4128]
+    smlal2       v5.2d, v7.4s, v18.4s
+    ldr          x6, [x2, #4136]
+    ins          v6.d[1], x5
+    uzp1         v7.4s, v19.4s, v4.4s
+    ins          v16.d[0], x4
+    smlal        v17.2d, v3.2s, v6.2s
+    ldr          q18, [x1, #48]
+    ins          v16.d[1], x6
+    smlal2       v5.2d, v3.4s, v6.4s
+    ldr          x4, [x2, #48]
+    mul          v3.4s, v7.4s, v1.4s
+    ldr          x5, [x2, #56]
+    smlal        v17.2d, v2.2s, v16.2s
+    ldr          q6, [x1, #1072]
+    ins          v7.d[0], x4
+    smlal2       v5.2d, v2.4s, v16.4s
+    ldr          x4, [x2, #1072]
+    smlsl        v19.2d, v3.2s, v0.2s
+    ldr          x6, [x2, #1080]
+    smlsl2       v4.2d, v3.4s, v0.4s
+    ins          v7.d[1], x5
+    ldr          q2, [x1, #2096]
+    ins          v3.d[0], x4
+    smull        v16.2d, v18.2s, v7.2s
+    ldr          x4, [x2, #2096]
+    smull2       v7.2d, v18.4s, v7.4s
+    ldr          x5, [x2, #2104]
+    ldr          q18, [x1, #3120]
+    ins          v3.d[1], x6
+    uzp1         v20.4s, v17.4s, v5.4s
+    ins          v21.d[0], x4
+    smlal        v16.2d, v6.2s, v3.2s
+    ldr          x4, [x2, #3120]
+    smlal2       v7.2d, v6.4s, v3.4s
+    ldr          x6, [x2, #3128]
+    ldr          q3, [x1, #4144]
+    ins          v21.d[1], x5
+    mul          v6.4s, v20.4s, v1.4s
     ins          v20.d[0], x4
-    ins          v22.d[0], x6
-    smlal2       v5.2d, v1.4s, v0.4s
-    ins          v25.d[0], x5
-    smull2       v1.2d, v26.4s, v4.4s
+    smlal        v16.2d, v2.2s, v21.2s
+    ldr          x4, [x2, #4144]
+    smlal2       v7.2d, v2.4s, v21.4s
+    ldr          x5, [x2, #4152]
+    uzp2         v2.4s, v19.4s, v4.4s
+    ins          v20.d[1], x6
+    smlsl        v17.2d, v6.2s, v0.2s
+    smlsl2       v5.2d, v6.4s, v0.4s
+    ins          v4.d[0], x4
+    str          q2, [x0, #16]
+    ldr          x4, [x2, #64]
+    smlal        v16.2d, v18.2s, v20.2s
+    ldr          x6, [x2, #72]
+    smlal2       v7.2d, v18.4s, v20.4s
+    ins          v4.d[1], x5
+    ldr          q6, [x1, #64]
+    ins          v18.d[0], x4
+    smlal        v16.2d, v3.2s, v4.2s
+    ldr          x4, [x2, #1088]
+    smlal2       v7.2d, v3.4s, v4.4s
+    ldr          x5, [x2, #1096]
+    ldr          q4, [x1, #1088]
+    ins          v18.d[1], x6
+    ldr          q19, [x1, #2112]
+    ins          v20.d[0], x4
+    uzp1         v21.4s, v16.4s, v7.4s
+    ldr          x4, [x2, #2112]
+    smull        v2.2d, v6.2s, v18.2s
+    ins          v20.d[1], x5
+    smull2       v3.2d, v6.4s, v18.4s
+    ldr          x5, [x2, #2120]
+    mul          v6.4s, v21.4s, v1.4s
+    ldr          x6, [x2, #3136]
+    ldr          q18, [x1, #3136]
+    ins          v21.d[0], x4
+    smlal        v2.2d, v4.2s, v20.2s
+    ldr          x7, [x2, #3144]
+    smlal2       v3.2d, v4.4s, v20.4s
+    ins          v21.d[1], x5
+    smlsl        v16.2d, v6.2s, v0.2s
+    ins          v4.d[0], x6
+    smlsl2       v7.2d, v6.4s, v0.4s
+    ldr          x5, [x2, #4160]
+    smlal        v2.2d, v19.2s, v21.2s
     ldr          x4, [x2, #4168]
-    smull        v0.2d, v26.2s, v4.2s
-    ins          v20.d[1], x8
-    uzp1         v4.4s, v19.4s, v17.4s
-    ldr          x5, [x2, #3144]
-    uzp1         v26.4s, v7.4s, v5.4s
-    ldr          x6, [x2, #4160]
-    ldr          q27, [x1, #4160]
+    smlal2       v3.2d, v19.4s, v21.4s
+    ins          v4.d[1], x7
+    uzp2         v6.4s, v17.4s, v5.4s
     add          x2, x2, #64
+    uzp2         v7.4s, v16.4s, v7.4s
+    ins          v5.d[0], x5
+    smlal        v2.2d, v18.2s, v4.2s
     subs         x3, x3, #1
-    add          x1, x1, #64
-    smlal2       v1.2d, v21.4s, v20.4s
-    ins          v25.d[1], x9
-    mul          v4.4s, v4.4s, v3.4s
-    ins          v28.d[0], x6
-    smlal        v0.2d, v21.2s, v20.2s
-    ins          v22.d[1], x5
-    mul          v6.4s, v6.4s, v3.4s
-    smlal2       v1.2d, v18.4s, v25.4s
-    ins          v28.d[1], x4
-    smlsl2       v17.2d, v4.4s, v2.4s
-    smlal        v0.2d, v18.2s, v25.2s
-    smlsl        v23.2d, v6.2s, v2.2s
-    smlsl2       v16.2d, v6.4s, v2.4s
-    mul          v6.4s, v26.4s, v3.4s
-    smlal        v0.2d, v24.2s, v22.2s
-    smlsl        v19.2d, v4.2s, v2.2s
-    uzp2         v4.4s, v23.4s, v16.4s
-    smlsl        v7.2d, v6.2s, v2.2s
-    smlsl2       v5.2d, v6.4s, v2.4s
-    str          q4, [x0, #16]
-    uzp2         v4.4s, v19.4s, v17.4s
-    smlal2       v1.2d, v24.4s, v22.4s
-    uzp2         v5.4s, v7.4s, v5.4s
-    str          q4, [x0, #32]
-    smlal        v0.2d, v27.2s, v28.2s
-    str          q5, [x0, #48]
+    str          q6, [x0, #32]
+    smlal2       v3.2d, v18.4s, v4.4s
+    str          q7, [x0, #48]
     add          x0, x0, #64
-    smlal2       v1.2d, v27.4s, v28.4s
+    ldr          q4, [x1, #4160]
+    add          x1, x1, #64
     b.ne         L(elements)
 
-    uzp1         v2.4s, v0.4s, v1.4s
     ldr          x3, [x2, #16]
+    ins          v5.d[1], x4
     ldr          x4, [x2, #32]
     ldr          x5, [x2, #48]
+    smlal        v2.2d, v4.2s, v5.2s
     ldr          x6, [x2, #24]
     ldr          x7, [x2, #40]
-    ins          v3.d[0], x3
+    ins          v6.d[0], x3
     ldr          x3, [x2, #56]
-    ins          v4.d[0], x4
-    ins          v5.d[0], x5
-    ldr          x4, [x2, #1048]
-    ldr          x5, [x2, #1040]
-    ins          v3.d[1], x6
-    ldr          q6, [x1, #16]
-    ins          v4.d[1], x7
-    ins          v5.d[1], x3
-    ldr          q7, [x1, #32]
+    ins          v7.d[0], x4
+    ldr          x4, [x2, #1040]
     ins          v16.d[0], x5
-    smull2       v17.2d, v6.4s, v3.4s
-    ldr          x3, [x2, #1072]
-    smull        v3.2d, v6.2s, v3.2s
-    ldr          x5, [x2, #2064]
-    smull        v6.2d, v7.2s, v4.2s
-    ldr          x6, [x2, #1056]
-    ldr          q18, [x1, #48]
-    ins          v16.d[1], x4
-    ins          v19.d[0], x3
-    smull2       v4.2d, v7.4s, v4.4s
-    ldr          x3, [x2, #1064]
-    ins          v7.d[0], x6
-    ldr          x4, [x2, #2096]
-    smull        v20.2d, v18.2s, v5.2s
-    ldr          x6, [x2, #1080]
-    ldr          q21, [x1, #1056]
-    ins          v7.d[1], x3
+    ldr          x5, [x2, #1056]
+    ins          v6.d[1], x6
+    ldr          x6, [x2, #1072]
+    ins          v7.d[1], x7
+    ldr          q17, [x1, #16]
+    ins          v16.d[1], x3
+    ins          v18.d[0], x4
+    ldr          q19, [x1, #32]
+    ins          v20.d[0], x5
+    ins          v21.d[0], x6
+    ldr          q22, [x1, #48]
+    smull        v23.2d, v17.2s, v6.2s
+    ldr          x3, [x2, #1048]
+    smull2       v6.2d, v17.4s, v6.4s
+    ldr          x4, [x2, #1064]
+    smull        v17.2d, v19.2s, v7.2s
+    ldr          x5, [x2, #1080]
+    smull2       v7.2d, v19.4s, v7.4s
+    ldr          x6, [x2, #2064]
+    smull        v19.2d, v22.2s, v16.2s
+    ldr          x7, [x2, #2080]
+    smull2       v16.2d, v22.4s, v16.4s
+    ldr          x8, [x2, #2096]
     ldr          q22, [x1, #1040]
-    ins          v23.d[0], x4
-    ins          v19.d[1], x6
-    smlal        v6.2d, v21.2s, v7.2s
-    ldr          x3, [x2, #2080]
-    smull2       v5.2d, v18.4s, v5.4s
+    ins          v18.d[1], x3
+    ins          v20.d[1], x4
+    ins          v21.d[1], x5
+    ldr          q24, [x1, #1056]
+    ins          v25.d[0], x6
+    ins          v26.d[0], x7
+    ins          v27.d[0], x8
+    ldr          q28, [x1, #1072]
+    smlal        v23.2d, v22.2s, v18.2s
+    ldr          x3, [x2, #2072]
+    smlal2       v6.2d, v22.4s, v18.4s
     ldr          x4, [x2, #2088]
-    smlal        v3.2d, v22.2s, v16.2s
-    ldr          x6, [x2, #2072]
-    ldr          q18, [x1, #1072]
-    ins          v24.d[0], x5
-    ins          v25.d[0], x3
-    smlal2       v4.2d, v21.4s, v7.4s
-    ldr          x3, [x2, #3104]
-    smlal2       v17.2d, v22.4s, v16.4s
-    ldr          x5, [x2, #3088]
-    smlal        v20.2d, v18.2s, v19.2s
-    ldr          x7, [x2, #3120]
-    smlal2       v5.2d, v18.4s, v19.4s
-    ldr          x8, [x2, #2104]
-    ldr          q7, [x1, #2064]
-    ins          v16.d[0], x3
-    ins          v24.d[1], x6
-    ins          v18.d[0], x5
-    ldr          q19, [x1, #2080]
-    ins          v21.d[0], x7
-    ins          v25.d[1], x4
-    ins          v23.d[1], x8
-    smlal        v3.2d, v7.2s, v24.2s
-    ldr          x3, [x2, #4128]
-    ldr          q22, [x1, #2096]
-    smlal        v6.2d, v19.2s, v25.2s
+    smlal        v17.2d, v24.2s, v20.2s
+    ldr          x5, [x2, #2104]
+    smlal2       v7.2d, v24.4s, v20.4s
+    ldr          x6, [x2, #3088]
+    smlal        v19.2d, v28.2s, v21.2s
+    ldr          x7, [x2, #3104]
+    smlal2       v16.2d, v28.4s, v21.4s
+    ldr          x8, [x2, #3120]
+    ldr          q18, [x1, #2064]
+    ins          v25.d[1], x3
+    ins          v26.d[1], x4
+    ins          v27.d[1], x5
+    ldr          q20, [x1, #2080]
+    ins          v21.d[0], x6
+    ins          v22.d[0], x7
+    ins          v24.d[0], x8
+    ldr          q28, [x1, #2096]
+    smlal        v23.2d, v18.2s, v25.2s
+    ldr          x3, [x2, #3096]
+    smlal2       v6.2d, v18.4s, v25.4s
     ldr          x4, [x2, #3112]
-    smlal2       v17.2d, v7.4s, v24.4s
-    ldr          x5, [x2, #4152]
-    smlal2       v5.2d, v22.4s, v23.4s
-    ldr          x6, [x2, #3096]
-    smlal2       v4.2d, v19.4s, v25.4s
-    ldr          x7, [x2, #3128]
-    smlal        v20.2d, v22.2s, v23.2s
-    ldr          x8, [x2, #4112]
-    ldr          q7, [x1, #3088]
-    ins          v19.d[0], x3
-    ins          v18.d[1], x6
-    ins          v16.d[1], x4
-    ldr          q22, [x1, #3104]
-    ins          v21.d[1], x7
-    ins          v23.d[0], x8
-    smlal2       v17.2d, v7.4s, v18.4s
-    ldr          x3, [x2, #4144]
-    smlal        v3.2d, v7.2s, v18.2s
+    smlal        v17.2d, v20.2s, v26.2s
+    ldr          x5, [x2, #3128]
+    smlal2       v7.2d, v20.4s, v26.4s
+    ldr          x6, [x2, #4112]
+    smlal        v19.2d, v28.2s, v27.2s
+    ldr          x7, [x2, #4128]
+    smlal2       v16.2d, v28.4s, v27.4s
+    ldr          x8, [x2, #4144]
+    ldr          q18, [x1, #3088]
+    ins          v21.d[1], x3
+    ins          v22.d[1], x4
+    ins          v24.d[1], x5
+    ldr          q20, [x1, #3104]
+    ins          v25.d[0], x6
+    ins          v26.d[0], x7
+    ins          v27.d[0], x8
+    ldr          q28, [x1, #3120]
+    smlal        v23.2d, v18.2s, v21.2s
+    ldr          x3, [x2, #4120]
+    smlal2       v6.2d, v18.4s, v21.4s
     ldr          x4, [x2, #4136]
-    smlal        v6.2d, v22.2s, v16.2s
-    ldr          x2, [x2, #4120]
-    ldr          q7, [x1, #4128]
-    ins          v18.d[0], x3
-    smlal2       v4.2d, v22.4s, v16.4s
-    ins          v19.d[1], x4
-    ldr          q16, [x1, #3120]
-    ins          v23.d[1], x2
-    ins          v18.d[1], x5
-    smlal        v6.2d, v7.2s, v19.2s
-    smlal2       v4.2d, v7.4s, v19.4s
-    smlal        v20.2d, v16.2s, v21.2s
-    ldr          q7, L(constants_table) + 0
-    uzp1         v19.4s, v6.4s, v4.4s
-    ldr          q22, [x1, #4144]
-    ldr          q24, [x1, #4112]
-    smlal        v20.2d, v22.2s, v18.2s
-    smlal2       v5.2d, v16.4s, v21.4s
-    smlal2       v17.2d, v24.4s, v23.4s
-    smlal        v3.2d, v24.2s, v23.2s
-    ldr          q16, L(constants_table) + 16
-    smlal2       v5.2d, v22.4s, v18.4s
-    uzp1         v18.4s, v3.4s, v17.4s
-    mul          v19.4s, v19.4s, v16.4s
-    mul          v2.4s, v2.4s, v16.4s
-    mul          v18.4s, v18.4s, v16.4s
-    uzp1         v21.4s, v20.4s, v5.4s
-    smlsl2       v4.2d, v19.4s, v7.4s
-    smlsl2       v1.2d, v2.4s, v7.4s
-    mul          v16.4s, v21.4s, v16.4s
-    smlsl        v0.2d, v2.2s, v7.2s
-    smlsl2       v17.2d, v18.4s, v7.4s
-    smlsl        v3.2d, v18.2s, v7.2s
-    smlsl2       v5.2d, v16.4s, v7.4s
-    uzp2         v0.4s, v0.4s, v1.4s
-    smlsl        v20.2d, v16.2s, v7.2s
-    uzp2         v1.4s, v3.4s, v17.4s
-    smlsl        v6.2d, v19.2s, v7.2s
+    smlal        v17.2d, v20.2s, v22.2s
+    ldr          x2, [x2, #4152]
+    ldr          q18, [x1, #4112]
+    ins          v25.d[1], x3
+    smlal2       v7.2d, v20.4s, v22.4s
+    ins          v26.d[1], x4
+    ldr          q20, [x1, #4128]
+    ins          v27.d[1], x2
+    smlal        v19.2d, v28.2s, v24.2s
+    smlal2       v16.2d, v28.4s, v24.4s
+    ldr          q21, [x1, #4144]
+    smlal2       v3.2d, v4.4s, v5.4s
+    smlal        v23.2d, v18.2s, v25.2s
+    smlal2       v6.2d, v18.4s, v25.4s
+    smlal        v17.2d, v20.2s, v26.2s
+    smlal2       v7.2d, v20.4s, v26.4s
+    smlal        v19.2d, v21.2s, v27.2s
+    smlal2       v16.2d, v21.4s, v27.4s
+    uzp1         v4.4s, v2.4s, v3.4s
+    uzp1         v5.4s, v23.4s, v6.4s
+    uzp1         v18.4s, v17.4s, v7.4s
+    uzp1         v20.4s, v19.4s, v16.4s
+    mul          v4.4s, v4.4s, v1.4s
+    mul          v5.4s, v5.4s, v1.4s
+    mul          v18.4s, v18.4s, v1.4s
+    mul          v1.4s, v20.4s, v1.4s
+    smlsl        v2.2d, v4.2s, v0.2s
+    smlsl2       v3.2d, v4.4s, v0.4s
+    smlsl        v23.2d, v5.2s, v0.2s
+    smlsl2       v6.2d, v5.4s, v0.4s
+    smlsl        v17.2d, v18.2s, v0.2s
+    smlsl2       v7.2d, v18.4s, v0.4s
+    smlsl        v19.2d, v1.2s, v0.2s
+    smlsl2       v16.2d, v1.4s, v0.4s
+    uzp2         v0.4s, v2.4s, v3.4s
+    uzp2         v1.4s, v23.4s, v6.4s
+    uzp2         v2.4s, v17.4s, v7.4s
+    uzp2         v3.4s, v19.4s, v16.4s
     str          q0, [x0, #0]
-    uzp2         v0.4s, v20.4s, v5.4s
     str          q1, [x0, #16]
-    uzp2         v1.4s, v6.4s, v4.4s
-    str          q0, [x0, #48]
-    str          q1, [x0, #32]
+    str          q2, [x0, #32]
+    str          q3, [x0, #48]
 
     ret
     .cfi_endproc

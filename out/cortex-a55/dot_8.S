@@ -40,517 +40,516 @@ asmloom_dot_8:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x3, [x2, #0]
-    ldr          x4, [x2, #8]
-    ldr          x5, [x2, #1024]
-    ldr          q1, [x1, #0]
-    ins          v2.d[0], x3
-    ldr          x3, [x2, #1032]
-    ins          v3.d[0], x5
-    ldr          x5, [x2, #2048]
-    ldr          q4, [x1, #1024]
-    ins          v2.d[1], x4
-    ins          v3.d[1], x3
-    ldr          x3, [x2, #2056]
-    smull        v0.2d, v1.2s, v2.2s
-    ins          v5.d[0], x5
-    smull2       v1.2d, v1.4s, v2.4s
-    ldr          x4, [x2, #3072]
-    ldr          q2, [x1, #2048]
-    ins          v5.d[1], x3
-    smlal        v0.2d, v4.2s, v3.2s
-    ldr          x3, [x2, #4096]
-    smlal2       v1.2d, v4.4s, v3.4s
-    ldr          x5, [x2, #3080]
-    ldr          q3, [x1, #3072]
-    ins          v4.d[0], x4
-    smlal        v0.2d, v2.2s, v5.2s
-    ldr          x4, [x2, #5120]
-    smlal2       v1.2d, v2.4s, v5.4s
-    ldr          x6, [x2, #4104]
-    ldr          q2, [x1, #4096]
-    ins          v4.d[1], x5
-    ins          v5.d[0], x3
-    ldr          x3, [x2, #5128]
-    ins          v6.d[0], x4
-    smlal        v0.2d, v3.2s, v4.2s
-    ldr          x4, [x2, #6144]
-    smlal2       v1.2d, v3.4s, v4.4s
-    ins          v5.d[1], x6
-    ldr          q3, [x1, #5120]
-    ins          v6.d[1], x3
-    smlal        v0.2d, v2.2s, v5.2s
-    ldr          x3, [x2, #6152]
-    smlal2       v1.2d, v2.4s, v5.4s
-    ldr          x5, [x2, #7168]
-    ldr          q2, [x1, #6144]
-    ins          v4.d[0], x4
-    smlal        v0.2d, v3.2s, v6.2s
-    ldr          x4, [x2, #7176]
-    smlal2       v1.2d, v3.4s, v6.4s
-    ins          v4.d[1], x3
-    ldr          q3, [x1, #7168]
-    ins          v5.d[0], x5
-    smlal        v0.2d, v2.2s, v4.2s
-    smlal2       v1.2d, v2.4s, v4.4s
-    ins          v5.d[1], x4
-    ldr          q2, L(constants_table) + 0
-    smlal        v0.2d, v3.2s, v5.2s
-    smlal2       v1.2d, v3.4s, v5.4s
+    ldr          x4, [x2, #0]
     mov          x3, #15
-    ldr          q3, L(constants_table) + 16
+    ldr          x5, [x2, #8]
+    ldr          x6, [x2, #1024]
+    ldr          q3, [x1, #0]
+    ins          v0.d[0], x4
+    ldr          x4, [x2, #1032]
+    ins          v1.d[0], x6
+    ldr          x6, [x2, #2048]
+    ldr          q4, [x1, #1024]
+    ins          v0.d[1], x5
+    ins          v1.d[1], x4
+    ldr          x4, [x2, #2056]
+    smull        v2.2d, v3.2s, v0.2s
+    ins          v5.d[0], x6
+    smull2       v3.2d, v3.4s, v0.4s
+    ldr          x5, [x2, #3072]
+    ldr          q0, [x1, #2048]
+    ins          v5.d[1], x4
+    smlal        v2.2d, v4.2s, v1.2s
+    ldr          x4, [x2, #3080]
+    smlal2       v3.2d, v4.4s, v1.4s
+    ins          v1.d[0], x5
+    ldr          x5, [x2, #4096]
+    ldr          q4, [x1, #3072]
+    ins          v1.d[1], x4
+    smlal        v2.2d, v0.2s, v5.2s
+    ldr          x4, [x2, #4104]
+    smlal2       v3.2d, v0.4s, v5.4s
+    ins          v0.d[0], x5
+    ldr          x5, [x2, #5120]
+    ldr          q5, [x1, #4096]
+    ins          v0.d[1], x4
+    smlal        v2.2d, v4.2s, v1.2s
+    ldr          x4, [x2, #5128]
+    smlal2       v3.2d, v4.4s, v1.4s
+    ins          v1.d[0], x5
+    ldr          x5, [x2, #6144]
+    ldr          q4, [x1, #5120]
+    ins          v1.d[1], x4
+    smlal        v2.2d, v5.2s, v0.2s
+    ldr          x4, [x2, #6152]
+    smlal2       v3.2d, v5.4s, v0.4s
+    ins          v5.d[0], x5
+    ldr          q6, [x1, #6144]
+    smlal        v2.2d, v4.2s, v1.2s
+    ins          v5.d[1], x4
+    smlal2       v3.2d, v4.4s, v1.4s
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
+    smlal        v2.2d, v6.2s, v5.2s
+    smlal2       v3.2d, v6.4s, v5.4s
 
     .p2align 3
 L(elements):
-    // 156 modelled cycles an iteration, lower bound 152; scheduler: cp-sat
-    ldr          x4, [x2, #2064]
-    ldr          x5, [x2, #1040]
-    ldr          x6, [x2, #16]
-    uzp1         v4.4s, v0.4s, v1.4s
-    ldr          x7, [x2, #1048]
-    ldr          q5, [x1, #1040]
-    ins          v6.d[0], x4
-    ins          v7.d[0], x5
-    mul          v4.4s, v4.4s, v3.4s
-    ldr          x4, [x2, #24]
-    ldr          q16, [x1, #4112]
-    ins          v17.d[0], x6
-    ins          v7.d[1], x7
-    ldr          q18, [x1, #16]
-    ins          v17.d[1], x4
-    smlsl        v0.2d, v4.2s, v2.2s
-    ldr          x4, [x2, #3088]
-    smlsl2       v1.2d, v4.4s, v2.4s
-    ldr          x5, [x2, #6160]
-    smull        v4.2d, v18.2s, v17.2s
-    ldr          x6, [x2, #2072]
-    smull2       v17.2d, v18.4s, v17.4s
-    ldr          x7, [x2, #3096]
-    ldr          q18, [x1, #2064]
-    ins          v19.d[0], x4
-    ins          v20.d[0], x5
-    smlal        v4.2d, v5.2s, v7.2s
-    ldr          x4, [x2, #7184]
-    ldr          q21, [x1, #32]
-    ins          v6.d[1], x6
-    ins          v19.d[1], x7
-    smlal2       v17.2d, v5.4s, v7.4s
-    ldr          x5, [x2, #4112]
-    smlal        v4.2d, v18.2s, v6.2s
-    ldr          x6, [x2, #4120]
-    uzp2         v1.4s, v0.4s, v1.4s
-    ldr          x7, [x2, #1056]
-    ldr          q0, [x1, #3088]
-    ins          v5.d[0], x4
-    ins          v7.d[0], x5
-    str          q1, [x0, #0]
-    ldr          x4, [x2, #5136]
-    smlal2       v17.2d, v18.4s, v6.4s
-    ldr          x5, [x2, #2080]
-    smlal        v4.2d, v0.2s, v19.2s
-    ldr          x8, [x2, #5144]
-    ldr          q1, [x1, #2080]
-    ins          v7.d[1], x6
-    ins          v6.d[0], x4
-    ins          v18.d[0], x7
-    smlal2       v17.2d, v0.4s, v19.4s
-    ldr          x4, [x2, #7192]
-    smlal        v4.2d, v16.2s, v7.2s
-    ldr          x6, [x2, #6168]
-    ldr          q0, [x1, #5136]
-    ins          v6.d[1], x8
-    ins          v19.d[0], x5
-    smlal2       v17.2d, v16.4s, v7.4s
-    ldr          x5, [x2, #32]
-    ldr          q7, [x1, #7184]
-    ins          v20.d[1], x6
-    ins          v5.d[1], x4
-    smlal        v4.2d, v0.2s, v6.2s
-    ldr          x4, [x2, #40]
-    smlal2       v17.2d, v0.4s, v6.4s
-    ldr          x6, [x2, #1064]
-    ldr          q0, [x1, #6160]
-    ins          v6.d[0], x5
-    ldr          q16, [x1, #1056]
-    ins          v6.d[1], x4
-    ins          v18.d[1], x6
-    smlal        v4.2d, v0.2s, v20.2s
-    ldr          x4, [x2, #6176]
-    smlal2       v17.2d, v0.4s, v20.4s
-    ldr          x5, [x2, #7208]
-    smull        v0.2d, v21.2s, v6.2s
-    ldr          x6, [x2, #2088]
-    smull2       v6.2d, v21.4s, v6.4s
-    ldr          x7, [x2, #5152]
-    smlal        v4.2d, v7.2s, v5.2s
-    ldr          x8, [x2, #6184]
-    smlal2       v17.2d, v7.4s, v5.4s
-    ldr          x9, [x2, #4128]
-    smlal        v0.2d, v16.2s, v18.2s
-    ldr          x10, [x2, #3104]
-    smlal2       v6.2d, v16.4s, v18.4s
-    ldr          x11, [x2, #3112]
-    ldr          q5, [x1, #5152]
-    ins          v19.d[1], x6
-    ins          v7.d[0], x7
-    ins          v16.d[0], x4
-    uzp1         v18.4s, v4.4s, v17.4s
-    ins          v20.d[0], x10
-    smlal2       v6.2d, v1.4s, v19.4s
-    ldr          x4, [x2, #48]
-    smlal        v0.2d, v1.2s, v19.2s
-    ldr          x6, [x2, #5160]
-    mul          v1.4s, v18.4s, v3.4s
-    ldr          x7, [x2, #4136]
-    ldr          q18, [x1, #4128]
-    ins          v19.d[0], x9
-    ins          v16.d[1], x8
-    ins          v20.d[1], x11
-    ldr          q21, [x1, #3104]
-    ins          v22.d[0], x4
-    ins          v19.d[1], x7
-    ins          v7.d[1], x6
-    smlsl        v4.2d, v1.2s, v2.2s
-    ldr          x4, [x2, #7200]
-    smlsl2       v17.2d, v1.4s, v2.4s
-    ldr          x6, [x2, #1080]
-    smlal2       v6.2d, v21.4s, v20.4s
-    ldr          x7, [x2, #2104]
-    smlal        v0.2d, v21.2s, v20.2s
-    ldr          x8, [x2, #2096]
-    ldr          q1, [x1, #7200]
-    ins          v20.d[0], x4
-    smlal2       v6.2d, v18.4s, v19.4s
-    ldr          x4, [x2, #1072]
-    smlal        v0.2d, v18.2s, v19.2s
-    ldr          x9, [x2, #3128]
-    ldr          q18, [x1, #2096]
-    ins          v20.d[1], x5
-    ins          v19.d[0], x8
-    smlal2       v6.2d, v5.4s, v7.4s
-    ldr          x5, [x2, #56]
-    smlal        v0.2d, v5.2s, v7.2s
-    ldr          x8, [x2, #4144]
-    uzp2         v4.4s, v4.4s, v17.4s
-    ldr          x10, [x2, #5176]
-    ldr          q5, [x1, #48]
+    // pipelined: ends one iteration and begins the next
+    // 164 modelled cycles an iteration, lower bound 152; scheduler: list
+    ldr          q4, [x1, #16]
+    ldr          q5, [x1, #7168]
+    ldr          x4, [x2, #16]
+    ldr          x5, [x2, #24]
+    ldr          x6, [x2, #7168]
+    ldr          q6, [x1, #1040]
     ins          v7.d[0], x4
-    ins          v19.d[1], x7
-    ins          v22.d[1], x5
-    ldr          q17, [x1, #6176]
-    ins          v7.d[1], x6
-    ins          v21.d[0], x8
-    smull        v23.2d, v5.2s, v22.2s
-    ldr          x4, [x2, #3120]
-    smull2       v5.2d, v5.4s, v22.4s
-    ldr          x5, [x2, #5168]
-    smlal2       v6.2d, v17.4s, v16.4s
-    ldr          x6, [x2, #4152]
-    smlal        v0.2d, v17.2s, v16.2s
-    ldr          x7, [x2, #6192]
-    ldr          q16, [x1, #1072]
-    ins          v17.d[0], x4
-    smlal2       v6.2d, v1.4s, v20.4s
-    ldr          x4, [x2, #7224]
-    smlal        v0.2d, v1.2s, v20.2s
-    ins          v17.d[1], x9
-    smlal2       v5.2d, v16.4s, v7.4s
-    ldr          x8, [x2, #72]
-    smlal        v23.2d, v16.2s, v7.2s
-    ins          v21.d[1], x6
-    ldr          q1, [x1, #4144]
-    ins          v7.d[0], x5
-    uzp1         v16.4s, v0.4s, v6.4s
-    smlal2       v5.2d, v18.4s, v19.4s
-    str          q4, [x0, #16]
-    mul          v4.4s, v16.4s, v3.4s
-    ldr          x5, [x2, #64]
-    smlal        v23.2d, v18.2s, v19.2s
-    ldr          x6, [x2, #7216]
-    ldr          q16, [x1, #3120]
-    ins          v7.d[1], x10
-    smlsl2       v6.2d, v4.4s, v2.4s
-    ins          v18.d[0], x5
-    smlsl        v0.2d, v4.2s, v2.2s
-    ldr          x5, [x2, #1088]
-    smlal        v23.2d, v16.2s, v17.2s
-    ldr          x9, [x2, #2112]
-    smlal2       v5.2d, v16.4s, v17.4s
-    ins          v18.d[1], x8
-    ldr          q4, [x1, #5168]
+    ldr          x4, [x2, #1040]
+    ldr          x7, [x2, #1048]
     ins          v16.d[0], x6
-    ins          v17.d[0], x7
-    ins          v19.d[0], x5
-    uzp2         v0.4s, v0.4s, v6.4s
-    ldr          x5, [x2, #3136]
-    smlal        v23.2d, v1.2s, v21.2s
-    ldr          x6, [x2, #3144]
-    ldr          q6, [x1, #64]
-    ins          v16.d[1], x4
-    smlal2       v5.2d, v1.4s, v21.4s
-    ldr          x4, [x2, #1096]
-    str          q0, [x0, #32]
-    ldr          x7, [x2, #2120]
-    smull2       v1.2d, v6.4s, v18.4s
-    ins          v20.d[0], x5
-    smlal        v23.2d, v4.2s, v7.2s
-    ldr          x5, [x2, #6200]
-    smlal2       v5.2d, v4.4s, v7.4s
-    ins          v4.d[0], x9
-    smull        v0.2d, v6.2s, v18.2s
-    ldr          x8, [x2, #4160]
-    ldr          q6, [x1, #6192]
-    ins          v19.d[1], x4
-    ins          v17.d[1], x5
-    ins          v4.d[1], x7
-    ldr          q7, [x1, #2112]
+    ins          v7.d[1], x5
+    ldr          x5, [x2, #7176]
+    ldr          q17, [x1, #2064]
+    ins          v18.d[0], x4
+    smull        v19.2d, v4.2s, v7.2s
+    ldr          x4, [x2, #2064]
+    smull2       v4.2d, v4.4s, v7.4s
+    ldr          x6, [x2, #2072]
+    ldr          q7, [x1, #3088]
+    ins          v18.d[1], x7
+    ins          v16.d[1], x5
+    ins          v20.d[0], x4
+    ldr          x4, [x2, #3088]
+    smlal        v19.2d, v6.2s, v18.2s
+    ldr          x5, [x2, #3096]
+    smlal2       v4.2d, v6.4s, v18.4s
+    ldr          q6, [x1, #4112]
     ins          v20.d[1], x6
-    ins          v18.d[0], x8
-    smlal2       v5.2d, v6.4s, v17.4s
-    ldr          x4, [x2, #5184]
-    ldr          q21, [x1, #7216]
-    smlal        v23.2d, v6.2s, v17.2s
-    ldr          q6, [x1, #1088]
-    ins          v17.d[0], x4
-    smlal2       v5.2d, v21.4s, v16.4s
-    ldr          x4, [x2, #5192]
-    smlal        v23.2d, v21.2s, v16.2s
-    ldr          x5, [x2, #6208]
-    smlal        v0.2d, v6.2s, v19.2s
-    ldr          x6, [x2, #6216]
-    smlal2       v1.2d, v6.4s, v19.4s
-    ldr          x7, [x2, #7232]
-    ldr          q6, [x1, #3136]
-    ins          v17.d[1], x4
-    ins          v16.d[0], x5
-    uzp1         v19.4s, v23.4s, v5.4s
-    ldr          x4, [x2, #7240]
-    smlal2       v1.2d, v7.4s, v4.4s
-    ldr          x5, [x2, #4168]
-    smlal        v0.2d, v7.2s, v4.2s
-    ins          v4.d[0], x7
-    mul          v7.4s, v19.4s, v3.4s
-    ins          v16.d[1], x6
-    ldr          q19, [x1, #4160]
-    subs         x3, x3, #1
-    ins          v4.d[1], x4
+    ins          v18.d[0], x4
+    smlal        v2.2d, v5.2s, v16.2s
+    ldr          x4, [x2, #4112]
+    smlal        v19.2d, v17.2s, v20.2s
+    ldr          x6, [x2, #4120]
+    smlal2       v4.2d, v17.4s, v20.4s
     ins          v18.d[1], x5
-    smlal        v0.2d, v6.2s, v20.2s
-    smlal2       v1.2d, v6.4s, v20.4s
-    smlsl        v23.2d, v7.2s, v2.2s
-    smlsl2       v5.2d, v7.4s, v2.4s
-    smlal        v0.2d, v19.2s, v18.2s
-    smlal2       v1.2d, v19.4s, v18.4s
-    ldr          q6, [x1, #5184]
-    ldr          q7, [x1, #6208]
-    smlal2       v1.2d, v6.4s, v17.4s
-    smlal        v0.2d, v6.2s, v17.2s
-    ldr          q6, [x1, #7232]
+    ldr          q17, [x1, #5136]
+    ins          v20.d[0], x4
+    smlal        v19.2d, v7.2s, v18.2s
+    ldr          x4, [x2, #5136]
+    smlal2       v4.2d, v7.4s, v18.4s
+    ldr          x5, [x2, #5144]
+    ldr          q7, [x1, #6160]
+    ins          v20.d[1], x6
+    smlal2       v3.2d, v5.4s, v16.4s
+    ins          v5.d[0], x4
+    smlal        v19.2d, v6.2s, v20.2s
+    ldr          x4, [x2, #6160]
+    smlal2       v4.2d, v6.4s, v20.4s
+    ldr          x6, [x2, #6168]
+    ldr          q6, [x1, #7184]
+    ins          v5.d[1], x5
+    uzp1         v16.4s, v2.4s, v3.4s
+    ins          v18.d[0], x4
+    smlal        v19.2d, v17.2s, v5.2s
+    ldr          x4, [x2, #7184]
+    smlal2       v4.2d, v17.4s, v5.4s
+    ldr          x5, [x2, #7192]
+    mul          v5.4s, v16.4s, v1.4s
+    ins          v18.d[1], x6
+    ldr          q17, [x1, #32]
+    ins          v16.d[0], x4
+    smlal        v19.2d, v7.2s, v18.2s
+    ldr          x4, [x2, #32]
+    smlal2       v4.2d, v7.4s, v18.4s
+    ldr          x6, [x2, #40]
+    smlsl        v2.2d, v5.2s, v0.2s
+    ins          v16.d[1], x5
+    ldr          q7, [x1, #1056]
+    ins          v18.d[0], x4
+    smlal        v19.2d, v6.2s, v16.2s
+    ldr          x4, [x2, #1056]
+    smlal2       v4.2d, v6.4s, v16.4s
+    ldr          x5, [x2, #1064]
+    smlsl2       v3.2d, v5.4s, v0.4s
+    ins          v18.d[1], x6
+    ldr          q5, [x1, #2080]
+    ins          v6.d[0], x4
+    smull        v16.2d, v17.2s, v18.2s
+    ldr          x4, [x2, #2080]
+    smull2       v17.2d, v17.4s, v18.4s
+    ldr          x6, [x2, #2088]
+    ldr          q18, [x1, #3104]
+    ins          v6.d[1], x5
+    uzp1         v20.4s, v19.4s, v4.4s
+    ins          v21.d[0], x4
+    smlal        v16.2d, v7.2s, v6.2s
+    ldr          x4, [x2, #3104]
+    smlal2       v17.2d, v7.4s, v6.4s
+    ldr          x5, [x2, #3112]
+    ldr          q6, [x1, #4128]
+    ins          v21.d[1], x6
+    mul          v7.4s, v20.4s, v1.4s
+    ins          v20.d[0], x4
+    smlal        v16.2d, v5.2s, v21.2s
+    ldr          x4, [x2, #4128]
+    smlal2       v17.2d, v5.4s, v21.4s
+    ldr          x6, [x2, #4136]
+    ldr          q5, [x1, #5152]
+    ins          v20.d[1], x5
+    smlsl        v19.2d, v7.2s, v0.2s
+    ins          v21.d[0], x4
+    smlal        v16.2d, v18.2s, v20.2s
+    ldr          x4, [x2, #5152]
+    smlal2       v17.2d, v18.4s, v20.4s
+    ldr          x5, [x2, #5160]
+    ldr          q18, [x1, #6176]
+    ins          v21.d[1], x6
+    smlsl2       v4.2d, v7.4s, v0.4s
+    ins          v7.d[0], x4
+    smlal        v16.2d, v6.2s, v21.2s
+    ldr          x4, [x2, #6176]
+    smlal2       v17.2d, v6.4s, v21.4s
+    ldr          x6, [x2, #6184]
+    ldr          q6, [x1, #7200]
+    ins          v7.d[1], x5
+    uzp2         v2.4s, v2.4s, v3.4s
+    ins          v3.d[0], x4
+    smlal        v16.2d, v5.2s, v7.2s
+    ldr          x4, [x2, #7200]
+    smlal2       v17.2d, v5.4s, v7.4s
+    ldr          x5, [x2, #7208]
+    str          q2, [x0, #0]
+    ins          v3.d[1], x6
+    ldr          q2, [x1, #48]
+    ins          v5.d[0], x4
+    smlal        v16.2d, v18.2s, v3.2s
+    ldr          x4, [x2, #48]
+    smlal2       v17.2d, v18.4s, v3.4s
+    ldr          x6, [x2, #56]
+    ldr          q3, [x1, #1072]
+    ins          v5.d[1], x5
+    uzp2         v4.4s, v19.4s, v4.4s
+    ins          v7.d[0], x4
+    smlal        v16.2d, v6.2s, v5.2s
+    ldr          x4, [x2, #1072]
+    smlal2       v17.2d, v6.4s, v5.4s
+    ldr          x5, [x2, #1080]
+    str          q4, [x0, #16]
+    ins          v7.d[1], x6
+    ldr          q4, [x1, #2096]
+    ins          v5.d[0], x4
+    smull        v6.2d, v2.2s, v7.2s
+    ldr          x4, [x2, #2096]
+    smull2       v7.2d, v2.4s, v7.4s
+    ldr          x6, [x2, #2104]
+    ldr          q2, [x1, #3120]
+    ins          v5.d[1], x5
+    uzp1         v18.4s, v16.4s, v17.4s
+    ins          v19.d[0], x4
+    smlal        v6.2d, v3.2s, v5.2s
+    ldr          x4, [x2, #3120]
+    smlal2       v7.2d, v3.4s, v5.4s
+    ldr          x5, [x2, #3128]
+    ldr          q3, [x1, #4144]
+    ins          v19.d[1], x6
+    mul          v5.4s, v18.4s, v1.4s
+    ins          v18.d[0], x4
+    smlal        v6.2d, v4.2s, v19.2s
+    ldr          x4, [x2, #4144]
+    smlal2       v7.2d, v4.4s, v19.4s
+    ldr          x6, [x2, #4152]
+    ldr          q4, [x1, #5168]
+    ins          v18.d[1], x5
+    smlsl        v16.2d, v5.2s, v0.2s
+    ins          v19.d[0], x4
+    smlal        v6.2d, v2.2s, v18.2s
+    ldr          x4, [x2, #5168]
+    smlal2       v7.2d, v2.4s, v18.4s
+    ldr          x5, [x2, #5176]
+    ldr          q2, [x1, #6192]
+    ins          v19.d[1], x6
+    ldr          q18, [x1, #7216]
+    ins          v20.d[0], x4
+    smlal        v6.2d, v3.2s, v19.2s
+    ldr          x4, [x2, #6192]
+    smlal2       v7.2d, v3.4s, v19.4s
+    ins          v20.d[1], x5
+    smlsl2       v17.2d, v5.4s, v0.4s
+    ldr          x5, [x2, #6200]
+    ldr          x6, [x2, #7216]
+    smlal        v6.2d, v4.2s, v20.2s
+    ins          v3.d[0], x4
+    smlal2       v7.2d, v4.4s, v20.4s
+    ldr          x4, [x2, #7224]
+    ldr          q4, [x1, #64]
+    ins          v3.d[1], x5
+    ins          v5.d[0], x6
+    uzp2         v16.4s, v16.4s, v17.4s
+    ldr          x5, [x2, #64]
+    ldr          x6, [x2, #72]
+    smlal        v6.2d, v2.2s, v3.2s
+    ins          v5.d[1], x4
+    str          q16, [x0, #32]
+    ldr          x4, [x2, #1088]
+    ldr          q16, [x1, #1088]
+    ins          v17.d[0], x5
+    smlal2       v7.2d, v2.4s, v3.4s
+    ldr          x5, [x2, #1096]
+    ldr          q19, [x1, #2112]
+    ins          v17.d[1], x6
+    ins          v20.d[0], x4
+    smlal        v6.2d, v18.2s, v5.2s
+    ldr          x4, [x2, #2112]
+    smull        v2.2d, v4.2s, v17.2s
+    ldr          x6, [x2, #2120]
+    smull2       v3.2d, v4.4s, v17.4s
+    ins          v20.d[1], x5
+    smlal2       v7.2d, v18.4s, v5.4s
+    ldr          x5, [x2, #3136]
+    ldr          q4, [x1, #3136]
+    ins          v5.d[0], x4
+    smlal        v2.2d, v16.2s, v20.2s
+    ldr          x4, [x2, #3144]
+    smlal2       v3.2d, v16.4s, v20.4s
+    ins          v5.d[1], x6
+    uzp1         v16.4s, v6.4s, v7.4s
+    ins          v17.d[0], x5
+    ldr          q18, [x1, #4160]
+    smlal        v2.2d, v19.2s, v5.2s
+    ldr          x5, [x2, #4160]
+    smlal2       v3.2d, v19.4s, v5.4s
+    ins          v17.d[1], x4
+    mul          v5.4s, v16.4s, v1.4s
+    ldr          x4, [x2, #4168]
+    ldr          q16, [x1, #5184]
+    ins          v19.d[0], x5
+    smlal        v2.2d, v4.2s, v17.2s
+    ldr          x5, [x2, #5184]
+    smlal2       v3.2d, v4.4s, v17.4s
+    ldr          x6, [x2, #5192]
+    smlsl        v6.2d, v5.2s, v0.2s
+    ins          v19.d[1], x4
+    smlsl2       v7.2d, v5.4s, v0.4s
+    ldr          x4, [x2, #6208]
+    ldr          q4, [x1, #6208]
+    ins          v5.d[0], x5
     add          x1, x1, #64
+    subs         x3, x3, #1
+    smlal        v2.2d, v18.2s, v19.2s
+    ldr          x5, [x2, #6216]
+    smlal2       v3.2d, v18.4s, v19.4s
+    ins          v5.d[1], x6
+    uzp2         v6.4s, v6.4s, v7.4s
+    ins          v7.d[0], x4
     add          x2, x2, #64
-    smlal2       v1.2d, v7.4s, v16.4s
-    uzp2         v5.4s, v23.4s, v5.4s
-    smlal        v0.2d, v7.2s, v16.2s
-    smlal2       v1.2d, v6.4s, v4.4s
-    str          q5, [x0, #48]
+    smlal        v2.2d, v16.2s, v5.2s
+    str          q6, [x0, #48]
+    ins          v7.d[1], x5
+    smlal2       v3.2d, v16.4s, v5.4s
     add          x0, x0, #64
-    smlal        v0.2d, v6.2s, v4.2s
+    smlal        v2.2d, v4.2s, v7.2s
+    smlal2       v3.2d, v4.4s, v7.4s
     b.ne         L(elements)
 
-    uzp1         v2.4s, v0.4s, v1.4s
     ldr          x3, [x2, #16]
     ldr          x4, [x2, #32]
     ldr          x5, [x2, #48]
     ldr          x6, [x2, #24]
     ldr          x7, [x2, #40]
-    ins          v3.d[0], x3
+    ins          v4.d[0], x3
     ldr          x3, [x2, #56]
-    ins          v4.d[0], x4
+    ins          v5.d[0], x4
     ldr          x4, [x2, #1040]
-    ins          v5.d[0], x5
+    ins          v6.d[0], x5
     ldr          x5, [x2, #1056]
-    ins          v3.d[1], x6
+    ins          v4.d[1], x6
     ldr          x6, [x2, #1072]
-    ins          v4.d[1], x7
-    ldr          q6, [x1, #16]
-    ins          v5.d[1], x3
-    ins          v7.d[0], x4
-    ldr          q16, [x1, #32]
-    ins          v17.d[0], x5
-    ins          v18.d[0], x6
-    ldr          q19, [x1, #48]
-    smull        v20.2d, v6.2s, v3.2s
+    ins          v5.d[1], x7
+    ldr          q7, [x1, #16]
+    ins          v6.d[1], x3
+    ins          v16.d[0], x4
+    ldr          q17, [x1, #32]
+    ins          v18.d[0], x5
+    ins          v19.d[0], x6
+    ldr          q20, [x1, #48]
+    smull        v21.2d, v7.2s, v4.2s
     ldr          x3, [x2, #1048]
-    smull2       v3.2d, v6.4s, v3.4s
+    smull2       v4.2d, v7.4s, v4.4s
     ldr          x4, [x2, #1064]
-    smull        v6.2d, v16.2s, v4.2s
+    smull        v7.2d, v17.2s, v5.2s
     ldr          x5, [x2, #1080]
-    smull2       v4.2d, v16.4s, v4.4s
+    smull2       v5.2d, v17.4s, v5.4s
     ldr          x6, [x2, #2064]
-    smull        v16.2d, v19.2s, v5.2s
+    smull        v17.2d, v20.2s, v6.2s
     ldr          x7, [x2, #2080]
-    smull2       v5.2d, v19.4s, v5.4s
+    smull2       v6.2d, v20.4s, v6.4s
     ldr          x8, [x2, #2096]
-    ldr          q19, [x1, #1040]
-    ins          v7.d[1], x3
-    ins          v17.d[1], x4
-    ins          v18.d[1], x5
-    ldr          q21, [x1, #1056]
-    ins          v22.d[0], x6
-    ins          v23.d[0], x7
-    ins          v24.d[0], x8
-    ldr          q25, [x1, #1072]
-    smlal        v20.2d, v19.2s, v7.2s
+    ldr          q20, [x1, #1040]
+    ins          v16.d[1], x3
+    ins          v18.d[1], x4
+    ins          v19.d[1], x5
+    ldr          q22, [x1, #1056]
+    ins          v23.d[0], x6
+    ins          v24.d[0], x7
+    ins          v25.d[0], x8
+    ldr          q26, [x1, #1072]
+    smlal        v21.2d, v20.2s, v16.2s
     ldr          x3, [x2, #2072]
-    smlal2       v3.2d, v19.4s, v7.4s
+    smlal2       v4.2d, v20.4s, v16.4s
     ldr          x4, [x2, #2088]
-    smlal        v6.2d, v21.2s, v17.2s
+    smlal        v7.2d, v22.2s, v18.2s
     ldr          x5, [x2, #2104]
-    smlal2       v4.2d, v21.4s, v17.4s
+    smlal2       v5.2d, v22.4s, v18.4s
     ldr          x6, [x2, #3088]
-    smlal        v16.2d, v25.2s, v18.2s
+    smlal        v17.2d, v26.2s, v19.2s
     ldr          x7, [x2, #3104]
-    smlal2       v5.2d, v25.4s, v18.4s
+    smlal2       v6.2d, v26.4s, v19.4s
     ldr          x8, [x2, #3120]
-    ldr          q7, [x1, #2064]
-    ins          v22.d[1], x3
-    ins          v23.d[1], x4
-    ins          v24.d[1], x5
-    ldr          q17, [x1, #2080]
-    ins          v18.d[0], x6
-    ins          v19.d[0], x7
-    ins          v21.d[0], x8
-    ldr          q25, [x1, #2096]
-    smlal        v20.2d, v7.2s, v22.2s
+    ldr          q16, [x1, #2064]
+    ins          v23.d[1], x3
+    ins          v24.d[1], x4
+    ins          v25.d[1], x5
+    ldr          q18, [x1, #2080]
+    ins          v19.d[0], x6
+    ins          v20.d[0], x7
+    ins          v22.d[0], x8
+    ldr          q26, [x1, #2096]
+    smlal        v21.2d, v16.2s, v23.2s
     ldr          x3, [x2, #3096]
-    smlal2       v3.2d, v7.4s, v22.4s
+    smlal2       v4.2d, v16.4s, v23.4s
     ldr          x4, [x2, #3112]
-    smlal        v6.2d, v17.2s, v23.2s
+    smlal        v7.2d, v18.2s, v24.2s
     ldr          x5, [x2, #3128]
-    smlal2       v4.2d, v17.4s, v23.4s
+    smlal2       v5.2d, v18.4s, v24.4s
     ldr          x6, [x2, #4112]
-    smlal        v16.2d, v25.2s, v24.2s
+    smlal        v17.2d, v26.2s, v25.2s
     ldr          x7, [x2, #4128]
-    smlal2       v5.2d, v25.4s, v24.4s
+    smlal2       v6.2d, v26.4s, v25.4s
     ldr          x8, [x2, #4144]
-    ldr          q7, [x1, #3088]
-    ins          v18.d[1], x3
-    ins          v19.d[1], x4
-    ins          v21.d[1], x5
-    ldr          q17, [x1, #3104]
-    ins          v22.d[0], x6
-    ins          v23.d[0], x7
-    ins          v24.d[0], x8
-    ldr          q25, [x1, #3120]
-    smlal        v20.2d, v7.2s, v18.2s
+    ldr          q16, [x1, #3088]
+    ins          v19.d[1], x3
+    ins          v20.d[1], x4
+    ins          v22.d[1], x5
+    ldr          q18, [x1, #3104]
+    ins          v23.d[0], x6
+    ins          v24.d[0], x7
+    ins          v25.d[0], x8
+    ldr          q26, [x1, #3120]
+    smlal        v21.2d, v16.2s, v19.2s
     ldr          x3, [x2, #4120]
-    smlal2       v3.2d, v7.4s, v18.4s
+    smlal2       v4.2d, v16.4s, v19.4s
     ldr          x4, [x2, #4136]
-    smlal        v6.2d, v17.2s, v19.2s
+    smlal        v7.2d, v18.2s, v20.2s
     ldr          x5, [x2, #4152]
-    smlal2       v4.2d, v17.4s, v19.4s
+    smlal2       v5.2d, v18.4s, v20.4s
     ldr          x6, [x2, #5136]
-    smlal        v16.2d, v25.2s, v21.2s
+    smlal        v17.2d, v26.2s, v22.2s
     ldr          x7, [x2, #5152]
-    smlal2       v5.2d, v25.4s, v21.4s
+    smlal2       v6.2d, v26.4s, v22.4s
     ldr          x8, [x2, #5168]
-    ldr          q7, [x1, #4112]
-    ins          v22.d[1], x3
-    ins          v23.d[1], x4
-    ins          v24.d[1], x5
-    ldr          q17, [x1, #4128]
-    ins          v18.d[0], x6
-    ins          v19.d[0], x7
-    ins          v21.d[0], x8
-    ldr          q25, [x1, #4144]
-    smlal        v20.2d, v7.2s, v22.2s
+    ldr          q16, [x1, #4112]
+    ins          v23.d[1], x3
+    ins          v24.d[1], x4
+    ins          v25.d[1], x5
+    ldr          q18, [x1, #4128]
+    ins          v19.d[0], x6
+    ins          v20.d[0], x7
+    ins          v22.d[0], x8
+    ldr          q26, [x1, #4144]
+    smlal        v21.2d, v16.2s, v23.2s
     ldr          x3, [x2, #5144]
-    smlal2       v3.2d, v7.4s, v22.4s
+    smlal2       v4.2d, v16.4s, v23.4s
     ldr          x4, [x2, #5160]
-    smlal        v6.2d, v17.2s, v23.2s
+    smlal        v7.2d, v18.2s, v24.2s
     ldr          x5, [x2, #5176]
-    smlal2       v4.2d, v17.4s, v23.4s
+    smlal2       v5.2d, v18.4s, v24.4s
     ldr          x6, [x2, #6160]
-    smlal        v16.2d, v25.2s, v24.2s
+    smlal        v17.2d, v26.2s, v25.2s
     ldr          x7, [x2, #6176]
-    smlal2       v5.2d, v25.4s, v24.4s
+    smlal2       v6.2d, v26.4s, v25.4s
     ldr          x8, [x2, #6192]
-    ldr          q7, [x1, #5136]
-    ins          v18.d[1], x3
-    ins          v19.d[1], x4
-    ins          v21.d[1], x5
-    ldr          q17, [x1, #5152]
-    ins          v22.d[0], x6
-    ins          v23.d[0], x7
-    ins          v24.d[0], x8
-    ldr          q25, [x1, #5168]
-    smlal        v20.2d, v7.2s, v18.2s
+    ldr          q16, [x1, #5136]
+    ins          v19.d[1], x3
+    ins          v20.d[1], x4
+    ins          v22.d[1], x5
+    ldr          q18, [x1, #5152]
+    ins          v23.d[0], x6
+    ins          v24.d[0], x7
+    ins          v25.d[0], x8
+    ldr          q26, [x1, #5168]
+    smlal        v21.2d, v16.2s, v19.2s
     ldr          x3, [x2, #6168]
-    smlal2       v3.2d, v7.4s, v18.4s
+    smlal2       v4.2d, v16.4s, v19.4s
     ldr          x4, [x2, #6184]
-    smlal        v6.2d, v17.2s, v19.2s
+    smlal        v7.2d, v18.2s, v20.2s
     ldr          x5, [x2, #6200]
-    smlal2       v4.2d, v17.4s, v19.4s
-    ldr          x6, [x2, #7184]
-    smlal        v16.2d, v25.2s, v21.2s
-    ldr          x7, [x2, #7200]
-    smlal2       v5.2d, v25.4s, v21.4s
-    ldr          x8, [x2, #7216]
-    ldr          q7, [x1, #6160]
-    ins          v22.d[1], x3
-    ins          v23.d[1], x4
-    ins          v24.d[1], x5
-    ldr          q17, [x1, #6176]
+    smlal2       v5.2d, v18.4s, v20.4s
+    ldr          x6, [x2, #7168]
+    smlal        v17.2d, v26.2s, v22.2s
+    ldr          x7, [x2, #7184]
+    smlal2       v6.2d, v26.4s, v22.4s
+    ldr          x8, [x2, #7200]
+    ldr          x9, [x2, #7216]
+    ins          v23.d[1], x3
+    ldr          q16, [x1, #6160]
+    ins          v24.d[1], x4
+    ins          v25.d[1], x5
     ins          v18.d[0], x6
-    ins          v19.d[0], x7
-    ins          v21.d[0], x8
-    ldr          q25, [x1, #6192]
-    smlal        v20.2d, v7.2s, v22.2s
-    ldr          x3, [x2, #7192]
-    smlal2       v3.2d, v7.4s, v22.4s
-    ldr          x4, [x2, #7208]
-    smlal        v6.2d, v17.2s, v23.2s
+    ldr          q19, [x1, #6176]
+    ins          v20.d[0], x7
+    ins          v22.d[0], x8
+    ins          v26.d[0], x9
+    ldr          q27, [x1, #6192]
+    smlal        v21.2d, v16.2s, v23.2s
+    ldr          x3, [x2, #7176]
+    smlal2       v4.2d, v16.4s, v23.4s
+    ldr          x4, [x2, #7192]
+    smlal        v7.2d, v19.2s, v24.2s
+    ldr          x5, [x2, #7208]
+    smlal2       v5.2d, v19.4s, v24.4s
     ldr          x2, [x2, #7224]
-    ldr          q7, [x1, #7184]
+    ldr          q16, [x1, #7168]
     ins          v18.d[1], x3
-    smlal2       v4.2d, v17.4s, v23.4s
-    ins          v19.d[1], x4
-    ldr          q17, [x1, #7200]
-    ins          v21.d[1], x2
-    smlal        v16.2d, v25.2s, v24.2s
-    smlal2       v5.2d, v25.4s, v24.4s
-    ldr          q22, L(constants_table) + 0
-    ldr          q23, L(constants_table) + 16
-    smlal        v6.2d, v17.2s, v19.2s
-    smlal2       v3.2d, v7.4s, v18.4s
-    smlal        v20.2d, v7.2s, v18.2s
-    smlal2       v4.2d, v17.4s, v19.4s
-    ldr          q7, [x1, #7216]
-    uzp1         v17.4s, v20.4s, v3.4s
-    uzp1         v18.4s, v6.4s, v4.4s
-    smlal        v16.2d, v7.2s, v21.2s
-    mul          v17.4s, v17.4s, v23.4s
-    mul          v18.4s, v18.4s, v23.4s
-    smlal2       v5.2d, v7.4s, v21.4s
-    mul          v2.4s, v2.4s, v23.4s
-    smlsl        v20.2d, v17.2s, v22.2s
-    smlsl2       v3.2d, v17.4s, v22.4s
-    uzp1         v7.4s, v16.4s, v5.4s
-    smlsl2       v1.2d, v2.4s, v22.4s
-    smlsl        v6.2d, v18.2s, v22.2s
-    mul          v7.4s, v7.4s, v23.4s
-    smlsl2       v4.2d, v18.4s, v22.4s
-    uzp2         v3.4s, v20.4s, v3.4s
-    smlsl        v0.2d, v2.2s, v22.2s
-    smlsl        v16.2d, v7.2s, v22.2s
-    uzp2         v2.4s, v6.4s, v4.4s
-    smlsl2       v5.2d, v7.4s, v22.4s
-    str          q3, [x0, #16]
-    uzp2         v0.4s, v0.4s, v1.4s
-    str          q2, [x0, #32]
-    uzp2         v1.4s, v16.4s, v5.4s
+    ins          v20.d[1], x4
+    ldr          q19, [x1, #7184]
+    ins          v22.d[1], x5
+    ins          v26.d[1], x2
+    ldr          q23, [x1, #7200]
+    smlal        v17.2d, v27.2s, v25.2s
+    smlal2       v6.2d, v27.4s, v25.4s
+    ldr          q24, [x1, #7216]
+    smlal        v2.2d, v16.2s, v18.2s
+    smlal2       v3.2d, v16.4s, v18.4s
+    smlal        v21.2d, v19.2s, v20.2s
+    smlal2       v4.2d, v19.4s, v20.4s
+    smlal        v7.2d, v23.2s, v22.2s
+    smlal2       v5.2d, v23.4s, v22.4s
+    smlal        v17.2d, v24.2s, v26.2s
+    smlal2       v6.2d, v24.4s, v26.4s
+    uzp1         v16.4s, v2.4s, v3.4s
+    uzp1         v18.4s, v21.4s, v4.4s
+    uzp1         v19.4s, v7.4s, v5.4s
+    uzp1         v20.4s, v17.4s, v6.4s
+    mul          v16.4s, v16.4s, v1.4s
+    mul          v18.4s, v18.4s, v1.4s
+    mul          v19.4s, v19.4s, v1.4s
+    mul          v1.4s, v20.4s, v1.4s
+    smlsl        v2.2d, v16.2s, v0.2s
+    smlsl2       v3.2d, v16.4s, v0.4s
+    smlsl        v21.2d, v18.2s, v0.2s
+    smlsl2       v4.2d, v18.4s, v0.4s
+    smlsl        v7.2d, v19.2s, v0.2s
+    smlsl2       v5.2d, v19.4s, v0.4s
+    smlsl        v17.2d, v1.2s, v0.2s
+    smlsl2       v6.2d, v1.4s, v0.4s
+    uzp2         v0.4s, v2.4s, v3.4s
+    uzp2         v1.4s, v21.4s, v4.4s
+    uzp2         v2.4s, v7.4s, v5.4s
+    uzp2         v3.4s, v17.4s, v6.4s
     str          q0, [x0, #0]
-    str          q1, [x0, #48]
+    str          q1, [x0, #16]
+    str          q2, [x0, #32]
+    str          q3, [x0, #48]
 
     ret
     .cfi_endproc

@@ -38,121 +38,147 @@ asmloom_inverse_ntt:
 #endif
     .cfi_startproc
     hint         #34  // bti c
-    sub          sp, sp, #80
-    .cfi_adjust_cfa_offset 80
-    stp          x19, x20, [sp, #0]
-    .cfi_rel_offset x19, 0
-    .cfi_rel_offset x20, 8
-    stp          d8, d9, [sp, #16]
-    .cfi_rel_offset d8, 16
-    .cfi_rel_offset d9, 24
-    stp          d10, d11, [sp, #32]
-    .cfi_rel_offset d10, 32
-    .cfi_rel_offset d11, 40
-    stp          d12, d13, [sp, #48]
-    .cfi_rel_offset d12, 48
-    .cfi_rel_offset d13, 56
-    stp          d14, d15, [sp, #64]
-    .cfi_rel_offset d14, 64
-    .cfi_rel_offset d15, 72
+    sub          sp, sp, #64
+    .cfi_adjust_cfa_offset 64
+    stp          d8, d9, [sp, #0]
+    .cfi_rel_offset d8, 0
+    .cfi_rel_offset d9, 8
+    stp          d10, d11, [sp, #16]
+    .cfi_rel_offset d10, 16
+    .cfi_rel_offset d11, 24
+    stp          d12, d13, [sp, #32]
+    .cfi_rel_offset d12, 32
+    .cfi_rel_offset d13, 40
+    stp          d14, d15, [sp, #48]
+    .cfi_rel_offset d14, 48
+    .cfi_rel_offset d15, 56
 
-    ldr          q7, L(constants_table) + 0
-    adr          x2, L(twiddles1_table) + 64
+    ldr          q0, L(constants_table) + 0
     mov          x1, x0
-    ldr          x3, [x1, #16]
-    ldr          x4, [x1, #48]
-    ldr          x5, [x1, #64]
-    ldr          x6, [x1, #24]
-    ldr          x7, [x1, #0]
-    ins          v16.d[0], x3
-    ins          v1.d[0], x4
-    ldr          x3, [x1, #112]
-    ins          v3.d[0], x5
-    ldr          x4, [x1, #96]
-    ldr          x5, [x1, #32]
-    ins          v16.d[1], x6
-    ldr          x6, [x1, #8]
-    ins          v6.d[0], x7
-    ldr          x7, [x1, #80]
-    ins          v4.d[0], x3
-    ldr          x3, [x1, #40]
-    ins          v0.d[0], x4
-    ins          v2.d[0], x5
-    ldr          x4, [x1, #120]
-    ins          v6.d[1], x6
-    ldr          x5, [x1, #56]
-    ldr          x6, [x1, #72]
-    ins          v19.d[0], x7
-    ins          v2.d[1], x3
-    ldr          x3, [x2, #16]
-    trn1         v5.4s, v6.4s, v16.4s
-    ldr          x7, [x1, #88]
-    ins          v1.d[1], x5
-    ins          v4.d[1], x4
-    trn2         v6.4s, v6.4s, v16.4s
-    ldr          x4, [x1, #104]
-    ins          v3.d[1], x6
-    ldr          x5, [x2, #8]
-    trn1         v17.4s, v2.4s, v1.4s
-    ins          v19.d[1], x7
-    add          v16.4s, v5.4s, v6.4s
-    ldr          x6, [x2, #64]
-    trn2         v2.4s, v2.4s, v1.4s
-    ins          v0.d[1], x4
-    sub          v5.4s, v5.4s, v6.4s
-    ldr          x4, [x2, #32]
-    trn2         v6.4s, v3.4s, v19.4s
-    ldr          x7, [x2, #0]
-    trn1         v18.4s, v0.4s, v4.4s
-    ldr          x8, [x2, #40]
-    trn2         v20.4s, v0.4s, v4.4s
-    ldr          x9, [x2, #56]
-    add          v1.4s, v17.4s, v2.4s
-    ins          v21.d[0], x4
-    ins          v0.d[0], x7
-    ldr          x4, [x2, #72]
-    trn1         v4.4s, v3.4s, v19.4s
-    ldr          x7, [x2, #88]
-    sub          v17.4s, v17.4s, v2.4s
-    ldr          x10, [x2, #80]
-    ins          v0.d[1], x5
-    ldr          x5, [x2, #96]
-    add          v3.4s, v4.4s, v6.4s
-    ins          v2.d[0], x6
-    sub          v22.4s, v4.4s, v6.4s
-    ldr          x6, [x2, #24]
-    ldr          q6, L(constants_table) + 0
-    ins          v19.d[0], x3
-    ins          v2.d[1], x4
-    ins          v23.d[0], x5
-    ldr          x3, [x2, #112]
-    ins          v21.d[1], x8
-    ldr          x4, [x2, #48]
-    ins          v19.d[1], x6
-    mul          v4.4s, v22.4s, v2.4s
-    ldr          x5, [x2, #104]
-    mul          v0.4s, v5.4s, v0.4s
-    ldr          x6, [x2, #120]
-    sqrdmulh     v19.4s, v5.4s, v19.4s
-    ins          v5.d[0], x3
-    ins          v24.d[0], x4
-    ins          v25.d[0], x10
-    sub          v26.4s, v18.4s, v20.4s
-    ins          v23.d[1], x5
-    mul          v2.4s, v17.4s, v21.4s
-    ins          v5.d[1], x6
-    mls          v0.4s, v19.4s, v7.4s
-    ins          v24.d[1], x9
-    mul          v19.4s, v26.4s, v23.4s
-    ins          v25.d[1], x7
-    sqrdmulh     v21.4s, v26.4s, v5.4s
-    sqrdmulh     v17.4s, v17.4s, v24.4s
-    sqrdmulh     v22.4s, v22.4s, v25.4s
-    add          v5.4s, v18.4s, v20.4s
-    mls          v19.4s, v21.4s, v7.4s
-    mls          v2.4s, v17.4s, v7.4s
+    adr          x2, L(twiddles1_table) + 64
     mov          x3, #7
-    mls          v4.4s, v22.4s, v7.4s
+    ldr          x4, [x1, #0]
+    ldr          x5, [x1, #16]
+    ldr          x6, [x1, #8]
+    ldr          x7, [x1, #24]
+    ins          v5.d[0], x4
+    ldr          x4, [x1, #32]
+    ins          v6.d[0], x5
+    ldr          x5, [x1, #48]
+    ldr          x8, [x1, #40]
+    ins          v5.d[1], x6
+    ldr          x6, [x1, #56]
+    ins          v6.d[1], x7
+    ldr          x7, [x1, #64]
+    ldr          x9, [x1, #80]
+    ins          v17.d[0], x4
+    ldr          x4, [x1, #96]
+    ins          v1.d[0], x5
+    trn1         v2.4s, v5.4s, v6.4s
+    ldr          x5, [x1, #112]
+    trn2         v5.4s, v5.4s, v6.4s
+    ldr          x10, [x1, #72]
+    ldr          x11, [x1, #88]
+    ins          v17.d[1], x8
+    ldr          x8, [x1, #104]
+    ins          v1.d[1], x6
+    sub          v6.4s, v2.4s, v5.4s
+    ldr          x6, [x1, #120]
+    add          v5.4s, v2.4s, v5.4s
+    ldr          x12, [x2, #0]
+    trn1         v2.4s, v17.4s, v1.4s
+    ldr          x13, [x2, #8]
+    trn2         v17.4s, v17.4s, v1.4s
+    ldr          x14, [x2, #16]
+    ldr          x15, [x2, #24]
+    ins          v1.d[0], x7
+    ins          v3.d[0], x12
+    ins          v18.d[0], x9
+    sub          v7.4s, v2.4s, v17.4s
+    ins          v4.d[0], x4
+    add          v17.4s, v2.4s, v17.4s
+    ins          v2.d[0], x14
+    ins          v3.d[1], x13
+    ldr          x4, [x2, #32]
+    ins          v16.d[0], x5
+    ldr          x5, [x2, #48]
+    ins          v2.d[1], x15
+    ldr          x7, [x2, #40]
+    mul          v3.4s, v6.4s, v3.4s
+    ldr          x9, [x2, #56]
+    ins          v1.d[1], x10
+    ins          v18.d[1], x11
+    sqrdmulh     v6.4s, v6.4s, v2.4s
+    ins          v4.d[1], x8
+    ldr          x8, [x2, #64]
+    ins          v16.d[1], x6
+    trn1         v2.4s, v1.4s, v18.4s
+    ins          v19.d[0], x4
+    trn2         v1.4s, v1.4s, v18.4s
+    ldr          x4, [x2, #80]
+    mls          v3.4s, v6.4s, v0.4s
+    ins          v6.d[0], x5
+    trn1         v18.4s, v4.4s, v16.4s
+    ldr          x5, [x2, #72]
+    trn2         v4.4s, v4.4s, v16.4s
+    ldr          x6, [x2, #88]
+    sub          v16.4s, v2.4s, v1.4s
+    ldr          x10, [x2, #96]
+    add          v2.4s, v2.4s, v1.4s
+    ldr          x11, [x2, #104]
+    sub          v1.4s, v18.4s, v4.4s
+    ldr          x12, [x2, #112]
+    add          v4.4s, v18.4s, v4.4s
+    ldr          x13, [x2, #120]
+    ins          v19.d[1], x7
+    ins          v6.d[1], x9
+    ins          v18.d[0], x8
+    ins          v20.d[0], x4
+    trn1         v21.2d, v5.2d, v3.2d
+    ins          v22.d[0], x10
+    sqrdmulh     v6.4s, v7.4s, v6.4s
+    ins          v23.d[0], x12
+    mul          v7.4s, v7.4s, v19.4s
+    ins          v18.d[1], x5
+    trn2         v5.2d, v5.2d, v3.2d
+    ins          v20.d[1], x6
+    ins          v22.d[1], x11
+    ins          v23.d[1], x13
+    mul          v3.4s, v16.4s, v18.4s
+    ldr          x4, [x2, #128]
+    sqrdmulh     v18.4s, v16.4s, v20.4s
+    ldr          x5, [x2, #136]
+    sqrdmulh     v16.4s, v1.4s, v23.4s
+    ldr          x6, [x2, #144]
+    mul          v19.4s, v1.4s, v22.4s
+    ldr          x7, [x2, #152]
+    sub          v1.4s, v21.4s, v5.4s
+    ins          v20.d[0], x4
+    mls          v7.4s, v6.4s, v0.4s
+    mls          v3.4s, v18.4s, v0.4s
+    ins          v18.d[0], x6
+    mls          v19.4s, v16.4s, v0.4s
+    ins          v20.d[1], x5
+    add          v5.4s, v21.4s, v5.4s
+    ldr          x4, [x2, #160]
+    trn1         v16.2d, v17.2d, v7.2d
+    ins          v18.d[1], x7
+    mul          v6.4s, v1.4s, v20.4s
+    ldr          x5, [x2, #168]
+    trn2         v20.2d, v17.2d, v7.2d
+    ldr          x6, [x2, #176]
+    sqrdmulh     v18.4s, v1.4s, v18.4s
+    ins          v17.d[0], x4
+    trn1         v1.2d, v2.2d, v3.2d
+    ldr          x4, [x2, #184]
+    trn2         v2.2d, v2.2d, v3.2d
+    trn1         v3.2d, v4.2d, v19.2d
+    ins          v17.d[1], x5
+    mls          v6.4s, v18.4s, v0.4s
+    ins          v18.d[0], x6
+    trn2         v4.2d, v4.2d, v19.2d
+    sub          v7.4s, v16.4s, v20.4s
+    add          v16.4s, v16.4s, v20.4s
 
     .p2align 3
 L(blocks1):
@@ -162,480 +188,462 @@ L(blocks1):
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
     // pipelined: ends one iteration and begins the next
-    // 138 modelled cycles an iteration, lower bound 132; scheduler: cp-sat
-    trn1         v7.2d, v16.2d, v0.2d
-    ldr          x4, [x2, #128]
-    trn2         v16.2d, v16.2d, v0.2d
-    ldr          x5, [x2, #144]
-    trn1         v0.2d, v1.2d, v2.2d
-    ldr          x6, [x2, #160]
-    trn2         v2.2d, v1.2d, v2.2d
-    ldr          x7, [x2, #176]
-    trn1         v1.2d, v3.2d, v4.2d
-    ldr          x8, [x2, #192]
-    trn2         v4.2d, v3.2d, v4.2d
-    ldr          x9, [x2, #208]
-    trn1         v3.2d, v5.2d, v19.2d
-    ldr          x10, [x2, #224]
-    trn2         v19.2d, v5.2d, v19.2d
-    ldr          x11, [x2, #240]
-    sub          v5.4s, v7.4s, v16.4s
-    ldr          x12, [x2, #136]
-    sub          v17.4s, v0.4s, v2.4s
-    ldr          x13, [x2, #152]
-    sub          v18.4s, v1.4s, v4.4s
-    ldr          x14, [x2, #168]
-    sub          v20.4s, v3.4s, v19.4s
-    ldr          x15, [x2, #184]
-    add          v16.4s, v7.4s, v16.4s
-    ldr          x16, [x2, #200]
-    add          v2.4s, v0.4s, v2.4s
-    ldr          x17, [x2, #216]
-    add          v0.4s, v1.4s, v4.4s
-    ldr          x19, [x2, #232]
-    add          v4.4s, v3.4s, v19.4s
-    ldr          x20, [x2, #248]
-    ins          v19.d[0], x4
-    ins          v1.d[0], x5
-    ins          v3.d[0], x6
-    ins          v7.d[0], x7
-    ins          v21.d[0], x8
-    ins          v22.d[0], x9
-    ins          v1.d[1], x13
-    ldr          x4, [x2, #-8]
-    ins          v19.d[1], x12
-    ins          v3.d[1], x14
-    ins          v21.d[1], x16
-    ins          v22.d[1], x17
-    sqrdmulh     v1.4s, v5.4s, v1.4s
-    ins          v23.d[0], x11
-    mul          v19.4s, v5.4s, v19.4s
-    ins          v24.d[0], x10
-    sqrdmulh     v5.4s, v18.4s, v22.4s
-    ins          v7.d[1], x15
-    mul          v18.4s, v18.4s, v21.4s
-    ins          v23.d[1], x20
-    mul          v3.4s, v17.4s, v3.4s
-    ins          v24.d[1], x19
-    sqrdmulh     v7.4s, v17.4s, v7.4s
-    ldr          x5, [x2, #-16]
-    sqrdmulh     v17.4s, v20.4s, v23.4s
-    ldr          x6, [x2, #-32]
-    mul          v20.4s, v20.4s, v24.4s
-    mls          v19.4s, v1.4s, v6.4s
-    ldr          x7, [x2, #-24]
-    mls          v3.4s, v7.4s, v6.4s
-    ins          v1.d[0], x5
-    mls          v18.4s, v5.4s, v6.4s
+    // 137 modelled cycles an iteration, lower bound 132; scheduler: list
+    sub          v19.4s, v1.4s, v2.4s
+    ldr          x5, [x2, #192]
+    sub          v20.4s, v3.4s, v4.4s
+    ldr          x6, [x2, #208]
+    mul          v17.4s, v7.4s, v17.4s
+    ldr          x7, [x2, #224]
+    add          v1.4s, v1.4s, v2.4s
+    ldr          x8, [x2, #240]
+    add          v2.4s, v3.4s, v4.4s
+    ldr          x9, [x2, #200]
+    uzp1         v3.4s, v5.4s, v6.4s
+    ldr          x10, [x2, #216]
+    uzp2         v6.4s, v5.4s, v6.4s
+    ldr          x11, [x2, #232]
+    ldr          x12, [x2, #248]
+    ins          v4.d[0], x5
     ins          v5.d[0], x6
-    mls          v20.4s, v17.4s, v6.4s
-    ldr          x5, [x2, #-48]
-    uzp1         v7.4s, v16.4s, v19.4s
-    ldr          x6, [x2, #-56]
-    uzp2         v16.4s, v16.4s, v19.4s
-    ins          v5.d[1], x7
-    uzp2         v19.4s, v0.4s, v18.4s
-    ins          v1.d[1], x4
-    uzp2         v17.4s, v4.4s, v20.4s
-    sub          v21.4s, v7.4s, v16.4s
-    uzp2         v22.4s, v2.4s, v3.4s
-    ldr          x4, [x2, #-64]
-    uzp1         v2.4s, v2.4s, v3.4s
-    ldr          x7, [x2, #-40]
-    sqrdmulh     v3.4s, v21.4s, v1.s[2]
-    ins          v23.d[0], x5
-    uzp1         v0.4s, v0.4s, v18.4s
-    sub          v18.4s, v2.4s, v22.4s
-    ins          v24.d[0], x4
-    mul          v21.4s, v21.4s, v1.s[3]
-    sub          v25.4s, v0.4s, v19.4s
-    ins          v23.d[1], x7
-    add          v0.4s, v0.4s, v19.4s
-    uzp1         v4.4s, v4.4s, v20.4s
-    ins          v24.d[1], x6
-    sqrdmulh     v19.4s, v18.4s, v1.s[0]
-    mul          v1.4s, v18.4s, v1.s[1]
-    sqrdmulh     v18.4s, v25.4s, v5.s[2]
-    sub          v20.4s, v4.4s, v17.4s
-    mul          v25.4s, v25.4s, v5.s[3]
-    mls          v1.4s, v19.4s, v6.4s
-    mul          v19.4s, v20.4s, v5.s[1]
-    mls          v21.4s, v3.4s, v6.4s
-    sqrdmulh     v3.4s, v20.4s, v5.s[0]
-    add          v16.4s, v7.4s, v16.4s
-    ldr          x4, [x1, #136]
-    add          v2.4s, v2.4s, v22.4s
-    mls          v25.4s, v18.4s, v6.4s
-    mls          v19.4s, v3.4s, v6.4s
-    ldr          x5, [x1, #232]
-    sub          v3.4s, v16.4s, v2.4s
-    add          v4.4s, v4.4s, v17.4s
-    sub          v5.4s, v21.4s, v1.4s
-    ldr          x6, [x1, #152]
-    sub          v7.4s, v25.4s, v19.4s
-    ldr          x7, [x1, #184]
-    sub          v17.4s, v0.4s, v4.4s
-    add          v1.4s, v21.4s, v1.4s
-    ldr          x8, [x1, #144]
-    mul          v18.4s, v7.4s, v23.s[1]
-    ldr          x9, [x1, #128]
-    mul          v20.4s, v5.4s, v23.s[3]
-    ldr          x10, [x1, #208]
-    sqrdmulh     v21.4s, v17.4s, v23.s[0]
-    ldr          x11, [x1, #200]
-    mul          v22.4s, v3.4s, v23.s[3]
-    ldr          x12, [x1, #248]
-    mul          v17.4s, v17.4s, v23.s[1]
-    ldr          x13, [x1, #176]
-    sqrdmulh     v3.4s, v3.4s, v23.s[2]
-    ldr          x14, [x1, #160]
-    sqrdmulh     v5.4s, v5.4s, v23.s[2]
-    ldr          x15, [x1, #168]
-    sqrdmulh     v7.4s, v7.4s, v23.s[0]
-    ldr          x16, [x1, #192]
-    mls          v17.4s, v21.4s, v6.4s
-    ldr          x17, [x1, #216]
-    mls          v22.4s, v3.4s, v6.4s
-    ins          v3.d[0], x14
-    mls          v20.4s, v5.4s, v6.4s
-    ins          v5.d[0], x10
-    mls          v18.4s, v7.4s, v6.4s
-    ins          v7.d[0], x8
-    add          v0.4s, v0.4s, v4.4s
-    ldr          x8, [x1, #224]
-    sub          v4.4s, v22.4s, v17.4s
-    ldr          x10, [x1, #240]
-    add          v16.4s, v16.4s, v2.4s
-    ins          v7.d[1], x6
-    sub          v2.4s, v20.4s, v18.4s
-    ldr          x6, [x2, #320]
-    add          v19.4s, v25.4s, v19.4s
-    ins          v21.d[0], x8
-    sub          v23.4s, v16.4s, v0.4s
-    ins          v25.d[0], x9
-    mul          v26.4s, v2.4s, v24.s[3]
-    ins          v27.d[0], x13
-    sub          v28.4s, v1.4s, v19.4s
-    ldr          x8, [x2, #384]
-    mul          v29.4s, v4.4s, v24.s[3]
-    ins          v30.d[0], x16
-    sqrdmulh     v4.4s, v4.4s, v24.s[2]
-    ins          v31.d[0], x10
-    sqrdmulh     v8.4s, v23.4s, v24.s[2]
-    ins          v25.d[1], x4
-    sqrdmulh     v9.4s, v28.4s, v24.s[2]
-    ldr          x4, [x2, #336]
-    mul          v23.4s, v23.4s, v24.s[3]
-    ins          v5.d[1], x17
-    trn2         v10.4s, v25.4s, v7.4s
-    ins          v30.d[1], x11
-    trn1         v7.4s, v25.4s, v7.4s
-    ins          v21.d[1], x5
-    mul          v25.4s, v28.4s, v24.s[3]
-    ins          v27.d[1], x7
-    trn1         v28.4s, v30.4s, v5.4s
-    ins          v3.d[1], x15
-    add          v16.4s, v16.4s, v0.4s
-    ldr          x5, [x2, #352]
-    trn2         v5.4s, v30.4s, v5.4s
-    ldr          x7, [x2, #392]
-    sqrdmulh     v2.4s, v2.4s, v24.s[2]
-    ins          v0.d[0], x6
-    trn2         v24.4s, v3.4s, v27.4s
-    ldr          x6, [x2, #368]
-    trn1         v3.4s, v3.4s, v27.4s
-    ldr          x9, [x2, #376]
-    sub          v27.4s, v7.4s, v10.4s
-    ins          v31.d[1], x12
-    sub          v30.4s, v28.4s, v5.4s
-    ldr          x10, [x2, #328]
-    add          v19.4s, v1.4s, v19.4s
-    ldr          x11, [x2, #400]
-    trn2         v11.4s, v21.4s, v31.4s
-    ldr          x12, [x2, #344]
-    trn1         v21.4s, v21.4s, v31.4s
-    ldr          x13, [x2, #432]
-    mls          v23.4s, v8.4s, v6.4s
-    ldr          x14, [x2, #416]
-    mls          v25.4s, v9.4s, v6.4s
-    ldr          x15, [x2, #440]
-    sub          v1.4s, v21.4s, v11.4s
-    ldr          x16, [x2, #360]
-    sub          v31.4s, v3.4s, v24.4s
-    ins          v8.d[0], x5
-    str          q23, [x1, #64]
-    ins          v23.d[0], x14
-    mls          v29.4s, v4.4s, v6.4s
-    ldr          x5, [x2, #408]
-    str          q19, [x1, #16]
-    ins          v4.d[0], x4
-    mls          v26.4s, v2.4s, v6.4s
-    ins          v2.d[0], x6
-    str          q25, [x1, #80]
-    ldr          x4, [x2, #424]
-    add          v19.4s, v20.4s, v18.4s
-    ins          v0.d[1], x10
-    str          q16, [x1, #0]
-    ins          v4.d[1], x12
-    add          v17.4s, v22.4s, v17.4s
-    ins          v2.d[1], x9
-    str          q26, [x1, #112]
-    ins          v18.d[0], x8
-    add          v16.4s, v7.4s, v10.4s
-    ins          v23.d[1], x4
-    str          q29, [x1, #96]
-    ins          v8.d[1], x16
-    sqrdmulh     v7.4s, v31.4s, v2.4s
-    ins          v20.d[0], x11
-    str          q17, [x1, #32]
-    ins          v17.d[0], x13
-    mul          v2.4s, v31.4s, v8.4s
+    ins          v21.d[0], x7
+    sub          v22.4s, v3.4s, v6.4s
+    ins          v23.d[0], x8
+    add          v6.4s, v3.4s, v6.4s
+    ins          v18.d[1], x4
+    ins          v4.d[1], x9
+    ins          v5.d[1], x10
+    ins          v21.d[1], x11
+    ins          v23.d[1], x12
+    sqrdmulh     v18.4s, v7.4s, v18.4s
+    ldr          x4, [x2, #-16]
+    sqrdmulh     v3.4s, v19.4s, v5.4s
+    ldr          x5, [x2, #-32]
+    mul          v4.4s, v19.4s, v4.4s
+    ldr          x6, [x2, #-8]
+    sqrdmulh     v5.4s, v20.4s, v23.4s
+    ldr          x7, [x2, #-24]
+    mul          v7.4s, v20.4s, v21.4s
+    ins          v19.d[0], x4
+    mls          v17.4s, v18.4s, v0.4s
+    ins          v18.d[0], x5
+    mls          v4.4s, v3.4s, v0.4s
+    ldr          x4, [x2, #-48]
+    ins          v19.d[1], x6
+    ldr          x5, [x2, #-40]
+    mls          v7.4s, v5.4s, v0.4s
     ins          v18.d[1], x7
-    mul          v0.4s, v27.4s, v0.4s
-    ins          v20.d[1], x5
-    str          q19, [x1, #48]
+    uzp1         v3.4s, v16.4s, v17.4s
+    ldr          x6, [x2, #-64]
+    uzp2         v17.4s, v16.4s, v17.4s
+    ins          v5.d[0], x4
+    uzp1         v16.4s, v1.4s, v4.4s
+    ldr          x4, [x2, #-56]
+    uzp2         v1.4s, v1.4s, v4.4s
+    uzp1         v4.4s, v2.4s, v7.4s
+    ins          v5.d[1], x5
+    uzp2         v2.4s, v2.4s, v7.4s
+    ins          v7.d[0], x6
+    sub          v20.4s, v3.4s, v17.4s
+    sub          v21.4s, v16.4s, v1.4s
+    sub          v23.4s, v4.4s, v2.4s
+    ins          v7.d[1], x4
+    sqrdmulh     v24.4s, v22.4s, v19.s[2]
+    mul          v22.4s, v22.4s, v19.s[3]
+    sqrdmulh     v25.4s, v20.4s, v19.s[0]
+    mul          v19.4s, v20.4s, v19.s[1]
+    sqrdmulh     v20.4s, v21.4s, v18.s[2]
+    mul          v21.4s, v21.4s, v18.s[3]
+    sqrdmulh     v26.4s, v23.4s, v18.s[0]
+    mul          v18.4s, v23.4s, v18.s[1]
+    mls          v22.4s, v24.4s, v0.4s
+    mls          v19.4s, v25.4s, v0.4s
+    mls          v21.4s, v20.4s, v0.4s
+    mls          v18.4s, v26.4s, v0.4s
+    add          v17.4s, v3.4s, v17.4s
+    add          v1.4s, v16.4s, v1.4s
+    add          v2.4s, v4.4s, v2.4s
+    sub          v3.4s, v6.4s, v17.4s
+    ldr          x4, [x1, #128]
+    sub          v4.4s, v22.4s, v19.4s
+    ldr          x5, [x1, #136]
+    sub          v16.4s, v1.4s, v2.4s
+    ldr          x6, [x1, #144]
+    sub          v20.4s, v21.4s, v18.4s
+    ldr          x7, [x1, #152]
+    sqrdmulh     v23.4s, v3.4s, v5.s[2]
+    ins          v24.d[0], x4
+    mul          v3.4s, v3.4s, v5.s[3]
+    ldr          x4, [x1, #160]
+    sqrdmulh     v25.4s, v4.4s, v5.s[2]
+    ins          v26.d[0], x6
+    mul          v4.4s, v4.4s, v5.s[3]
+    ins          v24.d[1], x5
+    sqrdmulh     v27.4s, v16.4s, v5.s[0]
+    ldr          x5, [x1, #176]
+    mul          v16.4s, v16.4s, v5.s[1]
+    ins          v26.d[1], x7
+    sqrdmulh     v28.4s, v20.4s, v5.s[0]
+    ldr          x6, [x1, #168]
+    mul          v5.4s, v20.4s, v5.s[1]
+    ldr          x7, [x1, #184]
+    mls          v3.4s, v23.4s, v0.4s
+    ldr          x8, [x1, #192]
+    mls          v4.4s, v25.4s, v0.4s
+    ldr          x9, [x1, #208]
+    mls          v16.4s, v27.4s, v0.4s
+    ldr          x10, [x1, #224]
+    mls          v5.4s, v28.4s, v0.4s
+    ldr          x11, [x1, #240]
+    add          v6.4s, v6.4s, v17.4s
+    ins          v17.d[0], x4
+    trn1         v20.4s, v24.4s, v26.4s
+    ins          v23.d[0], x5
+    trn2         v24.4s, v24.4s, v26.4s
+    ldr          x4, [x1, #200]
+    add          v19.4s, v22.4s, v19.4s
+    ldr          x5, [x1, #216]
+    add          v1.4s, v1.4s, v2.4s
+    ldr          x12, [x1, #232]
+    sub          v2.4s, v20.4s, v24.4s
+    ldr          x13, [x2, #320]
+    add          v18.4s, v21.4s, v18.4s
+    ldr          x14, [x2, #328]
+    add          v20.4s, v20.4s, v24.4s
+    ldr          x15, [x2, #336]
+    sub          v21.4s, v6.4s, v1.4s
+    ldr          x16, [x2, #344]
+    sub          v22.4s, v19.4s, v18.4s
+    ins          v24.d[0], x13
+    sub          v25.4s, v3.4s, v16.4s
+    ldr          x13, [x1, #248]
+    sub          v26.4s, v4.4s, v5.4s
+    ins          v27.d[0], x15
+    sqrdmulh     v28.4s, v21.4s, v7.s[2]
+    ins          v24.d[1], x14
+    mul          v21.4s, v21.4s, v7.s[3]
+    ldr          x14, [x2, #352]
+    sqrdmulh     v29.4s, v22.4s, v7.s[2]
+    ins          v27.d[1], x16
+    mul          v24.4s, v2.4s, v24.4s
+    ldr          x15, [x2, #368]
+    mul          v22.4s, v22.4s, v7.s[3]
+    ins          v17.d[1], x6
+    sqrdmulh     v2.4s, v2.4s, v27.4s
+    ins          v23.d[1], x7
+    sqrdmulh     v27.4s, v25.4s, v7.s[2]
+    ins          v30.d[0], x8
+    mul          v25.4s, v25.4s, v7.s[3]
+    ins          v31.d[0], x9
+    trn1         v8.4s, v17.4s, v23.4s
+    ins          v9.d[0], x10
+    trn2         v17.4s, v17.4s, v23.4s
+    ins          v23.d[0], x11
+    mls          v24.4s, v2.4s, v0.4s
+    ldr          x6, [x2, #360]
+    sqrdmulh     v2.4s, v26.4s, v7.s[2]
+    ldr          x7, [x2, #376]
+    sub          v10.4s, v8.4s, v17.4s
+    ldr          x8, [x2, #384]
+    mul          v7.4s, v26.4s, v7.s[3]
+    ldr          x9, [x2, #400]
+    add          v26.4s, v8.4s, v17.4s
+    ldr          x10, [x2, #416]
+    mls          v21.4s, v28.4s, v0.4s
+    ldr          x11, [x2, #432]
+    mls          v22.4s, v29.4s, v0.4s
+    ins          v30.d[1], x4
+    mls          v25.4s, v27.4s, v0.4s
+    ins          v31.d[1], x5
+    mls          v7.4s, v2.4s, v0.4s
+    ins          v9.d[1], x12
+    str          q21, [x1, #64]
+    ins          v23.d[1], x13
+    trn1         v2.4s, v30.4s, v31.4s
+    ins          v17.d[0], x14
+    str          q22, [x1, #80]
+    ins          v21.d[0], x15
+    trn2         v22.4s, v30.4s, v31.4s
+    ldr          x4, [x2, #392]
+    str          q25, [x1, #96]
+    ldr          x5, [x2, #408]
+    trn1         v25.4s, v9.4s, v23.4s
+    ldr          x12, [x2, #424]
+    str          q7, [x1, #112]
+    ldr          x13, [x2, #440]
+    trn2         v7.4s, v9.4s, v23.4s
+    ldr          x14, [x2, #448]
+    sub          v23.4s, v2.4s, v22.4s
+    ldr          x15, [x2, #464]
+    trn1         v27.2d, v20.2d, v24.2d
+    ins          v17.d[1], x6
+    sub          v28.4s, v25.4s, v7.4s
+    ins          v21.d[1], x7
+    trn2         v20.2d, v20.2d, v24.2d
+    ins          v24.d[0], x8
+    mul          v29.4s, v10.4s, v17.4s
+    ins          v17.d[0], x9
+    sqrdmulh     v21.4s, v10.4s, v21.4s
+    ins          v30.d[0], x10
+    sub          v31.4s, v27.4s, v20.4s
+    ins          v8.d[0], x11
+    add          v6.4s, v6.4s, v1.4s
+    ldr          x6, [x2, #456]
+    add          v18.4s, v19.4s, v18.4s
+    ldr          x7, [x2, #472]
+    mls          v29.4s, v21.4s, v0.4s
+    ins          v24.d[1], x4
+    str          q6, [x1, #0]
+    ins          v17.d[1], x5
+    add          v6.4s, v3.4s, v16.4s
+    ins          v30.d[1], x12
+    str          q18, [x1, #16]
+    ins          v8.d[1], x13
+    sqrdmulh     v18.4s, v23.4s, v17.4s
+    ins          v17.d[0], x14
+    str          q6, [x1, #32]
+    ins          v1.d[0], x15
+    mul          v3.4s, v23.4s, v24.4s
+    ldr          x4, [x2, #480]
+    sqrdmulh     v16.4s, v28.4s, v8.4s
+    ins          v17.d[1], x6
+    mul          v19.4s, v28.4s, v30.4s
+    ins          v1.d[1], x7
+    add          v4.4s, v4.4s, v5.4s
+    ldr          x5, [x2, #488]
+    mul          v6.4s, v31.4s, v17.4s
+    ldr          x6, [x2, #496]
+    sqrdmulh     v1.4s, v31.4s, v1.4s
+    ins          v17.d[0], x4
+    str          q4, [x1, #48]
+    ldr          x4, [x2, #504]
+    mls          v3.4s, v18.4s, v0.4s
     add          x1, x1, #128
-    sqrdmulh     v22.4s, v27.4s, v4.4s
-    ins          v17.d[1], x15
-    sqrdmulh     v20.4s, v30.4s, v20.4s
+    mls          v19.4s, v16.4s, v0.4s
+    ins          v17.d[1], x5
+    add          v2.4s, v2.4s, v22.4s
+    ins          v18.d[0], x6
+    add          v4.4s, v25.4s, v7.4s
     add          x2, x2, #320
-    mul          v4.4s, v30.4s, v18.4s
+    trn1         v16.2d, v26.2d, v29.2d
     subs         x3, x3, #1
-    sqrdmulh     v17.4s, v1.4s, v17.4s
-    mul          v19.4s, v1.4s, v23.4s
-    mls          v0.4s, v22.4s, v6.4s
-    mls          v2.4s, v7.4s, v6.4s
-    mls          v4.4s, v20.4s, v6.4s
-    mls          v19.4s, v17.4s, v6.4s
-    add          v1.4s, v3.4s, v24.4s
-    add          v3.4s, v28.4s, v5.4s
-    add          v5.4s, v21.4s, v11.4s
+    trn2         v21.2d, v26.2d, v29.2d
+    mls          v6.4s, v1.4s, v0.4s
+    trn1         v1.2d, v2.2d, v3.2d
+    trn2         v2.2d, v2.2d, v3.2d
+    trn1         v3.2d, v4.2d, v19.2d
+    trn2         v4.2d, v4.2d, v19.2d
+    add          v5.4s, v27.4s, v20.4s
+    sub          v7.4s, v16.4s, v21.4s
+    add          v16.4s, v16.4s, v21.4s
     b.ne         L(blocks1)
 
-    trn1         v21.2d, v1.2d, v2.2d
-    ldr          x3, [x2, #168]
-    trn1         v20.2d, v16.2d, v0.2d
-    ldr          x4, [x2, #160]
-    trn1         v18.2d, v5.2d, v19.2d
-    ldr          x5, [x2, #240]
-    trn2         v16.2d, v16.2d, v0.2d
-    ldr          x6, [x2, #144]
-    trn2         v7.2d, v3.2d, v4.2d
-    ldr          x7, [x2, #128]
-    trn1         v3.2d, v3.2d, v4.2d
-    ldr          x8, [x2, #152]
-    trn2         v2.2d, v1.2d, v2.2d
-    ldr          x9, [x2, #136]
-    sub          v4.4s, v20.4s, v16.4s
-    ins          v6.d[0], x6
-    add          v0.4s, v3.4s, v7.4s
-    ldr          x6, [x2, #184]
-    ldr          q22, L(constants_table) + 0
-    ins          v17.d[0], x7
-    ins          v6.d[1], x8
-    ins          v1.d[0], x4
-    sub          v23.4s, v21.4s, v2.4s
-    ldr          x4, [x2, #176]
-    trn2         v19.2d, v5.2d, v19.2d
-    ins          v17.d[1], x9
-    sub          v3.4s, v3.4s, v7.4s
-    ldr          x7, [x2, #216]
-    add          v21.4s, v21.4s, v2.4s
+    sub          v19.4s, v1.4s, v2.4s
+    ldr          x5, [x2, #192]
+    sub          v20.4s, v3.4s, v4.4s
+    ldr          x3, [x2, #208]
+    mul          v17.4s, v7.4s, v17.4s
+    ldr          x6, [x2, #224]
+    add          v1.4s, v1.4s, v2.4s
     ldr          x8, [x2, #200]
-    sub          v2.4s, v18.4s, v19.4s
-    ldr          x9, [x2, #208]
-    add          v16.4s, v20.4s, v16.4s
-    ldr          x10, [x2, #192]
-    mul          v20.4s, v4.4s, v17.4s
-    ins          v7.d[0], x5
-    sqrdmulh     v4.4s, v4.4s, v6.4s
-    ins          v6.d[0], x4
-    ldr          x4, [x2, #232]
-    ins          v1.d[1], x3
-    ldr          x3, [x2, #224]
-    ins          v17.d[0], x10
-    ldr          x5, [x2, #248]
-    ins          v6.d[1], x6
-    mul          v1.4s, v23.4s, v1.4s
-    ins          v5.d[0], x9
-    mls          v20.4s, v4.4s, v22.4s
-    ins          v17.d[1], x8
-    add          v19.4s, v18.4s, v19.4s
-    ins          v18.d[0], x3
-    sqrdmulh     v4.4s, v23.4s, v6.4s
-    ins          v5.d[1], x7
-    mul          v6.4s, v3.4s, v17.4s
-    uzp1         v17.4s, v16.4s, v20.4s
-    ins          v7.d[1], x5
-    sqrdmulh     v3.4s, v3.4s, v5.4s
+    add          v2.4s, v3.4s, v4.4s
+    ldr          x7, [x2, #240]
+    ldr          x9, [x2, #216]
+    ins          v3.d[0], x5
+    ldr          x5, [x2, #232]
+    ins          v4.d[0], x3
+    uzp1         v21.4s, v5.4s, v6.4s
+    ldr          x3, [x2, #248]
+    uzp2         v6.4s, v5.4s, v6.4s
+    ins          v5.d[0], x6
+    ins          v22.d[0], x7
     ins          v18.d[1], x4
-    mls          v1.4s, v4.4s, v22.4s
-    sqrdmulh     v4.4s, v2.4s, v7.4s
-    mul          v18.4s, v2.4s, v18.4s
-    ldr          x3, [x2, #-32]
-    mls          v6.4s, v3.4s, v22.4s
-    ldr          x4, [x2, #-16]
-    uzp1         v3.4s, v21.4s, v1.4s
-    ldr          x5, [x2, #-8]
-    uzp2         v21.4s, v21.4s, v1.4s
-    mls          v18.4s, v4.4s, v22.4s
-    uzp2         v16.4s, v16.4s, v20.4s
-    ins          v20.d[0], x4
-    uzp2         v2.4s, v0.4s, v6.4s
-    ldr          x4, [x2, #-24]
-    add          v4.4s, v3.4s, v21.4s
-    ldr          x6, [x2, #-48]
-    add          v7.4s, v17.4s, v16.4s
-    sub          v16.4s, v17.4s, v16.4s
-    ins          v20.d[1], x5
-    sub          v21.4s, v3.4s, v21.4s
-    uzp1         v3.4s, v0.4s, v6.4s
-    ins          v6.d[0], x3
-    uzp1         v0.4s, v19.4s, v18.4s
-    uzp2         v19.4s, v19.4s, v18.4s
-    mul          v18.4s, v16.4s, v20.s[3]
-    ins          v6.d[1], x4
-    mul          v17.4s, v21.4s, v20.s[1]
-    sub          v1.4s, v0.4s, v19.4s
-    add          v19.4s, v0.4s, v19.4s
-    sub          v0.4s, v3.4s, v2.4s
-    mul          v5.4s, v1.4s, v6.s[1]
-    sqrdmulh     v16.4s, v16.4s, v20.s[2]
-    mul          v23.4s, v0.4s, v6.s[3]
-    sqrdmulh     v0.4s, v0.4s, v6.s[2]
-    sqrdmulh     v6.4s, v1.4s, v6.s[0]
-    ldr          x3, [x2, #-40]
-    add          v3.4s, v3.4s, v2.4s
-    ins          v2.d[0], x6
-    sqrdmulh     v21.4s, v21.4s, v20.s[0]
-    ldr          x4, [x2, #-56]
-    mls          v23.4s, v0.4s, v22.4s
-    mls          v5.4s, v6.4s, v22.4s
-    mls          v18.4s, v16.4s, v22.4s
-    ins          v2.d[1], x3
-    sub          v16.4s, v3.4s, v19.4s
-    mls          v17.4s, v21.4s, v22.4s
-    sub          v21.4s, v7.4s, v4.4s
-    ldr          x2, [x2, #-64]
-    sqrdmulh     v20.4s, v16.4s, v2.s[0]
-    sub          v6.4s, v23.4s, v5.4s
-    add          v3.4s, v3.4s, v19.4s
-    sub          v19.4s, v18.4s, v17.4s
-    ins          v0.d[0], x2
-    sqrdmulh     v1.4s, v6.4s, v2.s[0]
-    mul          v6.4s, v6.4s, v2.s[1]
-    mul          v24.4s, v19.4s, v2.s[3]
-    mul          v16.4s, v16.4s, v2.s[1]
-    add          v4.4s, v7.4s, v4.4s
-    sqrdmulh     v19.4s, v19.4s, v2.s[2]
-    add          v7.4s, v23.4s, v5.4s
-    mul          v5.4s, v21.4s, v2.s[3]
-    add          v18.4s, v18.4s, v17.4s
-    mls          v16.4s, v20.4s, v22.4s
-    sub          v20.4s, v4.4s, v3.4s
-    sqrdmulh     v21.4s, v21.4s, v2.s[2]
-    mls          v6.4s, v1.4s, v22.4s
-    mls          v24.4s, v19.4s, v22.4s
-    ins          v0.d[1], x4
-    sub          v19.4s, v18.4s, v7.4s
-    mls          v5.4s, v21.4s, v22.4s
-    sqrdmulh     v21.4s, v20.4s, v0.s[2]
-    sub          v2.4s, v24.4s, v6.4s
-    add          v6.4s, v24.4s, v6.4s
-    sub          v17.4s, v5.4s, v16.4s
-    mul          v1.4s, v19.4s, v0.s[3]
-    add          v16.4s, v5.4s, v16.4s
-    mul          v5.4s, v17.4s, v0.s[3]
-    add          v3.4s, v4.4s, v3.4s
-    adr          x2, L(twiddles6_table) + 80
-    str          q6, [x1, #48]
-    ldr          x3, [x2, #-48]
-    mul          v4.4s, v2.4s, v0.s[3]
-    ldr          x4, [x2, #-32]
-    str          q3, [x1, #0]
-    mul          v3.4s, v20.4s, v0.s[3]
-    sqrdmulh     v20.4s, v19.4s, v0.s[2]
-    sqrdmulh     v19.4s, v17.4s, v0.s[2]
-    sqrdmulh     v2.4s, v2.4s, v0.s[2]
-    mls          v3.4s, v21.4s, v22.4s
-    mls          v1.4s, v20.4s, v22.4s
-    str          q16, [x1, #32]
-    ldr          x5, [x2, #-40]
-    mls          v5.4s, v19.4s, v22.4s
-    str          q3, [x1, #64]
-    mls          v4.4s, v2.4s, v22.4s
-    str          q1, [x1, #80]
-    ldr          x6, [x2, #-16]
-    ldr          x7, [x2, #-8]
-    str          q5, [x1, #96]
+    ins          v3.d[1], x8
+    ins          v4.d[1], x9
+    sub          v23.4s, v21.4s, v6.4s
+    ins          v5.d[1], x5
+    sqrdmulh     v18.4s, v7.4s, v18.4s
+    ins          v22.d[1], x3
+    sqrdmulh     v4.4s, v19.4s, v4.4s
+    ldr          x5, [x2, #-16]
+    mul          v3.4s, v19.4s, v3.4s
+    ldr          x8, [x2, #-8]
+    sqrdmulh     v19.4s, v20.4s, v22.4s
+    mul          v5.4s, v20.4s, v5.4s
+    mls          v17.4s, v18.4s, v0.4s
+    ins          v18.d[0], x5
+    mls          v3.4s, v4.4s, v0.4s
+    add          v6.4s, v21.4s, v6.4s
+    mls          v5.4s, v19.4s, v0.4s
+    ins          v18.d[1], x8
+    uzp1         v4.4s, v16.4s, v17.4s
+    ldr          x5, [x2, #-32]
+    uzp2         v19.4s, v16.4s, v17.4s
     ldr          x8, [x2, #-24]
-    add          v21.4s, v18.4s, v7.4s
-    str          q4, [x1, #112]
-    ldr          x9, [x2, #-80]
-    ldr          x10, [x2, #-56]
-    str          q21, [x1, #16]
-    ldr          x11, [x2, #-72]
-    ldr          q21, L(constants_table) + 0
-    mov          x1, x0
-    ins          v16.d[0], x4
-    ldr          x0, [x2, #-64]
-    ins          v3.d[0], x6
-    ldr          x2, [x1, #384]
-    ins          v20.d[0], x9
-    ldr          x4, [x1, #128]
-    ins          v16.d[1], x8
-    ldr          x6, [x1, #0]
-    ins          v3.d[1], x7
-    ins          v19.d[0], x0
-    ldr          x0, [x1, #256]
-    ins          v18.d[0], x3
-    ldr          x3, [x1, #640]
-    ldr          x7, [x1, #264]
-    ins          v2.d[0], x4
-    ins          v4.d[0], x6
-    ldr          x4, [x1, #8]
-    ins          v20.d[1], x11
-    ldr          x6, [x1, #136]
-    ldr          x8, [x1, #512]
-    ins          v7.d[0], x3
-    ldr          x3, [x1, #392]
-    ins          v5.d[0], x0
-    ins          v23.d[0], x2
-    ldr          x0, [x1, #520]
-    ins          v2.d[1], x6
-    ins          v4.d[1], x4
-    ins          v6.d[0], x8
-    ldr          x2, [x1, #648]
-    ins          v23.d[1], x3
-    ins          v5.d[1], x7
-    sub          v0.4s, v4.4s, v2.4s
-    ins          v19.d[1], x10
+    uzp1         v16.4s, v1.4s, v3.4s
+    uzp2         v1.4s, v1.4s, v3.4s
+    uzp1         v3.4s, v2.4s, v5.4s
+    ins          v7.d[0], x5
+    uzp2         v2.4s, v2.4s, v5.4s
+    sub          v5.4s, v4.4s, v19.4s
+    sub          v17.4s, v16.4s, v1.4s
+    ins          v7.d[1], x8
+    sub          v20.4s, v3.4s, v2.4s
+    sqrdmulh     v21.4s, v23.4s, v18.s[2]
+    mul          v22.4s, v23.4s, v18.s[3]
+    ldr          x9, [x2, #-48]
+    sqrdmulh     v23.4s, v5.4s, v18.s[0]
+    ldr          x7, [x2, #-40]
+    mul          v5.4s, v5.4s, v18.s[1]
+    sqrdmulh     v18.4s, v17.4s, v7.s[2]
+    mul          v17.4s, v17.4s, v7.s[3]
+    ins          v24.d[0], x9
+    sqrdmulh     v25.4s, v20.4s, v7.s[0]
+    mul          v7.4s, v20.4s, v7.s[1]
+    mls          v22.4s, v21.4s, v0.4s
+    ins          v24.d[1], x7
+    mls          v5.4s, v23.4s, v0.4s
+    mls          v17.4s, v18.4s, v0.4s
+    mls          v7.4s, v25.4s, v0.4s
+    add          v4.4s, v4.4s, v19.4s
+    add          v1.4s, v16.4s, v1.4s
+    add          v2.4s, v3.4s, v2.4s
+    sub          v3.4s, v6.4s, v4.4s
+    sub          v18.4s, v22.4s, v5.4s
+    sub          v19.4s, v1.4s, v2.4s
+    sub          v16.4s, v17.4s, v7.4s
+    sqrdmulh     v20.4s, v3.4s, v24.s[2]
+    mul          v3.4s, v3.4s, v24.s[3]
+    sqrdmulh     v21.4s, v18.4s, v24.s[2]
+    ldr          x9, [x2, #-64]
+    mul          v18.4s, v18.4s, v24.s[3]
+    ldr          x3, [x2, #-56]
+    sqrdmulh     v23.4s, v19.4s, v24.s[0]
+    mul          v19.4s, v19.4s, v24.s[1]
+    sqrdmulh     v25.4s, v16.4s, v24.s[0]
+    ins          v26.d[0], x9
+    mul          v16.4s, v16.4s, v24.s[1]
+    mls          v3.4s, v20.4s, v0.4s
+    mls          v18.4s, v21.4s, v0.4s
+    ins          v26.d[1], x3
+    mls          v19.4s, v23.4s, v0.4s
+    mls          v16.4s, v25.4s, v0.4s
+    add          v6.4s, v6.4s, v4.4s
+    add          v4.4s, v22.4s, v5.4s
+    add          v1.4s, v1.4s, v2.4s
+    add          v2.4s, v17.4s, v7.4s
+    sub          v5.4s, v3.4s, v19.4s
+    sub          v7.4s, v6.4s, v1.4s
+    sub          v17.4s, v4.4s, v2.4s
+    sub          v20.4s, v18.4s, v16.4s
+    sqrdmulh     v21.4s, v7.4s, v26.s[2]
+    mul          v7.4s, v7.4s, v26.s[3]
+    sqrdmulh     v22.4s, v17.4s, v26.s[2]
+    mul          v17.4s, v17.4s, v26.s[3]
+    sqrdmulh     v23.4s, v5.4s, v26.s[2]
+    mul          v5.4s, v5.4s, v26.s[3]
+    sqrdmulh     v24.4s, v20.4s, v26.s[2]
+    mul          v20.4s, v20.4s, v26.s[3]
+    mls          v7.4s, v21.4s, v0.4s
+    mov          x3, x0
+    mls          v17.4s, v22.4s, v0.4s
+    adr          x9, L(twiddles6_table) + 80
+    mls          v5.4s, v23.4s, v0.4s
+    ldr          x0, [x9, #-16]
+    mls          v20.4s, v24.4s, v0.4s
+    ldr          x4, [x9, #-8]
+    str          q7, [x1, #64]
+    ldr          x8, [x9, #-32]
+    add          v6.4s, v6.4s, v1.4s
+    ldr          x7, [x9, #-48]
+    str          q17, [x1, #80]
+    ins          v1.d[0], x0
     add          v2.4s, v4.4s, v2.4s
-    ins          v6.d[1], x0
-    sub          v17.4s, v5.4s, v23.4s
-    ins          v18.d[1], x5
-    sqrdmulh     v24.4s, v0.4s, v3.s[2]
-    ins          v7.d[1], x2
-    mul          v4.4s, v0.4s, v3.s[3]
-    ldr          x0, [x1, #768]
-    sqrdmulh     v25.4s, v17.4s, v3.s[0]
-    sub          v1.4s, v6.4s, v7.4s
-    ldr          x2, [x1, #896]
-    add          v7.4s, v6.4s, v7.4s
-    ldr          x3, [x1, #776]
-    mul          v6.4s, v17.4s, v3.s[1]
-    ins          v0.d[0], x0
-    mul          v17.4s, v1.4s, v16.s[3]
-    ldr          x4, [x1, #904]
-    sqrdmulh     v26.4s, v1.4s, v16.s[2]
-    ins          v1.d[0], x2
-    mls          v4.4s, v24.4s, v22.4s
-    ins          v0.d[1], x3
-    add          v5.4s, v5.4s, v23.4s
-    mov          x0, #7
-    mls          v6.4s, v25.4s, v22.4s
+    ldr          x0, [x9, #-24]
+    str          q6, [x1, #0]
+    ldr          x6, [x9, #-40]
+    add          v6.4s, v3.4s, v19.4s
     ins          v1.d[1], x4
-    mls          v17.4s, v26.4s, v22.4s
+    str          q2, [x1, #16]
+    ins          v2.d[0], x8
+    add          v4.4s, v18.4s, v16.4s
+    ins          v3.d[0], x7
+    str          q6, [x1, #32]
+    ldr          x4, [x9, #-64]
+    ldr          q6, L(constants_table) + 0
+    ins          v2.d[1], x0
+    ins          v3.d[1], x6
+    mov          x0, #7
+    str          q4, [x1, #48]
+    ldr          x8, [x9, #-80]
+    ldr          x7, [x9, #-56]
+    ins          v4.d[0], x4
+    str          q5, [x1, #96]
+    ldr          x9, [x9, #-72]
+    str          q20, [x1, #112]
+    ins          v5.d[0], x8
+    ins          v4.d[1], x7
+    ins          v5.d[1], x9
+    ldr          x7, [x3, #0]
+    ldr          x9, [x3, #128]
+    ldr          x4, [x3, #256]
+    ldr          x2, [x3, #384]
+    ldr          x8, [x3, #8]
+    ins          v18.d[0], x7
+    ldr          x7, [x3, #136]
+    ins          v19.d[0], x9
+    ldr          x5, [x3, #264]
+    ins          v16.d[0], x4
+    ldr          x4, [x3, #392]
+    ins          v0.d[0], x2
+    ldr          x2, [x3, #512]
+    ins          v18.d[1], x8
+    ldr          x6, [x3, #640]
+    ins          v19.d[1], x7
+    ldr          x7, [x3, #768]
+    ins          v16.d[1], x5
+    ldr          x5, [x3, #896]
+    ins          v0.d[1], x4
+    sub          v7.4s, v18.4s, v19.4s
+    ldr          x4, [x3, #520]
+    add          v18.4s, v18.4s, v19.4s
+    ldr          x8, [x3, #648]
+    sub          v19.4s, v16.4s, v0.4s
+    ldr          x9, [x3, #776]
+    add          v16.4s, v16.4s, v0.4s
+    ldr          x1, [x3, #904]
+    sqrdmulh     v0.4s, v7.4s, v1.s[2]
+    ins          v17.d[0], x2
+    mul          v21.4s, v7.4s, v1.s[3]
+    ins          v7.d[0], x6
+    sqrdmulh     v20.4s, v19.4s, v1.s[0]
+    ins          v22.d[0], x7
+    mul          v23.4s, v19.4s, v1.s[1]
+    ins          v24.d[0], x5
+    sub          v19.4s, v18.4s, v16.4s
+    ins          v17.d[1], x4
+    mls          v21.4s, v0.4s, v6.4s
+    ins          v7.d[1], x8
+    add          v18.4s, v18.4s, v16.4s
+    ins          v22.d[1], x9
+    sqrdmulh     v25.4s, v19.4s, v3.s[2]
+    ins          v24.d[1], x1
+    sub          v16.4s, v17.4s, v7.4s
+    mul          v19.4s, v19.4s, v3.s[3]
+    sub          v0.4s, v22.4s, v24.4s
+    sqrdmulh     v26.4s, v16.4s, v2.s[2]
+    mul          v16.4s, v16.4s, v2.s[3]
+    sqrdmulh     v27.4s, v0.4s, v2.s[0]
+    mul          v0.4s, v0.4s, v2.s[1]
+    mls          v23.4s, v20.4s, v6.4s
+    mls          v16.4s, v26.4s, v6.4s
+    mls          v19.4s, v25.4s, v6.4s
+    mls          v0.4s, v27.4s, v6.4s
+    add          v7.4s, v17.4s, v7.4s
+    add          v17.4s, v22.4s, v24.4s
+    sub          v20.4s, v21.4s, v23.4s
+    add          v21.4s, v21.4s, v23.4s
+    mov          x1, x3
 
     .p2align 3
 L(columns2):
@@ -644,218 +652,202 @@ L(columns2):
     // layer 8, distance 128: |x| <= 25133072
     // pipelined: ends one iteration and begins the next
     // 86 modelled cycles an iteration, lower bound 86; scheduler: list
-    sub          v22.4s, v0.4s, v1.4s
-    add          v0.4s, v0.4s, v1.4s
-    sub          v1.4s, v2.4s, v5.4s
-    sqrdmulh     v23.4s, v22.4s, v16.s[0]
-    mul          v22.4s, v22.4s, v16.s[1]
-    add          v2.4s, v2.4s, v5.4s
-    sub          v5.4s, v4.4s, v6.4s
-    sub          v24.4s, v7.4s, v0.4s
-    mls          v22.4s, v23.4s, v21.4s
-    add          v0.4s, v7.4s, v0.4s
-    sqrdmulh     v7.4s, v1.4s, v18.s[2]
-    mul          v1.4s, v1.4s, v18.s[3]
-    sub          v23.4s, v17.4s, v22.4s
-    sqrdmulh     v25.4s, v5.4s, v18.s[2]
-    mul          v5.4s, v5.4s, v18.s[3]
-    sqrdmulh     v26.4s, v24.4s, v18.s[0]
-    mul          v24.4s, v24.4s, v18.s[1]
-    sqrdmulh     v27.4s, v23.4s, v18.s[0]
-    mul          v23.4s, v23.4s, v18.s[1]
-    sqrdmulh     v28.4s, v2.4s, v19.s[2]
-    mul          v2.4s, v2.4s, v19.s[3]
-    sqrdmulh     v29.4s, v0.4s, v19.s[2]
-    mul          v0.4s, v0.4s, v19.s[3]
-    mls          v1.4s, v7.4s, v21.4s
+    sub          v22.4s, v7.4s, v17.4s
+    add          v7.4s, v7.4s, v17.4s
+    sub          v17.4s, v16.4s, v0.4s
+    sqrdmulh     v23.4s, v20.4s, v3.s[2]
+    mul          v20.4s, v20.4s, v3.s[3]
+    sqrdmulh     v24.4s, v22.4s, v3.s[0]
+    mul          v22.4s, v22.4s, v3.s[1]
+    sqrdmulh     v25.4s, v17.4s, v3.s[0]
+    mul          v17.4s, v17.4s, v3.s[1]
+    sqrdmulh     v26.4s, v18.4s, v4.s[2]
+    mul          v18.4s, v18.4s, v4.s[3]
+    sqrdmulh     v27.4s, v7.4s, v4.s[2]
     ldr          x2, [x1, #16]
-    mls          v5.4s, v25.4s, v21.4s
+    mul          v7.4s, v7.4s, v4.s[3]
     ldr          x3, [x1, #24]
-    mls          v24.4s, v26.4s, v21.4s
+    mls          v20.4s, v23.4s, v6.4s
     ldr          x4, [x1, #144]
-    mls          v23.4s, v27.4s, v21.4s
+    mls          v22.4s, v24.4s, v6.4s
     ldr          x5, [x1, #152]
-    mls          v2.4s, v28.4s, v21.4s
+    mls          v17.4s, v25.4s, v6.4s
     ldr          x6, [x1, #272]
-    mls          v0.4s, v29.4s, v21.4s
+    mls          v18.4s, v26.4s, v6.4s
     ldr          x7, [x1, #280]
-    add          v4.4s, v4.4s, v6.4s
+    mls          v7.4s, v27.4s, v6.4s
     ldr          x8, [x1, #400]
-    add          v6.4s, v17.4s, v22.4s
+    add          v16.4s, v16.4s, v0.4s
     ldr          x9, [x1, #408]
-    sub          v17.4s, v1.4s, v24.4s
+    sub          v0.4s, v19.4s, v22.4s
     ldr          x10, [x1, #528]
-    sub          v7.4s, v2.4s, v0.4s
-    ldr          x11, [x1, #536]
-    add          v0.4s, v2.4s, v0.4s
-    ldr          x12, [x1, #656]
-    sub          v2.4s, v4.4s, v6.4s
-    ldr          x13, [x1, #664]
-    add          v4.4s, v4.4s, v6.4s
+    add          v19.4s, v19.4s, v22.4s
     ins          v22.d[0], x2
-    add          v1.4s, v1.4s, v24.4s
-    ins          v24.d[0], x4
-    sub          v6.4s, v5.4s, v23.4s
-    ins          v25.d[0], x6
-    add          v5.4s, v5.4s, v23.4s
-    ins          v23.d[0], x8
-    sqrdmulh     v26.4s, v7.4s, v19.s[0]
-    ins          v27.d[0], x10
-    mul          v7.4s, v7.4s, v19.s[1]
-    ins          v28.d[0], x12
-    sqrdmulh     v29.4s, v2.4s, v19.s[0]
+    sub          v23.4s, v18.4s, v7.4s
+    ldr          x2, [x1, #656]
+    add          v7.4s, v18.4s, v7.4s
+    ins          v18.d[0], x4
+    sub          v24.4s, v21.4s, v16.4s
+    ldr          x4, [x1, #784]
+    add          v16.4s, v21.4s, v16.4s
+    ins          v21.d[0], x6
+    sub          v25.4s, v20.4s, v17.4s
+    ldr          x6, [x1, #912]
+    add          v17.4s, v20.4s, v17.4s
+    ins          v20.d[0], x8
+    sqrdmulh     v26.4s, v23.4s, v4.s[0]
+    ldr          x8, [x1, #536]
+    mul          v23.4s, v23.4s, v4.s[1]
+    ldr          x11, [x1, #664]
+    sqrdmulh     v27.4s, v24.4s, v4.s[0]
+    ldr          x12, [x1, #792]
+    mul          v24.4s, v24.4s, v4.s[1]
+    ldr          x13, [x1, #920]
+    sqrdmulh     v28.4s, v0.4s, v4.s[0]
     ins          v22.d[1], x3
-    mul          v2.4s, v2.4s, v19.s[1]
-    ins          v24.d[1], x5
-    sqrdmulh     v30.4s, v17.4s, v19.s[0]
-    ins          v25.d[1], x7
-    mul          v17.4s, v17.4s, v19.s[1]
-    ins          v23.d[1], x9
-    sqrdmulh     v31.4s, v6.4s, v19.s[0]
-    ins          v27.d[1], x11
-    mul          v6.4s, v6.4s, v19.s[1]
-    ins          v28.d[1], x13
-    sqrdmulh     v8.4s, v0.4s, v20.s[2]
-    ldr          x2, [x1, #784]
-    mul          v9.4s, v0.4s, v20.s[3]
-    ldr          x3, [x1, #912]
-    sqrdmulh     v10.4s, v4.4s, v20.s[2]
-    ldr          x4, [x1, #792]
-    mul          v4.4s, v4.4s, v20.s[3]
-    ldr          x5, [x1, #920]
-    sqrdmulh     v11.4s, v1.4s, v20.s[2]
-    ins          v0.d[0], x2
-    mul          v12.4s, v1.4s, v20.s[3]
-    ins          v1.d[0], x3
-    sqrdmulh     v13.4s, v5.4s, v20.s[2]
+    mul          v0.4s, v0.4s, v4.s[1]
+    ins          v18.d[1], x5
+    sqrdmulh     v29.4s, v25.4s, v4.s[0]
+    ins          v21.d[1], x7
+    mul          v25.4s, v25.4s, v4.s[1]
+    ins          v20.d[1], x9
+    sub          v30.4s, v22.4s, v18.4s
+    ins          v31.d[0], x10
+    add          v18.4s, v22.4s, v18.4s
+    ins          v22.d[0], x2
+    sub          v8.4s, v21.4s, v20.4s
+    ins          v9.d[0], x4
+    add          v20.4s, v21.4s, v20.4s
+    ins          v21.d[0], x6
+    sqrdmulh     v10.4s, v7.4s, v5.s[2]
+    ins          v31.d[1], x8
+    mul          v7.4s, v7.4s, v5.s[3]
+    ins          v22.d[1], x11
+    sqrdmulh     v11.4s, v16.4s, v5.s[2]
+    ins          v9.d[1], x12
+    mul          v16.4s, v16.4s, v5.s[3]
+    ins          v21.d[1], x13
+    sqrdmulh     v12.4s, v19.4s, v5.s[2]
     subs         x0, x0, #1
-    mul          v5.4s, v5.4s, v20.s[3]
-    ins          v0.d[1], x4
-    sub          v14.4s, v22.4s, v24.4s
-    ins          v1.d[1], x5
-    sub          v15.4s, v25.4s, v23.4s
-    mls          v7.4s, v26.4s, v21.4s
-    sub          v26.4s, v27.4s, v28.4s
-    mls          v2.4s, v29.4s, v21.4s
-    mls          v17.4s, v30.4s, v21.4s
-    str          q7, [x1, #512]
-    mls          v6.4s, v31.4s, v21.4s
-    str          q2, [x1, #640]
-    mls          v9.4s, v8.4s, v21.4s
-    str          q17, [x1, #768]
-    mls          v4.4s, v10.4s, v21.4s
-    str          q6, [x1, #896]
-    mls          v12.4s, v11.4s, v21.4s
-    str          q9, [x1, #0]
-    mls          v5.4s, v13.4s, v21.4s
-    str          q4, [x1, #128]
-    sqrdmulh     v2.4s, v14.4s, v3.s[2]
-    str          q12, [x1, #256]
-    mul          v4.4s, v14.4s, v3.s[3]
-    str          q5, [x1, #384]
+    mul          v19.4s, v19.4s, v5.s[3]
+    sqrdmulh     v13.4s, v17.4s, v5.s[2]
+    mul          v17.4s, v17.4s, v5.s[3]
+    sqrdmulh     v14.4s, v30.4s, v1.s[2]
+    mul          v30.4s, v30.4s, v1.s[3]
+    sqrdmulh     v15.4s, v8.4s, v1.s[0]
+    mul          v8.4s, v8.4s, v1.s[1]
+    mls          v23.4s, v26.4s, v6.4s
+    sub          v26.4s, v31.4s, v22.4s
+    mls          v24.4s, v27.4s, v6.4s
+    sub          v27.4s, v9.4s, v21.4s
+    str          q23, [x1, #512]
+    sub          v23.4s, v18.4s, v20.4s
+    str          q24, [x1, #640]
+    mls          v0.4s, v28.4s, v6.4s
+    mls          v25.4s, v29.4s, v6.4s
+    mls          v7.4s, v10.4s, v6.4s
+    mls          v16.4s, v11.4s, v6.4s
+    str          q0, [x1, #768]
+    mls          v19.4s, v12.4s, v6.4s
+    str          q7, [x1, #0]
+    mls          v17.4s, v13.4s, v6.4s
+    str          q16, [x1, #128]
+    sqrdmulh     v7.4s, v26.4s, v2.s[2]
+    str          q19, [x1, #256]
+    mul          v16.4s, v26.4s, v2.s[3]
+    str          q17, [x1, #384]
+    sqrdmulh     v17.4s, v27.4s, v2.s[0]
+    str          q25, [x1, #896]
     add          x1, x1, #16
-    sqrdmulh     v5.4s, v15.4s, v3.s[0]
-    mul          v6.4s, v15.4s, v3.s[1]
-    sqrdmulh     v7.4s, v26.4s, v16.s[2]
-    mul          v17.4s, v26.4s, v16.s[3]
-    mls          v4.4s, v2.4s, v21.4s
-    mls          v6.4s, v5.4s, v21.4s
-    add          v2.4s, v22.4s, v24.4s
-    mls          v17.4s, v7.4s, v21.4s
-    add          v5.4s, v25.4s, v23.4s
-    add          v7.4s, v27.4s, v28.4s
+    mul          v0.4s, v27.4s, v2.s[1]
+    sqrdmulh     v24.4s, v23.4s, v3.s[2]
+    mul          v19.4s, v23.4s, v3.s[3]
+    mls          v30.4s, v14.4s, v6.4s
+    mls          v8.4s, v15.4s, v6.4s
+    mls          v16.4s, v7.4s, v6.4s
+    mls          v0.4s, v17.4s, v6.4s
+    mls          v19.4s, v24.4s, v6.4s
+    add          v7.4s, v31.4s, v22.4s
+    add          v17.4s, v9.4s, v21.4s
+    add          v18.4s, v18.4s, v20.4s
+    sub          v20.4s, v30.4s, v8.4s
+    add          v21.4s, v30.4s, v8.4s
     b.ne         L(columns2)
 
-    sub          v3.4s, v0.4s, v1.4s
-    add          v0.4s, v0.4s, v1.4s
-    sub          v1.4s, v4.4s, v6.4s
-    mul          v21.4s, v3.4s, v16.s[1]
-    sub          v22.4s, v7.4s, v0.4s
-    mul          v23.4s, v1.4s, v18.s[3]
-    sqrdmulh     v3.4s, v3.4s, v16.s[0]
-    sqrdmulh     v16.4s, v22.4s, v18.s[0]
-    sub          v24.4s, v2.4s, v5.4s
-    ldr          q25, L(constants_table) + 0
-    sqrdmulh     v1.4s, v1.4s, v18.s[2]
-    sqrdmulh     v26.4s, v24.4s, v18.s[2]
-    mls          v21.4s, v3.4s, v25.4s
-    mul          v3.4s, v24.4s, v18.s[3]
-    mls          v23.4s, v1.4s, v25.4s
-    add          v0.4s, v7.4s, v0.4s
-    sub          v1.4s, v17.4s, v21.4s
-    mls          v3.4s, v26.4s, v25.4s
-    mul          v7.4s, v0.4s, v19.s[3]
-    mul          v24.4s, v1.4s, v18.s[1]
-    add          v2.4s, v2.4s, v5.4s
-    sqrdmulh     v1.4s, v1.4s, v18.s[0]
-    add          v4.4s, v4.4s, v6.4s
-    mul          v5.4s, v2.4s, v19.s[3]
-    sqrdmulh     v2.4s, v2.4s, v19.s[2]
-    sqrdmulh     v0.4s, v0.4s, v19.s[2]
-    add          v6.4s, v17.4s, v21.4s
-    mul          v17.4s, v22.4s, v18.s[1]
-    mls          v24.4s, v1.4s, v25.4s
-    mls          v5.4s, v2.4s, v25.4s
-    sub          v1.4s, v4.4s, v6.4s
-    mls          v17.4s, v16.4s, v25.4s
-    add          v2.4s, v23.4s, v24.4s
-    mul          v16.4s, v1.4s, v19.s[1]
-    mls          v7.4s, v0.4s, v25.4s
-    sub          v0.4s, v3.4s, v17.4s
-    add          v3.4s, v3.4s, v17.4s
-    sub          v17.4s, v23.4s, v24.4s
-    sub          v18.4s, v5.4s, v7.4s
-    sqrdmulh     v21.4s, v0.4s, v19.s[0]
-    add          v5.4s, v5.4s, v7.4s
-    mul          v7.4s, v18.4s, v19.s[1]
-    sqrdmulh     v1.4s, v1.4s, v19.s[0]
-    mul          v22.4s, v5.4s, v20.s[3]
-    add          v4.4s, v4.4s, v6.4s
-    sqrdmulh     v6.4s, v3.4s, v20.s[2]
-    mls          v16.4s, v1.4s, v25.4s
-    mul          v1.4s, v3.4s, v20.s[3]
-    sqrdmulh     v3.4s, v17.4s, v19.s[0]
-    sqrdmulh     v5.4s, v5.4s, v20.s[2]
-    mul          v0.4s, v0.4s, v19.s[1]
-    mls          v1.4s, v6.4s, v25.4s
-    sqrdmulh     v6.4s, v4.4s, v20.s[2]
-    mul          v4.4s, v4.4s, v20.s[3]
-    mls          v0.4s, v21.4s, v25.4s
-    str          q16, [x1, #640]
-    sqrdmulh     v16.4s, v18.4s, v19.s[0]
-    mls          v22.4s, v5.4s, v25.4s
-    sqrdmulh     v5.4s, v2.4s, v20.s[2]
-    str          q0, [x1, #768]
-    mls          v4.4s, v6.4s, v25.4s
-    str          q22, [x1, #0]
-    mls          v7.4s, v16.4s, v25.4s
-    mul          v0.4s, v2.4s, v20.s[3]
-    str          q4, [x1, #128]
-    mul          v2.4s, v17.4s, v19.s[1]
+    sub          v1.4s, v7.4s, v17.4s
+    add          v2.4s, v7.4s, v17.4s
+    sub          v7.4s, v16.4s, v0.4s
+    sqrdmulh     v17.4s, v20.4s, v3.s[2]
+    mul          v20.4s, v20.4s, v3.s[3]
+    sqrdmulh     v22.4s, v1.4s, v3.s[0]
+    mul          v1.4s, v1.4s, v3.s[1]
+    sqrdmulh     v23.4s, v7.4s, v3.s[0]
+    mul          v3.4s, v7.4s, v3.s[1]
+    sqrdmulh     v7.4s, v18.4s, v4.s[2]
+    mul          v18.4s, v18.4s, v4.s[3]
+    sqrdmulh     v24.4s, v2.4s, v4.s[2]
+    mul          v2.4s, v2.4s, v4.s[3]
+    mls          v20.4s, v17.4s, v6.4s
+    mls          v1.4s, v22.4s, v6.4s
+    mls          v3.4s, v23.4s, v6.4s
+    mls          v18.4s, v7.4s, v6.4s
+    mls          v2.4s, v24.4s, v6.4s
+    add          v0.4s, v16.4s, v0.4s
+    sub          v7.4s, v19.4s, v1.4s
+    add          v1.4s, v19.4s, v1.4s
+    sub          v16.4s, v18.4s, v2.4s
+    add          v2.4s, v18.4s, v2.4s
+    sub          v17.4s, v21.4s, v0.4s
+    add          v0.4s, v21.4s, v0.4s
+    sub          v18.4s, v20.4s, v3.4s
+    add          v3.4s, v20.4s, v3.4s
+    sqrdmulh     v19.4s, v16.4s, v4.s[0]
+    mul          v16.4s, v16.4s, v4.s[1]
+    sqrdmulh     v20.4s, v17.4s, v4.s[0]
+    mul          v17.4s, v17.4s, v4.s[1]
+    sqrdmulh     v21.4s, v7.4s, v4.s[0]
+    mul          v7.4s, v7.4s, v4.s[1]
+    sqrdmulh     v22.4s, v18.4s, v4.s[0]
+    mul          v4.4s, v18.4s, v4.s[1]
+    sqrdmulh     v18.4s, v2.4s, v5.s[2]
+    mul          v2.4s, v2.4s, v5.s[3]
+    sqrdmulh     v23.4s, v0.4s, v5.s[2]
+    mul          v0.4s, v0.4s, v5.s[3]
+    sqrdmulh     v24.4s, v1.4s, v5.s[2]
+    mul          v1.4s, v1.4s, v5.s[3]
+    sqrdmulh     v25.4s, v3.4s, v5.s[2]
+    mul          v3.4s, v3.4s, v5.s[3]
+    mls          v16.4s, v19.4s, v6.4s
+    mls          v17.4s, v20.4s, v6.4s
+    mls          v7.4s, v21.4s, v6.4s
+    mls          v4.4s, v22.4s, v6.4s
+    str          q16, [x1, #512]
+    mls          v2.4s, v18.4s, v6.4s
+    str          q17, [x1, #640]
+    mls          v0.4s, v23.4s, v6.4s
+    str          q7, [x1, #768]
+    mls          v1.4s, v24.4s, v6.4s
+    str          q2, [x1, #0]
+    mls          v3.4s, v25.4s, v6.4s
+    str          q0, [x1, #128]
     str          q1, [x1, #256]
-    mls          v0.4s, v5.4s, v25.4s
-    str          q7, [x1, #512]
-    mls          v2.4s, v3.4s, v25.4s
-    str          q0, [x1, #384]
-    str          q2, [x1, #896]
+    str          q3, [x1, #384]
+    str          q4, [x1, #896]
 
-    ldp          x19, x20, [sp, #0]
-    .cfi_restore x19
-    .cfi_restore x20
-    ldp          d8, d9, [sp, #16]
+    ldp          d8, d9, [sp, #0]
     .cfi_restore d8
     .cfi_restore d9
-    ldp          d10, d11, [sp, #32]
+    ldp          d10, d11, [sp, #16]
     .cfi_restore d10
     .cfi_restore d11
-    ldp          d12, d13, [sp, #48]
+    ldp          d12, d13, [sp, #32]
     .cfi_restore d12
     .cfi_restore d13
-    ldp          d14, d15, [sp, #64]
+    ldp          d14, d15, [sp, #48]
     .cfi_restore d14
     .cfi_restore d15
-    add          sp, sp, #80
-    .cfi_adjust_cfa_offset -80
+    add          sp, sp, #64
+    .cfi_adjust_cfa_offset -64
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

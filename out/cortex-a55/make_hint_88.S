@@ -50,330 +50,312 @@ asmloom_make_hint_88:
     .cfi_rel_offset d8, 0
     .cfi_rel_offset d9, 8
 
-    ldr          q18, L(constants_table) + 0
-    ldr          q16, L(constants_table) + 16
-    movi         v0.16b, #0
-    ldr          x5, [x4, #0]
-    ldr          x6, [x4, #8]
-    ldr          x7, [x1, #0]
-    ldr          x8, [x1, #8]
-    ins          v6.d[0], x5
-    ldr          s7, [x2, #0]
-    ldr          d17, [x3, #0]
-    ldr          q5, L(constants_table) + 48
-    ins          v4.d[0], x7
-    ins          v6.d[1], x6
-    dup          v7.4s, v7.s[0]
-    sxtl         v17.4s, v17.4h
-    ins          v4.d[1], x8
-    add          v6.4s, v6.4s, v18.4s
-    ldr          q2, L(constants_table) + 64
-    add          v19.4s, v6.4s, v16.4s
-    sub          v17.4s, v4.4s, v17.4s
-    ldr          q4, L(constants_table) + 96
-    umin         v6.4s, v6.4s, v19.4s
-    ushl         v7.4s, v7.4s, v5.4s
-    sub          v19.4s, v6.4s, v16.4s
-    ldr          x5, [x1, #16]
-    and          v7.16b, v7.16b, v2.16b
-    ldr          x6, [x1, #24]
-    cmgt         v7.4s, v7.4s, v4.4s
-    umin         v6.4s, v6.4s, v19.4s
-    ldr          q1, L(constants_table) + 32
-    ins          v4.d[0], x5
-    sub          v6.4s, v6.4s, v18.4s
-    ldr          d19, [x3, #8]
-    ins          v4.d[1], x6
-    ldr          x5, [x4, #16]
-    add          v17.4s, v17.4s, v6.4s
-    ldr          x6, [x4, #24]
-    sxtl         v19.4s, v19.4h
-    ldr          s20, [x2, #3]
-    add          v7.4s, v17.4s, v7.4s
-    ins          v21.d[0], x5
-    ldr          q3, L(constants_table) + 80
-    abs          v27.4s, v6.4s
-    ins          v21.d[1], x6
-    sub          v28.4s, v1.4s, v17.4s
-    add          v29.4s, v7.4s, v1.4s
-    add          v7.4s, v21.4s, v18.4s
-    sub          v4.4s, v4.4s, v19.4s
-    dup          v30.4s, v20.s[0]
+    movi         v22.16b, #0
+    ldr          x6, [x4, #0]
+    ldr          x7, [x4, #8]
     mov          x5, #15
-    add          v17.4s, v7.4s, v16.4s
-    ldr          q6, L(constants_table) + 32
-    umin         v17.4s, v7.4s, v17.4s
-    ldr          q7, L(constants_table) + 0
-    sub          v19.4s, v17.4s, v16.4s
-    ldr          q16, L(constants_table) + 16
-    umin         v19.4s, v17.4s, v19.4s
-    ldr          q17, L(constants_table) + 96
-    sub          v19.4s, v19.4s, v18.4s
-    ldr          q18, L(constants_table) + 64
-    add          v4.4s, v4.4s, v19.4s
-    abs          v31.4s, v19.4s
-    ldr          q19, L(constants_table) + 80
-    ldr          q20, L(constants_table) + 48
-    ldr          q21, L(constants_table) + 112
-    ldr          q22, L(constants_table) + 128
-    ldr          q23, L(constants_table) + 144
-    ldr          q24, L(constants_table) + 160
-    ldr          q25, L(constants_table) + 176
-    ldr          q26, L(constants_table) + 192
-    cmgt         v27.4s, v27.4s, v3.4s
-    orr          v28.16b, v28.16b, v29.16b
-    ushl         v29.4s, v30.4s, v5.4s
-    sub          v5.4s, v1.4s, v4.4s
-    ushr         v1.4s, v28.4s, #31
-    cmgt         v3.4s, v31.4s, v3.4s
-    orr          v0.16b, v0.16b, v27.16b
-    and          v2.16b, v29.16b, v2.16b
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
+    ins          v6.d[0], x6
+    ldr          x6, [x1, #0]
+    ins          v6.d[1], x7
+    ldr          x7, [x4, #16]
+    ldr          x8, [x1, #8]
+    ldr          x9, [x4, #24]
+    add          v3.4s, v6.4s, v0.4s
+    ins          v2.d[0], x6
+    ins          v5.d[0], x7
+    ldr          s24, [x2, #0]
+    ldr          d4, [x3, #0]
+    add          v7.4s, v3.4s, v1.4s
+    ins          v2.d[1], x8
+    ldr          q6, L(constants_table) + 96
+    ins          v5.d[1], x9
+    umin         v3.4s, v3.4s, v7.4s
+    ldr          x6, [x1, #16]
+    add          v7.4s, v5.4s, v0.4s
+    ldr          x7, [x1, #24]
+    sub          v5.4s, v3.4s, v1.4s
+    dup          v24.4s, v24.s[0]
+    add          v16.4s, v7.4s, v1.4s
+    ins          v26.d[0], x6
+    sxtl         v4.4s, v4.4h
+    umin         v17.4s, v3.4s, v5.4s
+    ldr          q3, L(constants_table) + 48
+    ins          v26.d[1], x7
+    ldr          q5, L(constants_table) + 80
+    sub          v17.4s, v17.4s, v0.4s
+    sub          v2.4s, v2.4s, v4.4s
+    umin         v4.4s, v7.4s, v16.4s
+    ushl         v24.4s, v24.4s, v6.4s
+    sub          v7.4s, v4.4s, v1.4s
+    and          v24.16b, v24.16b, v3.16b
+    add          v16.4s, v2.4s, v17.4s
+    cmgt         v24.4s, v24.4s, v5.4s
+    ldr          q2, L(constants_table) + 32
+    umin         v4.4s, v4.4s, v7.4s
+    add          v7.4s, v16.4s, v24.4s
+    ldr          s18, [x2, #3]
+    ldr          d19, [x3, #8]
+    sub          v24.4s, v4.4s, v0.4s
+    ldr          q4, L(constants_table) + 64
+    abs          v21.4s, v17.4s
+    sub          v25.4s, v2.4s, v16.4s
+    add          v23.4s, v7.4s, v2.4s
+    dup          v27.4s, v18.s[0]
+    sxtl         v28.4s, v19.4h
+    abs          v29.4s, v24.4s
+    ldr          q7, L(constants_table) + 112
+    ldr          q16, L(constants_table) + 128
+    ldr          q17, L(constants_table) + 144
+    ldr          q18, L(constants_table) + 160
+    ldr          q19, L(constants_table) + 176
+    ldr          q20, L(constants_table) + 192
+    cmgt         v30.4s, v21.4s, v4.4s
+    orr          v21.16b, v25.16b, v23.16b
+    ushl         v23.4s, v27.4s, v6.4s
+    sub          v26.4s, v26.4s, v28.4s
+    ushr         v21.4s, v21.4s, #31
+    cmgt         v25.4s, v29.4s, v4.4s
+    orr          v22.16b, v22.16b, v30.16b
+    and          v23.16b, v23.16b, v3.16b
 
     .p2align 3
 L(elements):
-    // 108 modelled cycles an iteration, lower bound 100; scheduler: list
-    cmgt         v2.4s, v2.4s, v17.4s
+    // pipelined: ends one iteration and begins the next
+    // 107 modelled cycles an iteration, lower bound 100; scheduler: list
+    add          v24.4s, v26.4s, v24.4s
     ldr          x6, [x4, #32]
-    orr          v3.16b, v0.16b, v3.16b
+    cmgt         v26.4s, v23.4s, v5.4s
     ldr          x7, [x4, #48]
-    add          v0.4s, v4.4s, v2.4s
+    orr          v25.16b, v22.16b, v25.16b
     ldr          x8, [x4, #40]
+    add          v22.4s, v24.4s, v26.4s
     ldr          x9, [x4, #56]
-    ins          v4.d[0], x6
+    sub          v24.4s, v2.4s, v24.4s
+    ins          v26.d[0], x6
+    ins          v23.d[0], x7
     ldr          x6, [x1, #32]
-    add          v0.4s, v0.4s, v6.4s
-    ins          v2.d[0], x7
+    add          v22.4s, v22.4s, v2.4s
     ldr          x7, [x1, #48]
-    ins          v4.d[1], x8
+    ins          v26.d[1], x8
     ldr          x8, [x1, #40]
-    orr          v0.16b, v5.16b, v0.16b
-    ins          v2.d[1], x9
-    ushr         v0.4s, v0.4s, #31
+    ins          v23.d[1], x9
     ldr          x9, [x1, #56]
-    add          v4.4s, v4.4s, v7.4s
-    ins          v5.d[0], x6
-    add          v2.4s, v2.4s, v7.4s
+    orr          v24.16b, v24.16b, v22.16b
+    ins          v22.d[0], x6
+    add          v26.4s, v26.4s, v0.4s
     ins          v27.d[0], x7
-    uzp1         v0.8h, v1.8h, v0.8h
-    add          v1.4s, v4.4s, v16.4s
-    ins          v5.d[1], x8
-    add          v28.4s, v2.4s, v16.4s
+    add          v23.4s, v23.4s, v0.4s
+    ushr         v24.4s, v24.4s, #31
+    ins          v22.d[1], x8
+    add          v28.4s, v26.4s, v1.4s
     ins          v27.d[1], x9
+    add          v29.4s, v23.4s, v1.4s
+    uzp1         v24.8h, v21.8h, v24.8h
+    umin         v26.4s, v26.4s, v28.4s
+    umin         v23.4s, v23.4s, v29.4s
+    sub          v21.4s, v26.4s, v1.4s
+    sub          v28.4s, v23.4s, v1.4s
     ldr          s29, [x2, #6]
-    umin         v4.4s, v4.4s, v1.4s
-    umin         v1.4s, v2.4s, v28.4s
-    sub          v2.4s, v4.4s, v16.4s
-    sub          v28.4s, v1.4s, v16.4s
-    dup          v29.4s, v29.s[0]
+    umin         v26.4s, v26.4s, v21.4s
     ldr          x6, [x1, #64]
-    umin         v4.4s, v4.4s, v2.4s
+    umin         v23.4s, v23.4s, v28.4s
     ldr          x7, [x1, #72]
-    umin         v1.4s, v1.4s, v28.4s
-    sub          v4.4s, v4.4s, v7.4s
-    sub          v1.4s, v1.4s, v7.4s
-    ins          v2.d[0], x6
-    ushl         v28.4s, v29.4s, v20.4s
-    abs          v29.4s, v4.4s
-    and          v28.16b, v28.16b, v18.16b
+    dup          v21.4s, v29.s[0]
+    sub          v26.4s, v26.4s, v0.4s
+    sub          v23.4s, v23.4s, v0.4s
+    ins          v28.d[0], x6
+    ushl         v21.4s, v21.4s, v6.4s
+    abs          v29.4s, v26.4s
+    and          v21.16b, v21.16b, v3.16b
     ldr          x6, [x4, #64]
-    cmgt         v28.4s, v28.4s, v17.4s
+    cmgt         v21.4s, v21.4s, v5.4s
     ldr          x8, [x4, #72]
-    abs          v30.4s, v1.4s
-    ins          v2.d[1], x7
-    cmgt         v29.4s, v29.4s, v19.4s
+    abs          v30.4s, v23.4s
+    ins          v28.d[1], x7
+    cmgt         v29.4s, v29.4s, v4.4s
     ldr          d31, [x3, #16]
     ins          v8.d[0], x6
-    cmgt         v30.4s, v30.4s, v19.4s
-    orr          v3.16b, v3.16b, v29.16b
+    cmgt         v30.4s, v30.4s, v4.4s
+    orr          v25.16b, v25.16b, v29.16b
     sxtl         v29.4s, v31.4h
     ins          v8.d[1], x8
-    orr          v30.16b, v3.16b, v30.16b
-    sub          v3.4s, v5.4s, v29.4s
-    add          v5.4s, v8.4s, v7.4s
+    orr          v30.16b, v25.16b, v30.16b
+    sub          v25.4s, v22.4s, v29.4s
+    add          v22.4s, v8.4s, v0.4s
     ldr          s29, [x2, #8]
-    add          v3.4s, v3.4s, v4.4s
-    add          v4.4s, v5.4s, v16.4s
+    add          v25.4s, v25.4s, v26.4s
+    add          v26.4s, v22.4s, v1.4s
     dup          v29.4s, v29.s[0]
-    add          v28.4s, v3.4s, v28.4s
-    sub          v3.4s, v6.4s, v3.4s
+    add          v21.4s, v25.4s, v21.4s
+    sub          v25.4s, v2.4s, v25.4s
     ldr          x6, [x1, #80]
-    ushl         v29.4s, v29.4s, v21.4s
+    ushl         v29.4s, v29.4s, v7.4s
     ldr          x7, [x1, #88]
-    add          v28.4s, v28.4s, v6.4s
-    and          v29.16b, v29.16b, v18.16b
-    cmgt         v29.4s, v29.4s, v17.4s
+    add          v21.4s, v21.4s, v2.4s
+    and          v29.16b, v29.16b, v3.16b
+    cmgt         v29.4s, v29.4s, v5.4s
     ins          v31.d[0], x6
-    orr          v3.16b, v3.16b, v28.16b
-    ushr         v3.4s, v3.4s, #31
-    umin         v4.4s, v5.4s, v4.4s
+    orr          v25.16b, v25.16b, v21.16b
+    ushr         v25.4s, v25.4s, #31
+    umin         v22.4s, v22.4s, v26.4s
     ldr          x6, [x4, #80]
-    ldr          d5, [x3, #24]
+    ldr          d26, [x3, #24]
     ins          v31.d[1], x7
-    sub          v28.4s, v4.4s, v16.4s
+    sub          v21.4s, v22.4s, v1.4s
     ldr          x7, [x4, #88]
     ldr          s8, [x2, #12]
-    sxtl         v5.4s, v5.4h
+    sxtl         v26.4s, v26.4h
     ins          v9.d[0], x6
-    umin         v4.4s, v4.4s, v28.4s
-    sub          v5.4s, v27.4s, v5.4s
-    dup          v27.4s, v8.s[0]
+    umin         v22.4s, v22.4s, v21.4s
+    sub          v26.4s, v27.4s, v26.4s
+    dup          v21.4s, v8.s[0]
     ins          v9.d[1], x7
-    sub          v4.4s, v4.4s, v7.4s
-    add          v5.4s, v5.4s, v1.4s
-    add          v1.4s, v9.4s, v7.4s
-    ushl         v27.4s, v27.4s, v20.4s
+    sub          v27.4s, v22.4s, v0.4s
+    add          v22.4s, v26.4s, v23.4s
     add          x1, x1, #64
-    add          v28.4s, v5.4s, v29.4s
-    sub          v5.4s, v6.4s, v5.4s
+    add          v26.4s, v9.4s, v0.4s
+    ushl         v23.4s, v21.4s, v6.4s
     add          x4, x4, #64
-    add          v29.4s, v1.4s, v16.4s
+    add          v21.4s, v22.4s, v29.4s
     subs         x5, x5, #1
-    add          v28.4s, v28.4s, v6.4s
-    and          v27.16b, v27.16b, v18.16b
-    umin         v1.4s, v1.4s, v29.4s
-    orr          v5.16b, v5.16b, v28.16b
-    ushr         v5.4s, v5.4s, #31
-    sub          v28.4s, v1.4s, v16.4s
-    uzp1         v3.8h, v3.8h, v5.8h
-    cmgt         v5.4s, v27.4s, v17.4s
-    umin         v1.4s, v1.4s, v28.4s
-    uzp1         v3.16b, v0.16b, v3.16b
-    sub          v1.4s, v1.4s, v7.4s
-    abs          v0.4s, v4.4s
-    ushr         v27.8h, v3.8h, #7
-    abs          v28.4s, v1.4s
-    bit          v27.16b, v3.16b, v22.16b
-    cmgt         v0.4s, v0.4s, v19.4s
-    ushr         v29.4s, v27.4s, #14
-    cmgt         v3.4s, v28.4s, v19.4s
-    bit          v29.16b, v27.16b, v23.16b
-    orr          v0.16b, v30.16b, v0.16b
-    ushl         v27.4s, v29.4s, v24.4s
-    ldr          d28, [x3, #32]
-    tbl          v29.16b, { v27.16b }, v25.16b
-    tbl          v27.16b, { v27.16b }, v26.16b
-    sxtl         v28.4s, v28.4h
-    orr          v27.16b, v29.16b, v27.16b
-    str          h27, [x0, #0]
+    sub          v22.4s, v2.4s, v22.4s
+    add          v29.4s, v26.4s, v1.4s
+    add          v21.4s, v21.4s, v2.4s
+    and          v23.16b, v23.16b, v3.16b
+    umin         v26.4s, v26.4s, v29.4s
+    orr          v22.16b, v22.16b, v21.16b
+    ushr         v22.4s, v22.4s, #31
+    sub          v21.4s, v26.4s, v1.4s
+    uzp1         v25.8h, v25.8h, v22.8h
+    cmgt         v23.4s, v23.4s, v5.4s
+    umin         v22.4s, v26.4s, v21.4s
+    uzp1         v25.16b, v24.16b, v25.16b
+    sub          v24.4s, v22.4s, v0.4s
+    abs          v22.4s, v27.4s
+    ushr         v26.8h, v25.8h, #7
+    abs          v21.4s, v24.4s
+    bit          v26.16b, v25.16b, v16.16b
+    cmgt         v22.4s, v22.4s, v4.4s
+    ushr         v29.4s, v26.4s, #14
+    cmgt         v25.4s, v21.4s, v4.4s
+    bit          v29.16b, v26.16b, v17.16b
+    orr          v22.16b, v30.16b, v22.16b
+    ushl         v26.4s, v29.4s, v18.4s
+    ldr          d21, [x3, #32]
+    tbl          v29.16b, { v26.16b }, v19.16b
+    tbl          v26.16b, { v26.16b }, v20.16b
+    sxtl         v21.4s, v21.4h
+    orr          v26.16b, v29.16b, v26.16b
+    str          h26, [x0, #0]
     add          x0, x0, #2
-    sub          v2.4s, v2.4s, v28.4s
-    ldr          d27, [x3, #40]
-    add          x3, x3, #32
-    ldr          s28, [x2, #15]
+    sub          v26.4s, v28.4s, v21.4s
+    ldr          s21, [x2, #15]
     add          x2, x2, #12
-    add          v4.4s, v2.4s, v4.4s
-    sxtl         v2.4s, v27.4h
-    dup          v27.4s, v28.s[0]
-    add          v5.4s, v4.4s, v5.4s
-    sub          v2.4s, v31.4s, v2.4s
-    sub          v28.4s, v6.4s, v4.4s
-    add          v5.4s, v5.4s, v6.4s
-    add          v4.4s, v2.4s, v1.4s
-    ushl         v2.4s, v27.4s, v20.4s
-    orr          v1.16b, v28.16b, v5.16b
-    sub          v5.4s, v6.4s, v4.4s
-    ushr         v1.4s, v1.4s, #31
-    and          v2.16b, v2.16b, v18.16b
+    ldr          d28, [x3, #40]
+    add          x3, x3, #32
+    add          v26.4s, v26.4s, v27.4s
+    dup          v21.4s, v21.s[0]
+    sxtl         v27.4s, v28.4h
+    add          v23.4s, v26.4s, v23.4s
+    sub          v28.4s, v2.4s, v26.4s
+    ushl         v21.4s, v21.4s, v6.4s
+    add          v29.4s, v23.4s, v2.4s
+    sub          v26.4s, v31.4s, v27.4s
+    and          v23.16b, v21.16b, v3.16b
+    orr          v21.16b, v28.16b, v29.16b
+    ushr         v21.4s, v21.4s, #31
     b.ne         L(elements)
 
-    orr          v0.16b, v0.16b, v3.16b
-    ldr          x5, [x4, #32]
+    add          v24.4s, v26.4s, v24.4s
+    ldr          x8, [x4, #32]
+    cmgt         v23.4s, v23.4s, v5.4s
     ldr          x6, [x4, #48]
-    ldr          x7, [x4, #40]
+    orr          v22.16b, v22.16b, v25.16b
+    ldr          x5, [x4, #40]
+    add          v23.4s, v24.4s, v23.4s
     ldr          x4, [x4, #56]
-    ldr          q6, L(constants_table) + 0
-    ins          v3.d[0], x5
-    ins          v7.d[0], x6
-    ldr          q16, L(constants_table) + 16
-    ins          v3.d[1], x7
-    ins          v7.d[1], x4
-    ldr          x4, [x1, #32]
-    ldr          x5, [x1, #48]
-    add          v3.4s, v3.4s, v6.4s
-    ldr          x6, [x1, #40]
-    add          v7.4s, v7.4s, v6.4s
+    ins          v25.d[0], x8
+    ldr          x8, [x1, #32]
+    ins          v26.d[0], x6
+    ldr          x6, [x1, #48]
+    sub          v24.4s, v2.4s, v24.4s
+    ldr          x7, [x1, #40]
+    ins          v25.d[1], x5
     ldr          x1, [x1, #56]
-    ins          v17.d[0], x4
-    ldr          s18, [x2, #6]
-    add          v19.4s, v3.4s, v16.4s
-    ins          v20.d[0], x5
-    add          v21.4s, v7.4s, v16.4s
-    ldr          d22, [x3, #16]
-    ins          v17.d[1], x6
-    umin         v3.4s, v3.4s, v19.4s
-    ins          v20.d[1], x1
-    umin         v7.4s, v7.4s, v21.4s
-    sub          v19.4s, v3.4s, v16.4s
-    ldr          s21, [x2, #8]
-    ldr          d23, [x3, #24]
-    sub          v16.4s, v7.4s, v16.4s
-    ldr          q24, L(constants_table) + 48
-    ldr          q25, L(constants_table) + 112
-    dup          v18.4s, v18.s[0]
-    sxtl         v22.4s, v22.4h
-    umin         v3.4s, v3.4s, v19.4s
-    dup          v19.4s, v21.s[0]
-    sxtl         v21.4s, v23.4h
-    umin         v7.4s, v7.4s, v16.4s
-    ldr          q16, L(constants_table) + 64
-    ldr          q23, L(constants_table) + 96
-    sub          v3.4s, v3.4s, v6.4s
-    sub          v17.4s, v17.4s, v22.4s
-    sub          v6.4s, v7.4s, v6.4s
-    sub          v7.4s, v20.4s, v21.4s
-    ushl         v18.4s, v18.4s, v24.4s
-    ushl         v19.4s, v19.4s, v25.4s
-    and          v18.16b, v18.16b, v16.16b
-    add          v17.4s, v17.4s, v3.4s
-    and          v16.16b, v19.16b, v16.16b
-    add          v7.4s, v7.4s, v6.4s
-    cmgt         v2.4s, v2.4s, v23.4s
-    cmgt         v18.4s, v18.4s, v23.4s
-    cmgt         v16.4s, v16.4s, v23.4s
-    ldr          q19, L(constants_table) + 32
-    add          v2.4s, v4.4s, v2.4s
-    add          v4.4s, v17.4s, v18.4s
-    add          v16.4s, v7.4s, v16.4s
-    add          v2.4s, v2.4s, v19.4s
-    sub          v17.4s, v19.4s, v17.4s
-    add          v4.4s, v4.4s, v19.4s
-    sub          v7.4s, v19.4s, v7.4s
-    add          v16.4s, v16.4s, v19.4s
-    orr          v2.16b, v5.16b, v2.16b
-    orr          v4.16b, v17.16b, v4.16b
-    orr          v5.16b, v7.16b, v16.16b
-    ushr         v2.4s, v2.4s, #31
-    ushr         v4.4s, v4.4s, #31
-    ushr         v5.4s, v5.4s, #31
-    uzp1         v1.8h, v1.8h, v2.8h
-    uzp1         v2.8h, v4.8h, v5.8h
-    ldr          q4, L(constants_table) + 128
-    uzp1         v1.16b, v1.16b, v2.16b
-    ldr          q2, L(constants_table) + 144
-    ushr         v5.8h, v1.8h, #7
-    ldr          q7, L(constants_table) + 80
-    bit          v5.16b, v1.16b, v4.16b
-    ldr          q1, L(constants_table) + 160
-    ushr         v4.4s, v5.4s, #14
-    abs          v3.4s, v3.4s
-    abs          v6.4s, v6.4s
-    bit          v4.16b, v5.16b, v2.16b
-    ldr          q2, L(constants_table) + 176
-    ldr          q5, L(constants_table) + 192
-    cmgt         v3.4s, v3.4s, v7.4s
-    ushl         v1.4s, v4.4s, v1.4s
-    cmgt         v4.4s, v6.4s, v7.4s
-    orr          v0.16b, v0.16b, v3.16b
-    tbl          v2.16b, { v1.16b }, v2.16b
-    tbl          v1.16b, { v1.16b }, v5.16b
-    orr          v0.16b, v0.16b, v4.16b
-    orr          v1.16b, v2.16b, v1.16b
-    umov         x1, v0.d[0]
-    umov         x2, v0.d[1]
-    str          h1, [x0, #0]
-    orr          x0, x1, x2
-    cmp          x0, #0
-    cset         w0, ne
+    ins          v26.d[1], x4
+    ins          v27.d[0], x8
+    ins          v28.d[0], x6
+    ldr          s29, [x2, #6]
+    add          v25.4s, v25.4s, v0.4s
+    add          v26.4s, v26.4s, v0.4s
+    ins          v27.d[1], x7
+    ldr          d30, [x3, #16]
+    ins          v28.d[1], x1
+    add          v31.4s, v25.4s, v1.4s
+    add          v8.4s, v26.4s, v1.4s
+    ldr          s9, [x2, #8]
+    umin         v25.4s, v25.4s, v31.4s
+    umin         v26.4s, v26.4s, v8.4s
+    sub          v31.4s, v25.4s, v1.4s
+    ldr          d8, [x3, #24]
+    sub          v1.4s, v26.4s, v1.4s
+    dup          v29.4s, v29.s[0]
+    sxtl         v30.4s, v30.4h
+    umin         v25.4s, v25.4s, v31.4s
+    dup          v31.4s, v9.s[0]
+    sxtl         v8.4s, v8.4h
+    umin         v1.4s, v26.4s, v1.4s
+    sub          v25.4s, v25.4s, v0.4s
+    sub          v26.4s, v27.4s, v30.4s
+    sub          v0.4s, v1.4s, v0.4s
+    sub          v1.4s, v28.4s, v8.4s
+    ushl         v6.4s, v29.4s, v6.4s
+    ushl         v7.4s, v31.4s, v7.4s
+    and          v6.16b, v6.16b, v3.16b
+    add          v26.4s, v26.4s, v25.4s
+    and          v3.16b, v7.16b, v3.16b
+    add          v1.4s, v1.4s, v0.4s
+    cmgt         v6.4s, v6.4s, v5.4s
+    cmgt         v3.4s, v3.4s, v5.4s
+    add          v5.4s, v26.4s, v6.4s
+    add          v3.4s, v1.4s, v3.4s
+    add          v6.4s, v23.4s, v2.4s
+    sub          v7.4s, v2.4s, v26.4s
+    add          v5.4s, v5.4s, v2.4s
+    sub          v1.4s, v2.4s, v1.4s
+    add          v2.4s, v3.4s, v2.4s
+    orr          v3.16b, v24.16b, v6.16b
+    orr          v5.16b, v7.16b, v5.16b
+    orr          v1.16b, v1.16b, v2.16b
+    ushr         v2.4s, v3.4s, #31
+    ushr         v3.4s, v5.4s, #31
+    ushr         v1.4s, v1.4s, #31
+    uzp1         v2.8h, v21.8h, v2.8h
+    uzp1         v1.8h, v3.8h, v1.8h
+    abs          v3.4s, v25.4s
+    abs          v0.4s, v0.4s
+    uzp1         v1.16b, v2.16b, v1.16b
+    cmgt         v2.4s, v3.4s, v4.4s
+    cmgt         v0.4s, v0.4s, v4.4s
+    ushr         v3.8h, v1.8h, #7
+    orr          v2.16b, v22.16b, v2.16b
+    bit          v3.16b, v1.16b, v16.16b
+    orr          v0.16b, v2.16b, v0.16b
+    ushr         v1.4s, v3.4s, #14
+    umov         x5, v0.d[0]
+    umov         x4, v0.d[1]
+    bit          v1.16b, v3.16b, v17.16b
+    orr          x1, x5, x4
+    ushl         v0.4s, v1.4s, v18.4s
+    cmp          x1, #0
+    cset         w7, ne
+    tbl          v1.16b, { v0.16b }, v19.16b
+    tbl          v0.16b, { v0.16b }, v20.16b
+    orr          v0.16b, v1.16b, v0.16b
+    str          h0, [x0, #0]
+    mov          x0, x7
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8
@@ -391,10 +373,10 @@ L(constants_table):
     .byte 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
     .byte 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00, 0x00, 0x74, 0x01, 0x00
-    .byte 0x00, 0x00, 0x00, 0x00, 0xfa, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff, 0xee, 0xff, 0xff, 0xff
     .byte 0x3f, 0x00, 0x00, 0x00, 0x3f, 0x00, 0x00, 0x00, 0x3f, 0x00, 0x00, 0x00, 0x3f, 0x00, 0x00, 0x00
     .byte 0xff, 0x73, 0x01, 0x00, 0xff, 0x73, 0x01, 0x00, 0xff, 0x73, 0x01, 0x00, 0xff, 0x73, 0x01, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00
+    .byte 0x00, 0x00, 0x00, 0x00, 0xfa, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff, 0xee, 0xff, 0xff, 0xff
     .byte 0xf8, 0xff, 0xff, 0xff, 0xf2, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe6, 0xff, 0xff, 0xff
     .byte 0x01, 0x00, 0x01, 0x00, 0x01, 0x00, 0x01, 0x00, 0x01, 0x00, 0x01, 0x00, 0x01, 0x00, 0x01, 0x00
     .byte 0x03, 0x00, 0x00, 0x00, 0x03, 0x00, 0x00, 0x00, 0x03, 0x00, 0x00, 0x00, 0x03, 0x00, 0x00, 0x00

@@ -38,68 +38,80 @@ asmloom_ntt_small:
 #endif
     .cfi_startproc
     hint         #34  // bti c
-    sub          sp, sp, #16
-    .cfi_adjust_cfa_offset 16
-    str          d8, [sp, #0]
-    .cfi_rel_offset d8, 0
+    sub          sp, sp, #32
+    .cfi_adjust_cfa_offset 32
+    stp          x19, x20, [sp, #0]
+    .cfi_rel_offset x19, 0
+    .cfi_rel_offset x20, 8
+    str          x21, [sp, #16]
+    .cfi_rel_offset x21, 16
 
+    ldr          q4, L(constants_table) + 0
     mov          x1, x0
-    adr          x2, L(twiddles1_table) + 64
-    ldr          x3, [x2, #-16]
-    ldr          x4, [x1, #512]
-    ldr          x5, [x1, #640]
-    ldr          x6, [x2, #-8]
-    ldr          x7, [x1, #520]
-    ins          v0.d[0], x3
-    ldr          x3, [x1, #648]
-    ins          v19.d[0], x4
-    ldr          x4, [x1, #0]
-    ins          v1.d[0], x5
-    ldr          x5, [x1, #128]
-    ins          v0.d[1], x6
-    ldr          x6, [x2, #-32]
-    ins          v19.d[1], x7
-    ldr          x7, [x2, #-48]
-    ins          v1.d[1], x3
-    ldr          x3, [x2, #-64]
-    ins          v18.d[0], x4
-    ldr          x4, [x1, #8]
-    ins          v4.d[0], x5
-    mul          v20.4s, v19.4s, v0.s[3]
-    ldr          x5, [x1, #136]
-    mul          v19.4s, v1.4s, v0.s[3]
-    ldr          x8, [x1, #256]
-    ldr          x9, [x1, #384]
-    ins          v1.d[0], x6
-    ldr          x6, [x1, #768]
-    ins          v2.d[0], x7
-    ldr          x7, [x1, #896]
-    ins          v3.d[0], x3
-    ldr          x3, [x2, #-24]
-    ins          v18.d[1], x4
-    ldr          x4, [x2, #-40]
-    ins          v4.d[1], x5
-    ldr          x2, [x2, #-56]
-    ins          v5.d[0], x8
-    ldr          x5, [x1, #264]
-    ins          v6.d[0], x9
-    ldr          x8, [x1, #392]
-    ins          v7.d[0], x6
-    ldr          x6, [x1, #776]
-    ins          v16.d[0], x7
-    ldr          x7, [x1, #904]
-    ins          v1.d[1], x3
-    ldr          q21, L(constants_table) + 0
-    ins          v2.d[1], x4
-    ins          v3.d[1], x2
-    ins          v5.d[1], x5
-    ins          v6.d[1], x8
-    ins          v7.d[1], x6
-    sub          v17.4s, v18.4s, v20.4s
-    ins          v16.d[1], x7
-    add          v18.4s, v18.4s, v20.4s
+    adr          x3, L(twiddles1_table) + 64
     mov          x2, #7
-    sub          v20.4s, v4.4s, v19.4s
+    ldr          x4, [x3, #-16]
+    ldr          x5, [x1, #768]
+    ldr          x6, [x3, #-8]
+    ldr          x7, [x1, #776]
+    ins          v0.d[0], x4
+    ldr          x4, [x1, #256]
+    ldr          x8, [x1, #512]
+    ins          v20.d[0], x5
+    ldr          x5, [x1, #640]
+    ldr          x9, [x1, #896]
+    ins          v0.d[1], x6
+    ldr          x6, [x1, #264]
+    ins          v20.d[1], x7
+    ldr          x7, [x1, #520]
+    ins          v17.d[0], x4
+    ldr          x4, [x1, #648]
+    ins          v21.d[0], x8
+    mul          v1.4s, v20.4s, v0.s[3]
+    ldr          x8, [x1, #904]
+    ldr          x10, [x1, #0]
+    ins          v20.d[0], x5
+    ldr          x5, [x1, #128]
+    ins          v2.d[0], x9
+    ldr          x9, [x1, #384]
+    ins          v17.d[1], x6
+    ldr          x6, [x3, #-32]
+    ins          v21.d[1], x7
+    ldr          x7, [x3, #-48]
+    ins          v20.d[1], x4
+    add          v3.4s, v17.4s, v1.4s
+    ldr          x4, [x3, #-64]
+    mul          v6.4s, v21.4s, v0.s[3]
+    ldr          x11, [x1, #8]
+    mul          v16.4s, v20.4s, v0.s[3]
+    ldr          x12, [x1, #136]
+    sqrdmulh     v20.4s, v3.4s, v0.s[1]
+    ldr          x13, [x1, #392]
+    mul          v21.4s, v3.4s, v0.s[2]
+    ins          v2.d[1], x8
+    sub          v17.4s, v17.4s, v1.4s
+    ins          v7.d[0], x10
+    ins          v18.d[0], x5
+    ins          v19.d[0], x9
+    mul          v22.4s, v2.4s, v0.s[3]
+    ldr          x5, [x3, #-24]
+    ldr          x8, [x3, #-40]
+    ins          v1.d[0], x6
+    ldr          x3, [x3, #-56]
+    ins          v2.d[0], x7
+    ins          v3.d[0], x4
+    ins          v7.d[1], x11
+    ins          v18.d[1], x12
+    ins          v19.d[1], x13
+    ins          v1.d[1], x5
+    ins          v2.d[1], x8
+    sub          v5.4s, v7.4s, v6.4s
+    ins          v3.d[1], x3
+    add          v6.4s, v7.4s, v6.4s
+    sub          v7.4s, v18.4s, v16.4s
+    add          v16.4s, v18.4s, v16.4s
+    sub          v18.4s, v19.4s, v22.4s
+    add          v19.4s, v19.4s, v22.4s
 
     .p2align 3
 L(columns1):
@@ -107,213 +119,190 @@ L(columns1):
     // layer 2, distance 64: |x| <= 18506987
     // layer 3, distance 32: |x| <= 22733308
     // pipelined: ends one iteration and begins the next
-    // 61 modelled cycles an iteration, lower bound 60; scheduler: list
-    mul          v16.4s, v16.4s, v0.s[3]
-    mul          v7.4s, v7.4s, v0.s[3]
-    add          v19.4s, v4.4s, v19.4s
-    sub          v4.4s, v6.4s, v16.4s
-    add          v6.4s, v6.4s, v16.4s
-    sub          v16.4s, v5.4s, v7.4s
-    sqrdmulh     v22.4s, v4.4s, v1.s[3]
-    sqrdmulh     v23.4s, v6.4s, v0.s[1]
+    // 62 modelled cycles an iteration, lower bound 60; scheduler: list
+    sqrdmulh     v22.4s, v19.4s, v0.s[1]
     ldr          x3, [x1, #16]
-    mul          v6.4s, v6.4s, v0.s[2]
-    ldr          x4, [x1, #24]
-    mul          v24.4s, v4.4s, v0.s[0]
-    ldr          x5, [x1, #144]
-    add          v5.4s, v5.4s, v7.4s
-    ldr          x6, [x1, #152]
-    sqrdmulh     v7.4s, v16.4s, v1.s[3]
-    ldr          x7, [x1, #272]
-    mls          v6.4s, v23.4s, v21.4s
-    ins          v23.d[0], x3
-    mls          v24.4s, v22.4s, v21.4s
-    ldr          x3, [x1, #400]
-    sqrdmulh     v22.4s, v5.4s, v0.s[1]
-    ins          v4.d[0], x5
-    mul          v25.4s, v5.4s, v0.s[2]
-    ldr          x5, [x1, #528]
-    sub          v5.4s, v19.4s, v6.4s
-    ldr          x8, [x1, #536]
-    add          v6.4s, v19.4s, v6.4s
-    ldr          x9, [x1, #656]
-    mul          v19.4s, v16.4s, v0.s[0]
-    ldr          x10, [x1, #664]
-    sub          v16.4s, v20.4s, v24.4s
-    ins          v26.d[0], x5
-    add          v20.4s, v20.4s, v24.4s
-    ldr          x5, [x1, #784]
-    sqrdmulh     v24.4s, v6.4s, v1.s[1]
-    ins          v27.d[0], x9
-    mul          v28.4s, v6.4s, v1.s[2]
-    ins          v26.d[1], x8
-    sqrdmulh     v6.4s, v5.4s, v2.s[3]
-    ldr          x8, [x1, #912]
-    mul          v29.4s, v5.4s, v1.s[0]
-    ins          v27.d[1], x10
-    sqrdmulh     v30.4s, v20.4s, v2.s[1]
-    ldr          x9, [x1, #280]
-    mul          v20.4s, v20.4s, v2.s[2]
-    ldr          x10, [x1, #408]
-    sqrdmulh     v31.4s, v16.4s, v3.s[3]
-    ldr          x11, [x1, #792]
-    mul          v8.4s, v16.4s, v2.s[0]
-    ldr          x12, [x1, #920]
-    mls          v25.4s, v22.4s, v21.4s
-    ins          v23.d[1], x4
-    mls          v19.4s, v7.4s, v21.4s
-    ins          v4.d[1], x6
-    mls          v28.4s, v24.4s, v21.4s
-    ins          v5.d[0], x7
-    mls          v29.4s, v6.4s, v21.4s
-    ins          v6.d[0], x3
-    mls          v20.4s, v30.4s, v21.4s
-    ins          v7.d[0], x5
-    mls          v8.4s, v31.4s, v21.4s
-    ins          v16.d[0], x8
-    sub          v22.4s, v18.4s, v25.4s
-    ins          v5.d[1], x9
-    add          v18.4s, v18.4s, v25.4s
-    ins          v6.d[1], x10
-    sub          v24.4s, v17.4s, v19.4s
-    ins          v7.d[1], x11
-    add          v19.4s, v17.4s, v19.4s
-    ins          v16.d[1], x12
-    sub          v17.4s, v18.4s, v28.4s
+    mul          v19.4s, v19.4s, v0.s[2]
+    ldr          x4, [x1, #144]
+    sqrdmulh     v23.4s, v18.4s, v1.s[3]
+    ldr          x5, [x1, #24]
+    mul          v18.4s, v18.4s, v0.s[0]
+    ldr          x6, [x1, #272]
+    sqrdmulh     v24.4s, v17.4s, v1.s[3]
+    ldr          x7, [x1, #280]
+    mls          v19.4s, v22.4s, v4.4s
+    ldr          x8, [x1, #400]
+    mul          v17.4s, v17.4s, v0.s[0]
+    ldr          x9, [x1, #152]
+    mls          v18.4s, v23.4s, v4.4s
+    ldr          x10, [x1, #528]
+    mls          v21.4s, v20.4s, v4.4s
+    ldr          x11, [x1, #536]
+    sub          v20.4s, v16.4s, v19.4s
+    ldr          x12, [x1, #656]
+    add          v16.4s, v16.4s, v19.4s
+    ldr          x13, [x1, #664]
+    sub          v19.4s, v7.4s, v18.4s
+    ldr          x14, [x1, #784]
+    add          v7.4s, v7.4s, v18.4s
+    ldr          x15, [x1, #792]
+    sqrdmulh     v18.4s, v16.4s, v1.s[1]
+    ldr          x16, [x1, #912]
+    mul          v16.4s, v16.4s, v1.s[2]
+    ldr          x17, [x1, #920]
+    sqrdmulh     v23.4s, v20.4s, v2.s[3]
+    ins          v22.d[0], x14
+    mul          v20.4s, v20.4s, v1.s[0]
+    ins          v25.d[0], x6
+    sqrdmulh     v26.4s, v7.4s, v2.s[1]
+    ins          v27.d[0], x10
+    mul          v7.4s, v7.4s, v2.s[2]
+    ins          v22.d[1], x15
+    sqrdmulh     v28.4s, v19.4s, v3.s[3]
+    ins          v29.d[0], x12
+    mul          v19.4s, v19.4s, v2.s[0]
+    ins          v30.d[0], x16
+    mls          v17.4s, v24.4s, v4.4s
+    ins          v25.d[1], x7
+    mls          v16.4s, v18.4s, v4.4s
+    ldr          x6, [x1, #408]
+    mls          v20.4s, v23.4s, v4.4s
+    ins          v27.d[1], x11
+    mls          v7.4s, v26.4s, v4.4s
+    ins          v29.d[1], x13
+    mls          v19.4s, v28.4s, v4.4s
+    ins          v30.d[1], x17
+    mul          v18.4s, v22.4s, v0.s[3]
+    ins          v22.d[0], x3
+    sub          v23.4s, v6.4s, v21.4s
+    ins          v24.d[0], x4
+    add          v21.4s, v6.4s, v21.4s
+    ins          v26.d[0], x8
+    sub          v6.4s, v5.4s, v17.4s
+    ins          v22.d[1], x5
+    add          v5.4s, v5.4s, v17.4s
+    ins          v24.d[1], x9
+    sub          v17.4s, v21.4s, v16.4s
+    ins          v26.d[1], x6
+    add          v21.4s, v21.4s, v16.4s
     subs         x2, x2, #1
-    add          v18.4s, v18.4s, v28.4s
-    sub          v25.4s, v22.4s, v29.4s
+    sub          v16.4s, v23.4s, v20.4s
+    add          v23.4s, v23.4s, v20.4s
+    sub          v28.4s, v5.4s, v7.4s
+    add          v7.4s, v5.4s, v7.4s
+    sub          v31.4s, v6.4s, v19.4s
+    add          v19.4s, v6.4s, v19.4s
+    mul          v6.4s, v27.4s, v0.s[3]
+    mul          v27.4s, v29.4s, v0.s[3]
+    add          v5.4s, v25.4s, v18.4s
+    mul          v29.4s, v30.4s, v0.s[3]
+    str          q21, [x1, #0]
+    sqrdmulh     v20.4s, v5.4s, v0.s[1]
     str          q17, [x1, #128]
-    add          v17.4s, v22.4s, v29.4s
-    str          q18, [x1, #0]
-    sub          v18.4s, v19.4s, v20.4s
-    str          q17, [x1, #256]
-    add          v19.4s, v19.4s, v20.4s
-    str          q25, [x1, #384]
-    sub          v17.4s, v24.4s, v8.4s
-    str          q19, [x1, #512]
-    add          v19.4s, v24.4s, v8.4s
-    str          q18, [x1, #640]
-    mul          v18.4s, v26.4s, v0.s[3]
+    mul          v21.4s, v5.4s, v0.s[2]
+    str          q23, [x1, #256]
+    sub          v5.4s, v22.4s, v6.4s
+    str          q16, [x1, #384]
+    add          v6.4s, v22.4s, v6.4s
+    str          q7, [x1, #512]
+    sub          v7.4s, v24.4s, v27.4s
+    str          q28, [x1, #640]
+    add          v16.4s, v24.4s, v27.4s
     str          q19, [x1, #768]
-    mul          v19.4s, v27.4s, v0.s[3]
-    str          q17, [x1, #896]
+    sub          v17.4s, v25.4s, v18.4s
+    str          q31, [x1, #896]
     add          x1, x1, #16
-    sub          v17.4s, v23.4s, v18.4s
-    add          v18.4s, v23.4s, v18.4s
-    sub          v20.4s, v4.4s, v19.4s
+    sub          v18.4s, v26.4s, v29.4s
+    add          v19.4s, v26.4s, v29.4s
     b.ne         L(columns1)
 
-    mul          v16.4s, v16.4s, v0.s[3]
-    ldr          q21, L(constants_table) + 0
-    mul          v7.4s, v7.4s, v0.s[3]
-    sub          v22.4s, v6.4s, v16.4s
-    add          v6.4s, v6.4s, v16.4s
-    add          v16.4s, v4.4s, v19.4s
-    sqrdmulh     v4.4s, v22.4s, v1.s[3]
-    sqrdmulh     v19.4s, v6.4s, v0.s[1]
-    mul          v6.4s, v6.4s, v0.s[2]
-    mov          x4, x0
-    mul          v22.4s, v22.4s, v0.s[0]
+    sqrdmulh     v22.4s, v19.4s, v0.s[1]
+    mov          x7, x0
+    mul          v19.4s, v19.4s, v0.s[2]
     adr          x0, L(twiddles4_table) + 64
-    sub          v23.4s, v5.4s, v7.4s
-    add          v5.4s, v5.4s, v7.4s
-    mls          v6.4s, v19.4s, v21.4s
-    mls          v22.4s, v4.4s, v21.4s
-    sqrdmulh     v4.4s, v5.4s, v0.s[1]
-    mul          v5.4s, v5.4s, v0.s[2]
-    sub          v7.4s, v16.4s, v6.4s
-    add          v6.4s, v16.4s, v6.4s
-    sqrdmulh     v16.4s, v23.4s, v1.s[3]
-    mul          v0.4s, v23.4s, v0.s[0]
-    sub          v19.4s, v20.4s, v22.4s
-    add          v20.4s, v20.4s, v22.4s
-    sqrdmulh     v22.4s, v6.4s, v1.s[1]
-    mul          v6.4s, v6.4s, v1.s[2]
-    sqrdmulh     v23.4s, v7.4s, v2.s[3]
-    mul          v1.4s, v7.4s, v1.s[0]
-    sqrdmulh     v7.4s, v20.4s, v2.s[1]
-    mul          v20.4s, v20.4s, v2.s[2]
+    sqrdmulh     v23.4s, v18.4s, v1.s[3]
+    mov          x2, #7
+    mul          v18.4s, v18.4s, v0.s[0]
+    sqrdmulh     v24.4s, v17.4s, v1.s[3]
+    mls          v19.4s, v22.4s, v4.4s
+    mul          v17.4s, v17.4s, v0.s[0]
+    mls          v18.4s, v23.4s, v4.4s
+    mls          v21.4s, v20.4s, v4.4s
+    sub          v0.4s, v16.4s, v19.4s
+    add          v16.4s, v16.4s, v19.4s
+    sub          v19.4s, v7.4s, v18.4s
+    add          v7.4s, v7.4s, v18.4s
+    sqrdmulh     v18.4s, v16.4s, v1.s[1]
+    mul          v16.4s, v16.4s, v1.s[2]
+    sqrdmulh     v20.4s, v0.4s, v2.s[3]
+    mul          v0.4s, v0.4s, v1.s[0]
+    sqrdmulh     v1.4s, v7.4s, v2.s[1]
+    mul          v7.4s, v7.4s, v2.s[2]
     sqrdmulh     v3.4s, v19.4s, v3.s[3]
     mul          v2.4s, v19.4s, v2.s[0]
-    mls          v5.4s, v4.4s, v21.4s
-    mls          v0.4s, v16.4s, v21.4s
-    mls          v6.4s, v22.4s, v21.4s
-    mls          v1.4s, v23.4s, v21.4s
-    mls          v20.4s, v7.4s, v21.4s
-    mls          v2.4s, v3.4s, v21.4s
-    sub          v3.4s, v18.4s, v5.4s
-    add          v5.4s, v18.4s, v5.4s
-    sub          v18.4s, v17.4s, v0.4s
-    add          v17.4s, v17.4s, v0.4s
-    sub          v0.4s, v5.4s, v6.4s
-    ldr          x2, [x0, #-16]
-    add          v5.4s, v5.4s, v6.4s
-    ldr          x9, [x0, #-8]
-    sub          v6.4s, v3.4s, v1.4s
-    str          q0, [x1, #128]
-    add          v3.4s, v3.4s, v1.4s
-    ins          v0.d[0], x2
-    str          q5, [x1, #0]
-    sub          v5.4s, v17.4s, v20.4s
-    str          q3, [x1, #256]
-    ins          v0.d[1], x9
-    add          v3.4s, v17.4s, v20.4s
+    mls          v17.4s, v24.4s, v4.4s
+    mls          v16.4s, v18.4s, v4.4s
+    mls          v0.4s, v20.4s, v4.4s
+    mls          v7.4s, v1.4s, v4.4s
+    mls          v2.4s, v3.4s, v4.4s
+    sub          v1.4s, v6.4s, v21.4s
+    add          v3.4s, v6.4s, v21.4s
+    sub          v4.4s, v5.4s, v17.4s
+    add          v5.4s, v5.4s, v17.4s
+    sub          v17.4s, v3.4s, v16.4s
+    add          v3.4s, v3.4s, v16.4s
+    ldr          x4, [x0, #-16]
+    sub          v6.4s, v1.4s, v0.4s
+    ldr          x5, [x0, #-8]
+    str          q17, [x1, #128]
+    add          v0.4s, v1.4s, v0.4s
+    str          q3, [x1, #0]
+    ins          v17.d[0], x4
+    sub          v1.4s, v5.4s, v7.4s
+    str          q0, [x1, #256]
+    add          v0.4s, v5.4s, v7.4s
+    ins          v17.d[1], x5
     str          q6, [x1, #384]
-    sub          v17.4s, v18.4s, v2.4s
-    str          q3, [x1, #512]
-    add          v2.4s, v18.4s, v2.4s
-    str          q5, [x1, #640]
-    mov          x2, #7
-    ldr          q3, L(constants_table) + 0
+    sub          v3.4s, v4.4s, v2.4s
+    str          q0, [x1, #512]
+    add          v2.4s, v4.4s, v2.4s
+    str          q1, [x1, #640]
+    ldr          q0, L(constants_table) + 0
     str          q2, [x1, #768]
-    str          q17, [x1, #896]
-    ldr          x8, [x4, #64]
-    ldr          x7, [x4, #80]
-    ldr          x1, [x4, #72]
-    ldr          x5, [x4, #88]
-    ldr          x9, [x4, #96]
-    ins          v2.d[0], x8
-    ins          v5.d[0], x7
-    ldr          x8, [x4, #104]
-    ldr          x7, [x4, #0]
-    ins          v2.d[1], x1
-    ldr          x1, [x4, #16]
-    ins          v5.d[1], x5
-    ins          v17.d[0], x9
-    ldr          x3, [x4, #8]
-    sqrdmulh     v6.4s, v2.4s, v0.s[2]
-    ldr          x5, [x4, #24]
-    mul          v18.4s, v2.4s, v0.s[3]
-    ins          v17.d[1], x8
-    sqrdmulh     v16.4s, v5.4s, v0.s[2]
-    ldr          x8, [x4, #32]
-    mul          v1.4s, v5.4s, v0.s[3]
-    ldr          x9, [x4, #48]
-    sqrdmulh     v5.4s, v17.4s, v0.s[2]
-    ldr          x6, [x4, #112]
-    mul          v2.4s, v17.4s, v0.s[3]
-    ins          v20.d[0], x7
-    mls          v18.4s, v6.4s, v21.4s
-    ins          v4.d[0], x1
-    mls          v1.4s, v16.4s, v21.4s
-    ldr          x7, [x4, #40]
-    ldr          x1, [x4, #56]
-    ins          v20.d[1], x3
-    mls          v2.4s, v5.4s, v21.4s
-    ldr          x3, [x4, #120]
-    ins          v4.d[1], x5
-    ins          v5.d[0], x8
-    sub          v17.4s, v20.4s, v18.4s
-    ins          v6.d[0], x9
-    add          v18.4s, v20.4s, v18.4s
+    str          q3, [x1, #896]
+    ldr          x4, [x7, #0]
+    ldr          x5, [x7, #16]
+    ldr          x6, [x7, #32]
+    ldr          x3, [x7, #48]
+    ldr          x1, [x7, #64]
+    ins          v1.d[0], x4
+    ldr          x4, [x7, #80]
+    ins          v2.d[0], x5
+    ldr          x5, [x7, #96]
+    ins          v3.d[0], x6
+    ldr          x6, [x7, #112]
+    ins          v4.d[0], x3
+    ldr          x3, [x7, #8]
+    ins          v5.d[0], x1
+    ldr          x1, [x7, #24]
+    ins          v6.d[0], x4
+    ldr          x4, [x7, #40]
+    ins          v7.d[0], x5
+    ldr          x5, [x7, #56]
     ins          v16.d[0], x6
-    sub          v20.4s, v4.4s, v1.4s
-    ins          v5.d[1], x7
-    add          v1.4s, v4.4s, v1.4s
-    ins          v6.d[1], x1
-    ins          v16.d[1], x3
-    mov          x1, x4
+    ldr          x6, [x7, #72]
+    ins          v1.d[1], x3
+    ldr          x3, [x7, #88]
+    ins          v2.d[1], x1
+    ldr          x1, [x7, #104]
+    ins          v3.d[1], x4
+    ldr          x4, [x7, #120]
+    ins          v4.d[1], x5
+    ins          v5.d[1], x6
+    ins          v6.d[1], x3
+    ins          v7.d[1], x1
+    ins          v16.d[1], x4
+    mov          x1, x7
 
     .p2align 3
 L(blocks2):
@@ -323,457 +312,472 @@ L(blocks2):
     // layer 7, distance 2: |x| <= 39721219
     // layer 8, distance 1: |x| <= 43988934
     // pipelined: ends one iteration and begins the next
-    // 134 modelled cycles an iteration, lower bound 132; scheduler: list
-    sqrdmulh     v4.4s, v16.4s, v0.s[2]
+    // 135 modelled cycles an iteration, lower bound 132; scheduler: list
+    sqrdmulh     v18.4s, v16.4s, v17.s[2]
     ldr          x3, [x0, #-32]
-    mul          v16.4s, v16.4s, v0.s[3]
+    mul          v16.4s, v16.4s, v17.s[3]
     ldr          x4, [x0, #-24]
-    sub          v7.4s, v5.4s, v2.4s
+    sqrdmulh     v19.4s, v6.4s, v17.s[2]
     ldr          x5, [x0, #-48]
-    add          v5.4s, v5.4s, v2.4s
-    ldr          x6, [x0, #-64]
-    ins          v2.d[0], x3
-    ldr          x3, [x0, #-40]
-    mls          v16.4s, v4.4s, v3.4s
-    ldr          x7, [x0, #-56]
-    sqrdmulh     v4.4s, v5.4s, v0.s[0]
-    ins          v19.d[0], x5
-    mul          v5.4s, v5.4s, v0.s[1]
-    ins          v2.d[1], x4
-    ins          v21.d[0], x6
-    sub          v22.4s, v6.4s, v16.4s
-    ins          v19.d[1], x3
-    add          v6.4s, v6.4s, v16.4s
-    ldr          x3, [x0, #0]
-    sqrdmulh     v16.4s, v7.4s, v2.s[2]
-    ins          v21.d[1], x7
-    sqrdmulh     v23.4s, v22.4s, v2.s[2]
-    ldr          x4, [x0, #16]
-    sqrdmulh     v24.4s, v6.4s, v0.s[0]
-    ldr          x5, [x0, #8]
-    mul          v0.4s, v6.4s, v0.s[1]
-    ldr          x6, [x0, #24]
-    mul          v6.4s, v22.4s, v2.s[3]
-    ins          v22.d[0], x3
-    mul          v7.4s, v7.4s, v2.s[3]
-    ins          v25.d[0], x4
-    mls          v5.4s, v4.4s, v3.4s
-    ldr          x3, [x0, #32]
-    mls          v0.4s, v24.4s, v3.4s
-    ldr          x4, [x0, #40]
-    mls          v6.4s, v23.4s, v3.4s
-    ldr          x7, [x0, #48]
-    mls          v7.4s, v16.4s, v3.4s
-    ldr          x8, [x0, #56]
-    sub          v16.4s, v18.4s, v5.4s
-    ins          v4.d[0], x3
-    sub          v23.4s, v1.4s, v0.4s
-    ins          v22.d[1], x5
-    add          v0.4s, v1.4s, v0.4s
-    ldr          x3, [x0, #64]
-    sub          v1.4s, v20.4s, v6.4s
-    ldr          x5, [x0, #72]
-    add          v6.4s, v20.4s, v6.4s
-    ldr          x9, [x0, #80]
-    sqrdmulh     v20.4s, v0.4s, v2.s[0]
-    ldr          x10, [x0, #88]
-    mul          v0.4s, v0.4s, v2.s[1]
-    ins          v2.d[0], x7
-    sqrdmulh     v24.4s, v23.4s, v19.s[2]
-    ins          v26.d[0], x3
-    mul          v23.4s, v23.4s, v19.s[3]
-    ins          v27.d[0], x9
-    sqrdmulh     v28.4s, v6.4s, v19.s[0]
-    ldr          x3, [x0, #96]
-    mul          v6.4s, v6.4s, v19.s[1]
-    ldr          x7, [x0, #104]
-    sqrdmulh     v19.4s, v1.4s, v21.s[2]
-    ldr          x9, [x0, #112]
-    mul          v1.4s, v1.4s, v21.s[3]
-    ldr          x11, [x0, #120]
-    mls          v0.4s, v20.4s, v3.4s
+    mul          v6.4s, v6.4s, v17.s[3]
+    ldr          x6, [x0, #-40]
+    sqrdmulh     v20.4s, v7.4s, v17.s[2]
+    ins          v21.d[0], x3
+    mls          v16.4s, v18.4s, v0.4s
+    mul          v7.4s, v7.4s, v17.s[3]
+    ins          v18.d[0], x5
+    mls          v6.4s, v19.4s, v0.4s
+    ins          v21.d[1], x4
+    sqrdmulh     v19.4s, v5.4s, v17.s[2]
+    ldr          x3, [x0, #-64]
+    sub          v22.4s, v4.4s, v16.4s
+    ldr          x4, [x0, #-56]
+    add          v4.4s, v4.4s, v16.4s
+    ins          v18.d[1], x6
+    mls          v7.4s, v20.4s, v0.4s
+    sqrdmulh     v16.4s, v22.4s, v21.s[2]
     ins          v20.d[0], x3
-    mls          v23.4s, v24.4s, v3.4s
-    ins          v25.d[1], x6
-    mls          v6.4s, v28.4s, v3.4s
-    ins          v21.d[0], x9
-    mls          v1.4s, v19.4s, v3.4s
+    sqrdmulh     v23.4s, v4.4s, v17.s[0]
+    mul          v4.4s, v4.4s, v17.s[1]
+    mul          v22.4s, v22.4s, v21.s[3]
+    ins          v20.d[1], x4
+    mul          v5.4s, v5.4s, v17.s[3]
+    sub          v24.4s, v2.4s, v6.4s
+    mls          v4.4s, v23.4s, v0.4s
+    mls          v22.4s, v16.4s, v0.4s
+    add          v2.4s, v2.4s, v6.4s
+    ldr          x3, [x0, #0]
+    sub          v6.4s, v3.4s, v7.4s
+    ldr          x4, [x0, #8]
+    add          v3.4s, v3.4s, v7.4s
+    ldr          x5, [x0, #16]
+    sub          v7.4s, v2.4s, v4.4s
+    ldr          x6, [x0, #24]
+    add          v2.4s, v2.4s, v4.4s
+    ins          v4.d[0], x3
+    sqrdmulh     v16.4s, v3.4s, v17.s[0]
+    mul          v3.4s, v3.4s, v17.s[1]
+    ins          v17.d[0], x5
+    sqrdmulh     v23.4s, v6.4s, v21.s[2]
+    ldr          x3, [x0, #32]
+    mul          v6.4s, v6.4s, v21.s[3]
+    ldr          x5, [x0, #40]
+    sub          v25.4s, v24.4s, v22.4s
+    ldr          x7, [x0, #48]
+    add          v22.4s, v24.4s, v22.4s
+    ldr          x8, [x0, #56]
+    mls          v5.4s, v19.4s, v0.4s
+    ins          v19.d[0], x3
+    sqrdmulh     v24.4s, v2.4s, v21.s[0]
     ins          v4.d[1], x4
-    add          v5.4s, v18.4s, v5.4s
-    ins          v2.d[1], x8
-    sub          v18.4s, v17.4s, v7.4s
-    ins          v26.d[1], x5
-    add          v17.4s, v17.4s, v7.4s
-    ins          v27.d[1], x10
-    sub          v7.4s, v5.4s, v0.4s
-    ins          v20.d[1], x7
-    add          v0.4s, v5.4s, v0.4s
-    ins          v21.d[1], x11
-    sub          v5.4s, v16.4s, v23.4s
-    ldr          x3, [x0, #128]
-    add          v16.4s, v16.4s, v23.4s
-    ldr          x4, [x0, #144]
-    sub          v19.4s, v17.4s, v6.4s
-    ldr          x5, [x0, #136]
-    add          v6.4s, v17.4s, v6.4s
-    ldr          x6, [x0, #152]
-    sub          v17.4s, v18.4s, v1.4s
-    ldr          x7, [x0, #160]
-    add          v18.4s, v18.4s, v1.4s
-    ldr          x8, [x0, #168]
-    trn2         v1.2d, v0.2d, v7.2d
-    ldr          x9, [x0, #176]
-    trn2         v23.2d, v16.2d, v5.2d
-    ldr          x10, [x0, #184]
-    trn2         v24.2d, v6.2d, v19.2d
+    mul          v2.4s, v2.4s, v21.s[1]
+    ins          v21.d[0], x7
+    sqrdmulh     v26.4s, v7.4s, v18.s[2]
+    ldr          x3, [x0, #64]
+    mul          v7.4s, v7.4s, v18.s[3]
+    ldr          x4, [x0, #72]
+    sqrdmulh     v27.4s, v22.4s, v18.s[0]
+    ldr          x7, [x0, #80]
+    mul          v18.4s, v22.4s, v18.s[1]
+    ldr          x9, [x0, #88]
+    sqrdmulh     v22.4s, v25.4s, v20.s[2]
     ins          v28.d[0], x3
-    trn2         v29.2d, v18.2d, v17.2d
-    ins          v30.d[0], x4
-    sqrdmulh     v25.4s, v1.4s, v25.4s
-    ldr          x3, [x0, #192]
-    mul          v1.4s, v1.4s, v22.4s
-    ldr          x4, [x0, #200]
-    sqrdmulh     v2.4s, v23.4s, v2.4s
-    ldr          x11, [x0, #208]
-    mul          v4.4s, v23.4s, v4.4s
-    ldr          x12, [x0, #216]
-    sqrdmulh     v22.4s, v24.4s, v27.4s
-    ins          v23.d[0], x7
-    mul          v24.4s, v24.4s, v26.4s
-    ins          v26.d[0], x9
-    sqrdmulh     v21.4s, v29.4s, v21.4s
-    ins          v27.d[0], x3
-    mul          v20.4s, v29.4s, v20.4s
-    ldr          x3, [x0, #224]
-    mls          v1.4s, v25.4s, v3.4s
-    ldr          x7, [x0, #232]
-    mls          v4.4s, v2.4s, v3.4s
-    ldr          x9, [x0, #240]
-    mls          v24.4s, v22.4s, v3.4s
-    ldr          x13, [x0, #248]
-    mls          v20.4s, v21.4s, v3.4s
-    ins          v2.d[0], x11
-    trn1         v0.2d, v0.2d, v7.2d
-    ins          v7.d[0], x3
-    trn1         v5.2d, v16.2d, v5.2d
-    ins          v16.d[0], x9
-    trn1         v6.2d, v6.2d, v19.2d
-    ins          v28.d[1], x5
-    trn1         v17.2d, v18.2d, v17.2d
-    ins          v30.d[1], x6
-    sub          v18.4s, v0.4s, v1.4s
-    ins          v23.d[1], x8
-    add          v0.4s, v0.4s, v1.4s
-    ins          v26.d[1], x10
-    sub          v1.4s, v5.4s, v4.4s
-    ins          v27.d[1], x4
-    add          v5.4s, v5.4s, v4.4s
-    ins          v2.d[1], x12
-    sub          v4.4s, v6.4s, v24.4s
-    ins          v7.d[1], x7
-    add          v6.4s, v6.4s, v24.4s
-    ins          v16.d[1], x13
-    sub          v19.4s, v17.4s, v20.4s
-    ldr          x3, [x1, #128]
-    add          v17.4s, v17.4s, v20.4s
-    ldr          x4, [x1, #144]
-    trn2         v20.4s, v0.4s, v18.4s
-    ldr          x5, [x1, #136]
-    trn2         v21.4s, v5.4s, v1.4s
-    ldr          x6, [x1, #152]
-    trn2         v22.4s, v6.4s, v4.4s
-    ldr          x7, [x1, #160]
-    trn2         v24.4s, v17.4s, v19.4s
-    ldr          x8, [x1, #176]
-    sqrdmulh     v25.4s, v20.4s, v30.4s
-    ins          v29.d[0], x3
-    mul          v20.4s, v20.4s, v28.4s
-    ldr          x3, [x1, #192]
-    sqrdmulh     v26.4s, v21.4s, v26.4s
-    ldr          x9, [x1, #200]
-    mul          v21.4s, v21.4s, v23.4s
-    ldr          x10, [x1, #208]
-    sqrdmulh     v2.4s, v22.4s, v2.4s
-    ldr          x11, [x1, #216]
-    mul          v22.4s, v22.4s, v27.4s
-    ldr          x12, [x1, #224]
-    sqrdmulh     v16.4s, v24.4s, v16.4s
-    ins          v23.d[0], x3
-    mul          v7.4s, v24.4s, v7.4s
-    ins          v24.d[0], x10
-    mls          v20.4s, v25.4s, v3.4s
-    ldr          x3, [x1, #232]
-    mls          v21.4s, v26.4s, v3.4s
-    ldr          x10, [x0, #304]
-    mls          v22.4s, v2.4s, v3.4s
-    ldr          x13, [x0, #312]
-    mls          v7.4s, v16.4s, v3.4s
-    ins          v23.d[1], x9
-    trn1         v16.4s, v0.4s, v18.4s
-    ins          v24.d[1], x11
-    trn1         v5.4s, v5.4s, v1.4s
-    ins          v0.d[0], x10
-    trn1         v6.4s, v6.4s, v4.4s
-    ins          v2.d[0], x12
-    trn1         v17.4s, v17.4s, v19.4s
-    ldr          x9, [x1, #240]
-    sub          v18.4s, v16.4s, v20.4s
-    ins          v0.d[1], x13
-    add          v20.4s, v16.4s, v20.4s
-    ins          v2.d[1], x3
-    sub          v1.4s, v5.4s, v21.4s
-    ins          v4.d[0], x4
-    sqrdmulh     v19.4s, v23.4s, v0.s[2]
-    ldr          x3, [x1, #168]
-    mul          v23.4s, v23.4s, v0.s[3]
-    ldr          x4, [x1, #184]
-    sqrdmulh     v25.4s, v24.4s, v0.s[2]
-    ldr          x10, [x1, #248]
-    mul          v24.4s, v24.4s, v0.s[3]
-    ins          v29.d[1], x5
-    add          v21.4s, v5.4s, v21.4s
-    ins          v4.d[1], x6
-    sub          v26.4s, v6.4s, v22.4s
+    mul          v20.4s, v25.4s, v20.s[3]
+    ins          v17.d[1], x6
+    mls          v3.4s, v16.4s, v0.4s
+    ldr          x3, [x0, #96]
+    mls          v6.4s, v23.4s, v0.4s
+    ldr          x6, [x0, #104]
+    sub          v16.4s, v1.4s, v5.4s
+    ldr          x10, [x0, #112]
+    add          v1.4s, v1.4s, v5.4s
+    ldr          x11, [x0, #120]
+    mls          v2.4s, v24.4s, v0.4s
     ins          v5.d[0], x7
-    add          v22.4s, v6.4s, v22.4s
-    ins          v6.d[0], x8
-    sub          v27.4s, v17.4s, v7.4s
-    ins          v16.d[0], x9
-    add          v17.4s, v17.4s, v7.4s
-    ins          v5.d[1], x3
-    sqrdmulh     v7.4s, v2.4s, v0.s[2]
-    ins          v6.d[1], x4
-    mul          v2.4s, v2.4s, v0.s[3]
-    ins          v16.d[1], x10
-    zip1         v28.4s, v20.4s, v18.4s
+    mls          v7.4s, v26.4s, v0.4s
+    ins          v23.d[0], x3
+    mls          v18.4s, v27.4s, v0.4s
+    ins          v24.d[0], x10
+    mls          v20.4s, v22.4s, v0.4s
+    ins          v19.d[1], x5
+    sub          v22.4s, v1.4s, v3.4s
+    ins          v21.d[1], x8
+    add          v1.4s, v1.4s, v3.4s
+    ins          v28.d[1], x4
+    sub          v3.4s, v16.4s, v6.4s
+    ins          v5.d[1], x9
+    add          v6.4s, v16.4s, v6.4s
+    ins          v23.d[1], x6
+    sub          v16.4s, v1.4s, v2.4s
+    ins          v24.d[1], x11
+    add          v1.4s, v1.4s, v2.4s
+    ldr          x3, [x0, #128]
+    sub          v2.4s, v22.4s, v7.4s
+    ldr          x4, [x0, #144]
+    add          v7.4s, v22.4s, v7.4s
+    ldr          x5, [x0, #136]
+    sub          v22.4s, v6.4s, v18.4s
+    ldr          x6, [x0, #152]
+    add          v6.4s, v6.4s, v18.4s
+    ldr          x7, [x0, #160]
+    sub          v18.4s, v3.4s, v20.4s
+    ldr          x8, [x0, #168]
+    add          v3.4s, v3.4s, v20.4s
+    ldr          x9, [x0, #176]
+    trn2         v20.2d, v1.2d, v16.2d
+    ldr          x10, [x0, #184]
+    trn2         v25.2d, v7.2d, v2.2d
+    ins          v26.d[0], x3
+    trn2         v27.2d, v6.2d, v22.2d
+    ins          v29.d[0], x4
+    trn2         v30.2d, v3.2d, v18.2d
+    ins          v31.d[0], x7
+    sqrdmulh     v17.4s, v20.4s, v17.4s
+    ldr          x3, [x0, #192]
+    mul          v4.4s, v20.4s, v4.4s
+    ldr          x4, [x0, #200]
+    sqrdmulh     v20.4s, v25.4s, v21.4s
+    ldr          x7, [x0, #208]
+    mul          v19.4s, v25.4s, v19.4s
+    ldr          x11, [x0, #216]
+    sqrdmulh     v5.4s, v27.4s, v5.4s
+    ins          v21.d[0], x9
+    mul          v25.4s, v27.4s, v28.4s
+    ins          v27.d[0], x3
+    sqrdmulh     v24.4s, v30.4s, v24.4s
+    ldr          x3, [x0, #224]
+    mul          v23.4s, v30.4s, v23.4s
+    ldr          x9, [x0, #232]
+    mls          v4.4s, v17.4s, v0.4s
+    ldr          x12, [x0, #240]
+    mls          v19.4s, v20.4s, v0.4s
+    ldr          x13, [x0, #248]
+    mls          v25.4s, v5.4s, v0.4s
+    ins          v5.d[0], x7
+    mls          v23.4s, v24.4s, v0.4s
+    ins          v17.d[0], x3
+    trn1         v1.2d, v1.2d, v16.2d
+    ins          v16.d[0], x12
+    trn1         v2.2d, v7.2d, v2.2d
+    ins          v26.d[1], x5
+    trn1         v6.2d, v6.2d, v22.2d
+    ins          v29.d[1], x6
+    trn1         v3.2d, v3.2d, v18.2d
+    ins          v31.d[1], x8
+    sub          v7.4s, v1.4s, v4.4s
+    ins          v21.d[1], x10
+    add          v4.4s, v1.4s, v4.4s
+    ins          v27.d[1], x4
+    sub          v18.4s, v2.4s, v19.4s
+    ins          v5.d[1], x11
+    add          v19.4s, v2.4s, v19.4s
+    ins          v17.d[1], x9
+    sub          v20.4s, v6.4s, v25.4s
+    ins          v16.d[1], x13
+    add          v6.4s, v6.4s, v25.4s
+    ldr          x3, [x1, #128]
+    sub          v22.4s, v3.4s, v23.4s
+    ldr          x4, [x1, #136]
+    add          v23.4s, v3.4s, v23.4s
+    ldr          x5, [x1, #144]
+    trn2         v1.4s, v4.4s, v7.4s
+    ldr          x6, [x1, #152]
+    trn2         v2.4s, v19.4s, v18.4s
+    ldr          x7, [x1, #160]
+    trn2         v3.4s, v6.4s, v20.4s
+    ldr          x8, [x1, #168]
+    trn2         v24.4s, v23.4s, v22.4s
+    ldr          x9, [x1, #176]
+    sqrdmulh     v25.4s, v1.4s, v29.4s
+    ldr          x10, [x1, #184]
+    mul          v26.4s, v1.4s, v26.4s
+    ldr          x11, [x1, #192]
+    sqrdmulh     v1.4s, v2.4s, v21.4s
+    ldr          x12, [x1, #200]
+    mul          v21.4s, v2.4s, v31.4s
+    ldr          x13, [x1, #208]
+    sqrdmulh     v2.4s, v3.4s, v5.4s
+    ldr          x14, [x1, #216]
+    mul          v27.4s, v3.4s, v27.4s
+    ldr          x15, [x1, #224]
+    sqrdmulh     v3.4s, v24.4s, v16.4s
+    ldr          x16, [x1, #232]
+    mul          v24.4s, v24.4s, v17.4s
+    ldr          x17, [x1, #240]
+    mls          v26.4s, v25.4s, v0.4s
+    ldr          x19, [x1, #248]
+    mls          v21.4s, v1.4s, v0.4s
+    ldr          x20, [x0, #304]
+    mls          v27.4s, v2.4s, v0.4s
+    ldr          x21, [x0, #312]
+    mls          v24.4s, v3.4s, v0.4s
+    ins          v1.d[0], x3
+    trn1         v7.4s, v4.4s, v7.4s
+    ins          v2.d[0], x5
+    trn1         v17.4s, v19.4s, v18.4s
+    ins          v3.d[0], x7
+    trn1         v18.4s, v6.4s, v20.4s
+    ins          v4.d[0], x9
+    trn1         v19.4s, v23.4s, v22.4s
+    ins          v5.d[0], x11
+    sub          v20.4s, v7.4s, v26.4s
+    ins          v6.d[0], x13
+    add          v22.4s, v7.4s, v26.4s
+    ins          v7.d[0], x15
+    sub          v23.4s, v17.4s, v21.4s
+    ins          v16.d[0], x17
+    add          v21.4s, v17.4s, v21.4s
+    ins          v17.d[0], x20
+    sub          v25.4s, v18.4s, v27.4s
+    ins          v1.d[1], x4
+    add          v18.4s, v18.4s, v27.4s
+    ins          v2.d[1], x6
+    sub          v26.4s, v19.4s, v24.4s
+    ins          v3.d[1], x8
+    add          v19.4s, v19.4s, v24.4s
+    ins          v4.d[1], x10
+    zip1         v24.4s, v22.4s, v20.4s
+    ins          v5.d[1], x12
+    zip2         v20.4s, v22.4s, v20.4s
+    ins          v6.d[1], x14
+    zip1         v22.4s, v21.4s, v23.4s
+    ins          v7.d[1], x16
+    str          q24, [x1, #0]
+    ins          v16.d[1], x19
+    zip2         v21.4s, v21.4s, v23.4s
+    ins          v17.d[1], x21
+    str          q20, [x1, #16]
     add          x0, x0, #320
-    zip2         v18.4s, v20.4s, v18.4s
+    zip1         v20.4s, v18.4s, v25.4s
     subs         x2, x2, #1
-    zip1         v20.4s, v21.4s, v1.4s
-    str          q28, [x1, #0]
-    zip2         v1.4s, v21.4s, v1.4s
-    str          q18, [x1, #16]
-    zip1         v18.4s, v22.4s, v26.4s
-    str          q20, [x1, #32]
-    zip2         v20.4s, v22.4s, v26.4s
-    str          q1, [x1, #48]
-    zip1         v1.4s, v17.4s, v27.4s
-    str          q18, [x1, #64]
-    zip2         v17.4s, v17.4s, v27.4s
-    str          q20, [x1, #80]
-    mls          v23.4s, v19.4s, v3.4s
-    str          q1, [x1, #96]
-    mls          v24.4s, v25.4s, v3.4s
-    str          q17, [x1, #112]
+    str          q22, [x1, #32]
+    zip2         v18.4s, v18.4s, v25.4s
+    str          q21, [x1, #48]
+    zip1         v21.4s, v19.4s, v26.4s
+    str          q20, [x1, #64]
+    zip2         v19.4s, v19.4s, v26.4s
+    str          q18, [x1, #80]
+    str          q21, [x1, #96]
+    str          q19, [x1, #112]
     add          x1, x1, #128
-    mls          v2.4s, v7.4s, v3.4s
-    sub          v17.4s, v29.4s, v23.4s
-    add          v18.4s, v29.4s, v23.4s
-    sub          v20.4s, v4.4s, v24.4s
-    add          v1.4s, v4.4s, v24.4s
     b.ne         L(blocks2)
 
-    ldr          q3, L(constants_table) + 0
-    sqrdmulh     v4.4s, v16.4s, v0.s[2]
+    sqrdmulh     v18.4s, v16.4s, v17.s[2]
     ldr          x2, [x0, #-32]
-    mul          v7.4s, v16.4s, v0.s[3]
+    mul          v16.4s, v16.4s, v17.s[3]
     ldr          x3, [x0, #-24]
-    sub          v16.4s, v5.4s, v2.4s
+    sqrdmulh     v19.4s, v6.4s, v17.s[2]
     ldr          x4, [x0, #-48]
-    add          v2.4s, v5.4s, v2.4s
-    ldr          x5, [x0, #-64]
-    ins          v5.d[0], x2
-    ldr          x2, [x0, #-40]
-    mls          v7.4s, v4.4s, v3.4s
-    ldr          x6, [x0, #-56]
-    sqrdmulh     v4.4s, v2.4s, v0.s[0]
-    ins          v19.d[0], x4
-    mul          v2.4s, v2.4s, v0.s[1]
-    ins          v5.d[1], x3
-    ins          v21.d[0], x5
-    sub          v22.4s, v6.4s, v7.4s
-    ins          v19.d[1], x2
-    add          v6.4s, v6.4s, v7.4s
-    ldr          x2, [x0, #0]
-    sqrdmulh     v7.4s, v16.4s, v5.s[2]
-    ins          v21.d[1], x6
-    sqrdmulh     v23.4s, v22.4s, v5.s[2]
-    ldr          x3, [x0, #16]
-    sqrdmulh     v24.4s, v6.4s, v0.s[0]
-    ldr          x4, [x0, #8]
-    mul          v0.4s, v6.4s, v0.s[1]
-    ldr          x5, [x0, #24]
-    mul          v6.4s, v22.4s, v5.s[3]
-    ins          v22.d[0], x2
-    mul          v16.4s, v16.4s, v5.s[3]
-    ins          v25.d[0], x3
-    mls          v2.4s, v4.4s, v3.4s
-    ldr          x2, [x0, #32]
-    mls          v0.4s, v24.4s, v3.4s
-    ldr          x3, [x0, #40]
-    mls          v6.4s, v23.4s, v3.4s
-    ldr          x6, [x0, #48]
-    mls          v16.4s, v7.4s, v3.4s
-    ldr          x7, [x0, #56]
-    sub          v4.4s, v18.4s, v2.4s
-    ins          v7.d[0], x2
-    sub          v23.4s, v1.4s, v0.4s
-    ins          v22.d[1], x4
-    add          v0.4s, v1.4s, v0.4s
-    ldr          x2, [x0, #64]
-    sub          v1.4s, v20.4s, v6.4s
-    ldr          x4, [x0, #72]
-    add          v6.4s, v20.4s, v6.4s
-    ldr          x8, [x0, #80]
-    sqrdmulh     v20.4s, v0.4s, v5.s[0]
-    ldr          x9, [x0, #88]
-    mul          v0.4s, v0.4s, v5.s[1]
-    ins          v5.d[0], x6
-    sqrdmulh     v24.4s, v23.4s, v19.s[2]
-    ins          v26.d[0], x2
-    mul          v23.4s, v23.4s, v19.s[3]
-    ins          v27.d[0], x8
-    sqrdmulh     v28.4s, v6.4s, v19.s[0]
-    ldr          x2, [x0, #96]
-    mul          v6.4s, v6.4s, v19.s[1]
-    ldr          x6, [x0, #104]
-    sqrdmulh     v19.4s, v1.4s, v21.s[2]
-    ldr          x8, [x0, #112]
-    mul          v1.4s, v1.4s, v21.s[3]
-    ldr          x10, [x0, #120]
-    mls          v0.4s, v20.4s, v3.4s
+    mul          v6.4s, v6.4s, v17.s[3]
+    ldr          x5, [x0, #-40]
+    sqrdmulh     v20.4s, v7.4s, v17.s[2]
+    ins          v21.d[0], x2
+    mls          v16.4s, v18.4s, v0.4s
+    mul          v7.4s, v7.4s, v17.s[3]
+    ins          v18.d[0], x4
+    mls          v6.4s, v19.4s, v0.4s
+    ins          v21.d[1], x3
+    sqrdmulh     v19.4s, v5.4s, v17.s[2]
+    ldr          x2, [x0, #-64]
+    sub          v22.4s, v4.4s, v16.4s
+    ldr          x3, [x0, #-56]
+    add          v4.4s, v4.4s, v16.4s
+    ins          v18.d[1], x5
+    mls          v7.4s, v20.4s, v0.4s
+    sqrdmulh     v16.4s, v22.4s, v21.s[2]
     ins          v20.d[0], x2
-    mls          v23.4s, v24.4s, v3.4s
-    ins          v25.d[1], x5
-    mls          v6.4s, v28.4s, v3.4s
-    ins          v21.d[0], x8
-    mls          v1.4s, v19.4s, v3.4s
-    ins          v7.d[1], x3
-    add          v2.4s, v18.4s, v2.4s
-    ins          v5.d[1], x7
-    sub          v18.4s, v17.4s, v16.4s
-    ins          v26.d[1], x4
-    add          v16.4s, v17.4s, v16.4s
-    ins          v27.d[1], x9
-    sub          v17.4s, v2.4s, v0.4s
-    ins          v20.d[1], x6
-    add          v0.4s, v2.4s, v0.4s
-    ins          v21.d[1], x10
-    sub          v2.4s, v4.4s, v23.4s
-    ldr          x2, [x0, #128]
-    add          v4.4s, v4.4s, v23.4s
-    ldr          x3, [x0, #144]
-    sub          v19.4s, v16.4s, v6.4s
-    ldr          x4, [x0, #136]
-    add          v6.4s, v16.4s, v6.4s
-    ldr          x5, [x0, #152]
-    sub          v16.4s, v18.4s, v1.4s
-    ldr          x6, [x0, #160]
-    add          v1.4s, v18.4s, v1.4s
-    ldr          x7, [x0, #168]
-    trn2         v18.2d, v0.2d, v17.2d
-    ldr          x8, [x0, #176]
-    trn2         v23.2d, v4.2d, v2.2d
-    ldr          x9, [x0, #184]
-    trn2         v24.2d, v6.2d, v19.2d
+    sqrdmulh     v23.4s, v4.4s, v17.s[0]
+    mul          v4.4s, v4.4s, v17.s[1]
+    mul          v22.4s, v22.4s, v21.s[3]
+    ins          v20.d[1], x3
+    mul          v5.4s, v5.4s, v17.s[3]
+    sub          v24.4s, v2.4s, v6.4s
+    mls          v4.4s, v23.4s, v0.4s
+    mls          v22.4s, v16.4s, v0.4s
+    add          v2.4s, v2.4s, v6.4s
+    ldr          x2, [x0, #0]
+    sub          v6.4s, v3.4s, v7.4s
+    ldr          x3, [x0, #8]
+    add          v3.4s, v3.4s, v7.4s
+    ldr          x4, [x0, #16]
+    sub          v7.4s, v2.4s, v4.4s
+    ldr          x5, [x0, #24]
+    add          v2.4s, v2.4s, v4.4s
+    ins          v4.d[0], x2
+    sqrdmulh     v16.4s, v3.4s, v17.s[0]
+    mul          v3.4s, v3.4s, v17.s[1]
+    ins          v17.d[0], x4
+    sqrdmulh     v23.4s, v6.4s, v21.s[2]
+    ldr          x2, [x0, #32]
+    mul          v6.4s, v6.4s, v21.s[3]
+    ldr          x4, [x0, #40]
+    sub          v25.4s, v24.4s, v22.4s
+    ldr          x6, [x0, #48]
+    add          v22.4s, v24.4s, v22.4s
+    ldr          x7, [x0, #56]
+    mls          v5.4s, v19.4s, v0.4s
+    ins          v19.d[0], x2
+    sqrdmulh     v24.4s, v2.4s, v21.s[0]
+    ins          v4.d[1], x3
+    mul          v2.4s, v2.4s, v21.s[1]
+    ins          v21.d[0], x6
+    sqrdmulh     v26.4s, v7.4s, v18.s[2]
+    ldr          x2, [x0, #64]
+    mul          v7.4s, v7.4s, v18.s[3]
+    ldr          x3, [x0, #72]
+    sqrdmulh     v27.4s, v22.4s, v18.s[0]
+    ldr          x6, [x0, #80]
+    mul          v18.4s, v22.4s, v18.s[1]
+    ldr          x8, [x0, #88]
+    sqrdmulh     v22.4s, v25.4s, v20.s[2]
     ins          v28.d[0], x2
-    trn2         v29.2d, v1.2d, v16.2d
-    ins          v30.d[0], x3
-    sqrdmulh     v25.4s, v18.4s, v25.4s
+    mul          v20.4s, v25.4s, v20.s[3]
+    ins          v17.d[1], x5
+    mls          v3.4s, v16.4s, v0.4s
+    ldr          x2, [x0, #96]
+    mls          v6.4s, v23.4s, v0.4s
+    ldr          x5, [x0, #104]
+    sub          v16.4s, v1.4s, v5.4s
+    ldr          x9, [x0, #112]
+    add          v1.4s, v1.4s, v5.4s
+    ldr          x10, [x0, #120]
+    mls          v2.4s, v24.4s, v0.4s
+    ins          v5.d[0], x6
+    mls          v7.4s, v26.4s, v0.4s
+    ins          v23.d[0], x2
+    mls          v18.4s, v27.4s, v0.4s
+    ins          v24.d[0], x9
+    mls          v20.4s, v22.4s, v0.4s
+    ins          v19.d[1], x4
+    sub          v22.4s, v1.4s, v3.4s
+    ins          v21.d[1], x7
+    add          v1.4s, v1.4s, v3.4s
+    ins          v28.d[1], x3
+    sub          v3.4s, v16.4s, v6.4s
+    ins          v5.d[1], x8
+    add          v6.4s, v16.4s, v6.4s
+    ins          v23.d[1], x5
+    sub          v16.4s, v1.4s, v2.4s
+    ins          v24.d[1], x10
+    add          v1.4s, v1.4s, v2.4s
+    ldr          x2, [x0, #128]
+    sub          v2.4s, v22.4s, v7.4s
+    ldr          x3, [x0, #144]
+    add          v7.4s, v22.4s, v7.4s
+    ldr          x4, [x0, #136]
+    sub          v22.4s, v6.4s, v18.4s
+    ldr          x5, [x0, #152]
+    add          v6.4s, v6.4s, v18.4s
+    ldr          x6, [x0, #160]
+    sub          v18.4s, v3.4s, v20.4s
+    ldr          x7, [x0, #168]
+    add          v3.4s, v3.4s, v20.4s
+    ldr          x8, [x0, #176]
+    trn2         v20.2d, v1.2d, v16.2d
+    ldr          x9, [x0, #184]
+    trn2         v25.2d, v7.2d, v2.2d
+    ins          v26.d[0], x2
+    trn2         v27.2d, v6.2d, v22.2d
+    ins          v29.d[0], x3
+    trn2         v30.2d, v3.2d, v18.2d
+    ins          v31.d[0], x6
+    sqrdmulh     v17.4s, v20.4s, v17.4s
     ldr          x2, [x0, #192]
-    mul          v18.4s, v18.4s, v22.4s
+    mul          v4.4s, v20.4s, v4.4s
     ldr          x3, [x0, #200]
-    sqrdmulh     v5.4s, v23.4s, v5.4s
-    ldr          x10, [x0, #208]
-    mul          v7.4s, v23.4s, v7.4s
-    ldr          x11, [x0, #216]
-    sqrdmulh     v22.4s, v24.4s, v27.4s
-    ins          v23.d[0], x6
-    mul          v24.4s, v24.4s, v26.4s
-    ins          v26.d[0], x8
-    sqrdmulh     v21.4s, v29.4s, v21.4s
+    sqrdmulh     v20.4s, v25.4s, v21.4s
+    ldr          x6, [x0, #208]
+    mul          v19.4s, v25.4s, v19.4s
+    ldr          x10, [x0, #216]
+    sqrdmulh     v5.4s, v27.4s, v5.4s
+    ins          v21.d[0], x8
+    mul          v25.4s, v27.4s, v28.4s
     ins          v27.d[0], x2
-    mul          v20.4s, v29.4s, v20.4s
+    sqrdmulh     v24.4s, v30.4s, v24.4s
     ldr          x2, [x0, #224]
-    mls          v18.4s, v25.4s, v3.4s
-    ldr          x6, [x0, #232]
-    mls          v7.4s, v5.4s, v3.4s
-    ldr          x8, [x0, #240]
-    mls          v24.4s, v22.4s, v3.4s
+    mul          v23.4s, v30.4s, v23.4s
+    ldr          x8, [x0, #232]
+    mls          v4.4s, v17.4s, v0.4s
+    ldr          x11, [x0, #240]
+    mls          v19.4s, v20.4s, v0.4s
     ldr          x0, [x0, #248]
-    mls          v20.4s, v21.4s, v3.4s
-    ins          v5.d[0], x10
-    trn1         v0.2d, v0.2d, v17.2d
+    mls          v25.4s, v5.4s, v0.4s
+    ins          v5.d[0], x6
+    mls          v23.4s, v24.4s, v0.4s
     ins          v17.d[0], x2
-    trn1         v2.2d, v4.2d, v2.2d
-    ins          v4.d[0], x8
-    trn1         v6.2d, v6.2d, v19.2d
-    ins          v28.d[1], x4
     trn1         v1.2d, v1.2d, v16.2d
-    ins          v30.d[1], x5
-    sub          v16.4s, v0.4s, v18.4s
-    ins          v23.d[1], x7
-    add          v0.4s, v0.4s, v18.4s
-    ins          v26.d[1], x9
-    sub          v18.4s, v2.4s, v7.4s
+    ins          v16.d[0], x11
+    trn1         v2.2d, v7.2d, v2.2d
+    ins          v26.d[1], x4
+    trn1         v6.2d, v6.2d, v22.2d
+    ins          v29.d[1], x5
+    trn1         v3.2d, v3.2d, v18.2d
+    ins          v31.d[1], x7
+    sub          v7.4s, v1.4s, v4.4s
+    ins          v21.d[1], x9
+    add          v1.4s, v1.4s, v4.4s
     ins          v27.d[1], x3
-    add          v2.4s, v2.4s, v7.4s
-    ins          v5.d[1], x11
-    sub          v7.4s, v6.4s, v24.4s
-    ins          v17.d[1], x6
-    add          v6.4s, v6.4s, v24.4s
-    ins          v4.d[1], x0
-    sub          v19.4s, v1.4s, v20.4s
-    add          v1.4s, v1.4s, v20.4s
-    trn2         v20.4s, v0.4s, v16.4s
-    trn2         v21.4s, v2.4s, v18.4s
-    trn2         v22.4s, v6.4s, v7.4s
-    trn2         v24.4s, v1.4s, v19.4s
-    sqrdmulh     v25.4s, v20.4s, v30.4s
-    mul          v20.4s, v20.4s, v28.4s
-    sqrdmulh     v26.4s, v21.4s, v26.4s
-    mul          v21.4s, v21.4s, v23.4s
-    sqrdmulh     v5.4s, v22.4s, v5.4s
-    mul          v22.4s, v22.4s, v27.4s
-    sqrdmulh     v4.4s, v24.4s, v4.4s
+    sub          v4.4s, v2.4s, v19.4s
+    ins          v5.d[1], x10
+    add          v2.4s, v2.4s, v19.4s
+    ins          v17.d[1], x8
+    sub          v18.4s, v6.4s, v25.4s
+    ins          v16.d[1], x0
+    add          v6.4s, v6.4s, v25.4s
+    sub          v19.4s, v3.4s, v23.4s
+    add          v3.4s, v3.4s, v23.4s
+    trn2         v20.4s, v1.4s, v7.4s
+    trn2         v22.4s, v2.4s, v4.4s
+    trn2         v23.4s, v6.4s, v18.4s
+    trn2         v24.4s, v3.4s, v19.4s
+    sqrdmulh     v25.4s, v20.4s, v29.4s
+    mul          v20.4s, v20.4s, v26.4s
+    sqrdmulh     v21.4s, v22.4s, v21.4s
+    mul          v22.4s, v22.4s, v31.4s
+    sqrdmulh     v5.4s, v23.4s, v5.4s
+    mul          v23.4s, v23.4s, v27.4s
+    sqrdmulh     v16.4s, v24.4s, v16.4s
     mul          v17.4s, v24.4s, v17.4s
-    mls          v20.4s, v25.4s, v3.4s
-    mls          v21.4s, v26.4s, v3.4s
-    mls          v22.4s, v5.4s, v3.4s
-    mls          v17.4s, v4.4s, v3.4s
-    trn1         v0.4s, v0.4s, v16.4s
-    trn1         v2.4s, v2.4s, v18.4s
-    trn1         v3.4s, v6.4s, v7.4s
-    trn1         v1.4s, v1.4s, v19.4s
+    mls          v20.4s, v25.4s, v0.4s
+    mls          v22.4s, v21.4s, v0.4s
+    mls          v23.4s, v5.4s, v0.4s
+    mls          v17.4s, v16.4s, v0.4s
+    trn1         v0.4s, v1.4s, v7.4s
+    trn1         v1.4s, v2.4s, v4.4s
+    trn1         v2.4s, v6.4s, v18.4s
+    trn1         v3.4s, v3.4s, v19.4s
     sub          v4.4s, v0.4s, v20.4s
     add          v0.4s, v0.4s, v20.4s
-    sub          v5.4s, v2.4s, v21.4s
-    add          v2.4s, v2.4s, v21.4s
-    sub          v6.4s, v3.4s, v22.4s
-    add          v3.4s, v3.4s, v22.4s
-    sub          v7.4s, v1.4s, v17.4s
-    add          v1.4s, v1.4s, v17.4s
+    sub          v5.4s, v1.4s, v22.4s
+    add          v1.4s, v1.4s, v22.4s
+    sub          v6.4s, v2.4s, v23.4s
+    add          v2.4s, v2.4s, v23.4s
+    sub          v7.4s, v3.4s, v17.4s
+    add          v3.4s, v3.4s, v17.4s
     zip1         v16.4s, v0.4s, v4.4s
     zip2         v0.4s, v0.4s, v4.4s
-    zip1         v4.4s, v2.4s, v5.4s
+    zip1         v4.4s, v1.4s, v5.4s
     str          q16, [x1, #0]
-    zip2         v2.4s, v2.4s, v5.4s
+    zip2         v1.4s, v1.4s, v5.4s
     str          q0, [x1, #16]
-    zip1         v0.4s, v3.4s, v6.4s
+    zip1         v0.4s, v2.4s, v6.4s
     str          q4, [x1, #32]
-    zip2         v3.4s, v3.4s, v6.4s
-    str          q2, [x1, #48]
-    zip1         v2.4s, v1.4s, v7.4s
+    zip2         v2.4s, v2.4s, v6.4s
+    str          q1, [x1, #48]
+    zip1         v1.4s, v3.4s, v7.4s
     str          q0, [x1, #64]
-    zip2         v0.4s, v1.4s, v7.4s
-    str          q3, [x1, #80]
-    str          q2, [x1, #96]
+    zip2         v0.4s, v3.4s, v7.4s
+    str          q2, [x1, #80]
+    str          q1, [x1, #96]
     str          q0, [x1, #112]
 
-    ldr          d8, [sp, #0]
-    .cfi_restore d8
-    add          sp, sp, #16
-    .cfi_adjust_cfa_offset -16
+    ldp          x19, x20, [sp, #0]
+    .cfi_restore x19
+    .cfi_restore x20
+    ldr          x21, [sp, #16]
+    .cfi_restore x21
+    add          sp, sp, #32
+    .cfi_adjust_cfa_offset -32
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

@@ -41,168 +41,156 @@ asmloom_pack_z_18:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x3, [x1, #0]
-    ldr          x4, [x1, #8]
-    ldr          q1, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ins          v2.d[0], x3
-    ldr          q0, L(constants_table) + 0
-    ins          v2.d[1], x4
-    ldr          x3, [x1, #9]
-    ldr          d4, [x2, #0]
-    tbl          v2.16b, { v2.16b }, v1.16b
-    ldr          x4, [x1, #17]
-    ldr          q5, L(constants_table) + 48
-    ins          v6.d[0], x3
-    ushl         v2.4s, v2.4s, v3.4s
-    sxtl         v4.4s, v4.4h
-    and          v2.16b, v2.16b, v0.16b
-    ins          v6.d[1], x4
-    sub          v2.4s, v2.4s, v4.4s
+    ldr          x4, [x1, #0]
     mov          x3, #15
+    ldr          x5, [x1, #8]
+    ldr          q5, L(constants_table) + 80
+    ldr          q1, L(constants_table) + 16
+    ins          v2.d[0], x4
+    ldr          q0, L(constants_table) + 0
+    ins          v2.d[1], x5
+    ldr          d3, [x2, #0]
+    ldr          x4, [x1, #9]
+    tbl          v2.16b, { v2.16b }, v5.16b
+    ldr          x5, [x1, #17]
+    sxtl         v3.4s, v3.4h
+    ushl         v4.4s, v2.4s, v1.4s
+    ldr          q2, L(constants_table) + 32
+    ins          v6.d[0], x4
+    and          v4.16b, v4.16b, v0.16b
+    sub          v7.4s, v4.4s, v3.4s
+    ins          v6.d[1], x5
+    ldr          q3, L(constants_table) + 48
     ldr          q4, L(constants_table) + 64
-    ldr          q7, L(constants_table) + 80
-    and          v2.16b, v2.16b, v0.16b
-    ushl         v2.4s, v2.4s, v5.4s
-    tbl          v1.16b, { v6.16b }, v1.16b
-    ldr          d5, [x2, #8]
-    tbl          v4.16b, { v2.16b }, v4.16b
-    tbl          v2.16b, { v2.16b }, v7.16b
-    ushl         v1.4s, v1.4s, v3.4s
-    sxtl         v3.4s, v5.4h
-    orr          v2.16b, v4.16b, v2.16b
-    and          v1.16b, v1.16b, v0.16b
-    str          q2, [x0, #0]
-    sub          v16.4s, v1.4s, v3.4s
-    ldr          q1, L(constants_table) + 0
-    ldr          q2, L(constants_table) + 48
-    ldr          q3, L(constants_table) + 64
-    ldr          q4, L(constants_table) + 80
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 16
-    ldr          q7, L(constants_table) + 96
-    and          v0.16b, v16.16b, v0.16b
+    and          v7.16b, v7.16b, v0.16b
+    ushl         v7.4s, v7.4s, v2.4s
+    tbl          v6.16b, { v6.16b }, v5.16b
+    ldr          d16, [x2, #8]
+    tbl          v17.16b, { v7.16b }, v3.16b
+    tbl          v7.16b, { v7.16b }, v4.16b
+    ushl         v18.4s, v6.4s, v1.4s
+    orr          v7.16b, v17.16b, v7.16b
+    sxtl         v16.4s, v16.4h
+    ldr          q6, L(constants_table) + 96
+    str          q7, [x0, #0]
+    and          v7.16b, v18.16b, v0.16b
+    sub          v7.4s, v7.4s, v16.4s
 
     .p2align 3
 L(elements):
-    // 53 modelled cycles an iteration, lower bound 48; scheduler: list
-    ushl         v0.4s, v0.4s, v2.4s
+    // pipelined: ends one iteration and begins the next
+    // 54 modelled cycles an iteration, lower bound 48; scheduler: list
+    and          v7.16b, v7.16b, v0.16b
     ldr          x4, [x1, #18]
+    ushl         v7.4s, v7.4s, v2.4s
     ldr          x5, [x1, #26]
-    tbl          v16.16b, { v0.16b }, v3.16b
-    tbl          v0.16b, { v0.16b }, v4.16b
-    ins          v17.d[0], x4
+    ldr          d16, [x2, #16]
+    tbl          v17.16b, { v7.16b }, v3.16b
+    ins          v18.d[0], x4
     ldr          x4, [x1, #20]
-    orr          v0.16b, v16.16b, v0.16b
+    sxtl         v16.4s, v16.4h
     ldr          x6, [x1, #28]
-    str          q0, [x0, #9]
-    ins          v17.d[1], x5
-    ldr          d0, [x2, #16]
-    ins          v16.d[0], x4
-    ldr          d18, [x2, #24]
-    tbl          v17.16b, { v17.16b }, v6.16b
-    sxtl         v18.4s, v18.4h
-    ins          v16.d[1], x6
-    ushl         v17.4s, v17.4s, v5.4s
-    sxtl         v0.4s, v0.4h
-    tbl          v16.16b, { v16.16b }, v7.16b
-    and          v17.16b, v17.16b, v1.16b
-    ushl         v16.4s, v16.4s, v5.4s
-    sub          v0.4s, v17.4s, v0.4s
-    and          v16.16b, v16.16b, v1.16b
+    tbl          v7.16b, { v7.16b }, v4.16b
+    ins          v18.d[1], x5
+    orr          v7.16b, v17.16b, v7.16b
+    ins          v19.d[0], x4
+    ldr          d17, [x2, #24]
+    tbl          v18.16b, { v18.16b }, v5.16b
+    str          q7, [x0, #9]
+    ins          v19.d[1], x6
+    sxtl         v7.4s, v17.4h
+    ushl         v17.4s, v18.4s, v1.4s
+    tbl          v18.16b, { v19.16b }, v6.16b
+    and          v17.16b, v17.16b, v0.16b
+    ushl         v18.4s, v18.4s, v1.4s
+    sub          v16.4s, v17.4s, v16.4s
+    and          v17.16b, v18.16b, v0.16b
     ldr          x4, [x1, #36]
-    sub          v16.4s, v16.4s, v18.4s
+    sub          v7.4s, v17.4s, v7.4s
     ldr          x5, [x1, #44]
-    and          v0.16b, v0.16b, v1.16b
-    ushl         v0.4s, v0.4s, v2.4s
-    and          v16.16b, v16.16b, v1.16b
-    ins          v17.d[0], x4
+    and          v16.16b, v16.16b, v0.16b
     ushl         v16.4s, v16.4s, v2.4s
-    tbl          v18.16b, { v0.16b }, v3.16b
+    and          v7.16b, v7.16b, v0.16b
+    ins          v17.d[0], x4
+    ldr          d18, [x2, #32]
+    ushl         v7.4s, v7.4s, v2.4s
     tbl          v19.16b, { v16.16b }, v3.16b
     ins          v17.d[1], x5
-    tbl          v16.16b, { v16.16b }, v4.16b
-    tbl          v0.16b, { v0.16b }, v4.16b
-    tbl          v17.16b, { v17.16b }, v6.16b
-    orr          v16.16b, v19.16b, v16.16b
-    ushl         v17.4s, v17.4s, v5.4s
-    ldr          x4, [x1, #45]
-    dup          b19, v16.b[8]
-    ldr          x5, [x1, #53]
-    and          v17.16b, v17.16b, v1.16b
-    orr          v0.16b, v18.16b, v0.16b
-    str          q0, [x0, #18]
-    ins          v0.d[0], x4
-    ldr          d18, [x2, #32]
-    str          d16, [x0, #27]
-    ins          v0.d[1], x5
-    ldr          d16, [x2, #40]
-    str          b19, [x0, #35]
-    add          x1, x1, #36
     sxtl         v18.4s, v18.4h
-    add          x2, x2, #32
-    tbl          v0.16b, { v0.16b }, v6.16b
-    subs         x3, x3, #1
+    tbl          v20.16b, { v7.16b }, v3.16b
+    tbl          v17.16b, { v17.16b }, v5.16b
+    tbl          v7.16b, { v7.16b }, v4.16b
+    ushl         v17.4s, v17.4s, v1.4s
+    ldr          x4, [x1, #45]
+    orr          v7.16b, v20.16b, v7.16b
+    ldr          x5, [x1, #53]
+    and          v17.16b, v17.16b, v0.16b
     sub          v17.4s, v17.4s, v18.4s
-    ushl         v0.4s, v0.4s, v5.4s
-    sxtl         v16.4s, v16.4h
-    and          v17.16b, v17.16b, v1.16b
+    tbl          v16.16b, { v16.16b }, v4.16b
+    ins          v18.d[0], x4
+    ldr          d20, [x2, #40]
+    and          v17.16b, v17.16b, v0.16b
     ushl         v17.4s, v17.4s, v2.4s
-    and          v0.16b, v0.16b, v1.16b
-    tbl          v18.16b, { v17.16b }, v3.16b
+    ins          v18.d[1], x5
+    dup          b21, v7.b[8]
+    add          x1, x1, #36
+    tbl          v22.16b, { v17.16b }, v3.16b
+    add          x2, x2, #32
+    tbl          v18.16b, { v18.16b }, v5.16b
+    subs         x3, x3, #1
     tbl          v17.16b, { v17.16b }, v4.16b
-    sub          v0.4s, v0.4s, v16.4s
-    orr          v16.16b, v18.16b, v17.16b
-    str          q16, [x0, #36]
+    ushl         v18.4s, v18.4s, v1.4s
+    orr          v16.16b, v19.16b, v16.16b
+    orr          v17.16b, v22.16b, v17.16b
+    sxtl         v19.4s, v20.4h
+    str          q16, [x0, #18]
+    and          v16.16b, v18.16b, v0.16b
+    str          d7, [x0, #27]
+    sub          v7.4s, v16.4s, v19.4s
+    str          b21, [x0, #35]
+    str          q17, [x0, #36]
     add          x0, x0, #36
-    and          v0.16b, v0.16b, v1.16b
     b.ne         L(elements)
 
-    ldr          q1, L(constants_table) + 96
-    ldr          q2, L(constants_table) + 32
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 0
-    ldr          q5, L(constants_table) + 48
-    ldr          q6, L(constants_table) + 64
-    ldr          q7, L(constants_table) + 80
-    ushl         v0.4s, v0.4s, v5.4s
+    and          v7.16b, v7.16b, v0.16b
     ldr          x3, [x1, #20]
+    ushl         v7.4s, v7.4s, v2.4s
     ldr          x4, [x1, #18]
-    tbl          v16.16b, { v0.16b }, v6.16b
     ldr          x5, [x1, #28]
-    tbl          v0.16b, { v0.16b }, v7.16b
+    tbl          v16.16b, { v7.16b }, v3.16b
     ldr          x1, [x1, #26]
+    tbl          v7.16b, { v7.16b }, v4.16b
     ins          v17.d[0], x3
-    ldr          d18, [x2, #24]
-    orr          v0.16b, v16.16b, v0.16b
-    ins          v16.d[0], x4
-    str          q0, [x0, #9]
-    sxtl         v0.4s, v18.4h
+    ins          v18.d[0], x4
+    ldr          d19, [x2, #24]
+    orr          v7.16b, v16.16b, v7.16b
+    str          q7, [x0, #9]
     ins          v17.d[1], x5
-    ins          v16.d[1], x1
-    ldr          d18, [x2, #16]
-    tbl          v1.16b, { v17.16b }, v1.16b
-    tbl          v3.16b, { v16.16b }, v3.16b
-    ushl         v1.4s, v1.4s, v2.4s
-    ushl         v2.4s, v3.4s, v2.4s
-    and          v1.16b, v1.16b, v4.16b
-    sub          v0.4s, v1.4s, v0.4s
-    sxtl         v1.4s, v18.4h
-    and          v2.16b, v2.16b, v4.16b
-    sub          v1.4s, v2.4s, v1.4s
-    and          v0.16b, v0.16b, v4.16b
-    ushl         v0.4s, v0.4s, v5.4s
-    and          v1.16b, v1.16b, v4.16b
-    tbl          v2.16b, { v0.16b }, v6.16b
-    tbl          v0.16b, { v0.16b }, v7.16b
-    ushl         v1.4s, v1.4s, v5.4s
+    sxtl         v7.4s, v19.4h
+    ins          v18.d[1], x1
+    ldr          d16, [x2, #16]
+    tbl          v6.16b, { v17.16b }, v6.16b
+    tbl          v5.16b, { v18.16b }, v5.16b
+    ushl         v6.4s, v6.4s, v1.4s
+    ushl         v1.4s, v5.4s, v1.4s
+    and          v5.16b, v6.16b, v0.16b
+    sub          v5.4s, v5.4s, v7.4s
+    sxtl         v6.4s, v16.4h
+    and          v1.16b, v1.16b, v0.16b
+    sub          v1.4s, v1.4s, v6.4s
+    and          v5.16b, v5.16b, v0.16b
+    ushl         v5.4s, v5.4s, v2.4s
+    and          v0.16b, v1.16b, v0.16b
+    tbl          v1.16b, { v5.16b }, v3.16b
+    tbl          v5.16b, { v5.16b }, v4.16b
+    ushl         v0.4s, v0.4s, v2.4s
+    orr          v1.16b, v1.16b, v5.16b
+    tbl          v2.16b, { v0.16b }, v3.16b
+    tbl          v0.16b, { v0.16b }, v4.16b
+    dup          b3, v1.b[8]
     orr          v0.16b, v2.16b, v0.16b
-    tbl          v2.16b, { v1.16b }, v6.16b
-    tbl          v1.16b, { v1.16b }, v7.16b
-    dup          b3, v0.b[8]
-    orr          v1.16b, v2.16b, v1.16b
-    str          q1, [x0, #18]
-    str          d0, [x0, #27]
+    str          q0, [x0, #18]
+    str          d1, [x0, #27]
     str          b3, [x0, #35]
 
     ret
@@ -214,11 +202,11 @@ L(elements):
     .p2align 6
 L(constants_table):
     .byte 0xff, 0xff, 0x03, 0x00, 0xff, 0xff, 0x03, 0x00, 0xff, 0xff, 0x03, 0x00, 0xff, 0xff, 0x03, 0x00
-    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xfe, 0xff, 0xff, 0xff, 0xfc, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff
     .byte 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x05, 0x06, 0x09, 0x0a, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x04, 0x80, 0x08, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x08, 0x80
     .byte 0x07, 0x08, 0x09, 0x80, 0x09, 0x0a, 0x0b, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
 #if defined(FORMAT_ELF)

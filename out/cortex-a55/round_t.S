@@ -44,9 +44,9 @@ asmloom_round_t:
     hint         #34  // bti c
 
     ldr          x5, [x2, #0]
+    mov          x4, #15
     ldr          x6, [x3, #0]
     ldr          x7, [x2, #16]
-    mov          x4, #15
     ldr          x8, [x3, #16]
     ldr          x9, [x2, #8]
     ins          v3.d[0], x5
@@ -56,254 +56,237 @@ asmloom_round_t:
     ins          v5.d[0], x7
     ldr          x7, [x3, #24]
     ins          v6.d[0], x8
-    ldr          q7, L(constants_table) + 0
+    ldr          q0, L(constants_table) + 0
     ins          v3.d[1], x9
     ins          v4.d[1], x5
-    ldr          q16, L(constants_table) + 16
+    ldr          q1, L(constants_table) + 16
     ins          v5.d[1], x6
     ins          v6.d[1], x7
-    add          v3.4s, v3.4s, v4.4s
-    ldr          q4, L(constants_table) + 48
-    add          v5.4s, v5.4s, v6.4s
-    add          v6.4s, v3.4s, v7.4s
-    ldr          q17, L(constants_table) + 64
-    add          v18.4s, v5.4s, v7.4s
-    umin         v3.4s, v3.4s, v6.4s
-    ldr          q1, L(constants_table) + 32
-    umin         v5.4s, v5.4s, v18.4s
-    sub          v6.4s, v3.4s, v7.4s
-    sub          v7.4s, v5.4s, v7.4s
-    ldr          q2, L(constants_table) + 80
-    umin         v3.4s, v3.4s, v6.4s
-    umin         v5.4s, v5.4s, v7.4s
-    add          v6.4s, v3.4s, v16.4s
-    add          v7.4s, v5.4s, v16.4s
-    ldr          q22, L(constants_table) + 96
-    sshr         v6.4s, v6.4s, #13
-    sshr         v7.4s, v7.4s, #13
-    shl          v16.4s, v6.4s, #13
-    uzp1         v6.8h, v6.8h, v7.8h
-    shl          v7.4s, v7.4s, #13
-    sub          v0.4s, v16.4s, v3.4s
-    ushr         v16.4s, v6.4s, #6
-    sub          v23.4s, v7.4s, v5.4s
-    bit          v16.16b, v6.16b, v4.16b
-    ldr          q3, L(constants_table) + 0
-    ushl         v24.4s, v16.4s, v17.4s
-    ldr          q4, L(constants_table) + 16
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 112
-    ldr          q7, L(constants_table) + 128
-    ldr          q16, L(constants_table) + 144
-    ldr          q17, L(constants_table) + 160
-    ldr          q18, L(constants_table) + 48
-    ldr          q19, L(constants_table) + 64
-    ldr          q20, L(constants_table) + 80
-    ldr          q21, L(constants_table) + 96
-    add          v0.4s, v0.4s, v1.4s
-    add          v1.4s, v23.4s, v1.4s
-    tbl          v2.16b, { v24.16b }, v2.16b
-    tbl          v22.16b, { v24.16b }, v22.16b
-    orr          v2.16b, v2.16b, v22.16b
+    add          v2.4s, v3.4s, v4.4s
+    ldr          q3, L(constants_table) + 48
+    add          v6.4s, v5.4s, v6.4s
+    add          v5.4s, v2.4s, v0.4s
+    ldr          q4, L(constants_table) + 64
+    add          v7.4s, v6.4s, v0.4s
+    umin         v2.4s, v2.4s, v5.4s
+    ldr          q5, L(constants_table) + 80
+    umin         v7.4s, v6.4s, v7.4s
+    sub          v16.4s, v2.4s, v0.4s
+    sub          v17.4s, v7.4s, v0.4s
+    ldr          q6, L(constants_table) + 96
+    umin         v16.4s, v2.4s, v16.4s
+    umin         v7.4s, v7.4s, v17.4s
+    add          v17.4s, v16.4s, v1.4s
+    add          v18.4s, v7.4s, v1.4s
+    ldr          q2, L(constants_table) + 32
+    sshr         v17.4s, v17.4s, #13
+    sshr         v18.4s, v18.4s, #13
+    shl          v19.4s, v17.4s, #13
+    uzp1         v17.8h, v17.8h, v18.8h
+    shl          v18.4s, v18.4s, #13
+    sub          v19.4s, v19.4s, v16.4s
+    ushr         v16.4s, v17.4s, #6
+    sub          v20.4s, v18.4s, v7.4s
+    bit          v16.16b, v17.16b, v3.16b
+    ldr          q7, L(constants_table) + 112
+    ushl         v17.4s, v16.4s, v4.4s
+    ldr          q16, L(constants_table) + 128
+    tbl          v18.16b, { v17.16b }, v5.16b
+    tbl          v21.16b, { v17.16b }, v6.16b
+    ldr          q17, L(constants_table) + 144
+    orr          v21.16b, v18.16b, v21.16b
+    ldr          q18, L(constants_table) + 160
+    str          q21, [x0, #0]
+    add          v19.4s, v19.4s, v2.4s
+    add          v20.4s, v20.4s, v2.4s
 
     .p2align 3
 L(elements):
-    // 86 modelled cycles an iteration, lower bound 78; scheduler: list
-    uzp1         v0.8h, v0.8h, v1.8h
+    // pipelined: ends one iteration and begins the next
+    // 88 modelled cycles an iteration, lower bound 78; scheduler: list
+    uzp1         v19.8h, v19.8h, v20.8h
     ldr          x5, [x2, #32]
-    str          q2, [x0, #0]
     ldr          x6, [x3, #32]
     ldr          x7, [x2, #48]
-    ushr         v1.4s, v0.4s, #3
+    ushr         v20.4s, v19.4s, #3
     ldr          x8, [x3, #48]
     ldr          x9, [x2, #40]
-    ins          v2.d[0], x5
+    ins          v21.d[0], x5
+    bit          v20.16b, v19.16b, v7.16b
     ldr          x5, [x3, #40]
-    ins          v22.d[0], x6
-    ldr          x6, [x2, #56]
-    ins          v23.d[0], x7
-    ldr          x7, [x3, #56]
-    ins          v24.d[0], x8
-    bit          v1.16b, v0.16b, v6.16b
-    ins          v2.d[1], x9
-    ins          v22.d[1], x5
-    ushl         v0.4s, v1.4s, v7.4s
+    ldr          x10, [x2, #56]
+    ins          v19.d[0], x6
+    ushl         v20.4s, v20.4s, v16.4s
+    ldr          x6, [x3, #56]
+    ins          v22.d[0], x7
+    ins          v23.d[0], x8
+    tbl          v24.16b, { v20.16b }, v17.16b
+    ins          v21.d[1], x9
+    tbl          v20.16b, { v20.16b }, v18.16b
+    ins          v19.d[1], x5
+    ins          v22.d[1], x10
     ins          v23.d[1], x6
-    ins          v24.d[1], x7
+    orr          v20.16b, v24.16b, v20.16b
     ldr          x5, [x2, #64]
-    add          v1.4s, v2.4s, v22.4s
-    ldr          x6, [x2, #72]
-    tbl          v2.16b, { v0.16b }, v16.16b
-    ldr          x7, [x3, #64]
-    add          v22.4s, v23.4s, v24.4s
+    str          q20, [x1, #0]
+    ldr          x6, [x3, #64]
+    add          v19.4s, v21.4s, v19.4s
+    ldr          x7, [x2, #72]
+    add          v20.4s, v22.4s, v23.4s
     ldr          x8, [x3, #72]
-    add          v23.4s, v1.4s, v3.4s
-    ins          v24.d[0], x5
-    tbl          v0.16b, { v0.16b }, v17.16b
-    add          v25.4s, v22.4s, v3.4s
-    ins          v26.d[0], x7
-    umin         v1.4s, v1.4s, v23.4s
-    ins          v24.d[1], x6
-    orr          v0.16b, v2.16b, v0.16b
-    umin         v2.4s, v22.4s, v25.4s
-    ins          v26.d[1], x8
-    sub          v22.4s, v1.4s, v3.4s
+    ins          v21.d[0], x5
+    add          v22.4s, v19.4s, v0.4s
+    ins          v23.d[0], x6
+    add          v24.4s, v20.4s, v0.4s
+    ins          v21.d[1], x7
+    umin         v19.4s, v19.4s, v22.4s
+    ins          v23.d[1], x8
+    umin         v20.4s, v20.4s, v24.4s
     ldr          x5, [x2, #80]
-    sub          v23.4s, v2.4s, v3.4s
+    sub          v22.4s, v19.4s, v0.4s
     ldr          x6, [x2, #88]
-    add          v24.4s, v24.4s, v26.4s
+    sub          v24.4s, v20.4s, v0.4s
     ldr          x7, [x3, #80]
-    umin         v1.4s, v1.4s, v22.4s
+    add          v21.4s, v21.4s, v23.4s
     ldr          x8, [x3, #88]
-    umin         v2.4s, v2.4s, v23.4s
+    umin         v19.4s, v19.4s, v22.4s
     ins          v22.d[0], x5
-    add          v23.4s, v1.4s, v4.4s
-    add          v26.4s, v2.4s, v4.4s
-    ins          v25.d[0], x7
-    add          v27.4s, v24.4s, v3.4s
+    umin         v20.4s, v20.4s, v24.4s
+    add          v23.4s, v19.4s, v1.4s
+    ins          v24.d[0], x7
+    add          v25.4s, v20.4s, v1.4s
     ins          v22.d[1], x6
+    add          v26.4s, v21.4s, v0.4s
     sshr         v23.4s, v23.4s, #13
-    sshr         v26.4s, v26.4s, #13
-    ins          v25.d[1], x8
-    shl          v28.4s, v23.4s, #13
-    shl          v29.4s, v26.4s, #13
-    add          v22.4s, v22.4s, v25.4s
-    sub          v1.4s, v28.4s, v1.4s
-    sub          v2.4s, v29.4s, v2.4s
-    add          v25.4s, v22.4s, v3.4s
-    umin         v24.4s, v24.4s, v27.4s
-    add          v1.4s, v1.4s, v5.4s
-    umin         v22.4s, v22.4s, v25.4s
-    add          x2, x2, #64
-    add          v2.4s, v2.4s, v5.4s
-    add          x3, x3, #64
-    sub          v25.4s, v24.4s, v3.4s
-    subs         x4, x4, #1
-    sub          v27.4s, v22.4s, v3.4s
-    uzp1         v23.8h, v23.8h, v26.8h
-    uzp1         v1.8h, v1.8h, v2.8h
-    umin         v2.4s, v24.4s, v25.4s
+    ins          v24.d[1], x8
+    sshr         v25.4s, v25.4s, #13
+    umin         v21.4s, v21.4s, v26.4s
+    add          v22.4s, v22.4s, v24.4s
+    shl          v24.4s, v23.4s, #13
+    shl          v26.4s, v25.4s, #13
+    add          v27.4s, v22.4s, v0.4s
+    sub          v28.4s, v21.4s, v0.4s
+    sub          v19.4s, v24.4s, v19.4s
     umin         v22.4s, v22.4s, v27.4s
-    add          v24.4s, v2.4s, v4.4s
-    add          v25.4s, v22.4s, v4.4s
-    ushr         v26.4s, v23.4s, #6
-    ushr         v27.4s, v1.4s, #3
-    bit          v26.16b, v23.16b, v18.16b
-    bit          v27.16b, v1.16b, v6.16b
-    sshr         v1.4s, v24.4s, #13
-    sshr         v23.4s, v25.4s, #13
-    ushl         v24.4s, v26.4s, v19.4s
-    ushl         v25.4s, v27.4s, v7.4s
-    uzp1         v26.8h, v1.8h, v23.8h
-    tbl          v27.16b, { v24.16b }, v20.16b
-    tbl          v24.16b, { v24.16b }, v21.16b
-    tbl          v28.16b, { v25.16b }, v16.16b
-    tbl          v25.16b, { v25.16b }, v17.16b
-    ushr         v29.4s, v26.4s, #6
-    orr          v24.16b, v27.16b, v24.16b
-    orr          v25.16b, v28.16b, v25.16b
-    shl          v1.4s, v1.4s, #13
-    shl          v23.4s, v23.4s, #13
-    dup          h27, v24.h[4]
-    dup          s28, v25.s[2]
-    dup          b30, v25.b[12]
-    bit          v29.16b, v26.16b, v18.16b
-    sub          v1.4s, v1.4s, v2.4s
-    sub          v2.4s, v23.4s, v22.4s
-    ushl         v22.4s, v29.4s, v19.4s
-    str          q0, [x1, #0]
-    add          v0.4s, v1.4s, v5.4s
-    str          d24, [x0, #10]
-    add          v1.4s, v2.4s, v5.4s
-    str          h27, [x0, #18]
-    add          x0, x0, #20
-    tbl          v2.16b, { v22.16b }, v20.16b
+    sub          v20.4s, v26.4s, v20.4s
+    add          x2, x2, #64
+    sub          v24.4s, v22.4s, v0.4s
+    add          x3, x3, #64
+    umin         v21.4s, v21.4s, v28.4s
+    subs         x4, x4, #1
+    add          v19.4s, v19.4s, v2.4s
+    umin         v22.4s, v22.4s, v24.4s
+    add          v20.4s, v20.4s, v2.4s
+    add          v24.4s, v21.4s, v1.4s
+    add          v26.4s, v22.4s, v1.4s
+    uzp1         v23.8h, v23.8h, v25.8h
+    uzp1         v19.8h, v19.8h, v20.8h
+    sshr         v20.4s, v24.4s, #13
+    sshr         v24.4s, v26.4s, #13
+    ushr         v25.4s, v23.4s, #6
+    ushr         v26.4s, v19.4s, #3
+    uzp1         v27.8h, v20.8h, v24.8h
+    bit          v25.16b, v23.16b, v3.16b
+    bit          v26.16b, v19.16b, v7.16b
+    ushr         v19.4s, v27.4s, #6
+    ushl         v23.4s, v25.4s, v4.4s
+    ushl         v25.4s, v26.4s, v16.4s
+    bit          v19.16b, v27.16b, v3.16b
+    tbl          v26.16b, { v23.16b }, v5.16b
+    tbl          v23.16b, { v23.16b }, v6.16b
+    tbl          v27.16b, { v25.16b }, v17.16b
+    tbl          v25.16b, { v25.16b }, v18.16b
+    ushl         v19.4s, v19.4s, v4.4s
+    orr          v23.16b, v26.16b, v23.16b
+    str          d23, [x0, #10]
+    orr          v25.16b, v27.16b, v25.16b
     str          d25, [x1, #13]
-    tbl          v22.16b, { v22.16b }, v21.16b
-    str          s28, [x1, #21]
-    orr          v2.16b, v2.16b, v22.16b
-    str          b30, [x1, #25]
+    shl          v20.4s, v20.4s, #13
+    shl          v24.4s, v24.4s, #13
+    dup          h23, v23.h[4]
+    dup          s26, v25.s[2]
+    dup          b25, v25.b[12]
+    str          h23, [x0, #18]
+    tbl          v23.16b, { v19.16b }, v5.16b
+    str          s26, [x1, #21]
+    tbl          v19.16b, { v19.16b }, v6.16b
+    str          b25, [x1, #25]
     add          x1, x1, #26
+    sub          v20.4s, v20.4s, v21.4s
+    sub          v21.4s, v24.4s, v22.4s
+    orr          v19.16b, v23.16b, v19.16b
+    str          q19, [x0, #20]
+    add          x0, x0, #20
+    add          v19.4s, v20.4s, v2.4s
+    add          v20.4s, v21.4s, v2.4s
     b.ne         L(elements)
 
-    uzp1         v0.8h, v0.8h, v1.8h
+    uzp1         v19.8h, v19.8h, v20.8h
     ldr          x4, [x2, #32]
-    str          q2, [x0, #0]
     ldr          x5, [x3, #32]
     ldr          x6, [x2, #48]
-    ushr         v1.4s, v0.4s, #3
+    ushr         v20.4s, v19.4s, #3
     ldr          x7, [x3, #48]
     ldr          x8, [x2, #40]
-    ins          v2.d[0], x4
+    ins          v21.d[0], x4
+    bit          v20.16b, v19.16b, v7.16b
     ldr          x4, [x3, #40]
-    ins          v3.d[0], x5
     ldr          x2, [x2, #56]
-    ins          v4.d[0], x6
+    ins          v19.d[0], x5
+    ushl         v20.4s, v20.4s, v16.4s
     ldr          x3, [x3, #56]
-    ins          v5.d[0], x7
-    ldr          q6, L(constants_table) + 0
-    ins          v2.d[1], x8
-    ins          v3.d[1], x4
-    ldr          q7, L(constants_table) + 16
-    ins          v4.d[1], x2
-    ins          v5.d[1], x3
-    add          v2.4s, v2.4s, v3.4s
-    ldr          q3, L(constants_table) + 32
-    add          v4.4s, v4.4s, v5.4s
-    add          v5.4s, v2.4s, v6.4s
-    ldr          q16, L(constants_table) + 112
-    add          v17.4s, v4.4s, v6.4s
-    umin         v2.4s, v2.4s, v5.4s
-    ldr          q5, L(constants_table) + 48
-    umin         v4.4s, v4.4s, v17.4s
-    sub          v17.4s, v2.4s, v6.4s
-    sub          v6.4s, v4.4s, v6.4s
-    ldr          q18, L(constants_table) + 128
-    umin         v2.4s, v2.4s, v17.4s
-    umin         v4.4s, v4.4s, v6.4s
-    add          v6.4s, v2.4s, v7.4s
-    add          v7.4s, v4.4s, v7.4s
-    ldr          q17, L(constants_table) + 64
-    sshr         v6.4s, v6.4s, #13
-    sshr         v7.4s, v7.4s, #13
-    shl          v19.4s, v6.4s, #13
-    shl          v20.4s, v7.4s, #13
-    sub          v2.4s, v19.4s, v2.4s
-    sub          v4.4s, v20.4s, v4.4s
-    uzp1         v6.8h, v6.8h, v7.8h
-    add          v2.4s, v2.4s, v3.4s
-    add          v3.4s, v4.4s, v3.4s
-    ushr         v4.4s, v6.4s, #6
-    ldr          q7, L(constants_table) + 144
-    uzp1         v2.8h, v2.8h, v3.8h
-    ldr          q3, L(constants_table) + 160
-    ushr         v19.4s, v2.4s, #3
-    bit          v4.16b, v6.16b, v5.16b
-    ldr          q5, L(constants_table) + 80
-    ldr          q6, L(constants_table) + 96
-    bit          v19.16b, v2.16b, v16.16b
-    ushl         v2.4s, v4.4s, v17.4s
-    ushl         v4.4s, v19.4s, v18.4s
-    bit          v1.16b, v0.16b, v16.16b
+    ins          v22.d[0], x6
+    ins          v23.d[0], x7
+    tbl          v24.16b, { v20.16b }, v17.16b
+    ins          v21.d[1], x8
+    tbl          v20.16b, { v20.16b }, v18.16b
+    ins          v19.d[1], x4
+    ins          v22.d[1], x2
+    ins          v23.d[1], x3
+    orr          v20.16b, v24.16b, v20.16b
+    str          q20, [x1, #0]
+    add          v19.4s, v21.4s, v19.4s
+    add          v20.4s, v22.4s, v23.4s
+    add          v21.4s, v19.4s, v0.4s
+    add          v22.4s, v20.4s, v0.4s
+    umin         v19.4s, v19.4s, v21.4s
+    umin         v20.4s, v20.4s, v22.4s
+    sub          v21.4s, v19.4s, v0.4s
+    sub          v0.4s, v20.4s, v0.4s
+    umin         v19.4s, v19.4s, v21.4s
+    umin         v0.4s, v20.4s, v0.4s
+    add          v20.4s, v19.4s, v1.4s
+    add          v1.4s, v0.4s, v1.4s
+    sshr         v20.4s, v20.4s, #13
+    sshr         v1.4s, v1.4s, #13
+    shl          v21.4s, v20.4s, #13
+    shl          v22.4s, v1.4s, #13
+    sub          v19.4s, v21.4s, v19.4s
+    sub          v0.4s, v22.4s, v0.4s
+    uzp1         v1.8h, v20.8h, v1.8h
+    add          v19.4s, v19.4s, v2.4s
+    add          v0.4s, v0.4s, v2.4s
+    ushr         v2.4s, v1.4s, #6
+    uzp1         v0.8h, v19.8h, v0.8h
+    bit          v2.16b, v1.16b, v3.16b
+    ushr         v1.4s, v0.4s, #3
+    ushl         v2.4s, v2.4s, v4.4s
+    bit          v1.16b, v0.16b, v7.16b
     tbl          v0.16b, { v2.16b }, v5.16b
+    ushl         v1.4s, v1.4s, v16.4s
     tbl          v2.16b, { v2.16b }, v6.16b
-    tbl          v5.16b, { v4.16b }, v7.16b
-    tbl          v4.16b, { v4.16b }, v3.16b
-    ushl         v1.4s, v1.4s, v18.4s
+    tbl          v3.16b, { v1.16b }, v17.16b
+    tbl          v1.16b, { v1.16b }, v18.16b
     orr          v0.16b, v0.16b, v2.16b
-    orr          v2.16b, v5.16b, v4.16b
-    tbl          v4.16b, { v1.16b }, v7.16b
-    tbl          v1.16b, { v1.16b }, v3.16b
-    dup          h3, v0.h[4]
-    dup          s5, v2.s[2]
-    dup          b6, v2.b[12]
-    orr          v1.16b, v4.16b, v1.16b
-    str          q1, [x1, #0]
     str          d0, [x0, #10]
-    str          h3, [x0, #18]
-    str          d2, [x1, #13]
-    str          s5, [x1, #21]
-    str          b6, [x1, #25]
+    orr          v1.16b, v3.16b, v1.16b
+    str          d1, [x1, #13]
+    dup          h0, v0.h[4]
+    dup          s2, v1.s[2]
+    dup          b1, v1.b[12]
+    str          h0, [x0, #18]
+    str          s2, [x1, #21]
+    str          b1, [x1, #25]
 
     ret
     .cfi_endproc

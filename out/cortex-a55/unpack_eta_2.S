@@ -40,458 +40,444 @@ asmloom_unpack_eta_2:
 #endif
     .cfi_startproc
     hint         #34  // bti c
-    sub          sp, sp, #16
-    .cfi_adjust_cfa_offset 16
-    str          d8, [sp, #0]
+    sub          sp, sp, #32
+    .cfi_adjust_cfa_offset 32
+    stp          d8, d9, [sp, #0]
     .cfi_rel_offset d8, 0
+    .cfi_rel_offset d9, 8
+    stp          d10, d11, [sp, #16]
+    .cfi_rel_offset d10, 16
+    .cfi_rel_offset d11, 24
 
-    movi         v2.16b, #0
-    ldr          x2, [x1, #0]
-    ldr          x3, [x1, #8]
-    ldr          q3, L(constants_table) + 80
-    ldr          q5, L(constants_table) + 96
-    ins          v4.d[0], x2
-    ldr          x2, [x1, #1]
-    ins          v4.d[1], x3
-    ldr          x3, [x1, #9]
-    ldr          q1, L(constants_table) + 64
+    ldr          q6, L(constants_table) + 96
     ldr          q7, L(constants_table) + 112
-    ins          v6.d[0], x2
-    ldr          q16, L(constants_table) + 0
-    ins          v6.d[1], x3
-    tbl          v4.16b, { v4.16b }, v3.16b
-    ldr          q17, L(constants_table) + 16
-    tbl          v6.16b, { v6.16b }, v5.16b
-    ldr          q0, L(constants_table) + 48
-    ushl         v4.4s, v4.4s, v1.4s
-    ldr          x2, [x1, #3]
-    ushl         v6.4s, v6.4s, v7.4s
-    ldr          x3, [x1, #11]
-    ldr          q18, L(constants_table) + 32
-    and          v4.16b, v4.16b, v16.16b
-    ins          v19.d[0], x2
-    and          v6.16b, v6.16b, v16.16b
-    sub          v20.4s, v17.4s, v4.4s
-    sub          v21.4s, v17.4s, v6.4s
-    ins          v19.d[1], x3
-    cmgt         v4.4s, v4.4s, v0.4s
-    ldr          x2, [x1, #4]
-    cmgt         v6.4s, v6.4s, v0.4s
-    ldr          x3, [x1, #12]
-    tbl          v19.16b, { v19.16b }, v3.16b
-    smax         v20.4s, v20.4s, v18.4s
-    ushl         v19.4s, v19.4s, v1.4s
-    ins          v22.d[0], x2
-    orr          v2.16b, v2.16b, v4.16b
-    and          v4.16b, v19.16b, v16.16b
-    sub          v19.4s, v17.4s, v4.4s
-    ins          v22.d[1], x3
-    smax         v21.4s, v21.4s, v18.4s
-    ldr          x2, [x1, #6]
-    cmgt         v4.4s, v4.4s, v0.4s
-    ldr          x3, [x1, #14]
-    tbl          v22.16b, { v22.16b }, v5.16b
-    smax         v19.4s, v19.4s, v18.4s
-    ushl         v22.4s, v22.4s, v7.4s
-    ins          v23.d[0], x2
-    orr          v2.16b, v2.16b, v6.16b
-    and          v6.16b, v22.16b, v16.16b
-    sub          v22.4s, v17.4s, v6.4s
-    ins          v23.d[1], x3
-    cmgt         v28.4s, v6.4s, v0.4s
-    ldr          x2, [x1, #7]
-    str          q20, [x0, #0]
-    ldr          x3, [x1, #15]
-    tbl          v3.16b, { v23.16b }, v3.16b
-    smax         v6.4s, v22.4s, v18.4s
-    ushl         v3.4s, v3.4s, v1.4s
-    ins          v20.d[0], x2
-    str          q21, [x0, #16]
-    and          v3.16b, v3.16b, v16.16b
-    sub          v21.4s, v17.4s, v3.4s
-    ins          v20.d[1], x3
-    orr          v29.16b, v2.16b, v4.16b
-    ldr          x2, [x1, #8]
-    str          q19, [x0, #32]
-    ldr          x3, [x1, #16]
-    tbl          v2.16b, { v20.16b }, v5.16b
-    ldr          q4, L(constants_table) + 128
-    ins          v5.d[0], x2
-    ushl         v2.4s, v2.4s, v7.4s
+    ldr          q4, L(constants_table) + 64
+    ldr          q5, L(constants_table) + 80
     mov          x2, #3
-    smax         v7.4s, v21.4s, v18.4s
-    and          v30.16b, v2.16b, v16.16b
-    ins          v5.d[1], x3
-    sub          v2.4s, v17.4s, v30.4s
-    str          q6, [x0, #48]
-    cmgt         v31.4s, v3.4s, v0.4s
-    smax         v2.4s, v2.4s, v18.4s
-    str          q7, [x0, #64]
-    tbl          v8.16b, { v5.16b }, v4.16b
-    str          q2, [x0, #80]
-    ldr          q2, L(constants_table) + 0
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 32
-    ldr          q5, L(constants_table) + 48
-    ldr          q6, L(constants_table) + 112
-    ldr          q7, L(constants_table) + 64
-    ldr          q16, L(constants_table) + 80
-    ldr          q17, L(constants_table) + 96
-    ldr          q18, L(constants_table) + 144
-    ldr          q19, L(constants_table) + 160
-    ldr          q20, L(constants_table) + 176
-    ldr          q21, L(constants_table) + 192
-    ldr          q22, L(constants_table) + 208
-    ldr          q23, L(constants_table) + 224
-    ldr          q24, L(constants_table) + 240
-    ldr          q25, L(constants_table) + 256
-    ldr          q26, L(constants_table) + 272
-    ldr          q27, L(constants_table) + 128
-    orr          v28.16b, v29.16b, v28.16b
-    cmgt         v0.4s, v30.4s, v0.4s
+    movi         v19.16b, #0
+    ldr          x3, [x1, #0]
+    ldr          x4, [x1, #8]
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
+    ins          v16.d[0], x3
+    ldr          q3, L(constants_table) + 48
+    ins          v16.d[1], x4
+    ldr          q2, L(constants_table) + 32
+    tbl          v17.16b, { v16.16b }, v6.16b
+    ldr          q16, L(constants_table) + 128
+    ushl         v18.4s, v17.4s, v4.4s
+    ldr          x3, [x1, #1]
+    ldr          q17, L(constants_table) + 144
+    and          v18.16b, v18.16b, v0.16b
+    ldr          x4, [x1, #9]
+    sub          v21.4s, v1.4s, v18.4s
+    ins          v20.d[0], x3
+    cmgt         v22.4s, v18.4s, v3.4s
+    ldr          q18, L(constants_table) + 160
+    ins          v20.d[1], x4
+    smax         v27.4s, v21.4s, v2.4s
+    orr          v22.16b, v19.16b, v22.16b
+    tbl          v20.16b, { v20.16b }, v7.16b
+    ldr          x3, [x1, #3]
+    ldr          q19, L(constants_table) + 176
+    ushl         v21.4s, v20.4s, v5.4s
+    ldr          x4, [x1, #11]
+    ldr          q20, L(constants_table) + 192
+    ins          v23.d[0], x3
+    and          v21.16b, v21.16b, v0.16b
+    sub          v24.4s, v1.4s, v21.4s
+    ins          v23.d[1], x4
+    cmgt         v25.4s, v21.4s, v3.4s
+    ldr          q21, L(constants_table) + 208
+    tbl          v23.16b, { v23.16b }, v6.16b
+    ldr          x3, [x1, #4]
+    smax         v26.4s, v24.4s, v2.4s
+    ldr          x4, [x1, #12]
+    ushl         v23.4s, v23.4s, v4.4s
+    orr          v28.16b, v22.16b, v25.16b
+    and          v22.16b, v23.16b, v0.16b
+    ins          v24.d[0], x3
+    sub          v23.4s, v1.4s, v22.4s
+    cmgt         v29.4s, v22.4s, v3.4s
+    ldr          q22, L(constants_table) + 224
+    ins          v24.d[1], x4
+    smax         v30.4s, v23.4s, v2.4s
+    ldr          x3, [x1, #6]
+    tbl          v24.16b, { v24.16b }, v7.16b
+    ldr          x4, [x1, #14]
+    ldr          q23, L(constants_table) + 240
+    ushl         v31.4s, v24.4s, v5.4s
+    ins          v25.d[0], x3
+    ldr          q24, L(constants_table) + 256
+    and          v31.16b, v31.16b, v0.16b
+    ins          v25.d[1], x4
+    sub          v8.4s, v1.4s, v31.4s
+    cmgt         v31.4s, v31.4s, v3.4s
+    tbl          v25.16b, { v25.16b }, v6.16b
+    ldr          x3, [x1, #7]
+    smax         v8.4s, v8.4s, v2.4s
+    ldr          x4, [x1, #15]
+    ushl         v9.4s, v25.4s, v4.4s
+    ldr          q25, L(constants_table) + 272
+    ins          v10.d[0], x3
+    and          v9.16b, v9.16b, v0.16b
+    sub          v11.4s, v1.4s, v9.4s
+    str          q27, [x0, #0]
+    ins          v10.d[1], x4
+    orr          v28.16b, v28.16b, v29.16b
+    smax         v29.4s, v11.4s, v2.4s
+    ldr          x3, [x1, #8]
+    tbl          v27.16b, { v10.16b }, v7.16b
+    ldr          x4, [x1, #16]
+    str          q26, [x0, #16]
+    ushl         v26.4s, v27.4s, v5.4s
+    str          q30, [x0, #32]
+    ins          v27.d[0], x3
+    and          v26.16b, v26.16b, v0.16b
+    sub          v30.4s, v1.4s, v26.4s
+    str          q8, [x0, #48]
+    ins          v27.d[1], x4
+    cmgt         v8.4s, v9.4s, v3.4s
+    smax         v30.4s, v30.4s, v2.4s
+    str          q29, [x0, #64]
     orr          v28.16b, v28.16b, v31.16b
-    ushl         v1.4s, v8.4s, v1.4s
-    orr          v0.16b, v28.16b, v0.16b
+    str          q30, [x0, #80]
+    cmgt         v26.4s, v26.4s, v3.4s
+    orr          v28.16b, v28.16b, v8.16b
+    orr          v26.16b, v28.16b, v26.16b
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 132 modelled cycles an iteration, lower bound 128; scheduler: list
-    and          v1.16b, v1.16b, v2.16b
+    tbl          v27.16b, { v27.16b }, v16.16b
     ldr          x3, [x1, #8]
-    cmgt         v28.4s, v1.4s, v5.4s
-    ldr          x4, [x1, #8]
-    sub          v1.4s, v3.4s, v1.4s
-    ldr          x5, [x1, #16]
-    orr          v0.16b, v0.16b, v28.16b
-    ldr          x6, [x1, #16]
+    ldr          x4, [x1, #16]
+    ushl         v27.4s, v27.4s, v4.4s
     ins          v28.d[0], x3
-    smax         v1.4s, v1.4s, v4.4s
-    ins          v29.d[0], x4
-    str          q1, [x0, #96]
-    ins          v28.d[1], x5
-    ins          v29.d[1], x6
-    tbl          v1.16b, { v28.16b }, v18.16b
     ldr          x3, [x1, #8]
-    tbl          v28.16b, { v29.16b }, v19.16b
+    and          v27.16b, v27.16b, v0.16b
+    ldr          x5, [x1, #16]
+    cmgt         v29.4s, v27.4s, v3.4s
+    sub          v27.4s, v1.4s, v27.4s
+    ins          v28.d[1], x4
+    orr          v26.16b, v26.16b, v29.16b
+    ins          v30.d[0], x3
+    tbl          v28.16b, { v28.16b }, v17.16b
+    smax         v27.4s, v27.4s, v2.4s
+    ins          v30.d[1], x5
+    ushl         v28.4s, v28.4s, v5.4s
+    ldr          x3, [x1, #8]
+    str          q27, [x0, #96]
     ldr          x4, [x1, #16]
-    ushl         v1.4s, v1.4s, v6.4s
-    ushl         v28.4s, v28.4s, v7.4s
-    and          v1.16b, v1.16b, v2.16b
+    tbl          v27.16b, { v30.16b }, v18.16b
+    and          v28.16b, v28.16b, v0.16b
+    ushl         v27.4s, v27.4s, v4.4s
     ins          v29.d[0], x3
-    cmgt         v30.4s, v1.4s, v5.4s
-    and          v28.16b, v28.16b, v2.16b
-    cmgt         v31.4s, v28.4s, v5.4s
+    cmgt         v30.4s, v28.4s, v3.4s
+    and          v27.16b, v27.16b, v0.16b
+    cmgt         v31.4s, v27.4s, v3.4s
     ins          v29.d[1], x4
-    orr          v0.16b, v0.16b, v30.16b
+    orr          v26.16b, v26.16b, v30.16b
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v31.16b
+    orr          v26.16b, v26.16b, v31.16b
     ldr          x4, [x1, #16]
-    tbl          v29.16b, { v29.16b }, v20.16b
-    sub          v1.4s, v3.4s, v1.4s
-    ushl         v29.4s, v29.4s, v6.4s
+    tbl          v29.16b, { v29.16b }, v19.16b
+    sub          v28.4s, v1.4s, v28.4s
+    ushl         v29.4s, v29.4s, v5.4s
     ins          v30.d[0], x3
-    sub          v28.4s, v3.4s, v28.4s
-    and          v29.16b, v29.16b, v2.16b
-    cmgt         v31.4s, v29.4s, v5.4s
+    sub          v27.4s, v1.4s, v27.4s
+    and          v29.16b, v29.16b, v0.16b
+    cmgt         v31.4s, v29.4s, v3.4s
     ins          v30.d[1], x4
-    sub          v29.4s, v3.4s, v29.4s
+    sub          v29.4s, v1.4s, v29.4s
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v31.16b
+    orr          v26.16b, v26.16b, v31.16b
     ldr          x4, [x1, #16]
-    tbl          v30.16b, { v30.16b }, v21.16b
-    smax         v1.4s, v1.4s, v4.4s
-    ushl         v30.4s, v30.4s, v7.4s
+    tbl          v30.16b, { v30.16b }, v20.16b
+    smax         v28.4s, v28.4s, v2.4s
+    ushl         v30.4s, v30.4s, v4.4s
     ins          v31.d[0], x3
-    str          q1, [x0, #112]
-    and          v1.16b, v30.16b, v2.16b
-    cmgt         v30.4s, v1.4s, v5.4s
+    smax         v27.4s, v27.4s, v2.4s
+    and          v30.16b, v30.16b, v0.16b
+    cmgt         v8.4s, v30.4s, v3.4s
     ins          v31.d[1], x4
-    sub          v1.4s, v3.4s, v1.4s
+    sub          v30.4s, v1.4s, v30.4s
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v30.16b
+    orr          v26.16b, v26.16b, v8.16b
     ldr          x4, [x1, #16]
-    tbl          v30.16b, { v31.16b }, v22.16b
-    smax         v28.4s, v28.4s, v4.4s
-    ushl         v30.4s, v30.4s, v6.4s
-    ins          v31.d[0], x3
-    str          q28, [x0, #128]
-    and          v28.16b, v30.16b, v2.16b
-    cmgt         v30.4s, v28.4s, v5.4s
-    ins          v31.d[1], x4
-    sub          v28.4s, v3.4s, v28.4s
+    tbl          v31.16b, { v31.16b }, v21.16b
+    smax         v29.4s, v29.4s, v2.4s
+    ushl         v31.4s, v31.4s, v5.4s
+    ins          v8.d[0], x3
+    smax         v30.4s, v30.4s, v2.4s
+    and          v31.16b, v31.16b, v0.16b
+    cmgt         v9.4s, v31.4s, v3.4s
+    ins          v8.d[1], x4
+    sub          v31.4s, v1.4s, v31.4s
     ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v30.16b
+    orr          v26.16b, v26.16b, v9.16b
     ldr          x4, [x1, #16]
-    tbl          v30.16b, { v31.16b }, v23.16b
-    smax         v29.4s, v29.4s, v4.4s
-    ushl         v30.4s, v30.4s, v7.4s
-    ins          v31.d[0], x3
+    tbl          v8.16b, { v8.16b }, v22.16b
+    smax         v31.4s, v31.4s, v2.4s
+    ushl         v8.4s, v8.4s, v4.4s
+    ins          v9.d[0], x3
+    str          q28, [x0, #112]
+    and          v28.16b, v8.16b, v0.16b
+    cmgt         v8.4s, v28.4s, v3.4s
+    ins          v9.d[1], x4
+    sub          v28.4s, v1.4s, v28.4s
+    ldr          x3, [x1, #8]
+    orr          v26.16b, v26.16b, v8.16b
+    ldr          x4, [x1, #16]
+    tbl          v8.16b, { v9.16b }, v23.16b
+    smax         v28.4s, v28.4s, v2.4s
+    ushl         v8.4s, v8.4s, v5.4s
+    ins          v9.d[0], x3
+    str          q27, [x0, #128]
+    and          v27.16b, v8.16b, v0.16b
+    cmgt         v8.4s, v27.4s, v3.4s
+    ins          v9.d[1], x4
+    sub          v27.4s, v1.4s, v27.4s
+    ldr          x3, [x1, #8]
+    orr          v26.16b, v26.16b, v8.16b
+    ldr          x4, [x1, #16]
+    tbl          v8.16b, { v9.16b }, v24.16b
+    smax         v27.4s, v27.4s, v2.4s
+    ushl         v8.4s, v8.4s, v4.4s
+    ins          v9.d[0], x3
     str          q29, [x0, #144]
-    and          v29.16b, v30.16b, v2.16b
-    cmgt         v30.4s, v29.4s, v5.4s
-    ins          v31.d[1], x4
-    sub          v29.4s, v3.4s, v29.4s
-    ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v30.16b
-    ldr          x4, [x1, #16]
-    tbl          v30.16b, { v31.16b }, v24.16b
-    smax         v1.4s, v1.4s, v4.4s
-    ushl         v30.4s, v30.4s, v6.4s
-    ins          v31.d[0], x3
-    str          q1, [x0, #160]
-    and          v1.16b, v30.16b, v2.16b
-    cmgt         v30.4s, v1.4s, v5.4s
-    ins          v31.d[1], x4
-    sub          v1.4s, v3.4s, v1.4s
-    ldr          x3, [x1, #8]
-    orr          v0.16b, v0.16b, v30.16b
-    ldr          x4, [x1, #16]
-    tbl          v30.16b, { v31.16b }, v25.16b
-    smax         v28.4s, v28.4s, v4.4s
-    ushl         v30.4s, v30.4s, v7.4s
-    ins          v31.d[0], x3
-    str          q28, [x0, #176]
-    and          v28.16b, v30.16b, v2.16b
-    cmgt         v30.4s, v28.4s, v5.4s
-    ins          v31.d[1], x4
-    sub          v28.4s, v3.4s, v28.4s
+    and          v29.16b, v8.16b, v0.16b
+    cmgt         v8.4s, v29.4s, v3.4s
+    ins          v9.d[1], x4
+    sub          v29.4s, v1.4s, v29.4s
     ldr          x3, [x1, #24]
-    orr          v0.16b, v0.16b, v30.16b
+    orr          v26.16b, v26.16b, v8.16b
     ldr          x4, [x1, #32]
-    tbl          v30.16b, { v31.16b }, v26.16b
-    smax         v29.4s, v29.4s, v4.4s
-    ushl         v30.4s, v30.4s, v6.4s
-    ins          v31.d[0], x3
-    str          q29, [x0, #192]
-    and          v29.16b, v30.16b, v2.16b
-    sub          v30.4s, v3.4s, v29.4s
-    ins          v31.d[1], x4
-    cmgt         v29.4s, v29.4s, v5.4s
+    tbl          v8.16b, { v9.16b }, v25.16b
+    smax         v29.4s, v29.4s, v2.4s
+    ushl         v8.4s, v8.4s, v5.4s
+    ins          v9.d[0], x3
+    str          q30, [x0, #160]
+    and          v30.16b, v8.16b, v0.16b
+    sub          v8.4s, v1.4s, v30.4s
+    ins          v9.d[1], x4
+    cmgt         v30.4s, v30.4s, v3.4s
     ldr          x3, [x1, #25]
-    smax         v1.4s, v1.4s, v4.4s
+    str          q31, [x0, #176]
     ldr          x4, [x1, #33]
-    tbl          v31.16b, { v31.16b }, v16.16b
-    str          q1, [x0, #208]
-    ushl         v1.4s, v31.4s, v7.4s
-    ins          v31.d[0], x3
-    orr          v0.16b, v0.16b, v29.16b
-    and          v1.16b, v1.16b, v2.16b
-    sub          v29.4s, v3.4s, v1.4s
-    ins          v31.d[1], x4
-    cmgt         v1.4s, v1.4s, v5.4s
-    ldr          x3, [x1, #27]
-    smax         v28.4s, v28.4s, v4.4s
-    ldr          x4, [x1, #35]
-    tbl          v31.16b, { v31.16b }, v17.16b
-    str          q28, [x0, #224]
-    ushl         v28.4s, v31.4s, v6.4s
-    ins          v31.d[0], x3
-    smax         v30.4s, v30.4s, v4.4s
-    and          v28.16b, v28.16b, v2.16b
-    str          q30, [x0, #240]
-    ins          v31.d[1], x4
-    sub          v30.4s, v3.4s, v28.4s
-    ldr          x3, [x1, #28]
-    cmgt         v28.4s, v28.4s, v5.4s
-    ldr          x4, [x1, #36]
-    tbl          v31.16b, { v31.16b }, v16.16b
-    smax         v29.4s, v29.4s, v4.4s
-    ushl         v31.4s, v31.4s, v7.4s
-    ins          v8.d[0], x3
-    str          q29, [x0, #256]
-    and          v29.16b, v31.16b, v2.16b
-    sub          v31.4s, v3.4s, v29.4s
-    ins          v8.d[1], x4
-    orr          v1.16b, v0.16b, v1.16b
-    ldr          x3, [x1, #30]
-    smax         v0.4s, v30.4s, v4.4s
-    ldr          x4, [x1, #38]
-    tbl          v30.16b, { v8.16b }, v17.16b
-    str          q0, [x0, #272]
-    ushl         v0.4s, v30.4s, v6.4s
+    tbl          v31.16b, { v9.16b }, v6.16b
+    orr          v26.16b, v26.16b, v30.16b
+    ushl         v31.4s, v31.4s, v4.4s
     ins          v30.d[0], x3
-    smax         v31.4s, v31.4s, v4.4s
-    and          v0.16b, v0.16b, v2.16b
-    str          q31, [x0, #288]
+    smax         v8.4s, v8.4s, v2.4s
+    and          v31.16b, v31.16b, v0.16b
+    sub          v9.4s, v1.4s, v31.4s
     ins          v30.d[1], x4
-    sub          v31.4s, v3.4s, v0.4s
+    cmgt         v31.4s, v31.4s, v3.4s
+    ldr          x3, [x1, #27]
+    str          q28, [x0, #192]
+    ldr          x4, [x1, #35]
+    tbl          v28.16b, { v30.16b }, v7.16b
+    smax         v30.4s, v9.4s, v2.4s
+    ushl         v28.4s, v28.4s, v5.4s
+    ins          v9.d[0], x3
+    orr          v26.16b, v26.16b, v31.16b
+    and          v28.16b, v28.16b, v0.16b
+    sub          v31.4s, v1.4s, v28.4s
+    ins          v9.d[1], x4
+    cmgt         v28.4s, v28.4s, v3.4s
+    ldr          x3, [x1, #28]
+    str          q27, [x0, #208]
+    ldr          x4, [x1, #36]
+    tbl          v27.16b, { v9.16b }, v6.16b
+    smax         v31.4s, v31.4s, v2.4s
+    ushl         v27.4s, v27.4s, v4.4s
+    ins          v9.d[0], x3
+    orr          v26.16b, v26.16b, v28.16b
+    and          v27.16b, v27.16b, v0.16b
+    sub          v28.4s, v1.4s, v27.4s
+    ins          v9.d[1], x4
+    cmgt         v27.4s, v27.4s, v3.4s
+    ldr          x3, [x1, #30]
+    str          q29, [x0, #224]
+    ldr          x4, [x1, #38]
+    tbl          v29.16b, { v9.16b }, v7.16b
+    smax         v28.4s, v28.4s, v2.4s
+    ushl         v29.4s, v29.4s, v5.4s
+    ins          v9.d[0], x3
+    str          q8, [x0, #240]
+    and          v29.16b, v29.16b, v0.16b
+    sub          v8.4s, v1.4s, v29.4s
+    ins          v9.d[1], x4
+    cmgt         v29.4s, v29.4s, v3.4s
     ldr          x3, [x1, #31]
-    cmgt         v29.4s, v29.4s, v5.4s
+    str          q30, [x0, #256]
     ldr          x4, [x1, #39]
-    tbl          v30.16b, { v30.16b }, v16.16b
-    smax         v31.4s, v31.4s, v4.4s
-    ushl         v30.4s, v30.4s, v7.4s
-    ins          v8.d[0], x3
-    str          q31, [x0, #304]
-    and          v30.16b, v30.16b, v2.16b
-    sub          v31.4s, v3.4s, v30.4s
-    ins          v8.d[1], x4
-    orr          v1.16b, v1.16b, v28.16b
+    tbl          v30.16b, { v9.16b }, v6.16b
+    smax         v8.4s, v8.4s, v2.4s
+    ushl         v30.4s, v30.4s, v4.4s
+    ins          v9.d[0], x3
+    str          q31, [x0, #272]
+    and          v30.16b, v30.16b, v0.16b
+    sub          v31.4s, v1.4s, v30.4s
+    ins          v9.d[1], x4
+    orr          v26.16b, v26.16b, v27.16b
     ldr          x3, [x1, #32]
-    cmgt         v0.4s, v0.4s, v5.4s
+    str          q28, [x0, #288]
     ldr          x4, [x1, #40]
-    tbl          v28.16b, { v8.16b }, v17.16b
-    smax         v31.4s, v31.4s, v4.4s
-    ushl         v28.4s, v28.4s, v6.4s
-    ins          v8.d[0], x3
-    str          q31, [x0, #320]
+    tbl          v27.16b, { v9.16b }, v7.16b
+    smax         v28.4s, v31.4s, v2.4s
     add          x1, x1, #24
-    and          v28.16b, v28.16b, v2.16b
+    ushl         v31.4s, v27.4s, v5.4s
+    ins          v27.d[0], x3
+    str          q8, [x0, #304]
     subs         x2, x2, #1
-    sub          v31.4s, v3.4s, v28.4s
-    ins          v8.d[1], x4
-    orr          v1.16b, v1.16b, v29.16b
-    cmgt         v29.4s, v30.4s, v5.4s
-    smax         v30.4s, v31.4s, v4.4s
-    tbl          v31.16b, { v8.16b }, v27.16b
-    str          q30, [x0, #336]
+    and          v31.16b, v31.16b, v0.16b
+    sub          v8.4s, v1.4s, v31.4s
+    ins          v27.d[1], x4
+    cmgt         v30.4s, v30.4s, v3.4s
+    str          q28, [x0, #320]
+    smax         v28.4s, v8.4s, v2.4s
+    orr          v26.16b, v26.16b, v29.16b
+    str          q28, [x0, #336]
     add          x0, x0, #256
-    orr          v1.16b, v1.16b, v0.16b
-    cmgt         v0.4s, v28.4s, v5.4s
-    orr          v28.16b, v1.16b, v29.16b
-    ushl         v1.4s, v31.4s, v7.4s
-    orr          v0.16b, v28.16b, v0.16b
+    cmgt         v28.4s, v31.4s, v3.4s
+    orr          v26.16b, v26.16b, v30.16b
+    orr          v26.16b, v26.16b, v28.16b
     b.ne         L(elements)
 
-    ldr          q2, L(constants_table) + 112
-    ldr          q3, L(constants_table) + 144
-    ldr          q4, L(constants_table) + 0
-    ldr          q5, L(constants_table) + 64
-    ldr          q6, L(constants_table) + 48
-    and          v1.16b, v1.16b, v4.16b
-    ldr          x2, [x1, #8]
-    ldr          q7, L(constants_table) + 16
-    cmgt         v16.4s, v1.4s, v6.4s
+    tbl          v6.16b, { v27.16b }, v16.16b
+    ldr          x4, [x1, #8]
     ldr          x3, [x1, #16]
-    ldr          q17, L(constants_table) + 32
-    ins          v18.d[0], x2
-    orr          v0.16b, v0.16b, v16.16b
-    ldr          x2, [x1, #8]
-    ldr          q16, L(constants_table) + 160
+    ushl         v6.4s, v6.4s, v4.4s
+    ins          v7.d[0], x4
+    ldr          x4, [x1, #8]
+    and          v6.16b, v6.16b, v0.16b
+    ldr          x2, [x1, #16]
+    cmgt         v16.4s, v6.4s, v3.4s
+    sub          v6.4s, v1.4s, v6.4s
+    ins          v7.d[1], x3
+    orr          v16.16b, v26.16b, v16.16b
+    ins          v27.d[0], x4
+    tbl          v7.16b, { v7.16b }, v17.16b
+    smax         v6.4s, v6.4s, v2.4s
+    ins          v27.d[1], x2
+    ushl         v7.4s, v7.4s, v5.4s
+    ldr          x4, [x1, #8]
+    str          q6, [x0, #96]
+    ldr          x3, [x1, #16]
+    tbl          v6.16b, { v27.16b }, v18.16b
+    and          v7.16b, v7.16b, v0.16b
+    ushl         v6.4s, v6.4s, v4.4s
+    ins          v17.d[0], x4
+    cmgt         v18.4s, v7.4s, v3.4s
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v26.4s, v6.4s, v3.4s
+    ins          v17.d[1], x3
+    orr          v16.16b, v16.16b, v18.16b
+    ldr          x4, [x1, #8]
+    orr          v16.16b, v16.16b, v26.16b
+    ldr          x3, [x1, #16]
+    tbl          v17.16b, { v17.16b }, v19.16b
+    sub          v7.4s, v1.4s, v7.4s
+    ushl         v17.4s, v17.4s, v5.4s
+    ins          v18.d[0], x4
+    sub          v6.4s, v1.4s, v6.4s
+    and          v17.16b, v17.16b, v0.16b
+    cmgt         v19.4s, v17.4s, v3.4s
     ins          v18.d[1], x3
-    sub          v1.4s, v7.4s, v1.4s
-    ldr          x3, [x1, #16]
-    tbl          v3.16b, { v18.16b }, v3.16b
-    ins          v18.d[0], x2
-    ushl         v3.4s, v3.4s, v2.4s
-    smax         v1.4s, v1.4s, v17.4s
-    ins          v18.d[1], x3
-    and          v3.16b, v3.16b, v4.16b
+    sub          v17.4s, v1.4s, v17.4s
     ldr          x2, [x1, #8]
-    str          q1, [x0, #96]
+    orr          v16.16b, v16.16b, v19.16b
     ldr          x3, [x1, #16]
-    ldr          q1, L(constants_table) + 176
-    tbl          v16.16b, { v18.16b }, v16.16b
-    ins          v18.d[0], x2
-    cmgt         v19.4s, v3.4s, v6.4s
-    ushl         v16.4s, v16.4s, v5.4s
-    orr          v0.16b, v0.16b, v19.16b
-    ins          v18.d[1], x3
-    and          v16.16b, v16.16b, v4.16b
-    cmgt         v19.4s, v16.4s, v6.4s
-    ldr          x2, [x1, #8]
-    tbl          v1.16b, { v18.16b }, v1.16b
-    ldr          x3, [x1, #16]
-    orr          v0.16b, v0.16b, v19.16b
-    ldr          q18, L(constants_table) + 192
+    tbl          v18.16b, { v18.16b }, v20.16b
+    smax         v7.4s, v7.4s, v2.4s
+    ushl         v18.4s, v18.4s, v4.4s
     ins          v19.d[0], x2
-    ushl         v1.4s, v1.4s, v2.4s
-    sub          v3.4s, v7.4s, v3.4s
-    and          v1.16b, v1.16b, v4.16b
+    smax         v6.4s, v6.4s, v2.4s
+    and          v18.16b, v18.16b, v0.16b
+    cmgt         v20.4s, v18.4s, v3.4s
     ins          v19.d[1], x3
-    cmgt         v20.4s, v1.4s, v6.4s
-    sub          v16.4s, v7.4s, v16.4s
-    tbl          v18.16b, { v19.16b }, v18.16b
+    sub          v18.4s, v1.4s, v18.4s
     ldr          x2, [x1, #8]
-    orr          v0.16b, v0.16b, v20.16b
+    orr          v16.16b, v16.16b, v20.16b
     ldr          x3, [x1, #16]
-    ushl         v18.4s, v18.4s, v5.4s
-    ldr          q19, L(constants_table) + 208
+    tbl          v19.16b, { v19.16b }, v21.16b
+    smax         v17.4s, v17.4s, v2.4s
+    ushl         v19.4s, v19.4s, v5.4s
     ins          v20.d[0], x2
-    and          v18.16b, v18.16b, v4.16b
-    cmgt         v21.4s, v18.4s, v6.4s
-    sub          v1.4s, v7.4s, v1.4s
+    smax         v18.4s, v18.4s, v2.4s
+    and          v19.16b, v19.16b, v0.16b
+    cmgt         v21.4s, v19.4s, v3.4s
     ins          v20.d[1], x3
-    orr          v0.16b, v0.16b, v21.16b
-    sub          v18.4s, v7.4s, v18.4s
-    tbl          v19.16b, { v20.16b }, v19.16b
-    ldr          x2, [x1, #8]
-    smax         v3.4s, v3.4s, v17.4s
+    sub          v19.4s, v1.4s, v19.4s
+    ldr          x4, [x1, #8]
+    orr          v16.16b, v16.16b, v21.16b
     ldr          x3, [x1, #16]
-    ushl         v19.4s, v19.4s, v2.4s
-    str          q3, [x0, #112]
-    ldr          q3, L(constants_table) + 224
-    ins          v20.d[0], x2
-    and          v19.16b, v19.16b, v4.16b
-    cmgt         v21.4s, v19.4s, v6.4s
-    ins          v20.d[1], x3
-    sub          v19.4s, v7.4s, v19.4s
-    orr          v0.16b, v0.16b, v21.16b
-    tbl          v3.16b, { v20.16b }, v3.16b
+    tbl          v20.16b, { v20.16b }, v22.16b
+    smax         v19.4s, v19.4s, v2.4s
+    ushl         v20.4s, v20.4s, v4.4s
+    ins          v21.d[0], x4
+    str          q7, [x0, #112]
+    and          v7.16b, v20.16b, v0.16b
+    cmgt         v20.4s, v7.4s, v3.4s
+    ins          v21.d[1], x3
+    sub          v7.4s, v1.4s, v7.4s
     ldr          x2, [x1, #8]
-    smax         v16.4s, v16.4s, v17.4s
+    orr          v16.16b, v16.16b, v20.16b
     ldr          x3, [x1, #16]
-    ushl         v3.4s, v3.4s, v5.4s
-    str          q16, [x0, #128]
-    ldr          q16, L(constants_table) + 240
-    ins          v20.d[0], x2
-    and          v3.16b, v3.16b, v4.16b
-    cmgt         v21.4s, v3.4s, v6.4s
-    ins          v20.d[1], x3
-    sub          v3.4s, v7.4s, v3.4s
-    orr          v0.16b, v0.16b, v21.16b
-    tbl          v16.16b, { v20.16b }, v16.16b
+    tbl          v20.16b, { v21.16b }, v23.16b
+    smax         v7.4s, v7.4s, v2.4s
+    ushl         v20.4s, v20.4s, v5.4s
+    ins          v21.d[0], x2
+    str          q6, [x0, #128]
+    and          v6.16b, v20.16b, v0.16b
+    cmgt         v20.4s, v6.4s, v3.4s
+    ins          v21.d[1], x3
+    sub          v6.4s, v1.4s, v6.4s
     ldr          x2, [x1, #8]
-    smax         v1.4s, v1.4s, v17.4s
-    ldr          x3, [x1, #16]
-    ushl         v16.4s, v16.4s, v2.4s
-    str          q1, [x0, #144]
-    ldr          q1, L(constants_table) + 256
-    ins          v20.d[0], x2
-    and          v16.16b, v16.16b, v4.16b
-    cmgt         v21.4s, v16.4s, v6.4s
-    ins          v20.d[1], x3
-    sub          v16.4s, v7.4s, v16.4s
-    orr          v0.16b, v0.16b, v21.16b
-    tbl          v1.16b, { v20.16b }, v1.16b
-    ldr          x2, [x1, #8]
-    smax         v18.4s, v18.4s, v17.4s
+    orr          v16.16b, v16.16b, v20.16b
     ldr          x1, [x1, #16]
-    ushl         v1.4s, v1.4s, v5.4s
+    tbl          v20.16b, { v21.16b }, v24.16b
+    smax         v6.4s, v6.4s, v2.4s
+    ushl         v4.4s, v20.4s, v4.4s
+    ins          v21.d[0], x2
+    str          q17, [x0, #144]
+    and          v4.16b, v4.16b, v0.16b
+    sub          v17.4s, v1.4s, v4.4s
+    ins          v21.d[1], x1
+    cmgt         v4.4s, v4.4s, v3.4s
     str          q18, [x0, #160]
-    ldr          q5, L(constants_table) + 272
-    ins          v18.d[0], x2
-    and          v1.16b, v1.16b, v4.16b
-    sub          v20.4s, v7.4s, v1.4s
-    ins          v18.d[1], x1
-    cmgt         v1.4s, v1.4s, v6.4s
-    smax         v19.4s, v19.4s, v17.4s
-    tbl          v5.16b, { v18.16b }, v5.16b
+    tbl          v18.16b, { v21.16b }, v25.16b
+    orr          v4.16b, v16.16b, v4.16b
+    ushl         v5.4s, v18.4s, v5.4s
+    smax         v16.4s, v17.4s, v2.4s
+    and          v0.16b, v5.16b, v0.16b
+    sub          v1.4s, v1.4s, v0.4s
+    cmgt         v0.4s, v0.4s, v3.4s
     str          q19, [x0, #176]
-    ushl         v2.4s, v5.4s, v2.4s
-    orr          v0.16b, v0.16b, v1.16b
-    and          v1.16b, v2.16b, v4.16b
-    sub          v2.4s, v7.4s, v1.4s
-    cmgt         v1.4s, v1.4s, v6.4s
-    smax         v3.4s, v3.4s, v17.4s
-    smax         v4.4s, v16.4s, v17.4s
-    str          q3, [x0, #192]
-    smax         v3.4s, v20.4s, v17.4s
-    str          q4, [x0, #208]
-    smax         v2.4s, v2.4s, v17.4s
-    str          q3, [x0, #224]
-    orr          v0.16b, v0.16b, v1.16b
-    str          q2, [x0, #240]
-    umov         x0, v0.d[0]
+    smax         v1.4s, v1.4s, v2.4s
+    orr          v0.16b, v4.16b, v0.16b
+    umov         x2, v0.d[0]
     umov         x1, v0.d[1]
-    orr          x0, x0, x1
-    cmp          x0, #0
-    cset         w0, ne
+    str          q7, [x0, #192]
+    orr          x1, x2, x1
+    str          q6, [x0, #208]
+    cmp          x1, #0
+    cset         w3, ne
+    str          q16, [x0, #224]
+    str          q1, [x0, #240]
+    mov          x0, x3
 
-    ldr          d8, [sp, #0]
+    ldp          d8, d9, [sp, #0]
     .cfi_restore d8
-    add          sp, sp, #16
-    .cfi_adjust_cfa_offset -16
+    .cfi_restore d9
+    ldp          d10, d11, [sp, #16]
+    .cfi_restore d10
+    .cfi_restore d11
+    add          sp, sp, #32
+    .cfi_adjust_cfa_offset -32
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
@@ -505,9 +491,9 @@ L(constants_table):
     .byte 0xfe, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfd, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff
+    .byte 0xfc, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfb, 0xff, 0xff, 0xff
     .byte 0x00, 0x80, 0x80, 0x80, 0x00, 0x80, 0x80, 0x80, 0x00, 0x01, 0x80, 0x80, 0x01, 0x80, 0x80, 0x80
     .byte 0x00, 0x80, 0x80, 0x80, 0x00, 0x01, 0x80, 0x80, 0x01, 0x80, 0x80, 0x80, 0x01, 0x80, 0x80, 0x80
-    .byte 0xfc, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfb, 0xff, 0xff, 0xff
     .byte 0x01, 0x80, 0x80, 0x80, 0x01, 0x80, 0x80, 0x80, 0x01, 0x02, 0x80, 0x80, 0x02, 0x80, 0x80, 0x80
     .byte 0x02, 0x80, 0x80, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x80, 0x80, 0x80, 0x03, 0x80, 0x80, 0x80
     .byte 0x04, 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x80, 0x04, 0x05, 0x80, 0x80, 0x05, 0x80, 0x80, 0x80

@@ -41,111 +41,101 @@ asmloom_unpack_eta_4:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          s1, [x1, #0]
-    ldr          q3, L(constants_table) + 0
-    dup          v1.4s, v1.s[0]
-    ldr          q4, L(constants_table) + 16
-    ldr          q2, L(constants_table) + 32
+    ldr          s0, [x1, #0]
     mov          x2, #15
-    ushl         v1.4s, v1.4s, v3.4s
-    ldr          s5, [x1, #2]
-    and          v0.16b, v1.16b, v4.16b
-    ldr          q1, L(constants_table) + 48
-    sub          v6.4s, v2.4s, v0.4s
-    dup          v5.4s, v5.s[0]
-    ldr          q17, L(constants_table) + 64
-    smax         v1.4s, v6.4s, v1.4s
-    ushl         v3.4s, v5.4s, v3.4s
-    str          q1, [x0, #0]
-    and          v1.16b, v3.16b, v4.16b
-    ldr          q3, L(constants_table) + 48
     ldr          q4, L(constants_table) + 64
-    ldr          q5, L(constants_table) + 16
-    ldr          q6, L(constants_table) + 32
-    ldr          q7, L(constants_table) + 0
-    ldr          q16, L(constants_table) + 80
-    cmgt         v0.4s, v0.4s, v17.4s
-    sub          v2.4s, v2.4s, v1.4s
+    dup          v2.4s, v0.s[0]
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
+    ushl         v3.4s, v2.4s, v4.4s
+    ldr          s5, [x1, #2]
+    ldr          q2, L(constants_table) + 32
+    and          v16.16b, v3.16b, v0.16b
+    sub          v7.4s, v1.4s, v16.4s
+    dup          v5.4s, v5.s[0]
+    ldr          q3, L(constants_table) + 48
+    smax         v7.4s, v7.4s, v2.4s
+    ushl         v6.4s, v5.4s, v4.4s
+    ldr          q5, L(constants_table) + 80
+    str          q7, [x0, #0]
+    and          v7.16b, v6.16b, v0.16b
+    cmgt         v6.4s, v16.4s, v3.4s
+    sub          v16.4s, v1.4s, v7.4s
     movi         v17.16b, #0
-    orr          v0.16b, v17.16b, v0.16b
+    orr          v6.16b, v17.16b, v6.16b
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 36 modelled cycles an iteration, lower bound 34; scheduler: list
     ldr          s17, [x1, #4]
     ldr          s18, [x1, #4]
-    smax         v2.4s, v2.4s, v3.4s
+    smax         v16.4s, v16.4s, v2.4s
     dup          v17.4s, v17.s[0]
     dup          v18.4s, v18.s[0]
-    cmgt         v1.4s, v1.4s, v4.4s
-    ushl         v17.4s, v17.4s, v7.4s
+    cmgt         v7.4s, v7.4s, v3.4s
+    ushl         v17.4s, v17.4s, v4.4s
     ldr          s19, [x1, #8]
-    ushl         v18.4s, v18.4s, v16.4s
-    and          v17.16b, v17.16b, v5.16b
+    ushl         v18.4s, v18.4s, v5.4s
+    and          v17.16b, v17.16b, v0.16b
     dup          v19.4s, v19.s[0]
-    and          v18.16b, v18.16b, v5.16b
-    sub          v20.4s, v6.4s, v17.4s
-    ushl         v19.4s, v19.4s, v7.4s
-    sub          v21.4s, v6.4s, v18.4s
-    and          v19.16b, v19.16b, v5.16b
+    and          v18.16b, v18.16b, v0.16b
+    sub          v20.4s, v1.4s, v17.4s
+    ushl         v19.4s, v19.4s, v4.4s
+    sub          v21.4s, v1.4s, v18.4s
+    and          v19.16b, v19.16b, v0.16b
     ldr          s22, [x1, #10]
-    sub          v23.4s, v6.4s, v19.4s
-    smax         v20.4s, v20.4s, v3.4s
+    sub          v23.4s, v1.4s, v19.4s
+    smax         v20.4s, v20.4s, v2.4s
     dup          v22.4s, v22.s[0]
-    smax         v21.4s, v21.4s, v3.4s
-    smax         v23.4s, v23.4s, v3.4s
+    smax         v21.4s, v21.4s, v2.4s
+    smax         v23.4s, v23.4s, v2.4s
     add          x1, x1, #8
-    ushl         v22.4s, v22.4s, v7.4s
+    ushl         v22.4s, v22.4s, v4.4s
     subs         x2, x2, #1
-    cmgt         v17.4s, v17.4s, v4.4s
-    orr          v0.16b, v0.16b, v1.16b
-    str          q2, [x0, #16]
-    cmgt         v18.4s, v18.4s, v4.4s
+    cmgt         v17.4s, v17.4s, v3.4s
+    orr          v6.16b, v6.16b, v7.16b
+    str          q16, [x0, #16]
+    cmgt         v18.4s, v18.4s, v3.4s
     str          q20, [x0, #32]
-    and          v1.16b, v22.16b, v5.16b
+    and          v7.16b, v22.16b, v0.16b
     str          q21, [x0, #48]
-    orr          v0.16b, v0.16b, v17.16b
+    orr          v6.16b, v6.16b, v17.16b
     str          q23, [x0, #64]
     add          x0, x0, #64
-    cmgt         v17.4s, v19.4s, v4.4s
-    sub          v2.4s, v6.4s, v1.4s
-    orr          v0.16b, v0.16b, v18.16b
-    orr          v0.16b, v0.16b, v17.16b
+    cmgt         v17.4s, v19.4s, v3.4s
+    sub          v16.4s, v1.4s, v7.4s
+    orr          v6.16b, v6.16b, v18.16b
+    orr          v6.16b, v6.16b, v17.16b
     b.ne         L(elements)
 
-    ldr          s3, [x1, #4]
-    ldr          q4, L(constants_table) + 0
-    dup          v3.4s, v3.s[0]
-    ldr          s5, [x1, #4]
-    ldr          q6, L(constants_table) + 64
-    ldr          q7, L(constants_table) + 80
-    dup          v5.4s, v5.s[0]
-    ldr          q16, L(constants_table) + 16
-    ldr          q17, L(constants_table) + 32
-    ushl         v3.4s, v3.4s, v4.4s
-    ushl         v4.4s, v5.4s, v7.4s
-    ldr          q5, L(constants_table) + 48
-    cmgt         v1.4s, v1.4s, v6.4s
-    and          v3.16b, v3.16b, v16.16b
-    and          v4.16b, v4.16b, v16.16b
-    sub          v7.4s, v17.4s, v3.4s
-    cmgt         v3.4s, v3.4s, v6.4s
-    sub          v16.4s, v17.4s, v4.4s
-    orr          v0.16b, v0.16b, v1.16b
-    cmgt         v1.4s, v4.4s, v6.4s
-    orr          v0.16b, v0.16b, v3.16b
-    smax         v2.4s, v2.4s, v5.4s
-    smax         v3.4s, v7.4s, v5.4s
-    smax         v4.4s, v16.4s, v5.4s
-    orr          v0.16b, v0.16b, v1.16b
+    ldr          s17, [x1, #4]
+    ldr          s18, [x1, #4]
+    cmgt         v7.4s, v7.4s, v3.4s
+    dup          v17.4s, v17.s[0]
+    dup          v18.4s, v18.s[0]
+    orr          v6.16b, v6.16b, v7.16b
+    ushl         v4.4s, v17.4s, v4.4s
+    ushl         v5.4s, v18.4s, v5.4s
+    and          v4.16b, v4.16b, v0.16b
+    and          v0.16b, v5.16b, v0.16b
+    sub          v5.4s, v1.4s, v4.4s
+    cmgt         v4.4s, v4.4s, v3.4s
+    sub          v1.4s, v1.4s, v0.4s
+    cmgt         v0.4s, v0.4s, v3.4s
+    orr          v3.16b, v6.16b, v4.16b
+    smax         v4.4s, v16.4s, v2.4s
+    smax         v5.4s, v5.4s, v2.4s
+    smax         v1.4s, v1.4s, v2.4s
+    orr          v0.16b, v3.16b, v0.16b
     umov         x2, v0.d[0]
     umov         x1, v0.d[1]
-    str          q2, [x0, #16]
+    str          q4, [x0, #16]
     orr          x1, x2, x1
-    str          q3, [x0, #32]
+    str          q5, [x0, #32]
     cmp          x1, #0
     cset         w2, ne
-    str          q4, [x0, #48]
+    str          q1, [x0, #48]
     mov          x0, x2
 
     ret
@@ -156,11 +146,11 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0xfc, 0xff, 0xff, 0xff, 0xfc, 0xff, 0xff, 0xff, 0xfc, 0xff, 0xff, 0xff, 0xfc, 0xff, 0xff, 0xff
     .byte 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00
+    .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff
 
 #if defined(FORMAT_ELF)

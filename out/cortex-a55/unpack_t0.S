@@ -40,108 +40,97 @@ asmloom_unpack_t0:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x2, [x1, #0]
-    ldr          x3, [x1, #8]
-    ldr          q1, L(constants_table) + 0
-    ldr          q3, L(constants_table) + 16
-    ins          v2.d[0], x2
-    ldr          x4, [x1, #6]
+    ldr          x3, [x1, #0]
     mov          x2, #15
-    ldr          q4, L(constants_table) + 32
-    ins          v2.d[1], x3
-    ldr          q5, L(constants_table) + 48
-    ins          v6.d[0], x4
-    tbl          v1.16b, { v2.16b }, v1.16b
-    ldr          x3, [x1, #14]
-    ldr          q2, L(constants_table) + 64
-    ushl         v1.4s, v1.4s, v3.4s
-    ldr          q0, L(constants_table) + 80
-    ins          v6.d[1], x3
-    and          v1.16b, v1.16b, v4.16b
-    sub          v3.4s, v5.4s, v1.4s
-    tbl          v17.16b, { v6.16b }, v2.16b
-    ldr          q1, L(constants_table) + 32
-    str          q3, [x0, #0]
-    ldr          q2, L(constants_table) + 48
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 80
-    ldr          q5, L(constants_table) + 96
-    ldr          q6, L(constants_table) + 112
-    ldr          q7, L(constants_table) + 0
-    ldr          q16, L(constants_table) + 64
-    ushl         v0.4s, v17.4s, v0.4s
+    ldr          x4, [x1, #8]
+    ldr          q4, L(constants_table) + 64
+    ldr          q2, L(constants_table) + 32
+    ins          v5.d[0], x3
+    ldr          q0, L(constants_table) + 0
+    ins          v5.d[1], x4
+    ldr          x3, [x1, #6]
+    ldr          q1, L(constants_table) + 16
+    tbl          v3.16b, { v5.16b }, v4.16b
+    ldr          x4, [x1, #14]
+    ldr          q5, L(constants_table) + 80
+    ins          v16.d[0], x3
+    ushl         v6.4s, v3.4s, v2.4s
+    ldr          q3, L(constants_table) + 48
+    ins          v16.d[1], x4
+    and          v6.16b, v6.16b, v0.16b
+    sub          v17.4s, v1.4s, v6.4s
+    ldr          q6, L(constants_table) + 96
+    ldr          q7, L(constants_table) + 112
+    str          q17, [x0, #0]
+    tbl          v16.16b, { v16.16b }, v5.16b
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 28 modelled cycles an iteration, lower bound 20; scheduler: list
-    and          v0.16b, v0.16b, v1.16b
+    ushl         v16.4s, v16.4s, v3.4s
     ldr          x3, [x1, #10]
-    sub          v0.4s, v2.4s, v0.4s
     ldr          x4, [x1, #10]
+    and          v16.16b, v16.16b, v0.16b
     ldr          x5, [x1, #18]
+    sub          v16.4s, v1.4s, v16.4s
     ldr          x6, [x1, #18]
     ldr          x7, [x1, #26]
     ins          v17.d[0], x3
     ldr          x3, [x1, #34]
     ins          v18.d[0], x4
-    str          q0, [x0, #16]
+    str          q16, [x0, #16]
     ins          v17.d[1], x5
-    ins          v0.d[0], x7
+    ins          v16.d[0], x7
     ins          v18.d[1], x6
-    tbl          v17.16b, { v17.16b }, v5.16b
+    tbl          v17.16b, { v17.16b }, v6.16b
     ldr          x4, [x1, #32]
-    tbl          v18.16b, { v18.16b }, v6.16b
-    ins          v0.d[1], x3
-    ushl         v17.4s, v17.4s, v3.4s
+    tbl          v18.16b, { v18.16b }, v7.16b
+    ins          v16.d[1], x3
+    ushl         v17.4s, v17.4s, v2.4s
     ldr          x3, [x1, #40]
-    ushl         v18.4s, v18.4s, v4.4s
-    tbl          v0.16b, { v0.16b }, v7.16b
-    ins          v19.d[0], x4
-    and          v17.16b, v17.16b, v1.16b
+    ushl         v18.4s, v18.4s, v3.4s
     add          x1, x1, #26
-    ushl         v0.4s, v0.4s, v3.4s
+    tbl          v16.16b, { v16.16b }, v4.16b
+    ins          v19.d[0], x4
+    and          v17.16b, v17.16b, v0.16b
     subs         x2, x2, #1
-    and          v18.16b, v18.16b, v1.16b
+    ushl         v16.4s, v16.4s, v2.4s
+    and          v18.16b, v18.16b, v0.16b
     ins          v19.d[1], x3
-    and          v0.16b, v0.16b, v1.16b
-    sub          v17.4s, v2.4s, v17.4s
-    sub          v18.4s, v2.4s, v18.4s
-    sub          v20.4s, v2.4s, v0.4s
+    and          v16.16b, v16.16b, v0.16b
+    sub          v17.4s, v1.4s, v17.4s
+    sub          v18.4s, v1.4s, v18.4s
+    sub          v20.4s, v1.4s, v16.4s
     str          q17, [x0, #32]
-    tbl          v0.16b, { v19.16b }, v16.16b
+    tbl          v16.16b, { v19.16b }, v5.16b
     str          q18, [x0, #48]
-    ushl         v0.4s, v0.4s, v4.4s
     str          q20, [x0, #64]
     add          x0, x0, #64
     b.ne         L(elements)
 
+    ushl         v4.4s, v16.4s, v3.4s
     ldr          x2, [x1, #10]
     ldr          x3, [x1, #10]
+    and          v4.16b, v4.16b, v0.16b
     ldr          x4, [x1, #18]
+    sub          v4.4s, v1.4s, v4.4s
     ldr          x1, [x1, #18]
-    ldr          q2, L(constants_table) + 96
-    ins          v1.d[0], x2
-    ins          v3.d[0], x3
-    ldr          q4, L(constants_table) + 112
-    ins          v1.d[1], x4
-    ldr          q5, L(constants_table) + 16
-    ins          v3.d[1], x1
-    ldr          q6, L(constants_table) + 80
-    ldr          q7, L(constants_table) + 32
-    tbl          v1.16b, { v1.16b }, v2.16b
-    tbl          v2.16b, { v3.16b }, v4.16b
-    ldr          q3, L(constants_table) + 48
-    ushl         v1.4s, v1.4s, v5.4s
-    ushl         v2.4s, v2.4s, v6.4s
-    and          v0.16b, v0.16b, v7.16b
-    and          v1.16b, v1.16b, v7.16b
-    and          v2.16b, v2.16b, v7.16b
-    sub          v0.4s, v3.4s, v0.4s
-    sub          v1.4s, v3.4s, v1.4s
-    sub          v2.4s, v3.4s, v2.4s
-    str          q0, [x0, #16]
-    str          q1, [x0, #32]
-    str          q2, [x0, #48]
+    ins          v5.d[0], x2
+    ins          v16.d[0], x3
+    str          q4, [x0, #16]
+    ins          v5.d[1], x4
+    ins          v16.d[1], x1
+    tbl          v4.16b, { v5.16b }, v6.16b
+    tbl          v5.16b, { v16.16b }, v7.16b
+    ushl         v2.4s, v4.4s, v2.4s
+    ushl         v3.4s, v5.4s, v3.4s
+    and          v2.16b, v2.16b, v0.16b
+    and          v0.16b, v3.16b, v0.16b
+    sub          v2.4s, v1.4s, v2.4s
+    sub          v0.4s, v1.4s, v0.4s
+    str          q2, [x0, #32]
+    str          q0, [x0, #48]
 
     ret
     .cfi_endproc
@@ -151,12 +140,12 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x00, 0x01, 0x80, 0x80, 0x01, 0x02, 0x03, 0x80, 0x03, 0x04, 0x80, 0x80, 0x04, 0x05, 0x06, 0x80
-    .byte 0x00, 0x00, 0x00, 0x00, 0xfb, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff
     .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
     .byte 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00
-    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x04, 0x05, 0x80, 0x05, 0x06, 0x80, 0x80
+    .byte 0x00, 0x00, 0x00, 0x00, 0xfb, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff
     .byte 0xfc, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff, 0xfd, 0xff, 0xff, 0xff
+    .byte 0x00, 0x01, 0x80, 0x80, 0x01, 0x02, 0x03, 0x80, 0x03, 0x04, 0x80, 0x80, 0x04, 0x05, 0x06, 0x80
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x04, 0x05, 0x80, 0x05, 0x06, 0x80, 0x80
     .byte 0x03, 0x04, 0x80, 0x80, 0x04, 0x05, 0x06, 0x80, 0x06, 0x07, 0x80, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x09, 0x0a, 0x0b, 0x80, 0x0b, 0x0c, 0x80, 0x80, 0x0c, 0x0d, 0x0e, 0x80, 0x0e, 0x0f, 0x80, 0x80
 

@@ -41,93 +41,86 @@ asmloom_unpack_t1:
     hint         #34  // bti c
 
     ldr          x3, [x1, #0]
-    ldr          x4, [x1, #8]
-    ldr          x5, [x1, #4]
     mov          x2, #15
-    ldr          q1, L(constants_table) + 16
-    ins          v2.d[0], x3
+    ldr          x4, [x1, #8]
+    ldr          q2, L(constants_table) + 32
     ldr          q0, L(constants_table) + 0
-    ins          v3.d[0], x5
-    ins          v2.d[1], x4
-    ldr          x3, [x1, #12]
-    ldr          q4, L(constants_table) + 32
-    tbl          v1.16b, { v2.16b }, v1.16b
-    ldr          q2, L(constants_table) + 48
-    ins          v3.d[1], x3
-    ushl         v5.4s, v1.4s, v0.4s
-    ldr          q1, L(constants_table) + 32
-    and          v4.16b, v5.16b, v4.16b
-    str          q4, [x0, #0]
-    tbl          v7.16b, { v3.16b }, v2.16b
-    ldr          q2, L(constants_table) + 0
-    ldr          q3, L(constants_table) + 64
-    ldr          q4, L(constants_table) + 80
-    ldr          q5, L(constants_table) + 16
-    ldr          q6, L(constants_table) + 48
-    ushl         v0.4s, v7.4s, v0.4s
+    ins          v6.d[0], x3
+    ldr          x3, [x1, #4]
+    ldr          q1, L(constants_table) + 16
+    ins          v6.d[1], x4
+    ldr          x4, [x1, #12]
+    tbl          v4.16b, { v6.16b }, v2.16b
+    ins          v6.d[0], x3
+    ldr          q3, L(constants_table) + 48
+    ushl         v5.4s, v4.4s, v0.4s
+    ins          v6.d[1], x4
+    ldr          q4, L(constants_table) + 64
+    and          v7.16b, v5.16b, v1.16b
+    ldr          q5, L(constants_table) + 80
+    str          q7, [x0, #0]
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 25 modelled cycles an iteration, lower bound 18; scheduler: list
-    and          v0.16b, v0.16b, v1.16b
+    tbl          v6.16b, { v6.16b }, v3.16b
     ldr          x3, [x1, #4]
-    str          q0, [x0, #16]
     ldr          x4, [x1, #4]
-    ldr          x5, [x1, #20]
-    ldr          x6, [x1, #12]
+    ushl         v6.4s, v6.4s, v0.4s
+    ldr          x5, [x1, #12]
+    ldr          x6, [x1, #20]
     ldr          x7, [x1, #12]
-    ins          v0.d[0], x3
+    ins          v7.d[0], x3
     ldr          x3, [x1, #28]
-    ins          v7.d[0], x4
-    ins          v16.d[0], x5
+    ins          v16.d[0], x4
+    and          v6.16b, v6.16b, v1.16b
+    ins          v17.d[0], x6
+    ins          v7.d[1], x5
+    ins          v16.d[1], x7
     ldr          x4, [x1, #24]
-    ins          v0.d[1], x6
+    str          q6, [x0, #16]
     ldr          x5, [x1, #32]
-    ins          v7.d[1], x7
-    ins          v16.d[1], x3
-    tbl          v0.16b, { v0.16b }, v3.16b
-    ins          v17.d[0], x4
-    tbl          v7.16b, { v7.16b }, v4.16b
+    tbl          v6.16b, { v7.16b }, v4.16b
+    ins          v17.d[1], x3
+    tbl          v7.16b, { v16.16b }, v5.16b
     add          x1, x1, #20
-    tbl          v16.16b, { v16.16b }, v5.16b
+    ushl         v16.4s, v6.4s, v0.4s
+    ins          v6.d[0], x4
+    tbl          v17.16b, { v17.16b }, v2.16b
     subs         x2, x2, #1
-    ushl         v0.4s, v0.4s, v2.4s
-    ins          v17.d[1], x5
-    ushl         v7.4s, v7.4s, v2.4s
-    ushl         v16.4s, v16.4s, v2.4s
-    and          v0.16b, v0.16b, v1.16b
-    and          v7.16b, v7.16b, v1.16b
+    ushl         v7.4s, v7.4s, v0.4s
+    ushl         v17.4s, v17.4s, v0.4s
+    ins          v6.d[1], x5
     and          v16.16b, v16.16b, v1.16b
-    str          q0, [x0, #32]
-    tbl          v0.16b, { v17.16b }, v6.16b
+    and          v7.16b, v7.16b, v1.16b
+    and          v17.16b, v17.16b, v1.16b
+    str          q16, [x0, #32]
     str          q7, [x0, #48]
-    ushl         v0.4s, v0.4s, v2.4s
-    str          q16, [x0, #64]
+    str          q17, [x0, #64]
     add          x0, x0, #64
     b.ne         L(elements)
 
+    tbl          v2.16b, { v6.16b }, v3.16b
     ldr          x2, [x1, #4]
     ldr          x3, [x1, #4]
+    ushl         v2.4s, v2.4s, v0.4s
     ldr          x4, [x1, #12]
     ldr          x1, [x1, #12]
-    ldr          q2, L(constants_table) + 64
-    ins          v1.d[0], x2
-    ins          v3.d[0], x3
-    ldr          q4, L(constants_table) + 80
-    ins          v1.d[1], x4
-    ldr          q5, L(constants_table) + 0
-    ins          v3.d[1], x1
-    ldr          q6, L(constants_table) + 32
-    tbl          v1.16b, { v1.16b }, v2.16b
-    tbl          v2.16b, { v3.16b }, v4.16b
-    ushl         v1.4s, v1.4s, v5.4s
-    ushl         v2.4s, v2.4s, v5.4s
-    and          v0.16b, v0.16b, v6.16b
-    and          v1.16b, v1.16b, v6.16b
-    and          v2.16b, v2.16b, v6.16b
-    str          q0, [x0, #16]
-    str          q1, [x0, #32]
-    str          q2, [x0, #48]
+    and          v2.16b, v2.16b, v1.16b
+    ins          v3.d[0], x2
+    str          q2, [x0, #16]
+    ins          v2.d[0], x3
+    ins          v3.d[1], x4
+    ins          v2.d[1], x1
+    tbl          v3.16b, { v3.16b }, v4.16b
+    tbl          v2.16b, { v2.16b }, v5.16b
+    ushl         v3.4s, v3.4s, v0.4s
+    ushl         v0.4s, v2.4s, v0.4s
+    and          v2.16b, v3.16b, v1.16b
+    str          q2, [x0, #32]
+    and          v0.16b, v0.16b, v1.16b
+    str          q0, [x0, #48]
 
     ret
     .cfi_endproc
@@ -138,8 +131,8 @@ L(elements):
     .p2align 6
 L(constants_table):
     .byte 0x00, 0x00, 0x00, 0x00, 0xfe, 0xff, 0xff, 0xff, 0xfc, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff
-    .byte 0x00, 0x01, 0x80, 0x80, 0x01, 0x02, 0x80, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x04, 0x80, 0x80
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
+    .byte 0x00, 0x01, 0x80, 0x80, 0x01, 0x02, 0x80, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x04, 0x80, 0x80
     .byte 0x01, 0x02, 0x80, 0x80, 0x02, 0x03, 0x80, 0x80, 0x03, 0x04, 0x80, 0x80, 0x04, 0x05, 0x80, 0x80
     .byte 0x06, 0x07, 0x80, 0x80, 0x07, 0x08, 0x80, 0x80, 0x08, 0x09, 0x80, 0x80, 0x09, 0x0a, 0x80, 0x80
     .byte 0x0b, 0x0c, 0x80, 0x80, 0x0c, 0x0d, 0x80, 0x80, 0x0d, 0x0e, 0x80, 0x80, 0x0e, 0x0f, 0x80, 0x80

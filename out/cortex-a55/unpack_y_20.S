@@ -40,102 +40,94 @@ asmloom_unpack_y_20:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          x2, [x1, #0]
-    ldr          x3, [x1, #8]
-    ldr          q3, L(constants_table) + 0
-    ldr          q0, L(constants_table) + 16
-    ins          v1.d[0], x2
+    ldr          x3, [x1, #0]
     mov          x2, #15
-    ldr          x4, [x1, #10]
-    ldr          q4, L(constants_table) + 32
-    ins          v1.d[1], x3
-    ldr          q5, L(constants_table) + 48
-    ins          v6.d[0], x4
-    tbl          v2.16b, { v1.16b }, v3.16b
-    ldr          x3, [x1, #18]
-    ldr          q1, L(constants_table) + 32
-    ushl         v7.4s, v2.4s, v0.4s
-    ldr          q2, L(constants_table) + 48
-    ins          v6.d[1], x3
-    and          v4.16b, v7.16b, v4.16b
-    sub          v4.4s, v5.4s, v4.4s
-    tbl          v6.16b, { v6.16b }, v3.16b
-    ldr          q3, L(constants_table) + 16
-    str          q4, [x0, #0]
-    ldr          q4, L(constants_table) + 0
-    ldr          q5, L(constants_table) + 64
-    ushl         v0.4s, v6.4s, v0.4s
+    ldr          x4, [x1, #8]
+    ldr          q3, L(constants_table) + 48
+    ldr          q0, L(constants_table) + 0
+    ins          v4.d[0], x3
+    ldr          q1, L(constants_table) + 16
+    ins          v4.d[1], x4
+    ldr          x3, [x1, #10]
+    ldr          q2, L(constants_table) + 32
+    tbl          v5.16b, { v4.16b }, v3.16b
+    ldr          x4, [x1, #18]
+    ldr          q4, L(constants_table) + 64
+    ins          v6.d[0], x3
+    ushl         v5.4s, v5.4s, v0.4s
+    ins          v6.d[1], x4
+    and          v5.16b, v5.16b, v1.16b
+    sub          v7.4s, v2.4s, v5.4s
+    tbl          v5.16b, { v6.16b }, v3.16b
+    str          q7, [x0, #0]
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 28 modelled cycles an iteration, lower bound 20; scheduler: list
-    and          v0.16b, v0.16b, v1.16b
+    ushl         v5.4s, v5.4s, v0.4s
     ldr          x3, [x1, #20]
-    sub          v0.4s, v2.4s, v0.4s
     ldr          x4, [x1, #24]
+    and          v5.16b, v5.16b, v1.16b
     ldr          x5, [x1, #28]
+    sub          v5.4s, v2.4s, v5.4s
     ldr          x6, [x1, #32]
     ldr          x7, [x1, #40]
     ins          v6.d[0], x3
     ldr          x3, [x1, #48]
     ins          v7.d[0], x4
-    str          q0, [x0, #16]
+    str          q5, [x0, #16]
     ins          v6.d[1], x5
-    ins          v0.d[0], x7
+    ins          v5.d[0], x7
     ins          v7.d[1], x6
-    tbl          v6.16b, { v6.16b }, v4.16b
+    tbl          v6.16b, { v6.16b }, v3.16b
     ldr          x4, [x1, #50]
-    tbl          v7.16b, { v7.16b }, v5.16b
-    ins          v0.d[1], x3
-    ushl         v6.4s, v6.4s, v3.4s
+    tbl          v7.16b, { v7.16b }, v4.16b
+    ins          v5.d[1], x3
+    ushl         v6.4s, v6.4s, v0.4s
     ldr          x3, [x1, #58]
-    ushl         v7.4s, v7.4s, v3.4s
-    tbl          v0.16b, { v0.16b }, v4.16b
+    ushl         v7.4s, v7.4s, v0.4s
+    add          x1, x1, #40
+    tbl          v5.16b, { v5.16b }, v3.16b
     ins          v16.d[0], x4
     and          v6.16b, v6.16b, v1.16b
-    add          x1, x1, #40
-    ushl         v0.4s, v0.4s, v3.4s
     subs         x2, x2, #1
+    ushl         v5.4s, v5.4s, v0.4s
     and          v7.16b, v7.16b, v1.16b
     ins          v16.d[1], x3
-    and          v0.16b, v0.16b, v1.16b
+    and          v5.16b, v5.16b, v1.16b
     sub          v6.4s, v2.4s, v6.4s
     sub          v7.4s, v2.4s, v7.4s
-    sub          v17.4s, v2.4s, v0.4s
+    sub          v17.4s, v2.4s, v5.4s
     str          q6, [x0, #32]
-    tbl          v0.16b, { v16.16b }, v4.16b
+    tbl          v5.16b, { v16.16b }, v3.16b
     str          q7, [x0, #48]
-    ushl         v0.4s, v0.4s, v3.4s
     str          q17, [x0, #64]
     add          x0, x0, #64
     b.ne         L(elements)
 
+    ushl         v5.4s, v5.4s, v0.4s
     ldr          x2, [x1, #20]
     ldr          x3, [x1, #24]
+    and          v5.16b, v5.16b, v1.16b
     ldr          x4, [x1, #28]
+    sub          v5.4s, v2.4s, v5.4s
     ldr          x1, [x1, #32]
-    ldr          q2, L(constants_table) + 0
-    ins          v1.d[0], x2
-    ins          v3.d[0], x3
-    ldr          q4, L(constants_table) + 64
-    ins          v1.d[1], x4
-    ldr          q5, L(constants_table) + 16
-    ins          v3.d[1], x1
-    ldr          q6, L(constants_table) + 32
-    tbl          v1.16b, { v1.16b }, v2.16b
-    tbl          v2.16b, { v3.16b }, v4.16b
-    ldr          q3, L(constants_table) + 48
-    ushl         v1.4s, v1.4s, v5.4s
-    ushl         v2.4s, v2.4s, v5.4s
-    and          v0.16b, v0.16b, v6.16b
-    and          v1.16b, v1.16b, v6.16b
-    and          v2.16b, v2.16b, v6.16b
-    sub          v0.4s, v3.4s, v0.4s
-    sub          v1.4s, v3.4s, v1.4s
-    sub          v2.4s, v3.4s, v2.4s
-    str          q0, [x0, #16]
+    ins          v6.d[0], x2
+    ins          v7.d[0], x3
+    str          q5, [x0, #16]
+    ins          v6.d[1], x4
+    ins          v7.d[1], x1
+    tbl          v3.16b, { v6.16b }, v3.16b
+    tbl          v4.16b, { v7.16b }, v4.16b
+    ushl         v3.4s, v3.4s, v0.4s
+    ushl         v0.4s, v4.4s, v0.4s
+    and          v3.16b, v3.16b, v1.16b
+    and          v0.16b, v0.16b, v1.16b
+    sub          v1.4s, v2.4s, v3.4s
+    sub          v0.4s, v2.4s, v0.4s
     str          q1, [x0, #32]
-    str          q2, [x0, #48]
+    str          q0, [x0, #48]
 
     ret
     .cfi_endproc
@@ -145,10 +137,10 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
     .byte 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
 #if defined(FORMAT_ELF)

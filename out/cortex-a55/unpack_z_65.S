@@ -41,134 +41,124 @@ asmloom_unpack_z_65:
     .cfi_startproc
     hint         #34  // bti c
 
-    movi         v0.16b, #0
-    ldr          x2, [x1, #0]
-    ldr          x3, [x1, #8]
-    ldr          q2, L(constants_table) + 0
-    ins          v3.d[0], x2
-    ldr          x2, [x1, #10]
-    ldr          q4, L(constants_table) + 16
-    ins          v3.d[1], x3
-    ldr          x3, [x1, #18]
-    ldr          q5, L(constants_table) + 32
-    ins          v6.d[0], x2
+    movi         v6.16b, #0
+    ldr          x3, [x1, #0]
+    ldr          x4, [x1, #8]
     mov          x2, #15
-    tbl          v3.16b, { v3.16b }, v2.16b
-    ldr          q1, L(constants_table) + 48
-    ins          v6.d[1], x3
-    ushl         v3.4s, v3.4s, v4.4s
-    tbl          v2.16b, { v6.16b }, v2.16b
-    and          v3.16b, v3.16b, v5.16b
-    sub          v3.4s, v1.4s, v3.4s
-    ldr          q16, L(constants_table) + 64
-    abs          v17.4s, v3.4s
-    ushl         v2.4s, v2.4s, v4.4s
-    str          q3, [x0, #0]
-    and          v18.16b, v2.16b, v5.16b
-    ldr          q2, L(constants_table) + 64
-    ldr          q3, L(constants_table) + 16
-    ldr          q4, L(constants_table) + 32
-    ldr          q5, L(constants_table) + 48
-    ldr          q6, L(constants_table) + 0
-    ldr          q7, L(constants_table) + 80
-    cmgt         v16.4s, v17.4s, v16.4s
-    sub          v1.4s, v1.4s, v18.4s
-    orr          v0.16b, v0.16b, v16.16b
+    ldr          q4, L(constants_table) + 64
+    ldr          q0, L(constants_table) + 0
+    ins          v3.d[0], x3
+    ldr          x3, [x1, #10]
+    ldr          q1, L(constants_table) + 16
+    ins          v3.d[1], x4
+    ldr          q2, L(constants_table) + 32
+    ins          v7.d[0], x3
+    tbl          v5.16b, { v3.16b }, v4.16b
+    ldr          x3, [x1, #18]
+    ldr          q3, L(constants_table) + 48
+    ushl         v16.4s, v5.4s, v0.4s
+    ldr          q5, L(constants_table) + 80
+    ins          v7.d[1], x3
+    and          v16.16b, v16.16b, v1.16b
+    sub          v16.4s, v2.4s, v16.4s
+    tbl          v7.16b, { v7.16b }, v4.16b
+    abs          v17.4s, v16.4s
+    str          q16, [x0, #0]
+    ushl         v7.4s, v7.4s, v0.4s
+    cmgt         v16.4s, v17.4s, v3.4s
+    and          v7.16b, v7.16b, v1.16b
+    orr          v6.16b, v6.16b, v16.16b
 
     .p2align 3
 L(elements):
-    // 38 modelled cycles an iteration, lower bound 32; scheduler: list
-    abs          v16.4s, v1.4s
+    // pipelined: ends one iteration and begins the next
+    // 37 modelled cycles an iteration, lower bound 32; scheduler: list
+    sub          v7.4s, v2.4s, v7.4s
     ldr          x3, [x1, #20]
-    str          q1, [x0, #16]
     ldr          x4, [x1, #24]
     ldr          x5, [x1, #28]
-    cmgt         v1.4s, v16.4s, v2.4s
+    abs          v16.4s, v7.4s
     ldr          x6, [x1, #32]
-    ins          v16.d[0], x3
-    orr          v1.16b, v0.16b, v1.16b
-    ins          v17.d[0], x4
-    ins          v16.d[1], x5
-    ins          v17.d[1], x6
-    tbl          v0.16b, { v16.16b }, v6.16b
-    ldr          x3, [x1, #40]
-    tbl          v16.16b, { v17.16b }, v7.16b
-    ldr          x4, [x1, #48]
-    ushl         v0.4s, v0.4s, v3.4s
-    ushl         v16.4s, v16.4s, v3.4s
-    and          v0.16b, v0.16b, v4.16b
+    str          q7, [x0, #16]
     ins          v17.d[0], x3
-    sub          v0.4s, v5.4s, v0.4s
-    and          v16.16b, v16.16b, v4.16b
-    sub          v16.4s, v5.4s, v16.4s
+    ins          v7.d[0], x4
+    cmgt         v16.4s, v16.4s, v3.4s
+    ins          v17.d[1], x5
+    orr          v6.16b, v6.16b, v16.16b
+    ins          v7.d[1], x6
+    tbl          v16.16b, { v17.16b }, v4.16b
+    ldr          x3, [x1, #40]
+    tbl          v7.16b, { v7.16b }, v5.16b
+    ldr          x4, [x1, #48]
+    ushl         v16.4s, v16.4s, v0.4s
+    ushl         v7.4s, v7.4s, v0.4s
+    and          v16.16b, v16.16b, v1.16b
+    ins          v17.d[0], x3
+    sub          v16.4s, v2.4s, v16.4s
+    and          v7.16b, v7.16b, v1.16b
+    sub          v7.4s, v2.4s, v7.4s
     ins          v17.d[1], x4
-    abs          v18.4s, v0.4s
+    abs          v18.4s, v16.4s
     ldr          x3, [x1, #50]
-    str          q0, [x0, #32]
+    str          q16, [x0, #32]
     ldr          x4, [x1, #58]
-    tbl          v0.16b, { v17.16b }, v6.16b
-    abs          v17.4s, v16.4s
-    ushl         v0.4s, v0.4s, v3.4s
+    tbl          v16.16b, { v17.16b }, v4.16b
+    abs          v17.4s, v7.4s
+    ushl         v16.4s, v16.4s, v0.4s
     ins          v19.d[0], x3
-    cmgt         v18.4s, v18.4s, v2.4s
-    and          v0.16b, v0.16b, v4.16b
+    cmgt         v18.4s, v18.4s, v3.4s
     add          x1, x1, #40
-    sub          v0.4s, v5.4s, v0.4s
-    ins          v19.d[1], x4
-    cmgt         v17.4s, v17.4s, v2.4s
+    and          v16.16b, v16.16b, v1.16b
     subs         x2, x2, #1
-    str          q16, [x0, #48]
-    tbl          v16.16b, { v19.16b }, v6.16b
-    abs          v19.4s, v0.4s
-    ushl         v16.4s, v16.4s, v3.4s
-    str          q0, [x0, #64]
+    sub          v16.4s, v2.4s, v16.4s
+    ins          v19.d[1], x4
+    cmgt         v17.4s, v17.4s, v3.4s
+    str          q7, [x0, #48]
+    abs          v7.4s, v16.4s
+    tbl          v19.16b, { v19.16b }, v4.16b
+    str          q16, [x0, #64]
     add          x0, x0, #64
-    and          v0.16b, v16.16b, v4.16b
-    orr          v16.16b, v1.16b, v18.16b
-    cmgt         v18.4s, v19.4s, v2.4s
-    sub          v1.4s, v5.4s, v0.4s
-    orr          v0.16b, v16.16b, v17.16b
-    orr          v0.16b, v0.16b, v18.16b
+    orr          v6.16b, v6.16b, v18.16b
+    cmgt         v7.4s, v7.4s, v3.4s
+    ushl         v16.4s, v19.4s, v0.4s
+    orr          v6.16b, v6.16b, v17.16b
+    orr          v6.16b, v6.16b, v7.16b
+    and          v7.16b, v16.16b, v1.16b
     b.ne         L(elements)
 
-    abs          v2.4s, v1.4s
+    sub          v7.4s, v2.4s, v7.4s
     ldr          x2, [x1, #20]
-    str          q1, [x0, #16]
-    ldr          x3, [x1, #28]
-    ldr          q1, L(constants_table) + 0
-    ins          v3.d[0], x2
-    ldr          x2, [x1, #24]
-    ldr          q4, L(constants_table) + 16
+    ldr          x3, [x1, #24]
+    ldr          x4, [x1, #28]
+    abs          v16.4s, v7.4s
     ldr          x1, [x1, #32]
-    ins          v3.d[1], x3
-    ldr          q6, L(constants_table) + 80
-    ins          v5.d[0], x2
-    ldr          q7, L(constants_table) + 32
-    ins          v5.d[1], x1
-    tbl          v1.16b, { v3.16b }, v1.16b
-    ldr          q3, L(constants_table) + 48
-    tbl          v5.16b, { v5.16b }, v6.16b
-    ushl         v1.4s, v1.4s, v4.4s
-    ushl         v4.4s, v5.4s, v4.4s
-    and          v1.16b, v1.16b, v7.16b
-    sub          v1.4s, v3.4s, v1.4s
-    and          v4.16b, v4.16b, v7.16b
-    ldr          q5, L(constants_table) + 64
-    sub          v3.4s, v3.4s, v4.4s
-    abs          v4.4s, v1.4s
-    cmgt         v2.4s, v2.4s, v5.4s
-    abs          v6.4s, v3.4s
-    cmgt         v4.4s, v4.4s, v5.4s
-    orr          v0.16b, v0.16b, v2.16b
-    cmgt         v2.4s, v6.4s, v5.4s
-    orr          v0.16b, v0.16b, v4.16b
-    orr          v0.16b, v0.16b, v2.16b
-    umov         x1, v0.d[0]
-    umov         x2, v0.d[1]
-    str          q1, [x0, #32]
-    orr          x1, x1, x2
-    str          q3, [x0, #48]
-    cmp          x1, #0
+    str          q7, [x0, #16]
+    ins          v17.d[0], x2
+    ins          v7.d[0], x3
+    cmgt         v16.4s, v16.4s, v3.4s
+    ins          v17.d[1], x4
+    orr          v6.16b, v6.16b, v16.16b
+    ins          v7.d[1], x1
+    tbl          v4.16b, { v17.16b }, v4.16b
+    tbl          v5.16b, { v7.16b }, v5.16b
+    ushl         v4.4s, v4.4s, v0.4s
+    ushl         v0.4s, v5.4s, v0.4s
+    and          v4.16b, v4.16b, v1.16b
+    sub          v4.4s, v2.4s, v4.4s
+    and          v0.16b, v0.16b, v1.16b
+    sub          v0.4s, v2.4s, v0.4s
+    abs          v1.4s, v4.4s
+    str          q4, [x0, #32]
+    abs          v2.4s, v0.4s
+    cmgt         v1.4s, v1.4s, v3.4s
+    str          q0, [x0, #48]
+    cmgt         v0.4s, v2.4s, v3.4s
+    orr          v1.16b, v6.16b, v1.16b
+    orr          v0.16b, v1.16b, v0.16b
+    umov         x0, v0.d[0]
+    umov         x1, v0.d[1]
+    orr          x0, x0, x1
+    cmp          x0, #0
     cset         w0, ne
 
     ret
@@ -179,11 +169,11 @@ L(elements):
 
     .p2align 6
 L(constants_table):
-    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff
     .byte 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00, 0xff, 0xff, 0x0f, 0x00
     .byte 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00, 0x00, 0x00, 0x08, 0x00
     .byte 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00, 0x3b, 0xff, 0x07, 0x00
+    .byte 0x00, 0x01, 0x02, 0x80, 0x02, 0x03, 0x04, 0x80, 0x05, 0x06, 0x07, 0x80, 0x07, 0x08, 0x09, 0x80
     .byte 0x06, 0x07, 0x08, 0x80, 0x08, 0x09, 0x0a, 0x80, 0x0b, 0x0c, 0x0d, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
 #if defined(FORMAT_ELF)

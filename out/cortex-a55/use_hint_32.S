@@ -55,468 +55,445 @@ asmloom_use_hint_32:
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
 
-    ldr          x3, [x1, #0]
-    ldr          x4, [x1, #8]
-    ldr          q5, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 0
-    ins          v0.d[0], x3
-    ldr          q7, L(constants_table) + 48
-    ins          v0.d[1], x4
-    ldr          q16, L(constants_table) + 64
-    add          v0.4s, v0.4s, v5.4s
-    ldr          s17, [x2, #0]
-    ldr          q18, L(constants_table) + 112
-    add          v19.4s, v0.4s, v6.4s
-    dup          v17.4s, v17.s[0]
-    ldr          q3, L(constants_table) + 16
-    umin         v0.4s, v0.4s, v19.4s
-    ushl         v17.4s, v17.4s, v18.4s
-    sub          v18.4s, v0.4s, v6.4s
-    ldr          x3, [x1, #16]
-    and          v17.16b, v17.16b, v3.16b
-    ldr          x4, [x1, #24]
-    ldr          q4, L(constants_table) + 80
-    umin         v0.4s, v0.4s, v18.4s
-    ins          v19.d[0], x3
-    ldr          s18, [x2, #0]
-    add          v0.4s, v0.4s, v7.4s
-    ldr          q20, L(constants_table) + 128
-    ins          v19.d[1], x4
-    sshr         v0.4s, v0.4s, #8
-    add          v19.4s, v19.4s, v5.4s
-    mul          v0.4s, v0.4s, v16.4s
-    dup          v18.4s, v18.s[0]
-    add          v21.4s, v19.4s, v6.4s
-    ldr          q1, L(constants_table) + 96
-    umin         v19.4s, v19.4s, v21.4s
-    ushl         v18.4s, v18.4s, v20.4s
-    sub          v20.4s, v19.4s, v6.4s
-    ushr         v0.4s, v0.4s, #25
-    and          v18.16b, v18.16b, v3.16b
-    umin         v19.4s, v19.4s, v20.4s
-    add          v0.4s, v0.4s, v17.4s
-    add          v19.4s, v19.4s, v7.4s
-    eor          v0.16b, v0.16b, v17.16b
-    ldr          x3, [x1, #32]
-    sshr         v19.4s, v19.4s, #8
-    ldr          x4, [x1, #40]
-    sub          v0.4s, v0.4s, v17.4s
-    ldr          s17, [x2, #0]
-    ldr          q21, L(constants_table) + 144
-    ins          v20.d[0], x3
-    mul          v19.4s, v19.4s, v16.4s
-    dup          v17.4s, v17.s[0]
-    ins          v20.d[1], x4
-    sshr         v0.4s, v0.4s, #1
-    add          v20.4s, v20.4s, v5.4s
-    ushl         v17.4s, v17.4s, v21.4s
-    ushr         v19.4s, v19.4s, #25
-    add          v21.4s, v20.4s, v6.4s
-    and          v17.16b, v17.16b, v3.16b
-    add          v19.4s, v19.4s, v18.4s
-    umin         v20.4s, v20.4s, v21.4s
-    umin         v21.4s, v0.4s, v4.4s
-    sub          v22.4s, v20.4s, v6.4s
-    eor          v19.16b, v19.16b, v18.16b
-    sub          v18.4s, v19.4s, v18.4s
-    umin         v19.4s, v20.4s, v22.4s
-    cmgt         v0.4s, v1.4s, v0.4s
-    add          v7.4s, v19.4s, v7.4s
-    ldr          x3, [x1, #48]
-    sshr         v2.4s, v18.4s, #1
-    ldr          x4, [x1, #56]
-    and          v0.16b, v21.16b, v0.16b
-    sshr         v7.4s, v7.4s, #8
-    ins          v18.d[0], x3
-    ldr          s19, [x2, #0]
-    mul          v7.4s, v7.4s, v16.4s
-    ldr          q30, L(constants_table) + 160
-    ins          v18.d[1], x4
-    dup          v31.4s, v19.s[0]
-    ushr         v7.4s, v7.4s, #25
+    ldr          x4, [x1, #0]
     mov          x3, #7
-    add          v8.4s, v18.4s, v5.4s
-    add          v7.4s, v7.4s, v17.4s
-    ldr          q5, L(constants_table) + 0
-    eor          v7.16b, v7.16b, v17.16b
-    sub          v7.4s, v7.4s, v17.4s
-    add          v9.4s, v8.4s, v6.4s
-    ldr          q6, L(constants_table) + 48
-    sshr         v10.4s, v7.4s, #1
-    ldr          q7, L(constants_table) + 64
-    ldr          q16, L(constants_table) + 80
-    ldr          q17, L(constants_table) + 96
-    ldr          q18, L(constants_table) + 16
-    ldr          q19, L(constants_table) + 32
-    ldr          q20, L(constants_table) + 176
-    ldr          q21, L(constants_table) + 192
-    ldr          q22, L(constants_table) + 208
-    ldr          q23, L(constants_table) + 224
-    ldr          q24, L(constants_table) + 240
-    ldr          q25, L(constants_table) + 256
-    ldr          q26, L(constants_table) + 112
-    ldr          q27, L(constants_table) + 128
-    ldr          q28, L(constants_table) + 144
-    ldr          q29, L(constants_table) + 160
-    umin         v11.4s, v2.4s, v4.4s
-    cmgt         v2.4s, v1.4s, v2.4s
-    umin         v12.4s, v10.4s, v4.4s
-    cmgt         v10.4s, v1.4s, v10.4s
-    ushl         v30.4s, v31.4s, v30.4s
-    umin         v4.4s, v8.4s, v9.4s
-    and          v1.16b, v11.16b, v2.16b
-    and          v2.16b, v12.16b, v10.16b
-    and          v3.16b, v30.16b, v3.16b
+    ldr          x5, [x1, #16]
+    ldr          x6, [x1, #8]
+    ldr          x7, [x1, #24]
+    ldr          q2, L(constants_table) + 32
+    ins          v4.d[0], x4
+    ins          v17.d[0], x5
+    ldr          q0, L(constants_table) + 0
+    ins          v4.d[1], x6
+    ldr          q3, L(constants_table) + 48
+    ins          v17.d[1], x7
+    add          v18.4s, v4.4s, v2.4s
+    add          v17.4s, v17.4s, v2.4s
+    ldr          q4, L(constants_table) + 64
+    add          v19.4s, v18.4s, v0.4s
+    add          v1.4s, v17.4s, v0.4s
+    ldr          s5, [x2, #0]
+    umin         v18.4s, v18.4s, v19.4s
+    ldr          x4, [x1, #32]
+    umin         v17.4s, v17.4s, v1.4s
+    ldr          x5, [x1, #40]
+    sub          v19.4s, v18.4s, v0.4s
+    sub          v1.4s, v17.4s, v0.4s
+    ins          v6.d[0], x4
+    ldr          s20, [x2, #0]
+    umin         v18.4s, v18.4s, v19.4s
+    umin         v17.4s, v17.4s, v1.4s
+    add          v18.4s, v18.4s, v3.4s
+    ins          v6.d[1], x5
+    add          v17.4s, v17.4s, v3.4s
+    ldr          s1, [x2, #0]
+    add          v19.4s, v6.4s, v2.4s
+    sshr         v6.4s, v18.4s, #8
+    sshr         v29.4s, v17.4s, #8
+    add          v18.4s, v19.4s, v0.4s
+    ldr          q17, L(constants_table) + 144
+    umin         v7.4s, v19.4s, v18.4s
+    ldr          q18, L(constants_table) + 160
+    sub          v16.4s, v7.4s, v0.4s
+    ldr          q19, L(constants_table) + 176
+    umin         v7.4s, v7.4s, v16.4s
+    dup          v5.4s, v5.s[0]
+    ldr          x4, [x1, #48]
+    add          v7.4s, v7.4s, v3.4s
+    ldr          x5, [x1, #56]
+    mul          v6.4s, v6.4s, v4.4s
+    dup          v20.4s, v20.s[0]
+    sshr         v7.4s, v7.4s, #8
+    ins          v16.d[0], x4
+    mul          v29.4s, v29.4s, v4.4s
+    dup          v21.4s, v1.s[0]
+    mul          v7.4s, v7.4s, v4.4s
+    ins          v16.d[1], x5
+    ldr          q1, L(constants_table) + 16
+    ushl         v5.4s, v5.4s, v17.4s
+    ushl         v20.4s, v20.4s, v18.4s
+    ushl         v21.4s, v21.4s, v19.4s
+    ushr         v6.4s, v6.4s, #25
+    ushr         v29.4s, v29.4s, #25
+    ushr         v7.4s, v7.4s, #25
+    and          v5.16b, v5.16b, v1.16b
+    and          v20.16b, v20.16b, v1.16b
+    and          v21.16b, v21.16b, v1.16b
+    add          v6.4s, v6.4s, v5.4s
+    add          v29.4s, v29.4s, v20.4s
+    add          v7.4s, v7.4s, v21.4s
+    eor          v6.16b, v6.16b, v5.16b
+    eor          v29.16b, v29.16b, v20.16b
+    eor          v7.16b, v7.16b, v21.16b
+    ldr          s22, [x2, #0]
+    sub          v23.4s, v6.4s, v5.4s
+    sub          v24.4s, v29.4s, v20.4s
+    sub          v7.4s, v7.4s, v21.4s
+    ldr          q5, L(constants_table) + 80
+    ldr          q6, L(constants_table) + 96
+    ldr          q20, L(constants_table) + 192
+    dup          v30.4s, v22.s[0]
+    add          v29.4s, v16.4s, v2.4s
+    sshr         v25.4s, v23.4s, #1
+    sshr         v26.4s, v24.4s, #1
+    sshr         v27.4s, v7.4s, #1
+    ldr          q7, L(constants_table) + 112
+    ldr          q16, L(constants_table) + 128
+    ldr          q21, L(constants_table) + 208
+    ldr          q22, L(constants_table) + 224
+    ldr          q23, L(constants_table) + 240
+    ldr          q24, L(constants_table) + 256
+    umin         v28.4s, v25.4s, v5.4s
+    cmgt         v25.4s, v6.4s, v25.4s
+    umin         v31.4s, v26.4s, v5.4s
+    cmgt         v26.4s, v6.4s, v26.4s
+    umin         v8.4s, v27.4s, v5.4s
+    cmgt         v27.4s, v6.4s, v27.4s
+    ushl         v9.4s, v30.4s, v20.4s
+    add          v30.4s, v29.4s, v0.4s
+    and          v25.16b, v28.16b, v25.16b
+    and          v26.16b, v31.16b, v26.16b
+    and          v27.16b, v8.16b, v27.16b
+    and          v28.16b, v9.16b, v1.16b
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 175 modelled cycles an iteration, lower bound 170; scheduler: list
-    sub          v30.4s, v4.4s, v5.4s
+    umin         v29.4s, v29.4s, v30.4s
     ldr          x4, [x1, #64]
-    uzp1         v0.8h, v0.8h, v1.8h
+    uzp1         v30.8h, v25.8h, v26.8h
     ldr          x5, [x1, #80]
+    sub          v25.4s, v29.4s, v0.4s
     ldr          x6, [x1, #72]
-    umin         v4.4s, v4.4s, v30.4s
     ldr          x7, [x1, #88]
-    ins          v1.d[0], x4
-    ldr          s30, [x2, #0]
-    add          v4.4s, v4.4s, v6.4s
-    ins          v31.d[0], x5
-    ldr          s8, [x2, #0]
-    dup          v30.4s, v30.s[0]
-    ins          v1.d[1], x6
-    sshr         v4.4s, v4.4s, #8
-    ins          v31.d[1], x7
-    dup          v8.4s, v8.s[0]
-    add          v1.4s, v1.4s, v19.4s
-    add          v31.4s, v31.4s, v19.4s
-    mul          v4.4s, v4.4s, v7.4s
-    add          v9.4s, v1.4s, v5.4s
+    ins          v26.d[0], x4
+    ldr          s31, [x2, #0]
+    umin         v29.4s, v29.4s, v25.4s
+    ins          v8.d[0], x5
+    ldr          s25, [x2, #0]
+    add          v29.4s, v29.4s, v3.4s
+    ins          v26.d[1], x6
+    dup          v31.4s, v31.s[0]
+    ins          v8.d[1], x7
+    dup          v25.4s, v25.s[0]
+    add          v26.4s, v26.4s, v2.4s
+    add          v8.4s, v8.4s, v2.4s
+    sshr         v29.4s, v29.4s, #8
+    add          v9.4s, v26.4s, v0.4s
+    add          v10.4s, v8.4s, v0.4s
     ldr          x4, [x1, #96]
-    add          v10.4s, v31.4s, v5.4s
+    mul          v29.4s, v29.4s, v4.4s
     ldr          x5, [x1, #104]
-    ushl         v30.4s, v30.4s, v22.4s
-    umin         v1.4s, v1.4s, v9.4s
-    umin         v31.4s, v31.4s, v10.4s
+    umin         v26.4s, v26.4s, v9.4s
+    umin         v8.4s, v8.4s, v10.4s
+    sub          v10.4s, v26.4s, v0.4s
     ins          v9.d[0], x4
-    sub          v10.4s, v1.4s, v5.4s
-    sub          v11.4s, v31.4s, v5.4s
-    ins          v9.d[1], x5
+    sub          v11.4s, v8.4s, v0.4s
     ldr          s12, [x2, #0]
-    umin         v1.4s, v1.4s, v10.4s
-    umin         v31.4s, v31.4s, v11.4s
-    add          v9.4s, v9.4s, v19.4s
-    add          v1.4s, v1.4s, v6.4s
-    add          v31.4s, v31.4s, v6.4s
-    add          v10.4s, v9.4s, v5.4s
-    sshr         v1.4s, v1.4s, #8
-    sshr         v31.4s, v31.4s, #8
+    umin         v26.4s, v26.4s, v10.4s
+    ins          v9.d[1], x5
+    umin         v8.4s, v8.4s, v11.4s
+    add          v26.4s, v26.4s, v3.4s
+    add          v9.4s, v9.4s, v2.4s
+    add          v8.4s, v8.4s, v3.4s
+    sshr         v26.4s, v26.4s, #8
+    add          v10.4s, v9.4s, v0.4s
+    sshr         v8.4s, v8.4s, #8
+    mul          v26.4s, v26.4s, v4.4s
     umin         v9.4s, v9.4s, v10.4s
-    mul          v1.4s, v1.4s, v7.4s
-    sub          v10.4s, v9.4s, v5.4s
-    mul          v31.4s, v31.4s, v7.4s
+    mul          v8.4s, v8.4s, v4.4s
+    sub          v10.4s, v9.4s, v0.4s
     dup          v11.4s, v12.s[0]
+    ushl         v31.4s, v31.4s, v21.4s
     ldr          x4, [x1, #112]
     umin         v9.4s, v9.4s, v10.4s
     ldr          x5, [x1, #120]
-    ushl         v8.4s, v8.4s, v23.4s
-    add          v9.4s, v9.4s, v6.4s
+    ushl         v25.4s, v25.4s, v22.4s
+    add          v9.4s, v9.4s, v3.4s
     ins          v10.d[0], x4
     ldr          s12, [x2, #0]
-    ushl         v11.4s, v11.4s, v24.4s
+    ushl         v11.4s, v11.4s, v23.4s
     sshr         v9.4s, v9.4s, #8
     dup          v12.4s, v12.s[0]
     ins          v10.d[1], x5
-    mul          v9.4s, v9.4s, v7.4s
-    ushr         v4.4s, v4.4s, #25
-    add          v10.4s, v10.4s, v19.4s
-    ushl         v12.4s, v12.4s, v25.4s
-    ushr         v1.4s, v1.4s, #25
-    add          v13.4s, v10.4s, v5.4s
-    ushr         v31.4s, v31.4s, #25
+    mul          v9.4s, v9.4s, v4.4s
+    ushr         v29.4s, v29.4s, #25
+    add          v10.4s, v10.4s, v2.4s
+    ushl         v12.4s, v12.4s, v24.4s
+    ushr         v26.4s, v26.4s, #25
+    add          v13.4s, v10.4s, v0.4s
+    ushr         v8.4s, v8.4s, #25
     ushr         v9.4s, v9.4s, #25
     umin         v10.4s, v10.4s, v13.4s
-    and          v30.16b, v30.16b, v18.16b
-    sub          v13.4s, v10.4s, v5.4s
-    and          v8.16b, v8.16b, v18.16b
-    and          v11.16b, v11.16b, v18.16b
+    and          v31.16b, v31.16b, v1.16b
+    sub          v13.4s, v10.4s, v0.4s
+    and          v25.16b, v25.16b, v1.16b
+    and          v11.16b, v11.16b, v1.16b
     umin         v10.4s, v10.4s, v13.4s
-    and          v12.16b, v12.16b, v18.16b
-    add          v10.4s, v10.4s, v6.4s
-    add          v4.4s, v4.4s, v3.4s
-    add          v1.4s, v1.4s, v30.4s
+    and          v12.16b, v12.16b, v1.16b
+    add          v10.4s, v10.4s, v3.4s
+    add          v29.4s, v29.4s, v28.4s
+    add          v26.4s, v26.4s, v31.4s
     sshr         v10.4s, v10.4s, #8
-    add          v31.4s, v31.4s, v8.4s
+    add          v8.4s, v8.4s, v25.4s
     ldr          x4, [x1, #128]
-    mul          v10.4s, v10.4s, v7.4s
+    mul          v10.4s, v10.4s, v4.4s
     ldr          x5, [x1, #136]
     add          v9.4s, v9.4s, v11.4s
-    eor          v4.16b, v4.16b, v3.16b
-    eor          v1.16b, v1.16b, v30.16b
+    eor          v29.16b, v29.16b, v28.16b
+    eor          v26.16b, v26.16b, v31.16b
     ins          v13.d[0], x4
     ushr         v10.4s, v10.4s, #25
-    eor          v31.16b, v31.16b, v8.16b
+    eor          v8.16b, v8.16b, v25.16b
     add          v10.4s, v10.4s, v12.4s
     ins          v13.d[1], x5
     eor          v9.16b, v9.16b, v11.16b
-    sub          v4.4s, v4.4s, v3.4s
-    add          v3.4s, v13.4s, v19.4s
+    sub          v29.4s, v29.4s, v28.4s
+    add          v28.4s, v13.4s, v2.4s
     eor          v10.16b, v10.16b, v12.16b
-    sub          v1.4s, v1.4s, v30.4s
-    add          v30.4s, v3.4s, v5.4s
-    sub          v31.4s, v31.4s, v8.4s
+    sub          v26.4s, v26.4s, v31.4s
+    add          v31.4s, v28.4s, v0.4s
+    sub          v25.4s, v8.4s, v25.4s
     sub          v8.4s, v9.4s, v11.4s
-    umin         v3.4s, v3.4s, v30.4s
-    sub          v30.4s, v10.4s, v12.4s
-    sub          v9.4s, v3.4s, v5.4s
-    sshr         v4.4s, v4.4s, #1
-    sshr         v1.4s, v1.4s, #1
+    umin         v28.4s, v28.4s, v31.4s
+    sub          v31.4s, v10.4s, v12.4s
+    sub          v9.4s, v28.4s, v0.4s
+    sshr         v29.4s, v29.4s, #1
+    sshr         v26.4s, v26.4s, #1
     ldr          x4, [x1, #144]
-    umin         v3.4s, v3.4s, v9.4s
+    umin         v28.4s, v28.4s, v9.4s
     ldr          x5, [x1, #152]
-    sshr         v31.4s, v31.4s, #1
-    add          v3.4s, v3.4s, v6.4s
+    sshr         v25.4s, v25.4s, #1
+    add          v28.4s, v28.4s, v3.4s
     sshr         v8.4s, v8.4s, #1
     ins          v9.d[0], x4
-    sshr         v30.4s, v30.4s, #1
+    sshr         v31.4s, v31.4s, #1
     ldr          s10, [x2, #4]
     ins          v9.d[1], x5
     ldr          s11, [x2, #4]
-    sshr         v3.4s, v3.4s, #8
-    umin         v12.4s, v4.4s, v16.4s
-    add          v9.4s, v9.4s, v19.4s
-    cmgt         v4.4s, v17.4s, v4.4s
-    umin         v13.4s, v1.4s, v16.4s
-    add          v14.4s, v9.4s, v5.4s
-    cmgt         v1.4s, v17.4s, v1.4s
-    umin         v15.4s, v31.4s, v16.4s
+    sshr         v28.4s, v28.4s, #8
+    umin         v12.4s, v29.4s, v5.4s
+    add          v9.4s, v9.4s, v2.4s
+    cmgt         v29.4s, v6.4s, v29.4s
+    umin         v13.4s, v26.4s, v5.4s
+    add          v14.4s, v9.4s, v0.4s
+    cmgt         v26.4s, v6.4s, v26.4s
+    umin         v15.4s, v25.4s, v5.4s
     umin         v9.4s, v9.4s, v14.4s
-    cmgt         v31.4s, v17.4s, v31.4s
-    sub          v14.4s, v9.4s, v5.4s
+    cmgt         v25.4s, v6.4s, v25.4s
+    sub          v14.4s, v9.4s, v0.4s
     dup          v10.4s, v10.s[0]
-    mul          v3.4s, v3.4s, v7.4s
+    mul          v28.4s, v28.4s, v4.4s
     ldr          x4, [x1, #160]
     umin         v9.4s, v9.4s, v14.4s
     ldr          x5, [x1, #168]
-    umin         v14.4s, v8.4s, v16.4s
-    add          v9.4s, v9.4s, v6.4s
-    cmgt         v8.4s, v17.4s, v8.4s
+    umin         v14.4s, v8.4s, v5.4s
+    add          v9.4s, v9.4s, v3.4s
+    cmgt         v8.4s, v6.4s, v8.4s
     dup          v11.4s, v11.s[0]
     sshr         v9.4s, v9.4s, #8
-    and          v4.16b, v12.16b, v4.16b
+    and          v29.16b, v12.16b, v29.16b
     ins          v12.d[0], x4
-    mul          v9.4s, v9.4s, v7.4s
-    and          v1.16b, v13.16b, v1.16b
+    mul          v9.4s, v9.4s, v4.4s
+    and          v26.16b, v13.16b, v26.16b
     ins          v12.d[1], x5
     ldr          s13, [x2, #4]
-    and          v31.16b, v15.16b, v31.16b
-    umin         v15.4s, v30.4s, v16.4s
-    add          v12.4s, v12.4s, v19.4s
-    cmgt         v30.4s, v17.4s, v30.4s
+    and          v25.16b, v15.16b, v25.16b
+    umin         v15.4s, v31.4s, v5.4s
+    add          v12.4s, v12.4s, v2.4s
+    cmgt         v31.4s, v6.4s, v31.4s
     dup          v13.4s, v13.s[0]
     and          v8.16b, v14.16b, v8.16b
-    add          v14.4s, v12.4s, v5.4s
-    and          v30.16b, v15.16b, v30.16b
-    uzp1         v4.8h, v2.8h, v4.8h
-    umin         v2.4s, v12.4s, v14.4s
+    add          v14.4s, v12.4s, v0.4s
+    and          v31.16b, v15.16b, v31.16b
+    uzp1         v29.8h, v27.8h, v29.8h
+    umin         v27.4s, v12.4s, v14.4s
     ldr          x4, [x1, #176]
-    uzp1         v1.8h, v1.8h, v31.8h
+    uzp1         v25.8h, v26.8h, v25.8h
     ldr          x5, [x1, #184]
-    sub          v31.4s, v2.4s, v5.4s
-    uzp1         v30.8h, v8.8h, v30.8h
-    ushl         v8.4s, v10.4s, v26.4s
+    sub          v26.4s, v27.4s, v0.4s
+    uzp1         v31.8h, v8.8h, v31.8h
+    ushl         v8.4s, v10.4s, v17.4s
     ins          v10.d[0], x4
-    umin         v2.4s, v2.4s, v31.4s
-    ushl         v31.4s, v11.4s, v27.4s
-    add          v2.4s, v2.4s, v6.4s
+    umin         v26.4s, v27.4s, v26.4s
+    ushl         v27.4s, v11.4s, v18.4s
+    add          v26.4s, v26.4s, v3.4s
     ins          v10.d[1], x5
-    ushl         v11.4s, v13.4s, v28.4s
+    ushl         v11.4s, v13.4s, v19.4s
     add          x1, x1, #128
-    ushr         v3.4s, v3.4s, #25
+    ushr         v28.4s, v28.4s, #25
     subs         x3, x3, #1
-    sshr         v2.4s, v2.4s, #8
+    sshr         v26.4s, v26.4s, #8
     ushr         v9.4s, v9.4s, #25
-    mul          v2.4s, v2.4s, v7.4s
-    uzp1         v4.16b, v0.16b, v4.16b
-    uzp1         v0.16b, v1.16b, v30.16b
-    and          v1.16b, v8.16b, v18.16b
-    ushr         v2.4s, v2.4s, #25
-    and          v30.16b, v31.16b, v18.16b
-    and          v31.16b, v11.16b, v18.16b
-    add          v3.4s, v3.4s, v1.4s
-    add          v8.4s, v9.4s, v30.4s
-    add          v2.4s, v2.4s, v31.4s
-    ushr         v9.8h, v4.8h, #4
-    ushr         v11.8h, v0.8h, #4
-    eor          v3.16b, v3.16b, v1.16b
-    eor          v8.16b, v8.16b, v30.16b
-    eor          v2.16b, v2.16b, v31.16b
+    mul          v26.4s, v26.4s, v4.4s
+    uzp1         v29.16b, v30.16b, v29.16b
+    uzp1         v30.16b, v25.16b, v31.16b
+    and          v25.16b, v8.16b, v1.16b
+    ushr         v26.4s, v26.4s, #25
+    and          v27.16b, v27.16b, v1.16b
+    and          v31.16b, v11.16b, v1.16b
+    add          v28.4s, v28.4s, v25.4s
+    add          v8.4s, v9.4s, v27.4s
+    add          v26.4s, v26.4s, v31.4s
+    ushr         v9.8h, v29.8h, #4
+    ushr         v11.8h, v30.8h, #4
+    eor          v28.16b, v28.16b, v25.16b
+    eor          v8.16b, v8.16b, v27.16b
+    eor          v26.16b, v26.16b, v31.16b
     ldr          s12, [x2, #4]
     add          x2, x2, #4
-    bit          v9.16b, v4.16b, v20.16b
-    bit          v11.16b, v0.16b, v20.16b
-    sub          v4.4s, v3.4s, v1.4s
-    sub          v0.4s, v8.4s, v30.4s
-    sub          v1.4s, v2.4s, v31.4s
-    add          v2.4s, v10.4s, v19.4s
-    tbl          v3.16b, { v9.16b }, v21.16b
-    tbl          v30.16b, { v11.16b }, v21.16b
+    bit          v9.16b, v29.16b, v7.16b
+    bit          v11.16b, v30.16b, v7.16b
+    sub          v30.4s, v28.4s, v25.4s
+    sub          v25.4s, v8.4s, v27.4s
+    sub          v26.4s, v26.4s, v31.4s
+    tbl          v27.16b, { v9.16b }, v16.16b
+    tbl          v28.16b, { v11.16b }, v16.16b
     dup          v31.4s, v12.s[0]
-    sshr         v4.4s, v4.4s, #1
-    sshr         v0.4s, v0.4s, #1
-    sshr         v1.4s, v1.4s, #1
-    add          v8.4s, v2.4s, v5.4s
-    str          q3, [x0, #0]
-    umin         v3.4s, v4.4s, v16.4s
-    str          d30, [x0, #8]
+    add          v29.4s, v10.4s, v2.4s
+    sshr         v30.4s, v30.4s, #1
+    sshr         v25.4s, v25.4s, #1
+    sshr         v26.4s, v26.4s, #1
+    str          q27, [x0, #0]
+    umin         v27.4s, v30.4s, v5.4s
+    str          d28, [x0, #8]
     add          x0, x0, #16
-    cmgt         v30.4s, v17.4s, v4.4s
-    umin         v9.4s, v0.4s, v16.4s
-    cmgt         v10.4s, v17.4s, v0.4s
-    umin         v11.4s, v1.4s, v16.4s
-    cmgt         v12.4s, v17.4s, v1.4s
-    ushl         v31.4s, v31.4s, v29.4s
-    umin         v4.4s, v2.4s, v8.4s
-    and          v0.16b, v3.16b, v30.16b
-    and          v1.16b, v9.16b, v10.16b
-    and          v2.16b, v11.16b, v12.16b
-    and          v3.16b, v31.16b, v18.16b
+    cmgt         v28.4s, v6.4s, v30.4s
+    umin         v8.4s, v25.4s, v5.4s
+    cmgt         v9.4s, v6.4s, v25.4s
+    umin         v10.4s, v26.4s, v5.4s
+    cmgt         v11.4s, v6.4s, v26.4s
+    ushl         v31.4s, v31.4s, v20.4s
+    add          v30.4s, v29.4s, v0.4s
+    and          v25.16b, v27.16b, v28.16b
+    and          v26.16b, v8.16b, v9.16b
+    and          v27.16b, v10.16b, v11.16b
+    and          v28.16b, v31.16b, v1.16b
     b.ne         L(elements)
 
-    uzp1         v0.8h, v0.8h, v1.8h
+    umin         v17.4s, v29.4s, v30.4s
     ldr          x3, [x1, #64]
-    ldr          x4, [x1, #72]
-    ldr          q1, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 0
-    ins          v5.d[0], x3
-    ldr          q7, L(constants_table) + 48
-    ins          v5.d[1], x4
-    sub          v16.4s, v4.4s, v6.4s
-    ldr          x3, [x1, #80]
-    ldr          x4, [x1, #88]
-    add          v5.4s, v5.4s, v1.4s
-    umin         v4.4s, v4.4s, v16.4s
-    ldr          q17, L(constants_table) + 64
-    ins          v16.d[0], x3
-    add          v18.4s, v5.4s, v6.4s
-    add          v4.4s, v4.4s, v7.4s
-    ins          v16.d[1], x4
+    uzp1         v18.8h, v25.8h, v26.8h
+    ldr          x4, [x1, #80]
+    sub          v19.4s, v17.4s, v0.4s
+    ldr          x5, [x1, #72]
+    ldr          x6, [x1, #88]
+    ins          v20.d[0], x3
+    ldr          s25, [x2, #0]
+    umin         v17.4s, v17.4s, v19.4s
+    ins          v26.d[0], x4
     ldr          s19, [x2, #0]
-    umin         v5.4s, v5.4s, v18.4s
-    add          v16.4s, v16.4s, v1.4s
-    sub          v18.4s, v5.4s, v6.4s
-    ldr          s20, [x2, #0]
-    add          v21.4s, v16.4s, v6.4s
-    umin         v5.4s, v5.4s, v18.4s
-    sshr         v4.4s, v4.4s, #8
-    umin         v16.4s, v16.4s, v21.4s
-    add          v5.4s, v5.4s, v7.4s
-    sub          v18.4s, v16.4s, v6.4s
-    ldr          q21, L(constants_table) + 208
-    umin         v16.4s, v16.4s, v18.4s
-    sshr         v5.4s, v5.4s, #8
-    ldr          x3, [x1, #96]
-    add          v16.4s, v16.4s, v7.4s
-    ldr          x4, [x1, #104]
-    ldr          q18, L(constants_table) + 224
-    ins          v22.d[0], x3
-    ldr          s23, [x2, #0]
-    sshr         v16.4s, v16.4s, #8
-    ldr          q24, L(constants_table) + 240
-    ins          v22.d[1], x4
-    mul          v4.4s, v4.4s, v17.4s
+    add          v17.4s, v17.4s, v3.4s
+    ins          v20.d[1], x5
+    dup          v25.4s, v25.s[0]
+    ins          v26.d[1], x6
     dup          v19.4s, v19.s[0]
-    add          v22.4s, v22.4s, v1.4s
-    mul          v5.4s, v5.4s, v17.4s
-    dup          v20.4s, v20.s[0]
-    add          v25.4s, v22.4s, v6.4s
-    mul          v16.4s, v16.4s, v17.4s
-    dup          v23.4s, v23.s[0]
-    umin         v22.4s, v22.4s, v25.4s
-    ldr          q25, L(constants_table) + 16
-    sub          v26.4s, v22.4s, v6.4s
-    ushl         v19.4s, v19.4s, v21.4s
-    ushl         v18.4s, v20.4s, v18.4s
-    umin         v20.4s, v22.4s, v26.4s
-    ushl         v21.4s, v23.4s, v24.4s
-    add          v20.4s, v20.4s, v7.4s
-    ldr          x3, [x1, #112]
-    ushr         v4.4s, v4.4s, #25
-    ldr          x1, [x1, #120]
-    ushr         v5.4s, v5.4s, #25
-    ldr          s22, [x2, #0]
+    add          v20.4s, v20.4s, v2.4s
+    add          v26.4s, v26.4s, v2.4s
+    sshr         v17.4s, v17.4s, #8
+    add          v29.4s, v20.4s, v0.4s
+    add          v30.4s, v26.4s, v0.4s
+    ldr          x3, [x1, #96]
+    mul          v17.4s, v17.4s, v4.4s
+    ldr          x4, [x1, #104]
+    umin         v20.4s, v20.4s, v29.4s
+    umin         v26.4s, v26.4s, v30.4s
+    sub          v30.4s, v20.4s, v0.4s
+    ins          v29.d[0], x3
+    sub          v31.4s, v26.4s, v0.4s
+    ldr          s8, [x2, #0]
+    umin         v20.4s, v20.4s, v30.4s
+    ins          v29.d[1], x4
+    umin         v26.4s, v26.4s, v31.4s
+    add          v20.4s, v20.4s, v3.4s
+    add          v29.4s, v29.4s, v2.4s
+    add          v26.4s, v26.4s, v3.4s
     sshr         v20.4s, v20.4s, #8
-    ins          v23.d[0], x3
-    ldr          q24, L(constants_table) + 256
-    mul          v20.4s, v20.4s, v17.4s
-    ins          v23.d[1], x1
-    dup          v22.4s, v22.s[0]
-    ushr         v16.4s, v16.4s, #25
-    add          v1.4s, v23.4s, v1.4s
-    ushl         v22.4s, v22.4s, v24.4s
+    add          v30.4s, v29.4s, v0.4s
+    sshr         v26.4s, v26.4s, #8
+    mul          v20.4s, v20.4s, v4.4s
+    umin         v29.4s, v29.4s, v30.4s
+    mul          v26.4s, v26.4s, v4.4s
+    sub          v30.4s, v29.4s, v0.4s
+    dup          v31.4s, v8.s[0]
+    ushl         v21.4s, v25.4s, v21.4s
+    ldr          x3, [x1, #112]
+    umin         v25.4s, v29.4s, v30.4s
+    ldr          x1, [x1, #120]
+    ushl         v19.4s, v19.4s, v22.4s
+    add          v22.4s, v25.4s, v3.4s
+    ins          v25.d[0], x3
+    ldr          s29, [x2, #0]
+    ushl         v23.4s, v31.4s, v23.4s
+    sshr         v22.4s, v22.4s, #8
+    dup          v29.4s, v29.s[0]
+    ins          v25.d[1], x1
+    mul          v22.4s, v22.4s, v4.4s
+    ushr         v17.4s, v17.4s, #25
+    add          v2.4s, v25.4s, v2.4s
+    ushl         v24.4s, v29.4s, v24.4s
     ushr         v20.4s, v20.4s, #25
-    add          v23.4s, v1.4s, v6.4s
-    and          v19.16b, v19.16b, v25.16b
-    and          v18.16b, v18.16b, v25.16b
-    umin         v1.4s, v1.4s, v23.4s
-    and          v21.16b, v21.16b, v25.16b
-    sub          v6.4s, v1.4s, v6.4s
-    and          v22.16b, v22.16b, v25.16b
-    add          v4.4s, v4.4s, v3.4s
-    umin         v1.4s, v1.4s, v6.4s
-    add          v5.4s, v5.4s, v19.4s
-    add          v1.4s, v1.4s, v7.4s
-    add          v6.4s, v16.4s, v18.4s
-    add          v7.4s, v20.4s, v21.4s
-    sshr         v1.4s, v1.4s, #8
-    eor          v4.16b, v4.16b, v3.16b
-    mul          v1.4s, v1.4s, v17.4s
-    eor          v5.16b, v5.16b, v19.16b
-    eor          v6.16b, v6.16b, v18.16b
-    eor          v7.16b, v7.16b, v21.16b
-    ushr         v1.4s, v1.4s, #25
-    sub          v3.4s, v4.4s, v3.4s
-    add          v1.4s, v1.4s, v22.4s
-    sub          v4.4s, v5.4s, v19.4s
-    sub          v5.4s, v6.4s, v18.4s
-    eor          v1.16b, v1.16b, v22.16b
-    sub          v6.4s, v7.4s, v21.4s
-    sub          v1.4s, v1.4s, v22.4s
-    ldr          q7, L(constants_table) + 80
-    ldr          q16, L(constants_table) + 96
-    sshr         v3.4s, v3.4s, #1
+    add          v25.4s, v2.4s, v0.4s
+    ushr         v26.4s, v26.4s, #25
+    ushr         v22.4s, v22.4s, #25
+    umin         v2.4s, v2.4s, v25.4s
+    and          v21.16b, v21.16b, v1.16b
+    sub          v0.4s, v2.4s, v0.4s
+    and          v19.16b, v19.16b, v1.16b
+    and          v23.16b, v23.16b, v1.16b
+    umin         v0.4s, v2.4s, v0.4s
+    and          v1.16b, v24.16b, v1.16b
+    add          v0.4s, v0.4s, v3.4s
+    add          v2.4s, v17.4s, v28.4s
+    add          v3.4s, v20.4s, v21.4s
+    sshr         v0.4s, v0.4s, #8
+    add          v17.4s, v26.4s, v19.4s
+    mul          v0.4s, v0.4s, v4.4s
+    add          v4.4s, v22.4s, v23.4s
+    eor          v2.16b, v2.16b, v28.16b
+    eor          v3.16b, v3.16b, v21.16b
+    ushr         v0.4s, v0.4s, #25
+    eor          v17.16b, v17.16b, v19.16b
+    add          v0.4s, v0.4s, v1.4s
+    eor          v4.16b, v4.16b, v23.16b
+    sub          v2.4s, v2.4s, v28.4s
+    eor          v0.16b, v0.16b, v1.16b
+    sub          v3.4s, v3.4s, v21.4s
+    sub          v17.4s, v17.4s, v19.4s
+    sub          v4.4s, v4.4s, v23.4s
+    sub          v0.4s, v0.4s, v1.4s
+    sshr         v1.4s, v2.4s, #1
+    sshr         v2.4s, v3.4s, #1
+    sshr         v3.4s, v17.4s, #1
     sshr         v4.4s, v4.4s, #1
-    sshr         v5.4s, v5.4s, #1
-    sshr         v6.4s, v6.4s, #1
-    sshr         v1.4s, v1.4s, #1
-    umin         v17.4s, v3.4s, v7.4s
-    cmgt         v3.4s, v16.4s, v3.4s
-    umin         v18.4s, v4.4s, v7.4s
-    cmgt         v4.4s, v16.4s, v4.4s
-    umin         v19.4s, v5.4s, v7.4s
-    cmgt         v5.4s, v16.4s, v5.4s
-    umin         v20.4s, v6.4s, v7.4s
-    cmgt         v6.4s, v16.4s, v6.4s
-    umin         v7.4s, v1.4s, v7.4s
-    cmgt         v1.4s, v16.4s, v1.4s
-    and          v3.16b, v17.16b, v3.16b
-    and          v4.16b, v18.16b, v4.16b
-    and          v5.16b, v19.16b, v5.16b
-    and          v6.16b, v20.16b, v6.16b
-    and          v1.16b, v7.16b, v1.16b
+    sshr         v0.4s, v0.4s, #1
+    umin         v17.4s, v1.4s, v5.4s
+    cmgt         v1.4s, v6.4s, v1.4s
+    umin         v19.4s, v2.4s, v5.4s
+    cmgt         v2.4s, v6.4s, v2.4s
+    umin         v20.4s, v3.4s, v5.4s
+    cmgt         v3.4s, v6.4s, v3.4s
+    umin         v21.4s, v4.4s, v5.4s
+    cmgt         v4.4s, v6.4s, v4.4s
+    umin         v5.4s, v0.4s, v5.4s
+    cmgt         v0.4s, v6.4s, v0.4s
+    and          v1.16b, v17.16b, v1.16b
+    and          v2.16b, v19.16b, v2.16b
+    and          v3.16b, v20.16b, v3.16b
+    and          v4.16b, v21.16b, v4.16b
+    and          v0.16b, v5.16b, v0.16b
+    uzp1         v1.8h, v27.8h, v1.8h
     uzp1         v2.8h, v2.8h, v3.8h
-    uzp1         v3.8h, v4.8h, v5.8h
-    uzp1         v1.8h, v6.8h, v1.8h
-    uzp1         v0.16b, v0.16b, v2.16b
-    ldr          q2, L(constants_table) + 176
-    uzp1         v1.16b, v3.16b, v1.16b
-    ldr          q3, L(constants_table) + 192
-    ushr         v4.8h, v0.8h, #4
-    ushr         v5.8h, v1.8h, #4
-    bit          v4.16b, v0.16b, v2.16b
-    bit          v5.16b, v1.16b, v2.16b
-    tbl          v0.16b, { v4.16b }, v3.16b
-    tbl          v1.16b, { v5.16b }, v3.16b
+    uzp1         v0.8h, v4.8h, v0.8h
+    uzp1         v1.16b, v18.16b, v1.16b
+    uzp1         v0.16b, v2.16b, v0.16b
+    ushr         v2.8h, v1.8h, #4
+    ushr         v3.8h, v0.8h, #4
+    bit          v2.16b, v1.16b, v7.16b
+    bit          v3.16b, v0.16b, v7.16b
+    tbl          v0.16b, { v2.16b }, v16.16b
+    tbl          v1.16b, { v3.16b }, v16.16b
     str          q0, [x0, #0]
     str          d1, [x0, #8]
 
@@ -549,12 +526,12 @@ L(constants_table):
     .byte 0x20, 0x80, 0x00, 0x00, 0x20, 0x80, 0x00, 0x00, 0x20, 0x80, 0x00, 0x00, 0x20, 0x80, 0x00, 0x00
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
     .byte 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00
+    .byte 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00
+    .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfd, 0xff, 0xff, 0xff
     .byte 0xfc, 0xff, 0xff, 0xff, 0xfb, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff
     .byte 0xf8, 0xff, 0xff, 0xff, 0xf7, 0xff, 0xff, 0xff, 0xf6, 0xff, 0xff, 0xff, 0xf5, 0xff, 0xff, 0xff
     .byte 0xf4, 0xff, 0xff, 0xff, 0xf3, 0xff, 0xff, 0xff, 0xf2, 0xff, 0xff, 0xff, 0xf1, 0xff, 0xff, 0xff
-    .byte 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00
-    .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0xf0, 0xff, 0xff, 0xff, 0xef, 0xff, 0xff, 0xff, 0xee, 0xff, 0xff, 0xff, 0xed, 0xff, 0xff, 0xff
     .byte 0xec, 0xff, 0xff, 0xff, 0xeb, 0xff, 0xff, 0xff, 0xea, 0xff, 0xff, 0xff, 0xe9, 0xff, 0xff, 0xff
     .byte 0xe8, 0xff, 0xff, 0xff, 0xe7, 0xff, 0xff, 0xff, 0xe6, 0xff, 0xff, 0xff, 0xe5, 0xff, 0xff, 0xff

@@ -54,484 +54,460 @@ asmloom_use_hint_88:
     str          d14, [sp, #48]
     .cfi_rel_offset d14, 48
 
-    ldr          x3, [x1, #0]
-    ldr          x4, [x1, #8]
-    ldr          q6, L(constants_table) + 32
-    ldr          q5, L(constants_table) + 0
-    ins          v0.d[0], x3
-    ldr          q7, L(constants_table) + 48
-    ins          v0.d[1], x4
-    ldr          q4, L(constants_table) + 64
-    add          v0.4s, v0.4s, v6.4s
-    ldr          s16, [x2, #0]
-    ldr          q17, L(constants_table) + 112
-    add          v18.4s, v0.4s, v5.4s
-    dup          v16.4s, v16.s[0]
-    ldr          q3, L(constants_table) + 16
-    umin         v0.4s, v0.4s, v18.4s
-    ushl         v16.4s, v16.4s, v17.4s
-    sub          v17.4s, v0.4s, v5.4s
-    ldr          x3, [x1, #16]
-    and          v16.16b, v16.16b, v3.16b
-    ldr          x4, [x1, #24]
-    ldr          q1, L(constants_table) + 80
-    umin         v0.4s, v0.4s, v17.4s
-    ins          v18.d[0], x3
-    ldr          s17, [x2, #0]
-    add          v0.4s, v0.4s, v7.4s
-    ldr          q19, L(constants_table) + 128
-    ins          v18.d[1], x4
-    sshr         v0.4s, v0.4s, #8
-    add          v18.4s, v18.4s, v6.4s
-    mul          v0.4s, v0.4s, v4.4s
-    dup          v17.4s, v17.s[0]
-    add          v20.4s, v18.4s, v5.4s
-    ldr          q2, L(constants_table) + 96
-    umin         v18.4s, v18.4s, v20.4s
-    ushl         v17.4s, v17.4s, v19.4s
-    sub          v19.4s, v18.4s, v5.4s
-    ushr         v0.4s, v0.4s, #25
-    and          v17.16b, v17.16b, v3.16b
-    umin         v18.4s, v18.4s, v19.4s
-    add          v0.4s, v0.4s, v16.4s
-    add          v18.4s, v18.4s, v7.4s
-    eor          v0.16b, v0.16b, v16.16b
-    ldr          x3, [x1, #32]
-    sshr         v18.4s, v18.4s, #8
-    ldr          x4, [x1, #40]
-    sub          v0.4s, v0.4s, v16.4s
-    ldr          s16, [x2, #0]
-    ldr          q20, L(constants_table) + 144
-    ins          v19.d[0], x3
-    mul          v18.4s, v18.4s, v4.4s
-    dup          v16.4s, v16.s[0]
-    ins          v19.d[1], x4
-    sshr         v0.4s, v0.4s, #1
-    add          v19.4s, v19.4s, v6.4s
-    ushl         v16.4s, v16.4s, v20.4s
-    ushr         v18.4s, v18.4s, #25
-    add          v20.4s, v19.4s, v5.4s
-    and          v16.16b, v16.16b, v3.16b
-    add          v18.4s, v18.4s, v17.4s
-    umin         v19.4s, v19.4s, v20.4s
-    umin         v20.4s, v0.4s, v1.4s
-    sub          v21.4s, v19.4s, v5.4s
-    eor          v18.16b, v18.16b, v17.16b
-    sub          v17.4s, v18.4s, v17.4s
-    umin         v18.4s, v19.4s, v21.4s
-    cmgt         v0.4s, v2.4s, v0.4s
-    add          v7.4s, v18.4s, v7.4s
-    ldr          x3, [x1, #48]
-    sshr         v8.4s, v17.4s, #1
-    ldr          x4, [x1, #56]
-    and          v0.16b, v20.16b, v0.16b
-    sshr         v7.4s, v7.4s, #8
-    ins          v17.d[0], x3
-    ldr          s18, [x2, #0]
-    mul          v7.4s, v7.4s, v4.4s
-    ldr          q9, L(constants_table) + 160
-    ins          v17.d[1], x4
-    dup          v10.4s, v18.s[0]
-    ushr         v7.4s, v7.4s, #25
-    add          v4.4s, v17.4s, v6.4s
+    ldr          q2, L(constants_table) + 32
+    ldr          q0, L(constants_table) + 0
+    ldr          q3, L(constants_table) + 48
     mov          x3, #7
-    add          v7.4s, v7.4s, v16.4s
-    ldr          q6, L(constants_table) + 0
-    eor          v7.16b, v7.16b, v16.16b
-    sub          v16.4s, v7.4s, v16.4s
-    add          v17.4s, v4.4s, v5.4s
-    ldr          q7, L(constants_table) + 48
-    sshr         v11.4s, v16.4s, #1
-    umin         v4.4s, v4.4s, v17.4s
-    ldr          q16, L(constants_table) + 64
-    ldr          q17, L(constants_table) + 80
-    ldr          q18, L(constants_table) + 96
-    ldr          q19, L(constants_table) + 16
-    ldr          q20, L(constants_table) + 32
-    ldr          q21, L(constants_table) + 176
-    ldr          q22, L(constants_table) + 192
-    ldr          q23, L(constants_table) + 208
-    ldr          q24, L(constants_table) + 224
-    ldr          q25, L(constants_table) + 240
-    ldr          q26, L(constants_table) + 256
-    ldr          q27, L(constants_table) + 272
-    ldr          q28, L(constants_table) + 112
-    ldr          q29, L(constants_table) + 128
-    ldr          q30, L(constants_table) + 144
-    ldr          q31, L(constants_table) + 160
-    umin         v12.4s, v8.4s, v1.4s
-    cmgt         v8.4s, v2.4s, v8.4s
-    umin         v13.4s, v11.4s, v1.4s
-    cmgt         v2.4s, v2.4s, v11.4s
-    ushl         v9.4s, v10.4s, v9.4s
-    sub          v5.4s, v4.4s, v5.4s
-    and          v1.16b, v12.16b, v8.16b
-    and          v2.16b, v13.16b, v2.16b
-    and          v3.16b, v9.16b, v3.16b
+    ldr          x4, [x1, #0]
+    ldr          q4, L(constants_table) + 64
+    ldr          x5, [x1, #8]
+    ins          v1.d[0], x4
+    ldr          s5, [x2, #0]
+    ldr          q18, L(constants_table) + 160
+    ldr          q19, L(constants_table) + 176
+    ins          v1.d[1], x5
+    ldr          q20, L(constants_table) + 192
+    add          v6.4s, v1.4s, v2.4s
+    dup          v5.4s, v5.s[0]
+    ldr          q1, L(constants_table) + 16
+    add          v21.4s, v6.4s, v0.4s
+    ushl         v7.4s, v5.4s, v18.4s
+    ldr          q5, L(constants_table) + 80
+    umin         v21.4s, v6.4s, v21.4s
+    and          v23.16b, v7.16b, v1.16b
+    sub          v7.4s, v21.4s, v0.4s
+    ldr          q6, L(constants_table) + 96
+    umin         v7.4s, v21.4s, v7.4s
+    ldr          q21, L(constants_table) + 208
+    add          v16.4s, v7.4s, v3.4s
+    ldr          q7, L(constants_table) + 112
+    sshr         v17.4s, v16.4s, #8
+    ldr          x4, [x1, #16]
+    ldr          q16, L(constants_table) + 128
+    mul          v22.4s, v17.4s, v4.4s
+    ldr          x5, [x1, #24]
+    ins          v24.d[0], x4
+    ldr          s25, [x2, #0]
+    ldr          q17, L(constants_table) + 144
+    dup          v25.4s, v25.s[0]
+    ins          v24.d[1], x5
+    ushr         v26.4s, v22.4s, #25
+    ldr          q22, L(constants_table) + 224
+    add          v24.4s, v24.4s, v2.4s
+    ushl         v25.4s, v25.4s, v19.4s
+    add          v26.4s, v26.4s, v23.4s
+    add          v27.4s, v24.4s, v0.4s
+    and          v30.16b, v25.16b, v1.16b
+    eor          v25.16b, v26.16b, v23.16b
+    umin         v24.4s, v24.4s, v27.4s
+    sub          v25.4s, v25.4s, v23.4s
+    sub          v26.4s, v24.4s, v0.4s
+    ldr          q23, L(constants_table) + 240
+    umin         v24.4s, v24.4s, v26.4s
+    sshr         v26.4s, v25.4s, #1
+    add          v25.4s, v24.4s, v3.4s
+    ldr          x4, [x1, #32]
+    ldr          q24, L(constants_table) + 256
+    sshr         v25.4s, v25.4s, #8
+    ldr          x5, [x1, #40]
+    ins          v27.d[0], x4
+    ldr          s29, [x2, #0]
+    mul          v31.4s, v25.4s, v4.4s
+    ldr          q25, L(constants_table) + 272
+    ins          v27.d[1], x5
+    dup          v29.4s, v29.s[0]
+    ushr         v31.4s, v31.4s, #25
+    add          v27.4s, v27.4s, v2.4s
+    ushl         v29.4s, v29.4s, v20.4s
+    add          v31.4s, v31.4s, v30.4s
+    add          v28.4s, v27.4s, v0.4s
+    and          v29.16b, v29.16b, v1.16b
+    eor          v31.16b, v31.16b, v30.16b
+    umin         v27.4s, v27.4s, v28.4s
+    sub          v30.4s, v31.4s, v30.4s
+    sub          v31.4s, v27.4s, v0.4s
+    umin         v28.4s, v26.4s, v5.4s
+    sshr         v30.4s, v30.4s, #1
+    umin         v27.4s, v27.4s, v31.4s
+    cmgt         v26.4s, v6.4s, v26.4s
+    ldr          x4, [x1, #48]
+    add          v27.4s, v27.4s, v3.4s
+    ldr          x5, [x1, #56]
+    umin         v31.4s, v30.4s, v5.4s
+    ldr          s8, [x2, #0]
+    sshr         v27.4s, v27.4s, #8
+    ins          v9.d[0], x4
+    cmgt         v30.4s, v6.4s, v30.4s
+    mul          v10.4s, v27.4s, v4.4s
+    dup          v8.4s, v8.s[0]
+    ins          v9.d[1], x5
+    and          v26.16b, v28.16b, v26.16b
+    and          v27.16b, v31.16b, v30.16b
+    ushr         v30.4s, v10.4s, #25
+    add          v31.4s, v9.4s, v2.4s
+    add          v30.4s, v30.4s, v29.4s
+    ushl         v28.4s, v8.4s, v21.4s
+    add          v8.4s, v31.4s, v0.4s
+    eor          v30.16b, v30.16b, v29.16b
+    sub          v9.4s, v30.4s, v29.4s
+    umin         v30.4s, v31.4s, v8.4s
+    and          v29.16b, v28.16b, v1.16b
+    sshr         v28.4s, v9.4s, #1
+    sub          v31.4s, v30.4s, v0.4s
+    umin         v8.4s, v28.4s, v5.4s
+    cmgt         v28.4s, v6.4s, v28.4s
+    and          v28.16b, v8.16b, v28.16b
 
     .p2align 3
 L(elements):
+    // pipelined: ends one iteration and begins the next
     // 181 modelled cycles an iteration, lower bound 176; scheduler: list
-    umin         v4.4s, v4.4s, v5.4s
+    umin         v30.4s, v30.4s, v31.4s
     ldr          x4, [x1, #64]
-    uzp1         v5.8h, v0.8h, v1.8h
+    uzp1         v31.8h, v26.8h, v27.8h
     ldr          x5, [x1, #80]
-    add          v4.4s, v4.4s, v7.4s
+    add          v30.4s, v30.4s, v3.4s
     ldr          x6, [x1, #72]
     ldr          x7, [x1, #88]
-    ins          v0.d[0], x4
-    ldr          s1, [x2, #0]
+    ins          v26.d[0], x4
+    ldr          s27, [x2, #0]
     ins          v8.d[0], x5
     ldr          s9, [x2, #0]
-    sshr         v4.4s, v4.4s, #8
-    dup          v1.4s, v1.s[0]
-    ins          v0.d[1], x6
+    sshr         v30.4s, v30.4s, #8
+    dup          v27.4s, v27.s[0]
+    ins          v26.d[1], x6
     dup          v9.4s, v9.s[0]
     ins          v8.d[1], x7
-    mul          v4.4s, v4.4s, v16.4s
-    add          v0.4s, v0.4s, v20.4s
-    add          v8.4s, v8.4s, v20.4s
-    ushl         v1.4s, v1.4s, v24.4s
-    add          v10.4s, v0.4s, v6.4s
-    add          v11.4s, v8.4s, v6.4s
+    mul          v30.4s, v30.4s, v4.4s
+    add          v26.4s, v26.4s, v2.4s
+    add          v8.4s, v8.4s, v2.4s
+    ushl         v27.4s, v27.4s, v22.4s
+    add          v10.4s, v26.4s, v0.4s
+    add          v11.4s, v8.4s, v0.4s
     ldr          x4, [x1, #96]
-    ushl         v9.4s, v9.4s, v25.4s
+    ushl         v9.4s, v9.4s, v23.4s
     ldr          x5, [x1, #104]
-    umin         v0.4s, v0.4s, v10.4s
+    umin         v26.4s, v26.4s, v10.4s
     umin         v8.4s, v8.4s, v11.4s
-    sub          v11.4s, v0.4s, v6.4s
+    sub          v11.4s, v26.4s, v0.4s
     ins          v10.d[0], x4
-    sub          v12.4s, v8.4s, v6.4s
+    sub          v12.4s, v8.4s, v0.4s
     ldr          s13, [x2, #0]
-    umin         v0.4s, v0.4s, v11.4s
+    umin         v26.4s, v26.4s, v11.4s
     ins          v10.d[1], x5
     umin         v8.4s, v8.4s, v12.4s
-    add          v0.4s, v0.4s, v7.4s
-    add          v10.4s, v10.4s, v20.4s
-    add          v8.4s, v8.4s, v7.4s
-    sshr         v0.4s, v0.4s, #8
-    add          v11.4s, v10.4s, v6.4s
+    add          v26.4s, v26.4s, v3.4s
+    add          v10.4s, v10.4s, v2.4s
+    add          v8.4s, v8.4s, v3.4s
+    sshr         v26.4s, v26.4s, #8
+    add          v11.4s, v10.4s, v0.4s
     sshr         v8.4s, v8.4s, #8
-    mul          v0.4s, v0.4s, v16.4s
+    mul          v26.4s, v26.4s, v4.4s
     umin         v10.4s, v10.4s, v11.4s
-    mul          v8.4s, v8.4s, v16.4s
-    sub          v11.4s, v10.4s, v6.4s
+    mul          v8.4s, v8.4s, v4.4s
+    sub          v11.4s, v10.4s, v0.4s
     dup          v12.4s, v13.s[0]
-    ushr         v0.4s, v0.4s, #25
+    ushr         v26.4s, v26.4s, #25
     ldr          x4, [x1, #112]
     umin         v10.4s, v10.4s, v11.4s
     ldr          x5, [x1, #120]
-    ushl         v11.4s, v12.4s, v26.4s
-    add          v10.4s, v10.4s, v7.4s
+    ushl         v11.4s, v12.4s, v24.4s
+    add          v10.4s, v10.4s, v3.4s
     ins          v12.d[0], x4
     ldr          s13, [x2, #0]
     ushr         v8.4s, v8.4s, #25
     sshr         v10.4s, v10.4s, #8
     dup          v13.4s, v13.s[0]
     ins          v12.d[1], x5
-    mul          v10.4s, v10.4s, v16.4s
-    and          v1.16b, v1.16b, v19.16b
-    add          v12.4s, v12.4s, v20.4s
-    ushl         v13.4s, v13.4s, v27.4s
+    mul          v10.4s, v10.4s, v4.4s
+    and          v27.16b, v27.16b, v1.16b
+    add          v12.4s, v12.4s, v2.4s
+    ushl         v13.4s, v13.4s, v25.4s
     ushr         v10.4s, v10.4s, #25
-    add          v14.4s, v12.4s, v6.4s
-    and          v9.16b, v9.16b, v19.16b
-    and          v11.16b, v11.16b, v19.16b
+    add          v14.4s, v12.4s, v0.4s
+    and          v9.16b, v9.16b, v1.16b
+    and          v11.16b, v11.16b, v1.16b
     umin         v12.4s, v12.4s, v14.4s
-    and          v13.16b, v13.16b, v19.16b
-    sub          v14.4s, v12.4s, v6.4s
-    add          v0.4s, v0.4s, v1.4s
+    and          v13.16b, v13.16b, v1.16b
+    sub          v14.4s, v12.4s, v0.4s
+    add          v26.4s, v26.4s, v27.4s
     add          v8.4s, v8.4s, v9.4s
     umin         v12.4s, v12.4s, v14.4s
     add          v10.4s, v10.4s, v11.4s
-    add          v12.4s, v12.4s, v7.4s
-    ushr         v4.4s, v4.4s, #25
-    eor          v0.16b, v0.16b, v1.16b
+    add          v12.4s, v12.4s, v3.4s
+    ushr         v30.4s, v30.4s, #25
+    eor          v26.16b, v26.16b, v27.16b
     sshr         v12.4s, v12.4s, #8
-    add          v4.4s, v4.4s, v3.4s
-    mul          v12.4s, v12.4s, v16.4s
+    add          v30.4s, v30.4s, v29.4s
+    mul          v12.4s, v12.4s, v4.4s
     eor          v8.16b, v8.16b, v9.16b
     eor          v10.16b, v10.16b, v11.16b
-    sub          v0.4s, v0.4s, v1.4s
+    sub          v26.4s, v26.4s, v27.4s
     ldr          x4, [x1, #128]
-    ushr         v1.4s, v12.4s, #25
+    ushr         v27.4s, v12.4s, #25
     ldr          x5, [x1, #136]
     sub          v8.4s, v8.4s, v9.4s
-    add          v1.4s, v1.4s, v13.4s
+    add          v27.4s, v27.4s, v13.4s
     sub          v10.4s, v10.4s, v11.4s
     ins          v9.d[0], x4
-    eor          v4.16b, v4.16b, v3.16b
-    eor          v1.16b, v1.16b, v13.16b
-    sub          v1.4s, v1.4s, v13.4s
+    eor          v30.16b, v30.16b, v29.16b
+    eor          v27.16b, v27.16b, v13.16b
+    sub          v27.4s, v27.4s, v13.4s
     ins          v9.d[1], x5
-    sub          v4.4s, v4.4s, v3.4s
-    sshr         v0.4s, v0.4s, #1
-    add          v3.4s, v9.4s, v20.4s
+    sub          v30.4s, v30.4s, v29.4s
+    sshr         v26.4s, v26.4s, #1
+    add          v29.4s, v9.4s, v2.4s
     sshr         v8.4s, v8.4s, #1
     sshr         v9.4s, v10.4s, #1
-    add          v10.4s, v3.4s, v6.4s
-    sshr         v1.4s, v1.4s, #1
-    umin         v11.4s, v0.4s, v17.4s
-    umin         v3.4s, v3.4s, v10.4s
-    cmgt         v0.4s, v18.4s, v0.4s
-    sub          v10.4s, v3.4s, v6.4s
-    umin         v12.4s, v8.4s, v17.4s
-    cmgt         v8.4s, v18.4s, v8.4s
+    add          v10.4s, v29.4s, v0.4s
+    sshr         v27.4s, v27.4s, #1
+    umin         v11.4s, v26.4s, v5.4s
+    umin         v29.4s, v29.4s, v10.4s
+    cmgt         v26.4s, v6.4s, v26.4s
+    sub          v10.4s, v29.4s, v0.4s
+    umin         v12.4s, v8.4s, v5.4s
+    cmgt         v8.4s, v6.4s, v8.4s
     ldr          x4, [x1, #144]
-    umin         v13.4s, v9.4s, v17.4s
+    umin         v13.4s, v9.4s, v5.4s
     ldr          x5, [x1, #152]
-    cmgt         v9.4s, v18.4s, v9.4s
-    umin         v14.4s, v1.4s, v17.4s
-    cmgt         v1.4s, v18.4s, v1.4s
-    sshr         v4.4s, v4.4s, #1
-    umin         v3.4s, v3.4s, v10.4s
+    cmgt         v9.4s, v6.4s, v9.4s
+    umin         v14.4s, v27.4s, v5.4s
+    cmgt         v27.4s, v6.4s, v27.4s
+    sshr         v30.4s, v30.4s, #1
+    umin         v29.4s, v29.4s, v10.4s
     ins          v10.d[0], x4
-    and          v0.16b, v11.16b, v0.16b
+    and          v26.16b, v11.16b, v26.16b
     and          v8.16b, v12.16b, v8.16b
     and          v9.16b, v13.16b, v9.16b
     ins          v10.d[1], x5
-    and          v1.16b, v14.16b, v1.16b
-    umin         v11.4s, v4.4s, v17.4s
-    add          v10.4s, v10.4s, v20.4s
-    cmgt         v4.4s, v18.4s, v4.4s
-    uzp1         v0.8h, v0.8h, v8.8h
-    add          v8.4s, v10.4s, v6.4s
-    uzp1         v1.8h, v9.8h, v1.8h
-    add          v3.4s, v3.4s, v7.4s
+    and          v27.16b, v14.16b, v27.16b
+    umin         v11.4s, v30.4s, v5.4s
+    add          v10.4s, v10.4s, v2.4s
+    cmgt         v30.4s, v6.4s, v30.4s
+    uzp1         v26.8h, v26.8h, v8.8h
+    add          v8.4s, v10.4s, v0.4s
+    uzp1         v27.8h, v9.8h, v27.8h
+    add          v29.4s, v29.4s, v3.4s
     umin         v8.4s, v10.4s, v8.4s
-    and          v4.16b, v11.16b, v4.16b
-    sub          v9.4s, v8.4s, v6.4s
+    and          v30.16b, v11.16b, v30.16b
+    sub          v9.4s, v8.4s, v0.4s
     ldr          x4, [x1, #160]
     ldr          s10, [x2, #4]
-    uzp1         v4.8h, v2.8h, v4.8h
+    uzp1         v30.8h, v28.8h, v30.8h
     ldr          x5, [x1, #168]
-    umin         v2.4s, v8.4s, v9.4s
+    umin         v28.4s, v8.4s, v9.4s
     ins          v8.d[0], x4
     ldr          s9, [x2, #4]
-    add          v2.4s, v2.4s, v7.4s
+    add          v28.4s, v28.4s, v3.4s
     ldr          s11, [x2, #4]
-    uzp1         v0.16b, v0.16b, v1.16b
+    uzp1         v26.16b, v26.16b, v27.16b
     ins          v8.d[1], x5
-    sshr         v1.4s, v3.4s, #8
-    sshr         v2.4s, v2.4s, #8
-    add          v3.4s, v8.4s, v20.4s
+    sshr         v27.4s, v29.4s, #8
+    sshr         v28.4s, v28.4s, #8
+    add          v29.4s, v8.4s, v2.4s
     dup          v8.4s, v10.s[0]
-    mul          v1.4s, v1.4s, v16.4s
-    add          v10.4s, v3.4s, v6.4s
+    mul          v27.4s, v27.4s, v4.4s
+    add          v10.4s, v29.4s, v0.4s
     dup          v9.4s, v9.s[0]
-    mul          v2.4s, v2.4s, v16.4s
-    umin         v3.4s, v3.4s, v10.4s
+    mul          v28.4s, v28.4s, v4.4s
+    umin         v29.4s, v29.4s, v10.4s
     dup          v10.4s, v11.s[0]
-    sub          v11.4s, v3.4s, v6.4s
-    uzp1         v4.16b, v5.16b, v4.16b
-    ushr         v5.8h, v0.8h, #2
+    sub          v11.4s, v29.4s, v0.4s
+    uzp1         v30.16b, v31.16b, v30.16b
+    ushr         v31.8h, v26.8h, #2
     ldr          x4, [x1, #176]
-    umin         v3.4s, v3.4s, v11.4s
+    umin         v29.4s, v29.4s, v11.4s
     ldr          x5, [x1, #184]
-    bit          v5.16b, v0.16b, v21.16b
-    add          v0.4s, v3.4s, v7.4s
-    ushl         v8.4s, v8.4s, v28.4s
-    ins          v3.d[0], x4
-    ushl         v9.4s, v9.4s, v29.4s
-    sshr         v0.4s, v0.4s, #8
-    ushl         v10.4s, v10.4s, v30.4s
-    ins          v3.d[1], x5
-    mul          v0.4s, v0.4s, v16.4s
-    ushr         v11.8h, v4.8h, #2
+    bit          v31.16b, v26.16b, v7.16b
+    add          v26.4s, v29.4s, v3.4s
+    ushl         v8.4s, v8.4s, v18.4s
+    ins          v29.d[0], x4
+    ushl         v9.4s, v9.4s, v19.4s
+    sshr         v26.4s, v26.4s, #8
+    ushl         v10.4s, v10.4s, v20.4s
+    ins          v29.d[1], x5
+    mul          v26.4s, v26.4s, v4.4s
+    ushr         v11.8h, v30.8h, #2
     add          x1, x1, #128
-    ushr         v1.4s, v1.4s, #25
+    ushr         v27.4s, v27.4s, #25
     subs         x3, x3, #1
-    ushr         v2.4s, v2.4s, #25
-    ushr         v0.4s, v0.4s, #25
-    ushr         v12.4s, v5.4s, #4
-    and          v8.16b, v8.16b, v19.16b
-    and          v9.16b, v9.16b, v19.16b
-    and          v10.16b, v10.16b, v19.16b
-    bit          v11.16b, v4.16b, v21.16b
-    add          v4.4s, v1.4s, v8.4s
-    add          v1.4s, v2.4s, v9.4s
-    add          v0.4s, v0.4s, v10.4s
-    bit          v12.16b, v5.16b, v22.16b
-    add          v5.4s, v3.4s, v20.4s
-    ushr         v2.4s, v11.4s, #4
-    tbl          v3.16b, { v12.16b }, v23.16b
-    eor          v4.16b, v4.16b, v8.16b
-    eor          v1.16b, v1.16b, v9.16b
-    eor          v0.16b, v0.16b, v10.16b
+    ushr         v28.4s, v28.4s, #25
+    ushr         v26.4s, v26.4s, #25
+    ushr         v12.4s, v31.4s, #4
+    and          v8.16b, v8.16b, v1.16b
+    and          v9.16b, v9.16b, v1.16b
+    and          v10.16b, v10.16b, v1.16b
+    bit          v11.16b, v30.16b, v7.16b
+    add          v30.4s, v27.4s, v8.4s
+    add          v27.4s, v28.4s, v9.4s
+    add          v26.4s, v26.4s, v10.4s
+    bit          v12.16b, v31.16b, v16.16b
+    add          v31.4s, v29.4s, v2.4s
+    ushr         v28.4s, v11.4s, #4
+    tbl          v29.16b, { v12.16b }, v17.16b
+    eor          v30.16b, v30.16b, v8.16b
+    eor          v27.16b, v27.16b, v9.16b
+    eor          v26.16b, v26.16b, v10.16b
     ldr          s12, [x2, #4]
     add          x2, x2, #4
-    bit          v2.16b, v11.16b, v22.16b
-    sub          v4.4s, v4.4s, v8.4s
-    sub          v1.4s, v1.4s, v9.4s
-    sub          v0.4s, v0.4s, v10.4s
-    add          v8.4s, v5.4s, v6.4s
-    dup          s9, v3.s[2]
-    tbl          v2.16b, { v2.16b }, v23.16b
+    bit          v28.16b, v11.16b, v16.16b
+    sub          v30.4s, v30.4s, v8.4s
+    sub          v27.4s, v27.4s, v9.4s
+    sub          v26.4s, v26.4s, v10.4s
+    add          v8.4s, v31.4s, v0.4s
+    dup          s9, v29.s[2]
+    tbl          v28.16b, { v28.16b }, v17.16b
     dup          v10.4s, v12.s[0]
-    sshr         v11.4s, v4.4s, #1
-    sshr         v1.4s, v1.4s, #1
-    sshr         v0.4s, v0.4s, #1
-    umin         v4.4s, v5.4s, v8.4s
-    str          q2, [x0, #0]
-    umin         v2.4s, v11.4s, v17.4s
-    str          d3, [x0, #12]
-    cmgt         v3.4s, v18.4s, v11.4s
+    sshr         v11.4s, v30.4s, #1
+    sshr         v27.4s, v27.4s, #1
+    sshr         v26.4s, v26.4s, #1
+    umin         v30.4s, v31.4s, v8.4s
+    str          q28, [x0, #0]
+    umin         v28.4s, v11.4s, v5.4s
+    str          d29, [x0, #12]
+    cmgt         v29.4s, v6.4s, v11.4s
     str          s9, [x0, #20]
     add          x0, x0, #24
-    umin         v8.4s, v1.4s, v17.4s
-    cmgt         v1.4s, v18.4s, v1.4s
-    umin         v9.4s, v0.4s, v17.4s
-    cmgt         v11.4s, v18.4s, v0.4s
-    ushl         v10.4s, v10.4s, v31.4s
-    sub          v5.4s, v4.4s, v6.4s
-    and          v0.16b, v2.16b, v3.16b
-    and          v1.16b, v8.16b, v1.16b
-    and          v2.16b, v9.16b, v11.16b
-    and          v3.16b, v10.16b, v19.16b
+    umin         v8.4s, v27.4s, v5.4s
+    cmgt         v27.4s, v6.4s, v27.4s
+    umin         v9.4s, v26.4s, v5.4s
+    cmgt         v11.4s, v6.4s, v26.4s
+    ushl         v10.4s, v10.4s, v21.4s
+    sub          v31.4s, v30.4s, v0.4s
+    and          v26.16b, v28.16b, v29.16b
+    and          v27.16b, v8.16b, v27.16b
+    and          v28.16b, v9.16b, v11.16b
+    and          v29.16b, v10.16b, v1.16b
     b.ne         L(elements)
 
-    umin         v4.4s, v4.4s, v5.4s
+    umin         v18.4s, v30.4s, v31.4s
     ldr          x3, [x1, #64]
-    uzp1         v0.8h, v0.8h, v1.8h
-    ldr          x4, [x1, #72]
-    ldr          q1, L(constants_table) + 32
-    ldr          q6, L(constants_table) + 0
-    ins          v5.d[0], x3
-    ldr          q7, L(constants_table) + 48
-    ins          v5.d[1], x4
-    ldr          x3, [x1, #80]
-    ldr          q16, L(constants_table) + 64
-    add          v5.4s, v5.4s, v1.4s
-    ldr          x4, [x1, #88]
-    ins          v17.d[0], x3
-    ldr          s18, [x2, #0]
-    ldr          s19, [x2, #0]
-    add          v20.4s, v5.4s, v6.4s
-    add          v4.4s, v4.4s, v7.4s
-    ins          v17.d[1], x4
-    ldr          q21, L(constants_table) + 224
-    add          v17.4s, v17.4s, v1.4s
-    umin         v5.4s, v5.4s, v20.4s
-    ldr          q20, L(constants_table) + 240
-    add          v22.4s, v17.4s, v6.4s
-    sub          v23.4s, v5.4s, v6.4s
-    dup          v18.4s, v18.s[0]
-    umin         v17.4s, v17.4s, v22.4s
-    umin         v5.4s, v5.4s, v23.4s
-    sub          v22.4s, v17.4s, v6.4s
-    add          v5.4s, v5.4s, v7.4s
-    dup          v19.4s, v19.s[0]
-    umin         v17.4s, v17.4s, v22.4s
-    sshr         v5.4s, v5.4s, #8
-    add          v17.4s, v17.4s, v7.4s
+    uzp1         v19.8h, v26.8h, v27.8h
+    ldr          x4, [x1, #80]
+    add          v18.4s, v18.4s, v3.4s
+    ldr          x5, [x1, #72]
+    ldr          x6, [x1, #88]
+    ins          v20.d[0], x3
+    ldr          s21, [x2, #0]
+    ins          v26.d[0], x4
+    ldr          s27, [x2, #0]
+    sshr         v18.4s, v18.4s, #8
+    dup          v21.4s, v21.s[0]
+    ins          v20.d[1], x5
+    dup          v27.4s, v27.s[0]
+    ins          v26.d[1], x6
+    mul          v18.4s, v18.4s, v4.4s
+    add          v20.4s, v20.4s, v2.4s
+    add          v26.4s, v26.4s, v2.4s
+    ushl         v21.4s, v21.4s, v22.4s
+    add          v22.4s, v20.4s, v0.4s
+    add          v30.4s, v26.4s, v0.4s
     ldr          x3, [x1, #96]
-    mul          v5.4s, v5.4s, v16.4s
+    ushl         v23.4s, v27.4s, v23.4s
     ldr          x4, [x1, #104]
-    ldr          q22, L(constants_table) + 16
-    ins          v23.d[0], x3
-    ldr          s24, [x2, #0]
-    sshr         v17.4s, v17.4s, #8
-    ldr          q25, L(constants_table) + 256
-    ins          v23.d[1], x4
-    mul          v17.4s, v17.4s, v16.4s
-    dup          v24.4s, v24.s[0]
-    add          v23.4s, v23.4s, v1.4s
-    sshr         v4.4s, v4.4s, #8
-    ushl         v18.4s, v18.4s, v21.4s
-    add          v21.4s, v23.4s, v6.4s
-    mul          v4.4s, v4.4s, v16.4s
-    ushl         v19.4s, v19.4s, v20.4s
-    umin         v20.4s, v23.4s, v21.4s
-    ushl         v21.4s, v24.4s, v25.4s
-    sub          v23.4s, v20.4s, v6.4s
-    ushr         v5.4s, v5.4s, #25
-    ushr         v17.4s, v17.4s, #25
-    umin         v20.4s, v20.4s, v23.4s
-    and          v18.16b, v18.16b, v22.16b
-    add          v20.4s, v20.4s, v7.4s
-    ldr          x3, [x1, #112]
-    and          v19.16b, v19.16b, v22.16b
-    ldr          x1, [x1, #120]
-    and          v21.16b, v21.16b, v22.16b
-    ldr          s23, [x2, #0]
+    umin         v20.4s, v20.4s, v22.4s
+    umin         v22.4s, v26.4s, v30.4s
+    sub          v27.4s, v20.4s, v0.4s
+    ins          v26.d[0], x3
+    sub          v30.4s, v22.4s, v0.4s
+    ldr          s31, [x2, #0]
+    umin         v20.4s, v20.4s, v27.4s
+    ins          v26.d[1], x4
+    umin         v22.4s, v22.4s, v30.4s
+    add          v20.4s, v20.4s, v3.4s
+    add          v26.4s, v26.4s, v2.4s
+    add          v22.4s, v22.4s, v3.4s
     sshr         v20.4s, v20.4s, #8
-    ins          v24.d[0], x3
-    ldr          q25, L(constants_table) + 272
-    mul          v20.4s, v20.4s, v16.4s
-    ins          v24.d[1], x1
-    dup          v23.4s, v23.s[0]
-    add          v5.4s, v5.4s, v18.4s
-    add          v1.4s, v24.4s, v1.4s
-    ushl         v23.4s, v23.4s, v25.4s
+    add          v27.4s, v26.4s, v0.4s
+    sshr         v22.4s, v22.4s, #8
+    mul          v20.4s, v20.4s, v4.4s
+    umin         v26.4s, v26.4s, v27.4s
+    mul          v22.4s, v22.4s, v4.4s
+    sub          v27.4s, v26.4s, v0.4s
+    dup          v30.4s, v31.s[0]
     ushr         v20.4s, v20.4s, #25
-    add          v24.4s, v1.4s, v6.4s
-    and          v22.16b, v23.16b, v22.16b
-    add          v17.4s, v17.4s, v19.4s
-    umin         v1.4s, v1.4s, v24.4s
+    ldr          x3, [x1, #112]
+    umin         v26.4s, v26.4s, v27.4s
+    ldr          x1, [x1, #120]
+    ushl         v24.4s, v30.4s, v24.4s
+    add          v26.4s, v26.4s, v3.4s
+    ins          v27.d[0], x3
+    ldr          s30, [x2, #0]
+    ushr         v22.4s, v22.4s, #25
+    sshr         v26.4s, v26.4s, #8
+    dup          v30.4s, v30.s[0]
+    ins          v27.d[1], x1
+    mul          v26.4s, v26.4s, v4.4s
+    and          v21.16b, v21.16b, v1.16b
+    add          v2.4s, v27.4s, v2.4s
+    ushl         v25.4s, v30.4s, v25.4s
+    ushr         v26.4s, v26.4s, #25
+    add          v27.4s, v2.4s, v0.4s
+    and          v23.16b, v23.16b, v1.16b
+    and          v24.16b, v24.16b, v1.16b
+    umin         v2.4s, v2.4s, v27.4s
+    and          v1.16b, v25.16b, v1.16b
+    sub          v0.4s, v2.4s, v0.4s
     add          v20.4s, v20.4s, v21.4s
-    sub          v6.4s, v1.4s, v6.4s
-    ushr         v4.4s, v4.4s, #25
-    eor          v5.16b, v5.16b, v18.16b
-    umin         v1.4s, v1.4s, v6.4s
-    add          v4.4s, v4.4s, v3.4s
-    add          v1.4s, v1.4s, v7.4s
-    eor          v6.16b, v17.16b, v19.16b
-    eor          v7.16b, v20.16b, v21.16b
-    sshr         v1.4s, v1.4s, #8
-    sub          v5.4s, v5.4s, v18.4s
-    mul          v1.4s, v1.4s, v16.4s
-    sub          v6.4s, v6.4s, v19.4s
-    sub          v7.4s, v7.4s, v21.4s
-    ldr          q16, L(constants_table) + 80
-    ushr         v1.4s, v1.4s, #25
-    ldr          q17, L(constants_table) + 96
-    add          v1.4s, v1.4s, v22.4s
-    eor          v4.16b, v4.16b, v3.16b
-    sub          v3.4s, v4.4s, v3.4s
-    eor          v1.16b, v1.16b, v22.16b
-    sub          v1.4s, v1.4s, v22.4s
-    sshr         v4.4s, v5.4s, #1
-    sshr         v5.4s, v6.4s, #1
-    sshr         v6.4s, v7.4s, #1
+    add          v22.4s, v22.4s, v23.4s
+    umin         v0.4s, v2.4s, v0.4s
+    add          v2.4s, v26.4s, v24.4s
+    add          v0.4s, v0.4s, v3.4s
+    ushr         v3.4s, v18.4s, #25
+    eor          v18.16b, v20.16b, v21.16b
+    sshr         v0.4s, v0.4s, #8
+    add          v3.4s, v3.4s, v29.4s
+    mul          v0.4s, v0.4s, v4.4s
+    eor          v4.16b, v22.16b, v23.16b
+    eor          v2.16b, v2.16b, v24.16b
+    sub          v18.4s, v18.4s, v21.4s
+    ushr         v0.4s, v0.4s, #25
+    sub          v4.4s, v4.4s, v23.4s
+    add          v0.4s, v0.4s, v1.4s
+    sub          v2.4s, v2.4s, v24.4s
+    eor          v3.16b, v3.16b, v29.16b
+    eor          v0.16b, v0.16b, v1.16b
+    sub          v0.4s, v0.4s, v1.4s
+    sub          v1.4s, v3.4s, v29.4s
+    sshr         v3.4s, v18.4s, #1
+    sshr         v4.4s, v4.4s, #1
+    sshr         v2.4s, v2.4s, #1
+    sshr         v0.4s, v0.4s, #1
+    umin         v18.4s, v3.4s, v5.4s
+    cmgt         v3.4s, v6.4s, v3.4s
+    umin         v20.4s, v4.4s, v5.4s
+    cmgt         v4.4s, v6.4s, v4.4s
+    umin         v21.4s, v2.4s, v5.4s
+    cmgt         v2.4s, v6.4s, v2.4s
+    umin         v22.4s, v0.4s, v5.4s
+    cmgt         v0.4s, v6.4s, v0.4s
     sshr         v1.4s, v1.4s, #1
-    umin         v7.4s, v4.4s, v16.4s
-    cmgt         v4.4s, v17.4s, v4.4s
-    umin         v18.4s, v5.4s, v16.4s
-    cmgt         v5.4s, v17.4s, v5.4s
-    umin         v19.4s, v6.4s, v16.4s
-    cmgt         v6.4s, v17.4s, v6.4s
-    umin         v20.4s, v1.4s, v16.4s
-    cmgt         v1.4s, v17.4s, v1.4s
-    sshr         v3.4s, v3.4s, #1
-    and          v4.16b, v7.16b, v4.16b
-    and          v5.16b, v18.16b, v5.16b
-    and          v6.16b, v19.16b, v6.16b
-    and          v1.16b, v20.16b, v1.16b
-    umin         v7.4s, v3.4s, v16.4s
-    cmgt         v3.4s, v17.4s, v3.4s
-    uzp1         v4.8h, v4.8h, v5.8h
-    uzp1         v1.8h, v6.8h, v1.8h
-    and          v3.16b, v7.16b, v3.16b
-    uzp1         v2.8h, v2.8h, v3.8h
-    uzp1         v1.16b, v4.16b, v1.16b
-    ldr          q3, L(constants_table) + 176
-    uzp1         v0.16b, v0.16b, v2.16b
-    ushr         v2.8h, v1.8h, #2
-    ldr          q4, L(constants_table) + 192
-    bit          v2.16b, v1.16b, v3.16b
-    ushr         v1.8h, v0.8h, #2
-    ldr          q5, L(constants_table) + 208
-    ushr         v6.4s, v2.4s, #4
-    bit          v1.16b, v0.16b, v3.16b
-    bit          v6.16b, v2.16b, v4.16b
-    ushr         v0.4s, v1.4s, #4
-    tbl          v2.16b, { v6.16b }, v5.16b
-    bit          v0.16b, v1.16b, v4.16b
-    dup          s1, v2.s[2]
-    tbl          v0.16b, { v0.16b }, v5.16b
-    str          q0, [x0, #0]
+    and          v3.16b, v18.16b, v3.16b
+    and          v4.16b, v20.16b, v4.16b
+    and          v2.16b, v21.16b, v2.16b
+    and          v0.16b, v22.16b, v0.16b
+    umin         v5.4s, v1.4s, v5.4s
+    cmgt         v1.4s, v6.4s, v1.4s
+    uzp1         v3.8h, v3.8h, v4.8h
+    uzp1         v0.8h, v2.8h, v0.8h
+    and          v1.16b, v5.16b, v1.16b
+    uzp1         v1.8h, v28.8h, v1.8h
+    uzp1         v0.16b, v3.16b, v0.16b
+    uzp1         v1.16b, v19.16b, v1.16b
+    ushr         v2.8h, v0.8h, #2
+    bit          v2.16b, v0.16b, v7.16b
+    ushr         v0.8h, v1.8h, #2
+    ushr         v3.4s, v2.4s, #4
+    bit          v0.16b, v1.16b, v7.16b
+    bit          v3.16b, v2.16b, v16.16b
+    ushr         v1.4s, v0.4s, #4
+    tbl          v2.16b, { v3.16b }, v17.16b
+    bit          v1.16b, v0.16b, v16.16b
+    dup          s0, v2.s[2]
+    tbl          v1.16b, { v1.16b }, v17.16b
+    str          q1, [x0, #0]
     str          d2, [x0, #12]
-    str          s1, [x0, #20]
+    str          s0, [x0, #20]
 
     ldp          d8, d9, [sp, #0]
     .cfi_restore d8
@@ -561,13 +537,13 @@ L(constants_table):
     .byte 0x58, 0x60, 0x01, 0x00, 0x58, 0x60, 0x01, 0x00, 0x58, 0x60, 0x01, 0x00, 0x58, 0x60, 0x01, 0x00
     .byte 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00, 0x2b, 0x00, 0x00, 0x00
     .byte 0x2c, 0x00, 0x00, 0x00, 0x2c, 0x00, 0x00, 0x00, 0x2c, 0x00, 0x00, 0x00, 0x2c, 0x00, 0x00, 0x00
+    .byte 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00
+    .byte 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00
+    .byte 0x00, 0x01, 0x02, 0x04, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0c, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80
     .byte 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfd, 0xff, 0xff, 0xff
     .byte 0xfc, 0xff, 0xff, 0xff, 0xfb, 0xff, 0xff, 0xff, 0xfa, 0xff, 0xff, 0xff, 0xf9, 0xff, 0xff, 0xff
     .byte 0xf8, 0xff, 0xff, 0xff, 0xf7, 0xff, 0xff, 0xff, 0xf6, 0xff, 0xff, 0xff, 0xf5, 0xff, 0xff, 0xff
     .byte 0xf4, 0xff, 0xff, 0xff, 0xf3, 0xff, 0xff, 0xff, 0xf2, 0xff, 0xff, 0xff, 0xf1, 0xff, 0xff, 0xff
-    .byte 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00, 0x3f, 0x00
-    .byte 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00
-    .byte 0x00, 0x01, 0x02, 0x04, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0c, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80
     .byte 0xf0, 0xff, 0xff, 0xff, 0xef, 0xff, 0xff, 0xff, 0xee, 0xff, 0xff, 0xff, 0xed, 0xff, 0xff, 0xff
     .byte 0xec, 0xff, 0xff, 0xff, 0xeb, 0xff, 0xff, 0xff, 0xea, 0xff, 0xff, 0xff, 0xe9, 0xff, 0xff, 0xff
     .byte 0xe8, 0xff, 0xff, 0xff, 0xe7, 0xff, 0xff, 0xff, 0xe6, 0xff, 0xff, 0xff, 0xe5, 0xff, 0xff, 0xff
