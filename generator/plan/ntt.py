@@ -87,7 +87,7 @@ class _Planner:
                 "merge", f"adds up to {sum(merge)} layers; make it the ring's {depth}"
             )
         unrolls = self._for_each_pass("unroll", self.kernel.unroll)
-        pipelines = self._for_each_pass("pipeline", self.kernel.pipeline)
+        pipelines: tuple[Pipeline, ...] = self._for_each_pass("pipeline", self.kernel.pipeline)
         order = range(depth)[:: -1 if self.kernel.inverse else 1]
         passes = tuple(
             self._pass(order[end - size : end], factor, pipeline, end - size)
