@@ -134,7 +134,7 @@ class Sparse(Kernel):
     word_bits: Literal[8, 16, 32, 64] = 32
     fields: int = Field(default=8, ge=1, le=8)
     accumulators: Literal[2, 4, 8, 16] = 8
-    unroll: Unroll = 1  # windows in an iteration
+    unroll: int = Field(default=1, ge=1, le=MAX_UNROLL)  # windows in an iteration
 
 
 class Clear(Kernel):
