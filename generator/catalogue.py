@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .describe.document import Document
-from .describe.target import load_target
+from .describe.target import load_target, targets_in
 from .files import Workspace
 
 
@@ -21,14 +21,13 @@ class Catalogue:
 def catalogue() -> Catalogue:
     workspace = Workspace(Path.cwd())
     library = load_target("portable")
-
-    def described(folder: str) -> dict[str, str]:
-        files = sorted(workspace.toml_files(folder).items())
-        return {name: str(Document.read(path).data.get("description", "")) for name, path in files}
-
     return Catalogue(
-        described("targets"),
-        described("models/cores"),
+        _described(targets_in(workspace)),
+        _described(workspace.toml_files("models/cores")),
         {name: kernel.kind for name, kernel in library.kernels.items()},
         {name: entry.description for name, entry in library.settings.multiplications.items()},
     )
+
+
+def _described(files: dict[str, Path]) -> dict[str, str]:
+    return {n: str(Document.read(files[n]).data.get("description", "")) for n in sorted(files)}

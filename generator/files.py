@@ -30,7 +30,8 @@ class Workspace:
         return {
             path.stem.lower(): path
             for place in reversed(self.folders(folder))
-            for path in sorted(place.glob("*.toml"))
+            for path in sorted(place.glob("*.[Tt][Oo][Mm][Ll]"))
+            if path.is_file()
         }
 
     def out(self, target: str) -> Path:

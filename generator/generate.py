@@ -1,20 +1,19 @@
 """A whole target's kernels, and the folder `out/TARGET/` that stores them."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .describe.target import Target
 from .emit import Scheduled
 from .errors import InputError, suggest
-from .files import locked, read_text, write_files
+from .files import locked
 from .library.slots import generated_kernels
-from .pipeline import RETIRED, schedule_kernel, stored_files
+from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
-from .schedule.store import SUFFIX
+from .schedule import store as schedules
 
-_GENERATED = ("*.S", "*.contract.toml", f"*{SUFFIX}")
+_GENERATED = ("*.S", "*.contract.toml", f"*{schedules.SUFFIX}")
 
 
 @dataclass(frozen=True)
@@ -52,16 +51,20 @@ def generate(target: Target, wanted: Sequence[str], on_progress: Progress) -> Ge
     return Generated(target, tuple(kernels))
 
 
-def store(generated: Generated, only_new: bool) -> None:
-    """With `only_new`, keeps just what was solved in this run. Otherwise makes the folder exact."""
-    files, folder = generated.files(only_new), generated.folder
-    if not files:
-        return
+def store(generated: Generated, only_new: bool) -> Generated:
+    """With `only_new`, keeps just what was solved in this run. Otherwise makes the folder exact.
+
+    What another run has stored since this one read the folder stands, and is in the result.
+    """
+    target, folder = generated.target, generated.folder
+    if all(only_new and kernel.replayed for kernel in generated.kernels):
+        return generated
     with locked(folder):
+        current = Generated(target, tuple(_current(target, k) for k in generated.kernels))
+        files = current.files(only_new)
         stale = [] if only_new else [path for path in _stored(folder) if path.name not in files]
-        write_files(folder, _retire(folder, files, stale) | files)
-        for path in stale:
-            path.unlink()
+        schedules.write(folder, files, stale)
+    return current
 
 
 def differences(generated: Generated) -> list[str]:
@@ -82,20 +85,7 @@ def _stored(folder: Path) -> list[Path]:
     return [path for pattern in _GENERATED for path in folder.glob(pattern)]
 
 
-def _retire(folder: Path, files: Mapping[str, str], stale: Sequence[Path]) -> dict[str, str]:
-    """Solving is slow, so a schedule that is about to go is kept for when its plan comes back."""
-    retired = {}
-    for path in folder.glob(f"*{SUFFIX}"):
-        if path in stale or path.name in files:
-            staying = json.loads(files[path.name])["blocks"] if path.name in files else {}
-            if leaving := {key: b for key, b in _blocks(path).items() if key not in staying}:
-                blocks = _blocks(folder / RETIRED / path.name) | leaving
-                retired[f"{RETIRED}/{path.name}"] = json.dumps({"format": 1, "blocks": blocks})
-    return retired
-
-
-def _blocks(path: Path) -> dict[str, object]:
-    try:
-        return dict(json.loads(read_text(path))["blocks"]) if path.is_file() else {}
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: not a schedule file; restore it or delete it") from None
+def _current(target: Target, kernel: Scheduled) -> Scheduled:
+    folder = target.workspace.out(target.name)
+    overtaken = schedules.contradicts(folder, kernel.name, schedule_text(kernel))
+    return schedule_kernel(target, kernel.name) if overtaken else kernel

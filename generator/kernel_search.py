@@ -8,10 +8,10 @@ from functools import partial
 from .describe.kernels import SchedulerName
 from .describe.target import Target
 from .emit import Scheduled
-from .files import locked, write_files
+from .files import locked
 from .measure.significance import Verdict
 from .measure.tournament import confirm, fastest, hot_blocks
-from .pipeline import kernel_files, schedule_kernel, stored_files
+from .pipeline import kernel_files, schedule_files, schedule_kernel, stored_files
 from .schedule import store
 from .schedule.cost import cycles, lower_bound
 from .schedule.listing import list_schedule, rank
@@ -119,19 +119,17 @@ class KernelSearch:
                 return
             with locked(folder):
                 if self._stored() == seen:
-                    write_files(folder, stored_files(self._target, winner.kernel))
+                    store.write(folder, stored_files(self._target, winner.kernel))
                     break
         self._kernel = winner.kernel
         self._record(winner.verdict)
 
     def _stored(self) -> Mapping[str, Schedule]:
-        path = self._target.workspace.out(self._target.name) / (self.name + store.SUFFIX)
-        return store.find([path], self._kernel.problems)
+        return store.find(schedule_files(self._target, self.name), self._kernel.problems)
 
     def _if_cheaper(self, found: Scheduled) -> "_Winner | None":
-        pairs = zip(self._kernel.schedules, found.schedules, strict=True)
         merged = _with(
-            found, (old if old.measured else min(old, new, key=rank) for old, new in pairs)
+            found, map(store.preferred, found.problems, self._kernel.schedules, found.schedules)
         )
         if merged.schedules != self._kernel.schedules:
             return _Winner(merged, None)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .describe.document import Key
 from .describe.machine import Machine
 from .describe.target import Target
 from .emit import Scheduled, emit
@@ -12,7 +11,7 @@ from .plan import plan
 from .plan.request import Plan
 from .render import render
 from .render.program import Program
-from .render.templates import Templates, templates_for
+from .render.templates import MissingMacro, Templates, templates_for
 from .schedule import store
 from .schedule.overlap import loops_to_overlap, overlapped
 from .schedule.problem import Problem, Schedule
@@ -20,7 +19,6 @@ from .schedule.search import solve, solve_overlaps
 from .schedule.split import TooFewRegisters, split
 
 PREFIX = "asmloom_"
-RETIRED = ".retired"  # in out/TARGET: schedules of plans that are no longer the target's
 
 
 def machine_of(target: Target) -> Machine:
@@ -32,7 +30,20 @@ def machine_of(target: Target) -> Machine:
 def render_kernel(target: Target, name: str) -> tuple[Plan, Program]:
     machine = _machine_for(target, name)
     planned = plan(target, machine, name)
-    return planned, render(planned, machine, _templates(target, name))
+    key = "kernels", name
+    try:
+        program = render(planned, machine, _templates(target, name))
+    except MissingMacro as missing:
+        target.document.refuse(key, f"{missing}; choose options that {machine.name} has, or add it")
+    used = {line.mnemonic for block in program.blocks for line in block.instructions}
+    leaking = used.intersection(machine.core.variable_time)
+    if leaking and all(argument.secret for argument in planned.contract.arguments):
+        target.document.refuse(
+            key,
+            f"it would give secrets to {min(leaking)}, whose time varies on {machine.name};"
+            " choose another mulmod or method, or set secret = false if the data are public",
+        )
+    return planned, program
 
 
 def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = None) -> Scheduled:
@@ -40,7 +51,7 @@ def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = N
 
     `stored` names the schedule files to read in place of the target's own.
     """
-    files = list(_schedule_files(target, name) if stored is None else stored)
+    files = list(schedule_files(target, name) if stored is None else stored)
     scheduler = target.kernels[name].scheduler or target.settings.scheduler
     planned, program = render_kernel(target, name)
     problems = _split(target, name, planned, program)
@@ -73,20 +84,32 @@ def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dic
 
 def stored_files(target: Target, kernel: Scheduled) -> dict[str, str]:
     """All that `out/TARGET/` holds for a kernel."""
+    return {kernel.name + store.SUFFIX: schedule_text(kernel), **kernel_files(target, kernel)}
+
+
+def schedule_text(kernel: Scheduled) -> str:
     pairs = zip(kernel.problems, kernel.schedules, strict=True)
-    schedules = store.dumps({**kernel.overlaps, **{p.key: schedule for p, schedule in pairs}})
-    return {kernel.name + store.SUFFIX: schedules, **kernel_files(target, kernel)}
+    return store.dumps({**kernel.overlaps, **{p.key: schedule for p, schedule in pairs}})
+
+
+def schedule_files(target: Target, name: str) -> Iterator[Path]:
+    """Where a kernel's schedules may be. The user's own come first, even if retired."""
+    yield from store.paths_in(target.workspace.out(target.name), name)
+    for ancestor in target.lineage:
+        for folder in target.workspace.folders("out"):
+            yield folder / ancestor / (name + store.SUFFIX)
 
 
 def _split(target: Target, name: str, planned: Plan, program: Program) -> tuple[Problem, ...]:
     try:
         return split(program, planned.contract, _machine_for(target, name))
     except TooFewRegisters as shortage:
-        key: Key = ("registers", shortage.file) if target.settings.registers else ("reserved",)
-        if shortage.file in target.kernels[name].registers:
-            key = "kernels", name, "registers", shortage.file
+        file, own = shortage.file, ("kernels", name)
+        causes = (*own, "registers", file), ("registers", file), ("reserved",), own
         target.document.refuse(
-            key, f"kernel {name} needs at least {shortage.needed} {shortage.file} registers"
+            next(key for key in causes if key in target.document.origins),
+            f"kernel {name} needs at least {shortage.needed} {file} registers;"
+            " allow it more, or choose a smaller plan",
         )
 
 
@@ -109,10 +132,3 @@ def _templates(target: Target, name: str) -> Templates:
     key = "kernels", name, "idioms"
     idioms = (target.document.choose(key, idiom, known) for idiom in target.kernels[name].idioms)
     return templates_for(target.workspace, machine_of(target).isa, tuple(idioms))
-
-
-def _schedule_files(target: Target, name: str) -> Iterator[Path]:
-    for ancestor in target.lineage:
-        for folder in target.workspace.folders("out"):
-            yield folder / ancestor / (name + store.SUFFIX)
-    yield target.workspace.out(target.name) / RETIRED / (name + store.SUFFIX)

@@ -49,9 +49,12 @@ class Document:
     @staticmethod
     def read(path: Path) -> "Document":
         try:
-            data = tomllib.loads(read_text(path))
+            data = tomllib.loads(text := read_text(path))
         except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{path}: not valid TOML: {error}") from None
+            # As Python spells it, the line shows a no-break space and the like.
+            lines, numbers = text.split("\n"), re.findall(r"at line (\d+)", str(error))
+            line = "".join(f": {lines[int(n) - 1][:80]!r}" for n in numbers)
+            raise InputError(f"{path}: not valid TOML: {error}{line}") from None
         require_format(path, data)
         data.pop("format", None)
         return Document.of(path, data)
@@ -93,8 +96,7 @@ class Document:
         try:
             return table.model_validate(data)
         except ValidationError as error:
-            # A misspelt key is also a missing one; the misspelling says more.
-            first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+            first = max(error.errors(), key=_telling)
             self.refuse((*key, *_locate(data, first)), _explain(table, first))
 
 
@@ -125,6 +127,12 @@ def _show(value: object) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
+def _telling(error: ErrorDetails) -> tuple[bool, int, bool]:
+    """A misspelt key is also a missing one, and each member of a union has its own complaint."""
+    misspelt_choice = error["type"] == "literal_error" and isinstance(error["input"], str)
+    return error["type"] == "extra_forbidden", len(error["loc"]), misspelt_choice
+
+
 def _locate(data: Any, error: ErrorDetails) -> Key:
     """Pydantic's location without list positions and the names of union members."""
     key: list[str] = []
@@ -147,6 +155,10 @@ def _explain(table: type[Table], error: ErrorDetails) -> str:
             return f"{error['input']!r} {_MENDS[error['ctx']['pattern']]}"
         case "literal_error" if choices := re.findall(r"'(.*?)'", error["ctx"]["expected"]):
             return f"unknown choice {error['input']!r}; {suggest(str(error['input']), choices)}"
+        case "too_long":
+            return f"should have at most {error['ctx']['max_length']} items"
+        case "too_short":
+            return "should not be empty"
         case "tuple_type":
             return "should be a list; write it in [ ]"
         case "dict_type" | "model_type":

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, StringConstraints
 
 from ..errors import suggest
 from ..files import Workspace
@@ -17,6 +17,21 @@ Role = Literal["read", "write", "modify", "address", "none"]
 # Schedulers step through cycles one by one, so a slip of the finger must not make millions.
 Cycles = Annotated[int, Field(ge=0, le=1000)]
 Slots = Annotated[int, Field(ge=1, le=64)]
+
+
+class HasRole:
+    """An operand, at any stage."""
+
+    __slots__ = ()
+    role: Role
+
+    @property
+    def reads(self) -> bool:
+        return self.role != "write"
+
+    @property
+    def writes(self) -> bool:
+        return self.role in ("write", "modify")
 
 
 class RegisterFile(Table):
@@ -183,7 +198,7 @@ class Core(Table):
     ports: tuple[str, ...]
     first_slot: tuple[str, ...] = ()  # an instruction that takes all these must lead its cycle
     last_slot: str | None = None  # an instruction that takes this port ends its cycle
-    variable_time: tuple[str, ...] = ()
+    variable_time: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
     compiler_flags: tuple[Word, ...] = ()

@@ -1,5 +1,6 @@
 """A target: its file, the files that it extends, and the machine that it names."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from .machine import Machine, load_core
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
 MAX_EXTENDS = 8
+_SIGN = re.compile(rb"(?m)^\W*(core|extends|variants)\s*=")  # of a target
 Method = Literal["ntt", "sparse", "kronecker", "plantard", "fnt", "crt", "nussbaumer"]
 PerSet = Method | dict[Literal["44", "65", "87"], Method]
 
@@ -84,7 +86,7 @@ def load_target(name_or_path: str | Path, workspace: Workspace | None = None) ->
     workspace = workspace or Workspace(Path.cwd())
     known = _target_files(workspace)
     if (name := str(name_or_path)).lower() not in known:
-        raise InputError(f"unknown target {name!r}; {suggest(name, known)}")
+        raise InputError(f"unknown target {name!r}; {suggest(name, targets_in(workspace))}")
     return _load(known[name.lower()], workspace)
 
 
@@ -117,13 +119,19 @@ def as_variant_of(target: Target, variant: Target) -> Target:
     return replace(variant, settings=variant.settings.model_copy(update={"library": library}))
 
 
-def _target_files(workspace: Workspace) -> dict[str, Path]:
-    return workspace.toml_files("targets") | workspace.toml_files(".")
-
-
 def members(target: Target) -> list[Target]:
     """The targets that hold this one's kernels: its variants, or itself."""
     return load_variants(target) or [target]
+
+
+def targets_in(workspace: Workspace) -> dict[str, Path]:
+    """Without the TOML files of other tools, which may lie in the user's folder too."""
+    own = {n: p for n, p in workspace.toml_files(".").items() if _SIGN.search(p.read_bytes())}
+    return workspace.toml_files("targets") | own
+
+
+def _target_files(workspace: Workspace) -> dict[str, Path]:
+    return workspace.toml_files("targets") | workspace.toml_files(".")
 
 
 def _load(path: Path, workspace: Workspace) -> Target:
@@ -192,6 +200,8 @@ def _with_defaults(document: Document, settings: Settings) -> Document:
             )
         kind = str(table["kind"]).lower()
         document.choose(("kernels", name, "kind"), kind, KINDS)
+        for stray in (table.keys() - KINDS[kind].model_fields) & Settings.model_fields.keys():
+            document.refuse(("kernels", name, stray), "a key of the target; move it to the top")
         kernels[name] = merge(settings.defaults.get(kind, {}), table) | {"kind": kind}
         for key, origin in document.origins.items():
             if key[:2] == ("defaults", kind):

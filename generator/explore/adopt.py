@@ -8,11 +8,11 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from ..describe.target import Target
+from ..emit import Scheduled
 from ..errors import InputError
 from ..files import locked, read_text, write_files
-from ..generate import Generated, store
-from ..pipeline import schedule_kernel
-from ..schedule.store import SUFFIX
+from ..pipeline import schedule_files, schedule_kernel, stored_files
+from ..schedule import store
 from .evaluate import Faults, why_unfit
 from .results import read_results
 from .variants import Choices, varied
@@ -31,27 +31,36 @@ def adopt(target: Target, name: str, number: int, folder: Path, faults: Faults) 
     # An earlier adoption may have changed keys that this point leaves as they were.
     choices = sweep.points[0].choices | point.choices
     variant = varied(target, name, choices)
-    kernel = schedule_kernel(variant, name, [folder / point.folder / (name + SUFFIX)])
+    kernel = schedule_kernel(variant, name, [folder / point.folder / (name + store.SUFFIX)])
     if not kernel.replayed:
         raise InputError(f"{target.name} has changed since that sweep; run it again")
-    if reason := why_unfit(variant, kernel, faults):
-        raise InputError(f"point {number} is no longer proved ({reason}); run the sweep again")
 
-    path, packaged = _own_file(target)
-    with locked(target.workspace.root / "out" / f"{target.name}.toml"):
-        text = f'extends = "{target.name}"\n' if packaged else read_text(path)
+    path, out = _own_file(target), target.workspace.out(target.name)
+    with locked(out):
+        kernel = _with_better_blocks(variant, kernel)
+        if reason := why_unfit(variant, kernel, faults):
+            raise InputError(f"point {number} is no longer proved ({reason}); run the sweep again")
+        text = read_text(path) if path.exists() else f'extends = "{target.name}"\n'
         edited = _edited(text, name, choices)
-        store(Generated(variant, (replace(kernel, replayed=False),)), only_new=True)
+        store.write(out, stored_files(variant, kernel))
         write_files(path.parent, {path.name: edited})
     return path
 
 
-def _own_file(target: Target) -> tuple[Path, bool]:
+def _with_better_blocks(target: Target, kernel: Scheduled) -> Scheduled:
+    """A point may share blocks with the present plan, and `optimize` may have improved those."""
+    stored = store.find(schedule_files(target, kernel.name), kernel.problems)
+    pairs = zip(kernel.problems, kernel.schedules, strict=True)
+    better = (store.preferred(problem, stored.get(problem.key, s), s) for problem, s in pairs)
+    return replace(kernel, schedules=tuple(better))
+
+
+def _own_file(target: Target) -> Path:
     own, packaged = target.workspace.folders("targets")
     path = target.document.path.resolve()
     if path.parent != packaged or own.resolve() == packaged:
-        return path, False
-    return target.workspace.root / path.name, True
+        return path
+    return target.workspace.root / path.name
 
 
 def _edited(text: str, name: str, choices: Choices) -> str:

@@ -7,10 +7,10 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from jinja2 import FileSystemLoader, StrictUndefined
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2 import StrictUndefined
 
 from ..files import Workspace
+from ..render.templates import Loader, Sandbox
 from . import Picture
 
 
@@ -23,8 +23,8 @@ def packed(picture: Picture) -> str:
 def write_page(path: Path, template: str, workspace: Workspace, **values: object) -> None:
     """Piece by piece, so that no large page is ever in memory, or half there."""
     folders = [folder / "pages" for folder in workspace.folders("templates")]
-    environment = SandboxedEnvironment(
-        loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+    environment = Sandbox(
+        loader=Loader(folders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

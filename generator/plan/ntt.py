@@ -184,7 +184,9 @@ class _Planner:
                 "first_mulmod": "narrow the input, or leave this key out",
                 "output": "widen it, or choose another mulmod or reduction",
             }
-            mend = mends.get(key, 'narrow the input, or set reduction = "mulmod"')
+            reduces = self.kernel.reduction.lower() == "mulmod"
+            other = "choose another mulmod" if reduces else 'set reduction = "mulmod"'
+            mend = mends.get(key, f"narrow the input, or {other}")
             fault = fault or f"overflows int{32 // self.elements.per_lane}"
             self.request.refuse(key, f"{where} {fault}, reaching {overflow.reached}; {mend}")
 

@@ -34,8 +34,8 @@ class Request:
     def interval(self, key: str, formulas: Range, names: Mapping[str, int]) -> Interval:
         with self.blame(key):
             interval = Interval(*(integer(formula, names) for formula in formulas))
-        if interval.low > interval.high or not interval.within(Interval.of_type(32)):
-            self.refuse(key, f"{interval} is not a range of int32; write [low, high]")
+        if interval.low >= interval.high or not interval.within(Interval.of_type(32)):
+            self.refuse(key, f"{interval} is not a range of int32; write [low, higher]")
         return interval
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..describe.machine import Form, Isa, Role
+from ..describe.machine import Form, HasRole, Isa, Role
 from ..errors import InputError, suggest
 
 _REGISTER = re.compile(r"\b(\w+)<(\w+)>")
@@ -14,18 +14,10 @@ _DISPLACEMENT = re.compile(r"(?:([+-])|,)\s*#?(-?\d+)")
 
 
 @dataclass(frozen=True)
-class Operand:
+class Operand(HasRole):
     view: str
     name: str
     role: Role
-
-    @property
-    def reads(self) -> bool:
-        return self.role != "write"
-
-    @property
-    def writes(self) -> bool:
-        return self.role in ("write", "modify")
 
 
 @dataclass(frozen=True)
@@ -45,6 +37,10 @@ class Instruction:
     operands: tuple[Operand, ...]
     form: Form
     access: Access | None
+
+    @property
+    def mnemonic(self) -> str:
+        return self.text.partition(" ")[0]
 
     def __str__(self) -> str:
         return self.text.format(*(f"{o.view}<{o.name}>" for o in self.operands))
@@ -130,14 +126,20 @@ def parse_program(text: str, isa: Isa) -> Program:
     for line in filter(None, map(str.strip, text.splitlines())):
         if line.startswith("//"):
             builder.comments.append(line.removeprefix("//").strip())
-        elif line.startswith(".repeats"):
-            builder.repeats.append(builder.repeats[-1] * int(line.split()[1]))
+        elif repeats := re.fullmatch(r"\.repeats\s+([0-9]+)", line):
+            builder.repeats.append(builder.repeats[-1] * int(repeats[1]))
         elif line.startswith(".pipeline"):
             builder.pipeline = len(builder.instructions), line
         elif line.endswith(":"):
             builder.finish(None)
             builder.label = line[:-1]
         elif (instruction := parse_instruction(line, isa)).form.branch:
+            labels = {builder.label, *(block.label for block in builder.blocks)}
+            if len(builder.repeats) == 1 or line.split()[-1] not in labels:
+                raise InputError(
+                    f"a template wrote {line!r}, which closes no loop;"
+                    " open one with `.repeats N` and that label"
+                )
             builder.finish(instruction)
             builder.repeats.pop()
         else:

@@ -1,20 +1,47 @@
 """Jinja, in its sandbox, with an instruction set's folders ahead of the common one."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.runtime import Macro
 from jinja2.sandbox import SandboxedEnvironment
+from pydantic import BaseModel
 
 from ..describe.machine import Isa
 from ..errors import InputError
 from ..files import Workspace
 from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
+
+
+class MissingMacro(InputError):
+    """Most often a kernel has an option that its instruction set lacks."""
+
+
+class Sandbox(SandboxedEnvironment):
+    """Jinja's, which also keeps templates from the methods that open files or unpickle."""
+
+    def is_safe_attribute(self, obj: object, attr: str, value: object) -> bool:
+        inherited = isinstance(obj, BaseModel) and attr in vars(BaseModel)
+        risky = inherited or isinstance(obj, PurePath)
+        return not risky and super().is_safe_attribute(obj, attr, value)
+
+
+class Loader(FileSystemLoader):
+    def __init__(self, folders: Sequence[Path]) -> None:
+        super().__init__(folders, encoding="utf-8-sig")
+
+    def get_source(
+        self, environment: Environment, template: str
+    ) -> tuple[str, str, Callable[[], bool]]:
+        try:
+            return super().get_source(environment, template)
+        except UnicodeDecodeError:
+            raise InputError(f"the template {template} is not UTF-8; save it as UTF-8") from None
 
 
 class Templates:
@@ -23,8 +50,8 @@ class Templates:
     def __init__(self, folders: tuple[Path, ...], address: str) -> None:
         self._folders, self._address = folders, address
         self._units: dict[str, dict[str, Macro]] = {}
-        self._environment = SandboxedEnvironment(
-            loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+        self._environment = Sandbox(
+            loader=Loader(folders),
             undefined=StrictUndefined,
             line_statement_prefix="%",
             trim_blocks=True,
@@ -60,14 +87,14 @@ class Templates:
         if unit not in self._units:
             self._units[unit] = self._macros(unit)
         if name not in self._units[unit]:
-            raise TemplateError(f"no {unit} template defines the macro {name!r}")
+            raise MissingMacro(f"no {unit} template defines the macro {name!r}")
         return str(self._units[unit][name](*arguments))
 
     def _macros(self, unit: str) -> dict[str, Macro]:
         """An earlier folder overrides a later one macro by macro."""
         macros: dict[str, Macro] = {}
         for folder in reversed(self._folders):
-            loader = FileSystemLoader(folder, encoding="utf-8-sig")
+            loader = Loader([folder])
             for path in sorted([*folder.glob(f"{unit}.jinja"), *folder.glob(f"{unit}/*.jinja")]):
                 name, shared = path.relative_to(folder).as_posix(), self._environment.globals
                 module = loader.load(self._environment, name, shared).module
@@ -97,10 +124,10 @@ def _compiled(folders: tuple[Path, ...], address: str, _edits: object) -> Templa
 def _reporting() -> Iterator[None]:
     try:
         yield
-    except (TemplateError, TypeError, ArithmeticError, RecursionError, UnicodeError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # a template is a program, and can fail as one
         frames = traceback.extract_tb(error.__traceback__)
         places = [f"{f.filename}: line {f.lineno}" for f in frames if f.filename.endswith(".jinja")]
-        raise InputError(
-            f"{places[-1] if places else 'templates'}: {error};"
-            " correct the template, or add the macro that it lacks"
-        ) from None
+        place = places[-1] if places else "templates"
+        raise InputError(f"{place}: {error}; correct the template") from None

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, fields
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..describe.machine import Role
+from ..describe.machine import HasRole, Role
 
 MEASURED = ", measured"  # ends the label of a schedule that was chosen by timing
 
@@ -18,18 +18,14 @@ class Cost(NamedTuple):
     slots: int
 
 
-class Use(NamedTuple):
+class _Use(NamedTuple):
     view: str
     value: int  # a modified value keeps its number, and so its register
     role: Role
 
-    @property
-    def reads(self) -> bool:
-        return self.role != "write"
 
-    @property
-    def writes(self) -> bool:
-        return self.role in ("write", "modify")
+class Use(_Use, HasRole):
+    __slots__ = ()
 
 
 class Edge(NamedTuple):

@@ -1,27 +1,37 @@
-"""Schedules on disk: `NAME.schedule.json`, with each block under its problem's key."""
+"""Schedules on disk: `NAME.schedule.json`, with each block under its problem's key.
+
+Solving is slow, so no block is thrown away. One that a changed plan displaces is retired, and
+serves again if that plan comes back.
+"""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import StringConstraints, TypeAdapter, ValidationError
+from pydantic import FiniteFloat, StringConstraints, TypeAdapter, ValidationError
 
 from ..describe.document import Table
 from ..errors import InputError
-from ..files import read_text
+from ..files import FORMAT, read_text, require_format, write_files
+from .cost import cycles
+from .listing import rank
 from .problem import Problem, Schedule, Slot
 from .validate import fault
 
 SUFFIX = ".schedule.json"
+RETIRED = ".retired"  # a folder beside the schedules
+_STEP = r"^(run|spill|reload|move) [0-9]{1,9}( \w+)*$"
 _SLOT = TypeAdapter(Slot)
+_MEND = "restore the file, or delete it to schedule afresh"
 
 
 class _Block(Table):
     scheduler: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z, -]*$")]
-    cycles: float
+    cycles: FiniteFloat
     pipelined: tuple[int, ...] = ()
-    steps: tuple[Annotated[str, StringConstraints(pattern=r"^\w+ \d+( \w+)*$")], ...]
+    steps: tuple[Annotated[str, StringConstraints(pattern=_STEP)], ...]
 
 
 class _File(Table):
@@ -39,7 +49,7 @@ def dumps(schedules: Mapping[str, Schedule]) -> str:
         }
         for key, schedule in schedules.items()
     }
-    return json.dumps({"format": 1, "blocks": blocks}, indent=1) + "\n"
+    return json.dumps({"format": FORMAT, "blocks": blocks}, indent=1) + "\n"
 
 
 def find(paths: Iterable[Path], problems: Iterable[Problem]) -> dict[str, Schedule]:
@@ -47,21 +57,69 @@ def find(paths: Iterable[Path], problems: Iterable[Problem]) -> dict[str, Schedu
     wanted = {problem.key: problem for problem in problems}
     found: dict[str, Schedule] = {}
     for path in paths:
-        if found.keys() == wanted.keys() or not path.is_file():
-            continue
-        mend = "restore the file, or delete it to schedule afresh"
-        try:
-            stored = _File.model_validate_json(read_text(path)).blocks
-            fresh = {key: _schedule(stored[key]) for key in (wanted.keys() - found) & stored.keys()}
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "contents"
-            raise InputError(f"{path}: {place}: {first['msg']}; {mend}") from None
+        if found.keys() == wanted.keys():
+            break
+        stored = _read(path)
+        fresh = {key: _schedule(stored[key]) for key in (wanted.keys() - found) & stored.keys()}
         for key, schedule in fresh.items():
             if reason := fault(wanted[key], schedule.slots):
-                raise InputError(f"{path}: block {key}: {reason}; {mend}")
+                raise InputError(f"{path}: block {key}: {reason}; {_MEND}")
         found |= fresh
     return found
+
+
+def paths_in(folder: Path, kernel: str) -> tuple[Path, Path]:
+    """A kernel's present schedules, then its retired ones."""
+    return folder / (kernel + SUFFIX), folder / RETIRED / (kernel + SUFFIX)
+
+
+def contradicts(folder: Path, kernel: str, text: str) -> bool:
+    """Whether the folder holds another schedule for a block of `text`."""
+    present, retired = paths_in(folder, kernel)
+    stored = _read(retired) | _read(present)
+    return any(stored.get(key, block) != block for key, block in _parse(text).items())
+
+
+def preferred(problem: Problem, stored: Schedule, offered: Schedule) -> Schedule:
+    """A measurement overrules the model. A schedule's own figure is only a claim."""
+    if stored.measured or offered.measured:
+        return stored if stored.measured else offered
+    return min(stored, offered, key=lambda s: rank(replace(s, cycles=cycles(problem, s.slots))))
+
+
+def write(folder: Path, files: Mapping[str, str], stale: Sequence[Path] = ()) -> None:
+    """Writes kernels' files and removes stale ones. The caller has locked the folder."""
+    retiring = {}
+    for path in folder.glob(f"*{SUFFIX}"):
+        if path in stale or path.name in files:
+            staying = _parse(files[path.name]) if path.name in files else {}
+            if leaving := {key: b for key, b in _read(path).items() if key not in staying}:
+                blocks = _read(folder / RETIRED / path.name) | leaving
+                schedules = {key: _schedule(block) for key, block in blocks.items()}
+                retiring[f"{RETIRED}/{path.name}"] = dumps(schedules)
+    write_files(folder, {**retiring, **files})  # in this order, should a kill come between them
+    for path in stale:
+        path.unlink()
+
+
+def _parse(text: str) -> dict[str, _Block]:
+    return _File.model_validate_json(text).blocks
+
+
+def _read(path: Path) -> dict[str, _Block]:
+    if not path.is_file():
+        return {}
+    try:
+        data = json.loads(read_text(path))
+        require_format(path, data if isinstance(data, dict) else {})
+        return _File.model_validate(data).blocks
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: not valid JSON: {error}; {_MEND}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "contents"
+        found = f" = {first['input']!r}" if isinstance(first["input"], str) else ""
+        raise InputError(f"{path}: {place}{found}: {first['msg']}; {_MEND}") from None
 
 
 def _schedule(block: _Block) -> Schedule:

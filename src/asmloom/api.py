@@ -48,9 +48,7 @@ def _kept(
 ) -> tuple[generation.Generated, ...]:
     """Generates, and stores what had to be solved, so that the next run gives the same code."""
     parts = _generated(target, on_progress, kernels)
-    for part in parts:
-        generation.store(part, only_new=True)
-    return parts
+    return tuple(generation.store(part, only_new=True) for part in parts)
 
 
 @clear_errors()
@@ -152,6 +150,8 @@ def bench(
 ) -> builtins.list[Timing] | builtins.list[Estimate]:
     """Builds the library and times its operations here or, for an Arm core elsewhere, by model."""
     loaded = load(target)
+    if not (loaded.settings.library or loaded.settings.variants):
+        raise InputError(f"{loaded.name} is no library; to time a kernel, use `asmloom explore`")
     machine = loaded.machine
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)
     if loaded.machine and not modelled:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .generator import host
 from .generator.describe.target import Target, load_target
+from .generator.errors import InputError
 
 Name = str | PathLike[str]
 
@@ -12,4 +13,9 @@ Name = str | PathLike[str]
 def load(target: Name | None) -> Target:
     if target is None:
         return host.host_target()
-    return load_target(target if isinstance(target, str) else Path(target))
+    loaded = load_target(target if isinstance(target, str) else Path(target))
+    if not (loaded.kernels or loaded.settings.variants):
+        raise InputError(
+            f"{loaded.document.path} has no kernels; add a [kernels.NAME] table, or `extends`"
+        )
+    return loaded

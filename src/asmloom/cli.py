@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,7 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
@@ -26,6 +28,21 @@ Api = Annotated[ApiName | None, choice("--api", ApiName, "Add another library's 
 Scheme = Annotated[
     SchemeName, choice("--scheme", SchemeName, "FIPS 204, or its predecessor for existing keys.")
 ]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"asmloom {version('asmloom')}")
+        raise Exit
+
+
+@app.callback()
+def before_any_verb(
+    _version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command("list")
@@ -44,7 +61,8 @@ def generate(target: AnyTarget = None) -> None:
     with progress_line() as progress:
         paths = api.generate(target, on_progress=progress)
     folders = " and ".join(dict.fromkeys(str(path.parent) for path in paths))
-    print(f"{len(paths)} kernels in {folders}" if paths else "this target has no assembly")
+    kernels = "1 kernel" if len(paths) == 1 else f"{len(paths)} kernels"
+    print(f"{kernels} in {folders}" if paths else "this target has no assembly")
 
 
 @app.command()

@@ -8,20 +8,32 @@ from typing import Annotated, Any, get_args
 
 from rich.console import Console
 from rich.text import Text
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from .generator.errors import InputError
 from .generator.progress import Progress
 
 _TARGET_HELP = "A shipped target's name or a TOML file."
 AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
-Kernels = Annotated[list[str] | None, Option("--kernel", help="Only this kernel. Repeatable.")]
+Kernels = Annotated[
+    list[str] | None, Option("--kernel", metavar="NAME", help="Only this kernel. Repeatable.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def choice(flag: str, values: object, meaning: str) -> Any:
     """One of a Literal's values, in any case. The verb checks it, and suggests the one meant."""
     return Option(flag, parser=str.lower, metavar="|".join(get_args(values)), help=meaning)
+
+
+def number(meaning: str) -> Any:
+    return Option(parser=_whole_number, metavar="N", help=meaning)
+
+
+def _whole_number(text: str) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,9}", text):
+        raise BadParameter(f"{text!r} is not a whole number")
+    return int(text)
 
 
 @contextmanager

@@ -64,6 +64,8 @@ def clear_errors() -> Iterator[None]:
         yield
     except VerifyError as error:
         raise InputError(str(error)) from None
+    except FileExistsError as error:
+        raise InputError(f"{error.filename} is a file, where a folder is needed") from None
     except OSError as error:
         place = error.filename2 or error.filename
         raise InputError(f"{place}: {error.strerror}" if place else str(error)) from None

@@ -21,11 +21,11 @@ from .generator.explore.ranges import default_points, given_points
 from .generator.explore.results import Sweep
 from .generator.explore.sweep import default_folder, fingerprint, sweep
 from .generator.files import Workspace
-from .generator.generate import Generated, select, store
+from .generator.generate import generate, select, store
 from .generator.kernel_search import Outcome
 from .generator.picture import Picture, picture_of
 from .generator.picture.pages import packed, write_page
-from .generator.pipeline import machine_of, schedule_kernel
+from .generator.pipeline import machine_of
 from .generator.progress import Progress, quiet
 from .generator.schedule.search import overridden
 from .generator.workers import Workers, cluster_workers, local_workers
@@ -115,6 +115,8 @@ def explore(
 
     `output` keeps each finished point, and gets results.csv, results.json and results.html.
     """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs {jobs}: give at least 1")
     deadline = time.monotonic() + seconds
     loaded, name = _kernel(target, kernel)
     with _cluster(cluster, loaded) if cluster else local_workers(jobs) as workers:
@@ -148,8 +150,8 @@ def adopt(target: Name | None, kernel: str, point: int, *, output: Name | None =
 def show(target: Name | None, kernel: str, *, html: Name | None = None) -> Picture:
     """The kernel's schedules before and after, which `html` also gets as a page."""
     loaded, name = _kernel(target, kernel)
-    scheduled = schedule_kernel(loaded, name)
-    store(Generated(loaded, (scheduled,)), only_new=True)  # so that a build gets what is shown
+    # Stored, so that a build gets what is shown.
+    (scheduled,) = store(generate(loaded, [name], quiet), only_new=True).kernels
     picture = picture_of(loaded, scheduled)
     if html:
         page = Path(html)

@@ -13,7 +13,7 @@ from . import display, tuning, tuning_display
 from .generator.describe.kernels import SchedulerName
 from .generator.explore.ranges import read_ranges
 from .generator.progress import Progress
-from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line, seconds
+from .options import AnyTarget, Json, Kernels, choice, number, print_json, progress_line, seconds
 from .proof import clear_errors
 
 app = Typer()
@@ -101,7 +101,7 @@ def explore(
     output: SweepFolder = None,
     budget: Budget = "10m",
     measure: Annotated[bool, Option(help="Also time the points, if this machine can.")] = True,
-    jobs: Annotated[int | None, Option(min=1, help="Processes: one a core by default.")] = None,
+    jobs: Annotated[int | None, number("Processes: one a core by default.")] = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
@@ -127,7 +127,7 @@ def explore(
 @app.command()
 def adopt(
     kernel: Kernel,
-    point: Annotated[int, Option(help="Its number in the last sweep.")],
+    point: Annotated[int, number("Its number in the last sweep.")],
     target: AnyTarget = None,
     output: SweepFolder = None,
 ) -> None:
@@ -139,7 +139,7 @@ def adopt(
 def show(
     kernel: Kernel,
     target: AnyTarget = None,
-    block: Annotated[int | None, Option(help="Draw this block, not the costliest.")] = None,
+    block: Annotated[int | None, number("Draw this block, not the costliest.")] = None,
     before: Annotated[bool, Option("--before", help="Draw the template's order.")] = False,
     html: Annotated[Path | None, Option(help="Write a page with every block instead.")] = None,
     as_json: Json = False,

@@ -96,13 +96,17 @@ def test_a_wrong_interleaving_fails(tmp_path, absorb):
 
 
 def test_montgomery_on_secrets_fails_on_m3(tmp_path):
-    assert "variable-time" in failures(*generated(tmp_path, "cortex-m3", NTT))["constant-time"]
+    """The generator refuses it there, so this is Cortex-M4's code under Cortex-M3's rule."""
+    source, contract = generated(tmp_path, "cortex-m4", NTT)
+    contract.write_text('variable_time = ["smull", "smlal"]\n' + contract.read_text())
+    assert "variable-time" in failures(source, contract)["constant-time"]
 
 
 @pytest.mark.parametrize(
     ("core", "table", "reason"),
     [
         ("cortex-m4", KECCAK | {"units": ["vector"]}, "has only"),
+        ("cortex-m3", NTT, "would give secrets to sm"),
         ("zen3", {"kind": "interleave", "lanes": 17}, "only 32-bit cores"),
         (
             "cortex-m3",
