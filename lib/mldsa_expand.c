@@ -32,6 +32,25 @@ static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const
     return top_up(slot, filled, sampled, s->sample_uniform(sampled, block));
 }
 
+#if KECCAK_WAVES
+/* Three polynomials in four have no rejection, and the rest lack only a few coefficients. */
+static size_t consume_uniform_run(job_stream *jobs, void *slot, const uint8_t *run) {
+    int32_t *out = slot;
+    size_t filled = ((const matrix *)jobs)->s->sample_run(out, run);
+
+    for (size_t i = 3 * N; filled < N && i < RUN_BLOCKS * SHAKE128_RATE; i += 3) {
+        out[filled] = run[i] | (int32_t)run[i + 1] << 8 | (int32_t)(run[i + 2] & 0x7f) << 16;
+        filled += out[filled] < Q;
+    }
+    return filled;
+}
+
+static size_t consume_mask_run(job_stream *jobs, void *slot, const uint8_t *run) {
+    memcpy(slot, run, jobs->goal);
+    return jobs->goal;
+}
+#endif
+
 void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
                           const uint8_t rho[SEED_BYTES], poly *storage, size_t stride,
                           size_t held) {
@@ -47,6 +66,10 @@ void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
         .consume = consume_uniform,
         .take_all = s->candidates_block,
         .remainder = 2 * remainder <= ways ? remainder : 0,
+#if KECCAK_WAVES
+        .blocks = RUN_BLOCKS,
+        .consume_run = s->sample_run ? consume_uniform_run : NULL,
+#endif
     };
     *a = (matrix){jobs, s, storage, storage, stride, held};
     asmloom_queue_add(queue, &a->jobs);
@@ -89,6 +112,9 @@ void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const sch
     stream->jobs.limit = s->l + s->k;
     stream->jobs.goal = N;
     stream->jobs.consume = consume_secret;
+#if KECCAK_WAVES
+    stream->jobs.blocks = 2;
+#endif
     stream->s = s;
     asmloom_queue_add(queue, &stream->jobs);
 }
@@ -106,6 +132,11 @@ void asmloom_masks_start(mask_stream *stream, keccak_queue *queue, const scheme 
     *stream = (mask_stream){shake256_jobs(seed, slots, sizeof *slots, count), s, slots};
     stream->jobs.goal = s->z_bytes;
     stream->jobs.consume = consume_mask;
+#if KECCAK_WAVES
+    stream->jobs.blocks = RUN_BLOCKS;
+    stream->jobs.consume_run = consume_mask_run;
+    stream->jobs.may_be_wasted = 1;
+#endif
     asmloom_queue_add(queue, &stream->jobs);
 }
 
@@ -119,6 +150,11 @@ static void allow_masks(mask_stream *stream, size_t attempts, size_t lanes) {
 void asmloom_masks_wait(mask_stream *stream, keccak_queue *queue, size_t attempt) {
     const keccak_kernels *kernels = stream->s->keccak;
 
+    if (RUNS_IN_WAVES(kernels)) { /* where they only take lanes that would be idle */
+        stream->jobs.limit = attempt * stream->s->l + stream->jobs.grid.columns;
+        asmloom_queue_wait(queue, &stream->jobs, (attempt + 1) * stream->s->l);
+        return;
+    }
     allow_masks(stream, attempt + 1, kernels->ways);
     asmloom_queue_wait(queue, &stream->jobs, (attempt + 1) * stream->s->l);
     if (kernels->hybrid) {

@@ -1,21 +1,32 @@
 #include "mldsa_queue.h"
 
-#include "mldsa_lane.h"
-
 void asmloom_queue_init(keccak_queue *queue, const keccak_kernels *kernels) {
+    queue->kernels = kernels;
+    queue->stream_count = 0;
+#if KECCAK_WAVES
+    if (kernels->runs) {
+        queue->wave.jobs = 0;
+        return;
+    }
+#endif
     /* Idle lanes are permuted too. */
     memset(queue->states, 0, MAX_WAYS ? kernels->ways * sizeof queue->scalar_state : 0);
     for (size_t i = 0; i <= kernels->ways; i++) {
         queue->lanes[i].stream = NULL;
     }
-    queue->kernels = kernels;
-    queue->stream_count = 0;
 }
 
 void asmloom_queue_wipe(keccak_queue *queue) {
     const size_t ways = queue->kernels->ways;
 
-    asmloom_wipe(queue->blocks, (ways + KECCAK_INTERLEAVED) * sizeof queue->blocks[0]);
+#if KECCAK_WAVES
+    if (queue->kernels->runs) {
+        asmloom_wipe(queue->runs, ways * sizeof queue->runs[0]);
+    }
+#endif
+    if (!RUNS_IN_WAVES(queue->kernels)) {
+        asmloom_wipe(queue->blocks, (ways + KECCAK_INTERLEAVED) * sizeof queue->blocks[0]);
+    }
     asmloom_wipe(queue->states, ways * sizeof queue->scalar_state);
     asmloom_wipe(queue->scalar_state, sizeof queue->scalar_state);
     asmloom_wipe(queue->lanes, sizeof queue->lanes);
@@ -37,38 +48,13 @@ static job_stream *next_stream(const keccak_queue *queue, job_stream *urgent) {
     return NULL;
 }
 
-static void advance(job_stream *stream) {
-    const job_grid *grid = &stream->grid;
-
-    stream->started++;
-    if (++stream->column == grid->columns) {
-        stream->column = 0;
-        stream->row_nonce += stream->nonces_per_row;
-        stream->row_offset += grid->row_bytes;
-        if (grid->first + stream->row_offset == grid->end) {
-            stream->row_offset = 0;
-        }
-    }
-}
-
-/* Absorbs seed | nonce into a state whose words are `stride` apart. */
 static inline void start_job(keccak_lane *lane, job_stream *stream, uint64_t *state,
                              size_t stride) {
-    const size_t seed_words = stream->seed_bytes / 8, column = stream->column;
-    const uint8_t *seed = stream->seed;
-    uint8_t *slot = stream->grid.first + stream->row_offset + column * stream->grid.slot_bytes;
-
     for (size_t y = 0; y < 5; y++) {
         uint64_t *row = state + 5 * y * stride;
         row[0] = row[stride] = row[2 * stride] = row[3 * stride] = row[4 * stride] = 0;
     }
-    for (size_t i = 0; i < seed_words; i++) {
-        state[i * stride] = to_lane(load64(seed + 8 * i));
-    }
-    state[seed_words * stride] = to_lane((stream->row_nonce + column) | SHAKE_PADDING << 16);
-    state[(stream->rate / 8 - 1) * stride] = to_lane((uint64_t)1 << 63);
-    *lane = (keccak_lane){stream, slot, stream->started, 0};
-    advance(stream);
+    seed_job(lane, stream, state, stride);
 }
 
 static inline void deliver(keccak_lane *lane, const uint64_t *block) {
@@ -139,14 +125,6 @@ static size_t spare_lane(const keccak_queue *queue) {
     return spare;
 }
 
-static inline void copy_state(uint64_t *to, size_t to_stride, const uint64_t *from, size_t stride) {
-    for (size_t row = 0; row < KECCAK_WORDS; row += 5) {
-        for (size_t i = row; i < row + 5; i++) {
-            to[i * to_stride] = from[i * stride];
-        }
-    }
-}
-
 /* Returns 0, and permutes nothing, if no job would come along. A job that had the lane waits in
  * the scalar state, which no other uses without a hybrid kernel. */
 static int permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
@@ -175,7 +153,9 @@ static int permute_in_a_lane(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) 
 }
 
 void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
-    if (MAX_WAYS > 0 && queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
+    if (RUNS_IN_WAVES(queue->kernels)) {
+        asmloom_waves_permute(queue, state);
+    } else if (MAX_WAYS > 0 && queue->kernels->hybrid && fill_vector_lanes(queue, NULL, 0)) {
         queue->kernels->hybrid(queue->states, state);
         deliver_vector_lanes(queue);
     } else if (!hash_takes_a_lane(queue->kernels) || !permute_in_a_lane(queue, state)) {
@@ -222,6 +202,10 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
     keccak_lane *scalar = &queue->lanes[kernels->ways];
 
+    if (RUNS_IN_WAVES(kernels)) {
+        asmloom_waves_wait(queue, stream, count);
+        return;
+    }
     while (!finished(queue, stream, count)) {
         const size_t busy = MAX_WAYS ? fill_vector_lanes(queue, stream, count) : 0;
         job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));

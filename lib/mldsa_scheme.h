@@ -17,7 +17,19 @@ typedef struct {
     void (*absorb_256)(uint64_t *state, const uint8_t *block);
     void (*squeeze_128)(uint8_t *block, const uint64_t *state);
     void (*squeeze_256)(uint8_t *block, const uint64_t *state);
+#if KECCAK_WAVES
+    /* As `blocks`, but RUN_WORDS apart. The others, for half as many states, may be null. */
+    void (*runs)(uint64_t *out, const uint64_t *states);
+    void (*half)(uint64_t *states);
+    void (*half_runs)(uint64_t *out, const uint64_t *states);
+#endif
 } keccak_kernels;
+
+#if KECCAK_WAVES
+#define RUNS_IN_WAVES(kernels) ((kernels)->runs != NULL)
+#else
+#define RUNS_IN_WAVES(kernels) 0
+#endif
 
 /* A way to multiply by the challenge. Without a kernel, it is the NTT mod q. Without `prepare` and
  * `prepare_challenge`, it is sparse: a group is a table, and the kernel sums windows of it. */
@@ -86,6 +98,7 @@ typedef struct scheme {
     /* A block's 56 candidates, or its first 32; nonzero if one is rejected. These may be null. */
     uint32_t (*candidates_block)(int32_t *out, const uint8_t *block);
     uint32_t (*candidates_tail)(int32_t *out, const uint8_t *block);
+    uint32_t (*sample_run)(int32_t *out, const uint8_t *run); /* 256 candidates; may be null */
 
     void (*unpack_t0)(int32_t *out, const uint8_t *packed);
     void (*unpack_t1)(int32_t *out, const uint8_t *packed);

@@ -12,6 +12,7 @@ Unroll = Literal[1, 2, 4, 8, 16]
 SchedulerName = Literal["none", "list", "cp-sat", "slothy"]
 # The share of a loop that runs an iteration early, or the solver that picks those instructions.
 Pipeline = Annotated[float, Field(ge=0, lt=1)] | Literal["slothy"]
+KeccakUnit = Literal["vector", "scalar", "half", "lane"]  # the last two are parts of a vector
 Range = tuple[Formula, Formula]
 
 
@@ -93,13 +94,13 @@ class KeccakStream(Table):
 
 
 class Keccak(Kernel):
-    # A lane is one state in vector registers.
-    units: tuple[Literal["vector", "scalar", "lane"], ...] = Field(min_length=1, max_length=2)
+    units: tuple[KeccakUnit, ...] = Field(min_length=1, max_length=2)
     rounds_per_loop: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 2
     twist: int = Field(default=0, ge=0, le=63)
     lazy_rounds: Literal["none", "three-in-four", "all"] = "three-in-four"  # on 32-bit cores
     vector: KeccakStream = KeccakStream()
     scalar: KeccakStream = KeccakStream()
+    half: KeccakStream = KeccakStream()
     lane: KeccakStream = KeccakStream()
 
 
@@ -111,6 +112,8 @@ class Interleave(Kernel):
 
 class Transpose(Kernel):
     rows: int = Field(ge=1, le=MAX_UNROLL)
+    pitch: int | None = Field(default=None, ge=1, le=4096)  # words between the states' outputs
+    half: bool = False  # the states fill half a vector
 
 
 class Lanewise(Kernel):

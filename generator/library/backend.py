@@ -129,11 +129,9 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
             field: filled[other] for field, other in lacking.items() if other in filled
         }
 
-    keccak, ways = fill(keccak_slots(library or Library())), 0
-    if "batch" in keccak and "blocks" in keccak:
-        ways = usable[keccak["batch"].slot.kernel].arguments[0].count // 25
-    else:
-        keccak = {k: f for k, f in keccak.items() if k not in ("batch", "hybrid", "blocks")}
+    keccak = _working_together(fill(keccak_slots(library or Library())))
+    batch = keccak.get("batch")
+    ways = usable[batch.slot.kernel].arguments[0].count // 25 if batch else 0
 
     schemes = []
     for parameters in parameter_sets(library or Library()):
@@ -165,6 +163,18 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
         keccak,
         schemes,
     )
+
+
+def _working_together(keccak: dict[str, _Function]) -> dict[str, _Function]:
+    """Without the kernels for several states that lack a partner, or that waves replace."""
+    halves = {"half", "half_runs"}
+    if keccak.keys() >= {"batch", "runs"}:
+        idle = {"hybrid", "blocks"} | (set() if keccak.keys() >= halves else halves)
+    elif keccak.keys() >= {"batch", "blocks"}:
+        idle = halves
+    else:
+        idle = {"batch", "hybrid", "blocks", "runs"} | halves
+    return {field: function for field, function in keccak.items() if field not in idle}
 
 
 def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _Product:

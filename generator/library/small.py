@@ -10,7 +10,7 @@ from ..formula import centered
 from .methods import PRODUCTS, check_method, methods
 from .slots import ParameterSet, parameter_sets, signing_fields
 
-_FAST_ONLY = ("mldsa_expand", "mldsa_methods", "mldsa_signing_key")
+_FAST_ONLY = ("mldsa_expand", "mldsa_methods", "mldsa_signing_key", "mldsa_waves")
 _PAIRS = 128  # of coefficients, in a transform mod 257 or 769
 
 

@@ -29,12 +29,15 @@ class KeccakPlan(Plan):
 def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
     if len(set(kernel.units)) < len(kernel.units):
         request.refuse("units", "name each unit once")
-    if "lane" in kernel.units and (len(kernel.units) > 1 or "lane" not in request.isa.views):
-        request.refuse("units", 'a lane runs alone, and only where models/isa has a "lane" view')
+    for part in sorted({"half", "lane"} & {*kernel.units}):
+        if len(kernel.units) > 1 or part not in request.isa.views:
+            reason = f'a {part} runs alone, and only where models/isa has a "{part}" view'
+            request.refuse("units", reason)
     if request.isa.lanes == 1:
         return _plan_halves(kernel, request)
-    ways = {unit: request.isa.vector_bytes // 8 if unit == "vector" else 1 for unit in kernel.units}
-    names = {"vector": "states", "scalar": "state", "lane": "state"}
+    words = request.isa.vector_bytes // 8
+    ways = {unit: {"vector": words, "half": words // 2}.get(unit, 1) for unit in kernel.units}
+    names = {unit: "states" if count > 1 else "state" for unit, count in ways.items()}
     streams = [
         _stream(kernel, request, unit, argument(names[unit]), 8 * ways[unit]) for unit in ways
     ]
@@ -48,7 +51,7 @@ def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
     # A zero ends the table, and so the loop: no register is left for a counter.
     values = (*(value for value in twisted_constants(kernel.twist) for _ in range(widest)), 0)
     summary = ["Keccak-f[1600] on each state."]
-    if "vector" in ways:
+    if widest > 1:
         summary.append(f"Word i of state s is states[{widest}i + s].")
     contract = Contract(
         tuple(summary),

@@ -44,10 +44,18 @@ asmloom_dot_1:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 24
-    .seh_stackalloc 24
+    sub          rsp, 88
+    .seh_stackalloc 88
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
+    vmovdqa      [rsp + 16], xmm7
+    .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -59,35 +67,52 @@ asmloom_dot_1:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 4.75 modelled cycles an iteration, lower bound 4.5; scheduler: list
+    // 9.12 modelled cycles an iteration, lower bound 9; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
-    add          rsi, 64
     vmovshdup    zmm5, [rdx]
+    vmovdqu64    zmm6, [rsi + 64]
+    vmovshdup    zmm7, [rsi + 64]
+    vmovshdup    zmm8, [rdx + 64]
     vpmuldq      zmm3, zmm3, [rdx]
-    add          rdx, 64
     vpmuldq      zmm4, zmm4, zmm5
-    vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
-    vpmuldq      zmm5, zmm5, zmm1
-    vpmuldq      zmm6, zmm6, zmm1
-    vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vpmuldq      zmm5, zmm6, [rdx + 64]
+    vpmuldq      zmm6, zmm7, zmm8
+    vpmuldq      zmm7, zmm3, zmm0
+    vpmuldq      zmm8, zmm4, zmm0
+    vpmuldq      zmm9, zmm5, zmm0
+    add          rsi, 128
+    add          rdx, 128
+    vpmuldq      zmm10, zmm6, zmm0
+    vpmuldq      zmm7, zmm7, zmm1
+    vpmuldq      zmm8, zmm8, zmm1
+    vpmuldq      zmm9, zmm9, zmm1
+    vpmuldq      zmm10, zmm10, zmm1
+    vpsubq       zmm3, zmm3, zmm7
+    vpsubq       zmm4, zmm4, zmm8
+    vpsubq       zmm5, zmm5, zmm9
+    vpsubq       zmm6, zmm6, zmm10
     vpermt2d     zmm3, zmm2, zmm4
+    vpermt2d     zmm5, zmm2, zmm6
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    [rdi + 64], zmm5
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
-    add          rsp, 24
+    vmovdqa      xmm7, [rsp + 16]
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    add          rsp, 88
     pop          rsi
     pop          rdi
     ret

@@ -44,8 +44,8 @@ asmloom_dot_4:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 152
-    .seh_stackalloc 152
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
@@ -64,6 +64,8 @@ asmloom_dot_4:
     .seh_savexmm xmm13, 112
     vmovdqa      [rsp + 128], xmm14
     .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -75,12 +77,12 @@ asmloom_dot_4:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 10.83 modelled cycles an iteration, lower bound 10.5; scheduler: list
+    // 21 modelled cycles an iteration, lower bound 21; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
@@ -93,7 +95,6 @@ L(elements):
     vmovdqu64    zmm12, [rsi + 3072]
     vmovshdup    zmm13, [rsi + 3072]
     vmovshdup    zmm14, [rdx + 3072]
-    add          rsi, 64
     vpmuldq      zmm3, zmm3, [rdx]
     vpmuldq      zmm4, zmm4, zmm5
     vpmuldq      zmm5, zmm6, [rdx + 1024]
@@ -101,23 +102,58 @@ L(elements):
     vpmuldq      zmm7, zmm9, [rdx + 2048]
     vpmuldq      zmm8, zmm10, zmm11
     vpmuldq      zmm9, zmm12, [rdx + 3072]
-    add          rdx, 64
-    vpmuldq      zmm10, zmm13, zmm14
+    vmovdqu64    zmm10, [rsi + 64]
+    vmovshdup    zmm11, [rsi + 64]
+    vmovshdup    zmm12, [rdx + 64]
+    vpmuldq      zmm13, zmm13, zmm14
     vpaddq       zmm3, zmm3, zmm5
+    vmovdqu64    zmm5, [rsi + 1088]
+    vmovshdup    zmm14, [rsi + 1088]
+    vmovshdup    zmm15, [rdx + 1088]
     vpaddq       zmm4, zmm4, zmm6
     vpaddq       zmm3, zmm3, zmm7
     vpaddq       zmm4, zmm4, zmm8
     vpaddq       zmm3, zmm3, zmm9
-    vpaddq       zmm4, zmm4, zmm10
-    vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
-    vpmuldq      zmm5, zmm5, zmm1
-    vpmuldq      zmm6, zmm6, zmm1
-    vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vmovdqu64    zmm6, [rsi + 2112]
+    vmovshdup    zmm7, [rsi + 2112]
+    vmovshdup    zmm8, [rdx + 2112]
+    vpaddq       zmm4, zmm4, zmm13
+    vpmuldq      zmm9, zmm3, zmm0
+    vpmuldq      zmm13, zmm4, zmm0
+    vpmuldq      zmm10, zmm10, [rdx + 64]
+    vmovdqu64    zmm16, [rsi + 3136]
+    vmovshdup    zmm17, [rsi + 3136]
+    vmovshdup    zmm18, [rdx + 3136]
+    vpmuldq      zmm11, zmm11, zmm12
+    vpmuldq      zmm5, zmm5, [rdx + 1088]
+    vpmuldq      zmm12, zmm14, zmm15
+    vpmuldq      zmm9, zmm9, zmm1
+    vpmuldq      zmm13, zmm13, zmm1
+    vpmuldq      zmm6, zmm6, [rdx + 2112]
+    vpmuldq      zmm7, zmm7, zmm8
+    vpaddq       zmm5, zmm10, zmm5
+    vpmuldq      zmm8, zmm16, [rdx + 3136]
+    vpaddq       zmm10, zmm11, zmm12
+    vpmuldq      zmm11, zmm17, zmm18
+    vpsubq       zmm3, zmm3, zmm9
+    vpaddq       zmm5, zmm5, zmm6
+    vpsubq       zmm4, zmm4, zmm13
+    add          rsi, 128
+    add          rdx, 128
+    vpaddq       zmm6, zmm10, zmm7
     vpermt2d     zmm3, zmm2, zmm4
+    vpaddq       zmm4, zmm5, zmm8
+    vpaddq       zmm5, zmm6, zmm11
+    vpmuldq      zmm6, zmm4, zmm0
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vpmuldq      zmm3, zmm5, zmm0
+    vpmuldq      zmm6, zmm6, zmm1
+    vpmuldq      zmm3, zmm3, zmm1
+    vpsubq       zmm4, zmm4, zmm6
+    vpsubq       zmm3, zmm5, zmm3
+    vpermt2d     zmm4, zmm2, zmm3
+    vmovdqu64    [rdi + 64], zmm4
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 
@@ -132,7 +168,8 @@ L(elements):
     vmovdqa      xmm12, [rsp + 96]
     vmovdqa      xmm13, [rsp + 112]
     vmovdqa      xmm14, [rsp + 128]
-    add          rsp, 152
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret

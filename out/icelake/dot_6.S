@@ -77,63 +77,111 @@ asmloom_dot_6:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 14.6 modelled cycles an iteration, lower bound 14.5; scheduler: list
+    // 29 modelled cycles an iteration, lower bound 29; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
     vmovdqu64    zmm6, [rsi + 1024]
     vmovshdup    zmm7, [rsi + 1024]
     vmovshdup    zmm8, [rdx + 1024]
-    vmovdqu64    zmm9, [rsi + 2048]
-    vmovshdup    zmm10, [rsi + 2048]
-    vmovshdup    zmm11, [rdx + 2048]
-    vmovdqu64    zmm12, [rsi + 3072]
-    vmovshdup    zmm13, [rsi + 3072]
-    vmovshdup    zmm14, [rdx + 3072]
-    vmovdqu64    zmm15, [rsi + 4096]
-    vmovshdup    zmm16, [rsi + 4096]
-    vmovshdup    zmm17, [rdx + 4096]
-    vmovdqu64    zmm18, [rsi + 5120]
-    vmovshdup    zmm19, [rsi + 5120]
-    vmovshdup    zmm20, [rdx + 5120]
-    add          rsi, 64
-    vpmuldq      zmm3, zmm3, [rdx]
+    vmovdqu64    zmm9, [rsi + 64]
+    vmovshdup    zmm10, [rsi + 64]
+    vmovshdup    zmm11, [rdx + 64]
+    vmovdqu64    zmm12, [rsi + 1088]
+    vmovshdup    zmm13, [rsi + 1088]
+    vmovshdup    zmm14, [rdx + 1088]
+    vmovdqu64    zmm15, [rsi + 2048]
+    vmovshdup    zmm16, [rsi + 2048]
+    vmovshdup    zmm17, [rdx + 2048]
+    vmovdqu64    zmm18, [rsi + 2112]
+    vmovshdup    zmm19, [rsi + 2112]
+    vmovshdup    zmm20, [rdx + 2112]
+    vmovdqu64    zmm21, [rsi + 3072]
+    vmovshdup    zmm22, [rsi + 3072]
     vpmuldq      zmm4, zmm4, zmm5
-    vpmuldq      zmm5, zmm6, [rdx + 1024]
-    vpmuldq      zmm6, zmm7, zmm8
-    vpmuldq      zmm7, zmm9, [rdx + 2048]
-    vpmuldq      zmm8, zmm10, zmm11
-    vpmuldq      zmm9, zmm12, [rdx + 3072]
-    vpmuldq      zmm10, zmm13, zmm14
-    vpmuldq      zmm11, zmm15, [rdx + 4096]
-    vpmuldq      zmm12, zmm16, zmm17
-    vpmuldq      zmm13, zmm18, [rdx + 5120]
-    add          rdx, 64
-    vpmuldq      zmm14, zmm19, zmm20
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vpaddq       zmm3, zmm3, zmm7
-    vpaddq       zmm4, zmm4, zmm8
-    vpaddq       zmm3, zmm3, zmm9
-    vpaddq       zmm4, zmm4, zmm10
-    vpaddq       zmm3, zmm3, zmm11
-    vpaddq       zmm4, zmm4, zmm12
-    vpaddq       zmm3, zmm3, zmm13
-    vpaddq       zmm4, zmm4, zmm14
-    vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
-    vpmuldq      zmm5, zmm5, zmm1
-    vpmuldq      zmm6, zmm6, zmm1
-    vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vmovshdup    zmm5, [rdx + 3072]
+    vmovdqu64    zmm23, [rsi + 3136]
+    vpmuldq      zmm7, zmm7, zmm8
+    vmovshdup    zmm8, [rsi + 3136]
+    vmovshdup    zmm24, [rdx + 3136]
+    vmovdqu64    zmm25, [rsi + 4096]
+    vmovshdup    zmm26, [rsi + 4096]
+    vpmuldq      zmm10, zmm10, zmm11
+    vmovshdup    zmm11, [rdx + 4096]
+    vmovdqu64    zmm27, [rsi + 4160]
+    vpmuldq      zmm13, zmm13, zmm14
+    vmovshdup    zmm14, [rsi + 4160]
+    vmovshdup    zmm28, [rdx + 4160]
+    vmovdqu64    zmm29, [rsi + 5120]
+    vmovshdup    zmm30, [rsi + 5120]
+    vpmuldq      zmm16, zmm16, zmm17
+    vpaddq       zmm4, zmm4, zmm7
+    vmovshdup    zmm7, [rdx + 5120]
+    vmovdqu64    zmm17, [rsi + 5184]
+    vpmuldq      zmm19, zmm19, zmm20
+    vmovshdup    zmm20, [rsi + 5184]
+    vmovshdup    zmm31, [rdx + 5184]
+    vpmuldq      zmm3, zmm3, [rdx]
+    vpmuldq      zmm6, zmm6, [rdx + 1024]
+    vpmuldq      zmm9, zmm9, [rdx + 64]
+    vpmuldq      zmm12, zmm12, [rdx + 1088]
+    vpmuldq      zmm15, zmm15, [rdx + 2048]
+    vpmuldq      zmm18, zmm18, [rdx + 2112]
+    vpmuldq      zmm21, zmm21, [rdx + 3072]
+    vpmuldq      zmm5, zmm22, zmm5
+    add          rsi, 128
+    vpmuldq      zmm22, zmm23, [rdx + 3136]
+    vpmuldq      zmm8, zmm8, zmm24
+    vpmuldq      zmm23, zmm25, [rdx + 4096]
+    vpmuldq      zmm11, zmm26, zmm11
+    vpmuldq      zmm24, zmm27, [rdx + 4160]
+    vpmuldq      zmm14, zmm14, zmm28
+    vpmuldq      zmm25, zmm29, [rdx + 5120]
+    vpmuldq      zmm7, zmm30, zmm7
+    vpmuldq      zmm17, zmm17, [rdx + 5184]
+    vpmuldq      zmm20, zmm20, zmm31
+    add          rdx, 128
+    vpaddq       zmm3, zmm3, zmm6
+    vpaddq       zmm6, zmm9, zmm12
+    vpaddq       zmm9, zmm10, zmm13
+    vpaddq       zmm3, zmm3, zmm15
+    vpaddq       zmm4, zmm4, zmm16
+    vpaddq       zmm6, zmm6, zmm18
+    vpaddq       zmm9, zmm9, zmm19
+    vpaddq       zmm3, zmm3, zmm21
+    vpaddq       zmm4, zmm4, zmm5
+    vpaddq       zmm5, zmm6, zmm22
+    vpaddq       zmm6, zmm9, zmm8
+    vpaddq       zmm3, zmm3, zmm23
+    vpaddq       zmm4, zmm4, zmm11
+    vpaddq       zmm5, zmm5, zmm24
+    vpaddq       zmm6, zmm6, zmm14
+    vpaddq       zmm3, zmm3, zmm25
+    vpaddq       zmm4, zmm4, zmm7
+    vpaddq       zmm5, zmm5, zmm17
+    vpaddq       zmm6, zmm6, zmm20
+    vpmuldq      zmm7, zmm3, zmm0
+    vpmuldq      zmm8, zmm4, zmm0
+    vpmuldq      zmm9, zmm5, zmm0
+    vpmuldq      zmm10, zmm6, zmm0
+    vpmuldq      zmm7, zmm7, zmm1
+    vpmuldq      zmm8, zmm8, zmm1
+    vpmuldq      zmm9, zmm9, zmm1
+    vpmuldq      zmm10, zmm10, zmm1
+    vpsubq       zmm3, zmm3, zmm7
+    vpsubq       zmm4, zmm4, zmm8
+    vpsubq       zmm5, zmm5, zmm9
+    vpsubq       zmm6, zmm6, zmm10
     vpermt2d     zmm3, zmm2, zmm4
+    vpermt2d     zmm5, zmm2, zmm6
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    [rdi + 64], zmm5
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 

@@ -44,12 +44,28 @@ asmloom_dot_7:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 40
-    .seh_stackalloc 40
+    sub          rsp, 168
+    .seh_stackalloc 168
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
+    vmovdqa      [rsp + 32], xmm8
+    .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
+    vmovdqa      [rsp + 112], xmm13
+    .seh_savexmm xmm13, 112
+    vmovdqa      [rsp + 128], xmm14
+    .seh_savexmm xmm14, 128
+    vmovdqa      [rsp + 144], xmm15
+    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -61,59 +77,116 @@ asmloom_dot_7:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 16.6 modelled cycles an iteration, lower bound 16.5; scheduler: list
+    // 33 modelled cycles an iteration, lower bound 33; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
+    vmovdqu64    zmm6, [rsi + 1024]
+    vmovshdup    zmm7, [rsi + 1024]
+    vmovshdup    zmm8, [rdx + 1024]
+    vmovdqu64    zmm9, [rsi + 2048]
+    vmovshdup    zmm10, [rsi + 2048]
+    vmovshdup    zmm11, [rdx + 2048]
+    vmovdqu64    zmm12, [rsi + 3072]
+    vmovshdup    zmm13, [rsi + 3072]
+    vmovshdup    zmm14, [rdx + 3072]
+    vmovdqu64    zmm15, [rsi + 4096]
+    vmovshdup    zmm16, [rsi + 4096]
+    vmovshdup    zmm17, [rdx + 4096]
     vpmuldq      zmm3, zmm3, [rdx]
     vpmuldq      zmm4, zmm4, zmm5
-    vmovdqu64    zmm5, [rsi + 1024]
-    vmovshdup    zmm6, [rsi + 1024]
-    vmovshdup    zmm7, [rdx + 1024]
-    vpmuldq      zmm5, zmm5, [rdx + 1024]
-    vpmuldq      zmm6, zmm6, zmm7
+    vpmuldq      zmm5, zmm6, [rdx + 1024]
+    vmovdqu64    zmm6, [rsi + 5120]
+    vmovshdup    zmm18, [rsi + 5120]
+    vmovshdup    zmm19, [rdx + 5120]
+    vpmuldq      zmm7, zmm7, zmm8
+    vpmuldq      zmm8, zmm9, [rdx + 2048]
+    vpmuldq      zmm9, zmm10, zmm11
+    vpmuldq      zmm10, zmm12, [rdx + 3072]
+    vmovdqu64    zmm11, [rsi + 6144]
+    vmovshdup    zmm12, [rsi + 6144]
+    vmovshdup    zmm20, [rdx + 6144]
+    vpmuldq      zmm13, zmm13, zmm14
+    vpmuldq      zmm14, zmm15, [rdx + 4096]
     vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 2048]
-    vmovshdup    zmm6, [rsi + 2048]
-    vmovshdup    zmm7, [rdx + 2048]
-    vpmuldq      zmm5, zmm5, [rdx + 2048]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 3072]
-    vmovshdup    zmm6, [rsi + 3072]
-    vmovshdup    zmm7, [rdx + 3072]
-    vpmuldq      zmm5, zmm5, [rdx + 3072]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 4096]
-    vmovshdup    zmm6, [rsi + 4096]
-    vmovshdup    zmm7, [rdx + 4096]
-    vpmuldq      zmm5, zmm5, [rdx + 4096]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 5120]
-    vmovshdup    zmm6, [rsi + 5120]
-    vmovshdup    zmm7, [rdx + 5120]
-    vpmuldq      zmm5, zmm5, [rdx + 5120]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vmovdqu64    zmm5, [rsi + 6144]
-    vmovshdup    zmm6, [rsi + 6144]
-    vmovshdup    zmm7, [rdx + 6144]
-    vpmuldq      zmm5, zmm5, [rdx + 6144]
-    vpmuldq      zmm6, zmm6, zmm7
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
+    vpmuldq      zmm5, zmm16, zmm17
+    vpaddq       zmm4, zmm4, zmm7
+    vpaddq       zmm3, zmm3, zmm8
+    vpmuldq      zmm6, zmm6, [rdx + 5120]
+    vpaddq       zmm4, zmm4, zmm9
+    vpmuldq      zmm7, zmm18, zmm19
+    vpaddq       zmm3, zmm3, zmm10
+    vpaddq       zmm4, zmm4, zmm13
+    vpaddq       zmm3, zmm3, zmm14
+    vmovdqu64    zmm8, [rsi + 64]
+    vmovshdup    zmm9, [rsi + 64]
+    vmovshdup    zmm10, [rdx + 64]
+    vpmuldq      zmm11, zmm11, [rdx + 6144]
+    vpaddq       zmm4, zmm4, zmm5
+    vmovdqu64    zmm5, [rsi + 1088]
+    vmovshdup    zmm13, [rsi + 1088]
+    vpmuldq      zmm12, zmm12, zmm20
+    vmovshdup    zmm14, [rdx + 1088]
+    vpaddq       zmm3, zmm3, zmm6
+    vpaddq       zmm4, zmm4, zmm7
+    vpaddq       zmm3, zmm3, zmm11
+    vmovdqu64    zmm6, [rsi + 2112]
+    vmovshdup    zmm7, [rsi + 2112]
+    vmovshdup    zmm11, [rdx + 2112]
+    vpaddq       zmm4, zmm4, zmm12
+    vpmuldq      zmm12, zmm3, zmm0
+    vpmuldq      zmm8, zmm8, [rdx + 64]
+    vpmuldq      zmm15, zmm4, zmm0
+    vmovdqu64    zmm16, [rsi + 3136]
+    vmovshdup    zmm17, [rsi + 3136]
+    vmovshdup    zmm18, [rdx + 3136]
+    vpmuldq      zmm9, zmm9, zmm10
+    vpmuldq      zmm5, zmm5, [rdx + 1088]
+    vpmuldq      zmm10, zmm13, zmm14
+    vpmuldq      zmm12, zmm12, zmm1
+    vmovdqu64    zmm13, [rsi + 4160]
+    vmovshdup    zmm14, [rsi + 4160]
+    vmovshdup    zmm19, [rdx + 4160]
+    vpmuldq      zmm15, zmm15, zmm1
+    vpmuldq      zmm6, zmm6, [rdx + 2112]
+    vpmuldq      zmm7, zmm7, zmm11
+    vpaddq       zmm5, zmm8, zmm5
+    vmovdqu64    zmm8, [rsi + 5184]
+    vmovshdup    zmm11, [rsi + 5184]
+    vmovshdup    zmm20, [rdx + 5184]
+    vpmuldq      zmm16, zmm16, [rdx + 3136]
+    vpaddq       zmm9, zmm9, zmm10
+    vpmuldq      zmm10, zmm17, zmm18
+    vpsubq       zmm3, zmm3, zmm12
+    vmovdqu64    zmm12, [rsi + 6208]
+    vmovshdup    zmm17, [rsi + 6208]
+    vmovshdup    zmm18, [rdx + 6208]
+    vpsubq       zmm4, zmm4, zmm15
+    vpaddq       zmm5, zmm5, zmm6
+    vpermt2d     zmm3, zmm2, zmm4
+    vpmuldq      zmm4, zmm13, [rdx + 4160]
+    vpaddq       zmm6, zmm9, zmm7
+    vpmuldq      zmm7, zmm14, zmm19
+    vpaddq       zmm5, zmm5, zmm16
+    vpaddq       zmm6, zmm6, zmm10
+    vmovdqu64    [rdi], zmm3
+    vpmuldq      zmm3, zmm8, [rdx + 5184]
+    vpmuldq      zmm8, zmm11, zmm20
+    vpmuldq      zmm9, zmm12, [rdx + 6208]
+    vpaddq       zmm4, zmm5, zmm4
+    add          rsi, 128
+    add          rdx, 128
+    vpmuldq      zmm5, zmm17, zmm18
+    vpaddq       zmm6, zmm6, zmm7
+    vpaddq       zmm3, zmm4, zmm3
+    vpaddq       zmm4, zmm6, zmm8
+    vpaddq       zmm3, zmm3, zmm9
+    vpaddq       zmm4, zmm4, zmm5
     vpmuldq      zmm5, zmm3, zmm0
     vpmuldq      zmm6, zmm4, zmm0
     vpmuldq      zmm5, zmm5, zmm1
@@ -121,10 +194,8 @@ L(elements):
     vpsubq       zmm3, zmm3, zmm5
     vpsubq       zmm4, zmm4, zmm6
     vpermt2d     zmm3, zmm2, zmm4
-    vmovdqu64    [rdi], zmm3
-    add          rdi, 64
-    add          rsi, 64
-    add          rdx, 64
+    vmovdqu64    [rdi + 64], zmm3
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 
@@ -132,7 +203,15 @@ L(elements):
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
-    add          rsp, 40
+    vmovdqa      xmm8, [rsp + 32]
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    vmovdqa      xmm13, [rsp + 112]
+    vmovdqa      xmm14, [rsp + 128]
+    vmovdqa      xmm15, [rsp + 144]
+    add          rsp, 168
     pop          rsi
     pop          rdi
     ret

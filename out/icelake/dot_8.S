@@ -77,12 +77,12 @@ asmloom_dot_8:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 18.5 modelled cycles an iteration, lower bound 18.5; scheduler: list
+    // 37 modelled cycles an iteration, lower bound 37; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
@@ -98,47 +98,109 @@ L(elements):
     vmovdqu64    zmm15, [rsi + 4096]
     vmovshdup    zmm16, [rsi + 4096]
     vmovshdup    zmm17, [rdx + 4096]
-    vmovdqu64    zmm18, [rsi + 5120]
-    vmovshdup    zmm19, [rsi + 5120]
-    vmovshdup    zmm20, [rdx + 5120]
-    vmovdqu64    zmm21, [rsi + 6144]
-    vmovshdup    zmm22, [rsi + 6144]
-    vpmuldq      zmm4, zmm4, zmm5
-    vmovshdup    zmm5, [rdx + 6144]
-    vmovdqu64    zmm23, [rsi + 7168]
-    vpmuldq      zmm7, zmm7, zmm8
-    vmovshdup    zmm8, [rsi + 7168]
-    vmovshdup    zmm24, [rdx + 7168]
-    add          rsi, 64
     vpmuldq      zmm3, zmm3, [rdx]
-    vpmuldq      zmm6, zmm6, [rdx + 1024]
-    vpmuldq      zmm9, zmm9, [rdx + 2048]
-    vpmuldq      zmm10, zmm10, zmm11
-    vpmuldq      zmm11, zmm12, [rdx + 3072]
-    vpmuldq      zmm12, zmm13, zmm14
-    vpmuldq      zmm13, zmm15, [rdx + 4096]
-    vpmuldq      zmm14, zmm16, zmm17
-    vpmuldq      zmm15, zmm18, [rdx + 5120]
-    vpmuldq      zmm16, zmm19, zmm20
-    vpaddq       zmm3, zmm3, zmm6
+    vpmuldq      zmm4, zmm4, zmm5
+    vpmuldq      zmm5, zmm6, [rdx + 1024]
+    vmovdqu64    zmm6, [rsi + 5120]
+    vmovshdup    zmm18, [rsi + 5120]
+    vmovshdup    zmm19, [rdx + 5120]
+    vpmuldq      zmm7, zmm7, zmm8
+    vpmuldq      zmm8, zmm9, [rdx + 2048]
+    vpmuldq      zmm9, zmm10, zmm11
+    vpmuldq      zmm10, zmm12, [rdx + 3072]
+    vmovdqu64    zmm11, [rsi + 6144]
+    vmovshdup    zmm12, [rsi + 6144]
+    vmovshdup    zmm20, [rdx + 6144]
+    vpmuldq      zmm13, zmm13, zmm14
+    vpmuldq      zmm14, zmm15, [rdx + 4096]
+    vpaddq       zmm3, zmm3, zmm5
+    vpmuldq      zmm5, zmm16, zmm17
+    vmovdqu64    zmm15, [rsi + 7168]
+    vmovshdup    zmm16, [rsi + 7168]
     vpaddq       zmm4, zmm4, zmm7
-    vpmuldq      zmm6, zmm21, [rdx + 6144]
-    vpmuldq      zmm5, zmm22, zmm5
-    vpaddq       zmm3, zmm3, zmm9
-    vpaddq       zmm4, zmm4, zmm10
-    vpmuldq      zmm7, zmm23, [rdx + 7168]
-    vpmuldq      zmm8, zmm8, zmm24
-    add          rdx, 64
-    vpaddq       zmm3, zmm3, zmm11
-    vpaddq       zmm4, zmm4, zmm12
-    vpaddq       zmm3, zmm3, zmm13
-    vpaddq       zmm4, zmm4, zmm14
-    vpaddq       zmm3, zmm3, zmm15
-    vpaddq       zmm4, zmm4, zmm16
-    vpaddq       zmm3, zmm3, zmm6
+    vmovshdup    zmm7, [rdx + 7168]
+    vpaddq       zmm3, zmm3, zmm8
+    vpmuldq      zmm6, zmm6, [rdx + 5120]
+    vpaddq       zmm4, zmm4, zmm9
+    vpmuldq      zmm8, zmm18, zmm19
+    vpaddq       zmm3, zmm3, zmm10
+    vpaddq       zmm4, zmm4, zmm13
+    vpaddq       zmm3, zmm3, zmm14
+    vpmuldq      zmm9, zmm11, [rdx + 6144]
     vpaddq       zmm4, zmm4, zmm5
-    vpaddq       zmm3, zmm3, zmm7
+    vpmuldq      zmm5, zmm12, zmm20
+    vpaddq       zmm3, zmm3, zmm6
+    vmovdqu64    zmm6, [rsi + 64]
+    vmovshdup    zmm10, [rsi + 64]
+    vmovshdup    zmm11, [rdx + 64]
+    vpmuldq      zmm12, zmm15, [rdx + 7168]
     vpaddq       zmm4, zmm4, zmm8
+    vmovdqu64    zmm8, [rsi + 1088]
+    vmovshdup    zmm13, [rsi + 1088]
+    vpmuldq      zmm7, zmm16, zmm7
+    vmovshdup    zmm14, [rdx + 1088]
+    vpaddq       zmm3, zmm3, zmm9
+    vpaddq       zmm4, zmm4, zmm5
+    vpaddq       zmm3, zmm3, zmm12
+    vmovdqu64    zmm5, [rsi + 2112]
+    vmovshdup    zmm9, [rsi + 2112]
+    vmovshdup    zmm12, [rdx + 2112]
+    vpaddq       zmm4, zmm4, zmm7
+    vpmuldq      zmm7, zmm3, zmm0
+    vpmuldq      zmm6, zmm6, [rdx + 64]
+    vpmuldq      zmm15, zmm4, zmm0
+    vmovdqu64    zmm16, [rsi + 3136]
+    vmovshdup    zmm17, [rsi + 3136]
+    vmovshdup    zmm18, [rdx + 3136]
+    vpmuldq      zmm10, zmm10, zmm11
+    vpmuldq      zmm8, zmm8, [rdx + 1088]
+    vpmuldq      zmm11, zmm13, zmm14
+    vpmuldq      zmm7, zmm7, zmm1
+    vmovdqu64    zmm13, [rsi + 4160]
+    vmovshdup    zmm14, [rsi + 4160]
+    vmovshdup    zmm19, [rdx + 4160]
+    vpmuldq      zmm15, zmm15, zmm1
+    vpmuldq      zmm5, zmm5, [rdx + 2112]
+    vpmuldq      zmm9, zmm9, zmm12
+    vpaddq       zmm6, zmm6, zmm8
+    vmovdqu64    zmm8, [rsi + 5184]
+    vmovshdup    zmm12, [rsi + 5184]
+    vmovshdup    zmm20, [rdx + 5184]
+    vpmuldq      zmm16, zmm16, [rdx + 3136]
+    vpaddq       zmm10, zmm10, zmm11
+    vpmuldq      zmm11, zmm17, zmm18
+    vpsubq       zmm3, zmm3, zmm7
+    vmovdqu64    zmm7, [rsi + 6208]
+    vmovshdup    zmm17, [rsi + 6208]
+    vmovshdup    zmm18, [rdx + 6208]
+    vpsubq       zmm4, zmm4, zmm15
+    vpaddq       zmm5, zmm6, zmm5
+    vpermt2d     zmm3, zmm2, zmm4
+    vpmuldq      zmm4, zmm13, [rdx + 4160]
+    vmovdqu64    zmm6, [rsi + 7232]
+    vpaddq       zmm9, zmm10, zmm9
+    vmovshdup    zmm10, [rsi + 7232]
+    vmovshdup    zmm13, [rdx + 7232]
+    vpmuldq      zmm14, zmm14, zmm19
+    vpaddq       zmm5, zmm5, zmm16
+    vpaddq       zmm9, zmm9, zmm11
+    vmovdqu64    [rdi], zmm3
+    vpmuldq      zmm3, zmm8, [rdx + 5184]
+    vpmuldq      zmm8, zmm12, zmm20
+    vpmuldq      zmm7, zmm7, [rdx + 6208]
+    vpaddq       zmm4, zmm5, zmm4
+    vpmuldq      zmm5, zmm17, zmm18
+    vpaddq       zmm9, zmm9, zmm14
+    vpmuldq      zmm6, zmm6, [rdx + 7232]
+    vpaddq       zmm3, zmm4, zmm3
+    add          rsi, 128
+    add          rdx, 128
+    vpmuldq      zmm4, zmm10, zmm13
+    vpaddq       zmm8, zmm9, zmm8
+    vpaddq       zmm3, zmm3, zmm7
+    vpaddq       zmm5, zmm8, zmm5
+    vpaddq       zmm3, zmm3, zmm6
+    vpaddq       zmm4, zmm5, zmm4
     vpmuldq      zmm5, zmm3, zmm0
     vpmuldq      zmm6, zmm4, zmm0
     vpmuldq      zmm5, zmm5, zmm1
@@ -146,8 +208,8 @@ L(elements):
     vpsubq       zmm3, zmm3, zmm5
     vpsubq       zmm4, zmm4, zmm6
     vpermt2d     zmm3, zmm2, zmm4
-    vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    [rdi + 64], zmm3
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 

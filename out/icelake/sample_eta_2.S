@@ -45,28 +45,12 @@ asmloom_sample_eta_2:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 168
-    .seh_stackalloc 168
+    sub          rsp, 40
+    .seh_stackalloc 40
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
-    vmovdqa      [rsp + 32], xmm8
-    .seh_savexmm xmm8, 32
-    vmovdqa      [rsp + 48], xmm9
-    .seh_savexmm xmm9, 48
-    vmovdqa      [rsp + 64], xmm10
-    .seh_savexmm xmm10, 64
-    vmovdqa      [rsp + 80], xmm11
-    .seh_savexmm xmm11, 80
-    vmovdqa      [rsp + 96], xmm12
-    .seh_savexmm xmm12, 96
-    vmovdqa      [rsp + 112], xmm13
-    .seh_savexmm xmm13, 112
-    vmovdqa      [rsp + 128], xmm14
-    .seh_savexmm xmm14, 128
-    vmovdqa      [rsp + 144], xmm15
-    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -75,282 +59,42 @@ asmloom_sample_eta_2:
     endbr64
 #endif
 
-    vmovdqu64    zmm0, [rip + L(constants_table) + 64]
-    vmovq        xmm1, qword ptr [rsi]
+    vmovdqu64    zmm0, [rip + L(constants_table) + 0]
+    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
     mov          eax, 0
-    vmovq        xmm2, qword ptr [rsi + 8]
-    vmovq        xmm3, qword ptr [rsi + 16]
-    vmovdqu64    zmm4, [rip + L(constants_table) + 192]
-    vmovq        xmm5, qword ptr [rsi + 24]
-    vmovdqu64    zmm6, [rip + L(constants_table) + 0]
-    vmovq        xmm7, qword ptr [rsi + 32]
-    vmovdqu64    zmm8, [rip + L(constants_table) + 256]
-    vmovq        xmm9, qword ptr [rsi + 40]
-    vmovq        xmm10, qword ptr [rsi + 48]
-    vmovq        xmm11, qword ptr [rsi + 56]
-    vmovq        xmm12, qword ptr [rsi + 64]
-    vmovq        xmm13, qword ptr [rsi + 72]
-    vmovq        xmm14, qword ptr [rsi + 80]
-    vmovq        xmm15, qword ptr [rsi + 88]
-    vpermb       zmm1, zmm0, zmm1
-    vmovdqu64    zmm16, [rip + L(constants_table) + 320]
-    vmovdqu64    zmm17, [rip + L(constants_table) + 128]
-    vpermb       zmm2, zmm0, zmm2
-    vpermb       zmm3, zmm0, zmm3
-    vpsrlvd      zmm1, zmm1, zmm4
-    vpermb       zmm5, zmm0, zmm5
-    vpandd       zmm1, zmm1, zmm6
-    vpsrlvd      zmm2, zmm2, zmm4
-    vpermb       zmm7, zmm0, zmm7
-    vpandd       zmm2, zmm2, zmm6
-    vmovq        xmm18, qword ptr [rsi + 96]
-    vpmulld      zmm19, zmm1, zmm8
-    vpsrlvd      zmm3, zmm3, zmm4
-    vpermb       zmm9, zmm0, zmm9
-    vpmulld      zmm20, zmm2, zmm8
-    vpandd       zmm3, zmm3, zmm6
-    vpsrlvd      zmm5, zmm5, zmm4
-    vpermb       zmm10, zmm0, zmm10
-    vpandd       zmm5, zmm5, zmm6
-    vpmulld      zmm21, zmm3, zmm8
-    vpsrlvd      zmm7, zmm7, zmm4
-    vpermb       zmm11, zmm0, zmm11
-    vpmulld      zmm22, zmm5, zmm8
-    vpandd       zmm7, zmm7, zmm6
-    vpsrlvd      zmm9, zmm9, zmm4
-    vmovq        xmm23, qword ptr [rsi + 104]
-    vpermb       zmm12, zmm0, zmm12
-    vpandd       zmm9, zmm9, zmm6
-    vpmulld      zmm24, zmm7, zmm8
-    vpsrlvd      zmm10, zmm10, zmm4
-    vpermb       zmm13, zmm0, zmm13
-    vpmulld      zmm25, zmm9, zmm8
-    vpandd       zmm10, zmm10, zmm6
-    vpsrlvd      zmm11, zmm11, zmm4
-    vpermb       zmm14, zmm0, zmm14
-    vpandd       zmm11, zmm11, zmm6
-    vpmulld      zmm26, zmm10, zmm8
-    vpsrlvd      zmm12, zmm12, zmm4
-    vpermb       zmm15, zmm0, zmm15
-    vpmulld      zmm27, zmm11, zmm8
-    vmovq        xmm28, qword ptr [rsi + 112]
-    vpandd       zmm12, zmm12, zmm6
-    vpsrlvd      zmm13, zmm13, zmm4
-    vpermb       zmm18, zmm0, zmm18
-    vpandd       zmm13, zmm13, zmm6
-    vpmulld      zmm29, zmm12, zmm8
-    vpsrlvd      zmm14, zmm14, zmm4
-    vpermb       zmm23, zmm0, zmm23
-    vpmulld      zmm30, zmm13, zmm8
-    vpandd       zmm14, zmm14, zmm6
-    vpsrlvd      zmm15, zmm15, zmm4
-    vpsrad       zmm19, zmm19, 6
-    vpandd       zmm15, zmm15, zmm6
-    vpermb       zmm28, zmm0, zmm28
-    vpsrlvd      zmm18, zmm18, zmm4
-    vmovq        xmm31, qword ptr [rsi + 120]
-    vpmulld      zmm19, zmm19, zmm16
-    vpsrad       zmm20, zmm20, 6
-    vpandd       zmm18, zmm18, zmm6
-    vpsrlvd      zmm23, zmm23, zmm4
-    vpcmpgtd     k1, zmm6, zmm1
-    vpmulld      zmm20, zmm20, zmm16
-    vpsrad       zmm21, zmm21, 6
-    vpandd       zmm23, zmm23, zmm6
-    vpsrlvd      zmm28, zmm28, zmm4
-    vpcmpgtd     k2, zmm6, zmm2
-    vpmulld      zmm21, zmm21, zmm16
-    vpermb       zmm31, zmm0, zmm31
-    vpsrad       zmm22, zmm22, 6
-    vpandd       zmm28, zmm28, zmm6
-    vpsrad       zmm24, zmm24, 6
-    vpmulld      zmm22, zmm22, zmm16
-    vpsrlvd      zmm31, zmm31, zmm4
-    vpsubd       zmm1, zmm17, zmm1
-    vpandd       zmm31, zmm31, zmm6
-    vpsrad       zmm25, zmm25, 6
-    vpmulld      zmm24, zmm24, zmm16
-    vpmulld      zmm25, zmm25, zmm16
-    vpsrad       zmm26, zmm26, 6
-    vpcmpgtd     k3, zmm6, zmm3
-    vpmulld      zmm26, zmm26, zmm16
-    vpsrad       zmm27, zmm27, 6
-    vpaddd       zmm1, zmm1, zmm19
-    vmovq        xmm19, qword ptr [rsi + 128]
-    vpmulld      zmm27, zmm27, zmm16
-    vpsrad       zmm29, zmm29, 6
-    vpsubd       zmm2, zmm17, zmm2
-    vpmulld      zmm29, zmm29, zmm16
-    vpsrad       zmm30, zmm30, 6
-    vpcmpgtd     k4, zmm6, zmm5
-    vpmulld      zmm30, zmm30, zmm16
-    vpcompressd  zmm1{k1}{z}, zmm1
-    kmovw        ecx, k1
-    vpaddd       zmm2, zmm2, zmm20
-    vpmulld      zmm20, zmm14, zmm8
-    vpermb       zmm0, zmm0, zmm19
-    vpsubd       zmm3, zmm17, zmm3
-    popcnt       ecx, ecx
-    vpmulld      zmm19, zmm15, zmm8
-    vpcmpgtd     k1, zmm6, zmm7
-    kmovw        edx, k2
-    vpsrlvd      zmm0, zmm0, zmm4
-    vpcompressd  zmm2{k2}{z}, zmm2
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, ecx
-    vpandd       zmm0, zmm0, zmm6
-    vpmulld      zmm1, zmm18, zmm8
-    popcnt       ecx, edx
-    vpmulld      zmm4, zmm23, zmm8
-    vpaddd       zmm3, zmm3, zmm21
-    vpsubd       zmm5, zmm17, zmm5
-    vpmulld      zmm21, zmm28, zmm8
-    vpsrad       zmm20, zmm20, 6
-    vpcmpgtd     k2, zmm6, zmm9
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, ecx
-    vpmulld      zmm2, zmm31, zmm8
-    vpmulld      zmm8, zmm0, zmm8
-    vpmulld      zmm20, zmm20, zmm16
-    vpsrad       zmm19, zmm19, 6
-    vpcompressd  zmm3{k3}{z}, zmm3
-    kmovw        ecx, k3
-    vpmulld      zmm19, zmm19, zmm16
-    vpsrad       zmm1, zmm1, 6
-    vpaddd       zmm5, zmm5, zmm22
-    vpmulld      zmm1, zmm1, zmm16
-    popcnt       ecx, ecx
-    vpsrad       zmm4, zmm4, 6
-    vpsubd       zmm7, zmm17, zmm7
-    vpcmpgtd     k3, zmm6, zmm10
-    vpsrad       zmm21, zmm21, 6
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpmulld      zmm3, zmm4, zmm16
-    add          eax, ecx
-    vpcompressd  zmm4{k4}{z}, zmm5
-    kmovw        ecx, k4
-    vpaddd       zmm5, zmm7, zmm24
-    vpsubd       zmm7, zmm17, zmm9
-    vpcmpgtd     k4, zmm6, zmm11
-    vpmulld      zmm9, zmm21, zmm16
-    popcnt       ecx, ecx
-    vpsrad       zmm2, zmm2, 6
-    vpcompressd  zmm5{k1}{z}, zmm5
+    mov          ecx, 17
+    vmovdqu64    zmm2, [rip + L(constants_table) + 128]
+    vmovdqu64    zmm3, [rip + L(constants_table) + 192]
+    vmovdqu64    zmm4, [rip + L(constants_table) + 256]
+    vmovdqu64    zmm5, [rip + L(constants_table) + 320]
+
+    .p2align 5
+L(elements):
+    // 7.92 modelled cycles an iteration, lower bound 7; scheduler: list
+    vmovq        xmm6, qword ptr [rsi]
+    vpermb       zmm6, zmm1, zmm6
+    vpsrlvd      zmm6, zmm6, zmm3
+    vpandd       zmm6, zmm6, zmm0
+    vpcmpgtd     k1, zmm0, zmm6
+    vpsubd       zmm7, zmm2, zmm6
+    vpmulld      zmm6, zmm6, zmm4
+    vpsrad       zmm6, zmm6, 6
+    vpmulld      zmm6, zmm6, zmm5
+    vpaddd       zmm6, zmm7, zmm6
+    vpcompressd  zmm6{k1}{z}, zmm6
+    vmovdqu64    [rdi + rax * 4], zmm6
     kmovw        edx, k1
-    vpaddd       zmm7, zmm7, zmm25
-    vpsubd       zmm10, zmm17, zmm10
-    vmovdqu64    [rdi + rax * 4], zmm4
-    add          eax, ecx
-    vpcmpgtd     k1, zmm6, zmm12
-    vpsrad       zmm4, zmm8, 6
-    vpmulld      zmm2, zmm2, zmm16
-    popcnt       ecx, edx
-    vpcompressd  zmm7{k2}{z}, zmm7
-    kmovw        edx, k2
-    vpaddd       zmm8, zmm10, zmm26
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpsubd       zmm5, zmm17, zmm11
-    vpcmpgtd     k2, zmm6, zmm13
-    add          eax, ecx
-    vpmulld      zmm4, zmm4, zmm16
-    popcnt       ecx, edx
-    vpcompressd  zmm8{k3}{z}, zmm8
-    kmovw        edx, k3
-    vpaddd       zmm5, zmm5, zmm27
-    vpsubd       zmm10, zmm17, zmm12
-    vpcmpgtd     k3, zmm6, zmm14
-    vmovdqu64    [rdi + rax * 4], zmm7
-    add          eax, ecx
-    vpcompressd  zmm5{k4}{z}, zmm5
-    kmovw        ecx, k4
     popcnt       edx, edx
-    vpaddd       zmm7, zmm10, zmm29
-    vpsubd       zmm10, zmm17, zmm13
-    vpcmpgtd     k4, zmm6, zmm15
-    vpcompressd  zmm7{k1}{z}, zmm7
-    kmovw        esi, k1
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm8
-    vpaddd       zmm8, zmm10, zmm30
     add          eax, edx
-    vpsubd       zmm10, zmm17, zmm14
-    vpcmpgtd     k1, zmm6, zmm18
-    vpcompressd  zmm8{k2}{z}, zmm8
-    kmovw        edx, k2
-    popcnt       esi, esi
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpaddd       zmm5, zmm10, zmm20
-    add          eax, ecx
-    vpsubd       zmm10, zmm17, zmm15
-    vpcmpgtd     k2, zmm6, zmm23
-    vpcompressd  zmm5{k3}{z}, zmm5
-    kmovw        ecx, k3
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm7
-    vpaddd       zmm7, zmm10, zmm19
-    add          eax, esi
-    vpsubd       zmm10, zmm17, zmm18
-    vpcmpgtd     k3, zmm6, zmm28
-    vpcompressd  zmm7{k4}{z}, zmm7
-    kmovw        esi, k4
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm8
-    vpaddd       zmm1, zmm10, zmm1
-    add          eax, edx
-    vpsubd       zmm8, zmm17, zmm23
-    vpcmpgtd     k4, zmm6, zmm31
-    vpcompressd  zmm1{k1}{z}, zmm1
-    kmovw        edx, k1
-    popcnt       esi, esi
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpaddd       zmm3, zmm8, zmm3
-    add          eax, ecx
-    vpsubd       zmm5, zmm17, zmm28
-    vpcmpgtd     k1, zmm6, zmm0
-    vpcompressd  zmm3{k2}{z}, zmm3
-    kmovw        ecx, k2
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm7
-    vpaddd       zmm5, zmm5, zmm9
-    add          eax, esi
-    vpsubd       zmm6, zmm17, zmm31
-    vpcompressd  zmm5{k3}{z}, zmm5
-    kmovw        esi, k3
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, edx
-    vpaddd       zmm1, zmm6, zmm2
-    vpsubd       zmm0, zmm17, zmm0
-    vpcompressd  zmm1{k4}{z}, zmm1
-    kmovw        edx, k4
-    vpaddd       zmm0, zmm0, zmm4
-    popcnt       esi, esi
-    vmovdqu64    [rdi + rax * 4], zmm3
-    add          eax, ecx
-    vpcompressd  zmm0{k1}{z}, zmm0
-    kmovw        ecx, k1
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm5
-    add          eax, esi
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, edx
-    vmovdqu64    [rdi + rax * 4], zmm0
-    add          eax, ecx
+    add          rsi, 8
+    dec          ecx
+    jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
-    vmovdqa      xmm8, [rsp + 32]
-    vmovdqa      xmm9, [rsp + 48]
-    vmovdqa      xmm10, [rsp + 64]
-    vmovdqa      xmm11, [rsp + 80]
-    vmovdqa      xmm12, [rsp + 96]
-    vmovdqa      xmm13, [rsp + 112]
-    vmovdqa      xmm14, [rsp + 128]
-    vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
+    add          rsp, 40
     pop          rsi
     pop          rdi
     ret

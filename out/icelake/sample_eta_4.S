@@ -45,24 +45,8 @@ asmloom_sample_eta_4:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 136
-    .seh_stackalloc 136
-    vmovdqa      [rsp + 0], xmm6
-    .seh_savexmm xmm6, 0
-    vmovdqa      [rsp + 16], xmm7
-    .seh_savexmm xmm7, 16
-    vmovdqa      [rsp + 32], xmm8
-    .seh_savexmm xmm8, 32
-    vmovdqa      [rsp + 48], xmm9
-    .seh_savexmm xmm9, 48
-    vmovdqa      [rsp + 64], xmm10
-    .seh_savexmm xmm10, 64
-    vmovdqa      [rsp + 80], xmm11
-    .seh_savexmm xmm11, 80
-    vmovdqa      [rsp + 96], xmm12
-    .seh_savexmm xmm12, 96
-    vmovdqa      [rsp + 112], xmm13
-    .seh_savexmm xmm13, 112
+    sub          rsp, 8
+    .seh_stackalloc 8
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -72,210 +56,34 @@ asmloom_sample_eta_4:
 #endif
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
-    vmovq        xmm1, qword ptr [rsi]
+    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
     mov          eax, 0
-    vmovq        xmm2, qword ptr [rsi + 8]
-    vmovq        xmm3, qword ptr [rsi + 16]
-    vmovdqu64    zmm4, [rip + L(constants_table) + 192]
-    vmovq        xmm5, qword ptr [rsi + 24]
-    vmovdqu64    zmm6, [rip + L(constants_table) + 256]
-    vmovq        xmm7, qword ptr [rsi + 32]
-    vmovdqu64    zmm8, [rip + L(constants_table) + 64]
-    vmovdqu64    zmm9, [rip + L(constants_table) + 128]
-    vpermb       zmm1, zmm0, zmm1
-    vpermb       zmm2, zmm0, zmm2
-    vpermb       zmm3, zmm0, zmm3
-    vmovq        xmm10, qword ptr [rsi + 40]
-    vpsrlvd      zmm1, zmm1, zmm4
+    mov          ecx, 17
+    vmovdqu64    zmm2, [rip + L(constants_table) + 128]
+    vmovdqu64    zmm3, [rip + L(constants_table) + 192]
+    vmovdqu64    zmm4, [rip + L(constants_table) + 256]
+
+    .p2align 5
+L(elements):
+    // 4.13 modelled cycles an iteration, lower bound 4; scheduler: list
+    vmovq        xmm5, qword ptr [rsi]
+    add          rsi, 8
     vpermb       zmm5, zmm0, zmm5
-    vpandd       zmm1, zmm1, zmm6
-    vpsrlvd      zmm2, zmm2, zmm4
-    vpermb       zmm7, zmm0, zmm7
-    vpandd       zmm2, zmm2, zmm6
-    vpcmpgtd     k1, zmm8, zmm1
-    vpsrlvd      zmm3, zmm3, zmm4
-    vpcmpgtd     k2, zmm8, zmm2
-    vpandd       zmm3, zmm3, zmm6
-    vmovq        xmm11, qword ptr [rsi + 48]
-    vpsrlvd      zmm5, zmm5, zmm4
-    vpcmpgtd     k3, zmm8, zmm3
-    vpandd       zmm5, zmm5, zmm6
-    vpsrlvd      zmm7, zmm7, zmm4
-    vpermb       zmm10, zmm0, zmm10
-    vpsubd       zmm1, zmm9, zmm1
-    vpcmpgtd     k4, zmm8, zmm5
-    vpandd       zmm7, zmm7, zmm6
-    vpcompressd  zmm1{k1}{z}, zmm1
-    kmovw        ecx, k1
-    vmovq        xmm12, qword ptr [rsi + 56]
-    vpsrlvd      zmm10, zmm10, zmm4
-    vpsubd       zmm2, zmm9, zmm2
-    vpcmpgtd     k1, zmm8, zmm7
-    vpermb       zmm11, zmm0, zmm11
-    vpandd       zmm10, zmm10, zmm6
-    popcnt       ecx, ecx
-    vpcompressd  zmm2{k2}{z}, zmm2
-    kmovw        edx, k2
-    vpsubd       zmm3, zmm9, zmm3
-    vpsrlvd      zmm11, zmm11, zmm4
-    vmovq        xmm13, qword ptr [rsi + 64]
-    vpcmpgtd     k2, zmm8, zmm10
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, ecx
-    vpandd       zmm1, zmm11, zmm6
-    vpcompressd  zmm3{k3}{z}, zmm3
-    popcnt       ecx, edx
-    kmovw        edx, k3
-    vpermb       zmm11, zmm0, zmm12
-    vpsubd       zmm5, zmm9, zmm5
-    vpcmpgtd     k3, zmm8, zmm1
-    vmovq        xmm12, qword ptr [rsi + 72]
-    kmovw        r8d, k4
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, ecx
-    vpcompressd  zmm2{k4}{z}, zmm5
-    vpsubd       zmm5, zmm9, zmm7
-    popcnt       ecx, edx
-    vpsrlvd      zmm7, zmm11, zmm4
-    vpandd       zmm7, zmm7, zmm6
+    vpsrlvd      zmm5, zmm5, zmm3
+    vpandd       zmm5, zmm5, zmm4
+    vpcmpgtd     k1, zmm1, zmm5
+    vpsubd       zmm5, zmm2, zmm5
     vpcompressd  zmm5{k1}{z}, zmm5
-    popcnt       edx, r8d
-    vmovq        xmm11, qword ptr [rsi + 80]
-    kmovw        r8d, k1
-    vmovdqu64    [rdi + rax * 4], zmm3
-    add          eax, ecx
-    vpermb       zmm3, zmm0, zmm13
-    vpsubd       zmm10, zmm9, zmm10
-    vpcmpgtd     k1, zmm8, zmm7
-    kmovw        ecx, k2
-    vpcompressd  zmm10{k2}{z}, zmm10
-    vpsubd       zmm1, zmm9, zmm1
-    popcnt       r8d, r8d
-    vmovq        xmm13, qword ptr [rsi + 88]
-    vpsrlvd      zmm3, zmm3, zmm4
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, edx
-    vpermb       zmm2, zmm0, zmm12
-    vpandd       zmm3, zmm3, zmm6
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpcmpgtd     k2, zmm8, zmm3
-    kmovw        edx, k3
-    add          eax, r8d
-    vmovq        xmm5, qword ptr [rsi + 96]
-    vpermb       zmm11, zmm0, zmm11
-    vpsubd       zmm7, zmm9, zmm7
-    vpsrlvd      zmm2, zmm2, zmm4
-    vpcompressd  zmm1{k3}{z}, zmm1
-    vpandd       zmm2, zmm2, zmm6
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm10
-    add          eax, ecx
-    vpsrlvd      zmm10, zmm11, zmm4
-    vpcmpgtd     k3, zmm8, zmm2
-    vmovq        xmm11, qword ptr [rsi + 104]
-    vpermb       zmm12, zmm0, zmm13
-    vpandd       zmm10, zmm10, zmm6
-    vpcmpgtd     k4, zmm8, zmm10
-    kmovw        ecx, k1
-    vpcompressd  zmm7{k1}{z}, zmm7
-    vpsubd       zmm3, zmm9, zmm3
-    vpsrlvd      zmm12, zmm12, zmm4
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, edx
-    vpermb       zmm1, zmm0, zmm5
-    vmovq        xmm5, qword ptr [rsi + 112]
-    vpandd       zmm12, zmm12, zmm6
-    popcnt       ecx, ecx
-    vpcmpgtd     k1, zmm8, zmm12
-    kmovw        edx, k2
-    vpcompressd  zmm3{k2}{z}, zmm3
-    vpsubd       zmm2, zmm9, zmm2
-    vpsrlvd      zmm1, zmm1, zmm4
-    vpermb       zmm11, zmm0, zmm11
-    vpandd       zmm1, zmm1, zmm6
-    popcnt       edx, edx
-    vmovq        xmm13, qword ptr [rsi + 120]
-    vmovdqu64    [rdi + rax * 4], zmm7
-    vpcmpgtd     k2, zmm8, zmm1
-    kmovw        r8d, k3
-    add          eax, ecx
-    vpcompressd  zmm2{k3}{z}, zmm2
-    vpsubd       zmm7, zmm9, zmm10
-    vpsrlvd      zmm10, zmm11, zmm4
-    vpermb       zmm5, zmm0, zmm5
-    vpandd       zmm10, zmm10, zmm6
-    popcnt       ecx, r8d
-    vmovq        xmm11, qword ptr [rsi + 128]
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpcmpgtd     k3, zmm8, zmm10
-    kmovw        esi, k4
-    add          eax, edx
-    vpcompressd  zmm3{k4}{z}, zmm7
-    vpsubd       zmm7, zmm9, zmm12
-    vpsrlvd      zmm5, zmm5, zmm4
-    vpermb       zmm12, zmm0, zmm13
-    vpandd       zmm5, zmm5, zmm6
-    popcnt       edx, esi
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, ecx
-    vpcmpgtd     k4, zmm8, zmm5
-    kmovw        ecx, k1
-    vpcompressd  zmm2{k1}{z}, zmm7
-    vpsubd       zmm1, zmm9, zmm1
-    vpsrlvd      zmm7, zmm12, zmm4
-    vpermb       zmm0, zmm0, zmm11
-    vpandd       zmm7, zmm7, zmm6
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm3
-    add          eax, edx
-    vpcmpgtd     k1, zmm8, zmm7
-    kmovw        edx, k2
-    vpcompressd  zmm1{k2}{z}, zmm1
-    vpsubd       zmm3, zmm9, zmm10
-    vpsrlvd      zmm0, zmm0, zmm4
-    vpandd       zmm0, zmm0, zmm6
-    vpcompressd  zmm3{k3}{z}, zmm3
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm2
-    kmovw        esi, k3
-    add          eax, ecx
-    vpcmpgtd     k2, zmm8, zmm0
-    vpsubd       zmm2, zmm9, zmm5
-    vpcompressd  zmm2{k4}{z}, zmm2
-    kmovw        ecx, k4
-    vpsubd       zmm4, zmm9, zmm7
-    popcnt       esi, esi
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, edx
-    vpcompressd  zmm1{k1}{z}, zmm4
     kmovw        edx, k1
-    vpsubd       zmm0, zmm9, zmm0
-    popcnt       ecx, ecx
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpcompressd  zmm0{k2}{z}, zmm0
-    kmovw        r8d, k2
-    add          eax, esi
     popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, ecx
-    popcnt       ecx, r8d
-    vmovdqu64    [rdi + rax * 4], zmm1
+    vmovdqu64    [rdi + rax * 4], zmm5
     add          eax, edx
-    vmovdqu64    [rdi + rax * 4], zmm0
-    add          eax, ecx
+    dec          ecx
+    jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    vmovdqa      xmm6, [rsp + 0]
-    vmovdqa      xmm7, [rsp + 16]
-    vmovdqa      xmm8, [rsp + 32]
-    vmovdqa      xmm9, [rsp + 48]
-    vmovdqa      xmm10, [rsp + 64]
-    vmovdqa      xmm11, [rsp + 80]
-    vmovdqa      xmm12, [rsp + 96]
-    vmovdqa      xmm13, [rsp + 112]
-    add          rsp, 136
+    add          rsp, 8
     pop          rsi
     pop          rdi
     ret

@@ -44,14 +44,22 @@ asmloom_unpack_y_18:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 56
-    .seh_stackalloc 56
+    sub          rsp, 120
+    .seh_stackalloc 120
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
     vmovdqa      [rsp + 32], xmm8
     .seh_savexmm xmm8, 32
+    vmovdqa      [rsp + 48], xmm9
+    .seh_savexmm xmm9, 48
+    vmovdqa      [rsp + 64], xmm10
+    .seh_savexmm xmm10, 64
+    vmovdqa      [rsp + 80], xmm11
+    .seh_savexmm xmm11, 80
+    vmovdqa      [rsp + 96], xmm12
+    .seh_savexmm xmm12, 96
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -62,36 +70,56 @@ asmloom_unpack_y_18:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 4
+    mov          eax, 2
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
     vmovdqu64    zmm3, [rip + L(constants_table) + 192]
     vmovdqu64    zmm4, [rip + L(constants_table) + 256]
 
     .p2align 5
 L(elements):
-    // 9 modelled cycles an iteration, lower bound 8; scheduler: list
+    // 17 modelled cycles an iteration, lower bound 16; scheduler: list
     vpermb       zmm5, zmm1, [rsi]
     vpermb       zmm6, zmm1, [rsi + 36]
     vpermb       zmm7, zmm1, [rsi + 72]
-    vpermb       zmm8, zmm4, [rsi + 80]
+    vpermb       zmm8, zmm1, [rsi + 108]
     vpsrlvd      zmm5, zmm5, zmm2
+    vpermb       zmm9, zmm1, [rsi + 144]
     vpsrlvd      zmm6, zmm6, zmm2
-    vpandd       zmm5, zmm5, zmm3
-    add          rsi, 144
     vpsrlvd      zmm7, zmm7, zmm2
-    vpandd       zmm6, zmm6, zmm3
+    vpandd       zmm5, zmm5, zmm3
     vpsrlvd      zmm8, zmm8, zmm2
+    vpermb       zmm10, zmm1, [rsi + 180]
+    vpsrlvd      zmm9, zmm9, zmm2
+    vpandd       zmm6, zmm6, zmm3
     vpandd       zmm7, zmm7, zmm3
     vpandd       zmm8, zmm8, zmm3
+    vpermb       zmm11, zmm1, [rsi + 216]
+    vpsrlvd      zmm10, zmm10, zmm2
+    vpandd       zmm9, zmm9, zmm3
+    vpandd       zmm10, zmm10, zmm3
     vpsubd       zmm5, zmm0, zmm5
+    vpermb       zmm12, zmm4, [rsi + 224]
+    vpsrlvd      zmm11, zmm11, zmm2
     vpsubd       zmm6, zmm0, zmm6
-    vpsubd       zmm7, zmm0, zmm7
     vmovdqu64    [rdi], zmm5
-    vpsubd       zmm5, zmm0, zmm8
+    vpandd       zmm5, zmm11, zmm3
+    vpsubd       zmm7, zmm0, zmm7
     vmovdqu64    [rdi + 64], zmm6
+    add          rsi, 288
+    vpsrlvd      zmm6, zmm12, zmm2
+    vpsubd       zmm8, zmm0, zmm8
     vmovdqu64    [rdi + 128], zmm7
-    vmovdqu64    [rdi + 192], zmm5
-    add          rdi, 256
+    vpandd       zmm6, zmm6, zmm3
+    vpsubd       zmm7, zmm0, zmm9
+    vmovdqu64    [rdi + 192], zmm8
+    vpsubd       zmm8, zmm0, zmm10
+    vpsubd       zmm5, zmm0, zmm5
+    vmovdqu64    [rdi + 256], zmm7
+    vpsubd       zmm6, zmm0, zmm6
+    vmovdqu64    [rdi + 320], zmm8
+    vmovdqu64    [rdi + 384], zmm5
+    vmovdqu64    [rdi + 448], zmm6
+    add          rdi, 512
     dec          eax
     jnz          L(elements)
 
@@ -100,7 +128,11 @@ L(elements):
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
     vmovdqa      xmm8, [rsp + 32]
-    add          rsp, 56
+    vmovdqa      xmm9, [rsp + 48]
+    vmovdqa      xmm10, [rsp + 64]
+    vmovdqa      xmm11, [rsp + 80]
+    vmovdqa      xmm12, [rsp + 96]
+    add          rsp, 120
     pop          rsi
     pop          rdi
     ret

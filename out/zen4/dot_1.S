@@ -59,18 +59,16 @@ asmloom_dot_1:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 6.11 modelled cycles an iteration, lower bound 6; scheduler: list
+    // 12 modelled cycles an iteration, lower bound 12; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
-    add          rsi, 64
     vmovshdup    zmm5, [rdx]
     vpmuldq      zmm3, zmm3, [rdx]
-    add          rdx, 64
     vpmuldq      zmm4, zmm4, zmm5
     vpmuldq      zmm5, zmm3, zmm0
     vpmuldq      zmm6, zmm4, zmm0
@@ -80,7 +78,22 @@ L(elements):
     vpsubq       zmm4, zmm4, zmm6
     vpermt2d     zmm3, zmm2, zmm4
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    zmm3, [rsi + 64]
+    vmovshdup    zmm4, [rsi + 64]
+    vmovshdup    zmm5, [rdx + 64]
+    vpmuldq      zmm3, zmm3, [rdx + 64]
+    vpmuldq      zmm4, zmm4, zmm5
+    vpmuldq      zmm5, zmm3, zmm0
+    vpmuldq      zmm6, zmm4, zmm0
+    vpmuldq      zmm5, zmm5, zmm1
+    vpmuldq      zmm6, zmm6, zmm1
+    vpsubq       zmm3, zmm3, zmm5
+    vpsubq       zmm4, zmm4, zmm6
+    vpermt2d     zmm3, zmm2, zmm4
+    vmovdqu64    [rdi + 64], zmm3
+    add          rdi, 128
+    add          rsi, 128
+    add          rdx, 128
     dec          eax
     jnz          L(elements)
 

@@ -77,56 +77,97 @@ asmloom_dot_5:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 14.5 modelled cycles an iteration, lower bound 14; scheduler: list
+    // 29 modelled cycles an iteration, lower bound 28; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
     vmovdqu64    zmm6, [rsi + 1024]
     vmovshdup    zmm7, [rsi + 1024]
     vmovshdup    zmm8, [rdx + 1024]
-    vmovdqu64    zmm9, [rsi + 2048]
-    vmovshdup    zmm10, [rsi + 2048]
-    vmovshdup    zmm11, [rdx + 2048]
-    vmovdqu64    zmm12, [rsi + 3072]
-    vmovshdup    zmm13, [rsi + 3072]
-    vmovshdup    zmm14, [rdx + 3072]
-    vmovdqu64    zmm15, [rsi + 4096]
-    vmovshdup    zmm16, [rsi + 4096]
-    vmovshdup    zmm17, [rdx + 4096]
-    vpmuldq      zmm3, zmm3, [rdx]
+    vmovdqu64    zmm9, [rsi + 64]
+    vmovshdup    zmm10, [rsi + 64]
+    vmovshdup    zmm11, [rdx + 64]
+    vmovdqu64    zmm12, [rsi + 1088]
+    vmovshdup    zmm13, [rsi + 1088]
+    vmovshdup    zmm14, [rdx + 1088]
+    vmovdqu64    zmm15, [rsi + 2048]
+    vmovshdup    zmm16, [rsi + 2048]
+    vmovshdup    zmm17, [rdx + 2048]
+    vmovdqu64    zmm18, [rsi + 2112]
+    vmovshdup    zmm19, [rsi + 2112]
+    vmovshdup    zmm20, [rdx + 2112]
+    vmovdqu64    zmm21, [rsi + 3072]
+    vmovshdup    zmm22, [rsi + 3072]
     vpmuldq      zmm4, zmm4, zmm5
-    vpmuldq      zmm5, zmm6, [rdx + 1024]
-    vpmuldq      zmm6, zmm7, zmm8
-    vpmuldq      zmm7, zmm9, [rdx + 2048]
-    vpmuldq      zmm8, zmm10, zmm11
-    vpaddq       zmm3, zmm3, zmm5
-    vpmuldq      zmm5, zmm12, [rdx + 3072]
+    vmovshdup    zmm5, [rdx + 3072]
+    vmovdqu64    zmm23, [rsi + 3136]
+    vpmuldq      zmm7, zmm7, zmm8
+    vmovshdup    zmm8, [rsi + 3136]
+    vmovshdup    zmm24, [rdx + 3136]
+    vmovdqu64    zmm25, [rsi + 4096]
+    vmovshdup    zmm26, [rsi + 4096]
+    vpmuldq      zmm10, zmm10, zmm11
+    vmovshdup    zmm11, [rdx + 4096]
+    vmovdqu64    zmm27, [rsi + 4160]
+    vpmuldq      zmm13, zmm13, zmm14
+    vpaddq       zmm4, zmm4, zmm7
+    vmovshdup    zmm7, [rsi + 4160]
+    vmovshdup    zmm14, [rdx + 4160]
+    vpmuldq      zmm3, zmm3, [rdx]
+    add          rsi, 128
+    vpmuldq      zmm6, zmm6, [rdx + 1024]
+    vpaddq       zmm10, zmm10, zmm13
+    vpmuldq      zmm9, zmm9, [rdx + 64]
+    vpmuldq      zmm12, zmm12, [rdx + 1088]
+    vpmuldq      zmm13, zmm15, [rdx + 2048]
+    vpaddq       zmm3, zmm3, zmm6
+    vpmuldq      zmm6, zmm16, zmm17
+    vpmuldq      zmm15, zmm18, [rdx + 2112]
+    vpaddq       zmm9, zmm9, zmm12
+    vpmuldq      zmm12, zmm19, zmm20
+    vpaddq       zmm3, zmm3, zmm13
+    vpmuldq      zmm13, zmm21, [rdx + 3072]
     vpaddq       zmm4, zmm4, zmm6
-    vpmuldq      zmm6, zmm13, zmm14
-    vpaddq       zmm3, zmm3, zmm7
-    vpmuldq      zmm7, zmm15, [rdx + 4096]
-    vpaddq       zmm4, zmm4, zmm8
-    add          rsi, 64
-    add          rdx, 64
-    vpmuldq      zmm8, zmm16, zmm17
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vpaddq       zmm3, zmm3, zmm7
-    vpaddq       zmm4, zmm4, zmm8
+    vpmuldq      zmm5, zmm22, zmm5
+    vpaddq       zmm6, zmm9, zmm15
+    vpmuldq      zmm9, zmm23, [rdx + 3136]
+    vpaddq       zmm10, zmm10, zmm12
+    vpmuldq      zmm8, zmm8, zmm24
+    vpaddq       zmm3, zmm3, zmm13
+    vpmuldq      zmm12, zmm25, [rdx + 4096]
+    vpaddq       zmm4, zmm4, zmm5
+    vpmuldq      zmm5, zmm26, zmm11
+    vpaddq       zmm6, zmm6, zmm9
+    vpmuldq      zmm9, zmm27, [rdx + 4160]
+    vpaddq       zmm8, zmm10, zmm8
+    add          rdx, 128
+    vpmuldq      zmm7, zmm7, zmm14
+    vpaddq       zmm3, zmm3, zmm12
+    vpaddq       zmm4, zmm4, zmm5
     vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
+    vpaddq       zmm6, zmm6, zmm9
+    vpmuldq      zmm9, zmm4, zmm0
+    vpaddq       zmm7, zmm8, zmm7
+    vpmuldq      zmm8, zmm6, zmm0
+    vpmuldq      zmm10, zmm7, zmm0
     vpmuldq      zmm5, zmm5, zmm1
-    vpmuldq      zmm6, zmm6, zmm1
+    vpmuldq      zmm9, zmm9, zmm1
+    vpmuldq      zmm8, zmm8, zmm1
+    vpmuldq      zmm10, zmm10, zmm1
     vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vpsubq       zmm4, zmm4, zmm9
+    vpsubq       zmm5, zmm6, zmm8
     vpermt2d     zmm3, zmm2, zmm4
+    vpsubq       zmm4, zmm7, zmm10
+    vpermt2d     zmm5, zmm2, zmm4
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    [rdi + 64], zmm5
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 

@@ -77,12 +77,12 @@ asmloom_dot_8:
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
     vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    mov          eax, 16
+    mov          eax, 8
     vmovdqu64    zmm2, [rip + L(constants_table) + 128]
 
     .p2align 5
 L(elements):
-    // 22 modelled cycles an iteration, lower bound 20; scheduler: list
+    // 41 modelled cycles an iteration, lower bound 40; scheduler: list
     vmovdqu64    zmm3, [rsi]
     vmovshdup    zmm4, [rsi]
     vmovshdup    zmm5, [rdx]
@@ -98,56 +98,118 @@ L(elements):
     vmovdqu64    zmm15, [rsi + 4096]
     vmovshdup    zmm16, [rsi + 4096]
     vmovshdup    zmm17, [rdx + 4096]
-    vpmuldq      zmm3, zmm3, [rdx]
+    vmovdqu64    zmm18, [rsi + 64]
+    vmovshdup    zmm19, [rsi + 64]
+    vmovshdup    zmm20, [rdx + 64]
+    vmovdqu64    zmm21, [rsi + 5120]
+    vmovshdup    zmm22, [rsi + 5120]
     vpmuldq      zmm4, zmm4, zmm5
-    vpmuldq      zmm5, zmm6, [rdx + 1024]
-    vmovdqu64    zmm6, [rsi + 5120]
-    vmovshdup    zmm18, [rsi + 5120]
-    vmovshdup    zmm19, [rdx + 5120]
+    vmovdqu64    zmm5, [rsi + 1088]
+    vmovshdup    zmm23, [rsi + 1088]
     vpmuldq      zmm7, zmm7, zmm8
-    vpmuldq      zmm8, zmm9, [rdx + 2048]
-    vpmuldq      zmm9, zmm10, zmm11
-    vpaddq       zmm3, zmm3, zmm5
-    vmovdqu64    zmm5, [rsi + 6144]
-    vmovshdup    zmm10, [rsi + 6144]
-    vmovshdup    zmm11, [rdx + 6144]
-    vpmuldq      zmm12, zmm12, [rdx + 3072]
+    vmovshdup    zmm8, [rdx + 1088]
+    vmovshdup    zmm24, [rdx + 5120]
+    vmovdqu64    zmm25, [rsi + 6144]
+    vmovdqu64    zmm26, [rsi + 2112]
+    vpmuldq      zmm10, zmm10, zmm11
+    vmovshdup    zmm11, [rsi + 2112]
+    vmovshdup    zmm27, [rdx + 2112]
+    vpmuldq      zmm13, zmm13, zmm14
     vpaddq       zmm4, zmm4, zmm7
-    vpmuldq      zmm7, zmm13, zmm14
-    vpaddq       zmm3, zmm3, zmm8
-    vmovdqu64    zmm8, [rsi + 7168]
-    vmovshdup    zmm13, [rsi + 7168]
-    vmovshdup    zmm14, [rdx + 7168]
-    vpmuldq      zmm15, zmm15, [rdx + 4096]
-    vpaddq       zmm4, zmm4, zmm9
-    vpmuldq      zmm9, zmm16, zmm17
-    vpaddq       zmm3, zmm3, zmm12
-    vpmuldq      zmm6, zmm6, [rdx + 5120]
-    vpaddq       zmm4, zmm4, zmm7
-    vpmuldq      zmm7, zmm18, zmm19
-    vpaddq       zmm3, zmm3, zmm15
-    vpaddq       zmm4, zmm4, zmm9
-    vpmuldq      zmm5, zmm5, [rdx + 6144]
+    vmovshdup    zmm7, [rsi + 6144]
+    vmovdqu64    zmm14, [rsi + 3136]
+    vmovshdup    zmm28, [rsi + 3136]
+    vmovshdup    zmm29, [rdx + 3136]
+    vpmuldq      zmm16, zmm16, zmm17
+    vpaddq       zmm4, zmm4, zmm10
+    vmovshdup    zmm10, [rdx + 6144]
+    vmovdqu64    zmm17, [rsi + 7168]
+    vpmuldq      zmm19, zmm19, zmm20
+    vpaddq       zmm4, zmm4, zmm13
+    vmovdqu64    zmm13, [rsi + 4160]
+    vmovshdup    zmm20, [rsi + 4160]
+    vmovshdup    zmm30, [rdx + 4160]
+    vmovshdup    zmm31, [rsi + 7168]
+    vpaddq       zmm4, zmm4, zmm16
+    vmovdqu64    zmm16, [rsi + 5184]
+    vpmuldq      zmm3, zmm3, [rdx]
+    vpmuldq      zmm6, zmm6, [rdx + 1024]
+    vpmuldq      zmm18, zmm18, [rdx + 64]
+    vpmuldq      zmm5, zmm5, [rdx + 1088]
+    vpmuldq      zmm8, zmm23, zmm8
+    vmovshdup    zmm23, [rsi + 5184]
     vpaddq       zmm3, zmm3, zmm6
-    vpmuldq      zmm6, zmm10, zmm11
+    vmovshdup    zmm6, [rdx + 5184]
+    vpmuldq      zmm9, zmm9, [rdx + 2048]
+    vpmuldq      zmm26, zmm26, [rdx + 2112]
+    vpaddq       zmm5, zmm18, zmm5
+    vmovdqu64    zmm18, [rsi + 6208]
+    vpmuldq      zmm11, zmm11, zmm27
+    vmovshdup    zmm27, [rsi + 6208]
+    vpaddq       zmm8, zmm19, zmm8
+    vmovshdup    zmm19, [rdx + 6208]
+    vpmuldq      zmm12, zmm12, [rdx + 3072]
+    vpaddq       zmm3, zmm3, zmm9
+    vmovshdup    zmm9, [rdx + 7168]
+    vpmuldq      zmm14, zmm14, [rdx + 3136]
+    vpaddq       zmm5, zmm5, zmm26
+    vmovdqu64    zmm26, [rsi + 7232]
+    vpmuldq      zmm28, zmm28, zmm29
+    vmovshdup    zmm29, [rsi + 7232]
+    vpaddq       zmm8, zmm8, zmm11
+    vmovshdup    zmm11, [rdx + 7232]
+    vpmuldq      zmm15, zmm15, [rdx + 4096]
+    vpaddq       zmm3, zmm3, zmm12
+    vpmuldq      zmm12, zmm13, [rdx + 4160]
+    vpaddq       zmm5, zmm5, zmm14
+    add          rsi, 128
+    vpmuldq      zmm13, zmm20, zmm30
+    vpaddq       zmm8, zmm8, zmm28
+    vpmuldq      zmm14, zmm21, [rdx + 5120]
+    vpaddq       zmm3, zmm3, zmm15
+    vpmuldq      zmm15, zmm22, zmm24
+    vpaddq       zmm5, zmm5, zmm12
+    vpmuldq      zmm12, zmm16, [rdx + 5184]
+    vpaddq       zmm8, zmm8, zmm13
+    vpmuldq      zmm6, zmm23, zmm6
+    vpaddq       zmm3, zmm3, zmm14
+    vpmuldq      zmm13, zmm25, [rdx + 6144]
+    vpaddq       zmm4, zmm4, zmm15
+    vpmuldq      zmm7, zmm7, zmm10
+    vpaddq       zmm5, zmm5, zmm12
+    vpmuldq      zmm10, zmm18, [rdx + 6208]
+    vpaddq       zmm6, zmm8, zmm6
+    vpmuldq      zmm8, zmm27, zmm19
+    vpaddq       zmm3, zmm3, zmm13
+    vpmuldq      zmm12, zmm17, [rdx + 7168]
     vpaddq       zmm4, zmm4, zmm7
-    add          rsi, 64
-    vpmuldq      zmm7, zmm8, [rdx + 7168]
-    add          rdx, 64
-    vpmuldq      zmm8, zmm13, zmm14
-    vpaddq       zmm3, zmm3, zmm5
-    vpaddq       zmm4, zmm4, zmm6
-    vpaddq       zmm3, zmm3, zmm7
-    vpaddq       zmm4, zmm4, zmm8
-    vpmuldq      zmm5, zmm3, zmm0
-    vpmuldq      zmm6, zmm4, zmm0
-    vpmuldq      zmm5, zmm5, zmm1
-    vpmuldq      zmm6, zmm6, zmm1
-    vpsubq       zmm3, zmm3, zmm5
-    vpsubq       zmm4, zmm4, zmm6
+    vpmuldq      zmm7, zmm31, zmm9
+    vpaddq       zmm5, zmm5, zmm10
+    vpmuldq      zmm9, zmm26, [rdx + 7232]
+    vpaddq       zmm6, zmm6, zmm8
+    add          rdx, 128
+    vpmuldq      zmm8, zmm29, zmm11
+    vpaddq       zmm3, zmm3, zmm12
+    vpaddq       zmm4, zmm4, zmm7
+    vpmuldq      zmm7, zmm3, zmm0
+    vpaddq       zmm5, zmm5, zmm9
+    vpmuldq      zmm9, zmm4, zmm0
+    vpaddq       zmm6, zmm6, zmm8
+    vpmuldq      zmm8, zmm5, zmm0
+    vpmuldq      zmm10, zmm6, zmm0
+    vpmuldq      zmm7, zmm7, zmm1
+    vpmuldq      zmm9, zmm9, zmm1
+    vpmuldq      zmm8, zmm8, zmm1
+    vpmuldq      zmm10, zmm10, zmm1
+    vpsubq       zmm3, zmm3, zmm7
+    vpsubq       zmm4, zmm4, zmm9
+    vpsubq       zmm5, zmm5, zmm8
     vpermt2d     zmm3, zmm2, zmm4
+    vpsubq       zmm4, zmm6, zmm10
+    vpermt2d     zmm5, zmm2, zmm4
     vmovdqu64    [rdi], zmm3
-    add          rdi, 64
+    vmovdqu64    [rdi + 64], zmm5
+    add          rdi, 128
     dec          eax
     jnz          L(elements)
 

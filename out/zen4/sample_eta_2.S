@@ -45,28 +45,14 @@ asmloom_sample_eta_2:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 168
-    .seh_stackalloc 168
+    sub          rsp, 56
+    .seh_stackalloc 56
     vmovdqa      [rsp + 0], xmm6
     .seh_savexmm xmm6, 0
     vmovdqa      [rsp + 16], xmm7
     .seh_savexmm xmm7, 16
     vmovdqa      [rsp + 32], xmm8
     .seh_savexmm xmm8, 32
-    vmovdqa      [rsp + 48], xmm9
-    .seh_savexmm xmm9, 48
-    vmovdqa      [rsp + 64], xmm10
-    .seh_savexmm xmm10, 64
-    vmovdqa      [rsp + 80], xmm11
-    .seh_savexmm xmm11, 80
-    vmovdqa      [rsp + 96], xmm12
-    .seh_savexmm xmm12, 96
-    vmovdqa      [rsp + 112], xmm13
-    .seh_savexmm xmm13, 112
-    vmovdqa      [rsp + 128], xmm14
-    .seh_savexmm xmm14, 128
-    vmovdqa      [rsp + 144], xmm15
-    .seh_savexmm xmm15, 144
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -75,282 +61,43 @@ asmloom_sample_eta_2:
     endbr64
 #endif
 
-    vmovdqu64    zmm0, [rip + L(constants_table) + 64]
-    vmovq        xmm1, qword ptr [rsi]
+    vmovdqu64    zmm0, [rip + L(constants_table) + 0]
+    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
     mov          eax, 0
-    vmovq        xmm2, qword ptr [rsi + 8]
-    vmovq        xmm3, qword ptr [rsi + 16]
-    vmovq        xmm4, qword ptr [rsi + 24]
-    vmovq        xmm5, qword ptr [rsi + 32]
-    vmovdqu64    zmm6, [rip + L(constants_table) + 192]
-    vmovq        xmm7, qword ptr [rsi + 40]
-    vmovq        xmm8, qword ptr [rsi + 48]
-    vmovdqu64    zmm9, [rip + L(constants_table) + 0]
-    vmovq        xmm10, qword ptr [rsi + 56]
-    vmovdqu64    zmm11, [rip + L(constants_table) + 256]
-    vmovq        xmm12, qword ptr [rsi + 64]
-    vmovq        xmm13, qword ptr [rsi + 72]
-    vmovq        xmm14, qword ptr [rsi + 80]
-    vmovq        xmm15, qword ptr [rsi + 88]
-    vpermb       zmm1, zmm0, zmm1
-    vmovdqu64    zmm16, [rip + L(constants_table) + 320]
-    vmovdqu64    zmm17, [rip + L(constants_table) + 128]
-    vpermb       zmm2, zmm0, zmm2
-    vpermb       zmm3, zmm0, zmm3
-    vpermb       zmm4, zmm0, zmm4
-    vpermb       zmm5, zmm0, zmm5
-    vpsrlvd      zmm1, zmm1, zmm6
-    vpermb       zmm7, zmm0, zmm7
-    vpsrlvd      zmm2, zmm2, zmm6
-    vpandd       zmm1, zmm1, zmm9
-    vmovq        xmm18, qword ptr [rsi + 96]
-    vpermb       zmm8, zmm0, zmm8
-    vpmulld      zmm19, zmm1, zmm11
-    vpsrlvd      zmm3, zmm3, zmm6
-    vpandd       zmm2, zmm2, zmm9
-    vpermb       zmm10, zmm0, zmm10
-    vpmulld      zmm20, zmm2, zmm11
-    vpsrlvd      zmm4, zmm4, zmm6
-    vpandd       zmm3, zmm3, zmm9
-    vpermb       zmm12, zmm0, zmm12
-    vpmulld      zmm21, zmm3, zmm11
-    vpsrlvd      zmm5, zmm5, zmm6
-    vpandd       zmm4, zmm4, zmm9
-    vpermb       zmm13, zmm0, zmm13
-    vpmulld      zmm22, zmm4, zmm11
-    vmovq        xmm23, qword ptr [rsi + 104]
-    vpsrlvd      zmm7, zmm7, zmm6
-    vpandd       zmm5, zmm5, zmm9
-    vpermb       zmm14, zmm0, zmm14
-    vpmulld      zmm24, zmm5, zmm11
-    vpsrad       zmm19, zmm19, 6
-    vpandd       zmm7, zmm7, zmm9
-    vpsrlvd      zmm8, zmm8, zmm6
-    vpsubd       zmm25, zmm17, zmm1
-    vpermb       zmm15, zmm0, zmm15
-    vpmulld      zmm19, zmm19, zmm16
-    vpsrad       zmm20, zmm20, 6
-    vpandd       zmm8, zmm8, zmm9
-    vpsrlvd      zmm10, zmm10, zmm6
-    vpcmpgtd     k1, zmm9, zmm1
-    vmovq        xmm1, qword ptr [rsi + 112]
-    vpermb       zmm18, zmm0, zmm18
-    vpmulld      zmm26, zmm7, zmm11
-    vpsrad       zmm21, zmm21, 6
-    vpandd       zmm10, zmm10, zmm9
-    vpsrlvd      zmm12, zmm12, zmm6
-    vpaddd       zmm19, zmm25, zmm19
-    vpermb       zmm23, zmm0, zmm23
-    vpmulld      zmm20, zmm20, zmm16
-    vpsrad       zmm22, zmm22, 6
-    vpandd       zmm12, zmm12, zmm9
-    vpmulld      zmm25, zmm8, zmm11
-    vpsubd       zmm27, zmm17, zmm2
-    vpsrlvd      zmm13, zmm13, zmm6
-    vpcmpgtd     k2, zmm9, zmm2
-    vmovq        xmm2, qword ptr [rsi + 120]
-    vpermb       zmm1, zmm0, zmm1
-    vpmulld      zmm21, zmm21, zmm16
-    vpsrad       zmm24, zmm24, 6
-    vpandd       zmm13, zmm13, zmm9
-    vpmulld      zmm28, zmm10, zmm11
-    vpcompressd  zmm19{k1}{z}, zmm19
-    vpsrlvd      zmm14, zmm14, zmm6
-    vpaddd       zmm20, zmm27, zmm20
-    vpmulld      zmm22, zmm22, zmm16
-    vpsubd       zmm27, zmm17, zmm3
-    vpsrad       zmm26, zmm26, 6
-    vpandd       zmm14, zmm14, zmm9
-    vpmulld      zmm29, zmm12, zmm11
-    vpcompressd  zmm20{k2}{z}, zmm20
-    vmovq        xmm30, qword ptr [rsi + 128]
-    vpermb       zmm2, zmm0, zmm2
-    vpmulld      zmm24, zmm24, zmm16
-    vmovdqu64    [rdi + rax * 4], zmm19
-    vpsrlvd      zmm15, zmm15, zmm6
-    vpcmpgtd     k3, zmm9, zmm3
-    vpsrad       zmm3, zmm25, 6
-    vpaddd       zmm19, zmm27, zmm21
-    vpmulld      zmm21, zmm13, zmm11
-    vpsubd       zmm25, zmm17, zmm4
-    vpsrlvd      zmm18, zmm18, zmm6
-    vpandd       zmm15, zmm15, zmm9
-    vpmulld      zmm26, zmm26, zmm16
-    vpcompressd  zmm19{k3}{z}, zmm19
-    vpsrad       zmm27, zmm28, 6
-    vpcmpgtd     k4, zmm9, zmm4
-    vpermb       zmm0, zmm0, zmm30
-    vpmulld      zmm4, zmm14, zmm11
-    vpsrlvd      zmm23, zmm23, zmm6
-    vpaddd       zmm22, zmm25, zmm22
-    vpsubd       zmm25, zmm17, zmm5
-    vpmulld      zmm3, zmm3, zmm16
-    vpsrad       zmm28, zmm29, 6
-    vpandd       zmm18, zmm18, zmm9
-    vpmulld      zmm29, zmm15, zmm11
-    kmovw        ecx, k1
-    vpsrlvd      zmm1, zmm1, zmm6
-    vpcmpgtd     k1, zmm9, zmm5
-    popcnt       ecx, ecx
-    vpcompressd  zmm5{k4}{z}, zmm22
-    vpaddd       zmm22, zmm25, zmm24
-    add          eax, ecx
-    vpsubd       zmm24, zmm17, zmm7
-    vpmulld      zmm25, zmm27, zmm16
-    vmovdqu64    [rdi + rax * 4], zmm20
-    vpsrad       zmm20, zmm21, 6
-    vpandd       zmm21, zmm23, zmm9
-    vpmulld      zmm23, zmm18, zmm11
-    kmovw        ecx, k2
-    vpsrlvd      zmm2, zmm2, zmm6
-    vpcmpgtd     k2, zmm9, zmm7
-    popcnt       ecx, ecx
-    vpcompressd  zmm7{k1}{z}, zmm22
-    vpaddd       zmm22, zmm24, zmm26
-    add          eax, ecx
-    vpsubd       zmm24, zmm17, zmm8
-    vpmulld      zmm26, zmm28, zmm16
-    vmovdqu64    [rdi + rax * 4], zmm19
-    vpsrad       zmm4, zmm4, 6
-    vpandd       zmm1, zmm1, zmm9
-    vpmulld      zmm19, zmm21, zmm11
-    kmovw        ecx, k3
-    vpsrlvd      zmm0, zmm0, zmm6
-    vpcmpgtd     k3, zmm9, zmm8
-    popcnt       ecx, ecx
-    vpcompressd  zmm6{k2}{z}, zmm22
-    vpaddd       zmm3, zmm24, zmm3
-    add          eax, ecx
-    vpsubd       zmm8, zmm17, zmm10
-    vpmulld      zmm20, zmm20, zmm16
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpsrad       zmm5, zmm29, 6
-    vpandd       zmm2, zmm2, zmm9
-    vpmulld      zmm22, zmm1, zmm11
-    kmovw        ecx, k4
-    vpcompressd  zmm3{k3}{z}, zmm3
-    vpcmpgtd     k4, zmm9, zmm10
-    popcnt       ecx, ecx
-    vpaddd       zmm8, zmm8, zmm25
-    vpsubd       zmm10, zmm17, zmm12
-    add          eax, ecx
-    vpmulld      zmm4, zmm4, zmm16
-    vpandd       zmm0, zmm0, zmm9
-    vmovdqu64    [rdi + rax * 4], zmm7
-    vpsrad       zmm7, zmm23, 6
-    kmovw        ecx, k1
-    kmovw        edx, k2
-    vpmulld      zmm23, zmm2, zmm11
-    vpcompressd  zmm8{k4}{z}, zmm8
-    popcnt       ecx, ecx
+    mov          ecx, 17
+    vmovdqu64    zmm2, [rip + L(constants_table) + 128]
+    vmovdqu64    zmm3, [rip + L(constants_table) + 192]
+    vmovdqu64    zmm4, [rip + L(constants_table) + 256]
+    vmovdqu64    zmm5, [rip + L(constants_table) + 320]
+
+    .p2align 5
+L(elements):
+    // 7 modelled cycles an iteration, lower bound 5.25; scheduler: list
+    vmovq        xmm6, qword ptr [rsi]
+    add          rsi, 8
+    vpermb       zmm6, zmm1, zmm6
+    vpsrlvd      zmm6, zmm6, zmm3
+    vpandd       zmm6, zmm6, zmm0
+    vpmulld      zmm7, zmm6, zmm4
+    vpsubd       zmm8, zmm2, zmm6
+    vpcmpgtd     k1, zmm0, zmm6
+    kmovw        edx, k1
+    vpsrad       zmm6, zmm7, 6
     popcnt       edx, edx
-    vpcmpgtd     k1, zmm9, zmm12
-    vpaddd       zmm10, zmm10, zmm26
-    add          eax, ecx
-    vpsubd       zmm12, zmm17, zmm13
-    vpmulld      zmm5, zmm5, zmm16
+    vpmulld      zmm6, zmm6, zmm5
+    vpaddd       zmm6, zmm8, zmm6
+    vpcompressd  zmm6{k1}{z}, zmm6
     vmovdqu64    [rdi + rax * 4], zmm6
     add          eax, edx
-    vpsrad       zmm6, zmm19, 6
-    vpcmpgtd     k2, zmm9, zmm13
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpmulld      zmm3, zmm0, zmm11
-    vpcompressd  zmm10{k1}{z}, zmm10
-    vpaddd       zmm11, zmm12, zmm20
-    vpsubd       zmm12, zmm17, zmm14
-    vpmulld      zmm7, zmm7, zmm16
-    kmovw        ecx, k3
-    vpsrad       zmm13, zmm22, 6
-    vpcmpgtd     k3, zmm9, zmm14
-    popcnt       ecx, ecx
-    vpcompressd  zmm11{k2}{z}, zmm11
-    vpaddd       zmm4, zmm12, zmm4
-    add          eax, ecx
-    vpsubd       zmm12, zmm17, zmm15
-    vpmulld      zmm6, zmm6, zmm16
-    vmovdqu64    [rdi + rax * 4], zmm8
-    vpsrad       zmm8, zmm23, 6
-    kmovw        ecx, k4
-    kmovw        edx, k1
-    vpcompressd  zmm4{k3}{z}, zmm4
-    vpcmpgtd     k1, zmm9, zmm15
-    popcnt       ecx, ecx
-    popcnt       edx, edx
-    vpaddd       zmm5, zmm12, zmm5
-    vpsubd       zmm12, zmm17, zmm18
-    add          eax, ecx
-    vpmulld      zmm13, zmm13, zmm16
-    vpcompressd  zmm5{k1}{z}, zmm5
-    vmovdqu64    [rdi + rax * 4], zmm10
-    add          eax, edx
-    vpsrad       zmm3, zmm3, 6
-    vpcmpgtd     k4, zmm9, zmm18
-    vmovdqu64    [rdi + rax * 4], zmm11
-    vpaddd       zmm7, zmm12, zmm7
-    vpsubd       zmm10, zmm17, zmm21
-    vpmulld      zmm8, zmm8, zmm16
-    kmovw        ecx, k2
-    vpcompressd  zmm7{k4}{z}, zmm7
-    vpcmpgtd     k2, zmm9, zmm21
-    popcnt       ecx, ecx
-    vpaddd       zmm6, zmm10, zmm6
-    vpsubd       zmm10, zmm17, zmm1
-    add          eax, ecx
-    vpmulld      zmm3, zmm3, zmm16
-    kmovw        ecx, k3
-    vmovdqu64    [rdi + rax * 4], zmm4
-    vpcompressd  zmm4{k2}{z}, zmm6
-    vpcmpgtd     k3, zmm9, zmm1
-    popcnt       ecx, ecx
-    vpaddd       zmm1, zmm10, zmm13
-    vpsubd       zmm6, zmm17, zmm2
-    add          eax, ecx
-    kmovw        ecx, k1
-    vpcompressd  zmm1{k3}{z}, zmm1
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpcmpgtd     k1, zmm9, zmm2
-    vpaddd       zmm2, zmm6, zmm8
-    popcnt       ecx, ecx
-    vpsubd       zmm5, zmm17, zmm0
-    kmovw        edx, k4
-    add          eax, ecx
-    kmovw        ecx, k2
-    vpcompressd  zmm2{k1}{z}, zmm2
-    vpcmpgtd     k2, zmm9, zmm0
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm7
-    popcnt       ecx, ecx
-    vpaddd       zmm0, zmm5, zmm3
-    add          eax, edx
-    kmovw        edx, k3
-    kmovw        esi, k1
-    vpcompressd  zmm0{k2}{z}, zmm0
-    vmovdqu64    [rdi + rax * 4], zmm4
-    add          eax, ecx
-    popcnt       ecx, edx
-    popcnt       edx, esi
-    kmovw        esi, k2
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, ecx
-    popcnt       ecx, esi
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, edx
-    vmovdqu64    [rdi + rax * 4], zmm0
-    add          eax, ecx
+    dec          ecx
+    jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
     vmovdqa      xmm6, [rsp + 0]
     vmovdqa      xmm7, [rsp + 16]
     vmovdqa      xmm8, [rsp + 32]
-    vmovdqa      xmm9, [rsp + 48]
-    vmovdqa      xmm10, [rsp + 64]
-    vmovdqa      xmm11, [rsp + 80]
-    vmovdqa      xmm12, [rsp + 96]
-    vmovdqa      xmm13, [rsp + 112]
-    vmovdqa      xmm14, [rsp + 128]
-    vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
+    add          rsp, 56
     pop          rsi
     pop          rdi
     ret

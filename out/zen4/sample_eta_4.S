@@ -45,28 +45,8 @@ asmloom_sample_eta_4:
     .seh_pushreg rdi
     push         rsi
     .seh_pushreg rsi
-    sub          rsp, 168
-    .seh_stackalloc 168
-    vmovdqa      [rsp + 0], xmm6
-    .seh_savexmm xmm6, 0
-    vmovdqa      [rsp + 16], xmm7
-    .seh_savexmm xmm7, 16
-    vmovdqa      [rsp + 32], xmm8
-    .seh_savexmm xmm8, 32
-    vmovdqa      [rsp + 48], xmm9
-    .seh_savexmm xmm9, 48
-    vmovdqa      [rsp + 64], xmm10
-    .seh_savexmm xmm10, 64
-    vmovdqa      [rsp + 80], xmm11
-    .seh_savexmm xmm11, 80
-    vmovdqa      [rsp + 96], xmm12
-    .seh_savexmm xmm12, 96
-    vmovdqa      [rsp + 112], xmm13
-    .seh_savexmm xmm13, 112
-    vmovdqa      [rsp + 128], xmm14
-    .seh_savexmm xmm14, 128
-    vmovdqa      [rsp + 144], xmm15
-    .seh_savexmm xmm15, 144
+    sub          rsp, 8
+    .seh_stackalloc 8
     .seh_endprologue
     mov          rdi, rcx
     mov          rsi, rdx
@@ -76,212 +56,34 @@ asmloom_sample_eta_4:
 #endif
 
     vmovdqu64    zmm0, [rip + L(constants_table) + 0]
-    vmovq        xmm1, qword ptr [rsi]
+    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
     mov          eax, 0
-    vmovq        xmm2, qword ptr [rsi + 8]
-    vmovq        xmm3, qword ptr [rsi + 16]
-    vmovq        xmm4, qword ptr [rsi + 24]
-    vmovq        xmm5, qword ptr [rsi + 32]
-    vmovdqu64    zmm6, [rip + L(constants_table) + 192]
-    vmovq        xmm7, qword ptr [rsi + 40]
-    vmovq        xmm8, qword ptr [rsi + 48]
-    vmovdqu64    zmm9, [rip + L(constants_table) + 256]
-    vmovq        xmm10, qword ptr [rsi + 56]
-    vmovdqu64    zmm11, [rip + L(constants_table) + 64]
-    vmovdqu64    zmm12, [rip + L(constants_table) + 128]
-    vmovq        xmm13, qword ptr [rsi + 64]
-    vmovq        xmm14, qword ptr [rsi + 72]
-    vmovq        xmm15, qword ptr [rsi + 80]
-    vpermb       zmm1, zmm0, zmm1
-    vmovq        xmm16, qword ptr [rsi + 88]
-    vmovq        xmm17, qword ptr [rsi + 96]
-    vpermb       zmm2, zmm0, zmm2
-    vmovq        xmm18, qword ptr [rsi + 104]
-    vmovq        xmm19, qword ptr [rsi + 112]
-    vpermb       zmm3, zmm0, zmm3
-    vmovq        xmm20, qword ptr [rsi + 120]
-    vmovq        xmm21, qword ptr [rsi + 128]
-    vpermb       zmm4, zmm0, zmm4
+    mov          ecx, 17
+    vmovdqu64    zmm2, [rip + L(constants_table) + 128]
+    vmovdqu64    zmm3, [rip + L(constants_table) + 192]
+    vmovdqu64    zmm4, [rip + L(constants_table) + 256]
+
+    .p2align 5
+L(elements):
+    // 4.27 modelled cycles an iteration, lower bound 3.25; scheduler: list
+    vmovq        xmm5, qword ptr [rsi]
+    add          rsi, 8
     vpermb       zmm5, zmm0, zmm5
-    vpsrlvd      zmm1, zmm1, zmm6
-    vpermb       zmm7, zmm0, zmm7
-    vpsrlvd      zmm2, zmm2, zmm6
-    vpandd       zmm1, zmm1, zmm9
-    vpermb       zmm8, zmm0, zmm8
-    vpcmpgtd     k1, zmm11, zmm1
-    vpsrlvd      zmm3, zmm3, zmm6
-    vpsubd       zmm1, zmm12, zmm1
-    vpermb       zmm10, zmm0, zmm10
-    vpandd       zmm2, zmm2, zmm9
-    vpsrlvd      zmm4, zmm4, zmm6
-    vpcmpgtd     k2, zmm11, zmm2
-    vpermb       zmm13, zmm0, zmm13
-    vpsubd       zmm2, zmm12, zmm2
-    vpcompressd  zmm1{k1}{z}, zmm1
-    vpandd       zmm3, zmm3, zmm9
-    vpsrlvd      zmm5, zmm5, zmm6
-    vpcmpgtd     k3, zmm11, zmm3
-    vpermb       zmm14, zmm0, zmm14
-    vpsubd       zmm3, zmm12, zmm3
-    vpcompressd  zmm2{k2}{z}, zmm2
-    vpandd       zmm4, zmm4, zmm9
-    vpsrlvd      zmm7, zmm7, zmm6
-    vpcmpgtd     k4, zmm11, zmm4
-    vpermb       zmm15, zmm0, zmm15
-    vpsubd       zmm4, zmm12, zmm4
-    vmovdqu64    [rdi + rax * 4], zmm1
-    vpcompressd  zmm1{k3}{z}, zmm3
-    vpandd       zmm3, zmm5, zmm9
-    vpsrlvd      zmm5, zmm8, zmm6
-    kmovw        ecx, k1
-    kmovw        edx, k2
-    vpermb       zmm8, zmm0, zmm16
-    vpcmpgtd     k1, zmm11, zmm3
-    popcnt       ecx, ecx
-    popcnt       edx, edx
-    vpcompressd  zmm4{k4}{z}, zmm4
-    vpsubd       zmm3, zmm12, zmm3
-    add          eax, ecx
-    vpandd       zmm7, zmm7, zmm9
-    vpsrlvd      zmm10, zmm10, zmm6
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, edx
-    vpermb       zmm2, zmm0, zmm17
-    vpcmpgtd     k2, zmm11, zmm7
-    vmovdqu64    [rdi + rax * 4], zmm1
-    vpcompressd  zmm1{k1}{z}, zmm3
-    vpsubd       zmm3, zmm12, zmm7
-    vpandd       zmm5, zmm5, zmm9
-    vpsrlvd      zmm7, zmm13, zmm6
-    vpermb       zmm13, zmm0, zmm18
-    kmovw        ecx, k3
-    vpcompressd  zmm3{k2}{z}, zmm3
-    vpcmpgtd     k3, zmm11, zmm5
-    popcnt       ecx, ecx
-    vpsubd       zmm5, zmm12, zmm5
-    vpandd       zmm10, zmm10, zmm9
-    add          eax, ecx
-    vpsrlvd      zmm14, zmm14, zmm6
-    kmovw        ecx, k4
+    vpsrlvd      zmm5, zmm5, zmm3
+    vpandd       zmm5, zmm5, zmm4
+    vpcmpgtd     k1, zmm1, zmm5
+    vpsubd       zmm5, zmm2, zmm5
+    vpcompressd  zmm5{k1}{z}, zmm5
     kmovw        edx, k1
-    vmovdqu64    [rdi + rax * 4], zmm4
-    vpermb       zmm4, zmm0, zmm19
-    vpcmpgtd     k1, zmm11, zmm10
-    popcnt       ecx, ecx
     popcnt       edx, edx
-    vpcompressd  zmm5{k3}{z}, zmm5
-    vpsubd       zmm10, zmm12, zmm10
-    add          eax, ecx
-    vpandd       zmm7, zmm7, zmm9
-    vpsrlvd      zmm15, zmm15, zmm6
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, edx
-    vpermb       zmm1, zmm0, zmm20
-    vpcmpgtd     k4, zmm11, zmm7
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpcompressd  zmm3{k1}{z}, zmm10
-    vpsubd       zmm7, zmm12, zmm7
-    vpandd       zmm10, zmm14, zmm9
-    vpsrlvd      zmm8, zmm8, zmm6
-    vpermb       zmm0, zmm0, zmm21
-    kmovw        ecx, k2
-    vpcompressd  zmm7{k4}{z}, zmm7
-    vpcmpgtd     k2, zmm11, zmm10
-    popcnt       ecx, ecx
-    vpsubd       zmm10, zmm12, zmm10
-    vpandd       zmm14, zmm15, zmm9
-    add          eax, ecx
-    vpsrlvd      zmm2, zmm2, zmm6
-    kmovw        ecx, k3
-    kmovw        edx, k1
     vmovdqu64    [rdi + rax * 4], zmm5
-    vpcompressd  zmm5{k2}{z}, zmm10
-    vpcmpgtd     k1, zmm11, zmm14
-    popcnt       ecx, ecx
-    popcnt       edx, edx
-    vpsubd       zmm10, zmm12, zmm14
-    vpandd       zmm8, zmm8, zmm9
-    add          eax, ecx
-    vpsrlvd      zmm13, zmm13, zmm6
-    vpcmpgtd     k3, zmm11, zmm8
-    vmovdqu64    [rdi + rax * 4], zmm3
     add          eax, edx
-    vpcompressd  zmm3{k1}{z}, zmm10
-    vpsubd       zmm8, zmm12, zmm8
-    vmovdqu64    [rdi + rax * 4], zmm7
-    vpandd       zmm2, zmm2, zmm9
-    vpsrlvd      zmm4, zmm4, zmm6
-    kmovw        ecx, k4
-    vpcompressd  zmm7{k3}{z}, zmm8
-    vpcmpgtd     k4, zmm11, zmm2
-    vpsubd       zmm2, zmm12, zmm2
-    popcnt       ecx, ecx
-    vpandd       zmm8, zmm13, zmm9
-    vpsrlvd      zmm1, zmm1, zmm6
-    add          eax, ecx
-    kmovw        ecx, k2
-    vpcompressd  zmm2{k4}{z}, zmm2
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpcmpgtd     k2, zmm11, zmm8
-    vpsubd       zmm5, zmm12, zmm8
-    popcnt       ecx, ecx
-    vpandd       zmm4, zmm4, zmm9
-    vpsrlvd      zmm0, zmm0, zmm6
-    add          eax, ecx
-    kmovw        ecx, k1
-    vpcompressd  zmm5{k2}{z}, zmm5
-    vmovdqu64    [rdi + rax * 4], zmm3
-    vpcmpgtd     k1, zmm11, zmm4
-    vpsubd       zmm3, zmm12, zmm4
-    popcnt       ecx, ecx
-    vpandd       zmm1, zmm1, zmm9
-    kmovw        edx, k3
-    add          eax, ecx
-    kmovw        ecx, k4
-    vpcompressd  zmm3{k1}{z}, zmm3
-    vpcmpgtd     k3, zmm11, zmm1
-    popcnt       edx, edx
-    vmovdqu64    [rdi + rax * 4], zmm7
-    popcnt       ecx, ecx
-    vpsubd       zmm1, zmm12, zmm1
-    vpandd       zmm0, zmm0, zmm9
-    add          eax, edx
-    vpcompressd  zmm1{k3}{z}, zmm1
-    vpcmpgtd     k4, zmm11, zmm0
-    vmovdqu64    [rdi + rax * 4], zmm2
-    add          eax, ecx
-    vpsubd       zmm0, zmm12, zmm0
-    kmovw        ecx, k2
-    kmovw        edx, k1
-    vmovdqu64    [rdi + rax * 4], zmm5
-    vpcompressd  zmm0{k4}{z}, zmm0
-    popcnt       ecx, ecx
-    popcnt       edx, edx
-    kmovw        esi, k3
-    add          eax, ecx
-    popcnt       ecx, esi
-    kmovw        esi, k4
-    vmovdqu64    [rdi + rax * 4], zmm3
-    add          eax, edx
-    popcnt       edx, esi
-    vmovdqu64    [rdi + rax * 4], zmm1
-    add          eax, ecx
-    vmovdqu64    [rdi + rax * 4], zmm0
-    add          eax, edx
+    dec          ecx
+    jnz          L(elements)
 
     vzeroupper
 #if defined(FORMAT_COFF)
-    vmovdqa      xmm6, [rsp + 0]
-    vmovdqa      xmm7, [rsp + 16]
-    vmovdqa      xmm8, [rsp + 32]
-    vmovdqa      xmm9, [rsp + 48]
-    vmovdqa      xmm10, [rsp + 64]
-    vmovdqa      xmm11, [rsp + 80]
-    vmovdqa      xmm12, [rsp + 96]
-    vmovdqa      xmm13, [rsp + 112]
-    vmovdqa      xmm14, [rsp + 128]
-    vmovdqa      xmm15, [rsp + 144]
-    add          rsp, 168
+    add          rsp, 8
     pop          rsi
     pop          rdi
     ret

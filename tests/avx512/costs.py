@@ -27,8 +27,9 @@ C_INSTRUCTIONS_A_CYCLE, COPY_CALL_CYCLES, COPIED_BYTES_A_CYCLE = 3, 10, 32
 ATTEMPTS = {"44": (4, 4.25), "65": (6, 5.1), "87": (8, 3.85)}  # the rows of w; the mean
 OPERATIONS = ("keygen", "sign", "verify")
 RUNS = 12
-HOT = ("ntt", "ntt_small", "inverse_ntt", "keccak", "keccak_batch", "keccak_blocks")
-HOT += ("dot_4", "dot_7", "cs_44", "cs_65", "sample_uniform", "sample_eta_2", "unpack_y_18")
+HOT = ("ntt", "ntt_small", "inverse_ntt", "keccak", "keccak_half", "keccak_batch")
+HOT += ("keccak_runs", "keccak_half_runs", "dot_4", "dot_7", "cs_44", "cs_65", "ct0_44")
+HOT += ("sample_uniform_run", "sample_eta_2", "unpack_y_18")
 HOT += ("decompose_88", "check_r0_44", "check_z_44", "use_hint_88")
 COPIES = ("memcpy", "memset")
 # Counts calls, and adds the instructions inside and a copy's length to the first meters.

@@ -50,7 +50,7 @@ def test_other_plans_are_proved_and_run(runner, tmp_path, monkeypatch, name):
 
 @pytest.mark.parametrize("solver", ["cp-sat", "slothy"])
 def test_solvers_allocate_masks(solver):
-    problems = schedule_kernel(load_target("icelake"), "candidates_tail").problems
+    problems = schedule_kernel(load_target("icelake"), "sample_uniform").problems
     (problem,) = (problem for problem in problems if problem.nodes)
     start = unscheduled(problem)
     worse = replace(start, cycles=start.cycles + 10)  # so that any valid answer is kept
