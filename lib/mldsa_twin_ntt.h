@@ -4,10 +4,10 @@
 #define TWO_TO_56 41978 /* mod q */
 
 static inline void twin_ntt(int32_t *a) {
-    size_t node = 1;
-    for (size_t distance = N / 2; distance; distance /= 2) {
-        for (int32_t *low = a; low < a + N; low += 2 * distance) {
-            const int32_t zeta = zetas[node++];
+    for (size_t blocks = 1, distance = N / 2; distance; blocks *= 2, distance /= 2) {
+        for (size_t block = 0; block < blocks; block++) {
+            const int32_t zeta = zetas[blocks + block];
+            int32_t *low = a + 2 * distance * block;
             for (size_t i = 0; i < distance; i++) {
                 const int32_t t = montgomery_product(zeta, low[distance + i]);
                 low[distance + i] = low[i] - t;
@@ -19,13 +19,13 @@ static inline void twin_ntt(int32_t *a) {
 
 /* Scaling first is also the reduction that keeps eight layers of sums within 32 bits. */
 static inline void twin_inverse_ntt(int32_t *a) {
-    size_t node = N;
     for (size_t i = 0; i < N; i++) {
         a[i] = montgomery_product(TWO_TO_56, a[i]);
     }
-    for (size_t distance = 1; distance < N; distance *= 2) {
-        for (int32_t *low = a; low < a + N; low += 2 * distance) {
-            const int32_t zeta = zetas[--node];
+    for (size_t blocks = N / 2, distance = 1; blocks; blocks /= 2, distance *= 2) {
+        for (size_t block = 0; block < blocks; block++) {
+            const int32_t zeta = zetas[2 * blocks - 1 - block];
+            int32_t *low = a + 2 * distance * block;
             for (size_t i = 0; i < distance; i++) {
                 const int32_t difference = low[distance + i] - low[i];
                 low[i] += low[distance + i];
