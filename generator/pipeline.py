@@ -55,18 +55,20 @@ def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = N
     scheduler = target.kernels[name].scheduler or target.settings.scheduler
     planned, program = render_kernel(target, name)
     problems = _split(target, name, planned, program)
-    overlaps: dict[str, Schedule] = {}
-    if loops := loops_to_overlap(program, problems, machine_of(target).isa):
-        questions = [loop.problem for loop in loops if loop.share is None]
-        overlaps = store.find(files, questions)
-        overlaps |= solve_overlaps([q for q in questions if q.key not in overlaps], scheduler)
+    loops = loops_to_overlap(program, problems, machine_of(target).isa)
+    questions = [loop.problem for loop in loops if loop.share is None]
+    overlaps = store.find(files, questions)
+    answered = solve_overlaps([q for q in questions if q.key not in overlaps], scheduler)
+    overlaps |= answered
+    if loops:
         program = overlapped(program, loops, overlaps, _templates(target, name))
         problems = _split(target, name, planned, program)
     known = store.find(files, problems)
     unsolved = {problem.key: problem for problem in problems if problem.key not in known}
     known |= solve(unsolved, scheduler)
     schedules = tuple(known[problem.key] for problem in problems)
-    return Scheduled(name, planned, program, problems, schedules, not unsolved, overlaps)
+    replayed = not (unsolved or answered)
+    return Scheduled(name, planned, program, problems, schedules, replayed, overlaps)
 
 
 def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dict[str, str]:
