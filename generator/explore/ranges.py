@@ -50,6 +50,7 @@ def given_points(target: Target, name: str, ranges: Mapping[str, Any]) -> list[C
     """A value that no kernel could have is refused here. One that this kernel cannot is a row."""
     origin = "the ranges"
     axes = [_axis(key, values) for key, values in _flattened(ranges, origin)]
+    _require_few_enough(axes)
     for choices in (choices for axis in axes for choices in axis):
         if "kind" in choices:
             raise InputError(f"{origin}: a kernel's kind cannot vary; leave it out")
@@ -71,6 +72,7 @@ def default_points(target: Target, name: str, on_progress: Progress) -> list[Cho
         return True
 
     axes = [usable for axis in _default_axes(target, name) if (usable := [*filter(renders, axis)])]
+    _require_few_enough(axes)
     schedulers = [{"scheduler": s} for s in get_args(SchedulerName) if overridden(s) == s]
     return [*_product(target, name, axes), *schedulers]
 
@@ -85,9 +87,12 @@ def _flattened(ranges: Mapping[str, Any], origin: str) -> Iterator[tuple[str, li
             raise InputError(f"{origin}: {key} = {values!r}: give a list of the values to try")
 
 
-def _product(target: Target, name: str, axes: Sequence[Axis]) -> list[Choices]:
+def _require_few_enough(axes: Sequence[Axis]) -> None:
     if (count := prod(map(len, axes))) > MOST_POINTS:
         raise InputError(f"these ranges make {count:,} points, over {MOST_POINTS:,}; narrow them")
+
+
+def _product(target: Target, name: str, axes: Sequence[Axis]) -> list[Choices]:
     merged = ({k: v for part in parts for k, v in part.items()} for parts in product(*axes))
     return [completed(target, name, choices) for choices in merged]
 
