@@ -60,9 +60,13 @@ class _Slothy(Hinted):
         return tuple(sorted(range(len(nodes)), key=places.__getitem__)[: len(nodes) // 2])
 
     def _add_constraints_register_usage(self) -> None:
+        """Counting live values slows the search, so is left out for a file that is half empty."""
         super()._add_constraints_register_usage()
-        usages = self._model.register_usages
-        for index, file in enumerate(self._timeline.problem.files):
+        timeline, usages = self._timeline, self._model.register_usages
+        whole = timeline.window(0, len(timeline.order))
+        for index, file in enumerate(timeline.problem.files):
+            if 2 * whole.peak(index) <= whole.room(index):
+                continue
             names = self.arch.RegisterType.list_registers(index)
             lives = [interval for name in names for interval in usages.get(name, ())]
             self._model.cp_model.add_cumulative(lives, [1] * len(lives), len(file.registers))

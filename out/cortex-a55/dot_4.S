@@ -41,291 +41,155 @@ asmloom_dot_4:
     hint         #34  // bti c
 
     ldr          x4, [x2, #0]
-    mov          x3, #15
+    mov          x3, #31
     ldr          x5, [x2, #8]
     ldr          x6, [x2, #1024]
     ldr          q3, [x1, #0]
-    ins          v5.d[0], x4
+    ins          v4.d[0], x4
     ldr          x4, [x2, #1032]
-    ins          v4.d[0], x6
+    ins          v6.d[0], x6
     ldr          x6, [x2, #2048]
     ldr          q0, [x1, #1024]
-    ins          v5.d[1], x5
-    ins          v4.d[1], x4
-    ldr          x4, [x2, #2056]
-    smull        v2.2d, v3.2s, v5.2s
-    ins          v6.d[0], x6
-    smull2       v3.2d, v3.4s, v5.4s
-    ldr          x5, [x2, #3072]
-    ldr          q7, [x1, #2048]
+    ins          v4.d[1], x5
     ins          v6.d[1], x4
-    smlal        v2.2d, v0.2s, v4.2s
-    ldr          x4, [x2, #3080]
-    smlal2       v3.2d, v0.4s, v4.4s
-    ins          v5.d[0], x5
-    ldr          q4, [x1, #3072]
-    smlal        v2.2d, v7.2s, v6.2s
+    ldr          x4, [x2, #2056]
+    smull        v2.2d, v3.2s, v4.2s
+    ins          v5.d[0], x6
+    smull2       v3.2d, v3.4s, v4.4s
+    ldr          x5, [x2, #3072]
+    ldr          x6, [x2, #16]
+    ldr          q7, [x1, #2048]
     ins          v5.d[1], x4
+    smlal        v2.2d, v0.2s, v6.2s
+    ldr          x4, [x2, #3080]
+    smlal2       v3.2d, v0.4s, v6.4s
+    ldr          x7, [x2, #3088]
+    ldr          x8, [x2, #24]
+    ins          v4.d[0], x5
+    ldr          x9, [x2, #3096]
+    ins          v6.d[0], x6
     ldr          q0, L(constants_table) + 0
+    ins          v16.d[0], x7
+    ins          v4.d[1], x4
     ldr          q1, L(constants_table) + 16
-    smlal2       v3.2d, v7.4s, v6.4s
-    smlal        v2.2d, v4.2s, v5.2s
+    ins          v6.d[1], x8
+    smlal        v2.2d, v7.2s, v5.2s
+    ldr          x4, [x2, #1040]
+    smlal2       v3.2d, v7.4s, v5.4s
+    ldr          x5, [x2, #2064]
+    ldr          q5, [x1, #16]
+    ins          v16.d[1], x9
+    ldr          x6, [x2, #2072]
+    ldr          q7, [x1, #3088]
 
     .p2align 3
 L(elements):
     // pipelined: ends one iteration and begins the next
-    // 95 modelled cycles an iteration, lower bound 88; scheduler: list
-    ldr          q6, [x1, #16]
-    ldr          q7, [x1, #32]
-    ldr          q16, [x1, #1040]
-    ldr          q17, [x1, #1056]
-    ldr          q18, [x1, #2064]
-    ldr          q19, [x1, #3088]
-    smlal2       v3.2d, v4.4s, v5.4s
-    ldr          x4, [x2, #16]
-    ldr          q4, [x1, #2080]
-    ldr          x5, [x2, #32]
-    uzp1         v5.4s, v2.4s, v3.4s
-    ldr          x6, [x2, #24]
-    ldr          x7, [x2, #40]
-    ins          v20.d[0], x4
-    ldr          x4, [x2, #1040]
-    ldr          q21, [x1, #3104]
-    ins          v22.d[0], x5
-    ins          v20.d[1], x6
-    mul          v5.4s, v5.4s, v1.4s
-    ldr          x5, [x2, #1056]
-    ldr          x6, [x2, #1048]
-    ins          v22.d[1], x7
-    smull        v23.2d, v6.2s, v20.2s
-    ldr          x7, [x2, #1064]
-    smull2       v6.2d, v6.4s, v20.4s
-    ins          v20.d[0], x4
-    smull        v24.2d, v7.2s, v22.2s
-    ldr          x4, [x2, #2064]
-    ldr          q25, [x1, #48]
-    ins          v26.d[0], x5
-    ins          v20.d[1], x6
-    smull2       v7.2d, v7.4s, v22.4s
-    ldr          x5, [x2, #48]
-    smlsl        v2.2d, v5.2s, v0.2s
-    ldr          x6, [x2, #56]
-    ldr          q22, [x1, #1072]
-    ins          v26.d[1], x7
-    ins          v27.d[0], x4
-    smlal        v23.2d, v16.2s, v20.2s
-    ins          v28.d[0], x5
-    smlal2       v6.2d, v16.4s, v20.4s
-    ldr          x4, [x2, #1072]
-    smlal        v24.2d, v17.2s, v26.2s
-    ldr          x5, [x2, #1080]
-    smlal2       v7.2d, v17.4s, v26.4s
-    ins          v28.d[1], x6
-    ldr          q16, [x1, #2096]
+    // 44 modelled cycles an iteration, lower bound 44; scheduler: slothy
+    ldr          q18, [x1, #3072]
     ins          v17.d[0], x4
-    smull        v20.2d, v25.2s, v28.2s
-    ldr          x4, [x2, #2080]
-    smull2       v25.2d, v25.4s, v28.4s
-    ldr          x6, [x2, #2096]
-    ldr          q26, [x1, #3120]
-    ins          v17.d[1], x5
-    smlsl2       v3.2d, v5.4s, v0.4s
-    ldr          x5, [x2, #2072]
-    smlal        v20.2d, v22.2s, v17.2s
-    ldr          x7, [x2, #2088]
-    smlal2       v25.2d, v22.4s, v17.4s
-    ldr          x8, [x2, #2104]
-    ldr          x9, [x2, #3088]
-    ins          v5.d[0], x4
-    ldr          q17, [x1, #64]
-    ins          v22.d[0], x6
-    ins          v27.d[1], x5
-    uzp2         v2.4s, v2.4s, v3.4s
-    ldr          x4, [x2, #3104]
-    ldr          x5, [x2, #3120]
-    ins          v5.d[1], x7
-    smlal        v23.2d, v18.2s, v27.2s
-    ldr          x6, [x2, #3096]
-    str          q2, [x0, #0]
-    ldr          x7, [x2, #3112]
-    smlal2       v6.2d, v18.4s, v27.4s
-    ins          v22.d[1], x8
-    smlal        v24.2d, v4.2s, v5.2s
-    ldr          x8, [x2, #3128]
-    smlal2       v7.2d, v4.4s, v5.4s
-    ins          v4.d[0], x9
-    smlal        v20.2d, v16.2s, v22.2s
-    ins          v2.d[0], x4
-    smlal2       v25.2d, v16.4s, v22.4s
-    ins          v3.d[0], x5
-    ldr          q16, [x1, #1088]
-    ins          v4.d[1], x6
-    ins          v2.d[1], x7
-    ldr          q18, [x1, #2112]
-    ins          v3.d[1], x8
-    smlal        v23.2d, v19.2s, v4.2s
-    ldr          x4, [x2, #64]
-    smlal2       v6.2d, v19.4s, v4.4s
-    ldr          x5, [x2, #72]
-    smlal        v24.2d, v21.2s, v2.2s
-    ldr          x6, [x2, #1088]
-    smlal2       v7.2d, v21.4s, v2.4s
-    ldr          x7, [x2, #1096]
-    smlal        v20.2d, v26.2s, v3.2s
-    ins          v5.d[0], x4
-    smlal2       v25.2d, v26.4s, v3.4s
-    ldr          x4, [x2, #2112]
-    uzp1         v3.4s, v23.4s, v6.4s
-    ins          v19.d[0], x6
-    uzp1         v21.4s, v24.4s, v7.4s
+    ins          v19.d[0], x5
+    ldr          q20, [x1, #32]
+    smlal2       v3.2d, v18.4s, v4.4s
+    ldr          x4, [x2, #1048]
+    smlal        v2.2d, v18.2s, v4.2s
+    ldr          x5, [x2, #40]
+    smull2       v18.2d, v5.4s, v6.4s
+    ldr          x7, [x2, #32]
+    ldr          q4, [x1, #1040]
+    ins          v19.d[1], x6
+    ins          v17.d[1], x4
+    uzp1         v21.4s, v2.4s, v3.4s
+    ldr          x6, [x2, #2080]
+    smull        v22.2d, v5.2s, v6.2s
+    ins          v5.d[0], x7
+    smlal2       v18.2d, v4.4s, v17.4s
+    ldr          x7, [x2, #1056]
+    mul          v6.4s, v21.4s, v1.4s
+    ldr          x8, [x2, #1064]
+    ldr          q21, [x1, #2064]
     ins          v5.d[1], x5
-    ldr          q4, [x1, #3136]
-    add          x1, x1, #64
-    ins          v19.d[1], x7
-    ins          v22.d[0], x4
-    uzp1         v26.4s, v20.4s, v25.4s
-    ldr          x4, [x2, #2120]
-    smull        v2.2d, v17.2s, v5.2s
-    ldr          x5, [x2, #3136]
-    mul          v27.4s, v3.4s, v1.4s
-    ldr          x6, [x2, #3144]
-    mul          v21.4s, v21.4s, v1.4s
-    add          x2, x2, #64
-    mul          v26.4s, v26.4s, v1.4s
-    ins          v22.d[1], x4
-    smull2       v3.2d, v17.4s, v5.4s
-    ins          v5.d[0], x5
-    smlal        v2.2d, v16.2s, v19.2s
+    smlal        v22.2d, v4.2s, v17.2s
+    ldr          x4, [x2, #1072]
+    smlsl2       v3.2d, v6.4s, v0.4s
+    ldr          x5, [x2, #3104]
+    smlal2       v18.2d, v21.4s, v19.4s
+    ins          v17.d[0], x6
+    smlsl        v2.2d, v6.2s, v0.2s
+    ldr          x6, [x2, #2088]
+    smlal        v22.2d, v21.2s, v19.2s
+    ldr          x9, [x2, #3112]
+    ldr          q19, [x1, #1056]
+    ins          v6.d[0], x7
+    ins          v4.d[0], x5
+    smlal2       v18.2d, v7.4s, v16.4s
+    ldr          x7, [x2, #48]
+    smlal        v22.2d, v7.2s, v16.2s
+    ins          v6.d[1], x8
+    ldr          q21, [x1, #2080]
+    ins          v4.d[1], x9
+    ins          v17.d[1], x6
+    uzp2         v7.4s, v2.4s, v3.4s
+    ldr          x5, [x2, #2096]
+    uzp1         v16.4s, v22.4s, v18.4s
+    ldr          x6, [x2, #2104]
+    smull        v2.2d, v20.2s, v5.2s
+    ldr          x8, [x2, #3120]
+    smull2       v3.2d, v20.4s, v5.4s
+    ldr          x9, [x2, #56]
+    mul          v20.4s, v16.4s, v1.4s
+    ldr          x10, [x2, #3128]
+    ldr          q5, [x1, #48]
+    ins          v16.d[0], x8
+    smlal        v2.2d, v19.2s, v6.2s
+    smlsl2       v18.2d, v20.4s, v0.4s
+    smlsl        v22.2d, v20.2s, v0.2s
+    ins          v16.d[1], x10
+    str          q7, [x0, #0]
+    smlal2       v3.2d, v19.4s, v6.4s
+    smlal        v2.2d, v21.2s, v17.2s
+    ins          v6.d[0], x7
+    uzp2         v18.4s, v22.4s, v18.4s
+    add          x2, x2, #32
+    ldr          q7, [x1, #3120]
     subs         x3, x3, #1
-    smlsl        v23.2d, v27.2s, v0.2s
-    smlsl2       v6.2d, v27.4s, v0.4s
-    ins          v5.d[1], x6
-    smlsl        v24.2d, v21.2s, v0.2s
-    smlsl2       v7.2d, v21.4s, v0.4s
-    smlsl        v20.2d, v26.2s, v0.2s
-    smlsl2       v25.2d, v26.4s, v0.4s
-    smlal2       v3.2d, v16.4s, v19.4s
-    smlal        v2.2d, v18.2s, v22.2s
-    uzp2         v6.4s, v23.4s, v6.4s
-    uzp2         v7.4s, v24.4s, v7.4s
-    uzp2         v16.4s, v20.4s, v25.4s
-    str          q6, [x0, #16]
-    smlal2       v3.2d, v18.4s, v22.4s
-    str          q7, [x0, #32]
-    smlal        v2.2d, v4.2s, v5.2s
-    str          q16, [x0, #48]
-    add          x0, x0, #64
+    add          x1, x1, #32
+    ins          v6.d[1], x9
+    str          q18, [x0, #16]
+    add          x0, x0, #32
+    smlal2       v3.2d, v21.4s, v17.4s
     b.ne         L(elements)
 
-    smlal2       v3.2d, v4.4s, v5.4s
-    ldr          x3, [x2, #16]
-    ldr          x4, [x2, #32]
-    ldr          x5, [x2, #48]
-    ldr          x6, [x2, #24]
-    ldr          x7, [x2, #40]
-    ins          v4.d[0], x3
-    ldr          x3, [x2, #56]
-    ins          v5.d[0], x4
-    ldr          x4, [x2, #1040]
-    ins          v6.d[0], x5
-    ldr          x5, [x2, #1056]
-    ins          v4.d[1], x6
-    ldr          x6, [x2, #1072]
-    ins          v5.d[1], x7
-    ldr          q7, [x1, #16]
-    ins          v6.d[1], x3
-    ins          v16.d[0], x4
-    ldr          q17, [x1, #32]
-    ins          v18.d[0], x5
-    ins          v19.d[0], x6
-    ldr          q20, [x1, #48]
-    smull        v21.2d, v7.2s, v4.2s
-    ldr          x3, [x2, #1048]
-    smull2       v4.2d, v7.4s, v4.4s
-    ldr          x4, [x2, #1064]
-    smull        v7.2d, v17.2s, v5.2s
-    ldr          x5, [x2, #1080]
-    smull2       v5.2d, v17.4s, v5.4s
-    ldr          x6, [x2, #2064]
-    smull        v17.2d, v20.2s, v6.2s
-    ldr          x7, [x2, #2080]
-    smull2       v6.2d, v20.4s, v6.4s
-    ldr          x8, [x2, #2096]
-    ldr          q20, [x1, #1040]
-    ins          v16.d[1], x3
-    ins          v18.d[1], x4
-    ins          v19.d[1], x5
-    ldr          q22, [x1, #1056]
-    ins          v23.d[0], x6
-    ins          v24.d[0], x7
-    ins          v25.d[0], x8
-    ldr          q26, [x1, #1072]
-    smlal        v21.2d, v20.2s, v16.2s
-    ldr          x3, [x2, #2072]
-    smlal2       v4.2d, v20.4s, v16.4s
-    ldr          x4, [x2, #2088]
-    smlal        v7.2d, v22.2s, v18.2s
-    ldr          x5, [x2, #2104]
-    smlal2       v5.2d, v22.4s, v18.4s
-    ldr          x6, [x2, #3088]
-    smlal        v17.2d, v26.2s, v19.2s
-    ldr          x7, [x2, #3104]
-    smlal2       v6.2d, v26.4s, v19.4s
-    ldr          x8, [x2, #3120]
-    ldr          q16, [x1, #2064]
-    ins          v23.d[1], x3
-    ins          v24.d[1], x4
-    ins          v25.d[1], x5
-    ldr          q18, [x1, #2080]
-    ins          v19.d[0], x6
-    ins          v20.d[0], x7
-    ins          v22.d[0], x8
-    ldr          q26, [x1, #2096]
-    smlal        v21.2d, v16.2s, v23.2s
-    ldr          x3, [x2, #3096]
-    smlal2       v4.2d, v16.4s, v23.4s
-    ldr          x4, [x2, #3112]
-    smlal        v7.2d, v18.2s, v24.2s
-    ldr          x2, [x2, #3128]
-    ldr          q16, [x1, #3088]
-    ins          v19.d[1], x3
-    smlal2       v5.2d, v18.4s, v24.4s
-    ins          v20.d[1], x4
-    ldr          q18, [x1, #3104]
-    ins          v22.d[1], x2
-    smlal        v17.2d, v26.2s, v25.2s
-    smlal2       v6.2d, v26.4s, v25.4s
-    ldr          q23, [x1, #3120]
-    smlal        v21.2d, v16.2s, v19.2s
-    smlal2       v4.2d, v16.4s, v19.4s
-    smlal        v7.2d, v18.2s, v20.2s
-    smlal2       v5.2d, v18.4s, v20.4s
-    smlal        v17.2d, v23.2s, v22.2s
-    smlal2       v6.2d, v23.4s, v22.4s
-    uzp1         v16.4s, v2.4s, v3.4s
-    uzp1         v18.4s, v21.4s, v4.4s
-    uzp1         v19.4s, v7.4s, v5.4s
-    uzp1         v20.4s, v17.4s, v6.4s
-    mul          v16.4s, v16.4s, v1.4s
-    mul          v18.4s, v18.4s, v1.4s
-    mul          v19.4s, v19.4s, v1.4s
-    mul          v1.4s, v20.4s, v1.4s
-    smlsl        v2.2d, v16.2s, v0.2s
-    smlsl2       v3.2d, v16.4s, v0.4s
-    smlsl        v21.2d, v18.2s, v0.2s
-    smlsl2       v4.2d, v18.4s, v0.4s
-    smlsl        v7.2d, v19.2s, v0.2s
-    smlsl2       v5.2d, v19.4s, v0.4s
-    smlsl        v17.2d, v1.2s, v0.2s
-    smlsl2       v6.2d, v1.4s, v0.4s
+    ldr          x2, [x2, #1048]
+    ins          v17.d[0], x4
+    smull        v18.2d, v5.2s, v6.2s
+    ins          v19.d[0], x5
+    smull2       v5.2d, v5.4s, v6.4s
+    ldr          q6, [x1, #1040]
+    ins          v17.d[1], x2
+    ins          v19.d[1], x6
+    ldr          q20, [x1, #2064]
+    smlal        v18.2d, v6.2s, v17.2s
+    smlal2       v5.2d, v6.4s, v17.4s
+    ldr          q6, [x1, #3072]
+    smlal        v18.2d, v20.2s, v19.2s
+    smlal2       v5.2d, v20.4s, v19.4s
+    smlal        v2.2d, v6.2s, v4.2s
+    smlal2       v3.2d, v6.4s, v4.4s
+    smlal        v18.2d, v7.2s, v16.2s
+    smlal2       v5.2d, v7.4s, v16.4s
+    uzp1         v4.4s, v2.4s, v3.4s
+    uzp1         v6.4s, v18.4s, v5.4s
+    mul          v4.4s, v4.4s, v1.4s
+    mul          v1.4s, v6.4s, v1.4s
+    smlsl        v2.2d, v4.2s, v0.2s
+    smlsl2       v3.2d, v4.4s, v0.4s
+    smlsl        v18.2d, v1.2s, v0.2s
+    smlsl2       v5.2d, v1.4s, v0.4s
     uzp2         v0.4s, v2.4s, v3.4s
-    uzp2         v1.4s, v21.4s, v4.4s
-    uzp2         v2.4s, v7.4s, v5.4s
-    uzp2         v3.4s, v17.4s, v6.4s
+    uzp2         v1.4s, v18.4s, v5.4s
     str          q0, [x0, #0]
     str          q1, [x0, #16]
-    str          q2, [x0, #32]
-    str          q3, [x0, #48]
 
     ret
     .cfi_endproc

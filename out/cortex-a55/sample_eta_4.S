@@ -41,84 +41,145 @@ asmloom_sample_eta_4:
     .cfi_startproc
     hint         #34  // bti c
 
-    ldr          q0, L(constants_table) + 0
     mov          x2, #0
+    ldr          s17, [x1, #4]
+    ldr          s4, [x1, #2]
     adr          x3, L(compress_table)
-    mov          x4, #17
-    ldr          q1, L(constants_table) + 16
-    ldr          q2, L(constants_table) + 32
     ldr          q3, L(constants_table) + 48
+    dup          v0.4s, v4.s[0]
+    ldr          s18, [x1, #4]
+    mov          x4, #16
     ldr          q4, L(constants_table) + 64
+    ldr          q2, L(constants_table) + 32
+    ushl         v7.4s, v0.4s, v4.4s
+    ldr          q0, L(constants_table) + 0
+    ldr          q1, L(constants_table) + 16
+    and          v7.16b, v7.16b, v0.16b
+    dup          v18.4s, v18.s[0]
+    cmgt         v16.4s, v1.4s, v7.4s
+    ldr          s6, [x1, #0]
+    and          v16.16b, v16.16b, v3.16b
     ldr          q5, L(constants_table) + 80
 
     .p2align 3
 L(elements):
-    // 51 modelled cycles an iteration, lower bound 48; scheduler: cp-sat
-    ldr          s6, [x1, #4]
-    subs         x4, x4, #1
-    lsl          x5, x2, #2
-    ldr          s7, [x1, #2]
-    ldr          s16, [x1, #0]
+    // pipelined: ends one iteration and begins the next
+    // 48 modelled cycles an iteration, lower bound 48; scheduler: slothy
+    addv         s16, v16.4s
     dup          v6.4s, v6.s[0]
-    dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    ushl         v6.4s, v6.4s, v4.4s
-    ushl         v7.4s, v7.4s, v4.4s
-    ushl         v16.4s, v16.4s, v4.4s
-    and          v6.16b, v6.16b, v0.16b
-    and          v16.16b, v16.16b, v0.16b
-    cmgt         v17.4s, v1.4s, v16.4s
-    cmgt         v18.4s, v1.4s, v6.4s
-    and          v17.16b, v17.16b, v3.16b
-    addv         s17, v17.4s
-    and          v18.16b, v18.16b, v3.16b
-    and          v7.16b, v7.16b, v0.16b
-    ldr          s19, [x1, #4]
-    umov         w6, v17.s[0]
-    cmgt         v17.4s, v1.4s, v7.4s
-    addv         s18, v18.4s
-    and          w7, w6, #0xf0
-    and          v17.16b, v17.16b, v3.16b
-    add          w2, w2, w6, lsr #8
-    addv         s17, v17.4s
-    add          x1, x1, #8
-    sub          v6.4s, v2.4s, v6.4s
-    lsl          x6, x2, #2
-    sub          v16.4s, v2.4s, v16.4s
-    dup          v19.4s, v19.s[0]
-    umov         w8, v17.s[0]
-    umov         w9, v18.s[0]
     sub          v7.4s, v2.4s, v7.4s
-    ushl         v17.4s, v19.4s, v5.4s
-    and          w10, w8, #0xf0
-    ldr          q18, [x3, x10]
-    add          w2, w2, w8, lsr #8
-    and          w8, w9, #0xf0
+    ldr          s19, [x1, #10]
+    umov         w5, v16.s[0]
+    ushl         v6.4s, v6.4s, v4.4s
+    dup          v17.4s, v17.s[0]
+    and          w6, w5, #0xf0
+    dup          v16.4s, v19.s[0]
+    ldr          q19, [x3, x6]
+    ushl         v17.4s, v17.4s, v4.4s
+    ushl         v16.4s, v16.4s, v4.4s
     and          v17.16b, v17.16b, v0.16b
-    lsl          x10, x2, #2
-    cmgt         v19.4s, v1.4s, v17.4s
-    add          w2, w2, w9, lsr #8
-    sub          v17.4s, v2.4s, v17.4s
-    and          v19.16b, v19.16b, v3.16b
-    lsl          x9, x2, #2
-    ldr          q20, [x3, x7]
-    addv         s19, v19.4s
-    tbl          v7.16b, { v7.16b }, v18.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    umov         w7, v19.s[0]
-    str          q16, [x0, x5]
-    ldr          q16, [x3, x8]
-    add          w2, w2, w7, lsr #8
-    and          w5, w7, #0xf0
-    ldr          q18, [x3, x5]
-    tbl          v6.16b, { v6.16b }, v16.16b
-    str          q7, [x0, x6]
-    tbl          v7.16b, { v17.16b }, v18.16b
-    str          q6, [x0, x10]
-    str          q7, [x0, x9]
+    sub          v20.4s, v2.4s, v17.4s
+    cmgt         v17.4s, v1.4s, v17.4s
+    tbl          v19.16b, { v7.16b }, v19.16b
+    and          v7.16b, v17.16b, v3.16b
+    lsl          x6, x2, #2
+    addv         s21, v7.4s
+    and          v6.16b, v6.16b, v0.16b
+    and          v7.16b, v16.16b, v0.16b
+    cmgt         v17.4s, v1.4s, v6.4s
+    cmgt         v16.4s, v1.4s, v7.4s
+    and          v22.16b, v17.16b, v3.16b
+    ldr          s17, [x1, #12]
+    umov         w7, v21.s[0]
+    ushl         v18.4s, v18.4s, v5.4s
+    addv         s21, v22.4s
+    and          w8, w7, #0xf0
+    ldr          q22, [x3, x8]
+    sub          v6.4s, v2.4s, v6.4s
+    umov         w8, v21.s[0]
+    ldr          s21, [x1, #12]
+    and          v18.16b, v18.16b, v0.16b
+    cmgt         v23.4s, v1.4s, v18.4s
+    and          w9, w8, #0xf0
+    ldr          q24, [x3, x9]
+    add          w2, w2, w8, lsr #8
+    and          v23.16b, v23.16b, v3.16b
+    add          w5, w2, w5, lsr #8
+    addv         s23, v23.4s
+    tbl          v24.16b, { v6.16b }, v24.16b
+    lsl          x2, x2, #2
+    tbl          v20.16b, { v20.16b }, v22.16b
+    umov         w8, v23.s[0]
+    ldr          s6, [x1, #8]
+    str          q24, [x0, x6]
+    lsl          x6, x5, #2
+    sub          v18.4s, v2.4s, v18.4s
+    and          w9, w8, #0xf0
+    ldr          q22, [x3, x9]
+    add          w5, w5, w7, lsr #8
+    add          x1, x1, #8
+    subs         x4, x4, #1
+    and          v16.16b, v16.16b, v3.16b
+    lsl          x7, x5, #2
+    str          q19, [x0, x2]
+    add          w2, w5, w8, lsr #8
+    tbl          v19.16b, { v18.16b }, v22.16b
+    str          q20, [x0, x6]
+    dup          v18.4s, v21.s[0]
+    str          q19, [x0, x7]
     b.ne         L(elements)
 
-    mov          x0, x2
+    dup          v6.4s, v6.s[0]
+    lsl          x8, x2, #2
+    dup          v17.4s, v17.s[0]
+    ushl         v5.4s, v18.4s, v5.4s
+    ushl         v6.4s, v6.4s, v4.4s
+    ushl         v4.4s, v17.4s, v4.4s
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v17.4s, v1.4s, v6.4s
+    and          v4.16b, v4.16b, v0.16b
+    and          v0.16b, v5.16b, v0.16b
+    cmgt         v5.4s, v1.4s, v4.4s
+    cmgt         v1.4s, v1.4s, v0.4s
+    and          v17.16b, v17.16b, v3.16b
+    addv         s17, v17.4s
+    and          v5.16b, v5.16b, v3.16b
+    and          v1.16b, v1.16b, v3.16b
+    addv         s3, v16.4s
+    addv         s5, v5.4s
+    addv         s1, v1.4s
+    sub          v6.4s, v2.4s, v6.4s
+    sub          v7.4s, v2.4s, v7.4s
+    sub          v4.4s, v2.4s, v4.4s
+    sub          v0.4s, v2.4s, v0.4s
+    umov         w5, v17.s[0]
+    umov         w9, v3.s[0]
+    umov         w6, v5.s[0]
+    umov         w7, v1.s[0]
+    add          w2, w2, w5, lsr #8
+    and          w5, w5, #0xf0
+    ldr          q1, [x3, x5]
+    and          w5, w9, #0xf0
+    and          w4, w6, #0xf0
+    and          w1, w7, #0xf0
+    ldr          q2, [x3, x5]
+    add          w9, w2, w9, lsr #8
+    lsl          x2, x2, #2
+    ldr          q3, [x3, x4]
+    add          w4, w9, w6, lsr #8
+    lsl          x9, x9, #2
+    ldr          q5, [x3, x1]
+    lsl          x3, x4, #2
+    add          w7, w4, w7, lsr #8
+    tbl          v1.16b, { v6.16b }, v1.16b
+    tbl          v2.16b, { v7.16b }, v2.16b
+    str          q1, [x0, x8]
+    tbl          v1.16b, { v4.16b }, v3.16b
+    str          q2, [x0, x2]
+    tbl          v0.16b, { v0.16b }, v5.16b
+    str          q1, [x0, x9]
+    str          q0, [x0, x3]
+    mov          x0, x7
 
     ret
     .cfi_endproc
