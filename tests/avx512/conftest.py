@@ -39,14 +39,27 @@ def dispatching(tmp_path_factory):
     return folder
 
 
+def served(folder):
+    """The library whose objects are in the folder, behind the test driver."""
+    (folder / "functions.inc").write_text(function_table(), encoding="utf-8")
+    harness, serve = folder / "harness", ["-I", targets.HARNESS, targets.HARNESS / "serve.c"]
+    if IS_NATIVE:
+        command = [link(harness, folder, "-pthread", *serve, targets.HARNESS / "posix.c")]
+    else:
+        image = link_bare(harness, folder, *serve, HARNESS / "bochs.c")
+        command = [sys.executable, Path(__file__).with_name("relay.py"), image]
+    return closing(Library(command))
+
+
 @pytest.fixture(scope="session")
 def library(runner, dispatching):
-    (dispatching / "functions.inc").write_text(function_table(), encoding="utf-8")
-    harness, serve = dispatching / "harness", ["-I", targets.HARNESS, targets.HARNESS / "serve.c"]
-    if IS_NATIVE:
-        command = [link(harness, dispatching, "-pthread", *serve, targets.HARNESS / "posix.c")]
-    else:
-        image = link_bare(harness, dispatching, *serve, HARNESS / "bochs.c")
-        command = [sys.executable, Path(__file__).with_name("relay.py"), image]
-    with closing(Library(command)) as library:
+    with served(dispatching) as library:
+        yield library
+
+
+@pytest.fixture(scope="session")
+def zen4_library(runner, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("zen4")
+    compile_library("zen4", folder)
+    with served(folder) as library:
         yield library

@@ -54,6 +54,13 @@ def test_every_key_and_signature(vectors, scheme, parameters):
         assert sha256(sig).hexdigest() == row["sha256_sig"], row["where"]
 
 
+@pytest.mark.slow
+def test_zen4_on_each_interface(vectors, zen4_library, parameters):
+    some, scheme = one_of_each_kind(vectors), Scheme(zen4_library, parameters)
+    test_each_interface_through_every_operation(vectors, scheme, parameters)
+    test_every_verdict(some, scheme, parameters, "sigver")
+
+
 def test_buffers_may_follow_a_guard_page(scheme):
     """Every other test has them end at one."""
     keys = scheme.run("keypair_from_seed", {"seed": noise("seed", 32)}, place=after_guard)

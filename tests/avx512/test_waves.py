@@ -1,0 +1,51 @@
+"""Jobs that run in waves: the rare paths, what leaks, and what whole operations cost."""
+
+import pytest
+from avx512.costs import operation_costs
+from avx512.programs import compile_library
+from dilithium_py.ml_dsa import ML_DSA_65
+from hardening.policy import reasons_of
+from hardening.sources import Flavour, files_of
+from hardening.test_constant_time import checked_build, memcheck
+from library.scheme import Scheme
+from library.standard import SETS, shake256
+
+ML_DSA_65_DIMENSIONS = bytes([6, 5])
+
+
+@pytest.mark.parametrize(("number", "job"), [(14708, 6), (10063, 9)], ids=["full", "half"])
+def test_a_job_may_outlast_its_wave(library, number, job):
+    """Two blocks are too few for one secret polynomial of about one key in 10,000."""
+    seed = number.to_bytes(32, "little")
+    rho_prime = shake256(seed + ML_DSA_65_DIMENSIONS, 96)[32:]
+    blocks = shake256(rho_prime + bytes([job, 0]), 2 * 136)
+    assert sum(nibble < 9 for byte in blocks for nibble in divmod(byte, 16)) < 256
+    assert Scheme(library, SETS[1]).keypair(seed) == ML_DSA_65.key_derive(seed)
+
+
+class InWaves(Flavour):
+    """Memcheck has no AVX-512, so the same C runs over AVX2 kernels."""
+
+    def description(self):
+        kernels = "keccak_runs", "sample_uniform_run"
+        return super().description() + "".join(f"[kernels.{k}]\nportable=false\n" for k in kernels)
+
+
+@pytest.mark.slow
+def test_only_what_the_policy_allows_leaks(tmp_path):
+    flavour = InWaves("zen3")
+    assert ".runs = " in files_of(flavour)["mldsa_backend.c"]
+    result = memcheck(checked_build(flavour, tmp_path, level="-O3"))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert set(result.stdout.split()) == reasons_of(flavour)
+
+
+@pytest.mark.slow
+def test_mldsa44_is_modelled_at_three_fifths_of_avx2(bochs, tmp_path):
+    """The larger sets have more room, and skylake's is the cheaper AVX2 code."""
+    costs = []
+    for target in "icelake", "skylake":
+        (folder := tmp_path / target).mkdir()
+        costs.append(operation_costs(folder, *compile_library(target, folder), "44"))
+    for wide, narrow in zip(*(one.values() for one in costs), strict=True):
+        assert wide.total() <= 0.6 * narrow.total()
