@@ -101,7 +101,7 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 33 modelled cycles an iteration, lower bound 32; scheduler: list
+    // 32 modelled cycles an iteration, lower bound 32; scheduler: cp-sat
     vpternlogq   xmm0, xmm5, xmm10, 0x96
     vpternlogq   xmm15, xmm0, xmm20, 0x96
     vpternlogq   xmm1, xmm6, xmm11, 0x96
@@ -141,10 +141,8 @@ L(rounds):
     vpternlogq   xmm20, xmm25, xmm26, 0x96
     vpternlogq   xmm5, xmm25, xmm26, 0x96
     vpternlogq   xmm15, xmm0, xmm20, 0x96
-    vpternlogq   xmm0, xmm5, xmm10, 0x96
-    vpternlogq   xmm10, xmm25, xmm26, 0x96
-    vprolq       xmm6, xmm6, 44
-    vprolq       xmm25, xmm9, 20
+    vprolq       xmm27, xmm7, 6
+    vprolq       xmm28, xmm9, 20
     vprolq       xmm9, xmm22, 61
     vprolq       xmm22, xmm14, 39
     vprolq       xmm14, xmm20, 18
@@ -152,53 +150,55 @@ L(rounds):
     vprolq       xmm2, xmm12, 43
     vprolq       xmm12, xmm13, 25
     vprolq       xmm13, xmm19, 8
+    vpternlogq   xmm0, xmm5, xmm10, 0x96
     vprolq       xmm19, xmm23, 56
     vprolq       xmm23, xmm15, 41
+    vpternlogq   xmm10, xmm25, xmm26, 0x96
+    vprolq       xmm25, xmm6, 44
     vprolq       xmm15, xmm4, 27
-    vprolq       xmm4, xmm24, 14
-    vprolq       xmm24, xmm21, 2
-    vprolq       xmm21, xmm7, 6
     vprolq       xmm7, xmm10, 3
     vprolq       xmm10, xmm1, 1
     vprolq       xmm26, xmm5, 36
     vprolq       xmm5, xmm3, 28
+    vprolq       xmm4, xmm24, 14
+    vprolq       xmm29, xmm8, 55
+    vmovdqa64    xmm1, xmm25
+    vprolq       xmm24, xmm21, 2
+    vmovdqa64    xmm21, xmm29
     vprolq       xmm3, xmm18, 21
     vprolq       xmm18, xmm17, 15
-    vprolq       xmm17, xmm11, 10
-    vprolq       xmm27, xmm8, 55
+    vpternlogq   xmm21, xmm22, xmm23, 0xd2
     vprolq       xmm8, xmm16, 45
-    vmovdqa64    xmm1, xmm6
-    vpternlogq   xmm1, xmm2, xmm3, 0xd2
-    vpternlogq   xmm3, xmm4, xmm0, 0xd2
-    vpternlogq   xmm0, xmm6, xmm2, 0xd2
-    vpternlogq   xmm2, xmm3, xmm4, 0xd2
-    vpternlogq   xmm4, xmm0, xmm6, 0xd2
-    vmovdqa64    xmm6, xmm25
-    vpternlogq   xmm6, xmm7, xmm8, 0xd2
-    vpternlogq   xmm8, xmm9, xmm5, 0xd2
-    vpternlogq   xmm5, xmm25, xmm7, 0xd2
-    vpternlogq   xmm7, xmm8, xmm9, 0xd2
-    vpternlogq   xmm9, xmm5, xmm25, 0xd2
-    vmovdqa64    xmm11, xmm21
+    vprolq       xmm17, xmm11, 10
+    vmovdqa64    xmm11, xmm27
     vpternlogq   xmm11, xmm12, xmm13, 0xd2
     vpternlogq   xmm13, xmm14, xmm10, 0xd2
-    vpternlogq   xmm10, xmm21, xmm12, 0xd2
-    vpternlogq   xmm12, xmm13, xmm14, 0xd2
-    vpternlogq   xmm14, xmm10, xmm21, 0xd2
+    vpternlogq   xmm10, xmm27, xmm12, 0xd2
+    vpternlogq   xmm1, xmm2, xmm3, 0xd2
+    vpternlogq   xmm3, xmm4, xmm0, 0xd2
+    vpternlogq   xmm23, xmm24, xmm20, 0xd2
+    vpternlogq   xmm0, xmm25, xmm2, 0xd2
     vmovdqa64    xmm16, xmm26
+    vpternlogq   xmm20, xmm29, xmm22, 0xd2
+    vmovdqa64    xmm6, xmm28
+    vpternlogq   xmm22, xmm23, xmm24, 0xd2
     vpternlogq   xmm16, xmm17, xmm18, 0xd2
+    vpternlogq   xmm2, xmm3, xmm4, 0xd2
+    vpternlogq   xmm6, xmm7, xmm8, 0xd2
+    vpternlogq   xmm8, xmm9, xmm5, 0xd2
+    vpternlogq   xmm5, xmm28, xmm7, 0xd2
+    vpternlogq   xmm7, xmm8, xmm9, 0xd2
     vpternlogq   xmm18, xmm19, xmm15, 0xd2
+    vpternlogq   xmm4, xmm0, xmm25, 0xd2
+    vpternlogq   xmm9, xmm5, xmm28, 0xd2
+    vpxorq       xmm0, xmm0, [rax]
     vpternlogq   xmm15, xmm26, xmm17, 0xd2
     vpternlogq   xmm17, xmm18, xmm19, 0xd2
     vpternlogq   xmm19, xmm15, xmm26, 0xd2
-    vmovdqa64    xmm21, xmm27
-    vpternlogq   xmm21, xmm22, xmm23, 0xd2
-    vpternlogq   xmm23, xmm24, xmm20, 0xd2
-    vpternlogq   xmm20, xmm27, xmm22, 0xd2
-    vpternlogq   xmm22, xmm23, xmm24, 0xd2
-    vpternlogq   xmm24, xmm20, xmm27, 0xd2
-    vpxorq       xmm0, xmm0, [rax]
+    vpternlogq   xmm24, xmm20, xmm29, 0xd2
     add          rax, 8
+    vpternlogq   xmm12, xmm13, xmm14, 0xd2
+    vpternlogq   xmm14, xmm10, xmm27, 0xd2
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
 

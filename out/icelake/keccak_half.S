@@ -102,7 +102,7 @@ asmloom_keccak_half:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 33 modelled cycles an iteration, lower bound 32; scheduler: list
+    // 32 modelled cycles an iteration, lower bound 32; scheduler: cp-sat
     vpternlogq   ymm0, ymm5, ymm10, 0x96
     vpternlogq   ymm15, ymm0, ymm20, 0x96
     vpternlogq   ymm1, ymm6, ymm11, 0x96
@@ -144,10 +144,11 @@ L(rounds):
     vpternlogq   ymm15, ymm0, ymm20, 0x96
     vpternlogq   ymm0, ymm5, ymm10, 0x96
     vpternlogq   ymm10, ymm25, ymm26, 0x96
-    vprolq       ymm6, ymm6, 44
-    vprolq       ymm25, ymm9, 20
+    vprolq       ymm25, ymm6, 44
+    vprolq       ymm26, ymm9, 20
     vprolq       ymm9, ymm22, 61
     vprolq       ymm22, ymm14, 39
+    vprolq       ymm27, ymm7, 6
     vprolq       ymm14, ymm20, 18
     vprolq       ymm20, ymm2, 62
     vprolq       ymm2, ymm12, 43
@@ -157,49 +158,48 @@ L(rounds):
     vprolq       ymm23, ymm15, 41
     vprolq       ymm15, ymm4, 27
     vprolq       ymm4, ymm24, 14
-    vprolq       ymm24, ymm21, 2
-    vprolq       ymm21, ymm7, 6
-    vprolq       ymm7, ymm10, 3
-    vprolq       ymm10, ymm1, 1
-    vprolq       ymm26, ymm5, 36
+    vprolq       ymm28, ymm5, 36
     vprolq       ymm5, ymm3, 28
     vprolq       ymm3, ymm18, 21
     vprolq       ymm18, ymm17, 15
     vprolq       ymm17, ymm11, 10
-    vprolq       ymm27, ymm8, 55
-    vprolq       ymm8, ymm16, 45
-    vmovdqa64    ymm1, ymm6
+    vmovdqa64    ymm11, ymm27
+    vprolq       ymm7, ymm10, 3
+    vprolq       ymm10, ymm1, 1
+    vmovdqa64    ymm1, ymm25
     vpternlogq   ymm1, ymm2, ymm3, 0xd2
-    vpternlogq   ymm3, ymm4, ymm0, 0xd2
-    vpternlogq   ymm0, ymm6, ymm2, 0xd2
-    vpternlogq   ymm2, ymm3, ymm4, 0xd2
-    vpternlogq   ymm4, ymm0, ymm6, 0xd2
-    vmovdqa64    ymm6, ymm25
-    vpternlogq   ymm6, ymm7, ymm8, 0xd2
-    vpternlogq   ymm8, ymm9, ymm5, 0xd2
-    vpternlogq   ymm5, ymm25, ymm7, 0xd2
-    vpternlogq   ymm7, ymm8, ymm9, 0xd2
-    vpternlogq   ymm9, ymm5, ymm25, 0xd2
-    vmovdqa64    ymm11, ymm21
     vpternlogq   ymm11, ymm12, ymm13, 0xd2
+    vprolq       ymm24, ymm21, 2
     vpternlogq   ymm13, ymm14, ymm10, 0xd2
-    vpternlogq   ymm10, ymm21, ymm12, 0xd2
-    vpternlogq   ymm12, ymm13, ymm14, 0xd2
-    vpternlogq   ymm14, ymm10, ymm21, 0xd2
-    vmovdqa64    ymm16, ymm26
-    vpternlogq   ymm16, ymm17, ymm18, 0xd2
-    vpternlogq   ymm18, ymm19, ymm15, 0xd2
-    vpternlogq   ymm15, ymm26, ymm17, 0xd2
-    vpternlogq   ymm17, ymm18, ymm19, 0xd2
-    vpternlogq   ymm19, ymm15, ymm26, 0xd2
-    vmovdqa64    ymm21, ymm27
+    vpternlogq   ymm10, ymm27, ymm12, 0xd2
+    vpternlogq   ymm3, ymm4, ymm0, 0xd2
+    vpternlogq   ymm0, ymm25, ymm2, 0xd2
+    vprolq       ymm29, ymm8, 55
+    vpternlogq   ymm2, ymm3, ymm4, 0xd2
+    vmovdqa64    ymm6, ymm26
+    vprolq       ymm8, ymm16, 45
+    vmovdqa64    ymm21, ymm29
+    vmovdqa64    ymm16, ymm28
+    vpternlogq   ymm4, ymm0, ymm25, 0xd2
     vpternlogq   ymm21, ymm22, ymm23, 0xd2
     vpternlogq   ymm23, ymm24, ymm20, 0xd2
-    vpternlogq   ymm20, ymm27, ymm22, 0xd2
-    vpternlogq   ymm22, ymm23, ymm24, 0xd2
-    vpternlogq   ymm24, ymm20, ymm27, 0xd2
+    vpternlogq   ymm12, ymm13, ymm14, 0xd2
+    vpternlogq   ymm16, ymm17, ymm18, 0xd2
     vpxorq       ymm0, ymm0, [rax]
+    vpternlogq   ymm14, ymm10, ymm27, 0xd2
+    vpternlogq   ymm18, ymm19, ymm15, 0xd2
+    vpternlogq   ymm6, ymm7, ymm8, 0xd2
+    vpternlogq   ymm8, ymm9, ymm5, 0xd2
+    vpternlogq   ymm5, ymm26, ymm7, 0xd2
+    vpternlogq   ymm7, ymm8, ymm9, 0xd2
+    vpternlogq   ymm9, ymm5, ymm26, 0xd2
+    vpternlogq   ymm20, ymm29, ymm22, 0xd2
     add          rax, 32
+    vpternlogq   ymm15, ymm28, ymm17, 0xd2
+    vpternlogq   ymm17, ymm18, ymm19, 0xd2
+    vpternlogq   ymm22, ymm23, ymm24, 0xd2
+    vpternlogq   ymm19, ymm15, ymm28, 0xd2
+    vpternlogq   ymm24, ymm20, ymm29, 0xd2
     cmp          qword ptr [rax], 0
     jnz          L(rounds)
 

@@ -74,152 +74,152 @@ asmloom_keccak_runs:
     endbr64
 #endif
 
-    vmovdqu64    zmm0, [rip + L(constants_table) + 0]
-    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    vmovdqu64    zmm2, [rsi]
-    vmovdqu64    zmm3, [rsi + 64]
-    vmovdqu64    zmm4, [rsi + 128]
-    vmovdqu64    zmm5, [rsi + 192]
-    vmovdqu64    zmm6, [rsi + 256]
-    vmovdqu64    zmm7, [rsi + 320]
-    vmovdqu64    zmm8, [rsi + 384]
-    vmovdqu64    zmm9, [rsi + 448]
-    vmovdqa64    zmm10, zmm0
-    vmovdqa64    zmm11, zmm1
-    vpunpcklqdq  zmm12, zmm2, zmm3
-    vmovdqa64    zmm13, zmm0
+    vmovdqu64    zmm0, [rsi]
+    vmovdqu64    zmm1, [rsi + 64]
+    vmovdqu64    zmm2, [rsi + 384]
+    vmovdqu64    zmm3, [rsi + 448]
+    vmovdqu64    zmm4, [rip + L(constants_table) + 64]
+    vmovdqu64    zmm5, [rsi + 128]
+    vmovdqu64    zmm6, [rsi + 192]
+    vmovdqu64    zmm7, [rip + L(constants_table) + 0]
+    vmovdqu64    zmm8, [rsi + 320]
+    vmovdqu64    zmm9, [rsi + 256]
+    vpunpcklqdq  zmm10, zmm0, zmm1
+    vpunpcklqdq  zmm11, zmm2, zmm3
+    vpunpckhqdq  zmm0, zmm0, zmm1
+    vpunpcklqdq  zmm1, zmm5, zmm6
+    vpunpckhqdq  zmm5, zmm5, zmm6
+    vmovdqa64    zmm6, zmm7
+    vmovdqa64    zmm12, zmm4
     vpunpckhqdq  zmm2, zmm2, zmm3
-    vmovdqa64    zmm3, zmm1
-    vpunpcklqdq  zmm14, zmm4, zmm5
-    vmovdqa64    zmm15, zmm0
-    vpunpckhqdq  zmm4, zmm4, zmm5
-    vmovdqa64    zmm5, zmm1
-    vpunpcklqdq  zmm16, zmm6, zmm7
-    vmovdqa64    zmm17, zmm0
-    vpunpckhqdq  zmm6, zmm6, zmm7
-    vmovdqa64    zmm7, zmm1
-    vpunpcklqdq  zmm18, zmm8, zmm9
-    vpunpckhqdq  zmm8, zmm8, zmm9
-    vpermi2d     zmm10, zmm12, zmm14
-    vpermi2d     zmm11, zmm12, zmm14
-    vpermi2d     zmm13, zmm2, zmm4
-    vpermi2d     zmm3, zmm2, zmm4
-    vpermi2d     zmm15, zmm16, zmm18
-    vpermi2d     zmm5, zmm16, zmm18
-    vpermi2d     zmm17, zmm6, zmm8
-    vpermi2d     zmm7, zmm6, zmm8
-    vshufi64x2   zmm2, zmm10, zmm15, 0x44
-    vmovdqu64    zmm4, [rsi + 512]
-    vmovdqu64    zmm6, [rsi + 576]
-    vmovdqu64    zmm8, [rsi + 640]
-    vmovdqu64    zmm9, [rsi + 704]
-    vshufi64x2   zmm10, zmm10, zmm15, 0xee
-    vmovdqu64    zmm12, [rsi + 768]
-    vmovdqu64    zmm14, [rsi + 832]
-    vshufi64x2   zmm15, zmm13, zmm17, 0x44
-    vmovdqu64    zmm16, [rsi + 896]
-    vmovdqu64    zmm18, [rsi + 960]
-    vshufi64x2   zmm13, zmm13, zmm17, 0xee
-    vmovdqu64    [rdi], zmm2
-    vshufi64x2   zmm2, zmm11, zmm5, 0x44
-    vmovdqu64    [rdi + 3584], zmm10
-    vshufi64x2   zmm5, zmm11, zmm5, 0xee
+    vpunpcklqdq  zmm3, zmm9, zmm8
+    vmovdqa64    zmm13, zmm7
+    vpermi2d     zmm13, zmm10, zmm1
+    vpermi2d     zmm6, zmm3, zmm11
+    vmovdqa64    zmm14, zmm4
+    vpunpckhqdq  zmm8, zmm9, zmm8
+    vmovdqa64    zmm9, zmm4
+    vpermi2d     zmm14, zmm10, zmm1
+    vmovdqa64    zmm1, zmm7
+    vshufi64x2   zmm10, zmm13, zmm6, 0x44
+    vpermi2d     zmm12, zmm0, zmm5
+    vpermi2d     zmm9, zmm3, zmm11
+    vmovdqa64    zmm3, zmm4
+    vmovdqa64    zmm11, zmm7
+    vpermi2d     zmm3, zmm8, zmm2
+    vpermi2d     zmm11, zmm8, zmm2
+    vpermi2d     zmm1, zmm0, zmm5
+    vmovdqu64    zmm0, [rsi + 512]
+    vmovdqu64    zmm2, [rsi + 576]
+    vshufi64x2   zmm5, zmm12, zmm3, 0x44
+    vshufi64x2   zmm6, zmm13, zmm6, 0xee
+    vmovdqu64    zmm8, [rsi + 768]
+    vmovdqu64    zmm13, [rsi + 832]
+    vshufi64x2   zmm15, zmm1, zmm11, 0x44
+    vmovdqu64    zmm16, [rsi + 960]
+    vmovdqu64    zmm17, [rsi + 896]
+    vmovdqu64    zmm18, [rsi + 704]
+    vshufi64x2   zmm1, zmm1, zmm11, 0xee
+    vmovdqu64    zmm11, [rsi + 640]
+    vmovdqa64    zmm19, zmm7
+    vshufi64x2   zmm3, zmm12, zmm3, 0xee
+    vmovdqu64    [rdi + 3584], zmm6
+    vshufi64x2   zmm6, zmm14, zmm9, 0xee
+    vshufi64x2   zmm9, zmm14, zmm9, 0x44
+    vmovdqu64    [rdi], zmm10
+    vmovdqu64    [rdi + 4480], zmm1
+    vmovdqa64    zmm1, zmm7
+    vpunpcklqdq  zmm10, zmm0, zmm2
+    vpunpckhqdq  zmm0, zmm0, zmm2
+    vpunpcklqdq  zmm2, zmm8, zmm13
+    vpunpckhqdq  zmm12, zmm17, zmm16
+    vmovdqa64    zmm14, zmm4
+    vpunpcklqdq  zmm20, zmm11, zmm18
+    vmovdqa64    zmm21, zmm7
+    vmovdqu64    [rdi + 2688], zmm5
+    vpunpcklqdq  zmm5, zmm17, zmm16
     vmovdqu64    [rdi + 896], zmm15
-    vmovdqa64    zmm10, zmm0
-    vshufi64x2   zmm11, zmm3, zmm7, 0x44
-    vmovdqa64    zmm15, zmm1
-    vmovdqu64    [rdi + 4480], zmm13
-    vmovdqa64    zmm13, zmm0
-    vshufi64x2   zmm3, zmm3, zmm7, 0xee
-    vmovdqu64    [rdi + 1792], zmm2
-    vpunpcklqdq  zmm2, zmm4, zmm6
-    vmovdqa64    zmm7, zmm1
-    vmovdqu64    [rdi + 5376], zmm5
-    vpunpckhqdq  zmm4, zmm4, zmm6
-    vmovdqa64    zmm5, zmm0
-    vmovdqu64    [rdi + 2688], zmm11
-    vpunpcklqdq  zmm6, zmm8, zmm9
-    vmovdqa64    zmm11, zmm1
+    vmovdqu64    [rdi + 1792], zmm9
+    vpermi2d     zmm19, zmm10, zmm20
+    vmovdqa64    zmm9, zmm4
+    vpermi2d     zmm9, zmm2, zmm5
+    vmovdqa64    zmm15, zmm7
+    vpermi2d     zmm1, zmm2, zmm5
+    vmovdqa64    zmm2, zmm4
+    vmovdqu64    [rdi + 5376], zmm6
     vmovdqu64    [rdi + 6272], zmm3
-    vpunpckhqdq  zmm3, zmm8, zmm9
-    vmovdqa64    zmm8, zmm0
-    vpunpcklqdq  zmm9, zmm12, zmm14
-    vmovdqa64    zmm17, zmm1
-    vpunpckhqdq  zmm12, zmm12, zmm14
-    vpunpcklqdq  zmm14, zmm16, zmm18
-    vpunpckhqdq  zmm16, zmm16, zmm18
-    vpermi2d     zmm10, zmm2, zmm6
-    vpermi2d     zmm15, zmm2, zmm6
-    vpermi2d     zmm13, zmm4, zmm3
-    vpermi2d     zmm7, zmm4, zmm3
-    vpermi2d     zmm5, zmm9, zmm14
-    vpermi2d     zmm11, zmm9, zmm14
-    vpermi2d     zmm8, zmm12, zmm16
-    vpermi2d     zmm17, zmm12, zmm16
-    vshufi64x2   zmm2, zmm10, zmm5, 0x44
-    vmovdqu64    zmm3, [rsi + 1024]
-    vmovdqu64    zmm4, [rsi + 1088]
-    vmovdqu64    zmm6, [rsi + 1152]
-    vmovdqu64    zmm9, [rsi + 1216]
-    vshufi64x2   zmm5, zmm10, zmm5, 0xee
-    vmovdqu64    zmm10, [rsi + 1280]
-    vmovdqu64    zmm12, [rsi + 1344]
-    vshufi64x2   zmm14, zmm13, zmm8, 0x44
-    vmovdqu64    zmm16, [rsi + 1408]
+    vpunpckhqdq  zmm3, zmm8, zmm13
+    vpermi2d     zmm15, zmm3, zmm12
+    vpunpckhqdq  zmm5, zmm11, zmm18
+    vpermi2d     zmm2, zmm0, zmm5
+    vpermi2d     zmm21, zmm0, zmm5
+    vmovdqa64    zmm0, zmm4
+    vpermi2d     zmm14, zmm10, zmm20
+    vpermi2d     zmm0, zmm3, zmm12
+    vmovdqu64    zmm3, [rsi + 1152]
+    vmovdqu64    zmm5, [rsi + 1024]
+    vmovdqu64    zmm6, [rsi + 1088]
+    vshufi64x2   zmm8, zmm21, zmm15, 0xee
+    vmovdqu64    zmm10, [rsi + 1344]
+    vshufi64x2   zmm11, zmm14, zmm9, 0xee
+    vmovdqu64    zmm12, [rsi + 1216]
+    vshufi64x2   zmm13, zmm2, zmm0, 0x44
+    vshufi64x2   zmm16, zmm19, zmm1, 0x44
+    vshufi64x2   zmm1, zmm19, zmm1, 0xee
+    vmovdqu64    zmm17, [rsi + 1408]
     vmovdqu64    zmm18, [rsi + 1472]
-    vshufi64x2   zmm8, zmm13, zmm8, 0xee
-    vmovdqu64    [rdi + 64], zmm2
-    vshufi64x2   zmm2, zmm15, zmm11, 0x44
-    vmovdqu64    [rdi + 3648], zmm5
-    vshufi64x2   zmm5, zmm15, zmm11, 0xee
+    vmovdqu64    zmm19, [rsi + 1280]
+    vshufi64x2   zmm9, zmm14, zmm9, 0x44
+    vshufi64x2   zmm14, zmm21, zmm15, 0x44
+    vshufi64x2   zmm0, zmm2, zmm0, 0xee
+    vmovdqu64    [rdi + 3648], zmm1
+    vmovdqu64    [rdi + 64], zmm16
+    vpunpckhqdq  zmm1, zmm5, zmm6
+    vmovdqa64    zmm2, zmm7
+    vmovdqu64    [rdi + 5440], zmm11
     vmovdqu64    [rdi + 960], zmm14
-    vmovdqa64    zmm11, zmm0
-    vshufi64x2   zmm13, zmm7, zmm17, 0x44
-    vmovdqa64    zmm14, zmm1
     vmovdqu64    [rdi + 4544], zmm8
-    vmovdqa64    zmm8, zmm0
-    vshufi64x2   zmm7, zmm7, zmm17, 0xee
-    vmovdqu64    [rdi + 1856], zmm2
-    vpunpcklqdq  zmm2, zmm3, zmm4
-    vmovdqa64    zmm15, zmm1
-    vmovdqu64    [rdi + 5440], zmm5
-    vpunpckhqdq  zmm3, zmm3, zmm4
-    vmovdqa64    zmm4, zmm0
+    vpunpcklqdq  zmm8, zmm3, zmm12
+    vmovdqa64    zmm11, zmm7
+    vpunpckhqdq  zmm3, zmm3, zmm12
+    vmovdqa64    zmm12, zmm4
+    vpunpcklqdq  zmm5, zmm5, zmm6
+    vpunpckhqdq  zmm6, zmm17, zmm18
+    vmovdqa64    zmm14, zmm4
+    vmovdqa64    zmm15, zmm7
+    vmovdqu64    [rdi + 1856], zmm9
+    vpunpckhqdq  zmm9, zmm19, zmm10
+    vpermi2d     zmm14, zmm1, zmm3
+    vpermi2d     zmm12, zmm5, zmm8
+    vmovdqa64    zmm16, zmm4
+    vmovdqa64    zmm4, zmm4
+    vpunpcklqdq  zmm10, zmm19, zmm10
+    vmovdqa64    zmm7, zmm7
+    vpermi2d     zmm2, zmm9, zmm6
+    vpermi2d     zmm16, zmm9, zmm6
+    vpunpcklqdq  zmm6, zmm17, zmm18
+    vpermi2d     zmm4, zmm10, zmm6
     vmovdqu64    [rdi + 2752], zmm13
-    vpunpcklqdq  zmm5, zmm6, zmm9
-    vmovdqa64    zmm13, zmm1
-    vmovdqu64    [rdi + 6336], zmm7
-    vpunpckhqdq  zmm6, zmm6, zmm9
-    vmovdqa64    zmm0, zmm0
-    vpunpcklqdq  zmm7, zmm10, zmm12
-    vmovdqa64    zmm1, zmm1
-    vpunpckhqdq  zmm9, zmm10, zmm12
-    vpunpcklqdq  zmm10, zmm16, zmm18
-    vpunpckhqdq  zmm12, zmm16, zmm18
-    vpermi2d     zmm11, zmm2, zmm5
-    vpermi2d     zmm14, zmm2, zmm5
-    vpermi2d     zmm8, zmm3, zmm6
-    vpermi2d     zmm15, zmm3, zmm6
-    vpermi2d     zmm4, zmm7, zmm10
-    vpermi2d     zmm13, zmm7, zmm10
-    vpermi2d     zmm0, zmm9, zmm12
-    vpermi2d     zmm1, zmm9, zmm12
-    vshufi64x2   zmm2, zmm11, zmm4, 0x44
-    vshufi64x2   zmm3, zmm11, zmm4, 0xee
-    vshufi64x2   zmm4, zmm8, zmm0, 0x44
-    vshufi64x2   zmm0, zmm8, zmm0, 0xee
-    vmovdqu64    [rdi + 128], zmm2
-    vshufi64x2   zmm2, zmm14, zmm13, 0x44
-    vmovdqu64    [rdi + 3712], zmm3
-    vshufi64x2   zmm3, zmm14, zmm13, 0xee
-    vmovdqu64    [rdi + 1024], zmm4
-    vshufi64x2   zmm4, zmm15, zmm1, 0x44
-    vmovdqu64    [rdi + 4608], zmm0
-    vshufi64x2   zmm0, zmm15, zmm1, 0xee
-    vmovdqu64    [rdi + 1920], zmm2
-    vmovdqu64    [rdi + 5504], zmm3
-    vmovdqu64    [rdi + 2816], zmm4
+    vmovdqu64    [rdi + 6336], zmm0
+    vshufi64x2   zmm0, zmm14, zmm16, 0xee
+    vshufi64x2   zmm9, zmm14, zmm16, 0x44
+    vshufi64x2   zmm13, zmm12, zmm4, 0x44
+    vpermi2d     zmm11, zmm5, zmm8
+    vpermi2d     zmm7, zmm10, zmm6
+    vpermi2d     zmm15, zmm1, zmm3
+    vshufi64x2   zmm1, zmm12, zmm4, 0xee
+    vshufi64x2   zmm3, zmm11, zmm7, 0xee
+    vshufi64x2   zmm4, zmm15, zmm2, 0x44
+    vshufi64x2   zmm2, zmm15, zmm2, 0xee
     vmovdqu64    [rdi + 6400], zmm0
+    vshufi64x2   zmm0, zmm11, zmm7, 0x44
+    vmovdqu64    [rdi + 2816], zmm9
+    vmovdqu64    [rdi + 3712], zmm3
+    vmovdqu64    [rdi + 1920], zmm13
+    vmovdqu64    [rdi + 1024], zmm4
+    vmovdqu64    [rdi + 5504], zmm1
+    vmovdqu64    [rdi + 128], zmm0
+    vmovdqu64    [rdi + 4608], zmm2
 
     vzeroupper
 #if defined(FORMAT_COFF)

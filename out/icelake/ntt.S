@@ -81,753 +81,753 @@ asmloom_ntt:
     // layer 7, distance 2: |x| <= 67272719
     // layer 8, distance 1: |x| <= 75718769
     mov          rax, rdi
-    lea          rcx, [rip + L(twiddles1_table) + 128]
     vmovdqu64    zmm0, [rip + L(constants_table) + 64]
     vmovdqu64    zmm1, [rip + L(constants_table) + 128]
-    vmovdqu64    zmm2, [rax + 704]
-    vmovdqu64    zmm3, [rax + 256]
-    vmovdqu64    zmm4, [rax + 320]
-    vmovdqu64    zmm5, [rax + 576]
-    vmovdqu64    zmm6, [rax + 448]
-    vmovdqu64    zmm7, [rax + 896]
-    vpbroadcastd zmm8, dword ptr [rcx - 8]
-    vmovdqu64    zmm9, [rax + 384]
-    vmovdqu64    zmm10, [rax + 640]
-    vmovdqu64    zmm11, [rax + 128]
-    vmovdqu64    zmm12, [rax + 832]
-    vmovdqu64    zmm13, [rax + 960]
-    vpbroadcastd zmm14, dword ptr [rcx - 4]
-    vmovdqu64    zmm15, [rax + 512]
-    vmovdqu64    zmm16, [rax]
-    vmovdqu64    zmm17, [rax + 64]
-    vmovdqu64    zmm18, [rip + L(constants_table) + 0]
-    vmovdqu64    zmm19, [rax + 192]
-    vmovshdup    zmm20, zmm2
-    vmovdqu64    zmm21, [rax + 768]
-    vmovdqu64    zmm22, [rip + L(constants_table) + 192]
-    vmovshdup    zmm23, zmm5
+    vmovdqu64    zmm2, [rax + 576]
+    lea          rcx, [rip + L(twiddles1_table) + 128]
+    vmovdqu64    zmm3, [rax + 704]
+    vmovdqu64    zmm4, [rax + 832]
+    vpbroadcastd zmm5, dword ptr [rcx - 8]
+    vmovdqu64    zmm6, [rax + 768]
+    vmovdqu64    zmm7, [rax + 640]
+    vmovdqu64    zmm8, [rax + 896]
+    vpbroadcastd zmm9, dword ptr [rcx - 4]
+    vmovdqu64    zmm10, [rip + L(constants_table) + 0]
+    vmovdqu64    zmm11, [rax + 64]
+    vmovdqu64    zmm12, [rax]
+    vmovdqu64    zmm13, [rax + 128]
+    vmovdqu64    zmm14, [rax + 512]
+    vmovdqu64    zmm15, [rax + 320]
+    vmovdqu64    zmm16, [rax + 448]
+    vmovshdup    zmm17, zmm2
+    vmovdqu64    zmm18, [rax + 256]
+    vmovshdup    zmm19, zmm3
+    vmovdqu64    zmm20, [rip + L(constants_table) + 192]
+    vpmuldq      zmm17, zmm17, zmm5
+    vpmuldq      zmm21, zmm2, zmm5
+    vmovdqu64    zmm22, [rax + 384]
+    vmovdqu64    zmm23, [rax + 960]
     vmovshdup    zmm24, zmm7
-    vpmuldq      zmm23, zmm23, zmm8
-    vpmuldq      zmm25, zmm5, zmm8
-    vmovshdup    zmm26, zmm10
-    vpmuldq      zmm27, zmm2, zmm8
-    vpmuldq      zmm28, zmm10, zmm8
-    vpmuldq      zmm26, zmm26, zmm8
-    vmovshdup    zmm29, zmm15
-    vpmuldq      zmm30, zmm15, zmm8
-    vpmulld      zmm15, zmm15, zmm14
-    vpmuldq      zmm20, zmm20, zmm8
-    vpermt2d     zmm25, zmm18, zmm23
-    vpmulld      zmm5, zmm5, zmm14
-    vpermt2d     zmm28, zmm18, zmm26
-    vpmuldq      zmm23, zmm24, zmm8
-    vpmulld      zmm24, zmm25, zmm0
-    vpmuldq      zmm25, zmm29, zmm8
-    vmovshdup    zmm26, zmm21
-    vpmulld      zmm10, zmm10, zmm14
-    vpmulld      zmm28, zmm28, zmm0
-    vpermt2d     zmm27, zmm18, zmm20
-    vpmuldq      zmm20, zmm26, zmm8
-    vpmuldq      zmm26, zmm21, zmm8
-    vmovshdup    zmm29, zmm12
-    vpmulld      zmm2, zmm2, zmm14
-    vpmulld      zmm27, zmm27, zmm0
-    vpmuldq      zmm31, zmm12, zmm8
-    vpmuldq      zmm29, zmm29, zmm8
-    vpermt2d     zmm30, zmm18, zmm25
-    vpmuldq      zmm25, zmm7, zmm8
-    vpsubd       zmm5, zmm5, zmm24
-    vpmuldq      zmm24, zmm13, zmm8
-    vpermt2d     zmm26, zmm18, zmm20
-    vpaddd       zmm20, zmm17, zmm5
-    vpmulld      zmm30, zmm30, zmm0
-    vpsubd       zmm10, zmm10, zmm28
-    vpbroadcastd zmm28, dword ptr [rcx - 12]
-    vpsubd       zmm5, zmm17, zmm5
-    vpermt2d     zmm31, zmm18, zmm29
-    vpaddd       zmm17, zmm11, zmm10
-    vpmulld      zmm26, zmm26, zmm0
-    vpmulld      zmm21, zmm21, zmm14
-    vpbroadcastd zmm29, dword ptr [rcx - 16]
-    vpsubd       zmm2, zmm2, zmm27
-    vpsubd       zmm10, zmm11, zmm10
-    vpermt2d     zmm25, zmm18, zmm23
-    vpsubd       zmm11, zmm19, zmm2
-    vmovshdup    zmm23, zmm13
-    vpaddd       zmm2, zmm19, zmm2
-    vpmulld      zmm19, zmm31, zmm0
-    vpmulld      zmm12, zmm12, zmm14
-    vpsubd       zmm15, zmm15, zmm30
-    vpmuldq      zmm8, zmm23, zmm8
-    vpmulld      zmm7, zmm7, zmm14
-    vpmulld      zmm23, zmm25, zmm0
-    vpsubd       zmm25, zmm16, zmm15
-    vpaddd       zmm15, zmm16, zmm15
-    vpmulld      zmm13, zmm13, zmm14
-    vpsubd       zmm14, zmm21, zmm26
-    vpermt2d     zmm24, zmm18, zmm8
-    vpsubd       zmm8, zmm3, zmm14
-    vpaddd       zmm3, zmm3, zmm14
-    vpbroadcastd zmm14, dword ptr [rcx - 20]
-    vpbroadcastd zmm16, dword ptr [rcx - 24]
-    vmovshdup    zmm21, zmm3
-    vpmuldq      zmm26, zmm3, zmm29
-    vpmulld      zmm24, zmm24, zmm0
-    vpsubd       zmm12, zmm12, zmm19
-    vpmuldq      zmm19, zmm21, zmm29
-    vpsubd       zmm21, zmm4, zmm12
-    vpaddd       zmm4, zmm4, zmm12
-    vpmulld      zmm12, zmm4, zmm28
-    vpmuldq      zmm27, zmm4, zmm29
-    vpsubd       zmm7, zmm7, zmm23
-    vmovshdup    zmm4, zmm4
-    vpaddd       zmm23, zmm9, zmm7
-    vpmuldq      zmm4, zmm4, zmm29
-    vmovshdup    zmm30, zmm23
-    vpmuldq      zmm30, zmm30, zmm29
-    vpsubd       zmm7, zmm9, zmm7
-    vpmuldq      zmm9, zmm23, zmm29
-    vpmuldq      zmm31, zmm7, zmm16
-    vpermt2d     zmm26, zmm18, zmm19
-    vpmulld      zmm19, zmm8, zmm14
-    vpsubd       zmm13, zmm13, zmm24
-    vpermt2d     zmm27, zmm18, zmm4
-    vpmulld      zmm4, zmm26, zmm0
-    vpaddd       zmm24, zmm6, zmm13
-    vpermt2d     zmm9, zmm18, zmm30
-    vpmulld      zmm26, zmm27, zmm0
-    vmovshdup    zmm27, zmm24
-    vpmuldq      zmm30, zmm24, zmm29
-    vpmulld      zmm9, zmm9, zmm0
-    vpmulld      zmm23, zmm23, zmm28
-    vpmuldq      zmm27, zmm27, zmm29
-    vpsubd       zmm6, zmm6, zmm13
-    vpbroadcastd zmm13, dword ptr [rcx - 32]
-    vpmulld      zmm29, zmm21, zmm14
-    vpmulld      zmm24, zmm24, zmm28
-    vpmulld      zmm3, zmm3, zmm28
-    vmovshdup    zmm28, zmm21
-    vpmuldq      zmm21, zmm21, zmm16
-    vpmuldq      zmm28, zmm28, zmm16
-    vpermt2d     zmm30, zmm18, zmm27
-    vmovshdup    zmm27, zmm8
-    vpsubd       zmm12, zmm12, zmm26
-    vmovshdup    zmm26, zmm7
-    vpmuldq      zmm27, zmm27, zmm16
-    vpmulld      zmm30, zmm30, zmm0
-    vpsubd       zmm9, zmm23, zmm9
-    vpmuldq      zmm23, zmm26, zmm16
-    vpbroadcastd zmm26, dword ptr [rcx - 28]
-    vpmuldq      zmm8, zmm8, zmm16
-    vpermt2d     zmm21, zmm18, zmm28
-    vpsubd       zmm28, zmm17, zmm9
-    vpaddd       zmm9, zmm17, zmm9
-    vpmulld      zmm7, zmm7, zmm14
-    vmovshdup    zmm17, zmm6
-    vpsubd       zmm3, zmm3, zmm4
-    vpmuldq      zmm4, zmm17, zmm16
-    vpmuldq      zmm16, zmm6, zmm16
-    vpmulld      zmm6, zmm6, zmm14
-    vpmulld      zmm14, zmm21, zmm0
-    vpsubd       zmm17, zmm20, zmm12
-    vpermt2d     zmm31, zmm18, zmm23
-    vpermt2d     zmm8, zmm18, zmm27
-    vpsubd       zmm21, zmm24, zmm30
-    vpbroadcastd zmm23, dword ptr [rcx - 40]
-    vpermt2d     zmm16, zmm18, zmm4
-    vpsubd       zmm4, zmm15, zmm3
-    vpmulld      zmm24, zmm31, zmm0
-    vpmulld      zmm8, zmm8, zmm0
-    vpmulld      zmm16, zmm16, zmm0
-    vpaddd       zmm27, zmm2, zmm21
-    vpsubd       zmm2, zmm2, zmm21
-    vmovshdup    zmm21, zmm27
-    vpmuldq      zmm30, zmm27, zmm13
-    vmovshdup    zmm31, zmm9
-    vpmuldq      zmm21, zmm21, zmm13
-    vpmuldq      zmm31, zmm31, zmm13
-    vpsubd       zmm14, zmm29, zmm14
-    vmovshdup    zmm29, zmm28
-    vpaddd       zmm12, zmm20, zmm12
-    vpbroadcastd zmm20, dword ptr [rcx - 36]
-    vpmulld      zmm27, zmm27, zmm26
-    vpmuldq      zmm13, zmm9, zmm13
-    vpaddd       zmm3, zmm15, zmm3
-    vpsubd       zmm7, zmm7, zmm24
-    vpermt2d     zmm30, zmm18, zmm21
-    vpsubd       zmm15, zmm10, zmm7
-    vpsubd       zmm8, zmm19, zmm8
-    vpaddd       zmm7, zmm10, zmm7
-    vpsubd       zmm6, zmm6, zmm16
-    vpsubd       zmm10, zmm11, zmm6
-    vpaddd       zmm6, zmm11, zmm6
-    vpbroadcastd zmm11, dword ptr [rcx - 44]
-    vpbroadcastd zmm16, dword ptr [rcx - 48]
-    vpermt2d     zmm13, zmm18, zmm31
-    vpmuldq      zmm19, zmm2, zmm23
-    vpsubd       zmm21, zmm25, zmm8
-    vmovshdup    zmm24, zmm7
-    vmovshdup    zmm31, zmm2
-    vpmuldq      zmm29, zmm29, zmm23
-    vpmulld      zmm9, zmm9, zmm26
-    vpmuldq      zmm26, zmm31, zmm23
-    vpaddd       zmm8, zmm25, zmm8
-    vpbroadcastd zmm25, dword ptr [rcx - 52]
-    vpmuldq      zmm23, zmm28, zmm23
-    vmovshdup    zmm31, zmm6
-    vpmulld      zmm30, zmm30, zmm0
-    vpmulld      zmm2, zmm2, zmm20
-    vpmulld      zmm13, zmm13, zmm0
-    vpermt2d     zmm19, zmm18, zmm26
-    vpmuldq      zmm24, zmm24, zmm16
-    vpbroadcastd zmm26, dword ptr [rcx - 56]
-    vpermt2d     zmm23, zmm18, zmm29
-    vpmuldq      zmm29, zmm31, zmm16
-    vpaddd       zmm31, zmm5, zmm14
-    vpsubd       zmm5, zmm5, zmm14
-    vpmulld      zmm14, zmm19, zmm0
-    vpmulld      zmm19, zmm23, zmm0
-    vpmulld      zmm23, zmm7, zmm11
-    vpmulld      zmm20, zmm28, zmm20
-    vpsubd       zmm27, zmm27, zmm30
-    vpmuldq      zmm28, zmm6, zmm16
-    vpbroadcastd zmm30, dword ptr [rcx - 60]
-    vpmuldq      zmm7, zmm7, zmm16
-    vpsubd       zmm16, zmm12, zmm27
-    vpsubd       zmm9, zmm9, zmm13
-    vpaddd       zmm12, zmm12, zmm27
-    vpsubd       zmm13, zmm3, zmm9
-    vmovshdup    zmm27, zmm10
-    vpaddd       zmm3, zmm3, zmm9
-    vpmuldq      zmm9, zmm27, zmm26
-    vpbroadcastd zmm27, dword ptr [rcx - 68]
-    vpermt2d     zmm28, zmm18, zmm29
-    vpmuldq      zmm29, zmm10, zmm26
-    vpermt2d     zmm7, zmm18, zmm24
-    vpbroadcastd zmm24, dword ptr [rcx - 64]
-    vpsubd       zmm2, zmm2, zmm14
-    vpmulld      zmm6, zmm6, zmm11
-    vpmulld      zmm11, zmm28, zmm0
-    vpsubd       zmm14, zmm20, zmm19
-    vmovshdup    zmm19, zmm15
-    vpmulld      zmm7, zmm7, zmm0
-    vpmuldq      zmm20, zmm15, zmm26
-    vpmuldq      zmm19, zmm19, zmm26
-    vpaddd       zmm26, zmm4, zmm14
-    vpaddd       zmm28, zmm17, zmm2
-    vpsubd       zmm4, zmm4, zmm14
-    vmovshdup    zmm14, zmm12
-    vpermt2d     zmm29, zmm18, zmm9
-    vpmuldq      zmm9, zmm14, zmm24
-    vpbroadcastd zmm14, dword ptr [rcx - 72]
-    vpmulld      zmm30, zmm12, zmm30
-    vpmulld      zmm10, zmm10, zmm25
-    vpmulld      zmm29, zmm29, zmm0
-    vpermt2d     zmm20, zmm18, zmm19
-    vpsubd       zmm6, zmm6, zmm11
-    vpbroadcastd zmm11, dword ptr [rcx - 92]
-    vpaddd       zmm19, zmm31, zmm6
-    vpmuldq      zmm12, zmm12, zmm24
-    vpbroadcastd zmm24, dword ptr [rcx - 88]
-    vpmulld      zmm15, zmm15, zmm25
-    vpbroadcastd zmm25, dword ptr [rcx - 84]
-    vpmulld      zmm20, zmm20, zmm0
-    vpsubd       zmm6, zmm31, zmm6
-    vpsubd       zmm7, zmm23, zmm7
-    vmovshdup    zmm23, zmm16
-    vpsubd       zmm31, zmm8, zmm7
-    vpsubd       zmm2, zmm17, zmm2
-    vmovshdup    zmm17, zmm28
-    vpaddd       zmm7, zmm8, zmm7
-    vpermt2d     zmm12, zmm18, zmm9
-    vpbroadcastd zmm8, dword ptr [rcx - 96]
-    vpbroadcastd zmm9, dword ptr [rcx - 80]
-    vpmulld      zmm27, zmm16, zmm27
-    vpmuldq      zmm23, zmm23, zmm14
-    vpmuldq      zmm14, zmm16, zmm14
-    vpbroadcastd zmm16, dword ptr [rcx - 104]
-    vpsubd       zmm10, zmm10, zmm29
-    vpbroadcastd zmm29, dword ptr [rcx - 76]
-    vpmulld      zmm25, zmm2, zmm25
-    vpmulld      zmm12, zmm12, zmm0
-    vpsubd       zmm15, zmm15, zmm20
-    vmovshdup    zmm20, zmm6
-    vpermt2d     zmm14, zmm18, zmm23
-    vpaddd       zmm23, zmm21, zmm15
-    vpsubd       zmm15, zmm21, zmm15
-    vpmuldq      zmm17, zmm17, zmm9
-    vpmuldq      zmm9, zmm28, zmm9
-    vpmuldq      zmm21, zmm2, zmm24
-    vpmulld      zmm14, zmm14, zmm0
-    vpmulld      zmm28, zmm28, zmm29
-    vpbroadcastd zmm29, dword ptr [rcx - 120]
-    vpmulld      zmm11, zmm19, zmm11
-    vmovshdup    zmm2, zmm2
-    vpmuldq      zmm20, zmm20, zmm16
-    vpmuldq      zmm2, zmm2, zmm24
-    vpermt2d     zmm9, zmm18, zmm17
-    vpbroadcastd zmm17, dword ptr [rcx - 112]
-    vmovshdup    zmm24, zmm19
-    vpsubd       zmm12, zmm30, zmm12
-    vpmuldq      zmm19, zmm19, zmm8
-    vpmuldq      zmm8, zmm24, zmm8
-    vpbroadcastd zmm24, dword ptr [rcx - 100]
-    vpmulld      zmm9, zmm9, zmm0
-    vpsubd       zmm30, zmm5, zmm10
-    vpaddd       zmm5, zmm5, zmm10
-    vpbroadcastd zmm10, dword ptr [rcx - 116]
-    vpmuldq      zmm16, zmm6, zmm16
-    vpermt2d     zmm21, zmm18, zmm2
-    vmovshdup    zmm2, zmm30
-    vpsubd       zmm14, zmm27, zmm14
-    vpsubd       zmm27, zmm13, zmm14
-    vpaddd       zmm13, zmm13, zmm14
-    vpermt2d     zmm19, zmm18, zmm8
-    vpaddd       zmm8, zmm3, zmm12
-    vpmulld      zmm14, zmm21, zmm0
-    vpmulld      zmm6, zmm6, zmm24
-    vpmulld      zmm19, zmm19, zmm0
-    vpsubd       zmm3, zmm3, zmm12
-    vpsubd       zmm9, zmm28, zmm9
-    vpsubd       zmm12, zmm26, zmm9
-    vpaddd       zmm9, zmm26, zmm9
-    vpbroadcastd zmm21, dword ptr [rcx - 108]
-    vpermt2d     zmm16, zmm18, zmm20
-    vpmuldq      zmm20, zmm30, zmm29
-    vmovshdup    zmm24, zmm5
-    vpmuldq      zmm26, zmm5, zmm17
-    vpmuldq      zmm17, zmm24, zmm17
-    vshufi64x2   zmm24, zmm8, zmm3, 0xee
-    vpmulld      zmm16, zmm16, zmm0
-    vpmuldq      zmm2, zmm2, zmm29
-    vshufi64x2   zmm28, zmm13, zmm27, 0xee
-    vpsubd       zmm14, zmm25, zmm14
-    vpmuldq      zmm25, zmm24, [rcx + 64]
-    vpaddd       zmm29, zmm4, zmm14
-    vpsubd       zmm4, zmm4, zmm14
-    vpsubd       zmm11, zmm11, zmm19
-    vpermt2d     zmm26, zmm18, zmm17
-    vpmulld      zmm5, zmm5, zmm21
-    vpermt2d     zmm20, zmm18, zmm2
-    vpsubd       zmm2, zmm7, zmm11
-    vpmulld      zmm14, zmm26, zmm0
-    vpaddd       zmm7, zmm7, zmm11
-    vshufi64x2   zmm11, zmm9, zmm12, 0xee
-    vshufi64x2   zmm3, zmm8, zmm3, 0x44
-    vpmuldq      zmm8, zmm28, [rcx + 192]
-    vpmulld      zmm17, zmm20, zmm0
-    vpmulld      zmm10, zmm30, zmm10
-    vpsubd       zmm6, zmm6, zmm16
-    vmovshdup    zmm16, zmm28
-    vmovshdup    zmm19, zmm24
-    vpaddd       zmm20, zmm31, zmm6
-    vpmuldq      zmm16, zmm16, [rcx + 192]
-    vshufi64x2   zmm9, zmm9, zmm12, 0x44
-    vpmulld      zmm12, zmm28, [rcx + 128]
-    vshufi64x2   zmm21, zmm29, zmm4, 0xee
-    vpsubd       zmm6, zmm31, zmm6
-    vpsubd       zmm5, zmm5, zmm14
-    vmovshdup    zmm14, zmm11
-    vpsubd       zmm26, zmm23, zmm5
-    vpaddd       zmm5, zmm23, zmm5
-    vpmuldq      zmm19, zmm19, [rcx + 64]
-    vmovshdup    zmm23, zmm21
-    vshufi64x2   zmm28, zmm20, zmm6, 0xee
-    vpmuldq      zmm23, zmm23, [rcx + 448]
-    vpsubd       zmm10, zmm10, zmm17
-    vshufi64x2   zmm17, zmm5, zmm26, 0x44
-    vpmuldq      zmm30, zmm21, [rcx + 448]
-    vshufi64x2   zmm5, zmm5, zmm26, 0xee
-    vpermt2d     zmm8, zmm18, zmm16
-    vpmuldq      zmm16, zmm11, [rcx + 320]
-    vpermt2d     zmm25, zmm18, zmm19
-    vpmuldq      zmm14, zmm14, [rcx + 320]
-    vpmulld      zmm11, zmm11, [rcx + 256]
-    vpmuldq      zmm19, zmm28, [rcx + 704]
-    vshufi64x2   zmm26, zmm7, zmm2, 0xee
-    vpmulld      zmm24, zmm24, [rcx]
-    vpmulld      zmm25, zmm25, zmm0
-    vpmuldq      zmm31, zmm26, [rcx + 576]
-    vpermt2d     zmm16, zmm18, zmm14
-    vpmulld      zmm14, zmm21, [rcx + 384]
-    vpaddd       zmm21, zmm15, zmm10
-    vpermt2d     zmm30, zmm18, zmm23
-    vpmulld      zmm16, zmm16, zmm0
-    vpmulld      zmm8, zmm8, zmm0
-    vpmulld      zmm23, zmm30, zmm0
-    vpsubd       zmm10, zmm15, zmm10
-    vmovshdup    zmm15, zmm28
-    vmovshdup    zmm30, zmm26
-    vpmuldq      zmm15, zmm15, [rcx + 704]
-    vpmuldq      zmm30, zmm30, [rcx + 576]
-    vshufi64x2   zmm2, zmm7, zmm2, 0x44
-    vpsubd       zmm7, zmm24, zmm25
-    vmovshdup    zmm24, zmm5
-    vshufi64x2   zmm13, zmm13, zmm27, 0x44
-    vpaddd       zmm25, zmm3, zmm7
-    vpsubd       zmm3, zmm3, zmm7
-    vshufi64x2   zmm7, zmm21, zmm10, 0xee
-    vshufi64x2   zmm6, zmm20, zmm6, 0x44
-    vpmuldq      zmm20, zmm5, [rcx + 832]
-    vpermt2d     zmm31, zmm18, zmm30
-    vpsubd       zmm11, zmm11, zmm16
-    vpsubd       zmm8, zmm12, zmm8
-    vpermt2d     zmm19, zmm18, zmm15
-    vpmulld      zmm12, zmm26, [rcx + 512]
-    vpmulld      zmm15, zmm31, zmm0
-    vpmuldq      zmm16, zmm7, [rcx + 960]
-    vmovshdup    zmm26, zmm7
-    vpmulld      zmm5, zmm5, [rcx + 768]
-    vpmuldq      zmm24, zmm24, [rcx + 832]
-    vpsubd       zmm27, zmm13, zmm8
-    vpmulld      zmm28, zmm28, [rcx + 640]
-    vshufi64x2   zmm10, zmm21, zmm10, 0x44
-    vpmuldq      zmm21, zmm26, [rcx + 960]
-    vpaddd       zmm8, zmm13, zmm8
-    vshufi64x2   zmm4, zmm29, zmm4, 0x44
-    vpmulld      zmm13, zmm19, zmm0
-    vpermt2d     zmm20, zmm18, zmm24
-    vpaddd       zmm19, zmm9, zmm11
-    vpsubd       zmm9, zmm9, zmm11
-    vshufi64x2   zmm11, zmm25, zmm3, 0xdd
-    vpsubd       zmm12, zmm12, zmm15
-    vpsubd       zmm14, zmm14, zmm23
-    vpmulld      zmm15, zmm20, zmm0
-    vpsubd       zmm20, zmm2, zmm12
-    vmovshdup    zmm23, zmm11
-    vpermt2d     zmm16, zmm18, zmm21
-    vpaddd       zmm2, zmm2, zmm12
-    vpsubd       zmm12, zmm4, zmm14
-    vshufi64x2   zmm21, zmm8, zmm27, 0xdd
-    vpmulld      zmm7, zmm7, [rcx + 896]
-    vpmulld      zmm16, zmm16, zmm0
-    vshufi64x2   zmm24, zmm19, zmm9, 0xdd
-    vpmuldq      zmm26, zmm11, [rcx + 1088]
-    vpsubd       zmm13, zmm28, zmm13
-    vpmuldq      zmm23, zmm23, [rcx + 1088]
-    vpmuldq      zmm28, zmm21, [rcx + 1216]
-    vshufi64x2   zmm9, zmm19, zmm9, 0x88
-    vpaddd       zmm19, zmm6, zmm13
-    vshufi64x2   zmm29, zmm2, zmm20, 0xdd
-    vpsubd       zmm6, zmm6, zmm13
-    vshufi64x2   zmm8, zmm8, zmm27, 0x88
-    vpsubd       zmm5, zmm5, zmm15
-    vmovshdup    zmm13, zmm21
-    vpermt2d     zmm26, zmm18, zmm23
-    vpaddd       zmm4, zmm4, zmm14
-    vpmuldq      zmm13, zmm13, [rcx + 1216]
-    vshufi64x2   zmm14, zmm4, zmm12, 0xdd
-    vpmuldq      zmm15, zmm24, [rcx + 1344]
-    vpaddd       zmm23, zmm17, zmm5
-    vshufi64x2   zmm27, zmm19, zmm6, 0xdd
-    vpsubd       zmm7, zmm7, zmm16
-    vmovshdup    zmm16, zmm24
-    vpmuldq      zmm30, zmm14, [rcx + 1472]
-    vpmulld      zmm11, zmm11, [rcx + 1024]
-    vpsubd       zmm31, zmm10, zmm7
-    vpermt2d     zmm28, zmm18, zmm13
-    vpmulld      zmm13, zmm26, zmm0
-    vpsubd       zmm5, zmm17, zmm5
-    vshufi64x2   zmm6, zmm19, zmm6, 0x88
-    vpaddd       zmm7, zmm10, zmm7
-    vshufi64x2   zmm10, zmm23, zmm5, 0xdd
-    vpmuldq      zmm16, zmm16, [rcx + 1344]
-    vshufi64x2   zmm4, zmm4, zmm12, 0x88
-    vmovshdup    zmm12, zmm14
-    vpmuldq      zmm17, zmm29, [rcx + 1600]
-    vmovshdup    zmm19, zmm29
-    vpmuldq      zmm12, zmm12, [rcx + 1472]
-    vpmulld      zmm24, zmm24, [rcx + 1280]
-    vpmuldq      zmm19, zmm19, [rcx + 1600]
-    vshufi64x2   zmm3, zmm25, zmm3, 0x88
-    vpmulld      zmm25, zmm28, zmm0
-    vpermt2d     zmm15, zmm18, zmm16
-    vshufi64x2   zmm2, zmm2, zmm20, 0x88
-    vpsubd       zmm11, zmm11, zmm13
-    vpmulld      zmm13, zmm21, [rcx + 1152]
-    vpmulld      zmm15, zmm15, zmm0
-    vshufi64x2   zmm16, zmm7, zmm31, 0xdd
-    vpsubd       zmm20, zmm3, zmm11
-    vpermt2d     zmm30, zmm18, zmm12
-    vpmulld      zmm12, zmm14, [rcx + 1408]
-    vpmuldq      zmm14, zmm27, [rcx + 1728]
-    vmovshdup    zmm21, zmm10
-    vpermt2d     zmm17, zmm18, zmm19
-    vpmuldq      zmm19, zmm21, [rcx + 1856]
-    vpmulld      zmm21, zmm30, zmm0
-    vmovshdup    zmm26, zmm27
-    vpaddd       zmm3, zmm3, zmm11
-    vpmulld      zmm11, zmm17, zmm0
-    vpmuldq      zmm17, zmm26, [rcx + 1728]
-    vpsubd       zmm13, zmm13, zmm25
-    vpmulld      zmm25, zmm29, [rcx + 1536]
-    vshufi64x2   zmm5, zmm23, zmm5, 0x88
-    vpaddd       zmm23, zmm8, zmm13
-    vpmulld      zmm26, zmm10, [rcx + 1792]
-    vpmuldq      zmm28, zmm16, [rcx + 1984]
-    vpunpckhqdq  zmm29, zmm3, zmm20
-    vpmuldq      zmm10, zmm10, [rcx + 1856]
-    vpermt2d     zmm14, zmm18, zmm17
-    vpsubd       zmm15, zmm24, zmm15
-    vmovshdup    zmm17, zmm16
-    vpmuldq      zmm17, zmm17, [rcx + 1984]
-    vpsubd       zmm12, zmm12, zmm21
-    vpmulld      zmm21, zmm27, [rcx + 1664]
-    vpmulld      zmm14, zmm14, zmm0
-    vpermt2d     zmm10, zmm18, zmm19
-    vpsubd       zmm19, zmm4, zmm12
-    vpsubd       zmm8, zmm8, zmm13
-    vpsubd       zmm11, zmm25, zmm11
-    vshufi64x2   zmm7, zmm7, zmm31, 0x88
-    vpaddd       zmm4, zmm4, zmm12
-    vpmulld      zmm10, zmm10, zmm0
-    vpsubd       zmm12, zmm2, zmm11
-    vpermt2d     zmm28, zmm18, zmm17
-    vpmulld      zmm13, zmm16, [rcx + 1920]
-    vpaddd       zmm2, zmm2, zmm11
-    vmovshdup    zmm11, zmm29
-    vpmulld      zmm16, zmm28, zmm0
-    vpmuldq      zmm17, zmm29, [rcx + 2112]
-    vpmuldq      zmm11, zmm11, [rcx + 2112]
-    vpaddd       zmm24, zmm9, zmm15
-    vpsubd       zmm9, zmm9, zmm15
-    vpsubd       zmm14, zmm21, zmm14
-    vpunpckhqdq  zmm15, zmm24, zmm9
-    vpaddd       zmm21, zmm6, zmm14
-    vpunpckhqdq  zmm25, zmm4, zmm19
-    vpsubd       zmm6, zmm6, zmm14
-    vpunpcklqdq  zmm9, zmm24, zmm9
-    vpsubd       zmm10, zmm26, zmm10
-    vpunpckhqdq  zmm14, zmm23, zmm8
-    vpaddd       zmm24, zmm5, zmm10
-    vmovshdup    zmm26, zmm14
-    vpunpckhqdq  zmm27, zmm21, zmm6
-    vpsubd       zmm5, zmm5, zmm10
-    vpunpckhqdq  zmm10, zmm24, zmm5
-    vpmuldq      zmm26, zmm26, [rcx + 2240]
-    vpunpckhqdq  zmm28, zmm2, zmm12
-    vpmuldq      zmm30, zmm14, [rcx + 2240]
-    vpsubd       zmm13, zmm13, zmm16
-    vpmuldq      zmm16, zmm15, [rcx + 2368]
-    vpermt2d     zmm17, zmm18, zmm11
-    vpmuldq      zmm11, zmm28, [rcx + 2624]
-    vpaddd       zmm31, zmm7, zmm13
-    vpunpcklqdq  zmm6, zmm21, zmm6
-    vpsubd       zmm7, zmm7, zmm13
-    vmovshdup    zmm13, zmm25
-    vmovshdup    zmm21, zmm15
-    vpmuldq      zmm13, zmm13, [rcx + 2496]
-    vpermt2d     zmm30, zmm18, zmm26
-    vpmuldq      zmm26, zmm25, [rcx + 2496]
-    vpmuldq      zmm21, zmm21, [rcx + 2368]
-    vpunpcklqdq  zmm3, zmm3, zmm20
-    vpmulld      zmm17, zmm17, zmm0
-    vpmulld      zmm20, zmm29, [rcx + 2048]
-    vmovshdup    zmm29, zmm28
-    vpmulld      zmm30, zmm30, zmm0
-    vpermt2d     zmm16, zmm18, zmm21
-    vpmuldq      zmm21, zmm29, [rcx + 2624]
-    vpmulld      zmm14, zmm14, [rcx + 2176]
-    vmovshdup    zmm29, zmm27
-    vpmulld      zmm15, zmm15, [rcx + 2304]
-    vpmulld      zmm25, zmm25, [rcx + 2432]
-    vpunpcklqdq  zmm4, zmm4, zmm19
-    vpmulld      zmm16, zmm16, zmm0
-    vpunpckhqdq  zmm19, zmm31, zmm7
-    vpsubd       zmm17, zmm20, zmm17
-    vpunpcklqdq  zmm5, zmm24, zmm5
-    vpsubd       zmm20, zmm3, zmm17
-    vpermt2d     zmm26, zmm18, zmm13
-    vpmuldq      zmm13, zmm29, [rcx + 2752]
-    vpunpcklqdq  zmm2, zmm2, zmm12
-    vpmuldq      zmm12, zmm27, [rcx + 2752]
-    vpunpcklqdq  zmm8, zmm23, zmm8
-    vpsubd       zmm14, zmm14, zmm30
-    vpmulld      zmm23, zmm26, zmm0
-    vmovshdup    zmm24, zmm10
-    vpaddd       zmm26, zmm8, zmm14
-    vpermt2d     zmm11, zmm18, zmm21
-    vpsubd       zmm8, zmm8, zmm14
-    vpmulld      zmm14, zmm28, [rcx + 2560]
-    vpsubd       zmm15, zmm15, zmm16
-    vpmuldq      zmm16, zmm24, [rcx + 2880]
-    vpmulld      zmm11, zmm11, zmm0
-    vpmulld      zmm21, zmm27, [rcx + 2688]
-    vpunpcklqdq  zmm7, zmm31, zmm7
-    vpmuldq      zmm24, zmm19, [rcx + 3008]
-    vpmuldq      zmm27, zmm10, [rcx + 2880]
-    vpermt2d     zmm12, zmm18, zmm13
-    vpmulld      zmm13, zmm19, [rcx + 2944]
-    vpsubd       zmm23, zmm25, zmm23
-    vmovshdup    zmm19, zmm19
-    vpmuldq      zmm19, zmm19, [rcx + 3008]
-    vpaddd       zmm25, zmm9, zmm15
-    vpmulld      zmm12, zmm12, zmm0
-    vpermt2d     zmm27, zmm18, zmm16
-    vpaddd       zmm3, zmm3, zmm17
-    vpsubd       zmm9, zmm9, zmm15
-    vshufps      zmm15, zmm3, zmm20, 0xdd
-    vpmulld      zmm10, zmm10, [rcx + 2816]
-    vpmulld      zmm16, zmm27, zmm0
-    vpsubd       zmm11, zmm14, zmm11
-    vpermt2d     zmm24, zmm18, zmm19
-    vpaddd       zmm14, zmm2, zmm11
-    vshufps      zmm17, zmm25, zmm9, 0xdd
-    vpsubd       zmm2, zmm2, zmm11
-    vshufps      zmm11, zmm26, zmm8, 0xdd
-    vpmulld      zmm19, zmm24, zmm0
-    vpsubd       zmm24, zmm4, zmm23
-    vmovshdup    zmm27, [rcx + 3136]
-    vmovshdup    zmm28, [rcx + 3264]
-    vmovshdup    zmm29, zmm15
-    vpsubd       zmm12, zmm21, zmm12
-    vpmuldq      zmm21, zmm15, [rcx + 3136]
-    vshufps      zmm3, zmm3, zmm20, 0x88
-    vmovshdup    zmm20, [rcx + 3392]
-    vpmuldq      zmm30, zmm17, [rcx + 3392]
-    vpsubd       zmm31, zmm6, zmm12
-    vpaddd       zmm4, zmm4, zmm23
-    vpmulld      zmm23, zmm17, [rcx + 3328]
-    vpaddd       zmm6, zmm6, zmm12
-    vpsubd       zmm10, zmm10, zmm16
-    vpsubd       zmm12, zmm5, zmm10
-    vpaddd       zmm5, zmm5, zmm10
-    vpmuldq      zmm10, zmm11, [rcx + 3264]
-    vshufps      zmm16, zmm5, zmm12, 0xdd
-    vshufps      zmm8, zmm26, zmm8, 0x88
-    vpmuldq      zmm26, zmm29, zmm27
-    vshufps      zmm27, zmm4, zmm24, 0xdd
-    vpsubd       zmm13, zmm13, zmm19
-    vmovshdup    zmm19, [rcx + 3520]
-    vpsubd       zmm29, zmm7, zmm13
-    vshufps      zmm4, zmm4, zmm24, 0x88
-    vpaddd       zmm7, zmm7, zmm13
-    vmovshdup    zmm13, zmm11
-    vshufps      zmm24, zmm7, zmm29, 0xdd
-    vpmuldq      zmm13, zmm13, zmm28
-    vshufps      zmm28, zmm6, zmm31, 0xdd
-    vmovshdup    zmm17, zmm17
-    vpermt2d     zmm21, zmm18, zmm26
-    vpmuldq      zmm17, zmm17, zmm20
-    vmovshdup    zmm20, [rcx + 3648]
-    vpmuldq      zmm26, zmm27, [rcx + 3520]
-    vshufps      zmm7, zmm7, zmm29, 0x88
-    vshufps      zmm29, zmm14, zmm2, 0x88
+    vpmuldq      zmm25, zmm3, zmm5
+    vpmuldq      zmm26, zmm7, zmm5
+    vpmuldq      zmm24, zmm24, zmm5
+    vpmulld      zmm2, zmm2, zmm9
+    vpmulld      zmm7, zmm7, zmm9
+    vpmuldq      zmm27, zmm14, zmm5
+    vpermt2d     zmm21, zmm10, zmm17
+    vmovdqu64    zmm17, [rax + 192]
+    vmovshdup    zmm28, zmm8
+    vpmuldq      zmm19, zmm19, zmm5
+    vmovshdup    zmm29, zmm6
+    vpmuldq      zmm30, zmm6, zmm5
+    vpermt2d     zmm26, zmm10, zmm24
+    vpmuldq      zmm24, zmm4, zmm5
     vpmulld      zmm21, zmm21, zmm0
-    vshufps      zmm2, zmm14, zmm2, 0xdd
-    vpmuldq      zmm14, zmm2, [rcx + 3648]
-    vpermt2d     zmm30, zmm18, zmm17
-    vshufps      zmm6, zmm6, zmm31, 0x88
-    vpmulld      zmm15, zmm15, [rcx + 3072]
-    vmovshdup    zmm17, [rcx + 3776]
-    vpermt2d     zmm10, zmm18, zmm13
-    vpmuldq      zmm13, zmm28, [rcx + 3776]
-    vshufps      zmm5, zmm5, zmm12, 0x88
-    vpmulld      zmm11, zmm11, [rcx + 3200]
-    vpmulld      zmm10, zmm10, zmm0
-    vmovshdup    zmm12, zmm27
-    vpmuldq      zmm12, zmm12, zmm19
-    vmovshdup    zmm19, zmm2
-    vpmulld      zmm27, zmm27, [rcx + 3456]
+    vpmulld      zmm31, zmm14, zmm9
+    vpmulld      zmm26, zmm26, zmm0
+    vpermt2d     zmm25, zmm10, zmm19
+    vpmuldq      zmm19, zmm29, zmm5
+    vmovshdup    zmm14, zmm14
+    vpmuldq      zmm28, zmm28, zmm5
+    vpmulld      zmm3, zmm3, zmm9
+    vpmulld      zmm25, zmm25, zmm0
+    vpmuldq      zmm14, zmm14, zmm5
+    vmovshdup    zmm29, zmm4
+    vpmuldq      zmm29, zmm29, zmm5
+    vpermt2d     zmm30, zmm10, zmm19
+    vpmulld      zmm19, zmm23, zmm9
+    vpsubd       zmm2, zmm2, zmm21
+    vmovshdup    zmm21, zmm23
+    vpmulld      zmm6, zmm6, zmm9
+    vpermt2d     zmm27, zmm10, zmm14
+    vpmuldq      zmm14, zmm8, zmm5
     vpmulld      zmm30, zmm30, zmm0
-    vpmulld      zmm31, zmm28, [rcx + 3712]
-    vpsubd       zmm15, zmm15, zmm21
-    vpmuldq      zmm19, zmm19, zmm20
-    vpaddd       zmm20, zmm3, zmm15
-    vpermt2d     zmm26, zmm18, zmm12
-    vpsubd       zmm3, zmm3, zmm15
-    vshufps      zmm9, zmm25, zmm9, 0x88
-    vpmulld      zmm2, zmm2, [rcx + 3584]
-    vmovshdup    zmm12, zmm28
-    vpsubd       zmm10, zmm11, zmm10
-    vpmulld      zmm11, zmm26, zmm0
-    vmovshdup    zmm15, [rcx + 3904]
-    vmovshdup    zmm21, [rcx + 4032]
-    vmovshdup    zmm25, zmm16
-    vpmuldq      zmm26, zmm16, [rcx + 3904]
-    vpaddd       zmm28, zmm8, zmm10
-    vpermt2d     zmm14, zmm18, zmm19
-    vpsubd       zmm19, zmm23, zmm30
-    vpmuldq      zmm12, zmm12, zmm17
-    vpsubd       zmm17, zmm9, zmm19
-    vpmuldq      zmm23, zmm24, [rcx + 4032]
+    vpsubd       zmm7, zmm7, zmm26
+    vpermt2d     zmm24, zmm10, zmm29
+    vpmulld      zmm26, zmm27, zmm0
+    vpsubd       zmm27, zmm13, zmm7
+    vpsubd       zmm3, zmm3, zmm25
+    vpmulld      zmm24, zmm24, zmm0
+    vpermt2d     zmm14, zmm10, zmm28
+    vpmuldq      zmm21, zmm21, zmm5
+    vpmuldq      zmm5, zmm23, zmm5
+    vpsubd       zmm23, zmm11, zmm2
+    vpmulld      zmm4, zmm4, zmm9
+    vpbroadcastd zmm25, dword ptr [rcx - 16]
     vpmulld      zmm14, zmm14, zmm0
-    vpsubd       zmm8, zmm8, zmm10
-    vmovdqa64    zmm10, zmm1
-    vpaddd       zmm9, zmm9, zmm19
-    vmovdqa64    zmm19, zmm22
-    vpmuldq      zmm15, zmm25, zmm15
-    vmovdqa64    zmm25, zmm22
-    vpmulld      zmm30, zmm24, [rcx + 3968]
-    vpermt2d     zmm13, zmm18, zmm12
-    vmovdqa64    zmm12, zmm22
-    vpsubd       zmm11, zmm27, zmm11
-    vmovshdup    zmm24, zmm24
-    vpaddd       zmm27, zmm4, zmm11
-    vpsubd       zmm4, zmm4, zmm11
-    vpermt2d     zmm26, zmm18, zmm15
-    vmovdqa64    zmm11, zmm1
-    vmovdqa64    zmm15, zmm1
-    vpermi2d     zmm11, zmm20, zmm3
-    vpsubd       zmm2, zmm2, zmm14
-    vpmuldq      zmm14, zmm24, zmm21
-    vpmulld      zmm16, zmm16, [rcx + 3840]
+    vpmulld      zmm8, zmm8, zmm9
+    vpaddd       zmm2, zmm11, zmm2
+    vpbroadcastd zmm9, dword ptr [rcx - 12]
+    vpaddd       zmm7, zmm13, zmm7
+    vpsubd       zmm11, zmm17, zmm3
+    vpaddd       zmm3, zmm17, zmm3
+    vpsubd       zmm13, zmm31, zmm26
+    vpermt2d     zmm5, zmm10, zmm21
+    vpsubd       zmm6, zmm6, zmm30
+    vpsubd       zmm17, zmm12, zmm13
+    vpaddd       zmm12, zmm12, zmm13
+    vpaddd       zmm13, zmm18, zmm6
+    vpbroadcastd zmm21, dword ptr [rcx - 20]
+    vmovshdup    zmm26, zmm13
+    vpmuldq      zmm28, zmm13, zmm25
+    vpmulld      zmm5, zmm5, zmm0
+    vpsubd       zmm6, zmm18, zmm6
+    vpsubd       zmm4, zmm4, zmm24
+    vpsubd       zmm18, zmm15, zmm4
+    vpaddd       zmm4, zmm15, zmm4
+    vpmuldq      zmm15, zmm4, zmm25
+    vmovshdup    zmm24, zmm4
+    vpbroadcastd zmm29, dword ptr [rcx - 24]
+    vpsubd       zmm8, zmm8, zmm14
+    vpmuldq      zmm14, zmm24, zmm25
+    vpaddd       zmm24, zmm22, zmm8
+    vpsubd       zmm8, zmm22, zmm8
+    vpmulld      zmm22, zmm6, zmm21
+    vpmuldq      zmm26, zmm26, zmm25
+    vmovshdup    zmm30, zmm24
+    vpmuldq      zmm30, zmm30, zmm25
+    vpmuldq      zmm31, zmm24, zmm25
+    vpmulld      zmm4, zmm4, zmm9
+    vpsubd       zmm5, zmm19, zmm5
+    vpermt2d     zmm15, zmm10, zmm14
+    vpmulld      zmm13, zmm13, zmm9
+    vpmuldq      zmm14, zmm8, zmm29
+    vpermt2d     zmm28, zmm10, zmm26
+    vpaddd       zmm19, zmm16, zmm5
+    vpermt2d     zmm31, zmm10, zmm30
+    vmovshdup    zmm26, zmm19
+    vpmuldq      zmm30, zmm19, zmm25
+    vpmulld      zmm15, zmm15, zmm0
+    vpmulld      zmm31, zmm31, zmm0
+    vpmulld      zmm24, zmm24, zmm9
+    vpmuldq      zmm25, zmm26, zmm25
+    vmovshdup    zmm26, zmm18
+    vpmulld      zmm28, zmm28, zmm0
+    vpmulld      zmm9, zmm19, zmm9
+    vpmulld      zmm19, zmm18, zmm21
+    vpsubd       zmm5, zmm16, zmm5
+    vpmuldq      zmm16, zmm26, zmm29
+    vpmuldq      zmm18, zmm18, zmm29
+    vpermt2d     zmm30, zmm10, zmm25
+    vpmulld      zmm25, zmm8, zmm21
+    vmovshdup    zmm26, zmm6
+    vpsubd       zmm4, zmm4, zmm15
+    vpmulld      zmm15, zmm30, zmm0
+    vpbroadcastd zmm30, dword ptr [rcx - 32]
+    vmovshdup    zmm8, zmm8
+    vpsubd       zmm24, zmm24, zmm31
+    vpmuldq      zmm8, zmm8, zmm29
+    vpmuldq      zmm31, zmm5, zmm29
+    vpmuldq      zmm26, zmm26, zmm29
+    vpermt2d     zmm18, zmm10, zmm16
+    vpmuldq      zmm6, zmm6, zmm29
+    vmovshdup    zmm16, zmm5
+    vpmulld      zmm5, zmm5, zmm21
+    vpmuldq      zmm16, zmm16, zmm29
+    vpaddd       zmm21, zmm7, zmm24
+    vpbroadcastd zmm29, dword ptr [rcx - 28]
+    vpsubd       zmm13, zmm13, zmm28
+    vpermt2d     zmm14, zmm10, zmm8
+    vpmulld      zmm8, zmm18, zmm0
+    vpsubd       zmm18, zmm12, zmm13
+    vpermt2d     zmm6, zmm10, zmm26
+    vpmulld      zmm14, zmm14, zmm0
+    vpsubd       zmm9, zmm9, zmm15
+    vpermt2d     zmm31, zmm10, zmm16
+    vpmulld      zmm6, zmm6, zmm0
+    vpsubd       zmm7, zmm7, zmm24
+    vpaddd       zmm15, zmm3, zmm9
+    vpmulld      zmm16, zmm31, zmm0
+    vmovshdup    zmm24, zmm15
+    vpmuldq      zmm26, zmm15, zmm30
+    vpmuldq      zmm28, zmm21, zmm30
+    vpmuldq      zmm24, zmm24, zmm30
+    vpsubd       zmm31, zmm2, zmm4
+    vpaddd       zmm12, zmm12, zmm13
+    vpmulld      zmm13, zmm15, zmm29
+    vpsubd       zmm3, zmm3, zmm9
+    vmovshdup    zmm9, zmm21
+    vpbroadcastd zmm15, dword ptr [rcx - 40]
+    vpmuldq      zmm9, zmm9, zmm30
+    vmovshdup    zmm30, zmm7
+    vpaddd       zmm2, zmm2, zmm4
+    vpsubd       zmm4, zmm19, zmm8
+    vpsubd       zmm8, zmm25, zmm14
+    vpermt2d     zmm26, zmm10, zmm24
+    vpsubd       zmm6, zmm22, zmm6
+    vpaddd       zmm14, zmm27, zmm8
+    vpbroadcastd zmm19, dword ptr [rcx - 36]
+    vpsubd       zmm8, zmm27, zmm8
+    vpsubd       zmm5, zmm5, zmm16
+    vpbroadcastd zmm16, dword ptr [rcx - 44]
+    vpmulld      zmm21, zmm21, zmm29
+    vpermt2d     zmm28, zmm10, zmm9
+    vpsubd       zmm9, zmm11, zmm5
+    vpsubd       zmm22, zmm17, zmm6
+    vmovshdup    zmm24, zmm3
+    vpaddd       zmm5, zmm11, zmm5
+    vpmuldq      zmm11, zmm24, zmm15
+    vpmulld      zmm24, zmm28, zmm0
+    vmovshdup    zmm25, zmm14
+    vpmuldq      zmm27, zmm3, zmm15
+    vpbroadcastd zmm28, dword ptr [rcx - 48]
+    vpmulld      zmm26, zmm26, zmm0
+    vpmuldq      zmm29, zmm7, zmm15
+    vpmuldq      zmm15, zmm30, zmm15
+    vpmulld      zmm30, zmm14, zmm16
+    vpmulld      zmm16, zmm5, zmm16
+    vpaddd       zmm6, zmm17, zmm6
+    vpbroadcastd zmm17, dword ptr [rcx - 52]
+    vpermt2d     zmm27, zmm10, zmm11
+    vpbroadcastd zmm11, dword ptr [rcx - 56]
+    vpmulld      zmm3, zmm3, zmm19
+    vpmulld      zmm7, zmm7, zmm19
+    vpmulld      zmm19, zmm27, zmm0
+    vmovshdup    zmm27, zmm5
+    vpmuldq      zmm5, zmm5, zmm28
+    vpmuldq      zmm27, zmm27, zmm28
+    vpmuldq      zmm14, zmm14, zmm28
+    vpermt2d     zmm29, zmm10, zmm15
+    vpaddd       zmm15, zmm23, zmm4
+    vpmuldq      zmm25, zmm25, zmm28
+    vmovshdup    zmm28, zmm8
+    vpsubd       zmm4, zmm23, zmm4
+    vpmuldq      zmm23, zmm9, zmm11
+    vpsubd       zmm13, zmm13, zmm26
+    vpsubd       zmm21, zmm21, zmm24
+    vpsubd       zmm24, zmm2, zmm13
+    vpaddd       zmm2, zmm2, zmm13
+    vpmulld      zmm13, zmm29, zmm0
+    vpbroadcastd zmm26, dword ptr [rcx - 60]
+    vpbroadcastd zmm29, dword ptr [rcx - 68]
+    vpermt2d     zmm5, zmm10, zmm27
+    vpermt2d     zmm14, zmm10, zmm25
+    vpbroadcastd zmm25, dword ptr [rcx - 64]
+    vpsubd       zmm3, zmm3, zmm19
+    vmovshdup    zmm19, zmm9
+    vpaddd       zmm27, zmm12, zmm21
+    vpsubd       zmm12, zmm12, zmm21
+    vpmuldq      zmm19, zmm19, zmm11
+    vpmulld      zmm14, zmm14, zmm0
+    vpmuldq      zmm21, zmm28, zmm11
+    vmovshdup    zmm28, zmm2
+    vpmulld      zmm5, zmm5, zmm0
+    vpmulld      zmm26, zmm2, zmm26
+    vpmulld      zmm29, zmm24, zmm29
+    vpmuldq      zmm11, zmm8, zmm11
+    vpmuldq      zmm28, zmm28, zmm25
+    vpmulld      zmm8, zmm8, zmm17
+    vpsubd       zmm7, zmm7, zmm13
+    vpermt2d     zmm23, zmm10, zmm19
+    vpaddd       zmm13, zmm18, zmm7
+    vpmuldq      zmm2, zmm2, zmm25
+    vmovshdup    zmm19, zmm24
+    vpsubd       zmm7, zmm18, zmm7
+    vpbroadcastd zmm18, dword ptr [rcx - 72]
+    vpaddd       zmm25, zmm31, zmm3
+    vpermt2d     zmm11, zmm10, zmm21
+    vpbroadcastd zmm21, dword ptr [rcx - 92]
+    vpmulld      zmm9, zmm9, zmm17
+    vpmulld      zmm17, zmm23, zmm0
+    vpbroadcastd zmm23, dword ptr [rcx - 84]
+    vpmulld      zmm11, zmm11, zmm0
+    vpsubd       zmm14, zmm30, zmm14
+    vpsubd       zmm5, zmm16, zmm5
+    vpaddd       zmm16, zmm15, zmm5
+    vpsubd       zmm5, zmm15, zmm5
+    vpbroadcastd zmm15, dword ptr [rcx - 80]
+    vpsubd       zmm3, zmm31, zmm3
+    vpermt2d     zmm2, zmm10, zmm28
+    vpbroadcastd zmm28, dword ptr [rcx - 88]
+    vpmuldq      zmm19, zmm19, zmm18
+    vpmuldq      zmm18, zmm24, zmm18
+    vpbroadcastd zmm24, dword ptr [rcx - 76]
+    vpmulld      zmm21, zmm16, zmm21
+    vpbroadcastd zmm30, dword ptr [rcx - 96]
+    vpmulld      zmm2, zmm2, zmm0
+    vpsubd       zmm31, zmm6, zmm14
+    vpaddd       zmm6, zmm6, zmm14
+    vpmulld      zmm14, zmm3, zmm23
+    vpsubd       zmm9, zmm9, zmm17
+    vpermt2d     zmm18, zmm10, zmm19
+    vmovshdup    zmm17, zmm25
+    vpmuldq      zmm19, zmm25, zmm15
+    vmovshdup    zmm23, zmm5
+    vpmuldq      zmm15, zmm17, zmm15
+    vpbroadcastd zmm17, dword ptr [rcx - 104]
+    vpmulld      zmm18, zmm18, zmm0
+    vpmulld      zmm24, zmm25, zmm24
+    vpsubd       zmm8, zmm8, zmm11
+    vpmuldq      zmm11, zmm16, zmm30
+    vpmuldq      zmm25, zmm3, zmm28
+    vmovshdup    zmm3, zmm3
+    vpermt2d     zmm19, zmm10, zmm15
+    vpmuldq      zmm3, zmm3, zmm28
+    vpaddd       zmm15, zmm22, zmm8
+    vmovshdup    zmm16, zmm16
+    vpsubd       zmm2, zmm26, zmm2
+    vpmuldq      zmm16, zmm16, zmm30
+    vpmulld      zmm19, zmm19, zmm0
+    vpsubd       zmm8, zmm22, zmm8
+    vpbroadcastd zmm22, dword ptr [rcx - 120]
+    vpmuldq      zmm23, zmm23, zmm17
+    vpbroadcastd zmm26, dword ptr [rcx - 100]
+    vpaddd       zmm28, zmm4, zmm9
+    vpmuldq      zmm17, zmm5, zmm17
+    vpbroadcastd zmm30, dword ptr [rcx - 112]
+    vpsubd       zmm4, zmm4, zmm9
+    vpermt2d     zmm25, zmm10, zmm3
+    vmovshdup    zmm3, zmm4
+    vpsubd       zmm9, zmm29, zmm18
+    vpsubd       zmm18, zmm12, zmm9
+    vpermt2d     zmm11, zmm10, zmm16
+    vpmulld      zmm16, zmm25, zmm0
+    vpaddd       zmm9, zmm12, zmm9
+    vpermt2d     zmm17, zmm10, zmm23
+    vpmulld      zmm11, zmm11, zmm0
+    vpbroadcastd zmm12, dword ptr [rcx - 116]
+    vmovshdup    zmm23, zmm28
+    vpsubd       zmm25, zmm27, zmm2
+    vpmulld      zmm5, zmm5, zmm26
+    vpsubd       zmm19, zmm24, zmm19
+    vpmuldq      zmm24, zmm28, zmm30
+    vpsubd       zmm26, zmm13, zmm19
+    vpaddd       zmm13, zmm13, zmm19
+    vpbroadcastd zmm19, dword ptr [rcx - 108]
+    vpaddd       zmm2, zmm27, zmm2
+    vpmuldq      zmm23, zmm23, zmm30
+    vpmuldq      zmm27, zmm4, zmm22
+    vshufi64x2   zmm29, zmm2, zmm25, 0xee
+    vpmulld      zmm17, zmm17, zmm0
+    vshufi64x2   zmm30, zmm9, zmm18, 0xee
+    vpsubd       zmm14, zmm14, zmm16
+    vpmuldq      zmm3, zmm3, zmm22
+    vpmuldq      zmm16, zmm29, [rcx + 64]
+    vpsubd       zmm22, zmm7, zmm14
+    vpsubd       zmm11, zmm21, zmm11
+    vpaddd       zmm7, zmm7, zmm14
+    vpermt2d     zmm24, zmm10, zmm23
+    vpmulld      zmm14, zmm28, zmm19
+    vpsubd       zmm19, zmm6, zmm11
+    vshufi64x2   zmm21, zmm13, zmm26, 0xee
+    vpmulld      zmm23, zmm24, zmm0
+    vpmulld      zmm24, zmm30, [rcx + 128]
+    vpmulld      zmm4, zmm4, zmm12
+    vpermt2d     zmm27, zmm10, zmm3
+    vpsubd       zmm3, zmm5, zmm17
+    vmovshdup    zmm5, zmm30
+    vpaddd       zmm12, zmm31, zmm3
+    vshufi64x2   zmm13, zmm13, zmm26, 0x44
+    vpmuldq      zmm5, zmm5, [rcx + 192]
+    vpmulld      zmm17, zmm27, zmm0
+    vpmuldq      zmm26, zmm30, [rcx + 192]
+    vshufi64x2   zmm27, zmm7, zmm22, 0xee
+    vpaddd       zmm6, zmm6, zmm11
+    vshufi64x2   zmm2, zmm2, zmm25, 0x44
+    vpmulld      zmm11, zmm21, [rcx + 256]
+    vmovshdup    zmm25, zmm29
+    vpsubd       zmm14, zmm14, zmm23
+    vpsubd       zmm23, zmm15, zmm14
+    vpaddd       zmm14, zmm15, zmm14
+    vpmuldq      zmm15, zmm25, [rcx + 64]
+    vshufi64x2   zmm25, zmm14, zmm23, 0x44
+    vpmulld      zmm28, zmm27, [rcx + 384]
+    vpsubd       zmm3, zmm31, zmm3
+    vmovshdup    zmm30, zmm27
+    vmovshdup    zmm31, zmm21
+    vpmuldq      zmm21, zmm21, [rcx + 320]
+    vpermt2d     zmm26, zmm10, zmm5
+    vpmuldq      zmm5, zmm30, [rcx + 448]
+    vpmuldq      zmm30, zmm31, [rcx + 320]
+    vpermt2d     zmm16, zmm10, zmm15
+    vshufi64x2   zmm15, zmm12, zmm3, 0xee
+    vpmuldq      zmm27, zmm27, [rcx + 448]
+    vpmulld      zmm29, zmm29, [rcx]
+    vpsubd       zmm4, zmm4, zmm17
+    vshufi64x2   zmm17, zmm6, zmm19, 0xee
+    vpmulld      zmm16, zmm16, zmm0
+    vpmuldq      zmm31, zmm15, [rcx + 704]
+    vpermt2d     zmm21, zmm10, zmm30
+    vpaddd       zmm30, zmm8, zmm4
+    vpermt2d     zmm27, zmm10, zmm5
+    vshufi64x2   zmm5, zmm14, zmm23, 0xee
+    vpmuldq      zmm14, zmm17, [rcx + 576]
+    vpmulld      zmm21, zmm21, zmm0
+    vpmulld      zmm23, zmm26, zmm0
+    vpmulld      zmm26, zmm27, zmm0
+    vpsubd       zmm4, zmm8, zmm4
+    vmovshdup    zmm8, zmm17
+    vmovshdup    zmm27, zmm15
+    vpmuldq      zmm8, zmm8, [rcx + 576]
+    vpmuldq      zmm27, zmm27, [rcx + 704]
+    vshufi64x2   zmm3, zmm12, zmm3, 0x44
+    vpsubd       zmm12, zmm29, zmm16
+    vmovshdup    zmm16, zmm5
+    vshufi64x2   zmm29, zmm30, zmm4, 0xee
+    vpmuldq      zmm16, zmm16, [rcx + 832]
+    vpmulld      zmm17, zmm17, [rcx + 512]
+    vshufi64x2   zmm6, zmm6, zmm19, 0x44
+    vpmuldq      zmm19, zmm5, [rcx + 832]
+    vpermt2d     zmm14, zmm10, zmm8
+    vpmuldq      zmm8, zmm29, [rcx + 960]
+    vpmulld      zmm5, zmm5, [rcx + 768]
+    vshufi64x2   zmm9, zmm9, zmm18, 0x44
+    vpaddd       zmm18, zmm2, zmm12
+    vpmulld      zmm14, zmm14, zmm0
+    vpsubd       zmm2, zmm2, zmm12
+    vmovshdup    zmm12, zmm29
+    vpermt2d     zmm31, zmm10, zmm27
+    vpmuldq      zmm12, zmm12, [rcx + 960]
+    vpmulld      zmm15, zmm15, [rcx + 640]
+    vpsubd       zmm23, zmm24, zmm23
+    vshufi64x2   zmm24, zmm18, zmm2, 0xdd
+    vpsubd       zmm11, zmm11, zmm21
+    vpsubd       zmm21, zmm28, zmm26
+    vpmulld      zmm26, zmm31, zmm0
+    vpmulld      zmm27, zmm29, [rcx + 896]
+    vpsubd       zmm28, zmm9, zmm23
+    vpermt2d     zmm19, zmm10, zmm16
+    vshufi64x2   zmm4, zmm30, zmm4, 0x44
+    vpaddd       zmm9, zmm9, zmm23
+    vshufi64x2   zmm16, zmm9, zmm28, 0xdd
+    vpsubd       zmm14, zmm17, zmm14
+    vpmulld      zmm17, zmm19, zmm0
+    vshufi64x2   zmm7, zmm7, zmm22, 0x44
+    vpmuldq      zmm19, zmm24, [rcx + 1088]
+    vpaddd       zmm22, zmm13, zmm11
+    vpsubd       zmm11, zmm13, zmm11
+    vpermt2d     zmm8, zmm10, zmm12
+    vpaddd       zmm12, zmm6, zmm14
+    vpmuldq      zmm13, zmm16, [rcx + 1216]
+    vmovshdup    zmm23, zmm16
+    vpsubd       zmm6, zmm6, zmm14
+    vmovshdup    zmm14, zmm24
+    vshufi64x2   zmm29, zmm12, zmm6, 0xdd
+    vpmuldq      zmm14, zmm14, [rcx + 1088]
+    vpmulld      zmm8, zmm8, zmm0
+    vpsubd       zmm30, zmm7, zmm21
+    vpsubd       zmm15, zmm15, zmm26
+    vpmuldq      zmm23, zmm23, [rcx + 1216]
+    vshufi64x2   zmm26, zmm22, zmm11, 0x88
+    vpmulld      zmm16, zmm16, [rcx + 1152]
+    vshufi64x2   zmm11, zmm22, zmm11, 0xdd
+    vpsubd       zmm5, zmm5, zmm17
+    vpaddd       zmm7, zmm7, zmm21
+    vpermt2d     zmm19, zmm10, zmm14
+    vpaddd       zmm14, zmm3, zmm15
+    vshufi64x2   zmm9, zmm9, zmm28, 0x88
+    vpmulld      zmm17, zmm24, [rcx + 1024]
+    vpmulld      zmm19, zmm19, zmm0
+    vpsubd       zmm3, zmm3, zmm15
+    vshufi64x2   zmm15, zmm7, zmm30, 0xdd
+    vpaddd       zmm21, zmm25, zmm5
+    vpsubd       zmm8, zmm27, zmm8
+    vshufi64x2   zmm7, zmm7, zmm30, 0x88
+    vpaddd       zmm22, zmm4, zmm8
+    vpmuldq      zmm24, zmm11, [rcx + 1344]
+    vshufi64x2   zmm2, zmm18, zmm2, 0x88
+    vmovshdup    zmm18, zmm11
+    vpsubd       zmm4, zmm4, zmm8
+    vpermt2d     zmm13, zmm10, zmm23
+    vpmuldq      zmm8, zmm18, [rcx + 1344]
+    vshufi64x2   zmm18, zmm14, zmm3, 0xdd
+    vpmuldq      zmm23, zmm15, [rcx + 1472]
+    vpsubd       zmm5, zmm25, zmm5
+    vmovshdup    zmm25, zmm15
+    vshufi64x2   zmm27, zmm21, zmm5, 0xdd
+    vshufi64x2   zmm3, zmm14, zmm3, 0x88
+    vpmuldq      zmm14, zmm25, [rcx + 1472]
+    vpermt2d     zmm24, zmm10, zmm8
+    vpmulld      zmm8, zmm27, [rcx + 1792]
+    vpmulld      zmm11, zmm11, [rcx + 1280]
+    vpmuldq      zmm25, zmm29, [rcx + 1600]
+    vmovshdup    zmm28, zmm29
+    vpmuldq      zmm28, zmm28, [rcx + 1600]
+    vpermt2d     zmm23, zmm10, zmm14
+    vpmulld      zmm14, zmm24, zmm0
     vpmulld      zmm13, zmm13, zmm0
-    vmovdqu64    [rax], zmm11
-    vpermi2d     zmm12, zmm20, zmm3
-    vmovdqa64    zmm3, zmm22
+    vmovshdup    zmm24, zmm18
+    vpmuldq      zmm30, zmm18, [rcx + 1728]
+    vpmulld      zmm15, zmm15, [rcx + 1408]
+    vpsubd       zmm17, zmm17, zmm19
+    vshufi64x2   zmm19, zmm22, zmm4, 0xdd
+    vshufi64x2   zmm6, zmm12, zmm6, 0x88
+    vpsubd       zmm12, zmm2, zmm17
+    vpmulld      zmm23, zmm23, zmm0
+    vpermt2d     zmm25, zmm10, zmm28
+    vpmuldq      zmm28, zmm27, [rcx + 1856]
+    vpmulld      zmm29, zmm29, [rcx + 1536]
+    vmovshdup    zmm27, zmm27
+    vpmuldq      zmm24, zmm24, [rcx + 1728]
+    vpmulld      zmm25, zmm25, zmm0
+    vpmuldq      zmm27, zmm27, [rcx + 1856]
+    vpsubd       zmm13, zmm16, zmm13
+    vpmulld      zmm16, zmm18, [rcx + 1664]
+    vpaddd       zmm2, zmm2, zmm17
+    vmovshdup    zmm17, zmm19
+    vpsubd       zmm11, zmm11, zmm14
+    vpermt2d     zmm30, zmm10, zmm24
+    vshufi64x2   zmm5, zmm21, zmm5, 0x88
+    vpmuldq      zmm14, zmm17, [rcx + 1984]
+    vpmuldq      zmm17, zmm19, [rcx + 1984]
+    vpermt2d     zmm28, zmm10, zmm27
+    vpunpckhqdq  zmm18, zmm2, zmm12
+    vpsubd       zmm15, zmm15, zmm23
+    vpmulld      zmm21, zmm30, zmm0
+    vpaddd       zmm23, zmm9, zmm13
+    vpsubd       zmm9, zmm9, zmm13
+    vpsubd       zmm13, zmm29, zmm25
+    vpaddd       zmm24, zmm7, zmm15
+    vpaddd       zmm25, zmm6, zmm13
+    vpermt2d     zmm17, zmm10, zmm14
+    vpmulld      zmm14, zmm28, zmm0
+    vpmuldq      zmm27, zmm18, [rcx + 2112]
+    vpunpckhqdq  zmm28, zmm23, zmm9
+    vpsubd       zmm7, zmm7, zmm15
+    vmovshdup    zmm15, zmm28
+    vpmulld      zmm19, zmm19, [rcx + 1920]
+    vmovshdup    zmm29, zmm18
+    vpsubd       zmm30, zmm26, zmm11
+    vshufi64x2   zmm4, zmm22, zmm4, 0x88
+    vpmuldq      zmm22, zmm29, [rcx + 2112]
+    vpmulld      zmm17, zmm17, zmm0
+    vpaddd       zmm11, zmm26, zmm11
+    vpsubd       zmm16, zmm16, zmm21
+    vpsubd       zmm6, zmm6, zmm13
+    vpaddd       zmm13, zmm3, zmm16
+    vpsubd       zmm3, zmm3, zmm16
+    vpunpcklqdq  zmm16, zmm11, zmm30
+    vpunpckhqdq  zmm11, zmm11, zmm30
+    vpsubd       zmm8, zmm8, zmm14
+    vpmuldq      zmm14, zmm15, [rcx + 2240]
+    vmovshdup    zmm15, zmm11
+    vpunpckhqdq  zmm21, zmm13, zmm3
+    vpsubd       zmm26, zmm5, zmm8
+    vpmuldq      zmm29, zmm28, [rcx + 2240]
+    vpunpcklqdq  zmm3, zmm13, zmm3
+    vpunpckhqdq  zmm13, zmm24, zmm7
+    vpmuldq      zmm30, zmm11, [rcx + 2368]
+    vpaddd       zmm5, zmm5, zmm8
+    vpunpckhqdq  zmm8, zmm25, zmm6
+    vpunpckhqdq  zmm31, zmm5, zmm26
+    vpsubd       zmm17, zmm19, zmm17
+    vpermt2d     zmm27, zmm10, zmm22
+    vpaddd       zmm19, zmm4, zmm17
+    vpmulld      zmm22, zmm13, [rcx + 2432]
+    vpsubd       zmm4, zmm4, zmm17
+    vpermt2d     zmm29, zmm10, zmm14
+    vpmulld      zmm14, zmm27, zmm0
+    vpmuldq      zmm17, zmm8, [rcx + 2624]
+    vpmuldq      zmm27, zmm13, [rcx + 2496]
+    vmovshdup    zmm13, zmm13
+    vpmuldq      zmm15, zmm15, [rcx + 2368]
+    vpmulld      zmm18, zmm18, [rcx + 2048]
+    vpmulld      zmm11, zmm11, [rcx + 2304]
+    vpmuldq      zmm13, zmm13, [rcx + 2496]
+    vpunpcklqdq  zmm2, zmm2, zmm12
+    vmovshdup    zmm12, zmm21
+    vpermt2d     zmm30, zmm10, zmm15
+    vpmulld      zmm15, zmm29, zmm0
+    vpmulld      zmm28, zmm28, [rcx + 2176]
+    vpmulld      zmm29, zmm30, zmm0
+    vmovshdup    zmm30, zmm8
+    vpmuldq      zmm30, zmm30, [rcx + 2624]
+    vpunpcklqdq  zmm7, zmm24, zmm7
+    vpunpckhqdq  zmm24, zmm19, zmm4
+    vpsubd       zmm14, zmm18, zmm14
+    vpunpcklqdq  zmm5, zmm5, zmm26
+    vpsubd       zmm18, zmm2, zmm14
+    vpermt2d     zmm27, zmm10, zmm13
+    vpmuldq      zmm12, zmm12, [rcx + 2752]
+    vpmuldq      zmm13, zmm21, [rcx + 2752]
+    vpunpcklqdq  zmm9, zmm23, zmm9
+    vpmulld      zmm23, zmm31, [rcx + 2816]
+    vmovshdup    zmm26, zmm31
+    vpmulld      zmm8, zmm8, [rcx + 2560]
+    vpsubd       zmm15, zmm28, zmm15
+    vpermt2d     zmm17, zmm10, zmm30
+    vpunpcklqdq  zmm6, zmm25, zmm6
+    vpsubd       zmm25, zmm9, zmm15
+    vpmulld      zmm27, zmm27, zmm0
+    vpmulld      zmm17, zmm17, zmm0
+    vpmuldq      zmm26, zmm26, [rcx + 2880]
+    vpermt2d     zmm13, zmm10, zmm12
+    vpsubd       zmm11, zmm11, zmm29
+    vpmuldq      zmm12, zmm31, [rcx + 2880]
+    vpaddd       zmm9, zmm9, zmm15
+    vpsubd       zmm15, zmm16, zmm11
+    vpmulld      zmm28, zmm24, [rcx + 2944]
+    vpmulld      zmm13, zmm13, zmm0
+    vpmuldq      zmm29, zmm24, [rcx + 3008]
+    vmovshdup    zmm24, zmm24
+    vpmuldq      zmm24, zmm24, [rcx + 3008]
+    vpermt2d     zmm12, zmm10, zmm26
+    vpmulld      zmm21, zmm21, [rcx + 2688]
+    vpunpcklqdq  zmm4, zmm19, zmm4
+    vpaddd       zmm2, zmm2, zmm14
+    vshufps      zmm14, zmm2, zmm18, 0xdd
+    vpsubd       zmm8, zmm8, zmm17
+    vpmulld      zmm12, zmm12, zmm0
+    vpaddd       zmm11, zmm16, zmm11
+    vpermt2d     zmm29, zmm10, zmm24
+    vshufps      zmm16, zmm11, zmm15, 0xdd
+    vpsubd       zmm17, zmm6, zmm8
+    vpsubd       zmm19, zmm22, zmm27
+    vshufps      zmm22, zmm9, zmm25, 0xdd
+    vpmulld      zmm24, zmm29, zmm0
+    vpsubd       zmm26, zmm7, zmm19
+    vmovshdup    zmm27, zmm14
+    vmovshdup    zmm29, [rcx + 3136]
+    vpaddd       zmm6, zmm6, zmm8
+    vshufps      zmm2, zmm2, zmm18, 0x88
+    vpmuldq      zmm8, zmm14, [rcx + 3136]
+    vmovshdup    zmm18, zmm22
+    vshufps      zmm9, zmm9, zmm25, 0x88
+    vpmulld      zmm25, zmm16, [rcx + 3328]
+    vpsubd       zmm13, zmm21, zmm13
+    vpsubd       zmm12, zmm23, zmm12
+    vmovshdup    zmm21, [rcx + 3264]
+    vpmuldq      zmm23, zmm16, [rcx + 3392]
+    vpsubd       zmm30, zmm5, zmm12
+    vpsubd       zmm31, zmm3, zmm13
+    vpaddd       zmm3, zmm3, zmm13
+    vpmuldq      zmm13, zmm27, zmm29
+    vshufps      zmm27, zmm3, zmm31, 0xdd
+    vpaddd       zmm7, zmm7, zmm19
+    vpaddd       zmm5, zmm5, zmm12
+    vmovshdup    zmm12, [rcx + 3392]
+    vpmulld      zmm19, zmm22, [rcx + 3200]
+    vshufps      zmm29, zmm5, zmm30, 0xdd
+    vpsubd       zmm24, zmm28, zmm24
+    vshufps      zmm28, zmm7, zmm26, 0x88
+    vpmuldq      zmm22, zmm22, [rcx + 3264]
+    vpermt2d     zmm8, zmm10, zmm13
+    vmovshdup    zmm13, zmm16
+    vpaddd       zmm16, zmm4, zmm24
+    vshufps      zmm7, zmm7, zmm26, 0xdd
+    vpsubd       zmm4, zmm4, zmm24
+    vmovshdup    zmm24, [rcx + 3520]
+    vpmulld      zmm8, zmm8, zmm0
+    vpmuldq      zmm18, zmm18, zmm21
+    vshufps      zmm21, zmm6, zmm17, 0xdd
+    vpmuldq      zmm12, zmm13, zmm12
+    vmovshdup    zmm13, zmm21
+    vshufps      zmm26, zmm16, zmm4, 0xdd
+    vshufps      zmm4, zmm16, zmm4, 0x88
+    vpmulld      zmm14, zmm14, [rcx + 3072]
+    vpermt2d     zmm22, zmm10, zmm18
+    vpermt2d     zmm23, zmm10, zmm12
+    vpmuldq      zmm12, zmm7, [rcx + 3520]
+    vmovshdup    zmm16, zmm7
+    vmovshdup    zmm18, [rcx + 3648]
+    vshufps      zmm6, zmm6, zmm17, 0x88
+    vpmuldq      zmm17, zmm21, [rcx + 3648]
+    vpmulld      zmm22, zmm22, zmm0
+    vshufps      zmm5, zmm5, zmm30, 0x88
+    vpmuldq      zmm16, zmm16, zmm24
+    vpmulld      zmm7, zmm7, [rcx + 3456]
+    vpmulld      zmm24, zmm27, [rcx + 3712]
+    vpmulld      zmm23, zmm23, zmm0
+    vshufps      zmm3, zmm3, zmm31, 0x88
+    vmovshdup    zmm30, [rcx + 3776]
+    vpsubd       zmm8, zmm14, zmm8
+    vpmuldq      zmm14, zmm27, [rcx + 3776]
+    vmovshdup    zmm27, zmm27
+    vpmuldq      zmm13, zmm13, zmm18
+    vpsubd       zmm18, zmm2, zmm8
+    vmovdqa64    zmm31, zmm1
+    vpermt2d     zmm12, zmm10, zmm16
+    vpmulld      zmm16, zmm21, [rcx + 3584]
+    vpaddd       zmm2, zmm2, zmm8
+    vpsubd       zmm8, zmm19, zmm22
+    vpmulld      zmm12, zmm12, zmm0
+    vmovshdup    zmm19, [rcx + 4032]
+    vmovdqa64    zmm21, zmm1
+    vpermt2d     zmm17, zmm10, zmm13
+    vmovshdup    zmm13, [rcx + 3904]
+    vpmuldq      zmm22, zmm27, zmm30
+    vmovshdup    zmm27, zmm26
+    vshufps      zmm11, zmm11, zmm15, 0x88
+    vpsubd       zmm15, zmm25, zmm23
+    vpmulld      zmm17, zmm17, zmm0
+    vpaddd       zmm23, zmm9, zmm8
+    vpsubd       zmm8, zmm9, zmm8
+    vpmulld      zmm9, zmm26, [rcx + 3968]
+    vmovshdup    zmm25, zmm29
+    vpmuldq      zmm30, zmm29, [rcx + 3904]
+    vpmuldq      zmm19, zmm27, zmm19
+    vpsubd       zmm27, zmm11, zmm15
+    vpmulld      zmm29, zmm29, [rcx + 3840]
+    vpmuldq      zmm26, zmm26, [rcx + 4032]
+    vpsubd       zmm7, zmm7, zmm12
+    vpmuldq      zmm12, zmm25, zmm13
+    vpsubd       zmm13, zmm28, zmm7
+    vmovdqa64    zmm25, zmm20
+    vpermt2d     zmm14, zmm10, zmm22
+    vmovdqa64    zmm22, zmm20
+    vpaddd       zmm7, zmm28, zmm7
+    vpaddd       zmm11, zmm11, zmm15
+    vmovdqa64    zmm15, zmm20
+    vpmulld      zmm14, zmm14, zmm0
+    vpermt2d     zmm30, zmm10, zmm12
+    vmovdqa64    zmm12, zmm1
+    vmovdqa64    zmm28, zmm1
+    vpermi2d     zmm12, zmm2, zmm18
+    vpsubd       zmm16, zmm16, zmm17
+    vpermi2d     zmm28, zmm11, zmm27
+    vpmulld      zmm17, zmm30, zmm0
+    vpermt2d     zmm26, zmm10, zmm19
+    vmovdqa64    zmm10, zmm20
+    vmovdqa64    zmm19, zmm1
+    vmovdqa64    zmm30, zmm20
+    vmovdqu64    [rax], zmm12
+    vpermi2d     zmm15, zmm2, zmm18
+    vmovdqa64    zmm2, zmm1
+    vpmulld      zmm0, zmm26, zmm0
+    vpaddd       zmm12, zmm6, zmm16
+    vpermi2d     zmm31, zmm23, zmm8
+    vpermi2d     zmm25, zmm11, zmm27
+    vpsubd       zmm6, zmm6, zmm16
     vmovdqa64    zmm11, zmm1
-    vmovdqa64    zmm20, zmm22
-    vpaddd       zmm21, zmm29, zmm2
-    vpermt2d     zmm23, zmm18, zmm14
-    vmovdqu64    [rax + 64], zmm12
-    vpmulld      zmm12, zmm26, zmm0
-    vmovdqa64    zmm14, zmm1
-    vmovdqa64    zmm18, zmm22
-    vpermi2d     zmm10, zmm28, zmm8
-    vmovdqa64    zmm24, zmm1
-    vmovdqa64    zmm26, zmm1
-    vpermi2d     zmm11, zmm27, zmm4
-    vpmulld      zmm0, zmm23, zmm0
-    vpermi2d     zmm26, zmm9, zmm17
-    vpsubd       zmm2, zmm29, zmm2
-    vmovdqu64    [rax + 128], zmm10
-    vpsubd       zmm10, zmm31, zmm13
-    vpermi2d     zmm19, zmm9, zmm17
-    vpermi2d     zmm25, zmm28, zmm8
+    vpsubd       zmm14, zmm24, zmm14
+    vmovdqu64    [rax + 64], zmm15
+    vpaddd       zmm15, zmm3, zmm14
+    vpsubd       zmm3, zmm3, zmm14
+    vmovdqa64    zmm14, zmm20
+    vpermi2d     zmm30, zmm15, zmm3
     vmovdqa64    zmm1, zmm1
-    vmovdqa64    zmm8, zmm22
-    vpaddd       zmm9, zmm6, zmm10
-    vmovdqu64    [rax + 256], zmm26
-    vpsubd       zmm6, zmm6, zmm10
-    vpermi2d     zmm18, zmm27, zmm4
-    vmovdqu64    [rax + 320], zmm19
-    vpsubd       zmm4, zmm16, zmm12
-    vmovdqu64    [rax + 384], zmm11
-    vpermi2d     zmm8, zmm21, zmm2
-    vmovdqu64    [rax + 192], zmm25
-    vpaddd       zmm10, zmm5, zmm4
-    vpermi2d     zmm3, zmm9, zmm6
-    vmovdqa64    zmm11, zmm22
-    vpermi2d     zmm14, zmm21, zmm2
-    vmovdqu64    [rax + 448], zmm18
-    vpermi2d     zmm15, zmm9, zmm6
-    vpsubd       zmm2, zmm5, zmm4
-    vmovdqu64    [rax + 576], zmm8
-    vpsubd       zmm0, zmm30, zmm0
-    vmovdqu64    [rax + 704], zmm3
-    vpermi2d     zmm20, zmm10, zmm2
-    vpermi2d     zmm1, zmm10, zmm2
-    vpsubd       zmm2, zmm7, zmm0
-    vmovdqu64    [rax + 512], zmm14
-    vpaddd       zmm0, zmm7, zmm0
-    vmovdqu64    [rax + 640], zmm15
-    vpermi2d     zmm11, zmm0, zmm2
-    vmovdqu64    [rax + 832], zmm20
-    vpermi2d     zmm24, zmm0, zmm2
-    vmovdqu64    [rax + 768], zmm1
-    vmovdqu64    [rax + 960], zmm11
-    vmovdqu64    [rax + 896], zmm24
+    vpermi2d     zmm14, zmm7, zmm13
+    vpermi2d     zmm2, zmm7, zmm13
+    vmovdqu64    [rax + 128], zmm31
+    vpsubd       zmm7, zmm29, zmm17
+    vpermi2d     zmm19, zmm15, zmm3
+    vpaddd       zmm3, zmm5, zmm7
+    vpermi2d     zmm21, zmm12, zmm6
+    vpsubd       zmm5, zmm5, zmm7
+    vmovdqa64    zmm7, zmm20
+    vpermi2d     zmm11, zmm3, zmm5
+    vpermi2d     zmm22, zmm23, zmm8
+    vmovdqu64    [rax + 256], zmm28
+    vmovdqu64    [rax + 320], zmm25
+    vpsubd       zmm0, zmm9, zmm0
+    vpaddd       zmm8, zmm4, zmm0
+    vpermi2d     zmm10, zmm3, zmm5
+    vmovdqu64    [rax + 384], zmm2
+    vpermi2d     zmm7, zmm12, zmm6
+    vpsubd       zmm0, zmm4, zmm0
+    vmovdqu64    [rax + 512], zmm21
+    vmovdqa64    zmm2, zmm20
+    vmovdqu64    [rax + 640], zmm19
+    vpermi2d     zmm1, zmm8, zmm0
+    vmovdqu64    [rax + 768], zmm11
+    vmovdqu64    [rax + 192], zmm22
+    vpermi2d     zmm2, zmm8, zmm0
+    vmovdqu64    [rax + 448], zmm14
+    vmovdqu64    [rax + 576], zmm7
+    vmovdqu64    [rax + 704], zmm30
+    vmovdqu64    [rax + 896], zmm1
+    vmovdqu64    [rax + 832], zmm10
+    vmovdqu64    [rax + 960], zmm2
 
     vzeroupper
 #if defined(FORMAT_COFF)

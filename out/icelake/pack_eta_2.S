@@ -78,31 +78,31 @@ asmloom_pack_eta_2:
 
     .p2align 5
 L(elements):
-    // 8.44 modelled cycles an iteration, lower bound 8; scheduler: list
-    vmovdqu64    zmm8, [rsi]
+    // 8.11 modelled cycles an iteration, lower bound 8; scheduler: cp-sat
+    vmovdqu64    zmm8, [rsi + 192]
+    vmovdqu64    zmm9, [rsi + 128]
+    vmovdqu64    zmm10, [rsi + 64]
+    vmovdqu64    zmm11, [rsi]
     vpsubd       zmm8, zmm0, zmm8
-    vmovdqu64    zmm9, [rsi + 64]
     vpsubd       zmm9, zmm0, zmm9
-    vmovdqu64    zmm10, [rsi + 128]
     vpsubd       zmm10, zmm0, zmm10
-    vmovdqu64    zmm11, [rsi + 192]
-    vpsubd       zmm11, zmm0, zmm11
-    vpackusdw    zmm8, zmm8, zmm9
-    vpackusdw    zmm9, zmm10, zmm11
-    vpackuswb    zmm8, zmm8, zmm9
+    vpackusdw    zmm8, zmm9, zmm8
+    vpsubd       zmm9, zmm0, zmm11
+    vpackusdw    zmm9, zmm9, zmm10
+    vpackuswb    zmm8, zmm9, zmm8
     vpermd       zmm8, zmm1, zmm8
     vpmaddubsw   zmm8, zmm8, zmm4
     vpmaddwd     zmm8, zmm8, zmm5
     vpsllvd      zmm8, zmm8, zmm6
-    vpermb       zmm9, zmm2, zmm8
-    vpermb       zmm8, zmm3, zmm8
-    vpandd       zmm8, zmm8, zmm7
-    vpord        zmm8, zmm9, zmm8
+    vpermb       zmm9, zmm3, zmm8
+    vpermb       zmm8, zmm2, zmm8
     mov          rcx, 0xffffff
+    vpandd       zmm9, zmm9, zmm7
     kmovq        k1, rcx
+    vpord        zmm8, zmm8, zmm9
+    add          rsi, 256
     vmovdqu8     [rdi]{k1}, zmm8
     add          rdi, 24
-    add          rsi, 256
     dec          eax
     jnz          L(elements)
 

@@ -70,23 +70,23 @@ asmloom_sample_eta_2:
 
     .p2align 5
 L(elements):
-    // 7.92 modelled cycles an iteration, lower bound 7; scheduler: list
+    // 7.5 modelled cycles an iteration, lower bound 7; scheduler: cp-sat
     vmovq        xmm6, qword ptr [rsi]
+    add          rsi, 8
     vpermb       zmm6, zmm1, zmm6
     vpsrlvd      zmm6, zmm6, zmm3
     vpandd       zmm6, zmm6, zmm0
+    vpmulld      zmm7, zmm6, zmm4
     vpcmpgtd     k1, zmm0, zmm6
-    vpsubd       zmm7, zmm2, zmm6
-    vpmulld      zmm6, zmm6, zmm4
-    vpsrad       zmm6, zmm6, 6
-    vpmulld      zmm6, zmm6, zmm5
-    vpaddd       zmm6, zmm7, zmm6
+    vpsrad       zmm7, zmm7, 6
+    vpmulld      zmm7, zmm7, zmm5
+    vpsubd       zmm6, zmm2, zmm6
+    vpaddd       zmm6, zmm6, zmm7
     vpcompressd  zmm6{k1}{z}, zmm6
-    vmovdqu64    [rdi + rax * 4], zmm6
     kmovw        edx, k1
     popcnt       edx, edx
+    vmovdqu64    [rdi + rax * 4], zmm6
     add          eax, edx
-    add          rsi, 8
     dec          ecx
     jnz          L(elements)
 
