@@ -10,11 +10,12 @@ from .emit import Scheduled, emit
 from .plan import plan
 from .plan.request import Plan
 from .render import render
+from .render.fit import misfit
 from .render.program import Program
 from .render.templates import MissingMacro, Templates, templates_for
 from .schedule import store
 from .schedule.overlap import loops_to_overlap, overlapped
-from .schedule.problem import Problem, Schedule
+from .schedule.problem import Problem
 from .schedule.search import solve, solve_overlaps
 from .schedule.split import TooFewRegisters, split
 
@@ -30,19 +31,13 @@ def machine_of(target: Target) -> Machine:
 def render_kernel(target: Target, name: str) -> tuple[Plan, Program]:
     machine = _machine_for(target, name)
     planned = plan(target, machine, name)
-    key = "kernels", name
     try:
         program = render(planned, machine, _templates(target, name))
     except MissingMacro as missing:
-        target.document.refuse(key, f"{missing}; choose options that {machine.name} has, or add it")
-    used = {line.mnemonic for block in program.blocks for line in block.instructions}
-    leaking = used.intersection(machine.core.variable_time)
-    if leaking and all(argument.secret for argument in planned.contract.arguments):
-        target.document.refuse(
-            key,
-            f"it would give secrets to {min(leaking)}, whose time varies on {machine.name};"
-            " choose another mulmod or method, or set secret = false if the data are public",
-        )
+        mend = f"choose options that {machine.name} has, or add it"
+        target.document.refuse(("kernels", name), f"{missing}; {mend}")
+    if reason := misfit(program, planned.contract, machine):
+        target.document.refuse(("kernels", name), reason)
     return planned, program
 
 

@@ -43,7 +43,7 @@ def samples_of(targets: Sequence[Target]) -> dict[str, Samples]:
         candidates = sorted(
             found[timing].values(),
             key=lambda one: (
-                one.text.split()[0] != plain.get(timing),
+                one.mnemonic != plain.get(timing),
                 not one.form.branch and not any(operand.reads for operand in one.operands),
             ),
         )

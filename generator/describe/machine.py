@@ -15,8 +15,8 @@ from .document import Document, Identifier, Key, Table, Word
 
 Role = Literal["read", "write", "modify", "address", "none"]
 # Schedulers step through cycles one by one, so a slip of the finger must not make millions.
-Cycles = Annotated[int, Field(ge=0, le=1000)]
-Slots = Annotated[int, Field(ge=1, le=64)]
+MAX_CYCLES = 1000
+Cycles = Annotated[int, Field(ge=0, le=MAX_CYCLES)]
 
 
 class HasRole:
@@ -103,6 +103,7 @@ class Isa(Table):
     toolchain: Toolchain
     address: str
     reach: PositiveInt = 1 << 20  # the first offset that an address cannot have
+    unscaled_reach: PositiveInt | None = None  # if less, for one that is negative or misaligned
     arguments: tuple[str, ...]
     result: str
     memory_operands: bool = False
@@ -156,6 +157,11 @@ class Isa(Table):
         candidates = self.forms.get((mnemonic, operand_count), [])
         return next((form for form in candidates if re.search(form.when, line)), None)
 
+    def can_address(self, offset: int, size: int) -> bool:
+        if self.unscaled_reach and (offset < 0 or offset % size):
+            return -self.unscaled_reach <= offset < self.unscaled_reach
+        return abs(offset) < self.reach
+
     def file_of(self, register: str) -> str:
         return next(name for name, file in self.files.items() if register in file.registers)
 
@@ -168,8 +174,8 @@ class Isa(Table):
 class Timing(Table):
     latency: Cycles
     ports: tuple[str, ...] = ()  # for each micro-operation, the ports that can take it
-    busy: Annotated[Cycles, Field(ge=1)] = 1  # cycles for which each holds its port
-    slots: Slots = 1  # of the core's width
+    busy: int = Field(default=1, ge=1, le=MAX_CYCLES)  # cycles for which each holds its port
+    slots: int = Field(default=1, ge=1, le=MAX_CYCLES)  # of the core's width
     early: bool = False  # its last register operand is needed a cycle before the others
     source: str = Field(min_length=1)
 
@@ -179,7 +185,7 @@ class Stalls(Table):
 
     first_load: Cycles  # of a run of loads
     load_after_store: Cycles
-    store_after_load: int = Field(ge=-1000, le=1000)
+    store_after_load: int = Field(ge=-MAX_CYCLES, le=MAX_CYCLES)
     fresh_address: Cycles  # made by the instruction before
     # Only compiled code meets these.
     writeback_after_load: Cycles = 0
@@ -193,7 +199,7 @@ class Stalls(Table):
 class Core(Table):
     description: str
     isa: str
-    width: Slots
+    width: int = Field(ge=1, le=64)
     window: int = Field(ge=0, le=4096)  # instructions that can wait to issue; 0 means in order
     ports: tuple[str, ...]
     first_slot: tuple[str, ...] = ()  # an instruction that takes all these must lead its cycle

@@ -91,7 +91,9 @@ def _free(block: Block, pipelining: Pipelining, isa: Isa) -> Iterator[int]:
             operand.role for operand in instruction.operands if operand.name in pipelining.advances
         }
         place = _ahead(instruction, pipelining)
-        can_aim = not roles or (roles == {"address"} and place and abs(place.offset) < isa.reach)
+        access = instruction.access
+        in_reach = place and access and isa.can_address(place.offset, access.size)
+        can_aim = not roles or (roles == {"address"} and in_reach)
         flags = [later.form.flags for later in work[number:] if later.form.flags != "none"]
         is_tested = instruction.form.flags != "none" and flags[1:2] in (["read"], ["modify"])
         if can_aim and not is_tested:

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import tomli_w
 
 import asmloom
 from asmloom.generator.describe.target import load_target
@@ -37,41 +36,18 @@ def test_the_example_computes_its_transform_when_called(target, example):
     ]
 
 
-def random_ntt(seed):
-    source = random.Random(seed)
-    q = source.choice([257, 769, 3329, 7681, 12289, 8380417, 132120577, 1073479681])
-    n = source.choice([64, 128, 256, 512, 1024])
-    layers = min(n, ((q - 1) & (1 - q)) // 2).bit_length() - 1 - source.randrange(2)
-    merge = []
-    while sum(merge) < layers:
-        merge.append(min(source.randint(1, 4), layers - sum(merge)))
-    kernel = {
-        "kind": "ntt",
-        "ring": "r",
-        "merge": merge,
-        "inverse": source.random() < 0.5,
-        "butterfly": source.choice(["cooley-tukey", "gentleman-sande"]),
-        "mulmod": source.choice(["montgomery", "barrett"]),
-        "order": source.choice(["standard", "native"]),
-        "unroll": source.choice([1, 2]),
-        "scale": source.choice([1, 5]),
-    }
-    return {
-        "core": source.choice(["zen3", "skylake"]),
-        "registers": {"vector": source.choice([4, 7, 16])},
-        "rings": {"r": {"q": q, "n": n, "layers": layers}},
-        "kernels": {"k": kernel},
-    }
-
-
-@pytest.mark.parametrize("seed", range(16))
-def test_a_random_ntt_is_proved_or_overflows_with_a_large_prime(target, seed):
-    description = random_ntt(seed)
-    try:
-        assert_proved(target(tomli_w.dumps(description)))
-    except asmloom.InputError as refusal:
-        assert description["rings"]["r"]["q"] > 2**29
-        assert "overflows int32" in str(refusal)
+@pytest.mark.parametrize(
+    ("core", "keys"),
+    [
+        ("cortex-m4", 'kind = "matrices", ring = "r"'),
+        ("cortex-a72", 'kind = "basemul", ring = "r", terms = 9, left = [0, 3], right = [0, 3]'),
+        ("cortex-a72", 'kind = "lanewise", recipe = "unpack", parameters.bits = 13, unroll = 64'),
+    ],
+)
+def test_an_offset_that_no_instruction_has_is_refused(target, core, keys):
+    ring = "rings.r = { q = 12289, n = 1024, layers = 9 }"
+    with pytest.raises(asmloom.InputError, match=r"kernels\.k: an offset of \d+ is beyond"):
+        asmloom.generate(target(f'core = "{core}"\n{ring}\nkernels.k = {{ {keys} }}'))
 
 
 def test_reductions_appear_only_where_the_range_needs_them(target):

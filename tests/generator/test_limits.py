@@ -89,7 +89,7 @@ BEYOND = {
     "Elements of a contract's buffer": lambda n: contract(count=n + 1),
     "Levels of `extends`, with no cycle": lambda n: extending(n + 1),
     "Characters in a name": lambda n: generate(rings={"r" * (n + 1): {"q": 257, "n": 64}}),
-    "Cycles in a timing": lambda n: core("latency", n + 1),
+    "Cycles or slots in a timing": lambda n: core("latency", n + 1),
     "A core's `width`": lambda n: core("width", n + 1),
     "A core's `window`": lambda n: core("window", n + 1),
     "Points in a sweep": lambda n: sweep(n + 1),
@@ -122,7 +122,7 @@ def test_a_short_text_cannot_take_for_ever(attempt, said):
 def test_the_limits_themselves_are_allowed():
     extending(STATED["Levels of `extends`, with no cycle"])
     nested_routines(STATED["Nesting of routines"])
-    core("latency", STATED["Cycles in a timing"])
+    core("latency", STATED["Cycles or slots in a timing"])
     assert asmloom.check("mine") == ()
 
 
