@@ -1,4 +1,4 @@
-"""The stages in order: describe, plan, render, pipeline, schedule, emit."""
+"""The stages in order: describe, plan, render, schedule, emit."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -79,172 +79,172 @@ asmloom_dot_5:
     .p2align 3
 L(elements):
     // pipelined: ends one iteration and begins the next
-    // 109 modelled cycles an iteration, lower bound 104; scheduler: list
-    ldr          q6, [x1, #16]
+    // 106 modelled cycles an iteration, lower bound 104; scheduler: cp-sat
+    ldr          q6, [x1, #2064]
     ins          v5.d[1], x4
-    ldr          q7, [x1, #1040]
+    ldr          x4, [x2, #2064]
     smlal        v2.2d, v4.2s, v5.2s
-    ldr          x4, [x2, #16]
-    smlal2       v3.2d, v4.4s, v5.4s
     ldr          x5, [x2, #24]
-    ldr          x6, [x2, #1040]
-    ldr          q5, [x1, #2064]
-    ins          v4.d[0], x4
-    uzp1         v16.4s, v2.4s, v3.4s
+    smlal2       v3.2d, v4.4s, v5.4s
+    ldr          x6, [x2, #16]
+    ldr          x7, [x2, #1040]
+    ldr          q5, [x1, #16]
+    ldr          q4, [x1, #1040]
+    ins          v7.d[0], x6
+    ins          v16.d[0], x7
+    ins          v17.d[0], x4
+    uzp1         v18.4s, v2.4s, v3.4s
     ldr          x4, [x2, #1048]
-    ins          v17.d[0], x6
-    ldr          x6, [x2, #2064]
-    ldr          q18, [x1, #3088]
-    ins          v4.d[1], x5
-    mul          v16.4s, v16.4s, v1.4s
-    ins          v17.d[1], x4
-    smull        v19.2d, v6.2s, v4.2s
-    ldr          x4, [x2, #2072]
-    smull2       v4.2d, v6.4s, v4.4s
-    ins          v6.d[0], x6
-    ldr          q20, [x1, #4112]
-    smlal        v19.2d, v7.2s, v17.2s
-    ldr          x5, [x2, #3088]
-    smlal2       v4.2d, v7.4s, v17.4s
-    ins          v6.d[1], x4
-    smlsl        v2.2d, v16.2s, v0.2s
-    ldr          x4, [x2, #3096]
-    smlsl2       v3.2d, v16.4s, v0.4s
-    ldr          x6, [x2, #4112]
-    smlal        v19.2d, v5.2s, v6.2s
-    ins          v7.d[0], x5
-    smlal2       v4.2d, v5.4s, v6.4s
-    ldr          x5, [x2, #4120]
-    ldr          q5, [x1, #32]
-    ins          v7.d[1], x4
-    ins          v6.d[0], x6
-    uzp2         v2.4s, v2.4s, v3.4s
-    ldr          x4, [x2, #32]
-    ldr          x6, [x2, #40]
-    smlal        v19.2d, v18.2s, v7.2s
-    ins          v6.d[1], x5
-    str          q2, [x0, #0]
-    ldr          x5, [x2, #1056]
-    ldr          q2, [x1, #1056]
-    ins          v3.d[0], x4
-    smlal2       v4.2d, v18.4s, v7.4s
-    ldr          x4, [x2, #1064]
-    ldr          q7, [x1, #2080]
-    ins          v3.d[1], x6
-    ins          v16.d[0], x5
-    smlal        v19.2d, v20.2s, v6.2s
-    ldr          x5, [x2, #2080]
-    smull        v17.2d, v5.2s, v3.2s
-    ldr          x6, [x2, #2088]
-    smull2       v5.2d, v5.4s, v3.4s
-    ins          v16.d[1], x4
-    ldr          q3, [x1, #3104]
-    ins          v18.d[0], x5
-    smlal        v17.2d, v2.2s, v16.2s
-    ldr          x4, [x2, #3104]
-    smlal2       v5.2d, v2.4s, v16.4s
-    ldr          x5, [x2, #3112]
-    ldr          q2, [x1, #4128]
-    ins          v18.d[1], x6
-    smlal2       v4.2d, v20.4s, v6.4s
-    ins          v6.d[0], x4
-    smlal        v17.2d, v7.2s, v18.2s
-    ldr          x4, [x2, #4128]
-    smlal2       v5.2d, v7.4s, v18.4s
-    ldr          x6, [x2, #4136]
-    ins          v6.d[1], x5
-    uzp1         v7.4s, v19.4s, v4.4s
-    ins          v16.d[0], x4
-    smlal        v17.2d, v3.2s, v6.2s
-    ldr          q18, [x1, #48]
-    ins          v16.d[1], x6
-    smlal2       v5.2d, v3.4s, v6.4s
-    ldr          x4, [x2, #48]
-    mul          v3.4s, v7.4s, v1.4s
-    ldr          x5, [x2, #56]
-    smlal        v17.2d, v2.2s, v16.2s
-    ldr          q6, [x1, #1072]
-    ins          v7.d[0], x4
-    smlal2       v5.2d, v2.4s, v16.4s
-    ldr          x4, [x2, #1072]
-    smlsl        v19.2d, v3.2s, v0.2s
-    ldr          x6, [x2, #1080]
-    smlsl2       v4.2d, v3.4s, v0.4s
+    ldr          q19, [x1, #3088]
     ins          v7.d[1], x5
-    ldr          q2, [x1, #2096]
-    ins          v3.d[0], x4
-    smull        v16.2d, v18.2s, v7.2s
-    ldr          x4, [x2, #2096]
-    smull2       v7.2d, v18.4s, v7.4s
-    ldr          x5, [x2, #2104]
-    ldr          q18, [x1, #3120]
-    ins          v3.d[1], x6
-    uzp1         v20.4s, v17.4s, v5.4s
-    ins          v21.d[0], x4
-    smlal        v16.2d, v6.2s, v3.2s
+    mul          v18.4s, v18.4s, v1.4s
+    ldr          x5, [x2, #2072]
+    smull        v20.2d, v5.2s, v7.2s
+    ldr          x6, [x2, #3088]
+    smull2       v5.2d, v5.4s, v7.4s
+    ldr          x7, [x2, #32]
+    ldr          q7, [x1, #4112]
+    ins          v16.d[1], x4
+    ins          v17.d[1], x5
+    smlsl        v2.2d, v18.2s, v0.2s
+    ldr          x4, [x2, #4112]
+    smlal2       v5.2d, v4.4s, v16.4s
+    ldr          x5, [x2, #3096]
+    smlsl2       v3.2d, v18.4s, v0.4s
+    ins          v18.d[0], x7
+    smlal        v20.2d, v4.2s, v16.2s
+    ldr          x7, [x2, #4120]
+    ldr          q4, [x1, #1056]
+    ins          v16.d[0], x4
+    ins          v21.d[0], x6
+    uzp2         v2.4s, v2.4s, v3.4s
+    ldr          x4, [x2, #40]
+    smlal2       v5.2d, v6.4s, v17.4s
+    ins          v16.d[1], x7
+    smlal        v20.2d, v6.2s, v17.2s
+    ldr          x6, [x2, #2080]
+    ldr          q3, [x1, #32]
+    ins          v21.d[1], x5
+    ins          v18.d[1], x4
+    str          q2, [x0, #0]
+    ldr          x4, [x2, #1056]
+    smlal        v20.2d, v19.2s, v21.2s
+    ldr          x5, [x2, #2088]
+    smull2       v6.2d, v3.4s, v18.4s
+    ldr          x7, [x2, #1064]
+    ldr          q2, [x1, #3104]
+    ins          v17.d[0], x6
+    ins          v22.d[0], x4
+    smlal        v20.2d, v7.2s, v16.2s
+    ldr          x4, [x2, #3104]
+    smlal2       v5.2d, v19.4s, v21.4s
+    ldr          x6, [x2, #4128]
+    smull        v18.2d, v3.2s, v18.2s
+    ldr          x8, [x2, #3112]
+    ldr          q3, [x1, #2080]
+    ins          v22.d[1], x7
+    ins          v17.d[1], x5
+    ins          v19.d[0], x4
+    smlal2       v5.2d, v7.4s, v16.4s
+    ldr          x4, [x2, #4136]
+    smlal2       v6.2d, v4.4s, v22.4s
+    ins          v7.d[0], x6
+    smlal        v18.2d, v4.2s, v22.2s
+    ldr          x5, [x2, #48]
+    ldr          q4, [x1, #1072]
+    ins          v19.d[1], x8
+    ins          v7.d[1], x4
+    smlal2       v6.2d, v3.4s, v17.4s
+    ldr          x4, [x2, #1080]
+    smlal        v18.2d, v3.2s, v17.2s
+    ldr          x6, [x2, #56]
+    uzp1         v3.4s, v20.4s, v5.4s
+    ldr          x7, [x2, #1072]
+    ldr          q16, [x1, #4128]
+    ins          v17.d[0], x5
+    mul          v3.4s, v3.4s, v1.4s
+    ldr          x5, [x2, #2096]
+    smlal2       v6.2d, v2.4s, v19.4s
+    ins          v21.d[0], x7
+    smlal        v18.2d, v2.2s, v19.2s
+    ldr          x7, [x2, #2104]
+    ldr          q2, [x1, #3120]
+    ins          v17.d[1], x6
+    ins          v21.d[1], x4
+    ins          v19.d[0], x5
+    smlal2       v6.2d, v16.4s, v7.4s
+    smlal        v18.2d, v16.2s, v7.2s
+    smlsl        v20.2d, v3.2s, v0.2s
+    ldr          q7, [x1, #48]
+    uzp1         v16.4s, v18.4s, v6.4s
+    smlsl2       v5.2d, v3.4s, v0.4s
+    smull        v22.2d, v7.2s, v17.2s
+    smull2       v7.2d, v7.4s, v17.4s
+    ldr          q3, [x1, #2096]
+    smlal        v22.2d, v4.2s, v21.2s
     ldr          x4, [x2, #3120]
-    smlal2       v7.2d, v6.4s, v3.4s
-    ldr          x6, [x2, #3128]
-    ldr          q3, [x1, #4144]
-    ins          v21.d[1], x5
-    mul          v6.4s, v20.4s, v1.4s
-    ins          v20.d[0], x4
-    smlal        v16.2d, v2.2s, v21.2s
+    smlal2       v7.2d, v4.4s, v21.4s
+    ldr          x5, [x2, #3128]
+    ldr          q4, [x1, #4144]
+    ins          v19.d[1], x7
+    mul          v16.4s, v16.4s, v1.4s
+    ins          v17.d[0], x4
+    smlal        v22.2d, v3.2s, v19.2s
     ldr          x4, [x2, #4144]
-    smlal2       v7.2d, v2.4s, v21.4s
-    ldr          x5, [x2, #4152]
-    uzp2         v2.4s, v19.4s, v4.4s
-    ins          v20.d[1], x6
-    smlsl        v17.2d, v6.2s, v0.2s
-    smlsl2       v5.2d, v6.4s, v0.4s
-    ins          v4.d[0], x4
-    str          q2, [x0, #16]
+    smlal2       v7.2d, v3.4s, v19.4s
+    ldr          x6, [x2, #4152]
+    uzp2         v3.4s, v20.4s, v5.4s
+    ins          v17.d[1], x5
+    smlsl        v18.2d, v16.2s, v0.2s
+    smlsl2       v6.2d, v16.4s, v0.4s
+    ins          v5.d[0], x4
+    str          q3, [x0, #16]
     ldr          x4, [x2, #64]
-    smlal        v16.2d, v18.2s, v20.2s
-    ldr          x6, [x2, #72]
-    smlal2       v7.2d, v18.4s, v20.4s
-    ins          v4.d[1], x5
-    ldr          q6, [x1, #64]
-    ins          v18.d[0], x4
-    smlal        v16.2d, v3.2s, v4.2s
+    smlal        v22.2d, v2.2s, v17.2s
+    ldr          x5, [x2, #72]
+    smlal2       v7.2d, v2.4s, v17.4s
+    ins          v5.d[1], x6
+    ldr          q3, [x1, #64]
+    ins          v16.d[0], x4
+    smlal        v22.2d, v4.2s, v5.2s
     ldr          x4, [x2, #1088]
-    smlal2       v7.2d, v3.4s, v4.4s
-    ldr          x5, [x2, #1096]
-    ldr          q4, [x1, #1088]
-    ins          v18.d[1], x6
-    ldr          q19, [x1, #2112]
-    ins          v20.d[0], x4
-    uzp1         v21.4s, v16.4s, v7.4s
+    smlal2       v7.2d, v4.4s, v5.4s
+    ldr          x6, [x2, #1096]
+    ldr          q5, [x1, #1088]
+    ins          v16.d[1], x5
+    ldr          q4, [x1, #2112]
+    ins          v17.d[0], x4
+    uzp1         v19.4s, v22.4s, v7.4s
     ldr          x4, [x2, #2112]
-    smull        v2.2d, v6.2s, v18.2s
-    ins          v20.d[1], x5
-    smull2       v3.2d, v6.4s, v18.4s
+    smull        v2.2d, v3.2s, v16.2s
+    ins          v17.d[1], x6
+    smull2       v3.2d, v3.4s, v16.4s
     ldr          x5, [x2, #2120]
-    mul          v6.4s, v21.4s, v1.4s
+    mul          v16.4s, v19.4s, v1.4s
     ldr          x6, [x2, #3136]
-    ldr          q18, [x1, #3136]
-    ins          v21.d[0], x4
-    smlal        v2.2d, v4.2s, v20.2s
+    ldr          q19, [x1, #3136]
+    ins          v20.d[0], x4
+    smlal        v2.2d, v5.2s, v17.2s
     ldr          x7, [x2, #3144]
-    smlal2       v3.2d, v4.4s, v20.4s
-    ins          v21.d[1], x5
-    smlsl        v16.2d, v6.2s, v0.2s
-    ins          v4.d[0], x6
-    smlsl2       v7.2d, v6.4s, v0.4s
+    smlal2       v3.2d, v5.4s, v17.4s
+    ins          v20.d[1], x5
+    smlsl        v22.2d, v16.2s, v0.2s
+    ins          v17.d[0], x6
+    smlsl2       v7.2d, v16.4s, v0.4s
     ldr          x5, [x2, #4160]
-    smlal        v2.2d, v19.2s, v21.2s
+    smlal        v2.2d, v4.2s, v20.2s
     ldr          x4, [x2, #4168]
-    smlal2       v3.2d, v19.4s, v21.4s
-    ins          v4.d[1], x7
-    uzp2         v6.4s, v17.4s, v5.4s
+    smlal2       v3.2d, v4.4s, v20.4s
+    ins          v17.d[1], x7
+    uzp2         v4.4s, v18.4s, v6.4s
     add          x2, x2, #64
-    uzp2         v7.4s, v16.4s, v7.4s
+    uzp2         v6.4s, v22.4s, v7.4s
     ins          v5.d[0], x5
-    smlal        v2.2d, v18.2s, v4.2s
+    smlal        v2.2d, v19.2s, v17.2s
     subs         x3, x3, #1
-    str          q6, [x0, #32]
-    smlal2       v3.2d, v18.4s, v4.4s
-    str          q7, [x0, #48]
+    str          q4, [x0, #32]
+    smlal2       v3.2d, v19.4s, v17.4s
+    str          q6, [x0, #48]
     add          x0, x0, #64
     ldr          q4, [x1, #4160]
     add          x1, x1, #64
@@ -351,37 +351,37 @@ L(elements):
     smlal        v19.2d, v28.2s, v24.2s
     smlal2       v16.2d, v28.4s, v24.4s
     ldr          q21, [x1, #4144]
-    smlal2       v3.2d, v4.4s, v5.4s
-    smlal        v23.2d, v18.2s, v25.2s
-    smlal2       v6.2d, v18.4s, v25.4s
     smlal        v17.2d, v20.2s, v26.2s
-    smlal2       v7.2d, v20.4s, v26.4s
+    smlal2       v6.2d, v18.4s, v25.4s
     smlal        v19.2d, v21.2s, v27.2s
     smlal2       v16.2d, v21.4s, v27.4s
-    uzp1         v4.4s, v2.4s, v3.4s
-    uzp1         v5.4s, v23.4s, v6.4s
-    uzp1         v18.4s, v17.4s, v7.4s
-    uzp1         v20.4s, v19.4s, v16.4s
-    mul          v4.4s, v4.4s, v1.4s
+    smlal2       v3.2d, v4.4s, v5.4s
+    smlal        v23.2d, v18.2s, v25.2s
+    smlal2       v7.2d, v20.4s, v26.4s
+    uzp1         v4.4s, v19.4s, v16.4s
+    uzp1         v5.4s, v2.4s, v3.4s
+    uzp1         v18.4s, v23.4s, v6.4s
+    uzp1         v20.4s, v17.4s, v7.4s
     mul          v5.4s, v5.4s, v1.4s
     mul          v18.4s, v18.4s, v1.4s
+    mul          v4.4s, v4.4s, v1.4s
     mul          v1.4s, v20.4s, v1.4s
-    smlsl        v2.2d, v4.2s, v0.2s
-    smlsl2       v3.2d, v4.4s, v0.4s
-    smlsl        v23.2d, v5.2s, v0.2s
-    smlsl2       v6.2d, v5.4s, v0.4s
-    smlsl        v17.2d, v18.2s, v0.2s
-    smlsl2       v7.2d, v18.4s, v0.4s
-    smlsl        v19.2d, v1.2s, v0.2s
-    smlsl2       v16.2d, v1.4s, v0.4s
-    uzp2         v0.4s, v2.4s, v3.4s
+    smlsl2       v3.2d, v5.4s, v0.4s
+    smlsl        v23.2d, v18.2s, v0.2s
+    smlsl2       v6.2d, v18.4s, v0.4s
+    smlsl        v17.2d, v1.2s, v0.2s
+    smlsl        v19.2d, v4.2s, v0.2s
+    smlsl2       v16.2d, v4.4s, v0.4s
+    smlsl2       v7.2d, v1.4s, v0.4s
     uzp2         v1.4s, v23.4s, v6.4s
-    uzp2         v2.4s, v17.4s, v7.4s
-    uzp2         v3.4s, v19.4s, v16.4s
-    str          q0, [x0, #0]
+    smlsl        v2.2d, v5.2s, v0.2s
+    uzp2         v0.4s, v19.4s, v16.4s
     str          q1, [x0, #16]
-    str          q2, [x0, #32]
-    str          q3, [x0, #48]
+    uzp2         v1.4s, v17.4s, v7.4s
+    str          q0, [x0, #48]
+    uzp2         v0.4s, v2.4s, v3.4s
+    str          q1, [x0, #32]
+    str          q0, [x0, #0]
 
     ret
     .cfi_endproc

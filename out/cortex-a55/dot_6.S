@@ -49,395 +49,395 @@ asmloom_dot_6:
     ldr          x4, [x2, #1032]
     ins          v1.d[0], x6
     ldr          x6, [x2, #2048]
-    ldr          q5, [x1, #1024]
     ins          v0.d[1], x5
-    ins          v1.d[1], x4
-    ldr          x4, [x2, #2056]
-    smull        v2.2d, v3.2s, v0.2s
-    ins          v4.d[0], x6
-    smull2       v3.2d, v3.4s, v0.4s
     ldr          x5, [x2, #3072]
-    ldr          q0, [x1, #2048]
-    ins          v4.d[1], x4
-    smlal        v2.2d, v5.2s, v1.2s
-    ldr          x4, [x2, #3080]
-    smlal2       v3.2d, v5.4s, v1.4s
-    ins          v1.d[0], x5
-    ldr          x5, [x2, #4096]
-    ldr          q5, [x1, #3072]
+    ldr          q4, [x1, #1024]
     ins          v1.d[1], x4
-    smlal        v2.2d, v0.2s, v4.2s
+    smull        v2.2d, v3.2s, v0.2s
+    ldr          x4, [x2, #3080]
+    smull2       v3.2d, v3.4s, v0.4s
+    ldr          x7, [x2, #2056]
+    ldr          q5, [x1, #2048]
+    ins          v0.d[0], x6
+    ins          v6.d[0], x5
+    smlal        v2.2d, v4.2s, v1.2s
+    ldr          x5, [x2, #4096]
+    smlal2       v3.2d, v4.4s, v1.4s
+    ins          v0.d[1], x7
+    ldr          q1, [x1, #3072]
+    ins          v6.d[1], x4
+    smlal        v2.2d, v5.2s, v0.2s
     ldr          x4, [x2, #4104]
-    smlal2       v3.2d, v0.4s, v4.4s
+    smlal2       v3.2d, v5.4s, v0.4s
+    ldr          x6, [x2, #5120]
+    ldr          q0, [x1, #4096]
     ins          v4.d[0], x5
-    ldr          q6, [x1, #4096]
-    smlal        v2.2d, v5.2s, v1.2s
+    smlal        v2.2d, v1.2s, v6.2s
+    ldr          x5, [x2, #5128]
+    smlal2       v3.2d, v1.4s, v6.4s
     ins          v4.d[1], x4
-    smlal2       v3.2d, v5.4s, v1.4s
-    ldr          x4, [x2, #5120]
+    ldr          q1, [x1, #5120]
+    ins          v5.d[0], x6
+    smlal        v2.2d, v0.2s, v4.2s
+    smlal2       v3.2d, v0.4s, v4.4s
+    ins          v5.d[1], x5
     ldr          q0, L(constants_table) + 0
+    smlal        v2.2d, v1.2s, v5.2s
+    smlal2       v3.2d, v1.4s, v5.4s
     ldr          q1, L(constants_table) + 16
-    ins          v5.d[0], x4
-    smlal        v2.2d, v6.2s, v4.2s
-    smlal2       v3.2d, v6.4s, v4.4s
-    ldr          q4, [x1, #5120]
 
     .p2align 3
 L(elements):
     // pipelined: ends one iteration and begins the next
-    // 130 modelled cycles an iteration, lower bound 120; scheduler: list
-    ldr          q6, [x1, #16]
-    ldr          x4, [x2, #16]
-    ldr          q7, [x1, #1040]
-    ldr          x5, [x2, #24]
-    ins          v16.d[0], x4
-    ldr          x4, [x2, #1040]
-    ldr          x6, [x2, #1048]
-    ldr          x7, [x2, #5128]
-    ldr          q17, [x1, #2064]
-    ins          v16.d[1], x5
-    ins          v18.d[0], x4
+    // 123 modelled cycles an iteration, lower bound 120; scheduler: cp-sat
     ldr          x4, [x2, #2064]
-    smull        v19.2d, v6.2s, v16.2s
-    ldr          x5, [x2, #2072]
-    smull2       v6.2d, v6.4s, v16.4s
-    ins          v18.d[1], x6
-    ldr          q16, [x1, #3088]
-    ins          v5.d[1], x7
-    ins          v20.d[0], x4
-    smlal        v19.2d, v7.2s, v18.2s
-    ldr          x4, [x2, #3088]
-    smlal2       v6.2d, v7.4s, v18.4s
-    ldr          x6, [x2, #3096]
-    ldr          q7, [x1, #4112]
-    ins          v20.d[1], x5
-    smlal        v2.2d, v4.2s, v5.2s
-    ins          v18.d[0], x4
-    smlal        v19.2d, v17.2s, v20.2s
-    ldr          x4, [x2, #4112]
-    smlal2       v6.2d, v17.4s, v20.4s
-    ldr          x5, [x2, #4120]
-    ldr          q17, [x1, #5136]
-    ins          v18.d[1], x6
-    smlal2       v3.2d, v4.4s, v5.4s
-    ins          v4.d[0], x4
-    smlal        v19.2d, v16.2s, v18.2s
-    ldr          x4, [x2, #5136]
-    smlal2       v6.2d, v16.4s, v18.4s
-    ldr          x6, [x2, #5144]
-    ins          v4.d[1], x5
+    ldr          q4, [x1, #4112]
     uzp1         v5.4s, v2.4s, v3.4s
-    ins          v16.d[0], x4
-    smlal        v19.2d, v7.2s, v4.2s
-    ldr          q18, [x1, #32]
-    ins          v16.d[1], x6
-    smlal2       v6.2d, v7.4s, v4.4s
-    ldr          x4, [x2, #32]
-    mul          v4.4s, v5.4s, v1.4s
-    ldr          x5, [x2, #40]
-    smlal        v19.2d, v17.2s, v16.2s
-    ldr          q5, [x1, #1056]
-    ins          v7.d[0], x4
-    smlal2       v6.2d, v17.4s, v16.4s
-    ldr          x4, [x2, #1056]
-    smlsl        v2.2d, v4.2s, v0.2s
-    ldr          x6, [x2, #1064]
-    smlsl2       v3.2d, v4.4s, v0.4s
-    ins          v7.d[1], x5
-    ldr          q4, [x1, #2080]
-    ins          v16.d[0], x4
-    smull        v17.2d, v18.2s, v7.2s
-    ldr          x4, [x2, #2080]
-    smull2       v7.2d, v18.4s, v7.4s
-    ldr          x5, [x2, #2088]
-    ldr          q18, [x1, #3104]
-    ins          v16.d[1], x6
-    uzp1         v20.4s, v19.4s, v6.4s
-    ins          v21.d[0], x4
-    smlal        v17.2d, v5.2s, v16.2s
+    ldr          x5, [x2, #24]
+    ldr          q6, [x1, #1040]
+    ldr          q7, [x1, #16]
+    mul          v5.4s, v5.4s, v1.4s
+    ldr          x6, [x2, #40]
+    ldr          q16, [x1, #2064]
+    ldr          x7, [x2, #1048]
+    smlsl2       v3.2d, v5.4s, v0.4s
+    ldr          x8, [x2, #1040]
+    smlsl        v2.2d, v5.2s, v0.2s
+    ldr          x9, [x2, #1056]
+    ldr          q5, [x1, #3088]
+    ldr          x10, [x2, #16]
+    ins          v17.d[0], x8
+    uzp2         v3.4s, v2.4s, v3.4s
+    ldr          x8, [x2, #32]
+    ldr          q2, [x1, #64]
+    ins          v18.d[0], x4
+    ins          v19.d[0], x9
+    ins          v17.d[1], x7
+    ldr          q20, [x1, #1056]
+    ins          v21.d[0], x10
+    ins          v22.d[0], x8
+    ldr          q23, [x1, #32]
+    ins          v21.d[1], x5
+    ldr          q24, [x1, #5136]
+    ins          v22.d[1], x6
+    smull        v25.2d, v7.2s, v21.2s
+    ldr          x4, [x2, #1064]
+    smull2       v26.2d, v23.4s, v22.4s
+    ldr          x5, [x2, #48]
+    smull2       v7.2d, v7.4s, v21.4s
+    ldr          x6, [x2, #2088]
+    ldr          q21, [x1, #1072]
+    ins          v19.d[1], x4
+    smlal        v25.2d, v6.2s, v17.2s
+    ldr          x4, [x2, #2072]
+    smlal2       v7.2d, v6.4s, v17.4s
+    ldr          x7, [x2, #3088]
+    smull        v6.2d, v23.2s, v22.2s
+    ldr          x8, [x2, #2080]
+    ldr          q17, [x1, #2080]
+    ins          v18.d[1], x4
+    smlal2       v26.2d, v20.4s, v19.4s
     ldr          x4, [x2, #3104]
-    smlal2       v7.2d, v5.4s, v16.4s
-    ldr          x6, [x2, #3112]
-    ldr          q5, [x1, #4128]
-    ins          v21.d[1], x5
-    mul          v16.4s, v20.4s, v1.4s
-    ins          v20.d[0], x4
-    smlal        v17.2d, v4.2s, v21.2s
-    ldr          x4, [x2, #4128]
-    smlal2       v7.2d, v4.4s, v21.4s
-    ldr          x5, [x2, #4136]
-    ldr          q4, [x1, #5152]
-    ins          v20.d[1], x6
-    smlsl        v19.2d, v16.2s, v0.2s
-    ins          v21.d[0], x4
-    smlal        v17.2d, v18.2s, v20.2s
-    ldr          x4, [x2, #5152]
-    smlal2       v7.2d, v18.4s, v20.4s
-    ldr          x6, [x2, #5160]
-    smlsl2       v6.2d, v16.4s, v0.4s
-    ins          v21.d[1], x5
-    uzp2         v2.4s, v2.4s, v3.4s
+    ldr          q22, [x1, #4128]
+    ins          v23.d[0], x8
+    ins          v27.d[0], x7
+    ldr          q28, [x1, #5152]
+    ins          v29.d[0], x5
+    ins          v23.d[1], x6
+    ins          v30.d[0], x4
+    smlal        v6.2d, v20.2s, v19.2s
+    ldr          x4, [x2, #56]
+    smlal        v25.2d, v16.2s, v18.2s
+    ldr          x5, [x2, #1072]
+    str          q3, [x0, #0]
+    ldr          x6, [x2, #3096]
+    smlal2       v7.2d, v16.4s, v18.4s
+    ldr          x7, [x2, #1080]
+    smlal        v6.2d, v17.2s, v23.2s
+    ldr          x8, [x2, #3112]
     ldr          q3, [x1, #48]
-    ins          v16.d[0], x4
-    str          q2, [x0, #0]
-    ldr          x4, [x2, #48]
-    smlal        v17.2d, v5.2s, v21.2s
-    ldr          x5, [x2, #56]
-    smlal2       v7.2d, v5.4s, v21.4s
-    ins          v16.d[1], x6
-    ldr          q2, [x1, #1072]
-    ins          v5.d[0], x4
-    smlal        v17.2d, v4.2s, v16.2s
-    ldr          x4, [x2, #1072]
-    smlal2       v7.2d, v4.4s, v16.4s
-    ldr          x6, [x2, #1080]
-    ldr          q4, [x1, #2096]
-    ins          v5.d[1], x5
-    uzp2         v6.4s, v19.4s, v6.4s
-    ins          v16.d[0], x4
-    smull        v18.2d, v3.2s, v5.2s
-    ldr          x4, [x2, #2096]
-    smull2       v19.2d, v3.4s, v5.4s
-    ldr          x5, [x2, #2104]
-    str          q6, [x0, #16]
-    ins          v16.d[1], x6
-    ldr          q3, [x1, #3120]
-    ins          v5.d[0], x4
-    smlal        v18.2d, v2.2s, v16.2s
-    ldr          x4, [x2, #3120]
-    smlal2       v19.2d, v2.4s, v16.4s
-    ldr          x6, [x2, #3128]
-    ldr          q2, [x1, #4144]
-    ins          v5.d[1], x5
-    uzp1         v6.4s, v17.4s, v7.4s
-    ins          v16.d[0], x4
-    smlal        v18.2d, v4.2s, v5.2s
-    ldr          x4, [x2, #4144]
-    smlal2       v19.2d, v4.4s, v5.4s
-    ldr          x5, [x2, #4152]
-    ldr          q4, [x1, #5168]
-    ins          v16.d[1], x6
-    mul          v5.4s, v6.4s, v1.4s
-    ins          v6.d[0], x4
-    smlal        v18.2d, v3.2s, v16.2s
+    ins          v16.d[0], x5
+    ins          v29.d[1], x4
+    ins          v27.d[1], x6
+    ldr          q18, [x1, #5184]
+    ins          v30.d[1], x8
+    smull2       v19.2d, v3.4s, v29.4s
+    ldr          x4, [x2, #4128]
+    smlal2       v7.2d, v5.4s, v27.4s
+    ldr          x5, [x2, #3128]
+    smlal        v25.2d, v5.2s, v27.2s
+    ldr          x6, [x2, #2096]
+    smull        v5.2d, v3.2s, v29.2s
+    ldr          x8, [x2, #3120]
+    smlal2       v26.2d, v17.4s, v23.4s
+    ldr          x9, [x2, #2104]
+    ldr          q3, [x1, #3104]
+    ins          v16.d[1], x7
+    ins          v17.d[0], x6
+    ldr          q20, [x1, #2096]
+    ins          v23.d[0], x8
+    smlal2       v19.2d, v21.4s, v16.4s
+    ldr          x6, [x2, #4144]
+    ldr          q29, [x1, #5168]
+    ins          v27.d[0], x4
+    ins          v17.d[1], x9
+    ins          v23.d[1], x5
+    smlal        v5.2d, v21.2s, v16.2s
+    ldr          x4, [x2, #4112]
+    smlal2       v26.2d, v3.4s, v30.4s
+    ldr          x5, [x2, #4136]
+    smlal2       v19.2d, v20.4s, v17.4s
+    ldr          x7, [x2, #4152]
+    ldr          q16, [x1, #3120]
+    ins          v21.d[0], x6
+    ins          v31.d[0], x4
+    smlal        v6.2d, v3.2s, v30.2s
+    ins          v27.d[1], x5
+    smlal        v5.2d, v20.2s, v17.2s
+    ldr          x4, [x2, #4120]
+    smlal2       v19.2d, v16.4s, v23.4s
+    ldr          x5, [x2, #64]
+    smlal2       v26.2d, v22.4s, v27.4s
+    ldr          x6, [x2, #5136]
+    smlal        v6.2d, v22.2s, v27.2s
+    ldr          x8, [x2, #5152]
+    ldr          q17, [x1, #4144]
+    ins          v31.d[1], x4
+    ins          v21.d[1], x7
+    smlal        v5.2d, v16.2s, v23.2s
+    ldr          x4, [x2, #5144]
+    smlal2       v7.2d, v4.4s, v31.4s
+    ins          v16.d[0], x6
+    smlal2       v19.2d, v17.4s, v21.4s
+    ldr          x6, [x2, #72]
+    ldr          q20, [x1, #3136]
+    ins          v22.d[0], x5
+    ins          v16.d[1], x4
+    ldr          q23, [x1, #1088]
+    ins          v27.d[0], x8
+    ins          v22.d[1], x6
+    smlal2       v7.2d, v24.4s, v16.4s
     ldr          x4, [x2, #5168]
-    smlal2       v19.2d, v3.4s, v16.4s
-    ldr          x6, [x2, #5176]
-    ins          v6.d[1], x5
-    smlsl        v17.2d, v5.2s, v0.2s
-    ldr          q3, [x1, #64]
-    ins          v16.d[0], x4
-    smlal        v18.2d, v2.2s, v6.2s
-    ldr          x4, [x2, #64]
-    smlal2       v19.2d, v2.4s, v6.4s
-    ldr          x5, [x2, #72]
-    smlsl2       v7.2d, v5.4s, v0.4s
-    ins          v16.d[1], x6
-    ldr          q5, [x1, #1088]
-    ins          v6.d[0], x4
-    smlal        v18.2d, v4.2s, v16.2s
-    ldr          x4, [x2, #1088]
-    smlal2       v19.2d, v4.4s, v16.4s
+    smlal        v25.2d, v4.2s, v31.2s
+    ldr          x5, [x2, #1088]
+    smull2       v3.2d, v2.4s, v22.4s
     ldr          x6, [x2, #1096]
+    smlal        v5.2d, v17.2s, v21.2s
+    ldr          x7, [x2, #5176]
+    smull        v2.2d, v2.2s, v22.2s
+    ldr          x8, [x2, #5160]
+    smlal        v25.2d, v24.2s, v16.2s
+    ldr          x9, [x2, #2112]
     ldr          q4, [x1, #2112]
-    ins          v6.d[1], x5
-    uzp2         v7.4s, v17.4s, v7.4s
-    ins          v16.d[0], x4
-    smull        v2.2d, v3.2s, v6.2s
-    ldr          x4, [x2, #2112]
-    smull2       v3.2d, v3.4s, v6.4s
-    ldr          x5, [x2, #2120]
-    str          q7, [x0, #32]
+    ins          v16.d[0], x5
+    ldr          q17, [x1, #4160]
+    ins          v27.d[1], x8
+    ins          v21.d[0], x4
     ins          v16.d[1], x6
-    uzp1         v6.4s, v18.4s, v19.4s
-    ldr          x6, [x2, #3136]
-    ldr          q7, [x1, #3136]
-    ins          v17.d[0], x4
-    smlal        v2.2d, v5.2s, v16.2s
-    ldr          x4, [x2, #3144]
-    smlal2       v3.2d, v5.4s, v16.4s
-    ins          v17.d[1], x5
-    mul          v5.4s, v6.4s, v1.4s
-    ins          v6.d[0], x6
-    ldr          q16, [x1, #4160]
-    smlal        v2.2d, v4.2s, v17.2s
-    ldr          x5, [x2, #4160]
-    smlal2       v3.2d, v4.4s, v17.4s
-    ins          v6.d[1], x4
-    smlsl        v18.2d, v5.2s, v0.2s
-    ldr          x4, [x2, #4168]
-    smlsl2       v19.2d, v5.4s, v0.4s
+    uzp1         v22.4s, v25.4s, v7.4s
+    ldr          x4, [x2, #3136]
+    smlal        v6.2d, v28.2s, v27.2s
+    ldr          x5, [x2, #2120]
+    smlal2       v26.2d, v28.4s, v27.4s
+    ins          v24.d[0], x9
+    smlal2       v3.2d, v23.4s, v16.4s
+    ins          v21.d[1], x7
+    mul          v22.4s, v22.4s, v1.4s
     ldr          x6, [x2, #5184]
-    smlal        v2.2d, v7.2s, v6.2s
-    ins          v17.d[0], x5
-    smlal2       v3.2d, v7.4s, v6.4s
+    smlal        v2.2d, v23.2s, v16.2s
+    ldr          x7, [x2, #3144]
+    smlal        v5.2d, v29.2s, v21.2s
+    ldr          x8, [x2, #4160]
+    uzp1         v16.4s, v6.4s, v26.4s
+    ins          v24.d[1], x5
+    smlal2       v19.2d, v29.4s, v21.4s
+    ldr          x5, [x2, #5192]
+    smlsl2       v7.2d, v22.4s, v0.4s
+    ldr          x9, [x2, #4168]
+    mul          v16.4s, v16.4s, v1.4s
+    ins          v21.d[0], x4
+    smlal        v2.2d, v4.2s, v24.2s
+    ins          v23.d[0], x6
+    uzp1         v27.4s, v5.4s, v19.4s
     add          x2, x2, #64
-    ldr          q4, [x1, #5184]
+    smlal2       v3.2d, v4.4s, v24.4s
+    ins          v21.d[1], x7
+    smlsl        v6.2d, v16.2s, v0.2s
     add          x1, x1, #64
-    ins          v17.d[1], x4
-    ins          v5.d[0], x6
-    uzp2         v6.4s, v18.4s, v19.4s
+    mul          v4.4s, v27.4s, v1.4s
+    smlsl2       v26.2d, v16.4s, v0.4s
+    ins          v16.d[0], x8
+    smlal2       v3.2d, v20.4s, v21.4s
     subs         x3, x3, #1
-    smlal        v2.2d, v16.2s, v17.2s
-    str          q6, [x0, #48]
+    smlsl        v25.2d, v22.2s, v0.2s
+    smlsl2       v19.2d, v4.4s, v0.4s
+    smlsl        v5.2d, v4.2s, v0.2s
+    ins          v16.d[1], x9
+    smlal        v2.2d, v20.2s, v21.2s
+    uzp2         v4.4s, v25.4s, v7.4s
+    smlal2       v3.2d, v17.4s, v16.4s
+    uzp2         v5.4s, v5.4s, v19.4s
+    str          q4, [x0, #16]
+    ins          v23.d[1], x5
+    smlal        v2.2d, v17.2s, v16.2s
+    uzp2         v4.4s, v6.4s, v26.4s
+    str          q5, [x0, #48]
+    smlal2       v3.2d, v18.4s, v23.4s
+    str          q4, [x0, #32]
     add          x0, x0, #64
-    smlal2       v3.2d, v16.4s, v17.4s
+    smlal        v2.2d, v18.2s, v23.2s
     b.ne         L(elements)
 
-    ldr          x3, [x2, #16]
+    uzp1         v4.4s, v2.4s, v3.4s
+    ldr          x3, [x2, #48]
     ldr          x4, [x2, #32]
-    ldr          x5, [x2, #48]
-    ldr          x6, [x2, #24]
+    ldr          x5, [x2, #16]
+    mul          v4.4s, v4.4s, v1.4s
+    ldr          x6, [x2, #56]
     ldr          x7, [x2, #40]
-    ins          v6.d[0], x3
-    ldr          x3, [x2, #56]
-    ins          v7.d[0], x4
-    ldr          x4, [x2, #1040]
-    ins          v16.d[0], x5
-    ldr          x5, [x2, #1056]
-    ins          v6.d[1], x6
-    ldr          x6, [x2, #1072]
-    ins          v7.d[1], x7
-    ldr          q17, [x1, #16]
-    ins          v16.d[1], x3
-    ins          v18.d[0], x4
-    ldr          q19, [x1, #32]
+    ins          v5.d[0], x3
+    ins          v6.d[0], x4
+    ldr          x3, [x2, #1056]
+    ldr          x4, [x2, #24]
+    ins          v7.d[0], x5
+    ldr          q16, [x1, #32]
+    ins          v5.d[1], x6
+    ins          v6.d[1], x7
+    ins          v17.d[0], x3
+    ldr          x3, [x2, #2064]
+    ins          v7.d[1], x4
+    ldr          x4, [x2, #1064]
+    smull2       v18.2d, v16.4s, v6.4s
+    ldr          x5, [x2, #1072]
+    smull        v6.2d, v16.2s, v6.2s
+    ldr          x6, [x2, #1040]
+    ldr          q16, [x1, #48]
+    ldr          q19, [x1, #16]
     ins          v20.d[0], x5
     ins          v21.d[0], x6
-    ldr          q22, [x1, #48]
-    smull        v23.2d, v17.2s, v6.2s
-    ldr          x3, [x2, #1048]
-    smull2       v6.2d, v17.4s, v6.4s
-    ldr          x4, [x2, #1064]
-    smull        v17.2d, v19.2s, v7.2s
-    ldr          x5, [x2, #1080]
+    smull        v22.2d, v16.2s, v5.2s
+    ldr          x5, [x2, #2080]
+    smull2       v5.2d, v16.4s, v5.4s
+    ldr          x6, [x2, #2096]
+    smull        v16.2d, v19.2s, v7.2s
+    ldr          x7, [x2, #1048]
+    ldr          q23, [x1, #1072]
+    ins          v24.d[0], x3
+    ins          v17.d[1], x4
+    ins          v25.d[0], x5
     smull2       v7.2d, v19.4s, v7.4s
-    ldr          x6, [x2, #2064]
-    smull        v19.2d, v22.2s, v16.2s
-    ldr          x7, [x2, #2080]
-    smull2       v16.2d, v22.4s, v16.4s
-    ldr          x8, [x2, #2096]
-    ldr          q22, [x1, #1040]
-    ins          v18.d[1], x3
-    ins          v20.d[1], x4
-    ins          v21.d[1], x5
-    ldr          q24, [x1, #1056]
-    ins          v25.d[0], x6
-    ins          v26.d[0], x7
-    ins          v27.d[0], x8
-    ldr          q28, [x1, #1072]
-    smlal        v23.2d, v22.2s, v18.2s
-    ldr          x3, [x2, #2072]
-    smlal2       v6.2d, v22.4s, v18.4s
-    ldr          x4, [x2, #2088]
-    smlal        v17.2d, v24.2s, v20.2s
-    ldr          x5, [x2, #2104]
-    smlal2       v7.2d, v24.4s, v20.4s
-    ldr          x6, [x2, #3088]
-    smlal        v19.2d, v28.2s, v21.2s
-    ldr          x7, [x2, #3104]
-    smlal2       v16.2d, v28.4s, v21.4s
-    ldr          x8, [x2, #3120]
-    ldr          q18, [x1, #2064]
-    ins          v25.d[1], x3
-    ins          v26.d[1], x4
-    ins          v27.d[1], x5
-    ldr          q20, [x1, #2080]
-    ins          v21.d[0], x6
-    ins          v22.d[0], x7
-    ins          v24.d[0], x8
-    ldr          q28, [x1, #2096]
-    smlal        v23.2d, v18.2s, v25.2s
-    ldr          x3, [x2, #3096]
-    smlal2       v6.2d, v18.4s, v25.4s
-    ldr          x4, [x2, #3112]
-    smlal        v17.2d, v20.2s, v26.2s
-    ldr          x5, [x2, #3128]
-    smlal2       v7.2d, v20.4s, v26.4s
-    ldr          x6, [x2, #4112]
-    smlal        v19.2d, v28.2s, v27.2s
-    ldr          x7, [x2, #4128]
-    smlal2       v16.2d, v28.4s, v27.4s
+    ldr          x3, [x2, #1080]
+    ldr          q19, [x1, #1056]
+    ins          v21.d[1], x7
+    ins          v26.d[0], x6
+    ldr          q27, [x1, #1040]
+    ins          v20.d[1], x3
+    smlal        v6.2d, v19.2s, v17.2s
+    ldr          x3, [x2, #3104]
+    smlal2       v18.2d, v19.4s, v17.4s
+    ldr          x4, [x2, #2072]
+    smlal        v16.2d, v27.2s, v21.2s
+    ldr          x5, [x2, #3088]
+    smlal2       v5.2d, v23.4s, v20.4s
+    ldr          x6, [x2, #3120]
+    smlal        v22.2d, v23.2s, v20.2s
+    ldr          x7, [x2, #2088]
+    ldr          q17, [x1, #2064]
+    ins          v24.d[1], x4
+    ins          v19.d[0], x5
+    ins          v20.d[0], x3
+    smlal2       v7.2d, v27.4s, v21.4s
+    ldr          x3, [x2, #2104]
+    ldr          q21, [x1, #2080]
+    ins          v25.d[1], x7
+    ins          v23.d[0], x6
+    smlal        v16.2d, v17.2s, v24.2s
+    ldr          x4, [x2, #4128]
+    smlal2       v7.2d, v17.4s, v24.4s
+    ldr          x5, [x2, #3096]
+    ldr          q17, [x1, #2096]
+    ins          v26.d[1], x3
+    smlal2       v18.2d, v21.4s, v25.4s
+    ldr          x3, [x2, #4152]
+    ldr          q24, [x1, #3088]
+    ins          v27.d[0], x4
+    ins          v19.d[1], x5
+    smlal        v22.2d, v17.2s, v26.2s
+    ldr          x4, [x2, #4112]
+    smlal2       v5.2d, v17.4s, v26.4s
+    ldr          x5, [x2, #5152]
+    smlal        v6.2d, v21.2s, v25.2s
+    ldr          x6, [x2, #3128]
+    smlal2       v7.2d, v24.4s, v19.4s
+    ldr          x7, [x2, #3112]
+    smlal        v16.2d, v24.2s, v19.2s
     ldr          x8, [x2, #4144]
-    ldr          q18, [x1, #3088]
-    ins          v21.d[1], x3
-    ins          v22.d[1], x4
-    ins          v24.d[1], x5
-    ldr          q20, [x1, #3104]
-    ins          v25.d[0], x6
-    ins          v26.d[0], x7
-    ins          v27.d[0], x8
-    ldr          q28, [x1, #3120]
-    smlal        v23.2d, v18.2s, v21.2s
-    ldr          x3, [x2, #4120]
-    smlal2       v6.2d, v18.4s, v21.4s
-    ldr          x4, [x2, #4136]
-    smlal        v17.2d, v20.2s, v22.2s
-    ldr          x5, [x2, #4152]
-    smlal2       v7.2d, v20.4s, v22.4s
-    ldr          x6, [x2, #5136]
-    smlal        v19.2d, v28.2s, v24.2s
-    ldr          x7, [x2, #5152]
-    smlal2       v16.2d, v28.4s, v24.4s
-    ldr          x8, [x2, #5168]
-    ldr          q18, [x1, #4112]
+    ldr          q17, [x1, #3120]
+    ins          v19.d[0], x4
+    ins          v23.d[1], x6
+    ldr          q21, [x1, #3104]
+    ins          v24.d[0], x5
+    ins          v20.d[1], x7
+    ins          v25.d[0], x8
+    smlal2       v5.2d, v17.4s, v23.4s
+    ldr          x4, [x2, #4120]
+    smlal        v22.2d, v17.2s, v23.2s
+    ldr          x5, [x2, #5136]
+    smlal        v6.2d, v21.2s, v20.2s
+    ldr          x6, [x2, #4136]
+    ldr          q17, [x1, #4112]
     ins          v25.d[1], x3
-    ins          v26.d[1], x4
-    ins          v27.d[1], x5
-    ldr          q20, [x1, #4128]
-    ins          v21.d[0], x6
-    ins          v22.d[0], x7
-    ins          v24.d[0], x8
-    ldr          q28, [x1, #4144]
-    smlal        v23.2d, v18.2s, v25.2s
-    ldr          x3, [x2, #5128]
-    smlal2       v6.2d, v18.4s, v25.4s
-    ldr          x4, [x2, #5144]
-    smlal        v17.2d, v20.2s, v26.2s
-    ldr          x5, [x2, #5160]
-    smlal2       v7.2d, v20.4s, v26.4s
+    ins          v19.d[1], x4
+    ldr          q23, [x1, #4128]
+    ins          v26.d[0], x5
+    ins          v27.d[1], x6
+    smlal2       v18.2d, v21.4s, v20.4s
+    ldr          x3, [x2, #5168]
+    smlal        v16.2d, v17.2s, v19.2s
+    ldr          x4, [x2, #5160]
+    smlal        v6.2d, v23.2s, v27.2s
+    ldr          x5, [x2, #5144]
+    smlal2       v7.2d, v17.4s, v19.4s
     ldr          x2, [x2, #5176]
-    ldr          q18, [x1, #5136]
-    ins          v5.d[1], x3
-    ins          v21.d[1], x4
-    ldr          q20, [x1, #5152]
-    ins          v22.d[1], x5
-    ins          v24.d[1], x2
-    smlal        v19.2d, v28.2s, v27.2s
-    smlal2       v16.2d, v28.4s, v27.4s
-    ldr          q25, [x1, #5168]
-    smlal        v2.2d, v4.2s, v5.2s
-    smlal2       v3.2d, v4.4s, v5.4s
-    smlal        v23.2d, v18.2s, v21.2s
-    smlal2       v6.2d, v18.4s, v21.4s
-    smlal        v17.2d, v20.2s, v22.2s
-    smlal2       v7.2d, v20.4s, v22.4s
-    smlal        v19.2d, v25.2s, v24.2s
-    smlal2       v16.2d, v25.4s, v24.4s
-    uzp1         v4.4s, v2.4s, v3.4s
-    uzp1         v5.4s, v23.4s, v6.4s
-    uzp1         v18.4s, v17.4s, v7.4s
-    uzp1         v20.4s, v19.4s, v16.4s
-    mul          v4.4s, v4.4s, v1.4s
-    mul          v5.4s, v5.4s, v1.4s
-    mul          v18.4s, v18.4s, v1.4s
-    mul          v1.4s, v20.4s, v1.4s
-    smlsl        v2.2d, v4.2s, v0.2s
+    smlal2       v18.2d, v23.4s, v27.4s
+    ins          v17.d[0], x3
+    ldr          q19, [x1, #5152]
+    ins          v24.d[1], x4
+    ins          v26.d[1], x5
+    ldr          q20, [x1, #5168]
+    ins          v17.d[1], x2
+    smlal        v6.2d, v19.2s, v24.2s
+    ldr          q21, [x1, #4144]
+    ldr          q23, [x1, #5136]
+    smlal2       v5.2d, v21.4s, v25.4s
+    smlal2       v18.2d, v19.4s, v24.4s
+    smlal2       v7.2d, v23.4s, v26.4s
+    smlal        v22.2d, v21.2s, v25.2s
+    smlal2       v5.2d, v20.4s, v17.4s
+    uzp1         v19.4s, v6.4s, v18.4s
+    smlal        v16.2d, v23.2s, v26.2s
+    smlal        v22.2d, v20.2s, v17.2s
     smlsl2       v3.2d, v4.4s, v0.4s
-    smlsl        v23.2d, v5.2s, v0.2s
-    smlsl2       v6.2d, v5.4s, v0.4s
-    smlsl        v17.2d, v18.2s, v0.2s
-    smlsl2       v7.2d, v18.4s, v0.4s
-    smlsl        v19.2d, v1.2s, v0.2s
-    smlsl2       v16.2d, v1.4s, v0.4s
-    uzp2         v0.4s, v2.4s, v3.4s
-    uzp2         v1.4s, v23.4s, v6.4s
-    uzp2         v2.4s, v17.4s, v7.4s
-    uzp2         v3.4s, v19.4s, v16.4s
-    str          q0, [x0, #0]
-    str          q1, [x0, #16]
-    str          q2, [x0, #32]
-    str          q3, [x0, #48]
+    smlsl        v2.2d, v4.2s, v0.2s
+    uzp1         v4.4s, v16.4s, v7.4s
+    mul          v17.4s, v19.4s, v1.4s
+    uzp1         v19.4s, v22.4s, v5.4s
+    mul          v4.4s, v4.4s, v1.4s
+    uzp2         v2.4s, v2.4s, v3.4s
+    mul          v1.4s, v19.4s, v1.4s
+    smlsl        v6.2d, v17.2s, v0.2s
+    smlsl        v16.2d, v4.2s, v0.2s
+    smlsl2       v7.2d, v4.4s, v0.4s
+    smlsl2       v5.2d, v1.4s, v0.4s
+    smlsl        v22.2d, v1.2s, v0.2s
+    smlsl2       v18.2d, v17.4s, v0.4s
+    uzp2         v0.4s, v16.4s, v7.4s
+    str          q2, [x0, #0]
+    uzp2         v1.4s, v22.4s, v5.4s
+    str          q0, [x0, #16]
+    uzp2         v0.4s, v6.4s, v18.4s
+    str          q1, [x0, #48]
+    str          q0, [x0, #32]
 
     ret
     .cfi_endproc

@@ -49,507 +49,507 @@ asmloom_dot_8:
     ldr          x4, [x2, #1032]
     ins          v1.d[0], x6
     ldr          x6, [x2, #2048]
-    ldr          q4, [x1, #1024]
+    ldr          q5, [x1, #1024]
     ins          v0.d[1], x5
     ins          v1.d[1], x4
     ldr          x4, [x2, #2056]
     smull        v2.2d, v3.2s, v0.2s
-    ins          v5.d[0], x6
+    ins          v4.d[0], x6
     smull2       v3.2d, v3.4s, v0.4s
     ldr          x5, [x2, #3072]
     ldr          q0, [x1, #2048]
-    ins          v5.d[1], x4
-    smlal        v2.2d, v4.2s, v1.2s
+    ins          v4.d[1], x4
+    smlal        v2.2d, v5.2s, v1.2s
     ldr          x4, [x2, #3080]
-    smlal2       v3.2d, v4.4s, v1.4s
+    smlal2       v3.2d, v5.4s, v1.4s
     ins          v1.d[0], x5
     ldr          x5, [x2, #4096]
-    ldr          q4, [x1, #3072]
+    ldr          q5, [x1, #3072]
     ins          v1.d[1], x4
-    smlal        v2.2d, v0.2s, v5.2s
+    smlal        v2.2d, v0.2s, v4.2s
     ldr          x4, [x2, #4104]
-    smlal2       v3.2d, v0.4s, v5.4s
-    ins          v0.d[0], x5
-    ldr          x5, [x2, #5120]
-    ldr          q5, [x1, #4096]
-    ins          v0.d[1], x4
-    smlal        v2.2d, v4.2s, v1.2s
-    ldr          x4, [x2, #5128]
-    smlal2       v3.2d, v4.4s, v1.4s
-    ins          v1.d[0], x5
-    ldr          x5, [x2, #6144]
-    ldr          q4, [x1, #5120]
-    ins          v1.d[1], x4
-    smlal        v2.2d, v5.2s, v0.2s
-    ldr          x4, [x2, #6152]
-    smlal2       v3.2d, v5.4s, v0.4s
-    ins          v5.d[0], x5
-    ldr          q6, [x1, #6144]
-    smlal        v2.2d, v4.2s, v1.2s
-    ins          v5.d[1], x4
-    smlal2       v3.2d, v4.4s, v1.4s
+    smlal2       v3.2d, v0.4s, v4.4s
+    ins          v4.d[0], x5
+    ldr          q6, [x1, #4096]
+    smlal        v2.2d, v5.2s, v1.2s
+    ins          v4.d[1], x4
+    smlal2       v3.2d, v5.4s, v1.4s
+    ldr          x4, [x2, #5120]
     ldr          q0, L(constants_table) + 0
     ldr          q1, L(constants_table) + 16
-    smlal        v2.2d, v6.2s, v5.2s
-    smlal2       v3.2d, v6.4s, v5.4s
+    ins          v5.d[0], x4
+    smlal        v2.2d, v6.2s, v4.2s
+    ldr          x4, [x2, #5128]
+    smlal2       v3.2d, v6.4s, v4.4s
+    ldr          q4, [x1, #5120]
 
     .p2align 3
 L(elements):
     // pipelined: ends one iteration and begins the next
-    // 164 modelled cycles an iteration, lower bound 152; scheduler: list
-    ldr          q4, [x1, #16]
-    ldr          q5, [x1, #7168]
-    ldr          x4, [x2, #16]
-    ldr          x5, [x2, #24]
+    // 157 modelled cycles an iteration, lower bound 152; scheduler: cp-sat
+    ldr          q6, [x1, #6144]
+    ins          v5.d[1], x4
+    ldr          q7, [x1, #7168]
+    smlal        v2.2d, v4.2s, v5.2s
+    ldr          x4, [x2, #6144]
+    smlal2       v3.2d, v4.4s, v5.4s
+    ldr          x5, [x2, #6152]
     ldr          x6, [x2, #7168]
-    ldr          q6, [x1, #1040]
-    ins          v7.d[0], x4
-    ldr          x4, [x2, #1040]
-    ldr          x7, [x2, #1048]
+    ldr          q4, [x1, #16]
+    ins          v5.d[0], x4
+    ldr          x4, [x2, #16]
+    ldr          x7, [x2, #24]
     ins          v16.d[0], x6
-    ins          v7.d[1], x5
+    ins          v5.d[1], x5
     ldr          x5, [x2, #7176]
-    ldr          q17, [x1, #2064]
+    ldr          q17, [x1, #1040]
     ins          v18.d[0], x4
-    smull        v19.2d, v4.2s, v7.2s
-    ldr          x4, [x2, #2064]
-    smull2       v4.2d, v4.4s, v7.4s
-    ldr          x6, [x2, #2072]
-    ldr          q7, [x1, #3088]
+    smlal        v2.2d, v6.2s, v5.2s
+    ldr          x4, [x2, #1040]
+    smlal2       v3.2d, v6.4s, v5.4s
+    ldr          x6, [x2, #1048]
+    ldr          q5, [x1, #2064]
     ins          v18.d[1], x7
     ins          v16.d[1], x5
-    ins          v20.d[0], x4
-    ldr          x4, [x2, #3088]
-    smlal        v19.2d, v6.2s, v18.2s
-    ldr          x5, [x2, #3096]
-    smlal2       v4.2d, v6.4s, v18.4s
-    ldr          q6, [x1, #4112]
-    ins          v20.d[1], x6
-    ins          v18.d[0], x4
-    smlal        v2.2d, v5.2s, v16.2s
-    ldr          x4, [x2, #4112]
-    smlal        v19.2d, v17.2s, v20.2s
-    ldr          x6, [x2, #4120]
-    smlal2       v4.2d, v17.4s, v20.4s
-    ins          v18.d[1], x5
-    ldr          q17, [x1, #5136]
-    ins          v20.d[0], x4
-    smlal        v19.2d, v7.2s, v18.2s
-    ldr          x4, [x2, #5136]
-    smlal2       v4.2d, v7.4s, v18.4s
-    ldr          x5, [x2, #5144]
-    ldr          q7, [x1, #6160]
-    ins          v20.d[1], x6
-    smlal2       v3.2d, v5.4s, v16.4s
-    ins          v5.d[0], x4
-    smlal        v19.2d, v6.2s, v20.2s
-    ldr          x4, [x2, #6160]
-    smlal2       v4.2d, v6.4s, v20.4s
-    ldr          x6, [x2, #6168]
-    ldr          q6, [x1, #7184]
-    ins          v5.d[1], x5
-    uzp1         v16.4s, v2.4s, v3.4s
-    ins          v18.d[0], x4
-    smlal        v19.2d, v17.2s, v5.2s
-    ldr          x4, [x2, #7184]
-    smlal2       v4.2d, v17.4s, v5.4s
-    ldr          x5, [x2, #7192]
-    mul          v5.4s, v16.4s, v1.4s
-    ins          v18.d[1], x6
-    ldr          q17, [x1, #32]
-    ins          v16.d[0], x4
-    smlal        v19.2d, v7.2s, v18.2s
-    ldr          x4, [x2, #32]
-    smlal2       v4.2d, v7.4s, v18.4s
-    ldr          x6, [x2, #40]
-    smlsl        v2.2d, v5.2s, v0.2s
-    ins          v16.d[1], x5
-    ldr          q7, [x1, #1056]
-    ins          v18.d[0], x4
-    smlal        v19.2d, v6.2s, v16.2s
-    ldr          x4, [x2, #1056]
-    smlal2       v4.2d, v6.4s, v16.4s
-    ldr          x5, [x2, #1064]
-    smlsl2       v3.2d, v5.4s, v0.4s
-    ins          v18.d[1], x6
-    ldr          q5, [x1, #2080]
     ins          v6.d[0], x4
-    smull        v16.2d, v17.2s, v18.2s
-    ldr          x4, [x2, #2080]
-    smull2       v17.2d, v17.4s, v18.4s
-    ldr          x6, [x2, #2088]
-    ldr          q18, [x1, #3104]
-    ins          v6.d[1], x5
-    uzp1         v20.4s, v19.4s, v4.4s
-    ins          v21.d[0], x4
-    smlal        v16.2d, v7.2s, v6.2s
-    ldr          x4, [x2, #3104]
-    smlal2       v17.2d, v7.4s, v6.4s
-    ldr          x5, [x2, #3112]
-    ldr          q6, [x1, #4128]
-    ins          v21.d[1], x6
-    mul          v7.4s, v20.4s, v1.4s
+    ldr          x4, [x2, #2064]
+    smull        v19.2d, v4.2s, v18.2s
+    ldr          x5, [x2, #2072]
+    smull2       v4.2d, v4.4s, v18.4s
+    ldr          q18, [x1, #3088]
+    ins          v6.d[1], x6
     ins          v20.d[0], x4
-    smlal        v16.2d, v5.2s, v21.2s
-    ldr          x4, [x2, #4128]
-    smlal2       v17.2d, v5.4s, v21.4s
-    ldr          x6, [x2, #4136]
-    ldr          q5, [x1, #5152]
+    smlal        v2.2d, v7.2s, v16.2s
+    ldr          x4, [x2, #3088]
+    smlal        v19.2d, v17.2s, v6.2s
+    ldr          x6, [x2, #3096]
+    smlal2       v4.2d, v17.4s, v6.4s
     ins          v20.d[1], x5
-    smlsl        v19.2d, v7.2s, v0.2s
-    ins          v21.d[0], x4
-    smlal        v16.2d, v18.2s, v20.2s
-    ldr          x4, [x2, #5152]
-    smlal2       v17.2d, v18.4s, v20.4s
-    ldr          x5, [x2, #5160]
-    ldr          q18, [x1, #6176]
-    ins          v21.d[1], x6
-    smlsl2       v4.2d, v7.4s, v0.4s
-    ins          v7.d[0], x4
-    smlal        v16.2d, v6.2s, v21.2s
-    ldr          x4, [x2, #6176]
-    smlal2       v17.2d, v6.4s, v21.4s
-    ldr          x6, [x2, #6184]
-    ldr          q6, [x1, #7200]
-    ins          v7.d[1], x5
-    uzp2         v2.4s, v2.4s, v3.4s
-    ins          v3.d[0], x4
-    smlal        v16.2d, v5.2s, v7.2s
-    ldr          x4, [x2, #7200]
-    smlal2       v17.2d, v5.4s, v7.4s
-    ldr          x5, [x2, #7208]
-    str          q2, [x0, #0]
-    ins          v3.d[1], x6
-    ldr          q2, [x1, #48]
-    ins          v5.d[0], x4
-    smlal        v16.2d, v18.2s, v3.2s
-    ldr          x4, [x2, #48]
-    smlal2       v17.2d, v18.4s, v3.4s
-    ldr          x6, [x2, #56]
-    ldr          q3, [x1, #1072]
-    ins          v5.d[1], x5
-    uzp2         v4.4s, v19.4s, v4.4s
-    ins          v7.d[0], x4
-    smlal        v16.2d, v6.2s, v5.2s
-    ldr          x4, [x2, #1072]
-    smlal2       v17.2d, v6.4s, v5.4s
-    ldr          x5, [x2, #1080]
-    str          q4, [x0, #16]
-    ins          v7.d[1], x6
-    ldr          q4, [x1, #2096]
-    ins          v5.d[0], x4
-    smull        v6.2d, v2.2s, v7.2s
-    ldr          x4, [x2, #2096]
-    smull2       v7.2d, v2.4s, v7.4s
-    ldr          x6, [x2, #2104]
-    ldr          q2, [x1, #3120]
-    ins          v5.d[1], x5
-    uzp1         v18.4s, v16.4s, v17.4s
-    ins          v19.d[0], x4
-    smlal        v6.2d, v3.2s, v5.2s
-    ldr          x4, [x2, #3120]
-    smlal2       v7.2d, v3.4s, v5.4s
-    ldr          x5, [x2, #3128]
-    ldr          q3, [x1, #4144]
-    ins          v19.d[1], x6
-    mul          v5.4s, v18.4s, v1.4s
-    ins          v18.d[0], x4
-    smlal        v6.2d, v4.2s, v19.2s
-    ldr          x4, [x2, #4144]
-    smlal2       v7.2d, v4.4s, v19.4s
-    ldr          x6, [x2, #4152]
-    ldr          q4, [x1, #5168]
-    ins          v18.d[1], x5
-    smlsl        v16.2d, v5.2s, v0.2s
-    ins          v19.d[0], x4
-    smlal        v6.2d, v2.2s, v18.2s
-    ldr          x4, [x2, #5168]
-    smlal2       v7.2d, v2.4s, v18.4s
-    ldr          x5, [x2, #5176]
-    ldr          q2, [x1, #6192]
-    ins          v19.d[1], x6
-    ldr          q18, [x1, #7216]
-    ins          v20.d[0], x4
-    smlal        v6.2d, v3.2s, v19.2s
-    ldr          x4, [x2, #6192]
-    smlal2       v7.2d, v3.4s, v19.4s
-    ins          v20.d[1], x5
-    smlsl2       v17.2d, v5.4s, v0.4s
-    ldr          x5, [x2, #6200]
-    ldr          x6, [x2, #7216]
-    smlal        v6.2d, v4.2s, v20.2s
-    ins          v3.d[0], x4
-    smlal2       v7.2d, v4.4s, v20.4s
-    ldr          x4, [x2, #7224]
-    ldr          q4, [x1, #64]
-    ins          v3.d[1], x5
-    ins          v5.d[0], x6
-    uzp2         v16.4s, v16.4s, v17.4s
-    ldr          x5, [x2, #64]
-    ldr          x6, [x2, #72]
-    smlal        v6.2d, v2.2s, v3.2s
-    ins          v5.d[1], x4
-    str          q16, [x0, #32]
-    ldr          x4, [x2, #1088]
-    ldr          q16, [x1, #1088]
-    ins          v17.d[0], x5
-    smlal2       v7.2d, v2.4s, v3.4s
-    ldr          x5, [x2, #1096]
-    ldr          q19, [x1, #2112]
+    ldr          q6, [x1, #4112]
+    ins          v17.d[0], x4
+    smlal        v19.2d, v5.2s, v20.2s
+    ldr          x4, [x2, #4112]
+    smlal2       v4.2d, v5.4s, v20.4s
+    ldr          x5, [x2, #4120]
+    ldr          q5, [x1, #5136]
     ins          v17.d[1], x6
-    ins          v20.d[0], x4
-    smlal        v6.2d, v18.2s, v5.2s
-    ldr          x4, [x2, #2112]
-    smull        v2.2d, v4.2s, v17.2s
-    ldr          x6, [x2, #2120]
-    smull2       v3.2d, v4.4s, v17.4s
-    ins          v20.d[1], x5
-    smlal2       v7.2d, v18.4s, v5.4s
-    ldr          x5, [x2, #3136]
-    ldr          q4, [x1, #3136]
-    ins          v5.d[0], x4
-    smlal        v2.2d, v16.2s, v20.2s
-    ldr          x4, [x2, #3144]
-    smlal2       v3.2d, v16.4s, v20.4s
-    ins          v5.d[1], x6
-    uzp1         v16.4s, v6.4s, v7.4s
-    ins          v17.d[0], x5
-    ldr          q18, [x1, #4160]
-    smlal        v2.2d, v19.2s, v5.2s
-    ldr          x5, [x2, #4160]
-    smlal2       v3.2d, v19.4s, v5.4s
-    ins          v17.d[1], x4
-    mul          v5.4s, v16.4s, v1.4s
-    ldr          x4, [x2, #4168]
-    ldr          q16, [x1, #5184]
-    ins          v19.d[0], x5
-    smlal        v2.2d, v4.2s, v17.2s
-    ldr          x5, [x2, #5184]
-    smlal2       v3.2d, v4.4s, v17.4s
-    ldr          x6, [x2, #5192]
-    smlsl        v6.2d, v5.2s, v0.2s
-    ins          v19.d[1], x4
-    smlsl2       v7.2d, v5.4s, v0.4s
-    ldr          x4, [x2, #6208]
-    ldr          q4, [x1, #6208]
-    ins          v5.d[0], x5
-    add          x1, x1, #64
-    subs         x3, x3, #1
-    smlal        v2.2d, v18.2s, v19.2s
-    ldr          x5, [x2, #6216]
-    smlal2       v3.2d, v18.4s, v19.4s
-    ins          v5.d[1], x6
-    uzp2         v6.4s, v6.4s, v7.4s
+    smlal2       v3.2d, v7.4s, v16.4s
     ins          v7.d[0], x4
-    add          x2, x2, #64
-    smlal        v2.2d, v16.2s, v5.2s
-    str          q6, [x0, #48]
+    smlal        v19.2d, v18.2s, v17.2s
+    ldr          x4, [x2, #5136]
+    smlal2       v4.2d, v18.4s, v17.4s
+    ldr          x6, [x2, #5144]
+    ldr          q16, [x1, #6160]
     ins          v7.d[1], x5
-    smlal2       v3.2d, v16.4s, v5.4s
+    uzp1         v17.4s, v2.4s, v3.4s
+    ins          v18.d[0], x4
+    smlal        v19.2d, v6.2s, v7.2s
+    ldr          x4, [x2, #6160]
+    smlal2       v4.2d, v6.4s, v7.4s
+    ldr          x5, [x2, #6168]
+    ldr          q6, [x1, #7184]
+    ins          v18.d[1], x6
+    mul          v7.4s, v17.4s, v1.4s
+    ins          v17.d[0], x4
+    smlal        v19.2d, v5.2s, v18.2s
+    ldr          x4, [x2, #40]
+    ldr          q20, [x1, #3104]
+    ldr          q21, [x1, #1056]
+    smlsl        v2.2d, v7.2s, v0.2s
+    ldr          x6, [x2, #7184]
+    smlsl2       v3.2d, v7.4s, v0.4s
+    ldr          x7, [x2, #7192]
+    smlal2       v4.2d, v5.4s, v18.4s
+    ldr          x8, [x2, #32]
+    ldr          q5, [x1, #2080]
+    ins          v17.d[1], x5
+    ins          v7.d[0], x6
+    uzp2         v2.4s, v2.4s, v3.4s
+    ldr          x5, [x2, #1056]
+    smlal2       v4.2d, v16.4s, v17.4s
+    ins          v3.d[0], x8
+    smlal        v19.2d, v16.2s, v17.2s
+    ins          v7.d[1], x7
+    ldr          q16, [x1, #32]
+    ins          v3.d[1], x4
+    smlal2       v4.2d, v6.4s, v7.4s
+    ldr          x4, [x2, #1064]
+    smlal        v19.2d, v6.2s, v7.2s
+    ldr          x6, [x2, #2088]
+    smull2       v6.2d, v16.4s, v3.4s
+    str          q2, [x0, #0]
+    ins          v2.d[0], x5
+    smull        v3.2d, v16.2s, v3.2s
+    ldr          x5, [x2, #2080]
+    uzp1         v7.4s, v19.4s, v4.4s
+    ldr          x7, [x2, #3104]
+    ldr          q16, [x1, #7200]
+    ins          v2.d[1], x4
+    mul          v7.4s, v7.4s, v1.4s
+    ins          v17.d[0], x5
+    smlal2       v6.2d, v21.4s, v2.4s
+    ldr          x4, [x2, #4128]
+    smlal        v3.2d, v21.2s, v2.2s
+    ldr          x5, [x2, #3112]
+    ldr          q2, [x1, #2096]
+    ins          v17.d[1], x6
+    ins          v18.d[0], x7
+    smlsl        v19.2d, v7.2s, v0.2s
+    ldr          x6, [x2, #6176]
+    smlal2       v6.2d, v5.4s, v17.4s
+    ldr          x7, [x2, #4136]
+    ldr          q21, [x1, #4128]
+    ins          v18.d[1], x5
+    ins          v22.d[0], x4
+    smlal        v3.2d, v5.2s, v17.2s
+    ldr          x4, [x2, #5152]
+    smlal2       v6.2d, v20.4s, v18.4s
+    ldr          q5, [x1, #5152]
+    ins          v22.d[1], x7
+    smlal        v3.2d, v20.2s, v18.2s
+    ldr          x5, [x2, #7200]
+    smlal2       v6.2d, v21.4s, v22.4s
+    ldr          x7, [x2, #5160]
+    ldr          q17, [x1, #7216]
+    ins          v18.d[0], x4
+    smlal        v3.2d, v21.2s, v22.2s
+    ldr          x4, [x2, #48]
+    ldr          q20, [x1, #48]
+    ins          v18.d[1], x7
+    ins          v21.d[0], x6
+    smlsl2       v4.2d, v7.4s, v0.4s
+    ldr          x6, [x2, #7208]
+    smlal2       v6.2d, v5.4s, v18.4s
+    ldr          x7, [x2, #6184]
+    smlal        v3.2d, v5.2s, v18.2s
+    ldr          x8, [x2, #56]
+    ldr          q5, [x1, #6176]
+    ins          v7.d[0], x4
+    ldr          q18, [x1, #1072]
+    ins          v21.d[1], x7
+    ins          v22.d[0], x5
+    ins          v7.d[1], x8
+    uzp2         v4.4s, v19.4s, v4.4s
+    ldr          x4, [x2, #1072]
+    smlal        v3.2d, v5.2s, v21.2s
+    ldr          x5, [x2, #2096]
+    smlal2       v6.2d, v5.4s, v21.4s
+    ins          v22.d[1], x6
+    smull2       v5.2d, v20.4s, v7.4s
+    ldr          x6, [x2, #3120]
+    str          q4, [x0, #16]
+    ldr          x7, [x2, #1080]
+    smlal        v3.2d, v16.2s, v22.2s
+    ins          v4.d[0], x4
+    smlal2       v6.2d, v16.4s, v22.4s
+    ldr          x4, [x2, #2104]
+    smull        v7.2d, v20.2s, v7.2s
+    ins          v16.d[0], x6
+    ldr          q19, [x1, #4144]
+    ins          v4.d[1], x7
+    ins          v20.d[0], x5
+    uzp1         v21.4s, v3.4s, v6.4s
+    ldr          x5, [x2, #3128]
+    smlal2       v5.2d, v18.4s, v4.4s
+    ldr          x6, [x2, #4144]
+    smlal        v7.2d, v18.2s, v4.2s
+    ins          v20.d[1], x4
+    ldr          q4, [x1, #3120]
+    ins          v16.d[1], x5
+    smlal2       v5.2d, v2.4s, v20.4s
+    ldr          x4, [x2, #5168]
+    smlal        v7.2d, v2.2s, v20.2s
+    ldr          x5, [x2, #4152]
+    ldr          q2, [x1, #5168]
+    ins          v18.d[0], x6
+    smlal2       v5.2d, v4.4s, v16.4s
+    ldr          x6, [x2, #6192]
+    smlal        v7.2d, v4.2s, v16.2s
+    ldr          x7, [x2, #5176]
+    mul          v4.4s, v21.4s, v1.4s
+    ins          v18.d[1], x5
+    ldr          q16, [x1, #6192]
+    ins          v20.d[0], x4
+    smlal2       v5.2d, v19.4s, v18.4s
+    ins          v21.d[0], x6
+    smlal        v7.2d, v19.2s, v18.2s
+    ins          v20.d[1], x7
+    smlsl        v3.2d, v4.2s, v0.2s
+    ldr          x4, [x2, #6200]
+    smlsl2       v6.2d, v4.4s, v0.4s
+    ldr          x5, [x2, #7216]
+    smlal2       v5.2d, v2.4s, v20.4s
+    ldr          x6, [x2, #64]
+    smlal        v7.2d, v2.2s, v20.2s
+    ldr          x7, [x2, #7224]
+    ldr          q4, [x1, #64]
+    ins          v21.d[1], x4
+    ins          v2.d[0], x5
+    uzp2         v6.4s, v3.4s, v6.4s
+    ldr          x4, [x2, #1088]
+    smlal2       v5.2d, v16.4s, v21.4s
+    ldr          x5, [x2, #72]
+    smlal        v7.2d, v16.2s, v21.2s
+    ins          v2.d[1], x7
+    ldr          q16, [x1, #1088]
+    ins          v3.d[0], x6
+    smlal2       v5.2d, v17.4s, v2.4s
+    ldr          x6, [x2, #1096]
+    smlal        v7.2d, v17.2s, v2.2s
+    ins          v3.d[1], x5
+    ldr          q17, [x1, #2112]
+    ins          v18.d[0], x4
+    smull        v2.2d, v4.2s, v3.2s
+    ldr          x4, [x2, #2112]
+    uzp1         v19.4s, v7.4s, v5.4s
+    ins          v18.d[1], x6
+    smull2       v3.2d, v4.4s, v3.4s
+    ldr          x5, [x2, #3144]
+    str          q6, [x0, #32]
+    ldr          x6, [x2, #2120]
+    mul          v4.4s, v19.4s, v1.4s
+    ins          v6.d[0], x4
+    smlal        v2.2d, v16.2s, v18.2s
+    ldr          x4, [x2, #3136]
+    ldr          q19, [x1, #3136]
+    subs         x3, x3, #1
+    ins          v6.d[1], x6
+    smlal2       v3.2d, v16.4s, v18.4s
+    ldr          x6, [x2, #4168]
+    smlsl        v7.2d, v4.2s, v0.2s
+    ins          v16.d[0], x4
+    smlal        v2.2d, v17.2s, v6.2s
+    ldr          x4, [x2, #4160]
+    smlsl2       v5.2d, v4.4s, v0.4s
+    smlal2       v3.2d, v17.4s, v6.4s
+    ins          v16.d[1], x5
+    ldr          q6, [x1, #4160]
+    ins          v17.d[0], x4
+    smlal        v2.2d, v19.2s, v16.2s
+    ldr          x5, [x2, #5184]
+    smlal2       v3.2d, v19.4s, v16.4s
+    ldr          x4, [x2, #5192]
+    uzp2         v7.4s, v7.4s, v5.4s
+    ldr          q4, [x1, #5184]
+    ins          v17.d[1], x6
+    add          x1, x1, #64
+    ins          v5.d[0], x5
+    str          q7, [x0, #48]
     add          x0, x0, #64
-    smlal        v2.2d, v4.2s, v7.2s
-    smlal2       v3.2d, v4.4s, v7.4s
+    smlal2       v3.2d, v6.4s, v17.4s
+    add          x2, x2, #64
+    smlal        v2.2d, v6.2s, v17.2s
     b.ne         L(elements)
 
-    ldr          x3, [x2, #16]
-    ldr          x4, [x2, #32]
-    ldr          x5, [x2, #48]
+    ins          v5.d[1], x4
+    ldr          x3, [x2, #32]
+    ldr          x4, [x2, #40]
+    ldr          x5, [x2, #16]
+    smlal        v2.2d, v4.2s, v5.2s
     ldr          x6, [x2, #24]
-    ldr          x7, [x2, #40]
-    ins          v4.d[0], x3
-    ldr          x3, [x2, #56]
-    ins          v5.d[0], x4
-    ldr          x4, [x2, #1040]
-    ins          v6.d[0], x5
-    ldr          x5, [x2, #1056]
-    ins          v4.d[1], x6
-    ldr          x6, [x2, #1072]
-    ins          v5.d[1], x7
-    ldr          q7, [x1, #16]
-    ins          v6.d[1], x3
-    ins          v16.d[0], x4
-    ldr          q17, [x1, #32]
-    ins          v18.d[0], x5
-    ins          v19.d[0], x6
-    ldr          q20, [x1, #48]
-    smull        v21.2d, v7.2s, v4.2s
-    ldr          x3, [x2, #1048]
-    smull2       v4.2d, v7.4s, v4.4s
-    ldr          x4, [x2, #1064]
-    smull        v7.2d, v17.2s, v5.2s
-    ldr          x5, [x2, #1080]
-    smull2       v5.2d, v17.4s, v5.4s
-    ldr          x6, [x2, #2064]
-    smull        v17.2d, v20.2s, v6.2s
-    ldr          x7, [x2, #2080]
-    smull2       v6.2d, v20.4s, v6.4s
-    ldr          x8, [x2, #2096]
-    ldr          q20, [x1, #1040]
-    ins          v16.d[1], x3
-    ins          v18.d[1], x4
-    ins          v19.d[1], x5
-    ldr          q22, [x1, #1056]
-    ins          v23.d[0], x6
-    ins          v24.d[0], x7
-    ins          v25.d[0], x8
-    ldr          q26, [x1, #1072]
-    smlal        v21.2d, v20.2s, v16.2s
-    ldr          x3, [x2, #2072]
-    smlal2       v4.2d, v20.4s, v16.4s
-    ldr          x4, [x2, #2088]
-    smlal        v7.2d, v22.2s, v18.2s
-    ldr          x5, [x2, #2104]
-    smlal2       v5.2d, v22.4s, v18.4s
-    ldr          x6, [x2, #3088]
-    smlal        v17.2d, v26.2s, v19.2s
-    ldr          x7, [x2, #3104]
-    smlal2       v6.2d, v26.4s, v19.4s
-    ldr          x8, [x2, #3120]
-    ldr          q16, [x1, #2064]
-    ins          v23.d[1], x3
-    ins          v24.d[1], x4
-    ins          v25.d[1], x5
-    ldr          q18, [x1, #2080]
-    ins          v19.d[0], x6
-    ins          v20.d[0], x7
-    ins          v22.d[0], x8
-    ldr          q26, [x1, #2096]
-    smlal        v21.2d, v16.2s, v23.2s
-    ldr          x3, [x2, #3096]
-    smlal2       v4.2d, v16.4s, v23.4s
-    ldr          x4, [x2, #3112]
-    smlal        v7.2d, v18.2s, v24.2s
-    ldr          x5, [x2, #3128]
-    smlal2       v5.2d, v18.4s, v24.4s
-    ldr          x6, [x2, #4112]
-    smlal        v17.2d, v26.2s, v25.2s
-    ldr          x7, [x2, #4128]
-    smlal2       v6.2d, v26.4s, v25.4s
-    ldr          x8, [x2, #4144]
-    ldr          q16, [x1, #3088]
-    ins          v19.d[1], x3
-    ins          v20.d[1], x4
-    ins          v22.d[1], x5
-    ldr          q18, [x1, #3104]
-    ins          v23.d[0], x6
-    ins          v24.d[0], x7
-    ins          v25.d[0], x8
-    ldr          q26, [x1, #3120]
-    smlal        v21.2d, v16.2s, v19.2s
-    ldr          x3, [x2, #4120]
-    smlal2       v4.2d, v16.4s, v19.4s
-    ldr          x4, [x2, #4136]
-    smlal        v7.2d, v18.2s, v20.2s
-    ldr          x5, [x2, #4152]
-    smlal2       v5.2d, v18.4s, v20.4s
-    ldr          x6, [x2, #5136]
-    smlal        v17.2d, v26.2s, v22.2s
-    ldr          x7, [x2, #5152]
-    smlal2       v6.2d, v26.4s, v22.4s
-    ldr          x8, [x2, #5168]
-    ldr          q16, [x1, #4112]
-    ins          v23.d[1], x3
-    ins          v24.d[1], x4
-    ins          v25.d[1], x5
-    ldr          q18, [x1, #4128]
-    ins          v19.d[0], x6
-    ins          v20.d[0], x7
-    ins          v22.d[0], x8
-    ldr          q26, [x1, #4144]
-    smlal        v21.2d, v16.2s, v23.2s
-    ldr          x3, [x2, #5144]
-    smlal2       v4.2d, v16.4s, v23.4s
-    ldr          x4, [x2, #5160]
-    smlal        v7.2d, v18.2s, v24.2s
-    ldr          x5, [x2, #5176]
-    smlal2       v5.2d, v18.4s, v24.4s
-    ldr          x6, [x2, #6160]
-    smlal        v17.2d, v26.2s, v25.2s
-    ldr          x7, [x2, #6176]
-    smlal2       v6.2d, v26.4s, v25.4s
-    ldr          x8, [x2, #6192]
-    ldr          q16, [x1, #5136]
-    ins          v19.d[1], x3
-    ins          v20.d[1], x4
-    ins          v22.d[1], x5
-    ldr          q18, [x1, #5152]
-    ins          v23.d[0], x6
-    ins          v24.d[0], x7
-    ins          v25.d[0], x8
-    ldr          q26, [x1, #5168]
-    smlal        v21.2d, v16.2s, v19.2s
-    ldr          x3, [x2, #6168]
-    smlal2       v4.2d, v16.4s, v19.4s
-    ldr          x4, [x2, #6184]
-    smlal        v7.2d, v18.2s, v20.2s
-    ldr          x5, [x2, #6200]
-    smlal2       v5.2d, v18.4s, v20.4s
-    ldr          x6, [x2, #7168]
-    smlal        v17.2d, v26.2s, v22.2s
-    ldr          x7, [x2, #7184]
-    smlal2       v6.2d, v26.4s, v22.4s
-    ldr          x8, [x2, #7200]
-    ldr          x9, [x2, #7216]
-    ins          v23.d[1], x3
-    ldr          q16, [x1, #6160]
-    ins          v24.d[1], x4
-    ins          v25.d[1], x5
+    ldr          x7, [x2, #48]
+    ins          v6.d[0], x3
+    ldr          x3, [x2, #1064]
+    ldr          x8, [x2, #1040]
+    ins          v7.d[0], x5
+    ins          v6.d[1], x4
+    ldr          x4, [x2, #1072]
+    ldr          q16, [x1, #16]
+    ins          v17.d[0], x7
+    ins          v7.d[1], x6
+    ldr          q18, [x1, #32]
+    ins          v19.d[0], x8
+    ins          v20.d[0], x4
+    smull2       v21.2d, v16.4s, v7.4s
+    ldr          x4, [x2, #56]
+    smull        v7.2d, v16.2s, v7.2s
+    ldr          x5, [x2, #2080]
+    smull2       v16.2d, v18.4s, v6.4s
+    ldr          x6, [x2, #1056]
+    ldr          q22, [x1, #48]
+    ins          v17.d[1], x4
+    smull        v6.2d, v18.2s, v6.2s
+    ldr          x4, [x2, #1080]
+    ldr          x7, [x2, #1048]
     ins          v18.d[0], x6
-    ldr          q19, [x1, #6176]
-    ins          v20.d[0], x7
-    ins          v22.d[0], x8
-    ins          v26.d[0], x9
-    ldr          q27, [x1, #6192]
-    smlal        v21.2d, v16.2s, v23.2s
-    ldr          x3, [x2, #7176]
-    smlal2       v4.2d, v16.4s, v23.4s
-    ldr          x4, [x2, #7192]
-    smlal        v7.2d, v19.2s, v24.2s
-    ldr          x5, [x2, #7208]
-    smlal2       v5.2d, v19.4s, v24.4s
-    ldr          x2, [x2, #7224]
-    ldr          q16, [x1, #7168]
+    smull2       v23.2d, v22.4s, v17.4s
+    ldr          x6, [x2, #2064]
+    ldr          q24, [x1, #1040]
+    ins          v25.d[0], x5
     ins          v18.d[1], x3
     ins          v20.d[1], x4
-    ldr          q19, [x1, #7184]
-    ins          v22.d[1], x5
-    ins          v26.d[1], x2
-    ldr          q23, [x1, #7200]
-    smlal        v17.2d, v27.2s, v25.2s
-    smlal2       v6.2d, v27.4s, v25.4s
-    ldr          q24, [x1, #7216]
-    smlal        v2.2d, v16.2s, v18.2s
-    smlal2       v3.2d, v16.4s, v18.4s
-    smlal        v21.2d, v19.2s, v20.2s
-    smlal2       v4.2d, v19.4s, v20.4s
-    smlal        v7.2d, v23.2s, v22.2s
-    smlal2       v5.2d, v23.4s, v22.4s
-    smlal        v17.2d, v24.2s, v26.2s
-    smlal2       v6.2d, v24.4s, v26.4s
-    uzp1         v16.4s, v2.4s, v3.4s
-    uzp1         v18.4s, v21.4s, v4.4s
-    uzp1         v19.4s, v7.4s, v5.4s
-    uzp1         v20.4s, v17.4s, v6.4s
-    mul          v16.4s, v16.4s, v1.4s
+    ldr          q26, [x1, #1056]
+    ins          v19.d[1], x7
+    ins          v27.d[0], x6
+    smull        v17.2d, v22.2s, v17.2s
+    ldr          x3, [x2, #2096]
+    smlal        v7.2d, v24.2s, v19.2s
+    ldr          x4, [x2, #2104]
+    smlal        v6.2d, v26.2s, v18.2s
+    ldr          x5, [x2, #3088]
+    ldr          q22, [x1, #1072]
+    ins          v28.d[0], x3
+    smlal2       v16.2d, v26.4s, v18.4s
+    ldr          x3, [x2, #2088]
+    smlal2       v21.2d, v24.4s, v19.4s
+    ldr          x6, [x2, #3104]
+    smlal2       v23.2d, v22.4s, v20.4s
+    ldr          x7, [x2, #3120]
+    smlal        v17.2d, v22.2s, v20.2s
+    ldr          x8, [x2, #2072]
+    ldr          q18, [x1, #2080]
+    ins          v25.d[1], x3
+    ins          v19.d[0], x5
+    ins          v20.d[0], x6
+    ldr          q22, [x1, #2064]
+    ins          v24.d[0], x7
+    ins          v28.d[1], x4
+    ins          v27.d[1], x8
+    smlal2       v16.2d, v18.4s, v25.4s
+    ldr          x3, [x2, #4112]
+    smlal        v6.2d, v18.2s, v25.2s
+    ldr          x4, [x2, #3096]
+    smlal2       v21.2d, v22.4s, v27.4s
+    ldr          x5, [x2, #3112]
+    smlal        v7.2d, v22.2s, v27.2s
+    ldr          x6, [x2, #4144]
+    ldr          q18, [x1, #2096]
+    ins          v22.d[0], x3
+    ins          v19.d[1], x4
+    ldr          q25, [x1, #3104]
+    ins          v26.d[0], x6
+    smlal        v17.2d, v18.2s, v28.2s
+    ldr          x3, [x2, #4128]
+    ldr          q27, [x1, #3088]
+    ins          v20.d[1], x5
+    smlal2       v23.2d, v18.4s, v28.4s
+    ldr          x4, [x2, #3128]
+    smlal2       v16.2d, v25.4s, v20.4s
+    ldr          x5, [x2, #4152]
+    smlal2       v21.2d, v27.4s, v19.4s
+    ldr          x6, [x2, #4136]
+    ldr          q18, [x1, #3120]
+    ins          v28.d[0], x3
+    ins          v24.d[1], x4
+    smlal        v6.2d, v25.2s, v20.2s
+    ldr          x3, [x2, #5152]
+    smlal        v7.2d, v27.2s, v19.2s
+    ldr          x4, [x2, #5136]
+    smlal2       v23.2d, v18.4s, v24.4s
+    ldr          x7, [x2, #4120]
+    ldr          q19, [x1, #4128]
+    ins          v26.d[1], x5
+    ins          v28.d[1], x6
+    ins          v20.d[0], x3
+    smlal        v17.2d, v18.2s, v24.2s
+    ldr          x3, [x2, #5168]
+    ldr          q18, [x1, #4112]
+    ins          v22.d[1], x7
+    ins          v24.d[0], x4
+    smlal2       v16.2d, v19.4s, v28.4s
+    ldr          x4, [x2, #5144]
+    smlal        v6.2d, v19.2s, v28.2s
+    ldr          x5, [x2, #5160]
+    ldr          q19, [x1, #4144]
+    ins          v25.d[0], x3
+    smlal        v7.2d, v18.2s, v22.2s
+    ldr          x3, [x2, #6192]
+    smlal2       v21.2d, v18.4s, v22.4s
+    ldr          x6, [x2, #6160]
+    smlal        v17.2d, v19.2s, v26.2s
+    ldr          x7, [x2, #6176]
+    smlal2       v3.2d, v4.4s, v5.4s
+    ldr          x8, [x2, #6152]
+    smlal2       v23.2d, v19.4s, v26.4s
+    ldr          x9, [x2, #6144]
+    ldr          q4, [x1, #5168]
+    ins          v5.d[0], x6
+    ins          v20.d[1], x5
+    ins          v18.d[0], x7
+    ldr          x5, [x2, #5176]
+    ins          v24.d[1], x4
+    ldr          q19, [x1, #5136]
+    ins          v22.d[0], x9
+    ins          v26.d[0], x3
+    ldr          q27, [x1, #5152]
+    ins          v25.d[1], x5
+    smlal        v7.2d, v19.2s, v24.2s
+    ldr          x3, [x2, #7168]
+    smlal2       v21.2d, v19.4s, v24.4s
+    ldr          x4, [x2, #6184]
+    smlal        v6.2d, v27.2s, v20.2s
+    ldr          x5, [x2, #6200]
+    smlal        v17.2d, v4.2s, v25.2s
+    ldr          x6, [x2, #7200]
+    smlal2       v16.2d, v27.4s, v20.4s
+    ldr          x7, [x2, #6168]
+    ldr          q19, [x1, #6192]
+    ins          v18.d[1], x4
+    ins          v20.d[0], x3
+    ins          v26.d[1], x5
+    ldr          q24, [x1, #6144]
+    ins          v27.d[0], x6
+    ins          v22.d[1], x8
+    ins          v5.d[1], x7
+    smlal2       v23.2d, v4.4s, v25.4s
+    ldr          x3, [x2, #7208]
+    ldr          q4, [x1, #6160]
+    smlal2       v3.2d, v24.4s, v22.4s
+    ldr          x4, [x2, #7224]
+    ldr          x5, [x2, #7184]
+    ins          v27.d[1], x3
+    smlal        v7.2d, v4.2s, v5.2s
+    ldr          x3, [x2, #7216]
+    smlal2       v23.2d, v19.4s, v26.4s
+    ldr          x6, [x2, #7176]
+    smlal        v17.2d, v19.2s, v26.2s
+    ldr          x2, [x2, #7192]
+    ldr          q19, [x1, #7216]
+    ins          v25.d[0], x5
+    ins          v26.d[0], x3
+    ldr          q28, [x1, #7168]
+    ins          v20.d[1], x6
+    ins          v25.d[1], x2
+    smlal2       v21.2d, v4.4s, v5.4s
+    ins          v26.d[1], x4
+    smlal        v2.2d, v24.2s, v22.2s
+    ldr          q4, [x1, #6176]
+    smlal2       v3.2d, v28.4s, v20.4s
+    smlal        v2.2d, v28.2s, v20.2s
+    smlal        v6.2d, v4.2s, v18.2s
+    smlal2       v16.2d, v4.4s, v18.4s
+    smlal2       v23.2d, v19.4s, v26.4s
+    uzp1         v4.4s, v2.4s, v3.4s
+    ldr          q5, [x1, #7200]
+    ldr          q18, [x1, #7184]
+    mul          v4.4s, v4.4s, v1.4s
+    smlal        v6.2d, v5.2s, v27.2s
+    smlal        v7.2d, v18.2s, v25.2s
+    smlal2       v21.2d, v18.4s, v25.4s
+    smlal2       v16.2d, v5.4s, v27.4s
+    smlal        v17.2d, v19.2s, v26.2s
+    smlsl2       v3.2d, v4.4s, v0.4s
+    uzp1         v5.4s, v7.4s, v21.4s
+    uzp1         v18.4s, v6.4s, v16.4s
+    uzp1         v19.4s, v17.4s, v23.4s
+    mul          v5.4s, v5.4s, v1.4s
     mul          v18.4s, v18.4s, v1.4s
-    mul          v19.4s, v19.4s, v1.4s
-    mul          v1.4s, v20.4s, v1.4s
-    smlsl        v2.2d, v16.2s, v0.2s
-    smlsl2       v3.2d, v16.4s, v0.4s
-    smlsl        v21.2d, v18.2s, v0.2s
-    smlsl2       v4.2d, v18.4s, v0.4s
-    smlsl        v7.2d, v19.2s, v0.2s
-    smlsl2       v5.2d, v19.4s, v0.4s
+    mul          v1.4s, v19.4s, v1.4s
+    smlsl        v2.2d, v4.2s, v0.2s
+    smlsl        v7.2d, v5.2s, v0.2s
+    smlsl2       v21.2d, v5.4s, v0.4s
+    smlsl2       v16.2d, v18.4s, v0.4s
+    smlsl        v6.2d, v18.2s, v0.2s
+    uzp2         v2.4s, v2.4s, v3.4s
     smlsl        v17.2d, v1.2s, v0.2s
-    smlsl2       v6.2d, v1.4s, v0.4s
-    uzp2         v0.4s, v2.4s, v3.4s
-    uzp2         v1.4s, v21.4s, v4.4s
-    uzp2         v2.4s, v7.4s, v5.4s
-    uzp2         v3.4s, v17.4s, v6.4s
-    str          q0, [x0, #0]
+    smlsl2       v23.2d, v1.4s, v0.4s
+    uzp2         v0.4s, v6.4s, v16.4s
+    str          q2, [x0, #0]
+    uzp2         v1.4s, v7.4s, v21.4s
+    str          q0, [x0, #32]
+    uzp2         v0.4s, v17.4s, v23.4s
     str          q1, [x0, #16]
-    str          q2, [x0, #32]
-    str          q3, [x0, #48]
+    str          q0, [x0, #48]
 
     ret
     .cfi_endproc

@@ -438,174 +438,174 @@ L(blocks1):
     add          v16.4s, v16.4s, v21.4s
     b.ne         L(blocks1)
 
-    sub          v19.4s, v1.4s, v2.4s
-    ldr          x5, [x2, #192]
-    sub          v20.4s, v3.4s, v4.4s
-    ldr          x3, [x2, #208]
-    mul          v17.4s, v7.4s, v17.4s
-    ldr          x6, [x2, #224]
-    add          v1.4s, v1.4s, v2.4s
-    ldr          x8, [x2, #200]
-    add          v2.4s, v3.4s, v4.4s
-    ldr          x7, [x2, #240]
+    add          v19.4s, v3.4s, v4.4s
+    ldr          x5, [x2, #208]
+    uzp1         v20.4s, v5.4s, v6.4s
+    ldr          x8, [x2, #240]
+    sub          v3.4s, v3.4s, v4.4s
+    ldr          x6, [x2, #232]
+    sub          v4.4s, v1.4s, v2.4s
+    ldr          x7, [x2, #192]
+    add          v2.4s, v1.4s, v2.4s
+    ldr          x3, [x2, #224]
+    ins          v1.d[0], x5
+    ldr          x5, [x2, #248]
     ldr          x9, [x2, #216]
-    ins          v3.d[0], x5
-    ldr          x5, [x2, #232]
-    ins          v4.d[0], x3
-    uzp1         v21.4s, v5.4s, v6.4s
-    ldr          x3, [x2, #248]
-    uzp2         v6.4s, v5.4s, v6.4s
-    ins          v5.d[0], x6
-    ins          v22.d[0], x7
     ins          v18.d[1], x4
-    ins          v3.d[1], x8
-    ins          v4.d[1], x9
-    sub          v23.4s, v21.4s, v6.4s
-    ins          v5.d[1], x5
+    uzp2         v5.4s, v5.4s, v6.4s
+    ldr          x4, [x2, #200]
+    ins          v6.d[0], x7
+    ins          v21.d[0], x3
     sqrdmulh     v18.4s, v7.4s, v18.4s
-    ins          v22.d[1], x3
-    sqrdmulh     v4.4s, v19.4s, v4.4s
+    ins          v22.d[0], x8
+    mul          v7.4s, v7.4s, v17.4s
+    ins          v1.d[1], x9
+    sub          v17.4s, v20.4s, v5.4s
+    ins          v6.d[1], x4
+    add          v5.4s, v20.4s, v5.4s
+    ins          v22.d[1], x5
+    sqrdmulh     v1.4s, v4.4s, v1.4s
     ldr          x5, [x2, #-16]
-    mul          v3.4s, v19.4s, v3.4s
-    ldr          x8, [x2, #-8]
-    sqrdmulh     v19.4s, v20.4s, v22.4s
-    mul          v5.4s, v20.4s, v5.4s
-    mls          v17.4s, v18.4s, v0.4s
-    ins          v18.d[0], x5
-    mls          v3.4s, v4.4s, v0.4s
-    add          v6.4s, v21.4s, v6.4s
-    mls          v5.4s, v19.4s, v0.4s
-    ins          v18.d[1], x8
-    uzp1         v4.4s, v16.4s, v17.4s
-    ldr          x5, [x2, #-32]
-    uzp2         v19.4s, v16.4s, v17.4s
-    ldr          x8, [x2, #-24]
-    uzp1         v16.4s, v1.4s, v3.4s
-    uzp2         v1.4s, v1.4s, v3.4s
-    uzp1         v3.4s, v2.4s, v5.4s
-    ins          v7.d[0], x5
-    uzp2         v2.4s, v2.4s, v5.4s
-    sub          v5.4s, v4.4s, v19.4s
-    sub          v17.4s, v16.4s, v1.4s
-    ins          v7.d[1], x8
-    sub          v20.4s, v3.4s, v2.4s
-    sqrdmulh     v21.4s, v23.4s, v18.s[2]
-    mul          v22.4s, v23.4s, v18.s[3]
-    ldr          x9, [x2, #-48]
-    sqrdmulh     v23.4s, v5.4s, v18.s[0]
-    ldr          x7, [x2, #-40]
-    mul          v5.4s, v5.4s, v18.s[1]
-    sqrdmulh     v18.4s, v17.4s, v7.s[2]
-    mul          v17.4s, v17.4s, v7.s[3]
-    ins          v24.d[0], x9
-    sqrdmulh     v25.4s, v20.4s, v7.s[0]
-    mul          v7.4s, v20.4s, v7.s[1]
-    mls          v22.4s, v21.4s, v0.4s
-    ins          v24.d[1], x7
-    mls          v5.4s, v23.4s, v0.4s
-    mls          v17.4s, v18.4s, v0.4s
-    mls          v7.4s, v25.4s, v0.4s
-    add          v4.4s, v4.4s, v19.4s
-    add          v1.4s, v16.4s, v1.4s
-    add          v2.4s, v3.4s, v2.4s
-    sub          v3.4s, v6.4s, v4.4s
-    sub          v18.4s, v22.4s, v5.4s
-    sub          v19.4s, v1.4s, v2.4s
-    sub          v16.4s, v17.4s, v7.4s
-    sqrdmulh     v20.4s, v3.4s, v24.s[2]
-    mul          v3.4s, v3.4s, v24.s[3]
-    sqrdmulh     v21.4s, v18.4s, v24.s[2]
-    ldr          x9, [x2, #-64]
-    mul          v18.4s, v18.4s, v24.s[3]
-    ldr          x3, [x2, #-56]
-    sqrdmulh     v23.4s, v19.4s, v24.s[0]
-    mul          v19.4s, v19.4s, v24.s[1]
-    sqrdmulh     v25.4s, v16.4s, v24.s[0]
-    ins          v26.d[0], x9
-    mul          v16.4s, v16.4s, v24.s[1]
-    mls          v3.4s, v20.4s, v0.4s
-    mls          v18.4s, v21.4s, v0.4s
-    ins          v26.d[1], x3
-    mls          v19.4s, v23.4s, v0.4s
-    mls          v16.4s, v25.4s, v0.4s
-    add          v6.4s, v6.4s, v4.4s
-    add          v4.4s, v22.4s, v5.4s
-    add          v1.4s, v1.4s, v2.4s
-    add          v2.4s, v17.4s, v7.4s
-    sub          v5.4s, v3.4s, v19.4s
-    sub          v7.4s, v6.4s, v1.4s
-    sub          v17.4s, v4.4s, v2.4s
-    sub          v20.4s, v18.4s, v16.4s
-    sqrdmulh     v21.4s, v7.4s, v26.s[2]
-    mul          v7.4s, v7.4s, v26.s[3]
-    sqrdmulh     v22.4s, v17.4s, v26.s[2]
-    mul          v17.4s, v17.4s, v26.s[3]
-    sqrdmulh     v23.4s, v5.4s, v26.s[2]
-    mul          v5.4s, v5.4s, v26.s[3]
-    sqrdmulh     v24.4s, v20.4s, v26.s[2]
-    mul          v20.4s, v20.4s, v26.s[3]
-    mls          v7.4s, v21.4s, v0.4s
+    mls          v7.4s, v18.4s, v0.4s
+    ins          v21.d[1], x6
+    mul          v4.4s, v4.4s, v6.4s
+    ldr          x8, [x2, #-32]
+    sqrdmulh     v6.4s, v3.4s, v22.4s
+    ldr          x3, [x2, #-8]
+    mul          v3.4s, v3.4s, v21.4s
+    ldr          x6, [x2, #-24]
+    uzp1         v18.4s, v16.4s, v7.4s
+    ins          v20.d[0], x5
+    mls          v4.4s, v1.4s, v0.4s
+    ins          v1.d[0], x8
+    mls          v3.4s, v6.4s, v0.4s
+    ins          v20.d[1], x3
+    uzp2         v6.4s, v16.4s, v7.4s
+    ldr          x5, [x2, #-48]
+    uzp1         v16.4s, v2.4s, v4.4s
+    ins          v1.d[1], x6
+    uzp2         v2.4s, v2.4s, v4.4s
+    sub          v4.4s, v18.4s, v6.4s
+    uzp1         v7.4s, v19.4s, v3.4s
+    ins          v21.d[0], x5
+    uzp2         v3.4s, v19.4s, v3.4s
+    ldr          x9, [x2, #-40]
+    add          v6.4s, v18.4s, v6.4s
+    add          v18.4s, v16.4s, v2.4s
+    add          v19.4s, v7.4s, v3.4s
+    sub          v3.4s, v7.4s, v3.4s
+    sqrdmulh     v7.4s, v17.4s, v20.s[2]
+    ins          v21.d[1], x9
+    sub          v2.4s, v16.4s, v2.4s
+    sqrdmulh     v16.4s, v3.4s, v1.s[0]
+    mul          v17.4s, v17.4s, v20.s[3]
+    mul          v3.4s, v3.4s, v1.s[1]
+    sub          v22.4s, v5.4s, v6.4s
+    ldr          x9, [x2, #-56]
+    mul          v23.4s, v4.4s, v20.s[1]
+    ldr          x3, [x2, #-64]
+    sqrdmulh     v4.4s, v4.4s, v20.s[0]
+    sqrdmulh     v20.4s, v22.4s, v21.s[2]
+    mul          v24.4s, v2.4s, v1.s[3]
+    sqrdmulh     v2.4s, v2.4s, v1.s[2]
+    sub          v1.4s, v18.4s, v19.4s
+    ins          v25.d[0], x3
+    mls          v23.4s, v4.4s, v0.4s
+    mls          v17.4s, v7.4s, v0.4s
+    mul          v7.4s, v1.4s, v21.s[1]
+    mls          v3.4s, v16.4s, v0.4s
+    mls          v24.4s, v2.4s, v0.4s
+    sub          v2.4s, v17.4s, v23.4s
+    sqrdmulh     v1.4s, v1.4s, v21.s[0]
+    mul          v16.4s, v22.4s, v21.s[3]
+    sqrdmulh     v4.4s, v2.4s, v21.s[2]
+    ins          v25.d[1], x9
+    sub          v22.4s, v24.4s, v3.4s
+    mul          v26.4s, v2.4s, v21.s[3]
+    mls          v16.4s, v20.4s, v0.4s
+    mul          v20.4s, v22.4s, v21.s[1]
+    sqrdmulh     v2.4s, v22.4s, v21.s[0]
+    mls          v7.4s, v1.4s, v0.4s
+    mls          v26.4s, v4.4s, v0.4s
+    add          v1.4s, v18.4s, v19.4s
+    mls          v20.4s, v2.4s, v0.4s
+    sub          v2.4s, v16.4s, v7.4s
+    add          v4.4s, v17.4s, v23.4s
+    adr          x4, L(twiddles6_table) + 80
+    add          v3.4s, v24.4s, v3.4s
     mov          x3, x0
-    mls          v17.4s, v22.4s, v0.4s
-    adr          x9, L(twiddles6_table) + 80
-    mls          v5.4s, v23.4s, v0.4s
-    ldr          x0, [x9, #-16]
-    mls          v20.4s, v24.4s, v0.4s
-    ldr          x4, [x9, #-8]
-    str          q7, [x1, #64]
-    ldr          x8, [x9, #-32]
-    add          v6.4s, v6.4s, v1.4s
-    ldr          x7, [x9, #-48]
-    str          q17, [x1, #80]
-    ins          v1.d[0], x0
-    add          v2.4s, v4.4s, v2.4s
-    ldr          x0, [x9, #-24]
-    str          q6, [x1, #0]
-    ldr          x6, [x9, #-40]
-    add          v6.4s, v3.4s, v19.4s
-    ins          v1.d[1], x4
-    str          q2, [x1, #16]
-    ins          v2.d[0], x8
-    add          v4.4s, v18.4s, v16.4s
-    ins          v3.d[0], x7
-    str          q6, [x1, #32]
-    ldr          x4, [x9, #-64]
-    ldr          q6, L(constants_table) + 0
-    ins          v2.d[1], x0
-    ins          v3.d[1], x6
+    add          v5.4s, v5.4s, v6.4s
+    sqrdmulh     v6.4s, v2.4s, v25.s[2]
+    sub          v18.4s, v4.4s, v3.4s
+    sub          v19.4s, v5.4s, v1.4s
+    mul          v17.4s, v2.4s, v25.s[3]
+    ldr          x0, [x4, #-32]
+    sqrdmulh     v21.4s, v18.4s, v25.s[2]
+    ldr          x9, [x4, #-8]
+    mul          v22.4s, v19.4s, v25.s[3]
+    ldr          x8, [x4, #-48]
+    sqrdmulh     v2.4s, v19.4s, v25.s[2]
+    ldr          x7, [x4, #-16]
+    mul          v18.4s, v18.4s, v25.s[3]
+    sub          v19.4s, v26.4s, v20.4s
+    add          v5.4s, v5.4s, v1.4s
+    mls          v22.4s, v2.4s, v0.4s
+    mul          v23.4s, v19.4s, v25.s[3]
+    ins          v2.d[0], x0
+    add          v4.4s, v4.4s, v3.4s
+    ldr          x6, [x4, #-40]
+    mls          v18.4s, v21.4s, v0.4s
+    ins          v1.d[0], x7
+    sqrdmulh     v19.4s, v19.4s, v25.s[2]
+    ins          v3.d[0], x8
+    str          q4, [x1, #16]
+    add          v4.4s, v26.4s, v20.4s
+    ins          v1.d[1], x9
+    str          q22, [x1, #64]
+    ldr          x9, [x4, #-24]
     mov          x0, #7
+    ldr          x8, [x4, #-56]
+    str          q18, [x1, #80]
+    ldr          x7, [x4, #-64]
+    mls          v23.4s, v19.4s, v0.4s
+    ins          v3.d[1], x6
+    str          q5, [x1, #0]
+    ldr          x6, [x4, #-80]
+    mls          v17.4s, v6.4s, v0.4s
+    ldr          x4, [x4, #-72]
     str          q4, [x1, #48]
-    ldr          x8, [x9, #-80]
-    ldr          x7, [x9, #-56]
-    ins          v4.d[0], x4
-    str          q5, [x1, #96]
-    ldr          x9, [x9, #-72]
-    str          q20, [x1, #112]
-    ins          v5.d[0], x8
-    ins          v4.d[1], x7
-    ins          v5.d[1], x9
+    ins          v4.d[0], x7
+    add          v6.4s, v16.4s, v7.4s
+    ins          v2.d[1], x9
+    str          q23, [x1, #112]
+    ins          v5.d[0], x6
+    ins          v4.d[1], x8
+    str          q17, [x1, #96]
+    ins          v5.d[1], x4
+    str          q6, [x1, #32]
+    ldr          q6, L(constants_table) + 0
     ldr          x7, [x3, #0]
-    ldr          x9, [x3, #128]
-    ldr          x4, [x3, #256]
+    ldr          x4, [x3, #128]
+    ldr          x9, [x3, #256]
     ldr          x2, [x3, #384]
     ldr          x8, [x3, #8]
     ins          v18.d[0], x7
     ldr          x7, [x3, #136]
-    ins          v19.d[0], x9
-    ldr          x5, [x3, #264]
-    ins          v16.d[0], x4
-    ldr          x4, [x3, #392]
+    ins          v19.d[0], x4
+    ldr          x4, [x3, #264]
+    ins          v16.d[0], x9
+    ldr          x5, [x3, #392]
     ins          v0.d[0], x2
     ldr          x2, [x3, #512]
     ins          v18.d[1], x8
     ldr          x6, [x3, #640]
     ins          v19.d[1], x7
     ldr          x7, [x3, #768]
-    ins          v16.d[1], x5
-    ldr          x5, [x3, #896]
-    ins          v0.d[1], x4
+    ins          v16.d[1], x4
+    ldr          x4, [x3, #896]
+    ins          v0.d[1], x5
     sub          v7.4s, v18.4s, v19.4s
-    ldr          x4, [x3, #520]
+    ldr          x5, [x3, #520]
     add          v18.4s, v18.4s, v19.4s
     ldr          x8, [x3, #648]
     sub          v19.4s, v16.4s, v0.4s
@@ -619,9 +619,9 @@ L(blocks1):
     sqrdmulh     v20.4s, v19.4s, v1.s[0]
     ins          v22.d[0], x7
     mul          v23.4s, v19.4s, v1.s[1]
-    ins          v24.d[0], x5
+    ins          v24.d[0], x4
     sub          v19.4s, v18.4s, v16.4s
-    ins          v17.d[1], x4
+    ins          v17.d[1], x5
     mls          v21.4s, v0.4s, v6.4s
     ins          v7.d[1], x8
     add          v18.4s, v18.4s, v16.4s

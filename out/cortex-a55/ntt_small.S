@@ -119,7 +119,7 @@ L(columns1):
     // layer 2, distance 64: |x| <= 18506987
     // layer 3, distance 32: |x| <= 22733308
     // pipelined: ends one iteration and begins the next
-    // 62 modelled cycles an iteration, lower bound 60; scheduler: list
+    // 60 modelled cycles an iteration, lower bound 60; scheduler: cp-sat
     sqrdmulh     v22.4s, v19.4s, v0.s[1]
     ldr          x3, [x1, #16]
     mul          v19.4s, v19.4s, v0.s[2]
@@ -140,80 +140,80 @@ L(columns1):
     ldr          x11, [x1, #536]
     sub          v20.4s, v16.4s, v19.4s
     ldr          x12, [x1, #656]
-    add          v16.4s, v16.4s, v19.4s
+    add          v19.4s, v16.4s, v19.4s
     ldr          x13, [x1, #664]
-    sub          v19.4s, v7.4s, v18.4s
+    sub          v16.4s, v7.4s, v18.4s
     ldr          x14, [x1, #784]
-    add          v7.4s, v7.4s, v18.4s
+    add          v18.4s, v7.4s, v18.4s
     ldr          x15, [x1, #792]
-    sqrdmulh     v18.4s, v16.4s, v1.s[1]
+    sqrdmulh     v7.4s, v19.4s, v1.s[1]
     ldr          x16, [x1, #912]
-    mul          v16.4s, v16.4s, v1.s[2]
+    mul          v19.4s, v19.4s, v1.s[2]
     ldr          x17, [x1, #920]
-    sqrdmulh     v23.4s, v20.4s, v2.s[3]
-    ins          v22.d[0], x14
+    sqrdmulh     v22.4s, v20.4s, v2.s[3]
+    ins          v23.d[0], x14
     mul          v20.4s, v20.4s, v1.s[0]
     ins          v25.d[0], x6
-    sqrdmulh     v26.4s, v7.4s, v2.s[1]
+    sqrdmulh     v26.4s, v18.4s, v2.s[1]
     ins          v27.d[0], x10
-    mul          v7.4s, v7.4s, v2.s[2]
-    ins          v22.d[1], x15
-    sqrdmulh     v28.4s, v19.4s, v3.s[3]
+    mul          v18.4s, v18.4s, v2.s[2]
+    ins          v23.d[1], x15
+    sqrdmulh     v28.4s, v16.4s, v3.s[3]
     ins          v29.d[0], x12
-    mul          v19.4s, v19.4s, v2.s[0]
+    mul          v16.4s, v16.4s, v2.s[0]
     ins          v30.d[0], x16
     mls          v17.4s, v24.4s, v4.4s
     ins          v25.d[1], x7
-    mls          v16.4s, v18.4s, v4.4s
+    mls          v19.4s, v7.4s, v4.4s
     ldr          x6, [x1, #408]
-    mls          v20.4s, v23.4s, v4.4s
+    mls          v20.4s, v22.4s, v4.4s
     ins          v27.d[1], x11
-    mls          v7.4s, v26.4s, v4.4s
+    mls          v18.4s, v26.4s, v4.4s
     ins          v29.d[1], x13
-    mls          v19.4s, v28.4s, v4.4s
+    mls          v16.4s, v28.4s, v4.4s
     ins          v30.d[1], x17
-    mul          v18.4s, v22.4s, v0.s[3]
-    ins          v22.d[0], x3
-    sub          v23.4s, v6.4s, v21.4s
+    mul          v22.4s, v23.4s, v0.s[3]
+    ins          v23.d[0], x3
+    sub          v7.4s, v6.4s, v21.4s
     ins          v24.d[0], x4
-    add          v21.4s, v6.4s, v21.4s
-    ins          v26.d[0], x8
-    sub          v6.4s, v5.4s, v17.4s
-    ins          v22.d[1], x5
-    add          v5.4s, v5.4s, v17.4s
+    add          v6.4s, v6.4s, v21.4s
+    ins          v21.d[0], x8
+    sub          v26.4s, v5.4s, v17.4s
+    ins          v23.d[1], x5
+    add          v17.4s, v5.4s, v17.4s
     ins          v24.d[1], x9
-    sub          v17.4s, v21.4s, v16.4s
-    ins          v26.d[1], x6
-    add          v21.4s, v21.4s, v16.4s
+    sub          v28.4s, v6.4s, v19.4s
+    ins          v21.d[1], x6
+    add          v31.4s, v6.4s, v19.4s
     subs         x2, x2, #1
-    sub          v16.4s, v23.4s, v20.4s
-    add          v23.4s, v23.4s, v20.4s
-    sub          v28.4s, v5.4s, v7.4s
-    add          v7.4s, v5.4s, v7.4s
-    sub          v31.4s, v6.4s, v19.4s
-    add          v19.4s, v6.4s, v19.4s
-    mul          v6.4s, v27.4s, v0.s[3]
-    mul          v27.4s, v29.4s, v0.s[3]
-    add          v5.4s, v25.4s, v18.4s
-    mul          v29.4s, v30.4s, v0.s[3]
-    str          q21, [x1, #0]
-    sqrdmulh     v20.4s, v5.4s, v0.s[1]
-    str          q17, [x1, #128]
-    mul          v21.4s, v5.4s, v0.s[2]
-    str          q23, [x1, #256]
-    sub          v5.4s, v22.4s, v6.4s
-    str          q16, [x1, #384]
-    add          v6.4s, v22.4s, v6.4s
-    str          q7, [x1, #512]
-    sub          v7.4s, v24.4s, v27.4s
-    str          q28, [x1, #640]
-    add          v16.4s, v24.4s, v27.4s
-    str          q19, [x1, #768]
-    sub          v17.4s, v25.4s, v18.4s
-    str          q31, [x1, #896]
+    sub          v5.4s, v7.4s, v20.4s
+    add          v19.4s, v7.4s, v20.4s
+    sub          v6.4s, v17.4s, v18.4s
+    add          v18.4s, v17.4s, v18.4s
+    sub          v20.4s, v26.4s, v16.4s
+    add          v17.4s, v26.4s, v16.4s
+    mul          v26.4s, v27.4s, v0.s[3]
+    mul          v16.4s, v29.4s, v0.s[3]
+    mul          v7.4s, v30.4s, v0.s[3]
+    str          q18, [x1, #512]
+    add          v27.4s, v25.4s, v22.4s
+    str          q19, [x1, #256]
+    sub          v18.4s, v21.4s, v7.4s
+    add          v19.4s, v21.4s, v7.4s
+    sub          v7.4s, v24.4s, v16.4s
+    str          q6, [x1, #640]
+    add          v16.4s, v24.4s, v16.4s
+    str          q17, [x1, #768]
+    sub          v17.4s, v25.4s, v22.4s
+    str          q20, [x1, #896]
+    add          v6.4s, v23.4s, v26.4s
+    str          q5, [x1, #384]
+    sub          v5.4s, v23.4s, v26.4s
+    str          q28, [x1, #128]
+    mul          v21.4s, v27.4s, v0.s[2]
+    str          q31, [x1, #0]
     add          x1, x1, #16
-    sub          v18.4s, v26.4s, v29.4s
-    add          v19.4s, v26.4s, v29.4s
+    sqrdmulh     v20.4s, v27.4s, v0.s[1]
     b.ne         L(columns1)
 
     sqrdmulh     v22.4s, v19.4s, v0.s[1]
@@ -225,83 +225,83 @@ L(columns1):
     mul          v18.4s, v18.4s, v0.s[0]
     sqrdmulh     v24.4s, v17.4s, v1.s[3]
     mls          v19.4s, v22.4s, v4.4s
-    mul          v17.4s, v17.4s, v0.s[0]
-    mls          v18.4s, v23.4s, v4.4s
     mls          v21.4s, v20.4s, v4.4s
-    sub          v0.4s, v16.4s, v19.4s
+    mls          v18.4s, v23.4s, v4.4s
+    mul          v0.4s, v17.4s, v0.s[0]
+    sub          v17.4s, v16.4s, v19.4s
+    sub          v20.4s, v6.4s, v21.4s
     add          v16.4s, v16.4s, v19.4s
-    sub          v19.4s, v7.4s, v18.4s
-    add          v7.4s, v7.4s, v18.4s
-    sqrdmulh     v18.4s, v16.4s, v1.s[1]
-    mul          v16.4s, v16.4s, v1.s[2]
-    sqrdmulh     v20.4s, v0.4s, v2.s[3]
-    mul          v0.4s, v0.4s, v1.s[0]
-    sqrdmulh     v1.4s, v7.4s, v2.s[1]
-    mul          v7.4s, v7.4s, v2.s[2]
-    sqrdmulh     v3.4s, v19.4s, v3.s[3]
-    mul          v2.4s, v19.4s, v2.s[0]
-    mls          v17.4s, v24.4s, v4.4s
-    mls          v16.4s, v18.4s, v4.4s
-    mls          v0.4s, v20.4s, v4.4s
-    mls          v7.4s, v1.4s, v4.4s
-    mls          v2.4s, v3.4s, v4.4s
-    sub          v1.4s, v6.4s, v21.4s
-    add          v3.4s, v6.4s, v21.4s
-    sub          v4.4s, v5.4s, v17.4s
-    add          v5.4s, v5.4s, v17.4s
-    sub          v17.4s, v3.4s, v16.4s
-    add          v3.4s, v3.4s, v16.4s
+    sqrdmulh     v19.4s, v17.4s, v2.s[3]
+    mul          v22.4s, v17.4s, v1.s[0]
+    mul          v23.4s, v16.4s, v1.s[2]
+    sqrdmulh     v16.4s, v16.4s, v1.s[1]
+    add          v1.4s, v7.4s, v18.4s
+    mls          v22.4s, v19.4s, v4.4s
+    mls          v0.4s, v24.4s, v4.4s
     ldr          x4, [x0, #-16]
-    sub          v6.4s, v1.4s, v0.4s
-    ldr          x5, [x0, #-8]
-    str          q17, [x1, #128]
-    add          v0.4s, v1.4s, v0.4s
-    str          q3, [x1, #0]
+    sqrdmulh     v19.4s, v1.4s, v2.s[1]
+    sub          v7.4s, v7.4s, v18.4s
+    add          v18.4s, v20.4s, v22.4s
+    sub          v24.4s, v5.4s, v0.4s
     ins          v17.d[0], x4
-    sub          v1.4s, v5.4s, v7.4s
-    str          q0, [x1, #256]
-    add          v0.4s, v5.4s, v7.4s
-    ins          v17.d[1], x5
-    str          q6, [x1, #384]
-    sub          v3.4s, v4.4s, v2.4s
-    str          q0, [x1, #512]
-    add          v2.4s, v4.4s, v2.4s
-    str          q1, [x1, #640]
+    mul          v1.4s, v1.4s, v2.s[2]
+    mul          v2.4s, v7.4s, v2.s[0]
+    sqrdmulh     v3.4s, v7.4s, v3.s[3]
+    str          q18, [x1, #256]
+    mls          v1.4s, v19.4s, v4.4s
+    add          v0.4s, v5.4s, v0.4s
+    mls          v2.4s, v3.4s, v4.4s
+    mls          v23.4s, v16.4s, v4.4s
+    add          v16.4s, v0.4s, v1.4s
+    add          v4.4s, v6.4s, v21.4s
+    add          v6.4s, v24.4s, v2.4s
+    str          q16, [x1, #512]
+    add          v16.4s, v4.4s, v23.4s
+    str          q6, [x1, #768]
+    sub          v4.4s, v4.4s, v23.4s
+    str          q16, [x1, #0]
+    sub          v0.4s, v0.4s, v1.4s
+    str          q4, [x1, #128]
+    ldr          x4, [x0, #-8]
+    sub          v16.4s, v24.4s, v2.4s
+    str          q0, [x1, #640]
+    sub          v0.4s, v20.4s, v22.4s
+    str          q16, [x1, #896]
+    str          q0, [x1, #384]
     ldr          q0, L(constants_table) + 0
-    str          q2, [x1, #768]
-    str          q3, [x1, #896]
+    ldr          x1, [x7, #112]
+    ldr          x6, [x7, #48]
+    ldr          x3, [x7, #80]
+    ins          v17.d[1], x4
     ldr          x4, [x7, #0]
-    ldr          x5, [x7, #16]
-    ldr          x6, [x7, #32]
-    ldr          x3, [x7, #48]
+    ldr          x5, [x7, #32]
+    ins          v16.d[0], x1
+    ins          v4.d[0], x6
     ldr          x1, [x7, #64]
+    ldr          x6, [x7, #16]
+    ins          v6.d[0], x3
+    ldr          x3, [x7, #96]
     ins          v1.d[0], x4
-    ldr          x4, [x7, #80]
-    ins          v2.d[0], x5
-    ldr          x5, [x7, #96]
-    ins          v3.d[0], x6
-    ldr          x6, [x7, #112]
-    ins          v4.d[0], x3
-    ldr          x3, [x7, #8]
+    ins          v3.d[0], x5
+    ldr          x4, [x7, #8]
     ins          v5.d[0], x1
-    ldr          x1, [x7, #24]
-    ins          v6.d[0], x4
-    ldr          x4, [x7, #40]
-    ins          v7.d[0], x5
-    ldr          x5, [x7, #56]
-    ins          v16.d[0], x6
-    ldr          x6, [x7, #72]
-    ins          v1.d[1], x3
-    ldr          x3, [x7, #88]
-    ins          v2.d[1], x1
-    ldr          x1, [x7, #104]
-    ins          v3.d[1], x4
+    ldr          x5, [x7, #24]
+    ins          v2.d[0], x6
+    ldr          x6, [x7, #88]
+    ins          v7.d[0], x3
+    ldr          x3, [x7, #56]
+    ins          v1.d[1], x4
     ldr          x4, [x7, #120]
-    ins          v4.d[1], x5
-    ins          v5.d[1], x6
-    ins          v6.d[1], x3
-    ins          v7.d[1], x1
+    ldr          x1, [x7, #40]
+    ins          v2.d[1], x5
+    ldr          x5, [x7, #72]
+    ins          v6.d[1], x6
+    ldr          x6, [x7, #104]
+    ins          v4.d[1], x3
     ins          v16.d[1], x4
+    ins          v3.d[1], x1
+    ins          v5.d[1], x5
+    ins          v7.d[1], x6
     mov          x1, x7
 
     .p2align 3
@@ -312,7 +312,7 @@ L(blocks2):
     // layer 7, distance 2: |x| <= 39721219
     // layer 8, distance 1: |x| <= 43988934
     // pipelined: ends one iteration and begins the next
-    // 135 modelled cycles an iteration, lower bound 132; scheduler: list
+    // 134 modelled cycles an iteration, lower bound 132; scheduler: cp-sat
     sqrdmulh     v18.4s, v16.4s, v17.s[2]
     ldr          x3, [x0, #-32]
     mul          v16.4s, v16.4s, v17.s[3]
@@ -530,35 +530,35 @@ L(blocks2):
     ins          v17.d[0], x20
     sub          v25.4s, v18.4s, v27.4s
     ins          v1.d[1], x4
-    add          v18.4s, v18.4s, v27.4s
-    ins          v2.d[1], x6
     sub          v26.4s, v19.4s, v24.4s
     ins          v3.d[1], x8
     add          v19.4s, v19.4s, v24.4s
     ins          v4.d[1], x10
-    zip1         v24.4s, v22.4s, v20.4s
-    ins          v5.d[1], x12
-    zip2         v20.4s, v22.4s, v20.4s
-    ins          v6.d[1], x14
-    zip1         v22.4s, v21.4s, v23.4s
-    ins          v7.d[1], x16
-    str          q24, [x1, #0]
-    ins          v16.d[1], x19
-    zip2         v21.4s, v21.4s, v23.4s
-    ins          v17.d[1], x21
-    str          q20, [x1, #16]
+    zip2         v24.4s, v22.4s, v20.4s
+    add          v18.4s, v18.4s, v27.4s
+    zip1         v27.4s, v19.4s, v26.4s
+    str          q24, [x1, #16]
+    zip1         v24.4s, v18.4s, v25.4s
+    str          q27, [x1, #96]
+    zip1         v20.4s, v22.4s, v20.4s
     add          x0, x0, #320
-    zip1         v20.4s, v18.4s, v25.4s
-    subs         x2, x2, #1
+    str          q24, [x1, #64]
+    ins          v2.d[1], x6
+    zip1         v22.4s, v21.4s, v23.4s
+    ins          v6.d[1], x14
+    str          q20, [x1, #0]
+    ins          v5.d[1], x12
+    zip2         v20.4s, v21.4s, v23.4s
     str          q22, [x1, #32]
-    zip2         v18.4s, v18.4s, v25.4s
-    str          q21, [x1, #48]
-    zip1         v21.4s, v19.4s, v26.4s
-    str          q20, [x1, #64]
     zip2         v19.4s, v19.4s, v26.4s
-    str          q18, [x1, #80]
-    str          q21, [x1, #96]
+    str          q20, [x1, #48]
+    zip2         v18.4s, v18.4s, v25.4s
+    subs         x2, x2, #1
     str          q19, [x1, #112]
+    ins          v16.d[1], x19
+    ins          v17.d[1], x21
+    ins          v7.d[1], x16
+    str          q18, [x1, #80]
     add          x1, x1, #128
     b.ne         L(blocks2)
 
@@ -742,34 +742,34 @@ L(blocks2):
     mls          v22.4s, v21.4s, v0.4s
     mls          v23.4s, v5.4s, v0.4s
     mls          v17.4s, v16.4s, v0.4s
-    trn1         v0.4s, v1.4s, v7.4s
-    trn1         v1.4s, v2.4s, v4.4s
-    trn1         v2.4s, v6.4s, v18.4s
-    trn1         v3.4s, v3.4s, v19.4s
-    sub          v4.4s, v0.4s, v20.4s
-    add          v0.4s, v0.4s, v20.4s
-    sub          v5.4s, v1.4s, v22.4s
-    add          v1.4s, v1.4s, v22.4s
-    sub          v6.4s, v2.4s, v23.4s
-    add          v2.4s, v2.4s, v23.4s
-    sub          v7.4s, v3.4s, v17.4s
-    add          v3.4s, v3.4s, v17.4s
-    zip1         v16.4s, v0.4s, v4.4s
-    zip2         v0.4s, v0.4s, v4.4s
-    zip1         v4.4s, v1.4s, v5.4s
-    str          q16, [x1, #0]
-    zip2         v1.4s, v1.4s, v5.4s
-    str          q0, [x1, #16]
-    zip1         v0.4s, v2.4s, v6.4s
-    str          q4, [x1, #32]
-    zip2         v2.4s, v2.4s, v6.4s
-    str          q1, [x1, #48]
-    zip1         v1.4s, v3.4s, v7.4s
-    str          q0, [x1, #64]
-    zip2         v0.4s, v3.4s, v7.4s
-    str          q2, [x1, #80]
-    str          q1, [x1, #96]
-    str          q0, [x1, #112]
+    trn1         v0.4s, v2.4s, v4.4s
+    trn1         v2.4s, v3.4s, v19.4s
+    trn1         v3.4s, v6.4s, v18.4s
+    trn1         v1.4s, v1.4s, v7.4s
+    sub          v4.4s, v2.4s, v17.4s
+    add          v5.4s, v0.4s, v22.4s
+    sub          v0.4s, v0.4s, v22.4s
+    sub          v6.4s, v3.4s, v23.4s
+    add          v3.4s, v3.4s, v23.4s
+    zip1         v7.4s, v5.4s, v0.4s
+    add          v16.4s, v1.4s, v20.4s
+    zip2         v18.4s, v3.4s, v6.4s
+    str          q7, [x1, #32]
+    sub          v1.4s, v1.4s, v20.4s
+    zip2         v0.4s, v5.4s, v0.4s
+    str          q18, [x1, #80]
+    zip1         v5.4s, v16.4s, v1.4s
+    str          q0, [x1, #48]
+    add          v0.4s, v2.4s, v17.4s
+    zip2         v1.4s, v16.4s, v1.4s
+    str          q5, [x1, #0]
+    zip2         v2.4s, v0.4s, v4.4s
+    str          q1, [x1, #16]
+    zip1         v1.4s, v3.4s, v6.4s
+    str          q2, [x1, #112]
+    zip1         v0.4s, v0.4s, v4.4s
+    str          q1, [x1, #64]
+    str          q0, [x1, #96]
 
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19

@@ -1,5 +1,6 @@
 """Modelled figures of the stored AArch64 schedules. Run it to print those in docs/neon.md."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,8 @@ def product_costs(core, parameter_set):
 def main():
     for kernel in HOT:
         for problem, solved, bound in loops(kernel):
-            before = unscheduled(problem).cycles, list_schedule(problem).cycles
+            unaided = replace(problem, suggested=())
+            before = unscheduled(problem).cycles, list_schedule(unaided).cycles
             cells = " | ".join(f"{figure:g}" for figure in (*before, solved, bound))
             print(f"| `{kernel}` | {cells} | {solved / bound - 1:.1%} |")
     for kernel in "ntt", "inverse_ntt":

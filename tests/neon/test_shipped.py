@@ -41,9 +41,8 @@ def test_the_rules_of_slothys_model_are_applied(lines, expected):
 
 @pytest.mark.parametrize("kernel", HOT)
 def test_hot_a55_loops_are_near_their_bounds(kernel):
-    """The goal is 5%. Two loops miss it by one cycle."""
     ratios = [loop.solved / loop.bound for loop in loops(kernel)]
-    assert 1 <= max(ratios) <= (1.065 if kernel in ("dot_4", "sample_eta_4") else 1.05)
+    assert 1 <= max(ratios) <= 1.05
 
 
 @pytest.mark.parametrize("parameter_set", [44, 65, 87])
