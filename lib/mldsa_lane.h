@@ -13,12 +13,19 @@ static inline uint64_t exchange_fields(uint64_t lane, unsigned width) {
     return (low ^ moving << width) | (uint64_t)(high ^ moving) << 32;
 }
 
-static inline uint64_t to_lane(uint64_t bytes) {
+static inline uint64_t to_lane_inline(uint64_t bytes) {
     if (!KECCAK_INTERLEAVED) {
         return bytes;
     }
     bytes = exchange_fields(exchange_fields(bytes, 16), 8);
     return exchange_fields(exchange_fields(exchange_fields(bytes, 4), 2), 1);
+}
+
+/* One copy of the conversion serves all but the loop that absorbs. */
+OWN_FRAME uint64_t asmloom_to_lane(uint64_t bytes);
+
+static inline uint64_t to_lane(uint64_t bytes) {
+    return KECCAK_INTERLEAVED ? asmloom_to_lane(bytes) : bytes;
 }
 
 static inline uint64_t from_lane(uint64_t lane) {
@@ -29,18 +36,14 @@ static inline uint64_t from_lane(uint64_t lane) {
     return exchange_fields(exchange_fields(exchange_fields(lane, 4), 8), 16);
 }
 
+OWN_FRAME void asmloom_read_lanes(uint8_t *out, const uint64_t *state, size_t position, size_t len);
+
 /* Bytes `position` onwards of a state. */
 static inline void read_state(uint8_t *out, const uint64_t *state, size_t position, size_t len) {
-    if (!KECCAK_INTERLEAVED) {
+    if (KECCAK_INTERLEAVED) {
+        asmloom_read_lanes(out, state, position, len);
+    } else {
         memcpy(out, (const uint8_t *)state + position, len);
-        return;
-    }
-    for (const size_t end = position + len; position < end;) {
-        uint64_t bytes = from_lane(state[position / 8]) >> 8 * (position % 8);
-        do {
-            *out++ = (uint8_t)bytes;
-            bytes >>= 8;
-        } while (++position % 8 && position < end);
     }
 }
 

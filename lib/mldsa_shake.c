@@ -2,6 +2,25 @@
 
 #include "mldsa_lane.h"
 
+#if KECCAK_INTERLEAVED
+uint64_t asmloom_to_lane(uint64_t bytes) {
+    return to_lane_inline(bytes);
+}
+
+void asmloom_read_lanes(uint8_t *out, const uint64_t *state, size_t position, size_t len) {
+    for (const size_t end = position + len; position < end;) {
+        uint64_t bytes = from_lane(state[position / 8]);
+        if (position % 8 == 0 && end - position >= 8) {
+            store64(out, bytes);
+            out += 8;
+            position += 8;
+        } else {
+            *out++ = (uint8_t)(bytes >> 8 * (position++ % 8));
+        }
+    }
+}
+#endif
+
 void asmloom_sponge_init(sponge *hash, size_t rate) {
     *hash = (sponge){.rate = rate};
 }
@@ -16,7 +35,7 @@ static void xor_words(uint64_t *lanes, const uint8_t *in, size_t count) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        lanes[i] ^= to_lane(load64(in + 8 * i));
+        lanes[i] ^= to_lane_inline(load64(in + 8 * i));
     }
 }
 

@@ -90,7 +90,7 @@ static uint32_t norms_fail(const signer *state) {
 }
 
 static int t0_has_kernel(const signer *state) {
-    return state->key->packed_t0 && state->s->ct0.kernel;
+    return CT0_HAS_KERNEL && state->key->packed_t0 && state->s->ct0.kernel;
 }
 
 static const poly *multiply_t0(const signer *state, size_t row) {

@@ -73,7 +73,7 @@ class MultiplicationForm(Table):
     high: str
     largest: Formula = 2**31  # input that it can take
     shifts: bool = False  # it reduces nothing, so a twiddle of +-2^k may become a shift
-    halfwords: tuple[Identifier, Identifier] | None = None  # two constants that share a word
+    derived: tuple[str, ...] = ()  # steps that make more operands from the loaded constants
     addend: bool = False  # its macro can add a value to the product at no cost
 
 

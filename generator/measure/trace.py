@@ -22,6 +22,7 @@ _STACK_TOP, _STACK_BYTES = 0x3010_0000, 1 << 19
 _RETURN, _BUFFERS, _BUFFER_BYTES = _STACK_TOP + _PAGE, _STACK_TOP + 2 * _PAGE, 1 << 20
 _PREDICATE_BITS = 0x0600_FC00
 _ACCESSES = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
+_DATA = unicorn_const.UC_PROT_READ | unicorn_const.UC_PROT_WRITE
 _WATCHED_RUNS = 32
 _PAINT = b"\xc5"
 
@@ -112,7 +113,10 @@ class Program:
             self.core.mem_map(page * _PAGE, _PAGE)
         for address, data in contents:
             self.core.mem_write(address, data)
-        self.core.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + 2 * _PAGE + _BUFFER_BYTES)
+        # Each store to executable memory would make Unicorn look for code to translate again.
+        self.core.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + _PAGE, _DATA)
+        self.core.mem_map(_RETURN, _PAGE)
+        self.core.mem_map(_BUFFERS, _BUFFER_BYTES, _DATA)
         self._free = _BUFFERS
 
         self._trace, self._alignment, self._predicated = (

@@ -5,21 +5,24 @@ the lane is a rotation of each word. A lazy rotation is only noted, and done for
 instruction next reads the word.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise, product
+from collections.abc import Iterable, Iterator
+from itertools import product
 from math import lcm
 from typing import NamedTuple
 
 from ..contract import Argument, Contract
 from ..describe.kernels import Keccak
 from .keccak_constants import ROTATIONS, ROUND_CONSTANTS, ROUNDS, source_of
+from .keccak_steering import Goal, Origin, steer
 from .operands import DataTable, Memory, Register, Step, Steps, argument, scalar
 
 STATE, CONSTANTS = argument("state"), scalar("round_constants")
 PERIOD = 4  # rounds, after which every word is back in its place
 CARRIED = 8  # of a round's last words, which stay in registers for the next round's parity
 Word = tuple[int, int, int]  # x, y, half
-HalfRow = tuple[int, int]  # y, half
+# Each (y, half) reads five of theta's ten words, and seven fit in registers. This order needs few
+# reloads, and its last two rows feed the same five parities.
+HALF_ROWS = ((1, 0), (4, 1), (2, 1), (3, 0), (0, 0), (3, 1), (2, 0), (4, 0), (1, 1), (0, 1))
 WORDS = [(x, y, half) for y, x, half in product(range(5), range(5), range(2))]
 CONTRACT = Contract(
     ("Keccak-f[1600]. A word's low half holds the lane's even bits, and its high half the odd.",),
@@ -31,6 +34,11 @@ CONTRACT = Contract(
 class Value(NamedTuple):
     register: Register
     pending: int = 0  # the rotation to the left that is still to do
+    origin: Origin = Origin()
+
+    def turned(self, count: int) -> "Value":
+        origin = self.origin._replace(turn=self.origin.turn + count)
+        return Value(self.register, (self.pending + count) % 32, origin)
 
 
 def _rotated_half(count: int, half: int) -> tuple[int, int]:
@@ -46,38 +54,30 @@ def _source(x: int, y: int, half: int) -> tuple[Word, int]:
     return (*lane, source_half), count
 
 
-def _half_rows() -> list[HalfRow]:
-    """In an order where neighbours share most of theta's ten words: not all fit in registers."""
-    needs = {
-        row: {_source(x, *row)[0][::2] for x in range(5)} for row in product(range(5), range(2))
-    }
-
-    def nearest_first(start: HalfRow) -> list[HalfRow]:
-        path = [start]
-        while rest := [row for row in needs if row not in path]:
-            path.append(min(rest, key=lambda row: len(needs[row] - needs[path[-1]])))
-        return path
-
-    paths = map(nearest_first, needs)
-    return min(paths, key=lambda path: sum(len(needs[b] - needs[a]) for a, b in pairwise(path)))
-
-
 class Halves:
     """The steps of a loop over the rounds, and the table of round constants that they need."""
 
     def __init__(self, kernel: Keccak) -> None:
         self._laziness, self._count = kernel.lazy_rounds, lcm(kernel.rounds_per_loop, PERIOD)
-        self._steps, self._rows = Steps(), _half_rows()
         self._places = {word: number for number, word in enumerate(WORDS)}
-        self._pending = dict.fromkeys(WORDS, 0)
+        self._stored = dict.fromkeys(WORDS, Value(STATE))
         self._held: dict[Word, Register] = {}
+        self._swapped = frozenset[int]()
         self._constant_rotations: dict[tuple[int, int], int] = {}
 
-        # However words are rotated when the loop starts, they end it the same way.
+        # However words are rotated when the loop starts, they end it the same way. One pass later,
+        # so do the names of the registers that carry words into the next iteration.
         self._plan_rounds()
-        self.before = self._rotate_state(-1)
+        self._plan_rounds()
+        self._swapped = steer(self._xors, self._goals)
+        self._plan_rounds()
         self.rounds = self._plan_rounds()
-        self.after = self._rotate_state(1)
+        self._rotate_state(-1)
+        for word, register in self._held.items():
+            self._steps.do("load", register, self._place(word))
+        self.before = self._steps.take()
+        self._rotate_state(1)
+        self.after = self._steps.take()
 
     @property
     def table(self) -> DataTable:
@@ -89,17 +89,18 @@ class Halves:
         return DataTable("round_constants", 32, (*words, 0, 0))
 
     def _plan_rounds(self) -> tuple[tuple[Step, ...], ...]:
-        self._held = {}
+        self._steps = Steps()
+        self._xors: list[tuple[Origin, Origin]] = []
+        self._goals: list[Goal] = []
         return tuple(self._round(number) for number in range(self._count))
 
-    def _rotate_state(self, direction: int) -> tuple[Step, ...]:
-        for word, pending in self._pending.items():
+    def _rotate_state(self, direction: int) -> None:
+        for word, (_, pending, _) in self._stored.items():
             if pending:
                 value = Value(
                     self._steps.value("load", self._place(word)), direction * pending % 32
                 )
                 self._steps.do("store", self._place(word), self._settle(value).register)
-        return self._steps.take()
 
     def _round(self, number: int) -> tuple[Step, ...]:
         last = number == self._count - 1
@@ -109,72 +110,93 @@ class Halves:
         effects = self._theta_effects()
         if last and not settles:
             effects = {column: self._settle(value) for column, value in effects.items()}
-        places, pending, made = {}, {}, []
-        for y, half in self._rows:
+        places, stored = {}, {}
+        for y, half in HALF_ROWS:
             row = self._theta_rho(y, half, effects)
             for x, value in enumerate(self._chi(row, settles)):
                 if (x, y) == (0, 0):
                     self._constant_rotations[number, half] = value.pending
                     constant = self._steps.value("load", Memory(CONSTANTS, 8 * number + 4 * half))
-                    value = self._xor(value, Value(constant, value.pending))
+                    value = value._replace(
+                        register=self._steps.value("xor_rotated", value.register, constant, 0)
+                    )
                 # A half row overwrites the five words that it read.
                 replaced = _source((2 * x + 3 * y) % 5, y, half)[0]
                 self._steps.do("store", self._place(replaced), value.register)
-                places[x, y, half], pending[x, y, half] = self._places[replaced], value.pending
-                made.append(((x, y, half), value.register))
-        self._places, self._pending, self._held = places, pending, dict(made[-CARRIED:])
+                places[x, y, half] = self._places[replaced]
+                stored[x, y, half] = Value(value.register) if settles else value
+        self._places, self._stored = places, stored
+        self._held = {word: stored[word].register for word in list(stored)[-CARRIED:]}
         return self._steps.take()
 
     def _theta_effects(self) -> dict[tuple[int, int], Value]:
-        """Each parity feeds two effects, so going round that cycle frees it soonest."""
-        carried = {word: self._fetch(word) for word in list(self._held)}
-        cycle = [(2 * step % 5, step % 2) for step in range(10)]
-        parities, effects = {}, {}
-        for x, half in cycle:
-            words = sorted(((x, y, half) for y in range(5)), key=lambda w: w not in carried)
-            values = (carried.get(word) or self._fetch(word) for word in words)
-            parities[x, half] = next(values)
-            for value in values:
-                parities[x, half] = self._xor(parities[x, half], value)
-            for left, right in zip(cycle, cycle[1:] + cycle[:1], strict=True):
-                if (x, half) in (left, right) and {left, right} <= parities.keys():
-                    register, pending = parities[right]
-                    turned = Value(register, pending + _rotated_half(1, left[1])[1])
-                    effects[(left[0] + 1) % 5, left[1]] = self._xor(parities[left], turned)
+        """First the five parities that carried words have begun. Each of the rest lies between two
+        of those in a cycle, and gives an effect with either."""
+        cycle = [(2 * step % 5, (HALF_ROWS[-1][1] + step) % 2) for step in range(10)]
+        parities: dict[tuple[int, int], Value] = {}
+        carried, effects = list(self._held), {}
+
+        def add(words: Iterable[Word]) -> None:
+            for word in words:
+                value, column = self._fetch(word), word[::2]
+                parities[column] = (
+                    self._xor(parities[column], value) if column in parities else value
+                )
+
+        def effect(left: tuple[int, int], right: tuple[int, int]) -> None:
+            turned = parities[right].turned(_rotated_half(1, left[1])[1])
+            effects[(left[0] + 1) % 5, left[1]] = self._xor(parities[left], turned)
+
+        add(carried)
+        add(
+            word
+            for x, half in cycle[::2]
+            for y in range(5)
+            if (word := (x, y, half)) not in carried
+        )
+        for step in range(1, 10, 2):
+            x, half = column = cycle[step]
+            add((x, y, half) for y in range(5))
+            effect(cycle[step - 1], column)
+            effect(column, cycle[(step + 1) % 10])
         return effects
 
     def _theta_rho(self, y: int, half: int, effects: dict[tuple[int, int], Value]) -> list[Value]:
         sources = [_source(x, y, half) for x in range(5)]
         words = [self._fetch(word) for word, _ in sources]
         sums = [self._xor(effects[w[::2]], v) for (w, _), v in zip(sources, words, strict=True)]
-        return [
-            Value(register, (pending + count) % 32)
-            for (register, pending), (_, count) in zip(sums, sources, strict=True)
-        ]
+        return [value.turned(count) for value, (_, count) in zip(sums, sources, strict=True)]
 
     def _chi(self, row: list[Value], settles: bool) -> Iterator[Value]:
         """a ^ (~b & c) has the rotation of a or of c, so three settled words settle all five."""
         if settles:
-            choices = [{(x + step) % 5 for step in (0, 1, 2)} for x in range(5)]
+            choices = [[(x + step) % 5 for step in (0, 1, 2)] for x in range(5)]
+            self._goals.append([[row[x].origin for x in some] for some in choices])
             chosen = min(choices, key=lambda some: sum(bool(row[x].pending) for x in some))
             row = [self._settle(value) if x in chosen else value for x, value in enumerate(row)]
         for x, a in enumerate(row):
             b, c = row[(x + 1) % 5], row[(x + 2) % 5]
             count = (b.pending - c.pending) % 32
             masked = self._steps.value("and_not_rotated", c.register, b.register, count)
-            terms = a, Value(masked, c.pending)
+            terms = a, c._replace(register=masked)
             yield self._xor(*(terms[::-1] if settles and a.pending else terms))
 
     def _xor(self, a: Value, b: Value) -> Value:
+        origin = Origin(len(self._xors))
+        self._xors.append((a.origin, b.origin))
+        if origin.xor in self._swapped:
+            a, b = b, a
         count = (b.pending - a.pending) % 32
-        return Value(self._steps.value("xor_rotated", a.register, b.register, count), a.pending)
+        register = self._steps.value("xor_rotated", a.register, b.register, count)
+        return Value(register, a.pending, origin)
 
     def _settle(self, value: Value) -> Value:
-        return Value(self._steps.value("rotate", *value)) if value.pending else value
+        register, pending, _ = value
+        return Value(self._steps.value("rotate", register, pending)) if pending else value
 
     def _fetch(self, word: Word) -> Value:
         register = self._held.pop(word, None) or self._steps.value("load", self._place(word))
-        return Value(register, self._pending[word])
+        return self._stored[word]._replace(register=register)
 
     def _place(self, word: Word) -> Memory:
         return Memory(STATE, 4 * self._places[word])

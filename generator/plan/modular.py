@@ -33,7 +33,7 @@ class Multiplier:
         form = next(
             (described.isa[t] for t in request.isa.templates if t in described.isa), described
         )
-        self.halfwords = form.halfwords or ()
+        self._derived = form.derived
         self.takes_addend, self._shifts = form.addend, form.shifts
         self._document, self._key = request.target.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
@@ -61,6 +61,11 @@ class Multiplier:
         names = {"w": centered(factor, self.q), "q": self.q}
         with self._document.blame(self._key):
             return {name: whole(formula(names)) for name, formula in self._constants.items()}
+
+    def derive(self, steps: Steps, loaded: Mapping[str, object]) -> Mapping[str, object]:
+        registers = {name: x for name, x in loaded.items() if isinstance(x, Register)}
+        with self._document.blame((*self._key, "derived")):
+            return {**loaded, **Expander(steps, {}).run(self._derived, registers)}
 
 
 class Reducer:
@@ -110,15 +115,9 @@ class TwiddleTable:
         }
         for name in constants[factors[0][0]]:
             column = tuple(tuple(constants[w][name] for w in lanes) for lanes in factors)
-            if name not in multiplier.halfwords:
-                operands[name] = self._load(steps, column)
-        if names := multiplier.halfwords:
-            words = {w: c[names[0]] % 2**16 + (c[names[1]] << 16) for w, c in constants.items()}
-            place = self._place(tuple(tuple(words[w] for w in lanes) for lanes in factors))
-            for half, name in enumerate(names):
-                operands[name] = steps.value("load_widened", place + 2 * half, 16, True)
-        self._last = multiplier, factors, operands
-        return operands
+            operands[name] = self._load(steps, column)
+        self._last = multiplier, factors, multiplier.derive(steps, operands)
+        return self._last[2]
 
     def _load(self, steps: Steps, column: Factors) -> Register | Memory | LaneOf:
         if self.lanes > 1 and all(len(set(lanes)) == 1 for lanes in column):

@@ -43,9 +43,10 @@ class Annealer(ABC):
             deaths = sum(last < number for last in self._other_reads(number))
             self._live.append(self._live[-1] + self._births[number] - deaths)
 
-    def run(self) -> list[int]:
-        source, (hottest, coldest) = random.Random(0), self.temperatures
-        for sweep in range(SWEEPS):
+    def run(self, seed: int, heat: float) -> list[int]:
+        """Runs the last share, `heat`, of the cooling."""
+        source, (hottest, coldest) = random.Random(seed), self.temperatures
+        for sweep in range(round(SWEEPS * (1 - heat)), SWEEPS):
             temperature = hottest + (coldest - hottest) * sweep / (SWEEPS - 1)
             for number in self._sweep(source):
                 self._slide(number, temperature, source)

@@ -94,6 +94,8 @@ def prove_bound(problem: Problem, known: float, seconds: float) -> float:
 
     It leaves out registers and the neighbouring iterations, which can only cost more.
     """
+    if problem.width == 1:  # then counting instructions says as much
+        return lower_bound(problem)
     model, horizon = CpModel(), math.ceil(known)
     length = model.new_int_var(1, horizon, "")
     starts = [model.new_int_var(0, horizon - 1, "") for _ in problem.nodes]

@@ -14,14 +14,30 @@ from .annealing import DualIssue, Neighbours
 from .problem import Edge, Node, Problem, Slot, Use
 
 
-def grouped(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
-    originals = [slot for slot in slots if slot.action != "move"]
-    explicit = _with_spills(problem, slots)
-    placed = allocate(explicit, (Neighbours if problem.stalls else DualIssue)(explicit).run())
-    return tuple(_restored(explicit, originals, placed))
+def grouped(
+    problem: Problem, slots: Sequence[Slot], seed: int = 0, heat: float = 1
+) -> tuple[Slot, ...]:
+    """With less `heat`, the annealing stays nearer to the given order."""
+    explicit = in_place(with_spills(problem, slots))
+    order = (Neighbours if problem.stalls else DualIssue)(explicit).run(seed, heat)
+    return tuple(restored(explicit, slots, allocate(explicit, order)))
 
 
-def _with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
+def in_place(problem: Problem) -> Problem:
+    """A register's next value waits for the readers of its present one, which saves a move."""
+    nodes, entering = list(problem.nodes), {register: v for v, register in problem.live_in}
+    for value, register in problem.live_out:
+        uses = [(number, use) for number, node in enumerate(nodes) for use in node.uses]
+        writer = next((number for number, use in uses if use.value == value and use.writes), -1)
+        readers = {number for number, use in uses if use.value == entering.get(register)}
+        if readers and max(readers) <= writer:
+            after = dict(nodes[writer].after)
+            after |= dict.fromkeys(sorted(readers - {writer} - after.keys()), 0)
+            nodes[writer] = nodes[writer]._replace(after=tuple(map(Edge._make, after.items())))
+    return replace(problem, nodes=tuple(nodes))
+
+
+def with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
     """The same block with a node for each slot but the moves, and a new value for each reload."""
     holds: dict[str | int, int] = {register: value for value, register in problem.live_in}
     file_of, nodes = list(problem.file_of), list[Node]()
@@ -58,10 +74,9 @@ def _with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
     return replace(problem, nodes=tuple(nodes), file_of=tuple(file_of), live_out=live_out)
 
 
-def _restored(
-    explicit: Problem, originals: Sequence[Slot], placed: Sequence[Slot]
-) -> Iterator[Slot]:
+def restored(explicit: Problem, slots: Sequence[Slot], placed: Sequence[Slot]) -> Iterator[Slot]:
     """Spills again, in stack slots that are free for as long as their new order needs them."""
+    originals = [slot for slot in slots if slot.action != "move"]
     first_free = max((slot.number + 1 for slot in placed if slot.action == "spill"), default=0)
     reloads = [n for n, slot in enumerate(originals) if slot.action == "reload"]
     waiting = defaultdict(set)

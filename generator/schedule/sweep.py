@@ -5,8 +5,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
+from .cost import cycles
+from .grouping import restored, with_spills
 from .listing import in_order, rank
 from .problem import Problem, Schedule
+from .spilling import respilled
 from .window import Timeline, Window
 
 SMALLEST, FIRST = 10, 20  # nodes in a window
@@ -23,7 +26,24 @@ class Solver:
 def improvements(
     problem: Problem, start: Schedule, solver: Solver, seconds: float
 ) -> Iterator[Schedule]:
-    """Ever better schedules. Of two that cost the same, the better stalls less in order."""
+    """Ever better schedules."""
+    if problem.stalls and solver.name == "cp-sat":
+        yield from respilled(problem, start, solver.name, seconds)
+    elif problem.stalls or problem.last_slot:
+        # Registers are so few that spills must be scheduled along with the rest.
+        explicit = with_spills(problem, start.slots)
+        first = in_order(explicit, range(len(explicit.nodes)), start.scheduler)
+        for found in _reordered(explicit, first, solver, seconds):
+            slots = tuple(restored(explicit, start.slots, found.slots))
+            yield Schedule(slots, solver.name, cycles(problem, slots))
+    else:
+        yield from _reordered(problem, start, solver, seconds)
+
+
+def _reordered(
+    problem: Problem, start: Schedule, solver: Solver, seconds: float
+) -> Iterator[Schedule]:
+    """Of two schedules that cost the same, the better stalls less in order."""
     walk, deadline = _Walk(problem, start, solver), time.monotonic() + seconds
     best, fruitless = walk.score, 0
     while fruitless < PATIENCE * max(1, seconds) and time.monotonic() < deadline:

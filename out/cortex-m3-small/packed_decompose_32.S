@@ -53,8 +53,8 @@ asmloom_packed_decompose_32:
     .cfi_rel_offset lr, 32
 
     movw         r3, #128
-    movw         r12, #65280
-    movt         r12, #3
+    movw         r12, #7935
+    movt         r12, #65412
     movw         r4, #57345
     movt         r4, #127
     movw         r5, #16400
@@ -65,50 +65,47 @@ asmloom_packed_decompose_32:
 
     .p2align 2
 L(elements):
-    // 49 modelled cycles an iteration, lower bound 46; scheduler: list
-    ldr          r10, [r2, #0]
+    // 46 modelled cycles an iteration, lower bound 44; scheduler: list
+    ldr          lr, [r2, #0]
     ldr          r8, [r2, #4]
+    add          lr, lr, r12
+    and          r9, r4, lr, asr #31
     add          r8, r8, r12
-    add          r10, r10, r12
-    and          r9, r4, r10, asr #31
-    add          r2, r2, #8
-    add          r10, r10, r9
-    sub          r10, r10, r4
-    and          r9, r4, r10, asr #31
-    add          r10, r10, r9
-    add          r9, r10, #255
-    and          lr, r4, r8, asr #31
-    add          r8, r8, lr
-    asr          r9, r9, #8
-    sub          r11, r8, r4
-    mul          r9, r9, r5
-    and          r8, r4, r11, asr #31
+    and          r10, r4, r8, asr #31
     subs         r3, r3, #1
-    add          r11, r11, r8
-    add          r8, r11, r6
-    add          lr, r11, #255
-    asr          lr, lr, #8
-    mul          lr, lr, r5
-    add          r10, r10, r6
-    lsr          r11, lr, #25
+    add          r8, r8, r10
+    and          r10, r4, r8, asr #31
+    add          lr, lr, r9
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
+    add          r9, lr, #255
+    add          r8, r8, r10
+    add          r2, r2, #8
+    add          r10, r8, #255
+    asr          r10, r10, #8
+    add          r8, r8, r6
+    mul          r10, r10, r5
+    asr          r9, r9, #8
+    mul          r9, r9, r5
+    lsr          r10, r10, #25
     lsr          r9, r9, #25
-    mls          lr, r9, r7, r10
-    orr          r9, r9, r11, lsl #4
-    lsr          r10, lr, #8
+    add          lr, lr, r6
+    mls          lr, r9, r7, lr
+    lsr          r11, lr, #8
     strb         lr, [r1, #0]
-    strb         r10, [r1, #1]
-    mls          r11, r11, r7, r8
-    add          r8, r0, #1
-    lsr          r10, r11, #12
-    lsr          lr, lr, #16
-    orr          lr, lr, r11, lsl #4
-    lsr          r11, r11, #4
-    strb         lr, [r1, #2]
-    strb         r11, [r1, #3]
-    strb         r10, [r1, #4]
-    add          r1, r1, #5
+    orr          r9, r9, r10, lsl #4
+    strb         r11, [r1, #1]
+    mls          r8, r10, r7, r8
     strb         r9, [r0, #0]
-    mov          r0, r8
+    lsr          lr, lr, #16
+    orr          lr, lr, r8, lsl #4
+    strb         lr, [r1, #2]
+    lsr          lr, r8, #4
+    add          r0, r0, #1
+    strb         lr, [r1, #3]
+    lsr          lr, r8, #12
+    strb         lr, [r1, #4]
+    add          r1, r1, #5
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -53,100 +53,97 @@ asmloom_packed_decompose_88:
     .cfi_rel_offset lr, 32
 
     movw         r3, #64
-    movw         r12, #57345
-    movt         r12, #127
-    movw         r4, #45100
-    movw         r5, #59392
-    movt         r5, #2
+    movw         r12, #37887
+    movt         r12, #65409
+    movw         r4, #57345
+    movt         r4, #127
+    movw         r5, #45100
+    movw         r6, #59392
+    movt         r6, #2
 
     .p2align 2
 L(elements):
-    // 93 modelled cycles an iteration, lower bound 90; scheduler: list
-    ldr          r9, [r2, #4]
-    ldr          r6, [r2, #12]
-    ldr          r11, [r2, #8]
+    // 89 modelled cycles an iteration, lower bound 86; scheduler: list
+    ldr          r7, [r2, #4]
     ldr          lr, [r2, #0]
-    add          r10, r11, #0x17400
-    add          r6, r6, #0x17400
-    add          r9, r9, #0x17400
-    and          r7, r12, r9, asr #31
-    add          lr, lr, #0x17400
-    add          r9, r9, r7
-    and          r7, r12, lr, asr #31
-    sub          r9, r9, r12
-    add          lr, lr, r7
-    and          r8, r12, r9, asr #31
-    sub          lr, lr, r12
-    and          r7, r12, lr, asr #31
-    and          r11, r12, r10, asr #31
-    add          r9, r9, r8
-    add          lr, lr, r7
-    add          r8, r9, #0x8c00
-    add          r7, lr, #255
-    add          r9, r9, #255
-    asr          r9, r9, #8
-    asr          r7, r7, #8
-    add          r10, r10, r11
-    add          lr, lr, #0x8c00
-    mul          r7, r7, r4
-    lsr          r7, r7, #25
-    mls          lr, r7, r5, lr
-    lsr          r11, lr, #8
-    mul          r9, r9, r4
-    lsr          r9, r9, #25
-    strb         lr, [r1, #0]
-    lsr          lr, lr, #16
-    strb         r11, [r1, #1]
-    sub          r10, r10, r12
-    and          r11, r12, r10, asr #31
-    add          r10, r10, r11
-    add          r2, r2, #16
-    mls          r8, r9, r5, r8
-    orr          lr, lr, r8, lsl #2
-    orr          r11, r7, r9, lsl #6
-    strb         r11, [r0, #0]
-    and          r11, r12, r6, asr #31
-    add          r7, r6, r11
-    sub          r7, r7, r12
-    and          r11, r12, r7, asr #31
-    add          r7, r7, r11
-    add          r11, r7, #255
-    lsr          r6, r8, #6
-    lsr          r8, r8, #14
-    strb         lr, [r1, #2]
-    add          lr, r10, #0x8c00
-    asr          r11, r11, #8
-    strb         r6, [r1, #3]
-    add          r10, r10, #255
+    ldr          r8, [r2, #8]
+    add          r7, r7, r12
+    add          lr, lr, r12
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
+    and          r9, r4, r7, asr #31
+    add          r10, lr, #255
+    add          r8, r8, r12
     asr          r10, r10, #8
-    mul          r10, r10, r4
+    mul          r10, r10, r5
+    and          r11, r4, r8, asr #31
+    add          r8, r8, r11
     lsr          r10, r10, #25
-    lsr          r9, r9, #2
-    mls          lr, r10, r5, lr
-    orr          r9, r9, r10, lsl #4
-    strb         r9, [r0, #1]
-    orr          r9, r8, lr, lsl #4
-    lsr          r6, r10, #4
-    lsr          r10, lr, #12
-    add          r8, r1, #9
-    mul          r11, r11, r4
-    lsr          r11, r11, #25
-    orr          r6, r6, r11, lsl #2
-    strb         r6, [r0, #2]
-    add          r7, r7, #0x8c00
-    mls          r7, r11, r5, r7
-    strb         r9, [r1, #4]
-    lsr          r9, r7, #10
-    lsr          r6, lr, #4
-    strb         r6, [r1, #5]
-    orr          r6, r10, r7, lsl #6
-    strb         r6, [r1, #6]
-    lsr          r7, r7, #2
+    and          r11, r4, r8, asr #31
+    add          r7, r7, r9
+    and          r9, r4, r7, asr #31
+    add          lr, lr, #0x8c00
+    mls          lr, r10, r6, lr
     subs         r3, r3, #1
-    add          r0, r0, #3
-    strb         r7, [r1, #7]
+    add          r8, r8, r11
+    lsr          r11, lr, #8
+    strb         lr, [r1, #0]
+    add          r7, r7, r9
+    add          r9, r7, #255
+    strb         r11, [r1, #1]
+    add          r7, r7, #0x8c00
+    asr          r9, r9, #8
+    lsr          lr, lr, #16
+    mul          r9, r9, r5
+    lsr          r9, r9, #25
+    add          r11, r8, #0x8c00
+    add          r8, r8, #255
+    orr          r10, r10, r9, lsl #6
+    mls          r7, r9, r6, r7
+    orr          lr, lr, r7, lsl #2
+    lsr          r9, r9, #2
+    asr          r8, r8, #8
+    mul          r8, r8, r5
+    lsr          r8, r8, #25
+    strb         lr, [r1, #2]
+    orr          lr, r9, r8, lsl #4
+    ldr          r9, [r2, #12]
+    strb         r10, [r0, #0]
+    lsr          r10, r7, #6
+    mls          r11, r8, r6, r11
+    lsr          r8, r8, #4
+    strb         r10, [r1, #3]
+    add          r9, r9, r12
+    and          r10, r4, r9, asr #31
+    lsr          r7, r7, #14
+    orr          r7, r7, r11, lsl #4
+    add          r9, r9, r10
+    strb         r7, [r1, #4]
+    lsr          r7, r11, #4
+    lsr          r10, r11, #12
+    and          r11, r4, r9, asr #31
+    add          r9, r9, r11
+    add          r11, r9, #255
+    add          r9, r9, #0x8c00
+    asr          r11, r11, #8
+    mul          r11, r11, r5
+    lsr          r11, r11, #25
+    strb         r7, [r1, #5]
+    mls          r7, r11, r6, r9
+    lsr          r9, r7, #10
+    orr          r8, r8, r11, lsl #2
+    strb         lr, [r0, #1]
+    lsr          lr, r7, #2
+    orr          r7, r10, r7, lsl #6
+    strb         r8, [r0, #2]
+    strb         r7, [r1, #6]
+    add          r2, r2, #16
+    strb         lr, [r1, #7]
     strb         r9, [r1, #8]
-    mov          r1, r8
+    add          r0, r0, #3
+    add          r1, r1, #9
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -39,16 +39,15 @@
     .thumb_func
 asmloom_candidates_tail:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, lr}
-    .cfi_adjust_cfa_offset 32
+    push         {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
-    .cfi_rel_offset r10, 24
-    .cfi_rel_offset lr, 28
+    .cfi_rel_offset lr, 24
 
     mov          r2, #0
     movw         r3, #8
@@ -57,43 +56,40 @@ asmloom_candidates_tail:
 
     .p2align 2
 L(elements):
-    // 33 modelled cycles an iteration, lower bound 30; scheduler: list
+    // 30 modelled cycles an iteration, lower bound 28; scheduler: list
+    ldr          r4, [r1, #4]
+    ldr          r5, [r1, #0]
+    ldr          r6, [r1, #8]
+    lsr          r7, r4, #16
+    ubfx         lr, r6, #8, #23
+    ubfx         r8, r5, #0, #23
+    lsr          r5, r5, #24
+    rsb          r9, r8, r12
     subs         r3, r3, #1
-    ldr          r7, [r1, #8]
-    ldr          lr, [r1, #0]
-    ldr          r8, [r1, #4]
-    lsr          r6, r7, #8
-    lsr          r10, lr, #24
-    bfi          r10, r8, #8, #16
-    ubfx         r9, lr, #0, #24
-    ubfx         r9, r9, #0, #23
-    ubfx         r6, r6, #0, #23
-    rsb          r5, r6, r12
-    lsr          r8, r8, #16
-    rsb          r4, r9, r12
-    ubfx         lr, r10, #0, #23
-    add          r10, r0, #16
-    bfi          r8, r7, #16, #8
-    ubfx         r7, r8, #0, #23
-    str          r6, [r0, #12]
-    rsb          r8, r7, r12
+    str          r8, [r0, #0]
+    str          lr, [r0, #12]
+    bfi          r5, r4, #8, #16
+    orr          r2, r2, r9, asr #31
+    bfi          r7, r6, #16, #8
+    ubfx         r4, r7, #0, #23
+    ubfx         r5, r5, #0, #23
+    str          r4, [r0, #8]
+    str          r5, [r0, #4]
+    rsb          r6, lr, r12
+    rsb          r4, r4, r12
+    add          r0, r0, #16
+    rsb          r5, r5, r12
+    orr          r2, r2, r5, asr #31
     orr          r2, r2, r4, asr #31
     add          r1, r1, #12
-    str          r9, [r0, #0]
-    rsb          r9, lr, r12
-    orr          r2, r2, r9, asr #31
-    str          r7, [r0, #8]
-    orr          r2, r2, r8, asr #31
-    orr          r2, r2, r5, asr #31
-    str          lr, [r0, #4]
-    mov          r0, r10
+    orr          r2, r2, r6, asr #31
     bne          L(elements)
 
     subs         r0, r2, #1
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
+    pop          {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_candidates_tail, . - asmloom_candidates_tail

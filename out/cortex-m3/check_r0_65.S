@@ -38,8 +38,8 @@
     .thumb_func
 asmloom_check_r0_65:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, lr}
-    .cfi_adjust_cfa_offset 32
+    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
@@ -47,46 +47,75 @@ asmloom_check_r0_65:
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
     .cfi_rel_offset r10, 24
-    .cfi_rel_offset lr, 28
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
 
     mov          r2, #0
-    movw         r3, #64
+    movw         r3, #32
     movw         r12, #65083
     movt         r12, #3
 
     .p2align 2
 L(elements):
-    // 35 modelled cycles an iteration, lower bound 33; scheduler: list
-    ldr          r4, [r0, #8]
-    ldr          r5, [r0, #4]
-    ldrsh        r6, [r1, #6]
-    ldrsh        r7, [r1, #0]
-    ldr          lr, [r0, #12]
-    ldrsh        r8, [r1, #4]
-    ldrsh        r9, [r1, #2]
-    ldr          r10, [r0, #0]
-    sub          r5, r5, r9
-    eor          r9, r5, r5, asr #31
-    sub          r6, lr, r6
-    sub          r7, r10, r7
-    sub          r4, r4, r8
+    // 65 modelled cycles an iteration, lower bound 61; scheduler: list
+    ldr          r4, [r0, #4]
+    ldrsh        r5, [r1, #0]
+    ldrsh        r6, [r1, #4]
+    ldrsh        r7, [r1, #8]
+    ldrsh        lr, [r1, #2]
+    ldr          r8, [r0, #0]
+    ldr          r9, [r0, #8]
+    ldr          r10, [r0, #24]
+    ldr          r11, [r0, #16]
+    sub          r5, r8, r5
+    sub          r4, r4, lr
     eor          lr, r4, r4, asr #31
-    eor          r8, r7, r7, asr #31
-    add          r0, r0, #16
-    sub          r5, r9, r5, asr #31
-    rsb          r5, r5, r12
-    sub          r7, r8, r7, asr #31
+    sub          r7, r11, r7
     sub          r4, lr, r4, asr #31
-    rsb          r7, r7, r12
-    orr          r2, r2, r7, asr #31
-    orr          r2, r2, r5, asr #31
-    eor          r5, r6, r6, asr #31
     rsb          r4, r4, r12
-    sub          r5, r5, r6, asr #31
-    add          r1, r1, #8
+    eor          lr, r5, r5, asr #31
+    eor          r8, r7, r7, asr #31
+    sub          r7, r8, r7, asr #31
+    sub          r6, r9, r6
+    eor          r8, r6, r6, asr #31
+    sub          r6, r8, r6, asr #31
+    sub          r5, lr, r5, asr #31
+    rsb          r6, r6, r12
+    rsb          r5, r5, r12
+    orr          r2, r2, r5, asr #31
     orr          r2, r2, r4, asr #31
+    orr          r2, r2, r6, asr #31
+    ldr          r4, [r0, #28]
+    ldrsh        r5, [r1, #10]
+    ldr          r6, [r0, #20]
+    ldrsh        lr, [r1, #14]
+    ldr          r8, [r0, #12]
+    ldrsh        r9, [r1, #12]
+    ldrsh        r11, [r1, #6]
+    sub          r8, r8, r11
+    eor          r11, r8, r8, asr #31
+    sub          r8, r11, r8, asr #31
+    sub          r5, r6, r5
+    sub          r4, r4, lr
+    eor          r6, r5, r5, asr #31
+    sub          lr, r10, r9
+    rsb          r8, r8, r12
+    eor          r9, lr, lr, asr #31
+    sub          r5, r6, r5, asr #31
+    rsb          r5, r5, r12
+    eor          r6, r4, r4, asr #31
+    sub          r4, r6, r4, asr #31
     subs         r3, r3, #1
-    rsb          r4, r5, r12
+    rsb          r6, r7, r12
+    sub          r7, r9, lr, asr #31
+    orr          r2, r2, r8, asr #31
+    orr          r2, r2, r6, asr #31
+    add          r0, r0, #32
+    rsb          r6, r7, r12
+    orr          r2, r2, r5, asr #31
+    add          r1, r1, #16
+    rsb          r4, r4, r12
+    orr          r2, r2, r6, asr #31
     orr          r2, r2, r4, asr #31
     bne          L(elements)
 
@@ -94,7 +123,7 @@ L(elements):
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
+    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_check_r0_65, . - asmloom_check_r0_65

@@ -57,266 +57,258 @@ asmloom_cs_87:
 L(tiles):
     mov          r12, r2
     mov          r4, #0
-    ldrh         r10, [r12, #2]
-    ldrh         r5, [r12, #0]
-    str          r1, [sp, #0]
-    str          r0, [sp, #4]
-    add          r5, r1, r5, lsl #2
+    mov          r5, #0
+    mov          r6, #0
+    mov          r7, #0
+    mov          lr, #0
+    mov          r8, #0
     mov          r9, #0
-    ldr          r1, [r5, #20]
-    ldr          r6, [r5, #28]
-    ldr          r11, [r5, #0]
-    ldr          lr, [r5, #4]
-    ldr          r7, [r5, #12]
-    ldr          r8, [r5, #8]
-    ldr          r0, [sp, #0]
-    str          r2, [sp, #8]
-    add          r9, r9, lr
-    mov          lr, #0
-    add          r10, r0, r10, lsl #2
-    add          r1, lr, r1
-    add          r4, r4, r7
-    ldr          lr, [r10, #4]
-    ldr          r7, [r5, #16]
-    str          r3, [sp, #12]
-    mov          r3, #0
-    add          r9, r9, lr
-    mov          lr, #0
-    mov          r2, #0
-    add          lr, lr, r8
-    add          r7, r2, r7
-    add          r6, r3, r6
-    ldr          r5, [r5, #24]
-    ldr          r3, [r10, #16]
-    ldr          r2, [r10, #12]
-    ldr          r8, [r10, #28]
-    ldr          r0, [r10, #24]
-    add          r6, r6, r8
-    mov          r8, #0
-    add          r5, r8, r5
-    mov          r8, #0
-    add          r5, r5, r0
-    add          r7, r7, r3
-    add          r4, r4, r2
-    ldrh         r3, [r12, #4]
-    ldr          r2, [r10, #0]
-    ldr          r0, [sp, #0]
-    add          r11, r8, r11
-    add          r3, r0, r3, lsl #2
-    add          r11, r11, r2
-    ldr          r2, [r10, #8]
-    ldr          r10, [r10, #20]
-    ldr          r8, [r3, #0]
-    ldr          r0, [r3, #16]
-    add          lr, lr, r2
-    add          r11, r11, r8
-    add          r10, r1, r10
-    add          r7, r7, r0
-    ldr          r1, [r3, #12]
-    ldr          r2, [r3, #24]
-    ldr          r8, [r3, #8]
-    ldr          r0, [r3, #4]
-    add          r1, r4, r1
-    add          r2, r5, r2
-    add          r0, r9, r0
-    ldr          r4, [sp, #0]
-    ldrh         r5, [r12, #6]
-    ldr          r9, [r3, #20]
-    ldr          r3, [r3, #28]
-    add          r5, r4, r5, lsl #2
-    add          lr, lr, r8
-    add          r6, r6, r3
-    add          r3, r10, r9
-    ldr          r4, [r5, #0]
-    ldr          r9, [r5, #24]
-    ldr          r10, [r5, #28]
-    ldr          r8, [r5, #20]
-    add          r4, r11, r4
-    add          r10, r6, r10
-    movw         r11, #7
-    add          r9, r2, r9
-    add          r8, r3, r8
-    ldr          r3, [r5, #12]
-    ldr          r2, [r5, #16]
-    ldr          r6, [r5, #8]
-    ldr          r5, [r5, #4]
-    add          r5, r0, r5
-    add          r6, lr, r6
-    add          lr, r7, r2
-    add          r7, r1, r3
-    ldr          r3, [sp, #12]
-    ldr          r2, [sp, #8]
-    ldr          r1, [sp, #0]
-    ldr          r0, [sp, #4]
-    add          r12, r12, #8
+    mov          r10, #0
+    movw         r11, #5
 
     .p2align 2
 L(windows1):
     // 60 windows fit the accumulators
-    // 209 modelled cycles an iteration, lower bound 148; scheduler: list
-    str          r11, [sp, #0]
+    // 309 modelled cycles an iteration, lower bound 220; scheduler: list
+    str          r3, [sp, #0]
+    ldrh         r3, [r12, #0]
     str          r1, [sp, #4]
-    ldrh         r11, [r12, #0]
-    str          r3, [sp, #8]
-    add          r11, r1, r11, lsl #2
-    ldrh         r1, [r12, #2]
-    ldr          r3, [r11, #16]
-    str          r2, [sp, #12]
-    add          lr, lr, r3
-    ldr          r3, [r11, #20]
-    ldr          r2, [r11, #0]
-    str          r0, [sp, #16]
-    add          r4, r4, r2
-    add          r8, r8, r3
-    ldr          r0, [sp, #4]
-    ldr          r3, [r11, #8]
-    ldr          r2, [r11, #28]
-    add          r10, r10, r2
-    add          r1, r0, r1, lsl #2
-    add          r6, r6, r3
-    ldr          r0, [r1, #20]
-    ldr          r3, [r11, #12]
-    ldr          r2, [r11, #4]
-    add          r5, r5, r2
-    add          r7, r7, r3
-    add          r8, r8, r0
-    ldr          r0, [r1, #16]
-    ldr          r3, [r1, #8]
-    ldr          r2, [r1, #4]
-    ldr          r11, [r11, #24]
-    add          r5, r5, r2
-    add          r6, r6, r3
-    add          r2, r9, r11
-    add          lr, lr, r0
-    ldr          r9, [sp, #4]
-    ldrh         r0, [r12, #4]
-    ldr          r3, [r1, #28]
-    ldr          r11, [r1, #12]
-    add          r10, r10, r3
-    add          r9, r9, r0, lsl #2
-    add          r7, r7, r11
-    ldr          r0, [r1, #0]
-    ldr          r1, [r1, #24]
-    ldr          r3, [r9, #16]
-    ldr          r11, [r9, #28]
-    add          r10, r10, r11
-    add          lr, lr, r3
-    add          r4, r4, r0
-    ldr          r0, [r9, #4]
-    ldr          r3, [r9, #8]
-    ldr          r11, [r9, #0]
-    add          r6, r6, r3
-    add          r2, r2, r1
-    add          r5, r5, r0
-    add          r4, r4, r11
-    ldr          r1, [r9, #24]
-    ldr          r0, [r9, #20]
-    ldr          r9, [r9, #12]
-    ldrh         r3, [r12, #6]
-    ldr          r11, [sp, #4]
-    add          r2, r2, r1
-    add          r1, r11, r3, lsl #2
-    add          r8, r8, r0
-    add          r7, r7, r9
-    ldr          r9, [r1, #28]
-    ldr          r0, [r1, #12]
-    ldr          r3, [r1, #20]
-    ldr          r11, [r1, #8]
-    add          r10, r10, r9
-    add          r8, r8, r3
-    add          r7, r7, r0
-    add          r6, r6, r11
-    ldr          r9, [r1, #24]
-    ldr          r0, [sp, #4]
-    ldrh         r3, [r12, #8]
-    ldr          r11, [r1, #16]
-    add          r0, r0, r3, lsl #2
-    add          lr, lr, r11
-    add          r2, r2, r9
-    ldr          r9, [r1, #4]
-    ldr          r3, [r0, #8]
-    ldr          r11, [r0, #20]
-    ldr          r1, [r1, #0]
-    add          r8, r8, r11
-    add          r4, r4, r1
-    add          r6, r6, r3
-    add          r5, r5, r9
-    ldr          r9, [r0, #4]
-    ldr          r1, [r0, #28]
-    ldr          r3, [r0, #24]
-    ldr          r11, [r0, #16]
-    add          r2, r2, r3
-    add          lr, lr, r11
-    add          r5, r5, r9
-    ldr          r9, [r0, #0]
+    str          r11, [sp, #8]
+    add          r11, r1, r3, lsl #2
     ldr          r3, [sp, #4]
-    ldrh         r11, [r12, #10]
-    ldr          r0, [r0, #12]
-    add          r10, r10, r1
-    add          r1, r3, r11, lsl #2
-    add          r4, r4, r9
-    add          r7, r7, r0
-    ldr          r9, [r1, #12]
-    ldr          r0, [sp, #4]
-    ldr          r3, [r1, #8]
-    ldr          r11, [r1, #28]
-    add          r10, r10, r11
-    add          r7, r7, r9
-    add          r6, r6, r3
-    ldr          r9, [r1, #16]
-    ldrh         r3, [r12, #12]
-    ldr          r11, [r1, #0]
-    add          lr, lr, r9
-    add          r9, r0, r3, lsl #2
-    add          r4, r4, r11
-    ldr          r0, [r9, #4]
-    ldr          r3, [r1, #24]
-    ldr          r11, [r1, #20]
-    ldr          r1, [r1, #4]
-    add          r8, r8, r11
-    add          r5, r5, r1
-    add          r2, r2, r3
-    add          r5, r5, r0
-    ldr          r1, [r9, #20]
-    ldr          r0, [r9, #8]
-    ldr          r3, [r9, #0]
-    ldr          r11, [r9, #16]
-    add          r6, r6, r0
+    ldr          r1, [r11, #20]
+    str          r0, [sp, #12]
     add          r8, r8, r1
-    add          r4, r4, r3
+    ldr          r1, [r11, #0]
+    ldr          r0, [r11, #4]
+    str          r2, [sp, #16]
+    add          r5, r5, r0
+    add          r4, r4, r1
+    ldr          r2, [r11, #24]
+    ldr          r1, [r11, #28]
+    ldrh         r0, [r12, #2]
+    add          r9, r9, r2
+    add          r10, r10, r1
+    add          r2, r3, r0, lsl #2
+    ldr          r3, [r11, #8]
+    ldr          r1, [r11, #12]
+    ldr          r0, [r2, #24]
+    ldr          r11, [r11, #16]
+    add          r6, r6, r3
+    add          r9, r9, r0
+    add          r7, r7, r1
     add          lr, lr, r11
-    ldr          r1, [sp, #4]
-    ldr          r0, [r9, #28]
-    ldr          r3, [r9, #12]
-    ldr          r9, [r9, #24]
-    ldrh         r11, [r12, #14]
-    add          r9, r2, r9
+    ldr          r11, [r2, #8]
+    ldr          r3, [r2, #12]
+    ldr          r1, [r2, #0]
+    ldr          r0, [r2, #28]
+    add          r6, r6, r11
     add          r7, r7, r3
-    add          r2, r1, r11, lsl #2
+    add          r4, r4, r1
     add          r10, r10, r0
+    ldr          r11, [sp, #4]
+    ldr          r3, [r2, #16]
+    ldr          r1, [r2, #20]
+    ldrh         r0, [r12, #4]
+    add          r8, r8, r1
+    add          r11, r11, r0, lsl #2
+    ldr          r2, [r2, #4]
+    ldr          r1, [r11, #0]
+    ldr          r0, [r11, #20]
+    add          lr, lr, r3
+    add          r8, r8, r0
+    add          r4, r4, r1
+    add          r5, r5, r2
+    ldr          r2, [r11, #24]
+    ldr          r3, [r11, #28]
+    ldr          r1, [r11, #4]
+    add          r9, r9, r2
+    add          r10, r10, r3
+    add          r5, r5, r1
+    ldr          r2, [r11, #16]
+    ldrh         r3, [r12, #6]
+    ldr          r1, [r11, #8]
+    ldr          r0, [sp, #4]
+    ldr          r11, [r11, #12]
+    add          r7, r7, r11
+    add          r11, r0, r3, lsl #2
+    add          lr, lr, r2
+    add          r6, r6, r1
+    ldr          r2, [r11, #0]
+    ldr          r3, [r11, #24]
+    ldr          r1, [r11, #28]
+    ldr          r0, [r11, #8]
+    add          r9, r9, r3
+    add          r4, r4, r2
+    add          r6, r6, r0
+    add          r10, r10, r1
+    ldr          r2, [r11, #12]
+    ldr          r3, [r11, #20]
+    ldr          r1, [r11, #4]
+    add          r5, r5, r1
+    add          r8, r8, r3
+    ldrh         r3, [r12, #8]
+    ldr          r1, [sp, #4]
+    ldr          r11, [r11, #16]
+    add          r3, r1, r3, lsl #2
+    add          lr, lr, r11
+    add          r7, r7, r2
+    ldr          r11, [r3, #4]
+    ldr          r2, [r3, #16]
+    ldr          r1, [r3, #24]
+    ldr          r0, [r3, #28]
+    add          r9, r9, r1
+    add          lr, lr, r2
+    add          r10, r10, r0
+    add          r5, r5, r11
+    ldr          r11, [sp, #4]
+    ldrh         r2, [r12, #10]
+    ldr          r1, [r3, #20]
+    ldr          r0, [r3, #0]
+    add          r8, r8, r1
+    add          r11, r11, r2, lsl #2
+    add          r4, r4, r0
+    ldr          r2, [r11, #4]
+    ldr          r1, [r3, #8]
+    ldr          r3, [r3, #12]
+    ldr          r0, [r11, #8]
+    add          r6, r6, r1
+    add          r5, r5, r2
+    add          r7, r7, r3
+    ldr          r2, [r11, #28]
+    ldr          r3, [r11, #24]
+    ldr          r1, [r11, #16]
+    add          r9, r9, r3
+    add          lr, lr, r1
+    add          r6, r6, r0
+    add          r10, r10, r2
+    ldrh         r2, [r12, #12]
+    ldr          r3, [r11, #0]
+    ldr          r1, [r11, #12]
+    ldr          r0, [sp, #4]
+    ldr          r11, [r11, #20]
+    add          r2, r0, r2, lsl #2
+    add          r7, r7, r1
+    add          r8, r8, r11
+    add          r4, r4, r3
+    ldr          r11, [r2, #16]
+    ldr          r3, [r2, #24]
     ldr          r1, [r2, #20]
     ldr          r0, [r2, #28]
-    ldr          r3, [r2, #4]
-    ldr          r11, [r2, #8]
-    add          r5, r5, r3
+    add          lr, lr, r11
     add          r8, r8, r1
-    add          r6, r6, r11
     add          r10, r10, r0
-    ldr          r1, [r2, #0]
-    ldr          r0, [r2, #24]
-    ldr          r3, [sp, #0]
-    ldr          r11, [r2, #12]
-    ldr          r2, [r2, #16]
-    add          r7, r7, r11
-    add          r4, r4, r1
-    subs         r11, r3, #1
-    add          lr, lr, r2
-    add          r9, r9, r0
-    add          r12, r12, #16
+    add          r9, r9, r3
+    ldr          r11, [r2, #4]
+    ldr          r3, [r2, #8]
     ldr          r1, [sp, #4]
-    ldr          r0, [sp, #16]
-    ldr          r3, [sp, #8]
-    ldr          r2, [sp, #12]
+    ldrh         r0, [r12, #14]
+    add          r1, r1, r0, lsl #2
+    add          r5, r5, r11
+    add          r6, r6, r3
+    ldr          r11, [r2, #0]
+    ldr          r3, [r1, #28]
+    ldr          r2, [r2, #12]
+    ldr          r0, [r1, #8]
+    add          r4, r4, r11
+    add          r7, r7, r2
+    add          r10, r10, r3
+    add          r6, r6, r0
+    ldr          r11, [r1, #16]
+    ldr          r2, [r1, #24]
+    ldr          r3, [r1, #0]
+    add          r4, r4, r3
+    add          lr, lr, r11
+    add          r9, r9, r2
+    ldr          r11, [r1, #4]
+    ldr          r2, [r1, #12]
+    ldr          r3, [sp, #4]
+    ldr          r1, [r1, #20]
+    ldrh         r0, [r12, #16]
+    add          r3, r3, r0, lsl #2
+    add          r8, r8, r1
+    add          r7, r7, r2
+    add          r5, r5, r11
+    ldr          r11, [r3, #4]
+    ldr          r2, [r3, #0]
+    ldr          r1, [r3, #28]
+    ldr          r0, [r3, #12]
+    add          r5, r5, r11
+    add          r10, r10, r1
+    add          r7, r7, r0
+    ldr          r11, [r3, #8]
+    ldrh         r1, [r12, #18]
+    ldr          r0, [sp, #4]
+    add          r1, r0, r1, lsl #2
+    add          r6, r6, r11
+    ldr          r11, [r1, #0]
+    add          r4, r4, r2
+    add          r4, r4, r11
+    ldr          r11, [r1, #28]
+    ldr          r2, [r3, #16]
+    ldr          r0, [r1, #8]
+    add          lr, lr, r2
+    add          r6, r6, r0
+    add          r10, r10, r11
+    ldr          r11, [r3, #20]
+    ldr          r2, [r3, #24]
+    ldr          r3, [r1, #4]
+    ldr          r0, [r1, #12]
+    add          r9, r9, r2
+    add          r8, r8, r11
+    add          r7, r7, r0
+    add          r5, r5, r3
+    ldr          r11, [sp, #4]
+    ldr          r2, [r1, #20]
+    ldrh         r3, [r12, #20]
+    ldr          r0, [r1, #24]
+    ldr          r1, [r1, #16]
+    add          r8, r8, r2
+    add          lr, lr, r1
+    add          r11, r11, r3, lsl #2
+    add          r9, r9, r0
+    ldr          r2, [r11, #12]
+    ldr          r3, [r11, #16]
+    ldr          r1, [r11, #0]
+    ldr          r0, [r11, #20]
+    add          lr, lr, r3
+    add          r4, r4, r1
+    add          r7, r7, r2
+    add          r8, r8, r0
+    ldr          r2, [r11, #4]
+    ldrh         r3, [r12, #22]
+    ldr          r1, [sp, #4]
+    add          r3, r1, r3, lsl #2
+    add          r5, r5, r2
+    add          r12, r12, #24
+    ldr          r2, [r11, #24]
+    ldr          r1, [r11, #8]
+    ldr          r11, [r11, #28]
+    ldr          r0, [r3, #20]
+    add          r9, r9, r2
+    add          r6, r6, r1
+    add          r8, r8, r0
+    add          r10, r10, r11
+    ldr          r11, [r3, #4]
+    ldr          r2, [sp, #8]
+    ldr          r1, [r3, #8]
+    ldr          r0, [r3, #28]
+    add          r5, r5, r11
+    add          r10, r10, r0
+    add          r6, r6, r1
+    ldr          r11, [r3, #24]
+    ldr          r1, [r3, #12]
+    ldr          r0, [r3, #0]
+    ldr          r3, [r3, #16]
+    add          r9, r9, r11
+    add          r7, r7, r1
+    add          r4, r4, r0
+    add          lr, lr, r3
+    subs         r11, r2, #1
+    ldr          r2, [sp, #16]
+    ldr          r3, [sp, #0]
+    ldr          r1, [sp, #4]
+    ldr          r0, [sp, #12]
     bne          L(windows1)
 
     ubfx         r12, r4, #0, #8

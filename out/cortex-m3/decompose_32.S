@@ -51,83 +51,135 @@ asmloom_decompose_32:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r2, #64
-    movw         r3, #65280
-    movt         r3, #3
+    movw         r2, #32
+    movw         r3, #7935
+    movt         r3, #65412
     movw         r12, #57345
     movt         r12, #127
     movw         r4, #16400
-    movw         r5, #65024
-    movt         r5, #7
+    movw         r5, #65280
+    movt         r5, #3
+    movw         r6, #65024
+    movt         r6, #7
 
     .p2align 2
 L(elements):
-    // 73 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          r8, [r1, #4]
-    ldr          r10, [r1, #12]
-    ldr          r11, [r1, #8]
-    ldr          r6, [r1, #0]
-    add          lr, r8, r3
-    and          r7, r12, lr, asr #31
-    add          r8, r11, r3
-    add          r6, r6, r3
-    and          r11, r12, r6, asr #31
-    add          r11, r6, r11
-    add          r7, lr, r7
-    sub          r7, r7, r12
-    sub          r11, r11, r12
-    add          lr, r10, r3
-    and          r6, r12, r11, asr #31
-    add          r11, r11, r6
-    and          r6, r12, lr, asr #31
+    // 129 modelled cycles an iteration, lower bound 125; scheduler: list
+    ldr          r7, [r1, #0]
+    ldr          lr, [r1, #4]
+    ldr          r8, [r1, #8]
+    add          lr, lr, r3
+    add          r8, r8, r3
+    and          r9, r12, lr, asr #31
+    add          lr, lr, r9
+    add          r7, r7, r3
+    and          r9, r12, r7, asr #31
+    add          r7, r7, r9
+    and          r9, r12, r7, asr #31
     and          r10, r12, r8, asr #31
     add          r8, r8, r10
-    sub          r10, r11, r3
-    add          r9, lr, r6
-    subs         r2, r2, #1
-    sub          r8, r8, r12
-    and          r6, r12, r8, asr #31
-    and          lr, r12, r7, asr #31
-    add          r11, r11, #255
-    add          r8, r8, r6
-    add          r6, r8, #255
-    asr          r6, r6, #8
-    asr          r11, r11, #8
-    mul          r11, r11, r4
-    add          lr, r7, lr
-    sub          r9, r9, r12
-    lsr          r11, r11, #25
-    mls          r10, r11, r5, r10
-    and          r7, r12, r9, asr #31
-    add          r9, r9, r7
-    str          r10, [r1, #0]
-    add          r7, r9, #255
-    asr          r7, r7, #8
+    add          r7, r7, r9
+    add          r9, r7, #255
+    and          r10, r12, lr, asr #31
+    add          lr, lr, r10
     add          r10, lr, #255
+    and          r11, r12, r8, asr #31
+    asr          r9, r9, #8
+    sub          r7, r7, r5
     asr          r10, r10, #8
+    add          r8, r8, r11
+    add          r11, r8, #255
+    asr          r11, r11, #8
+    mul          r9, r9, r4
     mul          r10, r10, r4
-    mul          r6, r6, r4
-    lsr          r6, r6, #25
-    sub          r8, r8, r3
-    mul          r7, r7, r4
+    sub          lr, lr, r5
     lsr          r10, r10, #25
-    mls          r8, r6, r5, r8
-    sub          lr, lr, r3
-    mls          lr, r10, r5, lr
+    lsr          r9, r9, #25
+    mls          lr, r10, r6, lr
+    orr          r10, r9, r10, lsl #4
+    mls          r7, r9, r6, r7
+    str          r7, [r1, #0]
+    mul          r7, r11, r4
+    ldr          r9, [r1, #16]
+    ldr          r11, [r1, #12]
     str          lr, [r1, #4]
     lsr          r7, r7, #25
-    add          lr, r1, #16
-    orr          r11, r11, r10, lsl #4
-    add          r10, r0, #2
+    add          lr, r11, r3
+    add          r9, r9, r3
+    sub          r8, r8, r5
+    and          r11, r12, r9, asr #31
+    add          r9, r9, r11
+    and          r11, r12, lr, asr #31
+    mls          r8, r7, r6, r8
+    add          lr, lr, r11
     str          r8, [r1, #8]
-    orr          r8, r11, r6, lsl #8
-    orr          r8, r8, r7, lsl #12
-    sub          r9, r9, r3
-    mls          r7, r7, r5, r9
-    strh         r8, [r0, #0]
-    str          r7, [r1, #12]
-    mov          r0, r10
-    mov          r1, lr
+    subs         r2, r2, #1
+    and          r8, r12, lr, asr #31
+    add          lr, lr, r8
+    add          r8, lr, #255
+    and          r11, r12, r9, asr #31
+    add          r9, r9, r11
+    orr          r7, r10, r7, lsl #8
+    add          r10, r9, #255
+    sub          lr, lr, r5
+    asr          r8, r8, #8
+    asr          r10, r10, #8
+    mul          r10, r10, r4
+    mul          r8, r8, r4
+    lsr          r8, r8, #25
+    mls          lr, r8, r6, lr
+    str          lr, [r1, #12]
+    lsr          lr, r10, #25
+    sub          r9, r9, r5
+    orr          r7, r7, r8, lsl #12
+    mls          r8, lr, r6, r9
+    orr          r7, r7, lr, lsl #16
+    ldr          lr, [r1, #20]
+    ldr          r9, [r1, #24]
+    ldr          r10, [r1, #28]
+    str          r8, [r1, #16]
+    add          lr, lr, r3
+    and          r8, r12, lr, asr #31
+    add          r9, r9, r3
+    add          lr, lr, r8
+    and          r8, r12, lr, asr #31
+    add          lr, lr, r8
+    add          r8, lr, #255
+    asr          r8, r8, #8
+    sub          lr, lr, r5
+    and          r11, r12, r9, asr #31
+    add          r9, r9, r11
+    and          r11, r12, r9, asr #31
+    add          r9, r9, r11
+    sub          r11, r9, r5
+    add          r9, r9, #255
+    mul          r8, r8, r4
+    asr          r9, r9, #8
+    lsr          r8, r8, #25
+    mul          r9, r9, r4
+    mls          lr, r8, r6, lr
+    str          lr, [r1, #20]
+    add          lr, r10, r3
+    lsr          r9, r9, #25
+    mls          r10, r9, r6, r11
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    orr          r7, r7, r8, lsl #20
+    add          r8, lr, #255
+    asr          r8, r8, #8
+    mul          r8, r8, r4
+    lsr          r8, r8, #25
+    orr          r7, r7, r9, lsl #24
+    orr          r7, r7, r8, lsl #28
+    str          r7, [r0, #0]
+    sub          r7, lr, r5
+    mls          r7, r8, r6, r7
+    str          r7, [r1, #28]
+    str          r10, [r1, #24]
+    add          r1, r1, #32
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -52,84 +52,80 @@ asmloom_decompose_88:
     .cfi_rel_offset lr, 32
 
     movw         r2, #64
-    movw         r3, #57345
-    movt         r3, #127
-    movw         r12, #45100
-    movw         r4, #59392
-    movt         r4, #2
+    movw         r3, #37887
+    movt         r3, #65409
+    movw         r12, #57345
+    movt         r12, #127
+    movw         r4, #45100
+    movw         r5, #59392
+    movt         r5, #2
 
     .p2align 2
 L(elements):
-    // 77 modelled cycles an iteration, lower bound 73; scheduler: list
-    ldr          r9, [r1, #8]
-    ldr          r11, [r1, #4]
+    // 71 modelled cycles an iteration, lower bound 69; scheduler: list
+    ldr          r6, [r1, #4]
+    ldr          r7, [r1, #12]
     ldr          lr, [r1, #0]
-    ldr          r8, [r1, #12]
-    add          r11, r11, #0x17400
-    add          r10, r8, #0x17400
-    and          r7, r3, r11, asr #31
-    add          r8, lr, #0x17400
-    and          r6, r3, r8, asr #31
-    add          r11, r11, r7
-    and          r7, r3, r10, asr #31
-    add          r5, r10, r7
-    sub          r11, r11, r3
-    add          r7, r8, r6
-    sub          r7, r7, r3
-    and          r8, r3, r11, asr #31
-    add          r8, r11, r8
-    add          r9, r9, #0x17400
-    sub          r6, r5, r3
-    and          r11, r3, r9, asr #31
-    and          r10, r3, r7, asr #31
-    and          r5, r3, r6, asr #31
-    add          r7, r7, r10
-    add          r9, r9, r11
-    add          r11, r8, #255
-    add          r10, r7, #255
-    asr          r11, r11, #8
+    ldr          r8, [r1, #8]
+    add          r8, r8, r3
+    add          r6, r6, r3
+    and          r9, r12, r6, asr #31
+    add          lr, lr, r3
+    and          r10, r12, lr, asr #31
+    add          lr, lr, r10
+    and          r10, r12, lr, asr #31
+    and          r11, r12, r8, asr #31
+    add          r6, r6, r9
+    add          r8, r8, r11
+    and          r9, r12, r8, asr #31
+    and          r11, r12, r6, asr #31
     subs         r2, r2, #1
-    sub          lr, r9, r3
-    and          r9, r3, lr, asr #31
-    add          lr, lr, r9
-    asr          r10, r10, #8
-    add          r6, r6, r5
-    sub          r5, lr, #0x17400
-    mul          r9, r11, r12
-    add          lr, lr, #255
+    add          lr, lr, r10
+    sub          r10, lr, #0x17400
+    add          r6, r6, r11
     add          r11, r6, #255
-    asr          lr, lr, #8
-    sub          r7, r7, #0x17400
-    mul          r10, r10, r12
-    lsr          r9, r9, #25
-    lsr          r10, r10, #25
-    mls          r7, r10, r4, r7
-    mul          lr, lr, r12
-    lsr          lr, lr, #25
+    add          lr, lr, #255
     asr          r11, r11, #8
-    orr          r10, r10, r9, lsl #6
-    strb         r10, [r0, #0]
-    sub          r8, r8, #0x17400
-    str          r7, [r1, #0]
-    mls          r5, lr, r4, r5
     sub          r6, r6, #0x17400
-    mls          r8, r9, r4, r8
-    str          r5, [r1, #8]
-    add          r5, r1, #16
-    mul          r11, r11, r12
+    mul          r11, r11, r4
+    add          r8, r8, r9
+    add          r7, r7, r3
+    and          r9, r12, r7, asr #31
+    add          r7, r7, r9
+    asr          lr, lr, #8
+    and          r9, r12, r7, asr #31
+    add          r7, r7, r9
+    sub          r9, r8, #0x17400
+    mul          lr, lr, r4
     lsr          r11, r11, #25
-    lsr          r9, r9, #2
+    mls          r6, r11, r5, r6
+    lsr          lr, lr, #25
+    str          r6, [r1, #4]
+    add          r6, r7, #255
+    asr          r6, r6, #8
+    mul          r6, r6, r4
+    sub          r7, r7, #0x17400
+    mls          r10, lr, r5, r10
+    orr          lr, lr, r11, lsl #6
+    lsr          r11, r11, #2
+    str          r10, [r1, #0]
+    add          r8, r8, #255
+    lsr          r6, r6, #25
+    asr          r8, r8, #8
+    mul          r8, r8, r4
+    strb         lr, [r0, #0]
+    lsr          lr, r8, #25
+    orr          r8, r11, lr, lsl #4
+    mls          r7, r6, r5, r7
     lsr          r10, lr, #4
-    orr          r10, r10, r11, lsl #2
-    mls          r6, r11, r4, r6
-    str          r6, [r1, #12]
-    orr          lr, r9, lr, lsl #4
-    strb         lr, [r0, #1]
-    add          lr, r0, #3
-    strb         r10, [r0, #2]
-    str          r8, [r1, #4]
-    mov          r0, lr
-    mov          r1, r5
+    orr          r6, r10, r6, lsl #2
+    strb         r8, [r0, #1]
+    str          r7, [r1, #12]
+    strb         r6, [r0, #2]
+    mls          r6, lr, r5, r9
+    str          r6, [r1, #8]
+    add          r1, r1, #16
+    add          r0, r0, #3
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -57,52 +57,53 @@ asmloom_dot_1:
 
     .p2align 2
 L(elements):
-    // 57 modelled cycles an iteration, lower bound 54; scheduler: list
-    ldr          r10, [r2, #4]
-    ldr          r9, [r2, #0]
-    ldr          r8, [r1, #4]
-    ldr          r11, [r1, #0]
-    ubfx         r6, r11, #0, #13
-    ubfx         r5, r8, #0, #13
-    asr          lr, r8, #13
-    asr          r8, r9, #13
-    asr          r7, r11, #13
+    // 58 modelled cycles an iteration, lower bound 56; scheduler: list
+    ldr          r5, [r1, #4]
+    ldr          r6, [r2, #0]
+    ldr          r7, [r1, #0]
+    ldr          lr, [r2, #4]
+    asr          r8, lr, #13
+    mul          r9, r7, r6
+    asr          r10, r7, #13
+    asr          r11, r6, #13
+    mul          r7, r7, r11
+    mla          r6, r10, r6, r7
+    mul          r7, r5, lr
+    mul          r10, r10, r11
+    sub          r6, r6, r10, lsl #14
+    sub          r9, r9, r6, lsl #13
+    sub          r9, r9, r10, lsl #26
+    asr          r11, r5, #13
+    add          r6, r6, r9, asr #13
     ubfx         r9, r9, #0, #13
-    mul          r11, r6, r8
-    mul          r6, r6, r9
-    mla          r9, r7, r9, r11
-    mul          r8, r7, r8
-    add          r9, r9, r6, asr #13
-    ubfx         r6, r6, #0, #13
-    mls          r9, r6, r12, r9
-    ubfx         r6, r10, #0, #13
-    add          r8, r8, r9, asr #13
-    mul          r11, r5, r6
+    mls          r6, r9, r12, r6
     add          r1, r1, #8
-    ubfx         r9, r9, #0, #13
-    mls          r9, r9, r12, r8
-    ubfx         r7, r11, #0, #13
-    asr          r8, r10, #13
-    mul          r10, r5, r8
-    add          r5, r0, #8
-    mla          r6, lr, r6, r10
-    sbfx         r10, r9, #0, #6
-    mls          r9, r10, r4, r9
-    add          r6, r6, r11, asr #13
-    mls          r7, r7, r12, r6
+    ubfx         r9, r6, #0, #13
+    mul          r5, r5, r8
+    mul          r8, r11, r8
+    add          r6, r10, r6, asr #13
+    mls          r6, r9, r12, r6
+    mla          r5, r11, lr, r5
+    sub          r5, r5, r8, lsl #14
+    sub          r7, r7, r5, lsl #13
+    sub          r7, r7, r8, lsl #26
+    add          r5, r5, r7, asr #13
+    ubfx         r7, r7, #0, #13
+    sbfx         lr, r6, #0, #6
+    mls          r6, lr, r4, r6
     subs         r3, r3, #1
-    mul          r8, lr, r8
+    mls          r5, r7, r12, r5
     add          r2, r2, #8
-    ubfx         lr, r7, #0, #13
-    add          r8, r8, r7, asr #13
-    mls          r8, lr, r12, r8
-    asr          r9, r9, #6
-    sbfx         lr, r8, #0, #6
-    mls          r8, lr, r4, r8
-    str          r9, [r0, #0]
-    asr          r8, r8, #6
-    str          r8, [r0, #4]
-    mov          r0, r5
+    add          r7, r8, r5, asr #13
+    asr          r6, r6, #6
+    str          r6, [r0, #0]
+    ubfx         r5, r5, #0, #13
+    mls          r5, r5, r12, r7
+    sbfx         r6, r5, #0, #6
+    mls          r5, r6, r4, r5
+    asr          r5, r5, #6
+    str          r5, [r0, #4]
+    add          r0, r0, #8
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -57,62 +57,56 @@ asmloom_dot_4:
 
     .p2align 2
 L(elements):
-    // 79 modelled cycles an iteration, lower bound 72; scheduler: list
-    subs         r3, r3, #1
-    ldr          r8, [r2, #1024]
-    ldr          r9, [r1, #1024]
-    ldr          r6, [r2, #0]
-    ldr          lr, [r1, #0]
-    asr          r10, r6, #13
-    ubfx         r6, r6, #0, #13
-    asr          r7, lr, #13
-    ubfx         lr, lr, #0, #13
-    mul          r5, lr, r6
-    ubfx         r11, r9, #0, #13
-    mul          lr, lr, r10
-    mla          r6, r7, r6, lr
-    asr          lr, r8, #13
-    mla          r6, r11, lr, r6
-    mul          r10, r7, r10
-    ubfx         r8, r8, #0, #13
-    asr          r9, r9, #13
-    mla          lr, r9, lr, r10
-    mla          r5, r11, r8, r5
-    ldr          r10, [r2, #3072]
-    ldr          r7, [r2, #2048]
-    ldr          r11, [r1, #2048]
-    mla          r8, r9, r8, r6
+    // 71 modelled cycles an iteration, lower bound 67; scheduler: list
+    ldr          r5, [r1, #1024]
+    ldr          r6, [r1, #2048]
+    ldr          r7, [r2, #1024]
+    ldr          lr, [r2, #0]
+    ldr          r8, [r1, #0]
+    mul          r9, r8, lr
+    asr          r10, lr, #13
+    mul          r11, r8, r10
+    asr          r8, r8, #13
+    mla          lr, r8, lr, r11
+    asr          r11, r7, #13
+    mul          r8, r8, r10
+    mla          lr, r5, r11, lr
+    asr          r10, r5, #13
+    mla          lr, r10, r7, lr
+    mla          r5, r5, r7, r9
+    mla          r7, r10, r11, r8
+    ldr          r8, [r1, #3072]
+    ldr          r9, [r2, #3072]
+    ldr          r10, [r2, #2048]
+    asr          r11, r10, #13
     add          r2, r2, #4
-    ubfx         r9, r7, #0, #13
-    asr          r6, r11, #13
-    asr          r7, r7, #13
-    ubfx         r11, r11, #0, #13
-    mla          r5, r11, r9, r5
-    mla          r8, r11, r7, r8
-    ldr          r11, [r1, #3072]
-    mla          r8, r6, r9, r8
-    ubfx         r9, r10, #0, #13
-    mla          lr, r6, r7, lr
-    asr          r7, r11, #13
-    ubfx         r11, r11, #0, #13
-    add          r6, r0, #4
-    asr          r10, r10, #13
-    mla          r5, r11, r9, r5
-    mla          r8, r11, r10, r8
-    mla          r8, r7, r9, r8
-    add          r8, r8, r5, asr #13
-    ubfx         r9, r5, #0, #13
-    mls          r8, r9, r12, r8
-    ubfx         r9, r8, #0, #13
-    mla          lr, r7, r10, lr
-    add          r8, lr, r8, asr #13
-    mls          r8, r9, r12, r8
-    sbfx         r9, r8, #0, #6
-    mls          r8, r9, r4, r8
-    asr          r8, r8, #6
+    mla          lr, r6, r11, lr
+    mla          r5, r6, r10, r5
+    asr          r6, r6, #13
+    mla          r7, r6, r11, r7
+    mla          r5, r8, r9, r5
+    asr          r11, r8, #13
     add          r1, r1, #4
-    str          r8, [r0, #0]
-    mov          r0, r6
+    mla          r6, r6, r10, lr
+    asr          lr, r9, #13
+    mla          r6, r8, lr, r6
+    mla          r7, r11, lr, r7
+    mla          r6, r11, r9, r6
+    sub          r6, r6, r7, lsl #14
+    sub          r5, r5, r6, lsl #13
+    sub          r5, r5, r7, lsl #26
+    add          r6, r6, r5, asr #13
+    ubfx         r5, r5, #0, #13
+    mls          r5, r5, r12, r6
+    ubfx         r6, r5, #0, #13
+    add          r5, r7, r5, asr #13
+    mls          r5, r6, r12, r5
+    subs         r3, r3, #1
+    sbfx         r6, r5, #0, #6
+    mls          r5, r6, r4, r5
+    asr          r5, r5, #6
+    str          r5, [r0, #0]
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

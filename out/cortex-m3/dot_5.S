@@ -56,82 +56,128 @@ asmloom_dot_5:
     add          r3, r3, #4096
     mov          r12, r2
     add          r12, r12, #4096
-    movw         r4, #256
+    movw         r4, #128
     movw         r5, #1023
     movw         r6, #57345
     movt         r6, #127
 
     .p2align 2
 L(elements):
-    // 98 modelled cycles an iteration, lower bound 88; scheduler: list
+    // 170 modelled cycles an iteration, lower bound 154; scheduler: cp-sat
     ldr          r7, [r2, #1024]
-    ldr          lr, [r1, #0]
-    ldr          r8, [r2, #0]
-    ldr          r9, [r1, #1024]
+    ldr          lr, [r2, #0]
+    ldr          r8, [r1, #1024]
+    ldr          r9, [r1, #0]
     str          r4, [sp, #0]
-    ubfx         r4, r8, #0, #13
-    asr          r8, r8, #13
-    asr          r10, lr, #13
-    mul          r11, r10, r8
-    ubfx         lr, lr, #0, #13
-    mul          r8, lr, r8
-    mul          lr, lr, r4
-    mla          r4, r10, r4, r8
-    asr          r8, r9, #13
-    asr          r10, r7, #13
-    ubfx         r7, r7, #0, #13
-    mla          r11, r8, r10, r11
-    ubfx         r9, r9, #0, #13
-    mla          r4, r9, r10, r4
-    mla          r4, r8, r7, r4
-    ldr          r8, [r2, #2048]
-    ldr          r10, [r1, #2048]
-    mla          r7, r9, r7, lr
-    asr          lr, r8, #13
-    ubfx         r9, r10, #0, #13
-    ubfx         r8, r8, #0, #13
-    asr          r10, r10, #13
-    mla          r4, r9, lr, r4
-    mla          lr, r10, lr, r11
-    mla          r7, r9, r8, r7
-    mla          r4, r10, r8, r4
-    ldr          r8, [r1, #3072]
-    ldr          r9, [r2, #3072]
+    asr          r4, lr, #13
     asr          r10, r9, #13
-    ubfx         r9, r9, #0, #13
-    asr          r11, r8, #13
-    ubfx         r8, r8, #0, #13
-    mla          r4, r8, r10, r4
-    mla          lr, r11, r10, lr
-    mla          r4, r11, r9, r4
-    mla          r7, r8, r9, r7
-    ldr          r8, [r3, #0]
-    ldr          r9, [r12, #0]
-    ubfx         r10, r9, #0, #13
-    asr          r11, r8, #13
-    add          r2, r2, #4
-    asr          r9, r9, #13
-    mla          lr, r11, r9, lr
-    ubfx         r8, r8, #0, #13
-    mla          r4, r8, r9, r4
-    add          r3, r3, #4
-    mla          r4, r11, r10, r4
-    mla          r7, r8, r10, r7
-    add          r4, r4, r7, asr #13
+    mul          r11, r9, r4
+    mul          r9, r9, lr
+    mla          lr, r10, lr, r11
+    asr          r11, r7, #13
+    mul          r10, r10, r4
+    mla          lr, r8, r11, lr
+    mla          r9, r8, r7, r9
+    asr          r8, r8, #13
+    mla          r7, r8, r7, lr
+    ldr          lr, [r1, #2048]
+    ldr          r4, [r2, #2048]
+    mla          r10, r8, r11, r10
+    asr          r8, r4, #13
+    mla          r7, lr, r8, r7
+    asr          r11, lr, #13
+    mla          r7, r11, r4, r7
+    mla          r10, r11, r8, r10
+    ldr          r8, [r2, #3072]
+    ldr          r11, [r1, #3072]
+    mla          lr, lr, r4, r9
+    asr          r9, r11, #13
+    mla          lr, r11, r8, lr
+    asr          r4, r8, #13
+    mla          r7, r11, r4, r7
+    mla          r10, r9, r4, r10
+    ldr          r4, [r12, #0]
+    ldr          r11, [r3, #0]
+    mla          r7, r9, r8, r7
+    asr          r8, r11, #13
+    asr          r9, r4, #13
+    mla          r7, r11, r9, r7
+    mla          r7, r8, r4, r7
+    mla          r10, r8, r9, r10
+    sub          r7, r7, r10, lsl #14
+    mla          lr, r11, r4, lr
+    sub          lr, lr, r7, lsl #13
+    sub          lr, lr, r10, lsl #26
+    add          r7, r7, lr, asr #13
+    ubfx         lr, lr, #0, #13
+    mls          r7, lr, r5, r7
+    add          r10, r10, r7, asr #13
     ubfx         r7, r7, #0, #13
-    mls          r4, r7, r5, r4
-    ubfx         r7, r4, #0, #13
-    add          r4, lr, r4, asr #13
-    mls          r4, r7, r5, r4
-    sbfx         r7, r4, #0, #6
-    mls          r4, r7, r6, r4
-    asr          r4, r4, #6
-    ldr          r7, [sp, #0]
-    str          r4, [r0, #0]
-    add          r12, r12, #4
-    add          r0, r0, #4
-    add          r1, r1, #4
-    subs         r4, r7, #1
+    mls          r10, r7, r5, r10
+    sbfx         r7, r10, #0, #6
+    mls          r10, r7, r6, r10
+    asr          r10, r10, #6
+    ldr          r7, [r2, #1028]
+    ldr          lr, [r1, #1028]
+    ldr          r8, [r1, #4]
+    ldr          r9, [r2, #4]
+    str          r10, [r0, #0]
+    mul          r10, r8, r9
+    asr          r4, r8, #13
+    asr          r11, r9, #13
+    mul          r8, r8, r11
+    mul          r11, r4, r11
+    mla          r8, r4, r9, r8
+    asr          r9, r7, #13
+    mla          r8, lr, r9, r8
+    asr          r4, lr, #13
+    mla          r8, r4, r7, r8
+    mla          r9, r4, r9, r11
+    ldr          r4, [r1, #2052]
+    ldr          r11, [r2, #2052]
+    mla          r10, lr, r7, r10
+    asr          r7, r4, #13
+    asr          lr, r11, #13
+    mla          r8, r4, lr, r8
+    mla          r8, r7, r11, r8
+    mla          r10, r4, r11, r10
+    mla          r7, r7, lr, r9
+    ldr          lr, [r12, #4]
+    ldr          r9, [r1, #3076]
+    ldr          r4, [r2, #3076]
+    mla          r10, r9, r4, r10
+    asr          r11, r4, #13
+    mla          r8, r9, r11, r8
+    asr          r9, r9, #13
+    mla          r8, r9, r4, r8
+    mla          r7, r9, r11, r7
+    ldr          r9, [r3, #4]
+    ldr          r4, [sp, #0]
+    mla          r11, r9, lr, r10
+    asr          r10, lr, #13
+    subs         r4, r4, #1
+    add          r12, r12, #8
+    mla          r8, r9, r10, r8
+    asr          r9, r9, #13
+    mla          lr, r9, lr, r8
+    add          r2, r2, #8
+    mla          r10, r9, r10, r7
+    add          r1, r1, #8
+    sub          r7, lr, r10, lsl #14
+    sub          lr, r11, r7, lsl #13
+    sub          lr, lr, r10, lsl #26
+    ubfx         r8, lr, #0, #13
+    add          r7, r7, lr, asr #13
+    mls          r7, r8, r5, r7
+    add          r10, r10, r7, asr #13
+    ubfx         r7, r7, #0, #13
+    mls          r10, r7, r5, r10
+    sbfx         r7, r10, #0, #6
+    mls          r10, r7, r6, r10
+    asr          r10, r10, #6
+    str          r10, [r0, #4]
+    add          r0, r0, #8
+    add          r3, r3, #8
     bne          L(elements)
 
     add          sp, #4

@@ -63,88 +63,76 @@ asmloom_dot_6:
 
     .p2align 2
 L(elements):
-    // 117 modelled cycles an iteration, lower bound 102; scheduler: list
-    ldr          r8, [r2, #0]
+    // 104 modelled cycles an iteration, lower bound 93; scheduler: list
+    ldr          r7, [r1, #1024]
     ldr          lr, [r2, #1024]
-    ldr          r10, [r1, #1024]
-    ldr          r7, [r1, #0]
+    ldr          r8, [r1, #0]
+    ldr          r9, [r2, #0]
     str          r4, [sp, #0]
-    ubfx         r9, r8, #0, #13
-    asr          r11, r7, #13
-    ubfx         r7, r7, #0, #13
-    asr          r8, r8, #13
-    mul          r4, r7, r9
-    mul          r7, r7, r8
-    mla          r9, r11, r9, r7
-    ubfx         r7, lr, #0, #13
+    asr          r4, r9, #13
+    asr          r10, r8, #13
+    mul          r11, r10, r4
+    mul          r4, r8, r4
+    mul          r8, r8, r9
+    mla          r4, r10, r9, r4
+    asr          r9, lr, #13
+    mla          r4, r7, r9, r4
+    asr          r10, r7, #13
+    mla          r4, r10, lr, r4
+    mla          r9, r10, r9, r11
+    mla          r7, r7, lr, r8
+    ldr          lr, [r1, #2048]
+    ldr          r8, [r2, #2048]
+    mla          r7, lr, r8, r7
+    asr          r10, r8, #13
+    mla          r4, lr, r10, r4
     asr          lr, lr, #13
-    mul          r11, r11, r8
-    ubfx         r8, r10, #0, #13
-    mla          r9, r8, lr, r9
-    asr          r10, r10, #13
-    mla          r4, r8, r7, r4
-    mla          r8, r10, r7, r9
-    ldr          r7, [r2, #2048]
-    ldr          r9, [r1, #2048]
-    mla          r10, r10, lr, r11
-    asr          lr, r9, #13
-    ubfx         r11, r9, #0, #13
-    ubfx         r9, r7, #0, #13
-    mla          r4, r11, r9, r4
-    asr          r7, r7, #13
-    mla          r11, r11, r7, r8
-    add          r8, r1, #4
-    mla          r7, lr, r7, r10
-    ldr          r10, [r1, #3072]
-    ldr          r1, [r2, #3072]
-    mla          r9, lr, r9, r11
+    mla          r4, lr, r8, r4
+    ldr          r8, [r1, #3072]
+    ldr          r11, [r2, #3072]
+    mla          lr, lr, r10, r9
+    asr          r9, r11, #13
+    asr          r10, r8, #13
+    mla          r4, r8, r9, r4
+    mla          lr, r10, r9, lr
+    mla          r4, r10, r11, r4
+    mla          r7, r8, r11, r7
+    ldr          r8, [r3, #0]
+    ldr          r9, [r12, #0]
+    asr          r10, r8, #13
+    asr          r11, r9, #13
+    mla          r4, r8, r11, r4
+    mla          r7, r8, r9, r7
+    mla          lr, r10, r11, lr
+    mla          r4, r10, r9, r4
+    ldr          r8, [sp, #0]
+    ldr          r9, [r3, #1024]
+    ldr          r10, [r12, #1024]
+    mla          r7, r9, r10, r7
+    add          r3, r3, #4
     asr          r11, r10, #13
-    ubfx         lr, r1, #0, #13
-    asr          r1, r1, #13
-    mla          r7, r11, r1, r7
-    ubfx         r10, r10, #0, #13
-    mla          r9, r10, r1, r9
-    mla          r9, r11, lr, r9
-    ldr          r11, [r3, #0]
-    ldr          r1, [r12, #0]
-    mla          r10, r10, lr, r4
-    ubfx         r4, r11, #0, #13
-    asr          lr, r1, #13
-    mla          r9, r4, lr, r9
-    asr          r11, r11, #13
-    mla          r7, r11, lr, r7
-    add          lr, r3, #4
-    ubfx         r1, r1, #0, #13
-    mla          r4, r4, r1, r10
-    ldr          r10, [r3, #1024]
-    ldr          r3, [r12, #1024]
-    mla          r1, r11, r1, r9
-    ubfx         r11, r10, #0, #13
-    asr          r9, r3, #13
-    ubfx         r3, r3, #0, #13
-    mla          r1, r11, r9, r1
-    asr          r10, r10, #13
-    mla          r4, r11, r3, r4
-    mla          r7, r10, r9, r7
-    ubfx         r11, r4, #0, #13
-    mla          r3, r10, r3, r1
-    add          r4, r3, r4, asr #13
-    mls          r4, r11, r5, r4
-    ubfx         r9, r4, #0, #13
-    add          r7, r7, r4, asr #13
-    mls          r7, r9, r5, r7
-    sbfx         r1, r7, #0, #6
-    add          r9, r0, #4
-    mls          r4, r1, r6, r7
+    mla          r4, r9, r11, r4
+    asr          r9, r9, #13
+    mla          lr, r9, r11, lr
+    mla          r4, r9, r10, r4
+    sub          r4, r4, lr, lsl #14
+    sub          r7, r7, r4, lsl #13
+    sub          r7, r7, lr, lsl #26
+    ubfx         r9, r7, #0, #13
+    add          r4, r4, r7, asr #13
+    mls          r4, r9, r5, r4
+    add          r7, lr, r4, asr #13
+    ubfx         r4, r4, #0, #13
+    mls          r4, r4, r5, r7
+    sbfx         r7, r4, #0, #6
+    mls          r4, r7, r6, r4
     asr          r4, r4, #6
-    ldr          r10, [sp, #0]
-    str          r4, [r0, #0]
-    subs         r4, r10, #1
-    add          r2, r2, #4
+    add          r1, r1, #4
     add          r12, r12, #4
-    mov          r0, r9
-    mov          r1, r8
-    mov          r3, lr
+    str          r4, [r0, #0]
+    add          r0, r0, #4
+    subs         r4, r8, #1
+    add          r2, r2, #4
     bne          L(elements)
 
     add          sp, #4

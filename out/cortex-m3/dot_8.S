@@ -63,106 +63,92 @@ asmloom_dot_8:
 
     .p2align 2
 L(elements):
-    // 147 modelled cycles an iteration, lower bound 130; scheduler: list
-    ldr          r7, [r2, #0]
-    ldr          r10, [r1, #0]
+    // 132 modelled cycles an iteration, lower bound 117; scheduler: list
+    ldr          r7, [r1, #1024]
+    ldr          lr, [r1, #0]
     ldr          r8, [r2, #1024]
-    ldr          lr, [r1, #1024]
+    ldr          r9, [r2, #0]
     str          r4, [sp, #0]
-    ubfx         r4, r10, #0, #13
-    ubfx         r9, r7, #0, #13
+    asr          r4, r9, #13
+    mul          r10, lr, r4
+    asr          r11, lr, #13
+    mul          lr, lr, r9
+    mla          lr, r7, r8, lr
+    mla          r9, r11, r9, r10
+    asr          r10, r8, #13
+    mla          r9, r7, r10, r9
     asr          r7, r7, #13
-    asr          r10, r10, #13
-    mul          r11, r10, r7
-    mul          r7, r4, r7
-    mla          r7, r10, r9, r7
-    mul          r4, r4, r9
-    ubfx         r10, r8, #0, #13
-    asr          r9, lr, #13
-    ubfx         lr, lr, #0, #13
-    mla          r4, lr, r10, r4
-    asr          r8, r8, #13
-    mla          r11, r9, r8, r11
-    mla          lr, lr, r8, r7
-    ldr          r8, [r1, #2048]
-    ldr          r7, [r2, #2048]
-    mla          lr, r9, r10, lr
-    ubfx         r10, r8, #0, #13
-    ubfx         r9, r7, #0, #13
-    asr          r7, r7, #13
-    asr          r8, r8, #13
-    mla          lr, r10, r7, lr
-    mla          lr, r8, r9, lr
-    mla          r7, r8, r7, r11
+    mul          r4, r11, r4
+    mla          r8, r7, r8, r9
+    mla          r10, r7, r10, r4
+    ldr          r7, [r1, #2048]
+    ldr          r9, [r2, #2048]
+    asr          r4, r7, #13
+    asr          r11, r9, #13
+    mla          lr, r7, r9, lr
+    mla          r7, r7, r11, r8
+    mla          r10, r4, r11, r10
     ldr          r8, [r2, #3072]
     ldr          r11, [r1, #3072]
-    add          r2, r2, #4
-    mla          r4, r10, r9, r4
-    ubfx         r10, r11, #0, #13
-    ubfx         r9, r8, #0, #13
-    asr          r8, r8, #13
-    asr          r11, r11, #13
-    mla          r7, r11, r8, r7
-    mla          r4, r10, r9, r4
-    mla          lr, r10, r8, lr
-    mla          lr, r11, r9, lr
-    ldr          r10, [r12, #0]
-    ldr          r8, [r3, #0]
-    asr          r9, r10, #13
-    ubfx         r11, r8, #0, #13
-    mla          lr, r11, r9, lr
-    asr          r8, r8, #13
-    mla          r7, r8, r9, r7
-    ubfx         r9, r10, #0, #13
-    mla          r10, r8, r9, lr
-    ldr          r8, [r12, #1024]
-    ldr          lr, [r3, #1024]
-    mla          r4, r11, r9, r4
+    mla          r7, r4, r9, r7
+    mla          lr, r11, r8, lr
     asr          r9, r8, #13
-    ubfx         r11, lr, #0, #13
-    ubfx         r8, r8, #0, #13
-    mla          r10, r11, r9, r10
-    mla          r4, r11, r8, r4
-    asr          lr, lr, #13
-    mla          r10, lr, r8, r10
+    mla          r7, r11, r9, r7
+    asr          r4, r11, #13
+    mla          r10, r4, r9, r10
+    mla          r7, r4, r8, r7
+    ldr          r8, [r3, #0]
+    ldr          r9, [r12, #0]
+    asr          r4, r8, #13
+    asr          r11, r9, #13
+    mla          lr, r8, r9, lr
+    mla          r7, r8, r11, r7
+    add          r2, r2, #4
+    mla          r10, r4, r11, r10
+    ldr          r8, [r3, #1024]
+    ldr          r11, [r12, #1024]
+    mla          r7, r4, r9, r7
+    asr          r9, r11, #13
+    mla          r7, r8, r9, r7
+    asr          r4, r8, #13
+    mla          r7, r4, r11, r7
+    mla          lr, r8, r11, lr
+    mla          r10, r4, r9, r10
     ldr          r8, [r3, #2048]
-    ldr          r11, [r12, #2048]
-    mla          lr, lr, r9, r7
-    ubfx         r9, r11, #0, #13
-    asr          r7, r11, #13
+    ldr          r9, [r12, #2048]
+    asr          r4, r9, #13
     add          r1, r1, #4
-    ubfx         r11, r8, #0, #13
-    asr          r8, r8, #13
-    mla          r10, r11, r7, r10
-    mla          lr, r8, r7, lr
-    mla          r8, r8, r9, r10
-    ldr          r10, [r3, #3072]
-    ldr          r7, [r12, #3072]
-    mla          r4, r11, r9, r4
-    asr          r9, r7, #13
-    ubfx         r11, r10, #0, #13
+    asr          r11, r8, #13
+    mla          r10, r11, r4, r10
+    mla          r7, r8, r4, r7
+    mla          lr, r8, r9, lr
+    mla          r7, r11, r9, r7
+    ldr          r8, [r12, #3072]
+    ldr          r9, [r3, #3072]
+    ldr          r4, [sp, #0]
+    asr          r11, r8, #13
+    mla          r7, r9, r11, r7
+    mla          lr, r9, r8, lr
+    subs         r4, r4, #1
+    asr          r9, r9, #13
+    mla          r7, r9, r8, r7
+    mla          r10, r9, r11, r10
+    sub          r7, r7, r10, lsl #14
+    sub          lr, lr, r7, lsl #13
+    sub          lr, lr, r10, lsl #26
+    add          r7, r7, lr, asr #13
+    ubfx         lr, lr, #0, #13
+    mls          r7, lr, r5, r7
+    add          r10, r10, r7, asr #13
     ubfx         r7, r7, #0, #13
-    mla          r8, r11, r9, r8
-    asr          r10, r10, #13
-    mla          r8, r10, r7, r8
-    mla          r4, r11, r7, r4
-    add          r7, r8, r4, asr #13
-    add          r8, r0, #4
-    ubfx         r4, r4, #0, #13
-    mls          r4, r4, r5, r7
+    mls          r10, r7, r5, r10
+    sbfx         r7, r10, #0, #6
+    mls          r10, r7, r6, r10
+    asr          r10, r10, #6
     add          r12, r12, #4
+    str          r10, [r0, #0]
+    add          r0, r0, #4
     add          r3, r3, #4
-    mla          r7, r10, r9, lr
-    add          r7, r7, r4, asr #13
-    ubfx         r4, r4, #0, #13
-    mls          r4, r4, r5, r7
-    sbfx         r7, r4, #0, #6
-    mls          r4, r7, r6, r4
-    asr          r4, r4, #6
-    ldr          r7, [sp, #0]
-    str          r4, [r0, #0]
-    subs         r4, r7, #1
-    mov          r0, r8
     bne          L(elements)
 
     add          sp, #4

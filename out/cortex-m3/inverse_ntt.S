@@ -61,69 +61,63 @@ asmloom_inverse_ntt:
 L(blocks1):
     // layer 1, distance 1: |x| <= 33521668
     // layer 2, distance 2: |x| <= 67043336
-    // 77 modelled cycles an iteration, lower bound 70; scheduler: list
-    add          r10, r2, #24
-    ldr          lr, [r1, #4]
-    ldrsh        r8, [r2, #4]
+    // 69 modelled cycles an iteration, lower bound 66; scheduler: list
+    ldr          r4, [r1, #0]
     ldr          r5, [r2, #0]
-    ldrsh        r4, [r2, #12]
-    ldr          r6, [r1, #0]
-    ldrsh        r7, [r2, #6]
-    sub          r9, r6, lr
-    ubfx         r11, r9, #0, #15
-    mul          r5, r9, r5
-    asr          r9, r9, #15
-    mul          r11, r11, r8
-    add          lr, r6, lr
-    mla          r7, r9, r7, r11
-    mul          r8, r9, r8
-    add          r8, r8, r7, asr #15
-    mls          r8, r8, r12, r5
-    ldr          r5, [r2, #8]
-    ldrsh        r7, [r2, #14]
-    ldr          r6, [r1, #8]
-    ldr          r9, [r1, #12]
-    sub          r11, r6, r9
-    mul          r5, r11, r5
-    add          r6, r6, r9
-    sub          r9, lr, r6
-    add          r6, lr, r6
-    asr          lr, r11, #15
-    ubfx         r11, r11, #0, #15
-    mul          r11, r11, r4
-    mul          r4, lr, r4
-    mla          r7, lr, r7, r11
-    add          r4, r4, r7, asr #15
-    ubfx         r7, r9, #0, #15
-    mls          r5, r4, r12, r5
-    add          r4, r8, r5
-    ldrsh        lr, [r2, #22]
-    ldr          r11, [r2, #16]
-    ldrsh        r2, [r2, #20]
-    str          r4, [r1, #4]
-    str          r6, [r1, #0]
-    mul          r6, r7, r2
-    sub          r4, r8, r5
-    mul          r7, r9, r11
-    mul          r8, r4, r11
-    asr          r5, r4, #15
-    ubfx         r4, r4, #0, #15
-    asr          r9, r9, #15
-    mla          r6, r9, lr, r6
-    mul          r9, r9, r2
-    add          r11, r9, r6, asr #15
-    mul          r4, r4, r2
-    mul          r6, r5, r2
-    mla          r4, r5, lr, r4
+    ldr          r6, [r2, #8]
+    ldr          r7, [r1, #12]
+    ldr          lr, [r1, #8]
+    ldr          r8, [r1, #4]
+    ldr          r9, [r2, #4]
+    sub          r10, r4, r8
+    add          r4, r4, r8
+    asr          r8, r5, #15
+    mul          r11, r10, r8
+    mul          r9, r10, r9
+    asr          r10, r10, #15
     subs         r3, r3, #1
-    add          r6, r6, r4, asr #15
-    mls          r11, r11, r12, r7
-    mls          r2, r6, r12, r8
-    add          r7, r1, #16
-    str          r11, [r1, #8]
-    str          r2, [r1, #12]
-    mov          r1, r7
-    mov          r2, r10
+    mls          r5, r10, r5, r11
+    mul          r8, r10, r8
+    sub          r10, lr, r7
+    add          r5, r8, r5, asr #15
+    asr          r8, r6, #15
+    add          r7, lr, r7
+    mls          r5, r5, r12, r9
+    sub          lr, r4, r7
+    mul          r9, r10, r8
+    asr          r11, r10, #15
+    mls          r6, r11, r6, r9
+    add          r4, r4, r7
+    mul          r7, r11, r8
+    ldr          r8, [r2, #16]
+    ldr          r9, [r2, #12]
+    ldr          r11, [r2, #20]
+    str          r4, [r1, #0]
+    mul          r4, r10, r9
+    add          r6, r7, r6, asr #15
+    add          r2, r2, #24
+    mls          r4, r6, r12, r4
+    add          r6, r5, r4
+    str          r6, [r1, #4]
+    sub          r4, r5, r4
+    asr          r5, lr, #15
+    asr          r6, r8, #15
+    mul          r7, r4, r6
+    mul          r9, r4, r11
+    mul          r10, lr, r6
+    asr          r4, r4, #15
+    mls          r7, r4, r8, r7
+    mul          r4, r4, r6
+    mul          lr, lr, r11
+    mul          r6, r5, r6
+    add          r4, r4, r7, asr #15
+    mls          r4, r4, r12, r9
+    mls          r5, r5, r8, r10
+    add          r5, r6, r5, asr #15
+    mls          r5, r5, r12, lr
+    str          r4, [r1, #12]
+    str          r5, [r1, #8]
+    add          r1, r1, #16
     bne          L(blocks1)
 
     mov          r1, r0
@@ -140,177 +134,164 @@ L(columns2):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
-    // 206 modelled cycles an iteration, lower bound 185; scheduler: list
-    ldrsh        lr, [r2, #6]
-    ldr          r11, [r2, #0]
-    ldrsh        r10, [r2, #14]
-    ldr          r5, [r1, #0]
-    ldrsh        r8, [r2, #4]
-    ldr          r7, [r2, #16]
-    ldr          r6, [r1, #48]
-    ldr          r9, [r1, #16]
-    str          r12, [sp, #0]
-    sub          r12, r5, r9
-    add          r5, r5, r9
-    mul          r11, r12, r11
-    asr          r9, r12, #15
-    ubfx         r12, r12, #0, #15
-    mul          r12, r12, r8
-    mul          r8, r9, r8
-    mla          r12, r9, lr, r12
+    // 192 modelled cycles an iteration, lower bound 173; scheduler: list
+    ldr          r5, [r2, #8]
+    ldr          r6, [r1, #16]
+    ldr          r7, [r2, #0]
     ldr          lr, [r1, #32]
-    ldrsh        r9, [r2, #12]
-    str          r0, [sp, #4]
-    add          r0, r8, r12, asr #15
-    mls          r0, r0, r4, r11
-    sub          r12, lr, r6
-    asr          r11, r12, #15
-    ubfx         r8, r12, #0, #15
-    add          lr, lr, r6
-    mul          r8, r8, r9
-    mla          r10, r11, r10, r8
-    mul          r11, r11, r9
-    ldr          r8, [r2, #8]
-    ldrsh        r6, [r2, #22]
-    ldrsh        r9, [r2, #20]
-    str          r3, [sp, #8]
-    mul          r3, r12, r8
-    add          r12, r11, r10, asr #15
-    sub          r11, r5, lr
-    mul          r10, r11, r7
-    mls          r3, r12, r4, r3
-    add          r12, r0, r3
-    ubfx         r8, r11, #0, #15
-    sub          r0, r0, r3
-    ubfx         r3, r0, #0, #15
-    mul          r3, r3, r9
-    mul          r8, r8, r9
-    asr          r11, r11, #15
-    mla          r8, r11, r6, r8
-    mul          r7, r0, r7
-    add          lr, r5, lr
-    asr          r0, r0, #15
-    mla          r3, r0, r6, r3
-    mul          r6, r0, r9
-    add          r6, r6, r3, asr #15
-    mul          r3, r11, r9
-    mls          r0, r6, r4, r7
-    add          r3, r3, r8, asr #15
-    mls          r3, r3, r4, r10
-    ldr          r11, [r2, #32]
-    ldr          r6, [r1, #64]
-    ldr          r7, [r1, #80]
-    ldrsh        r8, [r2, #28]
-    ldrsh        r5, [r2, #30]
-    ldr          r9, [r2, #24]
-    str          r3, [sp, #12]
-    add          r3, r6, r7
-    sub          r6, r6, r7
-    ubfx         r10, r6, #0, #15
-    mul          r9, r6, r9
-    mul          r10, r10, r8
-    asr          r7, r6, #15
-    mul          r8, r7, r8
-    mla          r7, r7, r5, r10
+    ldr          r8, [r1, #0]
+    ldr          r9, [r1, #48]
+    str          r12, [sp, #0]
+    sub          r12, r8, r6
+    asr          r10, r7, #15
+    str          r3, [sp, #4]
+    asr          r3, r5, #15
+    add          r11, lr, r9
+    sub          lr, lr, r9
+    mul          r9, r12, r10
+    add          r6, r8, r6
+    asr          r8, r12, #15
+    mls          r7, r8, r7, r9
+    mul          r8, r8, r10
+    asr          r9, lr, #15
+    mul          r10, lr, r3
+    mul          r3, r9, r3
     add          r7, r8, r7, asr #15
-    ldr          r10, [r1, #96]
-    ldr          r8, [r1, #112]
-    ldrsh        r5, [r2, #38]
-    ldrsh        r6, [r2, #36]
-    str          r0, [sp, #16]
-    sub          r0, r10, r8
-    mul          r11, r0, r11
-    add          r10, r10, r8
-    asr          r8, r0, #15
-    mls          r7, r7, r4, r9
-    ubfx         r0, r0, #0, #15
-    sub          r9, r3, r10
-    mul          r0, r0, r6
-    mul          r6, r8, r6
-    mla          r8, r8, r5, r0
-    add          r8, r6, r8, asr #15
-    add          r5, r3, r10
-    mls          r8, r8, r4, r11
-    ldrsh        r3, [r2, #44]
-    ldr          r11, [r2, #40]
-    ldrsh        r6, [r2, #46]
-    ubfx         r0, r9, #0, #15
-    mul          r10, r9, r11
-    mul          r0, r0, r3
-    asr          r9, r9, #15
-    mla          r0, r9, r6, r0
-    mul          r9, r9, r3
-    add          r0, r9, r0, asr #15
-    sub          r9, r7, r8
-    mls          r0, r0, r4, r10
-    sub          r10, lr, r5
-    add          r5, lr, r5
-    mul          lr, r9, r11
-    add          r8, r7, r8
-    asr          r7, r10, #15
-    str          r5, [r1, #0]
-    asr          r5, r9, #15
-    add          r11, r12, r8
-    ubfx         r9, r9, #0, #15
-    mul          r9, r9, r3
-    mla          r6, r5, r6, r9
-    mul          r3, r5, r3
-    add          r3, r3, r6, asr #15
-    sub          r8, r12, r8
-    ldrsh        r12, [r2, #52]
-    ldr          r5, [r2, #48]
-    ldrsh        r6, [r2, #54]
-    ldr          r9, [sp, #12]
-    str          r11, [r1, #16]
-    mls          r3, r3, r4, lr
-    add          lr, r9, r0
-    ubfx         r11, r10, #0, #15
-    mul          r11, r11, r12
-    sub          r0, r9, r0
-    mul          r9, r7, r12
-    mul          r10, r10, r5
-    mla          r7, r7, r6, r11
-    add          r7, r9, r7, asr #15
-    ldr          r11, [sp, #16]
-    str          lr, [r1, #32]
-    mls          lr, r7, r4, r10
-    ubfx         r10, r8, #0, #15
-    mul          r10, r10, r12
-    ubfx         r9, r0, #0, #15
-    sub          r7, r11, r3
-    str          lr, [r1, #64]
-    ubfx         lr, r7, #0, #15
-    add          r11, r11, r3
-    asr          r3, r8, #15
-    mla          r10, r3, r6, r10
-    mul          lr, lr, r12
-    mul          r3, r3, r12
-    mul          r9, r9, r12
-    add          r3, r3, r10, asr #15
-    mul          r8, r8, r5
-    mul          r10, r7, r5
-    asr          r7, r7, #15
-    mul          r5, r0, r5
-    asr          r0, r0, #15
-    mla          lr, r7, r6, lr
-    mul          r7, r7, r12
-    add          lr, r7, lr, asr #15
-    mla          r6, r0, r6, r9
-    mul          r0, r0, r12
-    mls          lr, lr, r4, r10
-    mls          r10, r3, r4, r8
-    add          r6, r0, r6, asr #15
-    ldr          r0, [sp, #4]
-    ldr          r3, [sp, #8]
-    ldr          r12, [sp, #0]
-    str          lr, [r1, #112]
-    subs         r12, r12, #1
-    mls          r5, r6, r4, r5
-    add          r7, r1, #4
-    str          r10, [r1, #80]
-    str          r11, [r1, #48]
+    mls          r5, r9, r5, r10
+    add          r8, r6, r11
+    sub          r6, r6, r11
+    add          r3, r3, r5, asr #15
+    ldr          r5, [r2, #4]
+    ldr          r9, [r2, #12]
+    ldr          r10, [r2, #16]
+    ldr          r11, [r2, #20]
+    str          r0, [sp, #8]
+    mul          r0, lr, r9
+    mls          r3, r3, r4, r0
+    mul          r0, r12, r5
+    mul          r12, r6, r11
+    mls          r0, r7, r4, r0
+    asr          r5, r10, #15
+    sub          r7, r0, r3
+    asr          lr, r6, #15
+    add          r3, r0, r3
+    mul          r0, r6, r5
+    asr          r6, r7, #15
+    mul          r9, r7, r5
+    mls          r0, lr, r10, r0
+    mul          lr, lr, r5
+    mul          r5, r6, r5
+    add          r0, lr, r0, asr #15
+    mls          r6, r6, r10, r9
+    add          r5, r5, r6, asr #15
+    mls          r0, r0, r4, r12
+    mul          r12, r7, r11
+    ldr          r6, [r2, #24]
+    ldr          r7, [r1, #80]
+    ldr          lr, [r2, #28]
+    ldr          r9, [r1, #64]
+    str          r0, [sp, #12]
+    sub          r0, r9, r7
+    mul          lr, r0, lr
+    mls          r12, r5, r4, r12
+    asr          r5, r0, #15
+    add          r7, r9, r7
+    asr          r9, r6, #15
+    mul          r0, r0, r9
+    mls          r0, r5, r6, r0
+    mul          r5, r5, r9
+    ldr          r6, [r1, #96]
+    ldr          r9, [r2, #32]
+    ldr          r10, [r1, #112]
+    str          r12, [sp, #16]
+    asr          r12, r9, #15
+    sub          r11, r6, r10
+    add          r0, r5, r0, asr #15
+    add          r5, r6, r10
+    mul          r6, r11, r12
+    asr          r10, r11, #15
+    mul          r12, r10, r12
+    mls          r6, r10, r9, r6
+    add          r12, r12, r6, asr #15
+    mls          r0, r0, r4, lr
+    ldr          r6, [r2, #36]
+    ldr          lr, [r2, #40]
+    ldr          r9, [r2, #44]
+    mul          r6, r11, r6
+    sub          r10, r7, r5
+    mul          r11, r10, r9
+    mls          r12, r12, r4, r6
+    asr          r6, r10, #15
+    add          r5, r7, r5
+    asr          r7, lr, #15
+    mul          r10, r10, r7
+    mls          r10, r6, lr, r10
+    mul          r6, r6, r7
+    add          r6, r6, r10, asr #15
+    sub          r10, r0, r12
+    mls          r6, r6, r4, r11
+    add          r11, r8, r5
+    sub          r5, r8, r5
+    mul          r8, r10, r7
+    add          r0, r0, r12
+    mul          r12, r10, r9
+    add          r9, r3, r0
+    asr          r10, r10, #15
+    mls          lr, r10, lr, r8
+    asr          r8, r5, #15
+    mul          r7, r10, r7
+    add          r7, r7, lr, asr #15
+    ldr          lr, [r2, #48]
+    ldr          r10, [r2, #52]
+    str          r11, [r1, #0]
+    asr          r11, lr, #15
+    str          r9, [r1, #16]
+    mul          r9, r5, r11
+    mls          r9, r8, lr, r9
+    mul          r8, r8, r11
+    sub          r0, r3, r0
+    mul          r3, r0, r11
+    add          r8, r8, r9, asr #15
+    asr          r9, r0, #15
+    mls          r3, r9, lr, r3
+    mul          r5, r5, r10
+    mul          r9, r9, r11
+    add          r9, r9, r3, asr #15
+    mls          r5, r8, r4, r5
+    mls          r12, r7, r4, r12
+    ldr          r3, [sp, #4]
+    ldr          r7, [sp, #12]
+    ldr          r8, [sp, #16]
+    str          r5, [r1, #64]
+    add          r5, r7, r6
+    str          r5, [r1, #32]
+    add          r5, r8, r12
+    mul          r0, r0, r10
+    sub          r12, r8, r12
+    mls          r0, r9, r4, r0
+    sub          r6, r7, r6
+    asr          r7, r6, #15
+    mul          r8, r6, r11
+    str          r5, [r1, #48]
+    mls          r5, r7, lr, r8
+    asr          r8, r12, #15
+    mul          r7, r7, r11
+    add          r5, r7, r5, asr #15
+    mul          r7, r12, r11
+    mul          r6, r6, r10
+    mls          r7, r8, lr, r7
+    mul          lr, r8, r11
+    mls          r5, r5, r4, r6
+    str          r0, [r1, #80]
+    add          r0, lr, r7, asr #15
+    mul          r12, r12, r10
+    mls          r12, r0, r4, r12
+    ldr          r0, [sp, #8]
+    ldr          r6, [sp, #0]
+    str          r12, [r1, #112]
     str          r5, [r1, #96]
-    mov          r1, r7
+    subs         r12, r6, #1
+    add          r1, r1, #4
     bne          L(columns2)
 
     add          r1, r1, #112
@@ -329,248 +310,231 @@ L(columns3):
     // layer 6, distance 32: |x| <= 1072693376
     // layer 7, distance 64: |x| <= 1082130432
     // layer 8, distance 128: |x| <= 1091575679
-    // 303 modelled cycles an iteration, lower bound 279; scheduler: list
-    ldrsh        r10, [r2, #14]
-    ldr          r4, [r2, #0]
-    ldrsh        r9, [r2, #6]
-    ldr          r6, [r1, #256]
-    ldr          r7, [r1, #128]
+    // 283 modelled cycles an iteration, lower bound 263; scheduler: list
+    ldr          r12, [r2, #20]
+    ldr          r4, [r2, #8]
+    ldr          r5, [r1, #384]
+    ldr          r6, [r1, #128]
+    ldr          r7, [r2, #0]
     ldr          lr, [r1, #0]
-    ldrsh        r8, [r2, #12]
-    ldrsh        r11, [r2, #4]
-    ldr          r12, [r1, #384]
+    ldr          r8, [r1, #256]
     str          r0, [sp, #0]
-    sub          r0, r6, r12
-    sub          r5, lr, r7
-    add          r6, r6, r12
-    asr          r12, r5, #15
-    mul          r4, r5, r4
-    ubfx         r5, r5, #0, #15
-    add          r7, lr, r7
-    mul          lr, r12, r11
-    mul          r11, r5, r11
-    ubfx         r5, r0, #0, #15
+    asr          r0, r4, #15
+    asr          r9, r7, #15
+    sub          r10, lr, r6
+    mul          r11, r10, r9
+    add          r6, lr, r6
+    asr          lr, r10, #15
+    mls          r7, lr, r7, r11
+    add          r11, r8, r5
+    mul          lr, lr, r9
+    sub          r5, r8, r5
+    asr          r8, r5, #15
+    mul          r9, r8, r0
+    add          r7, lr, r7, asr #15
+    asr          lr, r6, #23
+    mls          r6, lr, r3, r6
+    mul          r0, r5, r0
+    mls          r0, r8, r4, r0
+    add          r0, r9, r0, asr #15
+    ldr          r4, [r2, #4]
+    ldr          lr, [r2, #16]
+    ldr          r8, [r2, #12]
     mul          r5, r5, r8
-    mla          r9, r12, r9, r11
-    asr          r11, r0, #15
-    mul          r8, r11, r8
-    add          r9, lr, r9, asr #15
-    asr          lr, r7, #23
-    mla          r11, r11, r10, r5
-    add          r11, r8, r11, asr #15
-    ldrsh        r8, [r2, #22]
-    ldrsh        r10, [r2, #20]
-    ldr          r12, [r2, #16]
-    ldr          r5, [r2, #8]
-    mls          r7, lr, r3, r7
-    sub          lr, r7, r6
-    mul          r0, r0, r5
-    mls          r0, r11, r3, r0
-    ubfx         r11, lr, #0, #15
-    mls          r4, r9, r3, r4
-    sub          r9, r4, r0
-    add          r6, r7, r6
-    mul          r11, r11, r10
-    asr          r7, r9, #15
-    ubfx         r5, r9, #0, #15
+    mul          r4, r10, r4
+    mls          r4, r7, r3, r4
+    asr          r7, lr, #15
+    mls          r0, r0, r3, r5
+    sub          r5, r4, r0
     add          r0, r4, r0
-    mul          r4, r5, r10
-    asr          r5, lr, #15
-    mla          r11, r5, r8, r11
-    mul          r9, r9, r12
-    mla          r4, r7, r8, r4
-    mul          r7, r7, r10
-    mul          r8, r5, r10
-    mul          lr, lr, r12
-    add          r4, r7, r4, asr #15
-    mls          r4, r4, r3, r9
-    add          r11, r8, r11, asr #15
-    ldrsh        r9, [r2, #36]
+    mul          r4, r5, r12
+    mul          r8, r5, r7
+    sub          r9, r6, r11
+    mul          r12, r9, r12
+    asr          r5, r5, #15
+    mul          r10, r9, r7
+    mls          r8, r5, lr, r8
+    mul          r5, r5, r7
+    add          r5, r5, r8, asr #15
+    asr          r8, r9, #15
+    mls          lr, r8, lr, r10
+    mls          r4, r5, r3, r4
+    mul          r5, r8, r7
+    add          r5, r5, lr, asr #15
+    mls          r12, r5, r3, r12
+    ldr          r5, [r2, #24]
     ldr          r7, [r1, #512]
+    ldr          lr, [r2, #28]
     ldr          r8, [r1, #640]
-    ldr          r10, [r2, #24]
-    ldrsh        r5, [r2, #30]
-    ldrsh        r12, [r2, #28]
     str          r4, [sp, #4]
     sub          r4, r7, r8
-    mul          r10, r4, r10
     add          r7, r7, r8
-    mls          r11, r11, r3, lr
-    asr          lr, r7, #23
-    mls          r7, lr, r3, r7
-    ubfx         lr, r4, #0, #15
-    mul          lr, lr, r12
-    asr          r4, r4, #15
-    mul          r8, r4, r12
-    mla          r4, r4, r5, lr
-    add          r4, r8, r4, asr #15
-    ldr          lr, [r1, #896]
-    ldr          r8, [r1, #768]
-    ldr          r5, [r2, #32]
-    ldrsh        r12, [r2, #38]
-    str          r11, [sp, #8]
-    sub          r11, r8, lr
-    add          lr, r8, lr
-    mul          r8, r11, r5
-    mls          r4, r4, r3, r10
-    ubfx         r10, r11, #0, #15
-    mul          r10, r10, r9
-    asr          r11, r11, #15
-    sub          r5, r7, lr
-    mul          r9, r11, r9
-    add          r7, r7, lr
-    mla          r11, r11, r12, r10
-    add          r11, r9, r11, asr #15
-    ubfx         r9, r5, #0, #15
-    mls          r11, r11, r3, r8
-    asr          lr, r5, #15
-    ldr          r8, [r2, #40]
-    ldrsh        r10, [r2, #46]
-    ldrsh        r12, [r2, #44]
-    mul          r5, r5, r8
-    mul          r9, r9, r12
-    mla          r9, lr, r10, r9
-    mul          lr, lr, r12
-    add          r9, lr, r9, asr #15
-    add          lr, r4, r11
-    mls          r9, r9, r3, r5
-    sub          r11, r4, r11
-    mul          r4, r11, r8
-    add          r8, r0, lr
-    ubfx         r5, r11, #0, #15
-    sub          r0, r0, lr
-    asr          lr, r6, #23
-    mul          r5, r5, r12
-    asr          r11, r11, #15
-    mla          r10, r11, r10, r5
-    mul          r11, r11, r12
-    mls          r6, lr, r3, r6
-    sub          lr, r6, r7
-    ubfx         r5, lr, #0, #15
-    add          r11, r11, r10, asr #15
-    add          r12, r6, r7
-    mls          r11, r11, r3, r4
-    ldr          r10, [r2, #48]
-    ldrsh        r7, [r2, #54]
-    ldrsh        r4, [r2, #52]
-    asr          r6, r12, #15
-    mul          r10, lr, r10
-    mul          r5, r5, r4
-    asr          lr, lr, #15
-    mla          r7, lr, r7, r5
-    mul          r5, lr, r4
-    asr          r4, r0, #15
-    add          r7, r5, r7, asr #15
-    mls          r10, r7, r3, r10
-    asr          r7, r10, #23
-    mls          r10, r7, r3, r10
-    ldr          r7, [r2, #56]
-    ldrsh        r5, [r2, #62]
-    ldrsh        lr, [r2, #60]
-    str          r10, [r1, #512]
-    mul          r10, r12, r7
-    ubfx         r12, r12, #0, #15
-    mul          r7, r6, lr
-    mul          r12, r12, lr
-    mla          r12, r6, r5, r12
-    add          r12, r7, r12, asr #15
-    mls          r10, r12, r3, r10
-    ldrsh        r12, [r2, #52]
-    ldr          r7, [r2, #48]
-    ldrsh        r5, [r2, #54]
-    ldr          lr, [r2, #56]
-    mul          r7, r0, r7
-    mul          r6, r4, r12
-    ubfx         r0, r0, #0, #15
-    mul          r0, r0, r12
-    mla          r0, r4, r5, r0
-    add          r6, r6, r0, asr #15
-    ldrsh        r12, [r2, #60]
-    ldrsh        r5, [r2, #62]
-    mls          r0, r6, r3, r7
-    mul          r6, r8, lr
-    asr          r4, r8, #15
-    mul          lr, r4, r12
-    ubfx         r7, r8, #0, #15
-    mul          r12, r7, r12
-    mla          r4, r4, r5, r12
-    asr          r5, r0, #23
-    mls          r0, r5, r3, r0
-    ldr          r5, [r2, #48]
-    ldr          r7, [sp, #8]
-    ldrsh        r12, [r2, #52]
-    ldrsh        r8, [r2, #54]
-    str          r0, [r1, #640]
-    add          r0, lr, r4, asr #15
-    mls          r0, r0, r3, r6
-    sub          r4, r7, r9
-    mul          r6, r4, r5
-    ubfx         r5, r4, #0, #15
-    asr          r4, r4, #15
-    add          r9, r7, r9
-    asr          r7, r10, #23
-    mul          r5, r5, r12
-    mla          r8, r4, r8, r5
-    asr          lr, r0, #23
-    mul          r4, r4, r12
-    mls          r0, lr, r3, r0
-    add          r4, r4, r8, asr #15
-    mls          r4, r4, r3, r6
-    str          r0, [r1, #128]
-    mls          r8, r7, r3, r10
-    ldrsh        r10, [r2, #62]
-    ldrsh        r6, [r2, #60]
-    ldr          r0, [sp, #4]
-    ldrsh        r7, [r2, #54]
-    ldrsh        r12, [r2, #62]
-    ldr          lr, [r2, #56]
-    str          r8, [r1, #0]
-    mul          r8, r9, lr
-    asr          lr, r9, #15
-    ubfx         r9, r9, #0, #15
-    mul          r9, r9, r6
-    mul          r6, lr, r6
-    asr          r5, r4, #23
+    asr          r8, r7, #23
+    asr          r9, r4, #15
+    asr          r10, r5, #15
+    mls          r7, r8, r3, r7
+    mul          r8, r4, r10
+    mls          r5, r9, r5, r8
+    mul          r4, r4, lr
+    mul          lr, r9, r10
+    ldr          r8, [r1, #896]
+    ldr          r9, [r1, #768]
+    ldr          r10, [r2, #32]
+    str          r12, [sp, #8]
+    sub          r12, r9, r8
+    add          r6, r6, r11
+    add          r5, lr, r5, asr #15
     mls          r4, r5, r3, r4
-    mla          r9, lr, r12, r9
-    sub          r12, r0, r11
-    add          lr, r6, r9, asr #15
-    mls          r8, lr, r3, r8
-    add          lr, r0, r11
-    ldrsh        r0, [r2, #52]
-    ldr          r6, [r2, #56]
-    ldrsh        r11, [r2, #60]
-    ldr          r9, [r2, #48]
-    ldr          r5, [sp, #0]
-    str          r4, [r1, #768]
-    mul          r4, r12, r9
-    asr          r9, r8, #23
-    mls          r9, r9, r3, r8
-    ubfx         r8, r12, #0, #15
-    asr          r12, r12, #15
-    mul          r8, r8, r0
-    mul          r0, r12, r0
-    mla          r8, r12, r7, r8
-    asr          r7, lr, #15
-    ubfx         r12, lr, #0, #15
-    mul          r12, r12, r11
-    mul          r11, r7, r11
-    mla          r10, r7, r10, r12
-    add          r10, r11, r10, asr #15
-    mul          lr, lr, r6
-    mls          r10, r10, r3, lr
-    add          r0, r0, r8, asr #15
-    add          r12, r1, #4
-    mls          lr, r0, r3, r4
-    asr          r4, r10, #23
-    subs         r0, r5, #1
-    asr          r6, lr, #23
-    mls          r10, r4, r3, r10
-    str          r10, [r1, #384]
-    mls          r10, r6, r3, lr
-    str          r9, [r1, #256]
-    str          r10, [r1, #896]
-    mov          r1, r12
+    asr          r5, r12, #15
+    asr          lr, r10, #15
+    mul          r11, r5, lr
+    add          r8, r9, r8
+    mul          lr, r12, lr
+    mls          r5, r5, r10, lr
+    ldr          lr, [r2, #36]
+    ldr          r9, [r2, #44]
+    ldr          r10, [r2, #40]
+    mul          r12, r12, lr
+    add          r5, r11, r5, asr #15
+    asr          lr, r10, #15
+    add          r11, r7, r8
+    mls          r12, r5, r3, r12
+    sub          r5, r7, r8
+    mul          r7, r5, r9
+    mul          r8, r5, lr
+    asr          r5, r5, #15
+    mls          r8, r5, r10, r8
+    mul          r5, r5, lr
+    add          r5, r5, r8, asr #15
+    sub          r8, r4, r12
+    mls          r5, r5, r3, r7
+    add          r12, r4, r12
+    asr          r4, r8, #15
+    mul          r7, r4, lr
+    mul          lr, r8, lr
+    mls          r4, r4, r10, lr
+    add          r4, r7, r4, asr #15
+    asr          r7, r6, #23
+    mls          r6, r7, r3, r6
+    ldr          r7, [r2, #52]
+    ldr          lr, [r2, #48]
+    ldr          r10, [r2, #56]
+    mul          r8, r8, r9
+    mls          r4, r4, r3, r8
+    sub          r8, r6, r11
+    add          r6, r6, r11
+    asr          r9, lr, #15
+    asr          r11, r8, #15
+    mul          r7, r8, r7
+    mul          r8, r8, r9
+    mul          r9, r11, r9
+    mls          lr, r11, lr, r8
+    asr          r8, r10, #15
+    mul          r11, r6, r8
+    add          lr, r9, lr, asr #15
+    sub          r9, r0, r12
+    mls          r7, lr, r3, r7
+    asr          lr, r6, #15
+    mul          r8, lr, r8
+    mls          lr, lr, r10, r11
+    add          lr, r8, lr, asr #15
+    asr          r8, r7, #23
+    add          r0, r0, r12
+    mls          r12, r8, r3, r7
+    ldr          r7, [r2, #52]
+    ldr          r8, [r2, #56]
+    ldr          r10, [r2, #60]
+    ldr          r11, [r2, #48]
+    str          r12, [r1, #512]
+    mul          r12, r6, r10
+    asr          r6, r11, #15
+    mls          r12, lr, r3, r12
+    asr          lr, r9, #15
+    mul          r10, lr, r6
+    mul          r6, r9, r6
+    mls          r6, lr, r11, r6
+    asr          lr, r12, #23
+    add          r6, r10, r6, asr #15
+    mls          r12, lr, r3, r12
+    asr          lr, r8, #15
+    mul          r10, r0, lr
+    mul          r7, r9, r7
+    asr          r9, r0, #15
+    mls          r6, r6, r3, r7
+    mul          r7, r9, lr
+    mls          lr, r9, r8, r10
+    ldr          r8, [sp, #8]
+    ldr          r9, [r2, #60]
+    ldr          r10, [r2, #48]
+    str          r12, [r1, #0]
+    sub          r12, r8, r5
+    mul          r0, r0, r9
+    add          r7, r7, lr, asr #15
+    mls          lr, r7, r3, r0
+    asr          r7, lr, #23
+    mls          lr, r7, r3, lr
+    asr          r7, r6, #23
+    asr          r0, r10, #15
+    asr          r9, r12, #15
+    mls          r6, r7, r3, r6
+    mul          r7, r12, r0
+    mul          r0, r9, r0
+    mls          r7, r9, r10, r7
+    add          r5, r8, r5
+    add          r7, r0, r7, asr #15
+    ldr          r0, [sp, #4]
+    ldr          r8, [r2, #60]
+    ldr          r9, [r2, #56]
+    str          r6, [r1, #640]
+    asr          r6, r9, #15
+    mul          r10, r5, r6
+    asr          r11, r5, #15
+    mul          r6, r11, r6
+    mls          r9, r11, r9, r10
+    mul          r5, r5, r8
+    add          r6, r6, r9, asr #15
+    ldr          r8, [sp, #0]
+    ldr          r9, [r2, #56]
+    ldr          r10, [r2, #52]
+    ldr          r11, [r2, #60]
+    str          lr, [r1, #128]
+    mul          lr, r12, r10
+    mls          r12, r6, r3, r5
+    asr          r5, r12, #23
+    add          r6, r0, r4
+    mls          r12, r5, r3, r12
+    asr          r5, r6, #15
+    mls          r7, r7, r3, lr
+    ldr          r10, [r2, #48]
+    ldr          lr, [r2, #52]
+    str          r12, [r1, #256]
+    asr          r12, r9, #15
+    mul          r11, r6, r11
+    sub          r4, r0, r4
+    subs         r0, r8, #1
+    mul          r6, r6, r12
+    asr          r8, r7, #23
+    mls          r7, r8, r3, r7
+    mls          r6, r5, r9, r6
+    asr          r8, r10, #15
+    mul          r12, r5, r12
+    add          r12, r12, r6, asr #15
+    mls          r12, r12, r3, r11
+    asr          r5, r12, #23
+    mul          lr, r4, lr
+    asr          r6, r4, #15
+    mul          r9, r6, r8
+    mul          r4, r4, r8
+    mls          r4, r6, r10, r4
+    add          r4, r9, r4, asr #15
+    str          r7, [r1, #768]
+    mls          lr, r4, r3, lr
+    mls          r12, r5, r3, r12
+    asr          r4, lr, #23
+    mls          lr, r4, r3, lr
+    str          lr, [r1, #896]
+    str          r12, [r1, #384]
+    add          r1, r1, #4
     bne          L(columns3)
 
     add          sp, #20
@@ -581,78 +545,78 @@ L(columns3):
     .size asmloom_inverse_ntt, . - asmloom_inverse_ntt
 #endif
 
-    .p2align 6
+    .p2align 2
 L(twiddles1_table):
-    .long 0x000b292a, 0xfa730b2c, 0xffefe8f2, 0xf5aeefe5, 0xffe56185, 0xedf6e55b, 0x000bee33, 0x979a0bf2
-    .long 0xffe301ec, 0xd572e2fb, 0x00222136, 0xe016222a, 0x00399523, 0xc5b839a4, 0x003ca555, 0xc0d43cb5
-    .long 0x001d54cd, 0x91e71d5d, 0xffca1e23, 0xd3cbca11, 0x00049f9d, 0xe29404a1, 0x003a4483, 0x8ba93a54
-    .long 0x0005fe03, 0xc16a0600, 0xffd35a1a, 0xf70ad34f, 0x0023ec27, 0x920123f6, 0x001a324e, 0xee011a39
-    .long 0x002dff14, 0xcb252e0b, 0xfff091e9, 0x8651f08f, 0x002176bf, 0x8f422180, 0xffdc039b, 0xccf7dbfb
-    .long 0x000500a8, 0xf4380502, 0xffd055ce, 0xf06cd04a, 0x0021577c, 0xe9d92160, 0xfffaad74, 0x8f89faad
-    .long 0x00171aa8, 0xb7f71721, 0xfffddc2c, 0xd177fddc, 0x0007019b, 0xade40704, 0xffcba7dc, 0xe18dcb9b
-    .long 0xfff2e010, 0xe3a6f2dd, 0x0009f7db, 0xacc109fb, 0x000872f6, 0x899a0876, 0xfff83f0f, 0x8f2cf83e
-    .long 0xffdcb57a, 0xd2b8dcad, 0x0010d5f0, 0x933410db, 0xffd09cea, 0x8751d092, 0x0034e991, 0xe72534f7
-    .long 0x000bc189, 0xbd030bc5, 0xfff7ada0, 0xc57af7ac, 0x002a66a4, 0x9ffe2a72, 0xfffcb8a0, 0xe6fdfcb8
-    .long 0xffccad2a, 0xa93ecca1, 0xffd70e7a, 0x9db0d705, 0xffd1e997, 0x8770d1df, 0x0014e995, 0xe84514ef
-    .long 0x002a5acb, 0xb2022a66, 0x00002e67, 0xb94e002f, 0xffc30bd1, 0xc84fc2fd, 0xffeb4d60, 0x991beb49
-    .long 0x00336939, 0x8b0f3377, 0xffee3eb2, 0xa05aee3b, 0xffcc8356, 0xba02cc77, 0xffe10dfa, 0x9de6e107
-    .long 0xffe696da, 0xbf29e691, 0xffd35b08, 0xee28d350, 0xffe5b4a3, 0x875ce5af, 0x0018a6aa, 0xea8218ad
-    .long 0x0012b7a5, 0xa9f812bd, 0xffd8cccd, 0xff07d8c3, 0xffc342c9, 0xcb30c334, 0xffc477e0, 0xfd5bc469
-    .long 0x003d61de, 0x9cea3d72, 0xfff48ff7, 0x8d2ff48e, 0xfff68594, 0x9a70f684, 0xffc0b30b, 0x9a26c0a4
-    .long 0x0027de75, 0xb76627e9, 0xffd1acb4, 0x8e52d1a2, 0xffd2132c, 0xd724d208, 0xffd79846, 0x94eed78f
-    .long 0xffda7135, 0xe7a0da68, 0x000529f4, 0x9f63052c, 0x002e4a8e, 0x91962e57, 0x00141b2e, 0x9af31421
-    .long 0x001bfe1e, 0x8f881c06, 0x000b0f44, 0x84360b13, 0x00240acf, 0xe9d62414, 0x0012202d, 0xdb051225
-    .long 0xfff83fe9, 0xfc47f83e, 0x0013d630, 0x935113dc, 0x00154207, 0xac561548, 0xffd9fc43, 0xdffed9f3
-    .long 0x003fd383, 0xbdb03fe4, 0xffe192c2, 0x9283e18c, 0x00168979, 0x8e4d1690, 0xffcadda2, 0xab40cad1
-    .long 0x0029dc73, 0xf63429e7, 0xfff7f193, 0xc77af7f0, 0x00226787, 0x91622271, 0x0011ffdd, 0xaefa1205
-    .long 0xfff70dff, 0xe101f70c, 0x00247c31, 0xa9062486, 0x001f088f, 0xa96b1f11, 0x00243b02, 0x895e2445
-    .long 0xffe4b7d9, 0x82bce4b2, 0xffdfe03a, 0x9826dfd9, 0x0018c53a, 0xb65518cc, 0x00275b35, 0x86fa2766
-    .long 0x00213f95, 0xf35c2148, 0x000c7e49, 0xb4a10c82, 0xffce47a7, 0x9b19ce3c, 0x001caf46, 0xb9b21cb7
-    .long 0xffe0e298, 0xe779e0db, 0x003197ea, 0xa95931a5, 0x0034fac5, 0x834c3509, 0xffc259fc, 0xc790c24b
-    .long 0xfffc6871, 0xc575fc68, 0x001d53ca, 0x90471d5c, 0x0006fff4, 0xda300702, 0xffe58187, 0xf2f7e57b
-    .long 0x0021d9e3, 0xadaa21e3, 0x0013fe35, 0x9ad31404, 0x0030c940, 0xba7e30d6, 0xfff6a48a, 0x9950f6a3
-    .long 0x0014ac8c, 0xdc2214b2, 0xffe1ab1a, 0xc18fe1a4, 0xffd9a786, 0xf6e4d99e, 0x00015cd5, 0x9624015e
-    .long 0x00353a7f, 0xe8453548, 0xfffdd5f5, 0xb52ffdd6, 0xffd24035, 0xe146d235, 0x003f9319, 0x80a13fa4
-    .long 0x00003081, 0xc6910031, 0xffecdcd2, 0x8414ecd9, 0x0032e0ef, 0xd50232ee, 0xffd7abdc, 0xe261d7a2
-    .long 0xffcf3ce4, 0xd847cf31, 0xffda6d14, 0xd69bda64, 0x003a920f, 0xdb5c3aa1, 0xffed1499, 0xee8fed10
-    .long 0xfffd6928, 0xc113fd69, 0xffdcf6dd, 0x8c66dcef, 0xffc6d24e, 0xffb9c6c4, 0x0008a163, 0xc5e908a4
-    .long 0x003087a8, 0xe6493094, 0x000418a8, 0xd732041a, 0x002d3358, 0xd3a82d3f, 0x00371c66, 0x980f372b
-    .long 0xffdb91c7, 0xd4badb89, 0xffee7846, 0xf18eee74, 0x001a5a70, 0x84071a62, 0xffde89d6, 0xbb50de82
-    .long 0xfff8a2a7, 0xe7a1f8a1, 0x001b0c2c, 0xf8431b13, 0x003f4458, 0x96463f55, 0xffe8aefe, 0x943ce8aa
-    .long 0x00257751, 0xd8712581, 0x0003d24e, 0xa16503d4, 0xffc08d78, 0xcbf2c07e, 0xfff64bcc, 0xaf36f64a
-    .long 0x00362f1e, 0xd65f363d, 0x0010ee0c, 0xa43810f3, 0x00398274, 0xebe13991, 0xffd721fa, 0xe021d718
-    .long 0x002d8765, 0xe4ac2d93, 0x00340a88, 0xc6be3418, 0x0019b6a1, 0x880819be, 0xffd51a65, 0xd4a0d510
-    .long 0x00395d69, 0xe1bf396c, 0x003c60d0, 0xf5c13c70, 0x003a392d, 0xdf3e3a48, 0xffe7a26a, 0xa8a3e79d
-    .long 0x001e3469, 0xfbe11e3c, 0xffe26f5e, 0xfc1de268, 0x00257281, 0xefd6257c, 0xfff0992b, 0xa839f096
-    .long 0xffe10daa, 0xf5dce106, 0xfff372f3, 0xe786f370, 0x00006ca4, 0xdf97006d, 0xffd9b74c, 0xdbddd9ae
-    .long 0x0038b752, 0xc17838c6, 0x00321fb3, 0x9ed6322d, 0x00042e8c, 0xcbef0430, 0x00230a4d, 0x88bf2314
-    .long 0x003c6009, 0x92283c70, 0x002fa120, 0x85722fae, 0x003c817a, 0xced73c91, 0xfff64801, 0xc93cf646
-    .long 0x00312d17, 0xb27b313a, 0xfffeab58, 0x8162feac, 0xffedf5dd, 0xacbdedf2, 0xffc02ab4, 0xdd97c01b
-    .long 0xffd5b188, 0xf909d5a7, 0x0000e70c, 0xa2e800e8, 0xffc53911, 0xae06c52b, 0x001b2a03, 0xe77f1b31
-    .long 0xffd767c8, 0xcfddd75e, 0x002836d1, 0xf0742841, 0x00163712, 0xd07e163d, 0x002894c5, 0xf635289f
-    .long 0xffec8147, 0xb320ec7d, 0x001d883c, 0xcfd61d90, 0xfffff927, 0x92a5fffa, 0xffd11c0f, 0xa9b9d111
+    .long 0x0596058d, 0x000b292a, 0xf7f28a52, 0xffefe8f2, 0xf2ad920a, 0xffe56185, 0x05f96866, 0x000bee33
+    .long 0xf17daa8e, 0xffe301ec, 0x11151fea, 0x00222136, 0x1cd23a48, 0x00399523, 0x1e5abf2c, 0x003ca555
+    .long 0x0eaeee19, 0x001d54cd, 0xe508ac35, 0xffca1e23, 0x02509d6c, 0x00049f9d, 0x1d2a7457, 0x003a4483
+    .long 0x03003e96, 0x0005fe03, 0xe9a788f6, 0xffd35a1a, 0x11fb6dff, 0x0023ec27, 0x0d1c91ff, 0x001a324e
+    .long 0x1705b4db, 0x002dff14, 0xf847f9af, 0xfff091e9, 0x10c070be, 0x002176bf, 0xedfdb309, 0xffdc039b
+    .long 0x02810bc8, 0x000500a8, 0xe8250f94, 0xffd055ce, 0x10b01627, 0x0021577c, 0xfd56f077, 0xfffaad74
+    .long 0x0b90c809, 0x00171aa8, 0xfeee2e89, 0xfffddc2c, 0x0382521c, 0x0007019b, 0xe5cd9e73, 0xffcba7dc
+    .long 0xf96e9c5a, 0xfff2e010, 0x04fdd33f, 0x0009f7db, 0x043b7666, 0x000872f6, 0xfc1f70d4, 0xfff83f0f
+    .long 0xee56ad48, 0xffdcb57a, 0x086deccc, 0x0010d5f0, 0xe84978af, 0xffd09cea, 0x1a7b98db, 0x0034e991
+    .long 0x05e2c2fd, 0x000bc189, 0xfbd63a86, 0xfff7ada0, 0x15396002, 0x002a66a4, 0xfe5c1903, 0xfffcb8a0
+    .long 0xe650d6c2, 0xffccad2a, 0xeb82e250, 0xffd70e7a, 0xe8eff890, 0xffd1e997, 0x0a7797bb, 0x0014e995
+    .long 0x15334dfe, 0x002a5acb, 0x0017c6b2, 0x00002e67, 0xe17eb7b1, 0xffc30bd1, 0xf5a4e6e5, 0xffeb4d60
+    .long 0x19bbf4f1, 0x00336939, 0xf71ddfa6, 0xffee3eb2, 0xe63bc5fe, 0xffcc8356, 0xf083e21a, 0xffe10dfa
+    .long 0xf348c0d7, 0xffe696da, 0xe9a811d8, 0xffd35b08, 0xf2d7f8a4, 0xffe5b4a3, 0x0c56957e, 0x0018a6aa
+    .long 0x095ed608, 0x0012b7a5, 0xec6180f9, 0xffd8cccd, 0xe19a34d0, 0xffc342c9, 0xe23482a5, 0xffc477e0
+    .long 0x1eb96316, 0x003d61de, 0xfa4772d1, 0xfff48ff7, 0xfb426590, 0xfff68594, 0xe05265da, 0xffc0b30b
+    .long 0x13f4c89a, 0x0027de75, 0xe8d171ae, 0xffd1acb4, 0xe90428dc, 0xffd2132c, 0xebc7eb12, 0xffd79846
+    .long 0xed341860, 0xffda7135, 0x0296609d, 0x000529f4, 0x172bee6a, 0x002e4a8e, 0x0a10e50d, 0x00141b2e
+    .long 0x0e037078, 0x001bfe1e, 0x0589fbca, 0x000b0f44, 0x120a162a, 0x00240acf, 0x0912a4fb, 0x0012202d
+    .long 0xfc1f03b9, 0xfff83fe9, 0x09ee6caf, 0x0013d630, 0x0aa453aa, 0x00154207, 0xecf9a002, 0xffd9fc43
+    .long 0x1ff24250, 0x003fd383, 0xf0c66d7d, 0xffe192c2, 0x0b4871b3, 0x00168979, 0xe568d4c0, 0xffcadda2
+    .long 0x14f389cc, 0x0029dc73, 0xfbf83886, 0xfff7f193, 0x1138ee9e, 0x00226787, 0x0902d106, 0x0011ffdd
+    .long 0xfb861eff, 0xfff70dff, 0x124356fa, 0x00247c31, 0x0f88d695, 0x001f088f, 0x1222f6a2, 0x00243b02
+    .long 0xf2597d44, 0xffe4b7d9, 0xefece7da, 0xffdfe03a, 0x0c6649ab, 0x0018c53a, 0x13b37906, 0x00275b35
+    .long 0x10a40ca4, 0x00213f95, 0x06414b5f, 0x000c7e49, 0xe71e64e7, 0xffce47a7, 0x0e5bc64e, 0x001caf46
+    .long 0xf06d9887, 0xffe0e298, 0x18d2d6a7, 0x003197ea, 0x1a84fcb4, 0x0034fac5, 0xe125b870, 0xffc259fc
+    .long 0xfe343a8b, 0xfffc6871, 0x0eae6fb9, 0x001d53ca, 0x038125d0, 0x0006fff4, 0xf2bd8d09, 0xffe58187
+    .long 0x10f1d256, 0x0021d9e3, 0x0a02652d, 0x0013fe35, 0x186b4582, 0x0030c940, 0xfb51e6b0, 0xfff6a48a
+    .long 0x0a5923de, 0x0014ac8c, 0xf0d23e71, 0xffe1ab1a, 0xeccf091c, 0xffd9a786, 0x00af69dc, 0x00015cd5
+    .long 0x1aa417bb, 0x00353a7f, 0xfeeb4ad1, 0xfffdd5f5, 0xe91a9eba, 0xffd24035, 0x1fd27f5f, 0x003f9319
+    .long 0x0018b96f, 0x00003081, 0xf66cfbec, 0xffecdcd2, 0x19772afe, 0x0032e0ef, 0xebd11d9f, 0xffd7abdc
+    .long 0xe798a7b9, 0xffcf3ce4, 0xed322965, 0xffda6d14, 0x1d50a4a4, 0x003a920f, 0xf6881171, 0xffed1499
+    .long 0xfeb4beed, 0xfffd6928, 0xee77f39a, 0xffdcf6dd, 0xe3620047, 0xffc6d24e, 0x04523a17, 0x0008a163
+    .long 0x184a19b7, 0x003087a8, 0x020d28ce, 0x000418a8, 0x169fac58, 0x002d3358, 0x1b95e7f1, 0x00371c66
+    .long 0xedc4ab46, 0xffdb91c7, 0xf73a0e72, 0xffee7846, 0x0d317bf9, 0x001a5a70, 0xef4144b0, 0xffde89d6
+    .long 0xfc50985f, 0xfff8a2a7, 0x0d8987bd, 0x001b0c2c, 0x1faae9ba, 0x003f4458, 0xf4556bc4, 0xffe8aefe
+    .long 0x12c0a78f, 0x00257751, 0x01ea5e9b, 0x0003d24e, 0xe03f340e, 0xffc08d78, 0xfb2550ca, 0xfff64bcc
+    .long 0x1b1ea9a1, 0x00362f1e, 0x0879dbc8, 0x0010ee0c, 0x1cc8941f, 0x00398274, 0xeb8c1fdf, 0xffd721fa
+    .long 0x16c99b54, 0x002d8765, 0x1a0c3942, 0x00340a88, 0x0cdf77f8, 0x0019b6a1, 0xea882b60, 0xffd51a65
+    .long 0x1cb61e41, 0x00395d69, 0x1e380a3f, 0x003c60d0, 0x1d2420c2, 0x003a392d, 0xf3ced75d, 0xffe7a26a
+    .long 0x0f1e041f, 0x001e3469, 0xf13403e3, 0xffe26f5e, 0x12be102a, 0x00257281, 0xf84b57c7, 0xfff0992b
+    .long 0xf0830a24, 0xffe10daa, 0xf9b8187a, 0xfff372f3, 0x0036a069, 0x00006ca4, 0xecd72423, 0xffd9b74c
+    .long 0x1c633e88, 0x0038b752, 0x1916e12a, 0x00321fb3, 0x02183411, 0x00042e8c, 0x118a7741, 0x00230a4d
+    .long 0x1e386dd8, 0x003c6009, 0x17d77a8e, 0x002fa120, 0x1e48b129, 0x003c817a, 0xfb2336c4, 0xfff64801
+    .long 0x189d4d85, 0x00312d17, 0xff567e9e, 0xfffeab58, 0xf6f95343, 0xffedf5dd, 0xe00da269, 0xffc02ab4
+    .long 0xead386f7, 0xffd5b188, 0x00745d18, 0x0000e70c, 0xe295d1fa, 0xffc53911, 0x0d989881, 0x001b2a03
+    .long 0xebaf3023, 0xffd767c8, 0x14208f8c, 0x002836d1, 0x0b1eaf82, 0x00163712, 0x144f89cb, 0x002894c5
+    .long 0xf63ecce0, 0xffec8147, 0x0ec8302a, 0x001d883c, 0xfffd6d5b, 0xfffff927, 0xe888d647, 0xffd11c0f
 
-    .p2align 6
+    .p2align 2
 L(twiddles3_table):
-    .long 0xffe3a490, 0xbbcbe39e, 0xffccf1d5, 0x8755cce6, 0xffdd272b, 0xb971dd1f, 0xffe3b692, 0xbf0ce3b0
-    .long 0xffd37c26, 0x814dd372, 0xffd50969, 0xd480d4ff, 0x0012a239, 0xf14a12a7, 0xffc4f193, 0xe615c4e3
-    .long 0xfff780c8, 0xd3ddf77f, 0x0036b44a, 0xfd0936c2, 0xffcf49de, 0xd6e6cf3e, 0x002c35a2, 0xd8ea2c41
-    .long 0x0009ce44, 0xdc0d09d1, 0xfff77e6e, 0xa692f77d, 0x003c45e5, 0xfce33c55, 0x001a32fc, 0xc5171a3a
-    .long 0xffe9b612, 0xbf26e9b1, 0x001d89b7, 0x8d861d92, 0xffc6ad0a, 0xd910c69f, 0xffda8e21, 0xe13eda85
-    .long 0x000f56b7, 0xc6c20f5b, 0x00368ac2, 0xb3d63699, 0x000c7980, 0xcf870c7d, 0xffe5d789, 0xfebae5d1
-    .long 0xffe5278d, 0xeab6e521, 0xffcbe3e3, 0xec8fcbd7, 0x003140e4, 0x9b76314e, 0xffc68d7d, 0x8e9dc680
-    .long 0xffdf19ee, 0xd957df12, 0xffce880c, 0xd5a7ce7c, 0x00146280, 0xccdf1468, 0x003d532d, 0xc2933d63
-    .long 0xffe062eb, 0x8100e05c, 0xfff5ad12, 0xbe5af5ab, 0xffdf801c, 0xfd20df78, 0x003580cc, 0x9790358f
-    .long 0xffef48d4, 0xd2a5ef45, 0x00069fcd, 0xbaa806a2, 0xfff1d413, 0xc39ff1d1, 0xfff9fc5c, 0xed61f9fb
-    .long 0x0035c75a, 0xe76435d5, 0xffd71250, 0x892bd709, 0xffee4d3d, 0xe7acee49, 0xffc77809, 0xf1f5c76a
-    .long 0x00198d77, 0xede21994, 0xffdfef5e, 0xac0bdfe8, 0x002f77a2, 0xc1412f84, 0xffd75c2e, 0x8169d753
-    .long 0xffc9f22b, 0xd24bc9e5, 0x0036b98e, 0x9fb136c8, 0xffd62ec1, 0xa533d625, 0x003dff4d, 0xe81c3e0f
-    .long 0xffcf6ee2, 0xdd88cf63, 0xffc908d6, 0x8a9ac8fc, 0x00336d6d, 0xa596337b, 0x00092e53, 0xcf8b0931
+    .long 0xf1cf4435, 0xffe3a490, 0xe67378ab, 0xffccf1d5, 0xee8fc68f, 0xffdd272b, 0xf1d840f4, 0xffe3b692
+    .long 0xe9b97eb3, 0xffd37c26, 0xea7fab80, 0xffd50969, 0x09538eb6, 0x0012a239, 0xe27199eb, 0xffc4f193
+    .long 0xfbbfac23, 0xfff780c8, 0x1b6102f7, 0x0036b44a, 0xe79f291a, 0xffcf49de, 0x1620a716, 0x002c35a2
+    .long 0x04e8a3f3, 0x0009ce44, 0xfbbed96e, 0xfff77e6e, 0x1e2a831d, 0x003c45e5, 0x0d1d3ae9, 0x001a32fc
+    .long 0xf4d8c0da, 0xffe9b612, 0x0ec9727a, 0x001d89b7, 0xe34fa6f0, 0xffc6ad0a, 0xed429ec2, 0xffda8e21
+    .long 0x07adb93e, 0x000f56b7, 0x1b4ccc2a, 0x00368ac2, 0x063eb079, 0x000c7980, 0xf2e88146, 0xffe5d789
+    .long 0xf290954a, 0xffe5278d, 0xe5eb9371, 0xffcbe3e3, 0x18a7648a, 0x003140e4, 0xe3407163, 0xffc68d7d
+    .long 0xef8926a9, 0xffdf19ee, 0xe73e2a59, 0xffce880c, 0x0a343321, 0x00146280, 0x1eb1bd6d, 0x003d532d
+    .long 0xf02e7f00, 0xffe062eb, 0xfad5c1a6, 0xfff5ad12, 0xefbc02e0, 0xffdf801c, 0x1ac7e870, 0x003580cc
+    .long 0xf7a2ad5b, 0xffef48d4, 0x03514558, 0x00069fcd, 0xf8e8bc61, 0xfff1d413, 0xfcfd929f, 0xfff9fc5c
+    .long 0x1aea989c, 0x0035c75a, 0xeb84f6d5, 0xffd71250, 0xf7249854, 0xffee4d3d, 0xe3b50e0b, 0xffc77809
+    .long 0x0cca121e, 0x00198d77, 0xeff453f5, 0xffdfef5e, 0x17c23ebf, 0x002f77a2, 0xeba9fe97, 0xffd75c2e
+    .long 0xe4f2adb5, 0xffc9f22b, 0x1b64604f, 0x0036b98e, 0xeb12dacd, 0xffd62ec1, 0x1f0797e4, 0x003dff4d
+    .long 0xe7b1a278, 0xffcf6ee2, 0xe47e7566, 0xffc908d6, 0x19bdda6a, 0x00336d6d, 0x0498b075, 0x00092e53
 
-    .p2align 6
+    .p2align 2
 L(twiddles6_table):
-    .long 0x0030d996, 0xe78930e6, 0x002fffce, 0xe84a300c, 0xffc69a97, 0x9d41c68d, 0x002c008e, 0xc8462c0c
-    .long 0x0030d9d6, 0x879130e7, 0xffc68a99, 0x9c41c67d, 0xfffb80bb, 0xcd78fb80, 0x00003ffe, 0x87020041
+    .long 0x18731877, 0x0030d996, 0x180617b6, 0x002fffce, 0xe346e2bf, 0xffc69a97, 0x160637ba, 0x002c008e
+    .long 0x1873f86f, 0x0030d9d6, 0xe33ee3bf, 0xffc68a99, 0xfdc03288, 0xfffb80bb, 0x0020f8fe, 0x00003ffe
 
 #if defined(FORMAT_ELF)
     // No executable stack.

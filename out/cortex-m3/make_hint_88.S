@@ -60,229 +60,228 @@ asmloom_make_hint_88:
 
     mov          r4, #0
     movw         r5, #32
-    movw         r6, #61440
-    movt         r6, #63
+    movw         r6, #4095
+    movt         r6, #65472
     movw         r7, #57345
     movt         r7, #127
-    movw         lr, #29695
-    movt         lr, #1
+    movw         lr, #61440
+    movt         lr, #63
+    movw         r8, #29695
+    movt         r8, #1
 
     .p2align 2
 L(elements):
-    // 230 modelled cycles an iteration, lower bound 205; scheduler: list
-    ldrsh        r8, [r3, #0]
-    ldr          r10, [r12, #0]
-    ldr          r11, [r1, #0]
-    ldrh         r9, [r2, #0]
+    // 228 modelled cycles an iteration, lower bound 197; scheduler: list
+    ldr          r9, [r12, #0]
+    ldrsh        r10, [r3, #0]
+    ldr          r11, [r12, #4]
     str          r0, [sp, #0]
-    sub          r0, r11, r8
-    add          r8, r10, r6
-    and          r11, r7, r8, asr #31
-    add          r8, r8, r11
-    sub          r8, r8, r7
-    and          r11, r7, r8, asr #31
-    add          r8, r8, r11
-    ubfx         r11, r9, #0, #6
-    sub          r8, r8, r6
-    add          r10, r0, r8
-    eor          r0, r8, r8, asr #31
-    sub          r8, r0, r8, asr #31
-    ubfx         r0, r9, #6, #6
-    rsb          r0, r0, #0x0
-    rsb          r11, r11, #0x0
-    ubfx         r9, r9, #12, #4
-    str          r2, [sp, #4]
-    rsb          r8, r8, lr
-    orr          r4, r4, r8, asr #31
-    add          r8, r10, r11, asr #31
-    add          r8, r8, #0x17400
-    rsb          r10, r10, #0x17400
-    str          r12, [sp, #8]
-    orr          r10, r10, r8
-    ldrsh        r8, [r3, #2]
-    ldr          r11, [r1, #4]
-    ldr          r12, [r12, #4]
-    ldrh         r2, [r2, #2]
-    str          r5, [sp, #12]
-    add          r12, r12, r6
-    and          r5, r7, r12, asr #31
-    sub          r8, r11, r8
-    add          r12, r12, r5
-    sub          r12, r12, r7
-    and          r5, r7, r12, asr #31
-    add          r12, r12, r5
-    sub          r12, r12, r6
-    add          r5, r8, r12
-    lsr          r10, r10, #31
-    add          r0, r5, r0, asr #31
-    rsb          r8, r5, #0x17400
-    add          r0, r0, #0x17400
-    orr          r8, r8, r0
-    eor          r0, r12, r12, asr #31
-    lsr          r8, r8, #31
-    sub          r11, r0, r12, asr #31
-    rsb          r11, r11, lr
-    orr          r11, r4, r11, asr #31
-    orr          r12, r10, r8, lsl #1
-    ldr          r4, [sp, #8]
-    ldrsh        r0, [r3, #4]
-    ldr          r5, [r4, #8]
-    ldr          r10, [r1, #8]
-    bfi          r9, r2, #4, #2
-    rsb          r8, r9, #0x0
-    add          r9, r5, r6
-    and          r5, r7, r9, asr #31
-    add          r9, r9, r5
-    sub          r9, r9, r7
-    sub          r5, r10, r0
-    and          r0, r7, r9, asr #31
-    add          r9, r9, r0
-    sub          r9, r9, r6
-    add          r10, r5, r9
-    add          r0, r10, r8, asr #31
-    rsb          r10, r10, #0x17400
-    add          r8, r0, #0x17400
-    orr          r8, r10, r8
-    eor          r5, r9, r9, asr #31
-    lsr          r10, r8, #31
-    orr          r8, r12, r10, lsl #2
-    sub          r5, r5, r9, asr #31
-    ldr          r10, [r1, #12]
-    ldr          r12, [r4, #12]
-    ldrsh        r9, [r3, #6]
-    add          r12, r12, r6
-    rsb          r0, r5, lr
-    and          r5, r7, r12, asr #31
-    add          r5, r12, r5
-    sub          r12, r10, r9
-    sub          r10, r5, r7
-    ubfx         r9, r2, #2, #6
+    add          r0, r11, r6
+    and          r11, r7, r0, asr #31
+    str          r5, [sp, #4]
+    add          r0, r0, r11
+    ldrh         r5, [r2, #0]
+    ldr          r11, [r1, #0]
+    str          r6, [sp, #8]
+    sub          r10, r11, r10
+    add          r6, r9, r6
+    ldr          r9, [r1, #4]
+    ldrsh        r11, [r3, #2]
+    str          r2, [sp, #12]
+    and          r2, r7, r0, asr #31
+    add          r2, r0, r2
+    and          r0, r7, r6, asr #31
+    add          r6, r6, r0
+    and          r0, r7, r6, asr #31
+    add          r6, r6, r0
+    sub          r6, r6, lr
+    eor          r0, r6, r6, asr #31
+    sub          r0, r0, r6, asr #31
+    add          r6, r10, r6
+    sub          r2, r2, lr
+    rsb          r0, r0, r8
+    orr          r0, r4, r0, asr #31
+    sub          r4, r9, r11
+    ubfx         r9, r5, #0, #6
     rsb          r9, r9, #0x0
-    and          r5, r7, r10, asr #31
-    add          r10, r10, r5
-    sub          r10, r10, r6
-    add          r12, r12, r10
-    rsb          r5, r12, #0x17400
-    add          r12, r12, r9, asr #31
-    add          r12, r12, #0x17400
-    eor          r9, r10, r10, asr #31
-    orr          r11, r11, r0, asr #31
-    sub          r0, r9, r10, asr #31
-    rsb          r0, r0, lr
-    orr          r12, r5, r12
-    ldr          r5, [r4, #16]
-    ldr          r9, [r1, #16]
-    ldrsh        r10, [r3, #8]
-    orr          r11, r11, r0, asr #31
-    add          r0, r5, r6
-    and          r5, r7, r0, asr #31
-    add          r0, r0, r5
-    ubfx         r5, r2, #8, #6
-    sub          r9, r9, r10
-    sub          r0, r0, r7
-    and          r10, r7, r0, asr #31
-    add          r10, r0, r10
-    sub          r10, r10, r6
-    add          r0, r9, r10
+    add          r4, r4, r2
+    rsb          r10, r4, #0x17400
+    ubfx         r11, r5, #6, #6
+    rsb          r11, r11, #0x0
+    add          r4, r4, r11, asr #31
+    eor          r11, r2, r2, asr #31
+    sub          r2, r11, r2, asr #31
+    rsb          r2, r2, r8
+    add          r4, r4, #0x17400
+    add          r9, r6, r9, asr #31
+    orr          r4, r10, r4
+    rsb          r6, r6, #0x17400
+    add          r9, r9, #0x17400
+    orr          r6, r6, r9
+    ubfx         r5, r5, #12, #4
+    lsr          r4, r4, #31
+    orr          r2, r0, r2, asr #31
+    lsr          r6, r6, #31
+    orr          r6, r6, r4, lsl #1
+    ldr          r0, [r1, #8]
+    ldr          r4, [r12, #8]
+    ldrsh        r9, [r3, #4]
+    ldr          r10, [sp, #12]
+    ldr          r11, [sp, #8]
+    ldrh         r10, [r10, #2]
+    add          r4, r4, r11
+    and          r11, r7, r4, asr #31
+    add          r4, r4, r11
+    and          r11, r7, r4, asr #31
+    add          r4, r4, r11
+    sub          r4, r4, lr
+    bfi          r5, r10, #4, #2
+    sub          r0, r0, r9
+    add          r0, r0, r4
     rsb          r5, r5, #0x0
     add          r5, r0, r5, asr #31
+    eor          r9, r4, r4, asr #31
     rsb          r0, r0, #0x17400
-    eor          r9, r10, r10, asr #31
-    lsr          r12, r12, #31
-    orr          r8, r8, r12, lsl #3
-    sub          r10, r9, r10, asr #31
-    add          r12, r5, #0x17400
-    orr          r12, r0, r12
-    rsb          r9, r10, lr
-    orr          r9, r11, r9, asr #31
-    ldr          r11, [r1, #20]
-    ldrsh        r5, [r3, #10]
-    ldr          r0, [sp, #4]
-    ldr          r10, [r4, #20]
-    ldrh         r0, [r0, #4]
-    ubfx         r2, r2, #14, #2
-    sub          r11, r11, r5
-    bfi          r2, r0, #2, #4
-    rsb          r2, r2, #0x0
-    add          r5, r10, r6
-    and          r10, r7, r5, asr #31
-    lsr          r12, r12, #31
-    add          r10, r5, r10
-    sub          r10, r10, r7
-    and          r5, r7, r10, asr #31
-    orr          r8, r8, r12, lsl #4
-    add          r5, r10, r5
-    sub          r5, r5, r6
-    eor          r12, r5, r5, asr #31
-    add          r10, r11, r5
-    rsb          r11, r10, #0x17400
-    sub          r5, r12, r5, asr #31
-    add          r12, r4, #32
-    add          r10, r10, r2, asr #31
-    rsb          r5, r5, lr
-    orr          r5, r9, r5, asr #31
-    add          r2, r10, #0x17400
-    orr          r2, r11, r2
+    sub          r4, r9, r4, asr #31
+    add          r5, r5, #0x17400
+    orr          r0, r0, r5
+    rsb          r5, r4, r8
+    orr          r2, r2, r5, asr #31
+    lsr          r0, r0, #31
+    orr          r6, r6, r0, lsl #2
+    ldr          r0, [r12, #16]
+    ldr          r5, [r12, #12]
+    ldrsh        r4, [r3, #6]
+    ldr          r9, [r1, #12]
+    ldr          r11, [sp, #8]
+    sub          r4, r9, r4
+    add          r5, r5, r11
+    and          r9, r7, r5, asr #31
+    add          r5, r5, r9
+    ubfx         r9, r10, #2, #6
+    and          r11, r7, r5, asr #31
+    add          r5, r5, r11
+    sub          r5, r5, lr
+    eor          r11, r5, r5, asr #31
+    add          r4, r4, r5
+    rsb          r9, r9, #0x0
+    sub          r5, r11, r5, asr #31
+    rsb          r5, r5, r8
+    add          r9, r4, r9, asr #31
+    add          r9, r9, #0x17400
+    rsb          r4, r4, #0x17400
+    orr          r4, r4, r9
+    orr          r2, r2, r5, asr #31
+    ldr          r5, [sp, #8]
+    ldr          r9, [r1, #16]
+    ldrsh        r11, [r3, #8]
+    sub          r9, r9, r11
+    ubfx         r11, r10, #8, #6
+    add          r0, r0, r5
+    and          r5, r7, r0, asr #31
+    add          r0, r0, r5
+    and          r5, r7, r0, asr #31
+    rsb          r11, r11, #0x0
+    add          r0, r0, r5
+    sub          r0, r0, lr
+    eor          r5, r0, r0, asr #31
+    sub          r5, r5, r0, asr #31
+    rsb          r5, r5, r8
+    add          r0, r9, r0
+    ubfx         r9, r10, #14, #2
+    add          r10, r0, r11, asr #31
+    lsr          r4, r4, #31
+    orr          r6, r6, r4, lsl #3
+    rsb          r0, r0, #0x17400
+    add          r4, r10, #0x17400
+    orr          r0, r0, r4
+    lsr          r0, r0, #31
+    orr          r2, r2, r5, asr #31
+    orr          r6, r6, r0, lsl #4
+    ldr          r0, [sp, #8]
+    ldr          r5, [r12, #20]
+    ldr          r4, [sp, #12]
+    ldr          r10, [r1, #20]
+    ldrh         r4, [r4, #4]
+    ldrsh        r11, [r3, #10]
+    add          r0, r5, r0
+    and          r5, r7, r0, asr #31
+    bfi          r9, r4, #2, #4
+    add          r0, r0, r5
+    and          r5, r7, r0, asr #31
+    sub          r10, r10, r11
+    add          r0, r0, r5
+    sub          r0, r0, lr
+    rsb          r5, r9, #0x0
+    eor          r9, r0, r0, asr #31
+    add          r10, r10, r0
+    add          r5, r10, r5, asr #31
+    add          r5, r5, #0x17400
+    rsb          r10, r10, #0x17400
+    orr          r5, r10, r5
+    sub          r0, r9, r0, asr #31
+    rsb          r0, r0, r8
+    orr          r2, r2, r0, asr #31
+    ldr          r0, [r12, #24]
     ldrsh        r9, [r3, #12]
-    ldr          r11, [r1, #24]
-    ldr          r10, [r4, #28]
-    ldr          r4, [r4, #24]
-    add          r10, r10, r6
-    lsr          r2, r2, #31
-    orr          r2, r8, r2, lsl #5
-    add          r8, r4, r6
-    and          r4, r7, r8, asr #31
-    sub          r9, r11, r9
-    and          r11, r7, r10, asr #31
-    add          r10, r10, r11
-    add          r8, r8, r4
-    sub          r8, r8, r7
-    and          r4, r7, r8, asr #31
-    add          r8, r8, r4
-    sub          r8, r8, r6
-    ubfx         r4, r0, #10, #6
-    add          r9, r9, r8
-    sub          r10, r10, r7
-    eor          r11, r8, r8, asr #31
-    sub          r8, r11, r8, asr #31
-    and          r11, r7, r10, asr #31
-    add          r11, r10, r11
-    add          r10, r3, #16
-    ubfx         r0, r0, #4, #6
-    rsb          r0, r0, #0x0
-    add          r0, r9, r0, asr #31
-    rsb          r8, r8, lr
-    sub          r11, r11, r6
+    ldr          r10, [r1, #24]
+    ldr          r11, [sp, #8]
+    sub          r9, r10, r9
+    add          r0, r0, r11
+    and          r10, r7, r0, asr #31
+    add          r0, r0, r10
+    and          r10, r7, r0, asr #31
+    add          r0, r0, r10
+    sub          r0, r0, lr
+    eor          r10, r0, r0, asr #31
+    lsr          r5, r5, #31
+    orr          r5, r6, r5, lsl #5
+    sub          r6, r10, r0, asr #31
+    add          r0, r9, r0
+    ubfx         r9, r4, #4, #6
+    rsb          r9, r9, #0x0
+    ubfx         r4, r4, #10, #6
+    rsb          r6, r6, r8
+    add          r9, r0, r9, asr #31
+    orr          r10, r2, r6, asr #31
+    rsb          r6, r0, #0x17400
+    add          r2, r9, #0x17400
+    orr          r2, r6, r2
+    ldrsh        r0, [r3, #14]
+    ldr          r9, [r12, #28]
+    ldr          r11, [r1, #28]
+    ldr          r6, [sp, #8]
+    add          r12, r12, #32
     rsb          r4, r4, #0x0
-    add          r0, r0, #0x17400
-    rsb          r9, r9, #0x17400
-    orr          r5, r5, r8, asr #31
-    orr          r8, r9, r0
-    ldr          r9, [sp, #0]
-    ldr          r0, [r1, #28]
-    ldrsh        r3, [r3, #14]
-    lsr          r8, r8, #31
-    sub          r3, r0, r3
-    add          r0, r9, #1
+    sub          r0, r11, r0
+    add          r9, r9, r6
+    and          r11, r7, r9, asr #31
+    add          r9, r9, r11
+    and          r11, r7, r9, asr #31
+    add          r9, r9, r11
+    sub          r9, r9, lr
+    add          r0, r0, r9
+    add          r4, r0, r4, asr #31
     add          r1, r1, #32
-    orr          r2, r2, r8, lsl #6
-    add          r3, r3, r11
-    rsb          r8, r3, #0x17400
-    add          r3, r3, r4, asr #31
-    eor          r4, r11, r11, asr #31
-    sub          r4, r4, r11, asr #31
-    rsb          r4, r4, lr
-    orr          r4, r5, r4, asr #31
-    add          r5, r3, #0x17400
-    orr          r8, r8, r5
-    lsr          r8, r8, #31
-    orr          r2, r2, r8, lsl #7
-    ldr          r8, [sp, #12]
-    ldr          r3, [sp, #4]
-    strb         r2, [r9, #0]
-    add          r2, r3, #6
-    subs         r5, r8, #1
-    mov          r3, r10
+    rsb          r0, r0, #0x17400
+    add          r3, r3, #16
+    add          r4, r4, #0x17400
+    orr          r0, r0, r4
+    lsr          r0, r0, #31
+    lsr          r2, r2, #31
+    orr          r2, r5, r2, lsl #6
+    orr          r2, r2, r0, lsl #7
+    ldr          r0, [sp, #12]
+    ldr          r5, [sp, #0]
+    ldr          r4, [sp, #4]
+    strb         r2, [r5, #0]
+    add          r2, r0, #6
+    eor          r11, r9, r9, asr #31
+    add          r0, r5, #1
+    subs         r5, r4, #1
+    sub          r4, r11, r9, asr #31
+    rsb          r4, r4, r8
+    orr          r4, r10, r4, asr #31
     bne          L(elements)
 
     subs         r0, r4, #1

@@ -48,12 +48,12 @@ asmloom_ntt:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #20
-    .cfi_adjust_cfa_offset 20
+    sub          sp, #56
+    .cfi_adjust_cfa_offset 56
 
     mov          r1, r0
     table_address r2, (L(twiddles1_table))
-    movw         r3, #32
+    movw         r3, #16
     movw         r12, #57345
     movt         r12, #127
 
@@ -62,495 +62,834 @@ L(columns1):
     // layer 1, distance 128: |x| <= 16793539
     // layer 2, distance 64: |x| <= 25239493
     // layer 3, distance 32: |x| <= 33718407
-    // 204 modelled cycles an iteration, lower bound 185; scheduler: list
-    ldr          r4, [r1, #768]
-    ldrsh        lr, [r2, #6]
-    ldrsh        r10, [r2, #4]
-    ldr          r7, [r1, #512]
-    ldr          r11, [r2, #0]
+    // layer 4, distance 16: |x| <= 42230409
+    // 490 modelled cycles an iteration, lower bound 433; scheduler: list
+    ldr          r4, [r1, #0]
+    ldr          r5, [r1, #512]
+    ldr          r6, [r2, #4]
+    ldr          r7, [r2, #0]
+    ldr          lr, [r1, #64]
     ldr          r8, [r1, #640]
-    ldr          r6, [r1, #128]
-    ldr          r5, [r1, #0]
+    ldr          r9, [r1, #576]
     str          r3, [sp, #0]
     asr          r3, r7, #15
     str          r0, [sp, #4]
-    ubfx         r0, r7, #0, #15
-    mul          r0, r0, r10
-    mul          r9, r3, r10
-    mla          r0, r3, lr, r0
-    ubfx         r3, r8, #0, #15
-    add          r0, r9, r0, asr #15
-    mul          r3, r3, r10
-    asr          r9, r8, #15
-    mla          r3, r9, lr, r3
-    mul          r9, r9, r10
-    add          r3, r9, r3, asr #15
-    mla          r8, r8, r11, r6
-    mla          r7, r7, r11, r5
-    mls          r0, r0, r12, r7
-    mls          r3, r3, r12, r8
-    rsb          r7, r3, r6, lsl #1
-    ldr          r8, [r1, #384]
-    ldr          r6, [r1, #256]
-    ldr          r9, [r1, #896]
-    str          r7, [sp, #8]
-    rsb          r7, r0, r5, lsl #1
-    ubfx         r5, r4, #0, #15
-    str          r7, [sp, #12]
-    mul          r7, r5, r10
-    asr          r5, r4, #15
-    mla          r7, r5, lr, r7
-    mla          r4, r4, r11, r6
-    mul          r5, r5, r10
-    add          r7, r5, r7, asr #15
-    mls          r4, r7, r12, r4
-    asr          r7, r9, #15
-    ubfx         r5, r9, #0, #15
-    mla          r11, r9, r11, r8
-    rsb          r6, r4, r6, lsl #1
-    mul          r5, r5, r10
-    mla          lr, r7, lr, r5
-    mul          r10, r7, r10
-    ldrsh        r7, [r2, #14]
-    ldr          r5, [r2, #8]
-    ldrsh        r9, [r2, #12]
-    add          lr, r10, lr, asr #15
-    ubfx         r10, r4, #0, #15
-    mul          r10, r10, r9
-    mls          r11, lr, r12, r11
-    asr          lr, r4, #15
-    mla          r10, lr, r7, r10
-    mul          lr, lr, r9
-    rsb          r8, r11, r8, lsl #1
-    mla          r4, r4, r5, r0
-    mla          r5, r11, r5, r3
-    add          r10, lr, r10, asr #15
-    asr          lr, r11, #15
-    mls          r4, r10, r12, r4
-    ubfx         r11, r11, #0, #15
-    mul          r11, r11, r9
-    mul          r10, lr, r9
-    mla          r11, lr, r7, r11
-    add          r11, r10, r11, asr #15
-    mls          r11, r11, r12, r5
-    asr          r7, r11, #15
-    rsb          r3, r11, r3, lsl #1
-    ldr          r10, [r2, #24]
-    ldr          lr, [r2, #16]
-    ldrsh        r5, [r2, #22]
-    ldrsh        r9, [r2, #20]
-    mla          lr, r11, lr, r4
-    ubfx         r11, r11, #0, #15
-    mul          r11, r11, r9
-    mul          r9, r7, r9
-    mla          r11, r7, r5, r11
-    add          r11, r9, r11, asr #15
-    mls          r11, r11, r12, lr
-    rsb          r9, r11, r4, lsl #1
-    rsb          r7, r4, r0, lsl #1
-    str          r11, [r1, #0]
-    mla          r4, r3, r10, r7
-    ldrsh        r11, [r2, #36]
-    ldrsh        r10, [r2, #38]
-    ldrsh        lr, [r2, #28]
-    ldrsh        r5, [r2, #30]
-    str          r9, [r1, #128]
-    ubfx         r9, r3, #0, #15
-    asr          r3, r3, #15
-    mul          r9, r9, lr
-    mla          r9, r3, r5, r9
-    ubfx         r5, r8, #0, #15
-    mul          r3, r3, lr
-    ubfx         lr, r6, #0, #15
-    asr          r0, r6, #15
-    add          r3, r3, r9, asr #15
-    mls          r4, r3, r12, r4
-    asr          r3, r8, #15
-    rsb          r7, r4, r7, lsl #1
-    mul          r9, r0, r11
-    mul          r5, r5, r11
-    mul          lr, lr, r11
-    mla          lr, r0, r10, lr
-    mul          r11, r3, r11
-    mla          r10, r3, r10, r5
+    asr          r0, r9, #15
+    mla          r10, r5, r6, r4
+    mul          r11, r5, r3
+    asr          r5, r5, #15
+    mls          r11, r5, r7, r11
+    mul          r5, r5, r3
+    add          r5, r5, r11, asr #15
+    str          r1, [sp, #8]
+    mul          r11, r9, r3
+    mls          r5, r5, r12, r10
+    mul          r10, r8, r3
+    rsb          r4, r5, r4, lsl #1
+    mls          r11, r0, r7, r11
+    str          r4, [sp, #12]
+    asr          r4, r8, #15
+    mls          r10, r4, r7, r10
+    mla          r9, r9, r6, lr
+    mul          r0, r0, r3
+    mul          r4, r4, r3
+    add          r0, r0, r11, asr #15
+    mls          r0, r0, r12, r9
+    add          r4, r4, r10, asr #15
+    rsb          lr, r0, lr, lsl #1
+    ldr          r9, [r1, #704]
+    ldr          r10, [r1, #192]
+    ldr          r11, [r1, #128]
+    str          lr, [sp, #16]
+    mla          lr, r8, r6, r11
+    mls          r4, r4, r12, lr
+    str          r4, [sp, #20]
+    mla          lr, r9, r6, r10
+    asr          r8, r9, #15
+    mul          r9, r9, r3
+    mls          r9, r8, r7, r9
+    mul          r8, r8, r3
+    add          r8, r8, r9, asr #15
+    mls          lr, r8, r12, lr
+    rsb          r4, r4, r11, lsl #1
+    ldr          r8, [r1, #256]
+    ldr          r9, [r1, #768]
+    str          lr, [sp, #24]
+    rsb          lr, lr, r10, lsl #1
+    mla          r10, r9, r6, r8
+    mul          r11, r9, r3
+    asr          r9, r9, #15
+    str          r4, [sp, #28]
+    mul          r4, r9, r3
+    mls          r9, r9, r7, r11
+    add          r4, r4, r9, asr #15
+    mls          r4, r4, r12, r10
+    rsb          r8, r4, r8, lsl #1
+    ldr          r9, [r1, #832]
+    ldr          r10, [r1, #320]
+    ldr          r11, [r1, #896]
+    str          lr, [sp, #32]
+    asr          lr, r9, #15
+    str          r8, [sp, #36]
+    mla          r8, r9, r6, r10
+    mul          r9, r9, r3
+    mls          r9, lr, r7, r9
+    mul          lr, lr, r3
+    add          lr, lr, r9, asr #15
+    mls          lr, lr, r12, r8
+    mul          r8, r11, r3
+    asr          r9, r11, #15
+    rsb          r10, lr, r10, lsl #1
+    mls          r8, r9, r7, r8
+    str          r10, [sp, #40]
+    mul          r9, r9, r3
+    add          r8, r9, r8, asr #15
+    ldr          r9, [r1, #960]
+    ldr          r10, [r1, #448]
+    ldr          r1, [r1, #384]
+    mla          r11, r11, r6, r1
+    mls          r8, r8, r12, r11
+    mul          r11, r9, r3
+    mla          r6, r9, r6, r10
+    asr          r9, r9, #15
+    mls          r7, r9, r7, r11
+    asr          r11, r4, #15
+    mul          r3, r9, r3
+    add          r3, r3, r7, asr #15
+    mls          r3, r3, r12, r6
+    rsb          r6, r3, r10, lsl #1
+    rsb          r1, r8, r1, lsl #1
+    ldr          r7, [r2, #8]
+    ldr          r9, [r2, #12]
+    str          r6, [sp, #44]
+    asr          r6, r7, #15
+    mul          r10, r4, r6
+    mls          r10, r11, r7, r10
+    mul          r11, r11, r6
     add          r10, r11, r10, asr #15
-    add          r11, r9, lr, asr #15
-    ldr          r9, [r2, #32]
-    ldr          r3, [sp, #8]
-    ldr          lr, [sp, #12]
-    ldrsh        r5, [r2, #44]
-    str          r7, [r1, #384]
-    mla          r0, r8, r9, r3
-    mls          r0, r10, r12, r0
-    mla          r6, r6, r9, lr
-    asr          r9, r0, #15
-    mls          r6, r11, r12, r6
-    ldr          r11, [r2, #48]
-    ldrsh        r8, [r2, #46]
-    ldr          r10, [sp, #0]
-    ldr          r7, [r2, #40]
-    str          r4, [r1, #256]
-    ubfx         r4, r0, #0, #15
-    mul          r4, r4, r5
-    mla          r4, r9, r8, r4
-    rsb          lr, r6, lr, lsl #1
-    mul          r9, r9, r5
-    mla          r8, r0, r7, r6
-    rsb          r3, r0, r3, lsl #1
-    add          r0, r9, r4, asr #15
-    mla          r4, r3, r11, lr
-    mls          r8, r0, r12, r8
-    str          r8, [r1, #512]
-    rsb          r6, r8, r6, lsl #1
-    ldr          r0, [sp, #4]
-    ldrsh        r11, [r2, #52]
-    ldrsh        r9, [r2, #54]
-    str          r6, [r1, #640]
-    ubfx         r6, r3, #0, #15
-    mul          r6, r6, r11
-    asr          r3, r3, #15
-    mul          r8, r3, r11
-    mla          r6, r3, r9, r6
-    add          r6, r8, r6, asr #15
-    mls          r3, r6, r12, r4
-    str          r3, [r1, #768]
+    mul          r11, lr, r6
+    str          r1, [sp, #48]
+    mla          r1, r4, r9, r5
+    asr          r4, lr, #15
+    mls          r1, r10, r12, r1
+    asr          r10, r3, #15
+    mls          r11, r4, r7, r11
+    mul          r4, r4, r6
+    add          r4, r4, r11, asr #15
+    mla          lr, lr, r9, r0
+    mls          r4, r4, r12, lr
+    rsb          r0, r4, r0, lsl #1
+    mul          lr, r8, r6
+    str          r0, [sp, #52]
+    asr          r0, r8, #15
+    mul          r11, r0, r6
+    mls          r0, r0, r7, lr
+    mul          lr, r3, r6
+    mul          r6, r10, r6
+    add          r0, r11, r0, asr #15
+    mls          r7, r10, r7, lr
+    add          r6, r6, r7, asr #15
+    ldr          r7, [sp, #20]
+    ldr          lr, [sp, #24]
+    ldr          r10, [r2, #20]
+    ldr          r11, [r2, #16]
+    mla          r3, r3, r9, lr
+    mls          r3, r6, r12, r3
     rsb          r6, r3, lr, lsl #1
-    subs         r3, r10, #1
-    add          r10, r1, #4
-    str          r6, [r1, #896]
-    mov          r1, r10
+    mla          lr, r8, r9, r7
+    asr          r8, r11, #15
+    mls          r0, r0, r12, lr
+    asr          lr, r0, #15
+    mul          r9, r0, r8
+    rsb          r7, r0, r7, lsl #1
+    mla          r0, r0, r10, r1
+    mls          r9, lr, r11, r9
+    mul          lr, lr, r8
+    add          lr, lr, r9, asr #15
+    mul          r9, r3, r8
+    mla          r10, r3, r10, r4
+    rsb          r5, r1, r5, lsl #1
+    asr          r3, r3, #15
+    mls          r0, lr, r12, r0
+    mls          lr, r3, r11, r9
+    mul          r3, r3, r8
+    add          r3, r3, lr, asr #15
+    ldr          lr, [r2, #28]
+    ldr          r8, [r2, #24]
+    mls          r3, r3, r12, r10
+    asr          r9, r3, #15
+    asr          r10, r8, #15
+    mul          r11, r3, r10
+    mls          r8, r9, r8, r11
+    mul          r9, r9, r10
+    add          r8, r9, r8, asr #15
+    mla          lr, r3, lr, r0
+    rsb          r3, r3, r4, lsl #1
+    mls          r4, r8, r12, lr
+    rsb          lr, r4, r0, lsl #1
+    ldr          r8, [sp, #8]
+    ldr          r9, [r2, #32]
+    ldr          r10, [r2, #40]
+    ldr          r11, [r2, #36]
+    str          lr, [r8, #64]
+    asr          lr, r10, #15
+    str          r4, [r8, #0]
+    rsb          r0, r0, r1, lsl #1
+    mla          r1, r3, r11, r0
+    asr          r4, r9, #15
+    asr          r11, r3, #15
+    mul          r3, r3, r4
+    mls          r3, r11, r9, r3
+    mul          r4, r11, r4
+    asr          r9, r6, #15
+    asr          r11, r7, #15
+    add          r3, r4, r3, asr #15
+    mls          r1, r3, r12, r1
+    rsb          r0, r1, r0, lsl #1
+    str          r0, [r8, #192]
+    mul          r0, r7, lr
+    mul          r3, r11, lr
+    mls          r0, r11, r10, r0
+    mul          r4, r6, lr
+    mls          r4, r9, r10, r4
+    mul          lr, r9, lr
+    add          r0, r3, r0, asr #15
+    add          r3, lr, r4, asr #15
+    ldr          r4, [r2, #48]
+    ldr          lr, [r2, #44]
+    ldr          r9, [r2, #56]
+    ldr          r10, [r2, #52]
+    ldr          r11, [sp, #52]
+    str          r1, [r8, #128]
+    asr          r1, r9, #15
+    mla          r6, r6, lr, r11
+    mla          r7, r7, lr, r5
+    mls          r3, r3, r12, r6
+    mls          r0, r0, r12, r7
+    mla          r6, r3, r10, r0
+    asr          r7, r4, #15
+    mul          lr, r3, r7
+    asr          r10, r3, #15
+    rsb          r3, r3, r11, lsl #1
+    mls          r4, r10, r4, lr
+    mul          lr, r3, r1
+    asr          r11, r3, #15
+    mul          r7, r10, r7
+    add          r4, r7, r4, asr #15
+    mul          r1, r11, r1
+    mls          r7, r11, r9, lr
+    mls          r4, r4, r12, r6
+    add          r1, r1, r7, asr #15
+    rsb          r6, r4, r0, lsl #1
+    rsb          r0, r0, r5, lsl #1
+    ldr          r5, [r2, #64]
+    ldr          r7, [sp, #40]
+    ldr          lr, [r2, #68]
+    ldr          r9, [r2, #60]
+    ldr          r10, [sp, #36]
+    ldr          r11, [sp, #12]
+    str          r4, [r8, #256]
+    mla          r3, r3, r9, r0
+    asr          r4, r10, #15
+    mls          r1, r1, r12, r3
+    rsb          r0, r1, r0, lsl #1
+    asr          r3, r5, #15
+    mul          r9, r10, r3
+    mla          r10, r10, lr, r11
+    str          r1, [r8, #384]
+    mls          r1, r4, r5, r9
+    mul          r9, r7, r3
+    mul          r4, r4, r3
+    add          r1, r4, r1, asr #15
+    asr          r4, r7, #15
+    mls          r9, r4, r5, r9
+    str          r0, [r8, #448]
+    mls          r0, r1, r12, r10
+    ldr          r1, [sp, #48]
+    ldr          r10, [sp, #16]
+    str          r6, [r8, #320]
+    mul          r4, r4, r3
+    mla          r6, r7, lr, r10
+    add          r4, r4, r9, asr #15
+    asr          r7, r1, #15
+    mul          r9, r1, r3
+    mls          r4, r4, r12, r6
+    mul          r6, r7, r3
+    mls          r7, r7, r5, r9
+    add          r6, r6, r7, asr #15
+    rsb          r7, r4, r10, lsl #1
+    ldr          r9, [sp, #44]
+    ldr          r10, [sp, #28]
+    str          r7, [sp, #8]
+    mla          r1, r1, lr, r10
+    mls          r1, r6, r12, r1
+    mul          r6, r9, r3
+    asr          r7, r9, #15
+    mul          r3, r7, r3
+    mls          r5, r7, r5, r6
+    add          r3, r3, r5, asr #15
+    ldr          r5, [r2, #76]
+    ldr          r6, [sp, #32]
+    ldr          r7, [r2, #72]
+    mla          lr, r9, lr, r6
+    asr          r9, r1, #15
+    mls          r3, r3, r12, lr
+    asr          lr, r7, #15
+    rsb          r6, r3, r6, lsl #1
+    str          r6, [sp, #12]
+    mul          r6, r1, lr
+    mls          r6, r9, r7, r6
+    mul          r9, r9, lr
+    rsb          r10, r1, r10, lsl #1
+    mla          r1, r1, r5, r0
+    add          r6, r9, r6, asr #15
+    mls          r1, r6, r12, r1
+    mul          r6, r3, lr
+    mla          r5, r3, r5, r4
+    asr          r3, r3, #15
+    mls          r6, r3, r7, r6
+    ldr          r7, [r2, #80]
+    ldr          r9, [r2, #88]
+    rsb          r11, r0, r11, lsl #1
+    mul          r3, r3, lr
+    asr          lr, r7, #15
+    add          r3, r3, r6, asr #15
+    mls          r3, r3, r12, r5
+    rsb          r4, r3, r4, lsl #1
+    rsb          r0, r1, r0, lsl #1
+    mul          r5, r3, lr
+    asr          r6, r3, #15
+    mls          r5, r6, r7, r5
+    mul          r6, r6, lr
+    ldr          r7, [r2, #84]
+    mla          r3, r3, r7, r1
+    asr          r7, r4, #15
+    add          r5, r6, r5, asr #15
+    mls          r3, r5, r12, r3
+    asr          r5, r9, #15
+    rsb          r1, r3, r1, lsl #1
+    mul          r6, r4, r5
+    str          r1, [r8, #576]
+    mls          r1, r7, r9, r6
+    mul          r5, r7, r5
+    ldr          r6, [r2, #96]
+    ldr          r7, [r2, #100]
+    ldr          lr, [sp, #12]
+    ldr          r9, [r2, #92]
+    str          r3, [r8, #512]
+    mla          r3, r4, r9, r0
+    asr          r4, r6, #15
+    add          r1, r5, r1, asr #15
+    mls          r1, r1, r12, r3
+    rsb          r0, r1, r0, lsl #1
+    mla          r3, r10, r7, r11
+    mul          r5, r10, r4
+    asr          r9, r10, #15
+    mul          r10, r9, r4
+    mls          r5, r9, r6, r5
+    asr          r9, lr, #15
+    str          r1, [r8, #640]
+    mul          r1, r9, r4
+    mul          r4, lr, r4
+    mls          r4, r9, r6, r4
+    add          r5, r10, r5, asr #15
+    mls          r3, r5, r12, r3
+    add          r1, r1, r4, asr #15
+    ldr          r4, [sp, #8]
+    ldr          r5, [r2, #116]
+    ldr          r6, [r2, #112]
+    ldr          r9, [r2, #104]
+    ldr          r10, [r2, #108]
+    str          r0, [r8, #704]
+    asr          r0, r9, #15
+    rsb          r11, r3, r11, lsl #1
+    mla          r7, lr, r7, r4
+    mls          r1, r1, r12, r7
+    mul          r7, r1, r0
+    asr          lr, r1, #15
+    rsb          r4, r1, r4, lsl #1
+    mul          r0, lr, r0
+    mls          r7, lr, r9, r7
+    asr          lr, r6, #15
+    add          r0, r0, r7, asr #15
+    mla          r1, r1, r10, r3
+    mls          r0, r0, r12, r1
+    str          r0, [r8, #768]
+    mul          r1, r4, lr
+    rsb          r3, r0, r3, lsl #1
+    mla          r5, r4, r5, r11
+    asr          r4, r4, #15
+    mul          r7, r4, lr
+    ldr          lr, [sp, #0]
+    ldr          r0, [sp, #4]
+    str          r3, [r8, #832]
+    mls          r1, r4, r6, r1
+    add          r3, r7, r1, asr #15
+    add          r1, r8, #4
+    mls          r3, r3, r12, r5
+    rsb          r4, r3, r11, lsl #1
+    str          r3, [r8, #896]
+    str          r4, [r8, #960]
+    subs         r3, lr, #1
     bne          L(columns1)
 
     mov          r1, r0
-    table_address r2, (L(twiddles4_table))
-    movw         r3, #8
-
-L(blocks2):
-    movw         r12, #4
-    movw         r4, #57345
-    movt         r4, #127
-
-    .p2align 2
-L(columns2):
-    // layer 4, distance 16: |x| <= 42230409
-    // layer 5, distance 8: |x| <= 50775629
-    // layer 6, distance 4: |x| <= 59354196
-    // 206 modelled cycles an iteration, lower bound 185; scheduler: list
-    ldrsh        lr, [r2, #6]
-    ldr          r10, [r1, #64]
-    ldr          r6, [r1, #80]
-    ldr          r7, [r1, #16]
-    ldr          r11, [r2, #0]
-    ldr          r5, [r1, #96]
-    ldr          r8, [r1, #0]
-    ldrsh        r9, [r2, #4]
-    str          r3, [sp, #0]
-    ubfx         r3, r10, #0, #15
-    str          r0, [sp, #4]
-    mla          r0, r10, r11, r8
-    mul          r3, r3, r9
-    str          r12, [sp, #8]
-    asr          r12, r10, #15
-    mla          r3, r12, lr, r3
-    mul          r12, r12, r9
-    add          r3, r12, r3, asr #15
-    ubfx         r12, r6, #0, #15
-    mul          r12, r12, r9
-    mls          r3, r3, r4, r0
-    asr          r0, r6, #15
-    mla          r12, r0, lr, r12
-    mul          r10, r0, r9
-    rsb          r0, r3, r8, lsl #1
-    add          r12, r10, r12, asr #15
-    asr          r10, r5, #15
-    mla          r6, r6, r11, r7
-    ubfx         r8, r5, #0, #15
-    mls          r12, r12, r4, r6
-    mul          r6, r10, r9
-    str          r0, [sp, #12]
-    mul          r8, r8, r9
-    mla          r8, r10, lr, r8
-    rsb          r10, r12, r7, lsl #1
-    add          r8, r6, r8, asr #15
-    ldr          r6, [r1, #32]
-    ldr          r7, [r1, #112]
-    ldr          r0, [r1, #48]
-    str          r10, [sp, #16]
-    ubfx         r10, r7, #0, #15
-    mla          r5, r5, r11, r6
-    mls          r8, r8, r4, r5
-    mla          r11, r7, r11, r0
-    asr          r5, r7, #15
-    ubfx         r7, r8, #0, #15
-    mul          r10, r10, r9
-    mul          r9, r5, r9
-    rsb          r6, r8, r6, lsl #1
-    mla          lr, r5, lr, r10
-    add          lr, r9, lr, asr #15
-    mls          lr, lr, r4, r11
-    ldrsh        r10, [r2, #14]
-    ldrsh        r5, [r2, #12]
-    ldr          r11, [r2, #8]
-    asr          r9, r8, #15
-    mul          r7, r7, r5
-    mla          r7, r9, r10, r7
-    mul          r9, r9, r5
-    add          r7, r9, r7, asr #15
-    ubfx         r9, lr, #0, #15
-    mul          r9, r9, r5
-    mla          r8, r8, r11, r3
-    mls          r8, r7, r4, r8
-    asr          r7, lr, #15
-    mul          r5, r7, r5
-    mla          r9, r7, r10, r9
-    add          r9, r5, r9, asr #15
-    mla          r10, lr, r11, r12
-    mls          r9, r9, r4, r10
-    rsb          lr, lr, r0, lsl #1
-    ldr          r10, [r2, #16]
-    ldrsh        r11, [r2, #20]
-    ldrsh        r5, [r2, #22]
-    ldrsh        r0, [r2, #36]
-    ubfx         r7, r9, #0, #15
-    mla          r10, r9, r10, r8
-    rsb          r12, r9, r12, lsl #1
-    asr          r9, r9, #15
-    mul          r7, r7, r11
-    mla          r5, r9, r5, r7
-    asr          r7, r12, #15
-    mul          r9, r9, r11
-    add          r9, r9, r5, asr #15
-    mls          r9, r9, r4, r10
-    rsb          r3, r8, r3, lsl #1
-    str          r9, [r1, #0]
-    rsb          r8, r9, r8, lsl #1
-    ldrsh        r9, [r2, #30]
-    ldrsh        r11, [r2, #28]
-    ldr          r10, [r2, #24]
-    ldrsh        r5, [r2, #38]
-    str          r8, [r1, #16]
-    mla          r8, r12, r10, r3
-    mul          r10, r7, r11
-    ubfx         r12, r12, #0, #15
-    mul          r12, r12, r11
-    ubfx         r11, r6, #0, #15
-    mla          r7, r7, r9, r12
-    asr          r9, r6, #15
-    mul          r11, r11, r0
-    mla          r11, r9, r5, r11
-    ubfx         r12, lr, #0, #15
-    add          r7, r10, r7, asr #15
-    asr          r10, lr, #15
-    mul          r12, r12, r0
-    mul          r9, r9, r0
-    mul          r0, r10, r0
-    mla          r10, r10, r5, r12
-    mls          r12, r7, r4, r8
-    rsb          r5, r12, r3, lsl #1
-    ldr          r8, [r2, #32]
-    ldr          r7, [sp, #12]
-    ldr          r3, [sp, #16]
-    str          r5, [r1, #48]
-    mla          r5, lr, r8, r3
-    add          lr, r0, r10, asr #15
-    mls          lr, lr, r4, r5
-    mla          r5, r6, r8, r7
-    rsb          r8, lr, r3, lsl #1
-    add          r0, r9, r11, asr #15
-    mls          r0, r0, r4, r5
-    ldr          r9, [r2, #40]
-    ldr          r11, [sp, #8]
-    ldr          r3, [sp, #0]
-    ldrsh        r10, [r2, #52]
-    ldrsh        r6, [r2, #44]
-    ldrsh        r5, [r2, #46]
-    str          r12, [r1, #32]
-    mla          r9, lr, r9, r0
-    ubfx         r12, lr, #0, #15
-    asr          lr, lr, #15
-    mul          r12, r12, r6
-    mul          r6, lr, r6
-    mla          r12, lr, r5, r12
-    add          lr, r6, r12, asr #15
-    subs         r12, r11, #1
-    mls          lr, lr, r4, r9
-    rsb          r9, r0, r7, lsl #1
-    rsb          r11, lr, r0, lsl #1
-    ldrsh        r7, [r2, #54]
-    ldr          r0, [sp, #4]
-    ldr          r6, [r2, #48]
-    str          lr, [r1, #64]
-    mla          r5, r8, r6, r9
-    ubfx         r6, r8, #0, #15
-    asr          r8, r8, #15
-    mul          r6, r6, r10
-    mul          lr, r8, r10
-    mla          r10, r8, r7, r6
-    add          r10, lr, r10, asr #15
-    add          r7, r1, #4
-    mls          r5, r10, r4, r5
-    rsb          r9, r5, r9, lsl #1
-    str          r9, [r1, #112]
-    str          r5, [r1, #96]
-    str          r11, [r1, #80]
-    mov          r1, r7
-    bne          L(columns2)
-
-    add          r1, r1, #112
-    add          r2, r2, #56
-    subs         r3, r3, #1
-    bne          L(blocks2)
-
-    mov          r1, r0
-    table_address r2, (L(twiddles7_table))
-    movw         r0, #64
+    table_address r2, (L(twiddles5_table))
+    movw         r0, #16
     movw         r3, #57345
     movt         r3, #127
 
     .p2align 2
-L(blocks3):
+L(blocks2):
+    // layer 5, distance 8: |x| <= 50775629
+    // layer 6, distance 4: |x| <= 59354196
     // layer 7, distance 2: |x| <= 67966240
     // layer 8, distance 1: |x| <= 76611892
-    // 76 modelled cycles an iteration, lower bound 70; scheduler: list
-    ldr          lr, [r1, #4]
-    ldr          r7, [r1, #0]
-    ldrsh        r8, [r2, #4]
-    ldr          r4, [r1, #12]
-    ldrsh        r6, [r2, #6]
-    ldr          r11, [r2, #0]
-    ldr          r12, [r1, #8]
-    asr          r10, r4, #15
-    asr          r9, r12, #15
-    mla          r5, r4, r11, lr
-    ubfx         r4, r4, #0, #15
-    mul          r4, r4, r8
-    mla          r4, r10, r6, r4
-    mul          r10, r10, r8
-    mla          r11, r12, r11, r7
-    ubfx         r12, r12, #0, #15
-    mul          r12, r12, r8
-    add          r4, r10, r4, asr #15
-    mls          r5, r4, r3, r5
-    mla          r4, r9, r6, r12
-    mul          r8, r9, r8
-    ubfx         r9, r5, #0, #15
-    add          r8, r8, r4, asr #15
-    asr          r4, r5, #15
-    mls          r8, r8, r3, r11
-    ldrsh        r11, [r2, #14]
-    ldrsh        r10, [r2, #12]
-    ldrsh        r12, [r2, #22]
-    ldr          r6, [r2, #8]
-    mla          r6, r5, r6, r8
-    rsb          lr, r5, lr, lsl #1
-    mul          r5, r9, r10
-    mla          r5, r4, r11, r5
-    mul          r4, r4, r10
-    add          r5, r4, r5, asr #15
-    rsb          r7, r8, r7, lsl #1
-    mls          r5, r5, r3, r6
-    asr          r4, lr, #15
-    rsb          r8, r5, r8, lsl #1
-    ldrsh        r11, [r2, #20]
-    ldr          r6, [r2, #16]
-    str          r8, [r1, #4]
-    str          r5, [r1, #0]
-    ubfx         r8, lr, #0, #15
-    mul          r8, r8, r11
-    mul          r5, r4, r11
-    mla          r9, r4, r12, r8
-    add          r12, r1, #16
-    add          r2, r2, #24
-    mla          lr, lr, r6, r7
-    add          r9, r5, r9, asr #15
-    mls          lr, r9, r3, lr
-    subs         r0, r0, #1
-    str          lr, [r1, #8]
-    rsb          lr, lr, r7, lsl #1
-    str          lr, [r1, #12]
-    mov          r1, r12
-    bne          L(blocks3)
+    // 486 modelled cycles an iteration, lower bound 434; scheduler: cp-sat
+    ldr          r12, [r1, #4]
+    ldr          r4, [r1, #32]
+    ldr          r5, [r1, #0]
+    ldr          r6, [r2, #4]
+    ldr          r7, [r2, #0]
+    ldr          lr, [r1, #36]
+    str          r1, [sp, #0]
+    str          r0, [sp, #4]
+    asr          r0, r4, #15
+    asr          r8, lr, #15
+    asr          r9, r7, #15
+    mul          r10, r4, r9
+    mul          r11, r0, r9
+    mla          r4, r4, r6, r5
+    mls          r0, r0, r7, r10
+    add          r0, r11, r0, asr #15
+    mls          r0, r0, r3, r4
+    mul          r4, lr, r9
+    mls          r4, r8, r7, r4
+    mla          lr, lr, r6, r12
+    mul          r8, r8, r9
+    rsb          r5, r0, r5, lsl #1
+    add          r4, r8, r4, asr #15
+    mls          r4, r4, r3, lr
+    rsb          r12, r4, r12, lsl #1
+    ldr          lr, [r1, #8]
+    ldr          r8, [r1, #40]
+    ldr          r10, [r1, #12]
+    ldr          r11, [r1, #44]
+    str          r12, [sp, #8]
+    str          r5, [sp, #12]
+    mul          r12, r8, r9
+    asr          r5, r8, #15
+    mls          r12, r5, r7, r12
+    mla          r8, r8, r6, lr
+    mul          r5, r5, r9
+    add          r12, r5, r12, asr #15
+    mla          r5, r11, r6, r10
+    mls          r12, r12, r3, r8
+    asr          r8, r11, #15
+    mul          r11, r11, r9
+    mls          r11, r8, r7, r11
+    mul          r8, r8, r9
+    add          r8, r8, r11, asr #15
+    mls          r5, r8, r3, r5
+    str          r5, [sp, #16]
+    rsb          r5, r5, r10, lsl #1
+    rsb          lr, r12, lr, lsl #1
+    ldr          r8, [r1, #52]
+    ldr          r10, [r1, #16]
+    ldr          r11, [r1, #48]
+    str          r12, [sp, #20]
+    mul          r12, r11, r9
+    str          lr, [sp, #24]
+    asr          lr, r11, #15
+    mls          r12, lr, r7, r12
+    mla          r11, r11, r6, r10
+    mul          lr, lr, r9
+    add          r12, lr, r12, asr #15
+    mls          r12, r12, r3, r11
+    rsb          lr, r12, r10, lsl #1
+    mul          r10, r8, r9
+    asr          r11, r8, #15
+    str          r5, [sp, #28]
+    mls          r5, r11, r7, r10
+    mul          r10, r11, r9
+    add          r5, r10, r5, asr #15
+    ldr          r10, [r1, #56]
+    ldr          r11, [r1, #20]
+    str          lr, [sp, #32]
+    mla          lr, r8, r6, r11
+    mls          r5, r5, r3, lr
+    rsb          lr, r5, r11, lsl #1
+    ldr          r8, [r1, #24]
+    str          lr, [sp, #36]
+    asr          lr, r10, #15
+    mul          r11, r10, r9
+    mls          r11, lr, r7, r11
+    mul          lr, lr, r9
+    mla          r10, r10, r6, r8
+    add          lr, lr, r11, asr #15
+    mls          lr, lr, r3, r10
+    rsb          r8, lr, r8, lsl #1
+    ldr          r10, [r1, #60]
+    ldr          r1, [r1, #28]
+    str          r8, [sp, #40]
+    mla          r6, r10, r6, r1
+    mul          r8, r10, r9
+    asr          r10, r10, #15
+    mul          r9, r10, r9
+    mls          r7, r10, r7, r8
+    add          r7, r9, r7, asr #15
+    asr          r8, r12, #15
+    mls          r6, r7, r3, r6
+    rsb          r1, r6, r1, lsl #1
+    ldr          r7, [r2, #12]
+    ldr          r9, [r2, #8]
+    str          r1, [sp, #44]
+    asr          r1, r9, #15
+    mla          r10, r12, r7, r0
+    mul          r12, r12, r1
+    mls          r12, r8, r9, r12
+    mul          r8, r8, r1
+    add          r12, r8, r12, asr #15
+    mla          r8, r5, r7, r4
+    asr          r11, r5, #15
+    mul          r5, r5, r1
+    mls          r5, r11, r9, r5
+    mul          r11, r11, r1
+    mls          r12, r12, r3, r10
+    asr          r10, r6, #15
+    add          r5, r11, r5, asr #15
+    mls          r5, r5, r3, r8
+    rsb          r4, r5, r4, lsl #1
+    mul          r8, lr, r1
+    str          r4, [sp, #48]
+    rsb          r0, r12, r0, lsl #1
+    mul          r4, r10, r1
+    asr          r11, lr, #15
+    mls          r8, r11, r9, r8
+    mul          r11, r11, r1
+    mul          r1, r6, r1
+    mls          r1, r10, r9, r1
+    add          r1, r4, r1, asr #15
+    add          r4, r11, r8, asr #15
+    ldr          r8, [sp, #16]
+    ldr          r9, [r2, #20]
+    ldr          r10, [sp, #20]
+    ldr          r11, [r2, #16]
+    mla          lr, lr, r7, r10
+    mls          r4, r4, r3, lr
+    mla          r6, r6, r7, r8
+    asr          r7, r11, #15
+    mls          r1, r1, r3, r6
+    mul          r6, r4, r7
+    asr          lr, r4, #15
+    mls          r6, lr, r11, r6
+    mul          lr, lr, r7
+    add          r6, lr, r6, asr #15
+    mla          lr, r4, r9, r12
+    mls          r6, r6, r3, lr
+    rsb          lr, r1, r8, lsl #1
+    asr          r8, r1, #15
+    rsb          r4, r4, r10, lsl #1
+    mul          r10, r8, r7
+    mul          r7, r1, r7
+    mls          r7, r8, r11, r7
+    ldr          r8, [r2, #24]
+    ldr          r11, [r2, #28]
+    add          r7, r10, r7, asr #15
+    asr          r10, r8, #15
+    mla          r1, r1, r9, r5
+    mls          r1, r7, r3, r1
+    mla          r7, r1, r11, r6
+    rsb          r5, r1, r5, lsl #1
+    asr          r9, r1, #15
+    mul          r11, r9, r10
+    mul          r1, r1, r10
+    mls          r1, r9, r8, r1
+    add          r1, r11, r1, asr #15
+    mls          r1, r1, r3, r7
+    rsb          r7, r1, r6, lsl #1
+    ldr          r8, [r2, #32]
+    ldr          r9, [sp, #0]
+    ldr          r10, [r2, #36]
+    ldr          r11, [r2, #40]
+    str          r1, [r9, #0]
+    str          r7, [r9, #4]
+    rsb          r1, r6, r12, lsl #1
+    mla          r12, r5, r10, r1
+    asr          r6, r5, #15
+    asr          r7, r8, #15
+    asr          r10, r11, #15
+    mul          r5, r5, r7
+    mul          r7, r6, r7
+    mls          r5, r6, r8, r5
+    asr          r6, r4, #15
+    add          r5, r7, r5, asr #15
+    mls          r12, r5, r3, r12
+    mul          r5, r4, r10
+    mul          r7, lr, r10
+    mul          r8, r6, r10
+    rsb          r1, r12, r1, lsl #1
+    mls          r5, r6, r11, r5
+    add          r5, r8, r5, asr #15
+    asr          r6, lr, #15
+    mls          r7, r6, r11, r7
+    str          r12, [r9, #8]
+    mul          r12, r6, r10
+    add          r12, r12, r7, asr #15
+    ldr          r6, [r2, #56]
+    ldr          r7, [sp, #48]
+    ldr          r8, [r2, #44]
+    ldr          r10, [r2, #52]
+    ldr          r11, [r2, #48]
+    str          r1, [r9, #12]
+    mla          r1, lr, r8, r7
+    mls          r1, r12, r3, r1
+    rsb          r12, r1, r7, lsl #1
+    asr          r7, r11, #15
+    mla          r4, r4, r8, r0
+    asr          lr, r12, #15
+    asr          r8, r1, #15
+    mls          r4, r5, r3, r4
+    mul          r5, r1, r7
+    rsb          r0, r4, r0, lsl #1
+    mla          r1, r1, r10, r4
+    mls          r5, r8, r11, r5
+    asr          r10, r6, #15
+    mul          r11, r12, r10
+    mul          r7, r8, r7
+    add          r5, r7, r5, asr #15
+    mls          r1, r5, r3, r1
+    mul          r5, lr, r10
+    mls          r6, lr, r6, r11
+    rsb          r4, r1, r4, lsl #1
+    add          r5, r5, r6, asr #15
+    ldr          r6, [r2, #64]
+    ldr          r7, [r2, #60]
+    ldr          lr, [r2, #68]
+    ldr          r8, [sp, #32]
+    ldr          r10, [sp, #12]
+    ldr          r11, [sp, #36]
+    str          r4, [r9, #20]
+    str          r1, [r9, #16]
+    asr          r1, r6, #15
+    mla          r12, r12, r7, r0
+    mla          r4, r8, lr, r10
+    asr          r7, r8, #15
+    mul          r8, r8, r1
+    mls          r8, r7, r6, r8
+    mls          r12, r5, r3, r12
+    mul          r5, r7, r1
+    str          r12, [r9, #24]
+    add          r5, r5, r8, asr #15
+    mls          r4, r5, r3, r4
+    rsb          r0, r12, r0, lsl #1
+    ldr          r12, [sp, #8]
+    ldr          r5, [sp, #40]
+    ldr          r7, [sp, #24]
+    str          r0, [r9, #28]
+    asr          r0, r11, #15
+    mul          r8, r11, r1
+    mul          r9, r0, r1
+    mls          r0, r0, r6, r8
+    add          r0, r9, r0, asr #15
+    asr          r8, r5, #15
+    mla          r9, r5, lr, r7
+    mul          r5, r5, r1
+    mls          r5, r8, r6, r5
+    mul          r8, r8, r1
+    add          r5, r8, r5, asr #15
+    mla          r8, r11, lr, r12
+    mls          r5, r5, r3, r9
+    rsb          r7, r5, r7, lsl #1
+    ldr          r9, [sp, #44]
+    asr          r11, r9, #15
+    mls          r0, r0, r3, r8
+    mul          r8, r11, r1
+    mul          r1, r9, r1
+    mls          r1, r11, r6, r1
+    add          r1, r8, r1, asr #15
+    rsb          r12, r0, r12, lsl #1
+    ldr          r6, [r2, #76]
+    ldr          r8, [sp, #28]
+    ldr          r11, [r2, #72]
+    str          r12, [sp, #8]
+    mla          r12, r9, lr, r8
+    mls          r1, r1, r3, r12
+    asr          r12, r5, #15
+    asr          lr, r11, #15
+    rsb          r8, r1, r8, lsl #1
+    mul          r9, r5, lr
+    mla          r5, r5, r6, r4
+    rsb          r10, r4, r10, lsl #1
+    mls          r9, r12, r11, r9
+    mul          r12, r12, lr
+    add          r12, r12, r9, asr #15
+    asr          r9, r1, #15
+    mls          r12, r12, r3, r5
+    mul          r5, r1, lr
+    mls          r5, r9, r11, r5
+    mla          r1, r1, r6, r0
+    ldr          r6, [r2, #80]
+    ldr          r11, [r2, #84]
+    mul          lr, r9, lr
+    add          r5, lr, r5, asr #15
+    mls          r1, r5, r3, r1
+    asr          r5, r6, #15
+    mul          lr, r1, r5
+    rsb          r0, r1, r0, lsl #1
+    asr          r9, r1, #15
+    mul          r5, r9, r5
+    mla          r1, r1, r11, r12
+    mls          r6, r9, r6, lr
+    add          r5, r5, r6, asr #15
+    mls          r1, r5, r3, r1
+    ldr          r5, [r2, #92]
+    ldr          r6, [r2, #88]
+    ldr          lr, [sp, #0]
+    ldr          r9, [r2, #96]
+    str          r1, [lr, #32]
+    rsb          r4, r12, r4, lsl #1
+    mla          r5, r0, r5, r4
+    asr          r11, r6, #15
+    rsb          r1, r1, r12, lsl #1
+    mul          r12, r0, r11
+    asr          r0, r0, #15
+    mul          r11, r0, r11
+    mls          r0, r0, r6, r12
+    asr          r12, r9, #15
+    mul          r6, r8, r12
+    add          r0, r11, r0, asr #15
+    mls          r0, r0, r3, r5
+    asr          r5, r7, #15
+    mul          r11, r7, r12
+    str          r1, [lr, #36]
+    mul          r1, r5, r12
+    mls          r5, r5, r9, r11
+    asr          r11, r8, #15
+    add          r1, r1, r5, asr #15
+    rsb          r4, r0, r4, lsl #1
+    mul          r12, r11, r12
+    mls          r5, r11, r9, r6
+    add          r12, r12, r5, asr #15
+    ldr          r5, [r2, #112]
+    ldr          r6, [r2, #100]
+    ldr          r9, [sp, #8]
+    str          r0, [lr, #40]
+    mla          r0, r7, r6, r10
+    mla          r6, r8, r6, r9
+    mls          r12, r12, r3, r6
+    asr          r6, r12, #15
+    mls          r7, r1, r3, r0
+    rsb          r8, r12, r9, lsl #1
+    ldr          r0, [r2, #104]
+    ldr          r1, [sp, #4]
+    ldr          r9, [r2, #108]
+    ldr          r11, [r2, #116]
+    str          r4, [lr, #44]
+    asr          r4, r0, #15
+    rsb          r10, r7, r10, lsl #1
+    mla          r9, r12, r9, r7
+    mul          r12, r12, r4
+    mls          r0, r6, r0, r12
+    mul          r12, r6, r4
+    add          r0, r12, r0, asr #15
+    asr          r12, r5, #15
+    asr          r4, r8, #15
+    mul          r6, r4, r12
+    mls          r9, r0, r3, r9
+    subs         r0, r1, #1
+    mul          r1, r8, r12
+    mls          r12, r4, r5, r1
+    add          r1, lr, #64
+    mla          r4, r8, r11, r10
+    add          r2, r2, #120
+    add          r12, r6, r12, asr #15
+    mls          r12, r12, r3, r4
+    rsb          r4, r12, r10, lsl #1
+    str          r4, [lr, #60]
+    rsb          r4, r9, r7, lsl #1
+    str          r9, [lr, #48]
+    str          r4, [lr, #52]
+    str          r12, [lr, #56]
+    bne          L(blocks2)
 
-    add          sp, #20
-    .cfi_adjust_cfa_offset -20
+    add          sp, #56
+    .cfi_adjust_cfa_offset -56
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_ntt, . - asmloom_ntt
 #endif
 
-    .p2align 6
+    .p2align 2
 L(twiddles1_table):
-    .long 0xffc97e01, 0xaec2c971, 0x00397567, 0xe3bf3984, 0xffcf262a, 0xf86fcf1a, 0xffd3ff72, 0xb7bad3f5
-    .long 0x00396569, 0xe2bf3974, 0xffd00032, 0x97b6cff5, 0xffcf266a, 0x9877cf1b
+    .long 0xe4b8d13e, 0xffc97e01, 0x1cc21c41, 0x00397567, 0xe78d0791, 0xffcf262a, 0xfb684f8b, 0xfff6d1ad
+    .long 0x1b0e524b, 0x00360dd5, 0xe9fac846, 0xffd3ff72, 0x147c092b, 0x0028edb0, 0x1044fd20, 0x00207fe4
+    .long 0x1cba1d41, 0x00396569, 0xe7fae84a, 0xffd00032, 0x1cc08e9d, 0x00397283, 0xf85346c2, 0xfff0a949
+    .long 0xe78de789, 0xffcf266a, 0x04422692, 0x00088192, 0xf6ad714a, 0xffed5dc7
 
-    .p2align 6
-L(twiddles4_table):
-    .long 0xfff6d1ad, 0xb075f6d0, 0xffcc9293, 0xda6acc86, 0x0036f72a, 0xf5663705, 0x0030911e, 0xa278309e
-    .long 0xffc200b3, 0x97e4c1f2, 0x0029d13f, 0xdacd29dc, 0xffc94672, 0xe04fc939, 0x00360dd5, 0xadb5361c
-    .long 0x0028a3d2, 0xfe9728ae, 0xffd0885e, 0xbebfd07d, 0x002010a2, 0xd3f52019, 0xffe67289, 0x921ee66d
-    .long 0x003887f7, 0x8e0b3897, 0x0011b2c3, 0x985411b8, 0x0028edb0, 0xf6d528f8, 0xffca38a6, 0x989cca2c
-    .long 0x000603a4, 0x929f0606, 0x000e2bed, 0xbc610e30, 0xfff96033, 0xc558f95f, 0x0010b72c, 0xad5b10bc
-    .long 0xffca7f34, 0xe870ca72, 0x00207fe4, 0x82e02089, 0x000a52ee, 0xc1a60a56, 0x001f9d15, 0xff001fa5
-    .long 0xffc2acd3, 0xbd6dc29e, 0xffeb9d80, 0xb321eb99, 0x003177f4, 0xaa593185, 0x0020e612, 0xa6a920ef
-    .long 0x00397283, 0xf1633981, 0xffcebf1c, 0xe48aceb3, 0x00341c1d, 0x9371342a, 0x001ad873, 0x954a1ae0
-    .long 0x001a2877, 0x81461a30, 0xfff38680, 0xb079f384, 0xffc9753e, 0xcc2ac968, 0xfff0a949, 0xb93ef0a6
-    .long 0x002571df, 0x9ec2257c, 0x003952f6, 0xa6f03962, 0xffe27649, 0xf27ae26f, 0x001649ee, 0xc0da1650
-    .long 0xffe5cd04, 0xbae9e5c7, 0xffc3ba1b, 0x831dc3ac, 0x00088192, 0xd96e0884, 0xfff631bc, 0xa3f3f630
-    .long 0xffd3ca5e, 0xa716d3c0, 0x0030b622, 0xa91a30c3, 0xffc94bb6, 0x82f7c93f, 0x00087f38, 0xac230882
-    .long 0x003b0e6d, 0x99eb3b1e, 0xffed5dc7, 0x8eb6ed5a, 0x002af697, 0xab802b02, 0x002c83da, 0xfeb32c8f
-    .long 0x001c496e, 0xc0f41c51, 0x0022d8d5, 0xc68f22e2, 0x00330e2b, 0xf8ab331b, 0x001c5b70, 0xc4351c63
-
-    .p2align 6
-L(twiddles7_table):
-    .long 0x002ee3f1, 0xd6472ef0, 0x000006d9, 0xed5b0007, 0xffe277c4, 0xb02ae271, 0x00137eb9, 0xcce01384
-    .long 0xffd76b3b, 0x89cbd762, 0xffe9c8ee, 0xaf82e9c4, 0xffd7c92f, 0x8f8cd7c0, 0x00289838, 0xb02328a3
-    .long 0xffe4d5fd, 0x9881e4d0, 0x003ac6ef, 0xd1fa3ad6, 0xffff18f4, 0xdd18ff19, 0x002a4e78, 0x86f72a5a
-    .long 0x003fd54c, 0xa2693fe6, 0x00120a23, 0xd343120f, 0x000154a8, 0xfe9e0155, 0xffced2e9, 0xcd85cec7
-    .long 0x0009b7ff, 0xb6c409bb, 0xffc37e86, 0xb129c370, 0xffd05ee0, 0xfa8ed053, 0xffc39ff7, 0xedd8c391
-    .long 0xffdcf5b3, 0xf741dced, 0xfffbd174, 0xb411fbd1, 0xffcde04d, 0xe12acdd4, 0xffc748ae, 0xbe88c73b
-    .long 0x002648b4, 0xa4232653, 0xffff935c, 0xa069ff94, 0x000c8d0d, 0x987a0c91, 0x001ef256, 0x8a241efb
-    .long 0x000f66d5, 0xd7c70f6b, 0xffda8d7f, 0x902ada85, 0x001d90a2, 0x83e31d99, 0xffe1cb97, 0x841fe1c5
-    .long 0x00185d96, 0xd75d1864, 0xffc5c6d3, 0xa0c2c5b9, 0xffc39f30, 0x8a3fc391, 0xffc6a297, 0x9e41c695
-    .long 0x002ae59b, 0xab602af1, 0xffe6495f, 0xf7f8e643, 0xffcbf578, 0xb942cbe9, 0xffd2789b, 0x9b54d26e
-    .long 0x0028de06, 0x9fdf28e9, 0xffc67d8c, 0x941fc670, 0xffef11f4, 0xdbc8ef0e, 0xffc9d0e2, 0xa9a1c9c4
-    .long 0x0009b434, 0xd0ca09b7, 0x003f7288, 0xb40e3f83, 0xfffc2db2, 0xde9bfc2d, 0xffda88af, 0xa78fda80
-    .long 0x00175102, 0xebc41757, 0xffc0bba8, 0xe9bac0ac, 0xffe4f3d4, 0x87bde4ee, 0x00075d59, 0x985f0760
-    .long 0x0021762a, 0xc4b0217f, 0xffe5a590, 0xfbf9e59f, 0x001187ba, 0x8e72118d, 0x00246e39, 0xab462478
-    .long 0xffc8e39a, 0xe7f1c8d6, 0xffd2cca8, 0xac58d2c2, 0xfffbe758, 0xa8cefbe7, 0xffcf7858, 0x99b7cf6d
-    .long 0xfff75e9d, 0xba17f75d, 0x00392db2, 0x8047393d, 0x00230923, 0xf39a2312, 0x000296d8, 0xbeed0298
-    .long 0x0012eb67, 0x917112f1, 0xffc56df1, 0xa4a4c560, 0x002592ec, 0xa965259d, 0x0030c31c, 0xa7b930d0
-    .long 0x00285424, 0x9d9f285f, 0xffcd1f11, 0xaafecd13, 0x0013232e, 0xfbec1328, 0xffffcf7f, 0xb96fffd0
-    .long 0xffc06ce7, 0xff5fc05d, 0x002dbfcb, 0x9eba2dcc, 0x00022a0b, 0xcad1022b, 0xffcac581, 0x97bbcab9
-    .long 0xfffea32b, 0xe9dcfea3, 0x0026587a, 0x891c2663, 0x001e54e6, 0xbe711e5d, 0xffeb5374, 0xa3deeb4f
-    .long 0x00095b76, 0xe6b0095e, 0xffcf36c0, 0xc582cf2b, 0xffec01cb, 0xe52debfd, 0xffde261d, 0xd256de1e
-    .long 0x001a7e79, 0x8d091a86, 0xfff9000c, 0xa5d0f8ff, 0xffe2ac36, 0xefb9e2a5, 0x0003978f, 0xba8b0399
-    .long 0x003da604, 0xb8703db6, 0xffcb053b, 0xfcb4caf8, 0xffce6816, 0xd6a7ce5c, 0x001f1d68, 0x98871f26
-    .long 0xffe350ba, 0xc64ee34a, 0x0031b859, 0xe4e731c5, 0xfff381b7, 0xcb5ff37f, 0xffdec06b, 0x8ca4deb9
-    .long 0xffd8a4cb, 0xf906d89b, 0xffe73ac6, 0xc9abe735, 0x00201fc6, 0xe7da2028, 0x001b4827, 0xfd441b4f
-    .long 0xffdbc4fe, 0xf6a2dbbc, 0xffe0f771, 0xd695e0f0, 0xffdb83cf, 0xd6fadb7b, 0x0008f201, 0x9eff08f5
-    .long 0xffee0023, 0xd106edfc, 0xffdd9879, 0xee9edd90, 0x00080e6d, 0xb8860811, 0xffd6238d, 0x89ccd61a
-    .long 0x0035225e, 0xd4c03530, 0xffe97687, 0xf1b3e971, 0x001e6d3e, 0xed7d1e75, 0xffc02c7d, 0xc250c01d
-    .long 0x002603bd, 0xa002260e, 0xffeabdf9, 0xd3aaeab9, 0xffec29d0, 0xecafec25, 0x0007c017, 0x83b907c3
-    .long 0xffeddfd3, 0xa4fbeddc, 0xffdbf531, 0x962adbed, 0xfff4f0bc, 0xfbcaf4ee, 0xffe401e2, 0xf078e3fb
-    .long 0xffebe4d2, 0xe50debe0, 0xffd1b572, 0xee6ad1aa, 0xfffad60c, 0xe09dfad5, 0x00258ecb, 0x98602599
-    .long 0x002867ba, 0xeb122872, 0x002decd4, 0xa8dc2df9, 0x002e534c, 0xf1ae2e5f, 0xffd8218b, 0xc89ad818
-    .long 0x003f4cf5, 0xe5da3f5d, 0x00097a6c, 0xe590097d, 0x000b7009, 0xf2d10b73, 0xffc29e22, 0xe316c28f
-    .long 0x003b8820, 0x82a53b98, 0x003cbd37, 0xb4d03ccd, 0x00273333, 0x80f9273e, 0xffed485b, 0xd608ed44
-    .long 0xffe75956, 0x957ee754, 0x001a4b5d, 0xf8a41a52, 0x002ca4f8, 0x91d82cb1, 0x00196926, 0xc0d71970
-    .long 0x001ef206, 0xe21a1efa, 0x00337caa, 0xc5fe338a, 0x0011c14e, 0xdfa611c6, 0xffcc96c7, 0xf4f1cc8a
-    .long 0x0014b2a0, 0xe6e514b8, 0x003cf42f, 0xb7b13d04, 0xffffd199, 0xc6b2ffd2, 0xffd5a535, 0xcdfed59b
-    .long 0xffeb166b, 0x97bbeb12, 0x002e1669, 0xf8902e22, 0x0028f186, 0xe25028fc, 0x003352d6, 0xd6c23360
-    .long 0x00034760, 0x99030349, 0xffd5995c, 0xe002d58f, 0x00085260, 0xba860855, 0xfff43e77, 0xc2fdf43c
-    .long 0xffcb166f, 0x98dbcb0a, 0x002f6316, 0xf8af2f6f, 0xffef2a10, 0xecccef26, 0x00234a86, 0xad482354
-    .long 0x0007c0f1, 0xf0d407c3, 0xfff78d0a, 0xf666f78b, 0xfff60825, 0xd33ff606, 0x000d1ff0, 0x9c5a0d24
-    .long 0x00345824, 0x9e733466, 0xfff8fe65, 0xd21cf8fd, 0x000223d4, 0xae890225, 0xffe8e558, 0xc809e8e0
-    .long 0x0005528c, 0xf0770554, 0xffdea884, 0x9627dea1, 0x002faa32, 0x8f942fb7, 0xfffaff58, 0x8bc8faff
-    .long 0x0023fc65, 0xb3092406, 0xffde8941, 0xf0bede81, 0x000f6e17, 0xf9af0f72, 0xffd200ec, 0xb4dbd1f6
-    .long 0xffe5cdb2, 0x91ffe5c8, 0xffdc13d9, 0xedffdc0b, 0x002ca5e6, 0x88f62cb2, 0xfffa01fd, 0xbe96fa01
-    .long 0xffc5bb7d, 0xf457c5ad, 0xfffb6063, 0x9d6cfb60, 0x0035e1dd, 0xac3535f0, 0xffe2ab33, 0xee19e2a4
-    .long 0xffc35aab, 0xbf2cc34c, 0xffc66add, 0xba48c65d, 0xffdddeca, 0x9feaddd7, 0x001cfe14, 0xaa8e1d06
-    .long 0xfff411cd, 0xe866f40f, 0x001a9e7b, 0x920a1aa6, 0x0010170e, 0x8a52101c, 0xfff4d6d6, 0x858df4d5
+    .p2align 2
+L(twiddles5_table):
+    .long 0xe6432596, 0xffcc9293, 0x1b828a9a, 0x0036f72a, 0x177829b9, 0x002ee3f1, 0x000392a5, 0x000006d9
+    .long 0xf138cfd6, 0xffe277c4, 0x09c23320, 0x00137eb9, 0xebb17635, 0xffd76b3b, 0xf4e2507e, 0xffe9c8ee
+    .long 0x184f5d88, 0x0030911e, 0xebe07074, 0xffd7c92f, 0x1451cfdd, 0x00289838, 0xf268677f, 0xffe4d5fd
+    .long 0x1d6b2e06, 0x003ac6ef, 0xff8ca2e8, 0xffff18f4, 0x152d7909, 0x002a4e78, 0xe0f9681c, 0xffc200b3
+    .long 0x14ee2533, 0x0029d13f, 0x1ff35d97, 0x003fd54c, 0x0907acbd, 0x00120a23, 0x00aa8162, 0x000154a8
+    .long 0xe763b27b, 0xffced2e9, 0x04ddc93c, 0x0009b7ff, 0xe1b84ed7, 0xffc37e86, 0xe49c9fb1, 0xffc94672
+    .long 0xe8298572, 0xffd05ee0, 0xe1c89228, 0xffc39ff7, 0xee7688bf, 0xffdcf5b3, 0xfde8cbef, 0xfffbd174
+    .long 0xe6ea1ed6, 0xffcde04d, 0xe39dc178, 0xffc748ae, 0x14570169, 0x0028a3d2, 0xe83ec141, 0xffd0885e
+    .long 0x1329dbdd, 0x002648b4, 0xffca5f97, 0xffff935c, 0x0648e786, 0x000c8d0d, 0x0f7df5dc, 0x001ef256
+    .long 0x07b5a839, 0x000f66d5, 0xed42efd6, 0xffda8d7f, 0x100cac0b, 0x002010a2, 0x0eccfc1d, 0x001d90a2
+    .long 0xf0e2fbe1, 0xffe1cb97, 0x0c3228a3, 0x00185d96, 0xe2dcdf3e, 0xffc5c6d3, 0xe1c8f5c1, 0xffc39f30
+    .long 0xe34ae1bf, 0xffc6a297, 0xf336ede2, 0xffe67289, 0x1c4bf1f5, 0x003887f7, 0x1578d4a0, 0x002ae59b
+    .long 0xf3218808, 0xffe6495f, 0xe5f4c6be, 0xffcbf578, 0xe93764ac, 0xffd2789b, 0x1474e021, 0x0028de06
+    .long 0xe3386be1, 0xffc67d8c, 0x08dc67ac, 0x0011b2c3, 0xf7872438, 0xffef11f4, 0xe4e2565f, 0xffc9d0e2
+    .long 0x04dbaf36, 0x0009b434, 0x1fc1cbf2, 0x003f7288, 0xfe16a165, 0xfffc2db2, 0xed405871, 0xffda88af
+    .long 0xe5166764, 0xffca38a6, 0x03036d61, 0x000603a4, 0x0bab943c, 0x00175102, 0xe0561646, 0xffc0bba8
+    .long 0xf2777843, 0xffe4f3d4, 0x03b067a1, 0x00075d59, 0x10bfbb50, 0x0021762a, 0xf2cf8407, 0xffe5a590
+    .long 0x0718439f, 0x000e2bed, 0x08c6f18e, 0x001187ba, 0x123c54ba, 0x00246e39, 0xe46b180f, 0xffc8e39a
+    .long 0xe96153a8, 0xffd2cca8, 0xfdf3d732, 0xfffbe758, 0xe7b6e649, 0xffcf7858, 0xfcafbaa8, 0xfff96033
+    .long 0x085e52a5, 0x0010b72c, 0xfbaec5e9, 0xfff75e9d, 0x1c9effb9, 0x00392db2, 0x11890c66, 0x00230923
+    .long 0x014c4113, 0x000296d8, 0x0978ee8f, 0x0012eb67, 0xe2b05b5c, 0xffc56df1, 0xe5391790, 0xffca7f34
+    .long 0x12ced69b, 0x002592ec, 0x18685847, 0x0030c31c, 0x142fe261, 0x00285424, 0xe689d502, 0xffcd1f11
+    .long 0x09940414, 0x0013232e, 0xffe84691, 0xffffcf7f, 0x052b3e5a, 0x000a52ee, 0x0fd28100, 0x001f9d15
+    .long 0xe02e80a1, 0xffc06ce7, 0x16e66146, 0x002dbfcb, 0x0115b52f, 0x00022a0b, 0xe55ce845, 0xffcac581
+    .long 0xff519624, 0xfffea32b, 0x1331f6e4, 0x0026587a, 0xe14f4293, 0xffc2acd3, 0x0f2ec18f, 0x001e54e6
+    .long 0xf5a7dc22, 0xffeb5374, 0x04af1950, 0x00095b76, 0xe795ba7e, 0xffcf36c0, 0xf5fe9ad3, 0xffec01cb
+    .long 0xef0f2daa, 0xffde261d, 0xf5ccccdf, 0xffeb9d80, 0x18c2d5a7, 0x003177f4, 0x0d4372f7, 0x001a7e79
+    .long 0xfc7fda30, 0xfff9000c, 0xf1529047, 0xffe2ac36, 0x01ccc575, 0x0003978f, 0x1edb4790, 0x003da604
+    .long 0xe57c034c, 0xffcb053b, 0x1077d957, 0x0020e612, 0xe72e2959, 0xffce6816, 0x0f936779, 0x001f1d68
+    .long 0xf1a539b2, 0xffe350ba, 0x18e29b19, 0x0031b859, 0xf9bfb4a1, 0xfff381b7, 0xef5cf35c, 0xffdec06b
+    .long 0xe7599b76, 0xffcebf1c, 0x1a156c8f, 0x00341c1d, 0xec4d86fa, 0xffd8a4cb, 0xf39ab655, 0xffe73ac6
+    .long 0x10141826, 0x00201fc6, 0x0da782bc, 0x001b4827, 0xedde095e, 0xffdbc4fe, 0xf078296b, 0xffe0f771
+    .long 0x0d706ab6, 0x001ad873, 0xedbda906, 0xffdb83cf, 0x047ae101, 0x0008f201, 0xf6fe2efa, 0xffee0023
+    .long 0xeec81162, 0xffdd9879, 0x0408c77a, 0x00080e6d, 0xeb0d7634, 0xffd6238d, 0x0d187eba, 0x001a2877
+    .long 0xf9c24f87, 0xfff38680, 0x1a982b40, 0x0035225e, 0xf4b88e4d, 0xffe97687, 0x0f3a9283, 0x001e6d3e
+    .long 0xe00ebdb0, 0xffc02c7d, 0x13075ffe, 0x002603bd, 0xf55cac56, 0xffeabdf9, 0xe4b433d6, 0xffc9753e
+    .long 0xf6129351, 0xffec29d0, 0x03e1fc47, 0x0007c017, 0xf6ee5b05, 0xffeddfd3, 0xedf6e9d6, 0xffdbf531
+    .long 0xfa770436, 0xfff4f0bc, 0xf1fd8f88, 0xffe401e2, 0x12be613e, 0x002571df, 0x1cb15910, 0x003952f6
+    .long 0xf5f01af3, 0xffebe4d2, 0xe8d51196, 0xffd1b572, 0xfd6a9f63, 0xfffad60c, 0x12cce7a0, 0x00258ecb
+    .long 0x143914ee, 0x002867ba, 0x16fcd724, 0x002decd4, 0xf1378d86, 0xffe27649, 0x172f8e52, 0x002e534c
+    .long 0xec0c3766, 0xffd8218b, 0x1fae9a26, 0x003f4cf5, 0x04be9a70, 0x00097a6c, 0x05b98d2f, 0x000b7009
+    .long 0xe1479cea, 0xffc29e22, 0x0b283f26, 0x001649ee, 0xf2e3c517, 0xffe5cd04, 0x1dcc7d5b, 0x003b8820
+    .long 0x1e66cb30, 0x003cbd37, 0x139f7f07, 0x00273333, 0xf6a229f8, 0xffed485b, 0xf3aa6a82, 0xffe75956
+    .long 0x0d29075c, 0x001a4b5d, 0xe1d67ce3, 0xffc3ba1b, 0x1658ee28, 0x002ca4f8, 0x0cb83f29, 0x00196926
+    .long 0x0f7d1de6, 0x001ef206, 0x19c53a02, 0x00337caa, 0x08e3205a, 0x0011c14e, 0xe6450b0f, 0xffcc96c7
+    .long 0xfb185c0d, 0xfff631bc, 0xe9e058ea, 0xffd3ca5e, 0x0a5c191b, 0x0014b2a0, 0x1e82484f, 0x003cf42f
+    .long 0xffe9394e, 0xffffd199, 0xeacdb202, 0xffd5a535, 0xf5896845, 0xffeb166b, 0x17110770, 0x002e1669
+    .long 0x1861d6e6, 0x0030b622, 0x147e1db0, 0x0028f186, 0x19b0293e, 0x003352d6, 0x01a4e6fd, 0x00034760
+    .long 0xeac79ffe, 0xffd5995c, 0x042ac57a, 0x00085260, 0xfa1e3d03, 0xfff43e77, 0xe49ffd09, 0xffc94bb6
+    .long 0x044153dd, 0x00087f38, 0xe5856725, 0xffcb166f, 0x17b78751, 0x002f6316, 0xf7931334, 0xffef2a10
+    .long 0x11aa52b8, 0x00234a86, 0x03e18f2c, 0x0007c0f1, 0xfbc5899a, 0xfff78d0a, 0x1d8f6615, 0x003b0e6d
+    .long 0xfb032cc1, 0xfff60825, 0x069263a6, 0x000d1ff0, 0x1a33618d, 0x00345824, 0xfc7eade4, 0xfff8fe65
+    .long 0x0112d177, 0x000223d4, 0xf47037f7, 0xffe8e558, 0x15815480, 0x002af697, 0x1647814d, 0x002c83da
+    .long 0x02aa0f89, 0x0005528c, 0xef50e9d9, 0xffdea884, 0x17dbf06c, 0x002faa32, 0xfd7ff438, 0xfffaff58
+    .long 0x12034cf7, 0x0023fc65, 0xef408f42, 0xffde8941, 0x0e28bf0c, 0x001c496e, 0x07b90651, 0x000f6e17
+    .long 0xe8fb4b25, 0xffd200ec, 0xf2e46e01, 0xffe5cdb2, 0xee059201, 0xffdc13d9, 0x1659770a, 0x002ca5e6
+    .long 0xfd00c16a, 0xfffa01fd, 0x11713971, 0x0022d8d5, 0x198d8755, 0x00330e2b, 0xe2d68ba9, 0xffc5bb7d
+    .long 0xfdb06294, 0xfffb6063, 0x1af853cb, 0x0035e1dd, 0xf15211e7, 0xffe2ab33, 0xe1a640d4, 0xffc35aab
+    .long 0xe32ec5b8, 0xffc66add, 0x0e31bbcb, 0x001c5b70, 0xeeebe016, 0xffdddeca, 0x0e835572, 0x001cfe14
+    .long 0xfa07979a, 0xfff411cd, 0x0d536df6, 0x001a9e7b, 0x080e75ae, 0x0010170e, 0xfa6afa73, 0xfff4d6d6
 
 #if defined(FORMAT_ELF)
     // No executable stack.

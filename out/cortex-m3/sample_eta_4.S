@@ -45,23 +45,53 @@ asmloom_sample_eta_4:
     .cfi_rel_offset r5, 4
 
     movw         r2, #0
-    movw         r3, #136
+    movw         r3, #34
 
     .p2align 2
 L(elements):
-    // 19 modelled cycles an iteration, lower bound 17; scheduler: list
-    ldrb         r12, [r1, #0]
+    // 55 modelled cycles an iteration, lower bound 53; scheduler: list
+    ldr          r12, [r1, #0]
     ubfx         r4, r12, #0, #4
     sub          r5, r4, #9
     rsb          r4, r4, #0x4
     str          r4, [r0, r2, lsl #2]
     add          r2, r2, r5, lsr #31
-    ubfx         r12, r12, #4, #4
+    ubfx         r4, r12, #4, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    ubfx         r4, r12, #8, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    ubfx         r4, r12, #12, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    ubfx         r4, r12, #16, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    ubfx         r4, r12, #20, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    ubfx         r4, r12, #24, #4
+    sub          r5, r4, #9
+    rsb          r4, r4, #0x4
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    lsr          r12, r12, #28
     sub          r4, r12, #9
     rsb          r12, r12, #0x4
     str          r12, [r0, r2, lsl #2]
     add          r2, r2, r4, lsr #31
-    add          r1, r1, #1
+    add          r1, r1, #4
     subs         r3, r3, #1
     bne          L(elements)
 

@@ -58,59 +58,55 @@ asmloom_sample_uniform:
 
     .p2align 2
 L(elements):
-    // 64 modelled cycles an iteration, lower bound 62; scheduler: list
-    ldr          r4, [r1, #8]
-    ldr          r5, [r1, #12]
+    // 60 modelled cycles an iteration, lower bound 58; scheduler: list
+    ldr          r4, [r1, #16]
+    ldr          r5, [r1, #8]
     ldr          r6, [r1, #20]
-    ldr          r7, [r1, #16]
-    ldr          lr, [r1, #4]
+    ldr          r7, [r1, #4]
+    ldr          lr, [r1, #12]
     ldr          r8, [r1, #0]
-    lsr          r9, r7, #16
-    bfi          r9, r6, #16, #8
-    lsr          r6, r6, #8
-    lsr          r10, r8, #24
-    bfi          r10, lr, #8, #16
-    lsr          lr, lr, #16
-    ubfx         r8, r8, #0, #24
-    ubfx         r8, r8, #0, #23
-    bfi          lr, r4, #16, #8
-    sub          r11, r8, r12
-    add          r11, r2, r11, lsr #31
-    ubfx         lr, lr, #0, #23
-    str          r8, [r0, r2, lsl #2]
-    ubfx         r2, r6, #0, #23
-    ubfx         r6, r10, #0, #23
-    lsr          r4, r4, #8
-    sub          r8, lr, r12
-    lsr          r10, r5, #24
-    bfi          r10, r7, #8, #16
-    str          r6, [r0, r11, lsl #2]
-    ubfx         r7, r9, #0, #23
-    add          r1, r1, #24
-    ubfx         r5, r5, #0, #24
-    sub          r9, r2, r12
+    ubfx         r9, r8, #0, #23
+    lsr          r10, lr, #24
     subs         r3, r3, #1
-    ubfx         r10, r10, #0, #23
-    sub          r6, r6, r12
-    ubfx         r5, r5, #0, #23
-    add          r6, r11, r6, lsr #31
-    sub          r11, r7, r12
-    add          r8, r6, r8, lsr #31
-    str          lr, [r0, r6, lsl #2]
-    sub          r6, r5, r12
+    str          r9, [r0, r2, lsl #2]
+    sub          r9, r9, r12
+    ubfx         r11, r5, #8, #23
+    add          r2, r2, r9, lsr #31
+    lsr          r8, r8, #24
+    bfi          r8, r7, #8, #16
+    ubfx         r9, r6, #8, #23
+    ubfx         r8, r8, #0, #23
+    str          r8, [r0, r2, lsl #2]
+    bfi          r10, r4, #8, #16
+    sub          r8, r8, r12
+    lsr          r7, r7, #16
+    add          r2, r2, r8, lsr #31
+    bfi          r7, r5, #16, #8
+    ubfx         r5, r7, #0, #23
+    sub          r7, r11, r12
+    str          r5, [r0, r2, lsl #2]
+    sub          r5, r5, r12
+    add          r2, r2, r5, lsr #31
+    ubfx         r5, lr, #0, #23
+    str          r11, [r0, r2, lsl #2]
+    sub          lr, r5, r12
+    add          r2, r2, r7, lsr #31
+    add          r7, r2, lr, lsr #31
+    lsr          r4, r4, #16
+    str          r5, [r0, r2, lsl #2]
+    ubfx         r2, r10, #0, #23
+    sub          r5, r2, r12
+    bfi          r4, r6, #16, #8
     ubfx         r4, r4, #0, #23
-    sub          lr, r4, r12
-    add          lr, r8, lr, lsr #31
-    add          r6, lr, r6, lsr #31
-    str          r4, [r0, r8, lsl #2]
-    str          r5, [r0, lr, lsl #2]
-    sub          r4, r10, r12
-    add          r4, r6, r4, lsr #31
-    add          r5, r4, r11, lsr #31
-    str          r10, [r0, r6, lsl #2]
-    str          r7, [r0, r4, lsl #2]
-    str          r2, [r0, r5, lsl #2]
-    add          r2, r5, r9, lsr #31
+    str          r2, [r0, r7, lsl #2]
+    add          r2, r7, r5, lsr #31
+    add          r1, r1, #24
+    sub          r5, r4, r12
+    str          r4, [r0, r2, lsl #2]
+    add          r2, r2, r5, lsr #31
+    sub          r4, r9, r12
+    str          r9, [r0, r2, lsl #2]
+    add          r2, r2, r4, lsr #31
     bne          L(elements)
 
     mov          r0, r2

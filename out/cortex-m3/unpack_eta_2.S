@@ -53,84 +53,66 @@ asmloom_unpack_eta_2:
 
     mov          r2, #0
     movw         r3, #32
-    movw         r12, #65534
-    movt         r12, #65535
 
     .p2align 2
 L(elements):
-    // 76 modelled cycles an iteration, lower bound 74; scheduler: list
-    ldrb         r4, [r1, #0]
-    ldrb         r5, [r1, #1]
-    ldrb         r6, [r1, #2]
-    ubfx         r7, r5, #1, #3
-    ubfx         lr, r4, #3, #3
-    rsb          r8, lr, #0x2
-    sub          r8, r8, r12
-    ubfx         r9, r4, #6, #2
-    rsb          r10, r7, #0x4
-    bfi          r9, r5, #2, #1
-    ubfx         r4, r4, #0, #3
-    rsb          r11, r4, #0x4
-    orr          r2, r2, r11, asr #31
-    rsb          r11, r9, #0x2
-    rsb          r4, r4, #0x2
+    // 60 modelled cycles an iteration, lower bound 58; scheduler: list
+    ldrb         r12, [r1, #2]
+    ldrb         r4, [r1, #1]
+    ldrb         r5, [r1, #0]
+    ubfx         r6, r5, #3, #3
+    ubfx         r7, r5, #0, #3
+    ubfx         lr, r12, #2, #3
+    ubfx         r5, r5, #6, #2
+    ubfx         r8, r12, #5, #3
+    rsb          r8, r8, #0x4
+    bfi          r5, r4, #2, #1
     rsb          lr, lr, #0x4
-    orr          r2, r2, lr, asr #31
-    sub          lr, r11, r12
-    sub          r4, r4, r12
-    rsb          r9, r9, #0x4
-    ubfx         r11, r6, #2, #3
-    orr          r2, r2, r9, asr #31
-    rsb          r7, r7, #0x2
-    ubfx         r9, r5, #7, #1
-    bfi          r9, r6, #1, #2
-    ubfx         r5, r5, #4, #3
-    ubfx         r6, r6, #5, #3
-    orr          r2, r2, r10, asr #31
-    rsb          r10, r6, #0x4
-    bic          lr, lr, lr, asr #31
-    sub          r7, r7, r12
+    rsb          r5, r5, #0x4
+    bic          r9, lr, lr, asr #31
+    ubfx         r10, r4, #1, #3
+    ubfx         r11, r4, #7, #1
+    bfi          r11, r12, #1, #2
+    rsb          r12, r11, #0x4
+    bic          r11, r8, r8, asr #31
+    sub          r11, r11, #2
+    str          r11, [r0, #28]
+    rsb          r7, r7, #0x4
+    orr          r2, r2, r7, asr #31
+    ubfx         r4, r4, #4, #3
     add          r1, r1, #3
-    add          lr, lr, r12
+    rsb          r10, r10, #0x4
+    bic          r11, r10, r10, asr #31
+    rsb          r4, r4, #0x4
+    rsb          r6, r6, #0x4
+    orr          r2, r2, r6, asr #31
+    sub          r11, r11, #2
     bic          r7, r7, r7, asr #31
-    str          lr, [r0, #8]
-    rsb          r6, r6, #0x2
-    bic          lr, r8, r8, asr #31
-    sub          r6, r6, r12
-    rsb          r8, r9, #0x2
-    sub          r8, r8, r12
-    add          lr, lr, r12
-    bic          r8, r8, r8, asr #31
-    str          lr, [r0, #4]
-    add          lr, r8, r12
-    bic          r4, r4, r4, asr #31
-    add          r4, r4, r12
-    bic          r6, r6, r6, asr #31
-    rsb          r8, r11, #0x2
-    str          r4, [r0, #0]
-    rsb          r4, r5, #0x4
-    sub          r8, r8, r12
-    add          r6, r6, r12
-    rsb          r11, r11, #0x4
-    orr          r2, r2, r4, asr #31
-    rsb          r4, r5, #0x2
-    sub          r4, r4, r12
-    bic          r4, r4, r4, asr #31
-    rsb          r5, r9, #0x4
-    add          r4, r4, r12
-    bic          r8, r8, r8, asr #31
+    sub          r7, r7, #2
     orr          r2, r2, r5, asr #31
-    add          r5, r8, r12
-    str          r5, [r0, #24]
-    str          lr, [r0, #20]
-    add          r5, r7, r12
-    str          r4, [r0, #16]
-    orr          r2, r2, r11, asr #31
+    sub          r9, r9, #2
     orr          r2, r2, r10, asr #31
-    str          r5, [r0, #12]
-    str          r6, [r0, #28]
-    add          r0, r0, #32
+    bic          r10, r12, r12, asr #31
+    sub          r10, r10, #2
+    str          r11, [r0, #12]
+    bic          r11, r4, r4, asr #31
+    sub          r11, r11, #2
+    orr          r2, r2, r4, asr #31
+    str          r9, [r0, #24]
+    bic          r4, r5, r5, asr #31
+    sub          r4, r4, #2
+    str          r7, [r0, #0]
+    orr          r2, r2, r12, asr #31
+    str          r10, [r0, #20]
+    str          r4, [r0, #8]
+    bic          r12, r6, r6, asr #31
     subs         r3, r3, #1
+    str          r11, [r0, #16]
+    sub          r12, r12, #2
+    str          r12, [r0, #4]
+    add          r0, r0, #32
+    orr          r2, r2, lr, asr #31
+    orr          r2, r2, r8, asr #31
     bne          L(elements)
 
     subs         r0, r2, #1

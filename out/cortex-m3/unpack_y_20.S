@@ -48,36 +48,47 @@ asmloom_unpack_y_20:
     .cfi_rel_offset r9, 20
     .cfi_rel_offset lr, 24
 
-    movw         r2, #64
+    movw         r2, #32
 
     .p2align 2
 L(elements):
-    // 29 modelled cycles an iteration, lower bound 26; scheduler: list
-    ldrh         r9, [r1, #4]
-    ldrh         r6, [r1, #0]
-    ldrh         r7, [r1, #6]
-    ldrh         r8, [r1, #2]
-    ldrh         r4, [r1, #8]
-    add          r1, r1, #10
-    ubfx         lr, r7, #12, #4
-    ubfx         r6, r6, #0, #16
-    add          r5, r0, #16
-    ubfx         r3, r8, #4, #12
-    ubfx         r12, r9, #8, #8
-    bfi          r12, r7, #8, #12
-    rsb          r7, r12, #0x80000
-    bfi          r6, r8, #16, #4
-    rsb          r6, r6, #0x80000
+    // 40 modelled cycles an iteration, lower bound 38; scheduler: list
+    ldr          r3, [r1, #16]
+    ldr          r12, [r1, #4]
+    ldr          r4, [r1, #12]
+    ldr          r5, [r1, #0]
+    ldr          r6, [r1, #8]
+    lsr          r7, r3, #12
+    add          r1, r1, #20
+    ubfx         lr, r4, #4, #20
+    lsr          r8, r4, #24
+    lsr          r9, r6, #16
+    bfi          r9, r4, #16, #4
+    ubfx         r4, r5, #0, #20
+    rsb          r4, r4, #0x80000
+    bfi          r8, r3, #8, #12
+    rsb          r3, r8, #0x80000
+    rsb          lr, lr, #0x80000
+    rsb          r8, r9, #0x80000
+    lsr          r9, r12, #28
+    bfi          r9, r6, #4, #16
+    rsb          r6, r7, #0x80000
     subs         r2, r2, #1
-    str          r6, [r0, #0]
-    bfi          lr, r4, #4, #16
-    rsb          r6, lr, #0x80000
-    bfi          r3, r9, #12, #8
-    str          r7, [r0, #8]
-    rsb          r9, r3, #0x80000
-    str          r9, [r0, #4]
-    str          r6, [r0, #12]
-    mov          r0, r5
+    lsr          r5, r5, #20
+    rsb          r7, r9, #0x80000
+    ubfx         r9, r12, #8, #20
+    str          r7, [r0, #12]
+    str          lr, [r0, #20]
+    str          r6, [r0, #28]
+    bfi          r5, r12, #12, #8
+    rsb          r12, r9, #0x80000
+    rsb          r5, r5, #0x80000
+    str          r12, [r0, #8]
+    str          r4, [r0, #0]
+    str          r3, [r0, #24]
+    str          r8, [r0, #16]
+    str          r5, [r0, #4]
+    add          r0, r0, #32
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, pc}

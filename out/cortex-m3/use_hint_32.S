@@ -52,196 +52,180 @@ asmloom_use_hint_32:
     .cfi_rel_offset lr, 32
 
     movw         r3, #32
-    movw         r12, #65280
-    movt         r12, #3
+    movw         r12, #7935
+    movt         r12, #65412
     movw         r4, #57345
     movt         r4, #127
     movw         r5, #32800
 
     .p2align 2
 L(elements):
-    // 191 modelled cycles an iteration, lower bound 183; scheduler: list
-    ldr          r6, [r1, #0]
+    // 173 modelled cycles an iteration, lower bound 167; scheduler: list
+    ldr          r6, [r1, #8]
     ldrb         r7, [r2, #0]
-    ldr          lr, [r1, #8]
+    ldr          lr, [r1, #0]
     ldr          r8, [r1, #4]
-    add          r6, r6, r12
+    add          lr, lr, r12
     add          r8, r8, r12
     and          r9, r4, r8, asr #31
+    add          r6, r6, r12
+    and          r10, r4, r6, asr #31
+    add          r6, r6, r10
+    and          r10, r4, lr, asr #31
+    and          r11, r4, r6, asr #31
+    add          lr, lr, r10
     add          r8, r8, r9
-    add          lr, lr, r12
-    and          r9, r4, lr, asr #31
-    and          r10, r4, r6, asr #31
-    add          r6, r6, r10
-    sub          r8, r8, r4
-    sub          r6, r6, r4
-    and          r10, r4, r6, asr #31
-    add          lr, lr, r9
-    add          r6, r6, r10
+    and          r9, r4, r8, asr #31
+    and          r10, r4, lr, asr #31
+    add          lr, lr, r10
+    add          r8, r8, r9
+    add          r6, r6, r11
     ubfx         r9, r7, #1, #1
-    and          r10, r4, r8, asr #31
-    add          r8, r8, r10
+    add          lr, lr, #255
+    add          r8, r8, #255
+    asr          r8, r8, #8
     add          r6, r6, #255
     asr          r6, r6, #8
-    ubfx         r10, r7, #0, #1
-    add          r8, r8, #255
-    asr          r8, r8, #8
     mul          r8, r8, r5
-    mul          r6, r6, r5
+    asr          lr, lr, #8
+    ubfx         r10, r7, #2, #1
+    mul          lr, lr, r5
     add          r8, r9, r8, lsr #25
+    eor          r8, r8, r9
+    ubfx         r11, r7, #0, #1
+    mul          r6, r6, r5
+    sub          r8, r8, r9
+    add          lr, r11, lr, lsr #25
+    eor          lr, lr, r11
+    sub          lr, lr, r11
+    asr          lr, lr, #1
+    asr          r9, lr, #31
     add          r6, r10, r6, lsr #25
     eor          r6, r6, r10
-    sub          lr, lr, r4
+    and          r9, r9, #0x10
+    add          lr, lr, r9
+    sub          r9, lr, #16
+    asr          r8, r8, #1
+    asr          r11, r8, #31
     sub          r6, r6, r10
-    and          r10, r4, lr, asr #31
+    and          r10, r11, #0x10
     asr          r6, r6, #1
-    add          lr, lr, r10
-    subs         r10, r6, #0xf
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    eor          r8, r8, r9
-    add          r10, r10, #15
-    ubfx         r11, r7, #2, #1
-    sub          r6, r6, #16
-    sub          r8, r8, r9
-    add          lr, lr, #255
-    and          r6, r10, r6, asr #31
-    asr          r8, r8, #1
-    subs         r9, r8, #0xf
-    sbc          r10, r9, r9
-    asr          lr, lr, #8
-    sub          r8, r8, #16
-    and          r9, r9, r10
-    add          r9, r9, #15
-    and          r8, r9, r8, asr #31
-    orr          r6, r6, r8, lsl #4
-    ldr          r8, [r1, #12]
-    mul          lr, lr, r5
-    add          lr, r11, lr, lsr #25
-    add          r8, r8, r12
-    eor          lr, lr, r11
-    sub          lr, lr, r11
-    and          r9, r4, r8, asr #31
-    add          r8, r8, r9
-    asr          lr, lr, #1
-    subs         r9, lr, #0xf
-    add          r2, r2, #1
-    sub          r8, r8, r4
-    sbc          r10, r9, r9
-    and          r9, r9, r10
-    add          r9, r9, #15
-    and          r10, r4, r8, asr #31
+    asr          r11, r6, #31
+    and          r11, r11, #0x10
+    add          r6, r6, r11
     add          r8, r8, r10
-    sub          lr, lr, #16
+    sub          r10, r6, #16
+    sub          r11, r8, #16
+    and          lr, lr, r9, asr #31
+    and          r6, r6, r10, asr #31
+    and          r8, r8, r11, asr #31
+    orr          lr, lr, r8, lsl #4
+    ldr          r8, [r1, #16]
+    ldr          r9, [r1, #12]
     ldr          r10, [r1, #20]
-    ldr          r11, [r1, #16]
     add          r10, r10, r12
-    add          r11, r11, r12
-    add          r8, r8, #255
-    and          lr, r9, lr, asr #31
-    and          r9, r4, r11, asr #31
-    add          r9, r11, r9
-    sub          r9, r9, r4
-    asr          r8, r8, #8
-    mul          r8, r8, r5
-    ubfx         r11, r7, #3, #1
-    add          r8, r11, r8, lsr #25
-    orr          r6, r6, lr, lsl #8
-    and          lr, r4, r9, asr #31
-    add          lr, r9, lr
+    add          r9, r9, r12
+    add          r2, r2, #1
+    add          r8, r8, r12
+    and          r11, r4, r9, asr #31
+    orr          r6, lr, r6, lsl #8
+    and          lr, r4, r8, asr #31
+    add          lr, r8, lr
+    and          r8, r4, lr, asr #31
+    add          r9, r9, r11
+    and          r11, r4, r9, asr #31
+    add          r9, r9, r11
+    add          r9, r9, #255
+    asr          r9, r9, #8
+    add          lr, lr, r8
+    ubfx         r8, r7, #3, #1
+    mul          r9, r9, r5
+    add          r9, r8, r9, lsr #25
+    eor          r9, r9, r8
+    sub          r8, r9, r8
     add          lr, lr, #255
-    eor          r8, r8, r11
-    sub          r8, r8, r11
-    asr          r8, r8, #1
-    asr          lr, lr, #8
-    subs         r9, r8, #0xf
-    sub          r8, r8, #16
-    sbc          r11, r9, r9
-    and          r9, r9, r11
-    and          r11, r4, r10, asr #31
-    add          r10, r10, r11
-    mul          lr, lr, r5
-    ubfx         r11, r7, #4, #1
-    add          r9, r9, #15
-    sub          r10, r10, r4
-    and          r8, r9, r8, asr #31
-    add          lr, r11, lr, lsr #25
     and          r9, r4, r10, asr #31
     add          r9, r10, r9
-    orr          r6, r6, r8, lsl #12
-    eor          lr, lr, r11
-    sub          lr, lr, r11
-    asr          lr, lr, #1
-    subs         r8, lr, #0xf
-    sbc          r10, r8, r8
-    and          r8, r8, r10
-    add          r8, r8, #15
-    sub          lr, lr, #16
-    and          lr, r8, lr, asr #31
-    ldr          r8, [r1, #24]
-    ldr          r10, [r1, #28]
-    add          r8, r8, r12
-    add          r9, r9, #255
-    asr          r9, r9, #8
-    and          r11, r4, r8, asr #31
-    orr          r6, r6, lr, lsl #16
-    add          lr, r8, r11
-    mul          r8, r9, r5
-    add          r9, r10, r12
-    ubfx         r10, r7, #5, #1
-    add          r8, r10, r8, lsr #25
-    eor          r8, r8, r10
-    sub          r8, r8, r10
-    asr          r8, r8, #1
-    sub          lr, lr, r4
-    subs         r10, r8, #0xf
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    and          r11, r4, lr, asr #31
-    add          lr, lr, r11
-    add          lr, lr, #255
-    and          r11, r4, r9, asr #31
-    add          r10, r10, #15
-    sub          r8, r8, #16
-    add          r9, r9, r11
-    ubfx         r11, r7, #6, #1
-    asr          lr, lr, #8
-    mul          lr, lr, r5
-    add          lr, r11, lr, lsr #25
-    eor          lr, lr, r11
-    sub          lr, lr, r11
-    and          r8, r10, r8, asr #31
-    asr          lr, lr, #1
-    sub          r9, r9, r4
     and          r10, r4, r9, asr #31
     add          r9, r9, r10
+    asr          lr, lr, #8
+    ubfx         r10, r7, #4, #1
+    mul          lr, lr, r5
+    add          r9, r9, #255
+    add          lr, r10, lr, lsr #25
+    asr          r8, r8, #1
+    eor          lr, lr, r10
+    sub          lr, lr, r10
+    asr          lr, lr, #1
+    asr          r10, r8, #31
+    and          r10, r10, #0x10
+    add          r8, r8, r10
+    sub          r10, r8, #16
+    asr          r9, r9, #8
+    and          r8, r8, r10, asr #31
+    orr          r6, r6, r8, lsl #12
+    asr          r8, lr, #31
+    ldr          r10, [r1, #28]
+    ldr          r11, [r1, #24]
+    and          r8, r8, #0x10
+    add          r10, r10, r12
+    add          r1, r1, #32
+    add          lr, lr, r8
+    mul          r8, r9, r5
+    ubfx         r9, r7, #5, #1
+    add          r8, r9, r8, lsr #25
+    eor          r8, r8, r9
+    sub          r8, r8, r9
+    sub          r9, lr, #16
+    and          lr, lr, r9, asr #31
+    add          r9, r11, r12
+    and          r11, r4, r9, asr #31
+    orr          r6, r6, lr, lsl #16
+    asr          lr, r8, #1
+    and          r8, r4, r10, asr #31
+    add          r8, r10, r8
+    and          r10, r4, r8, asr #31
+    add          r9, r9, r11
+    add          r8, r8, r10
+    add          r8, r8, #255
+    asr          r10, lr, #31
+    and          r11, r4, r9, asr #31
+    and          r10, r10, #0x10
+    add          r9, r9, r11
+    ubfx         r11, r7, #6, #1
+    asr          r8, r8, #8
+    add          lr, lr, r10
+    sub          r10, lr, #16
+    ubfx         r7, r7, #7, #1
     add          r9, r9, #255
     asr          r9, r9, #8
+    mul          r8, r8, r5
     mul          r9, r9, r5
-    subs         r10, lr, #0xf
-    sbc          r11, r10, r10
-    ubfx         r7, r7, #7, #1
-    and          r10, r10, r11
-    orr          r6, r6, r8, lsl #20
-    add          r8, r7, r9, lsr #25
+    add          r8, r7, r8, lsr #25
     eor          r8, r8, r7
     sub          r7, r8, r7
     asr          r7, r7, #1
-    subs         r8, r7, #0xf
-    sbc          r9, r8, r8
-    sub          lr, lr, #16
-    and          r8, r8, r9
-    add          r9, r10, #15
-    and          lr, r9, lr, asr #31
+    add          r8, r11, r9, lsr #25
+    asr          r9, r7, #31
+    and          r9, r9, #0x10
+    add          r7, r7, r9
+    sub          r9, r7, #16
+    and          r7, r7, r9, asr #31
+    eor          r8, r8, r11
+    sub          r8, r8, r11
+    asr          r8, r8, #1
+    asr          r9, r8, #31
+    and          r9, r9, #0x10
+    add          r8, r8, r9
+    sub          r9, r8, #16
+    and          lr, lr, r10, asr #31
+    orr          r6, r6, lr, lsl #20
+    and          lr, r8, r9, asr #31
     orr          r6, r6, lr, lsl #24
-    add          lr, r8, #15
-    sub          r7, r7, #16
-    and          r7, lr, r7, asr #31
     orr          r6, r6, r7, lsl #28
     str          r6, [r0, #0]
-    add          r1, r1, #32
-    add          r0, r0, #4
     subs         r3, r3, #1
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

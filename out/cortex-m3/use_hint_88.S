@@ -52,198 +52,184 @@ asmloom_use_hint_88:
     .cfi_rel_offset lr, 32
 
     movw         r3, #32
-    movw         r12, #57345
-    movt         r12, #127
-    movw         r4, #24664
-    movt         r4, #1
+    movw         r12, #37887
+    movt         r12, #65409
+    movw         r4, #57345
+    movt         r4, #127
+    movw         r5, #24664
+    movt         r5, #1
 
     .p2align 2
 L(elements):
-    // 194 modelled cycles an iteration, lower bound 187; scheduler: list
-    ldrb         r5, [r2, #0]
-    ldr          r6, [r1, #4]
-    ldr          r7, [r1, #0]
-    ldr          lr, [r1, #8]
-    ubfx         r8, r5, #1, #1
-    add          r6, r6, #0x17400
-    add          lr, lr, #0x17400
-    add          r7, r7, #0x17400
-    and          r9, r12, r6, asr #31
-    and          r10, r12, r7, asr #31
-    add          r6, r6, r9
-    sub          r6, r6, r12
-    and          r9, r12, r6, asr #31
-    and          r11, r12, lr, asr #31
-    add          r7, r7, r10
-    sub          r7, r7, r12
-    and          r10, r12, r7, asr #31
-    add          lr, lr, r11
-    add          r6, r6, r9
-    ubfx         r9, r5, #2, #1
-    add          r6, r6, #255
-    asr          r6, r6, #8
-    sub          lr, lr, r12
-    and          r11, r12, lr, asr #31
-    add          lr, lr, r11
-    mul          r6, r6, r4
-    add          r7, r7, r10
-    add          r7, r7, #255
-    asr          r7, r7, #8
-    mul          r7, r7, r4
-    add          lr, lr, #255
-    ubfx         r10, r5, #0, #1
-    add          r6, r8, r6, lsr #25
-    asr          lr, lr, #8
-    eor          r6, r6, r8
-    mul          lr, lr, r4
-    add          r7, r10, r7, lsr #25
-    eor          r7, r7, r10
-    sub          r7, r7, r10
-    asr          r7, r7, #1
-    sub          r6, r6, r8
-    subs         r8, r7, #0x2b
-    add          lr, r9, lr, lsr #25
-    asr          r6, r6, #1
-    eor          lr, lr, r9
-    sbc          r10, r8, r8
-    sub          lr, lr, r9
-    sub          r7, r7, #44
-    and          r8, r8, r10
-    subs         r9, r6, #0x2b
-    sbc          r10, r9, r9
-    ldr          r11, [r1, #12]
-    and          r9, r9, r10
-    add          r8, r8, #43
-    sub          r6, r6, #44
-    add          r9, r9, #43
-    and          r6, r9, r6, asr #31
-    add          r9, r11, #0x17400
-    and          r10, r12, r9, asr #31
-    and          r7, r8, r7, asr #31
-    asr          lr, lr, #1
-    subs         r8, lr, #0x2b
-    sub          lr, lr, #44
+    // 176 modelled cycles an iteration, lower bound 171; scheduler: list
+    ldr          r6, [r1, #8]
+    ldrb         r7, [r2, #0]
+    ldr          lr, [r1, #12]
+    ldr          r8, [r1, #4]
+    ldr          r9, [r1, #0]
+    add          r9, r9, r12
+    and          r10, r4, r9, asr #31
+    add          r6, r6, r12
     add          r9, r9, r10
-    sub          r9, r9, r12
-    sbc          r10, r8, r8
-    and          r8, r8, r10
-    and          r10, r12, r9, asr #31
+    and          r10, r4, r9, asr #31
+    add          r8, r8, r12
+    and          r11, r4, r8, asr #31
+    add          r8, r8, r11
+    ubfx         r11, r7, #1, #1
     add          r9, r9, r10
     add          r9, r9, #255
-    add          r8, r8, #43
-    asr          r9, r9, #8
-    mul          r9, r9, r4
-    ubfx         r10, r5, #3, #1
-    and          lr, r8, lr, asr #31
-    add          r8, r10, r9, lsr #25
-    eor          r8, r8, r10
-    sub          r8, r8, r10
-    asr          r8, r8, #1
-    orr          r6, r7, r6, lsl #6
-    orr          r6, r6, lr, lsl #12
-    ldr          r7, [r1, #16]
-    ldr          r9, [r1, #20]
-    ldr          r10, [r1, #24]
-    strh         r6, [r0, #0]
-    subs         r6, r8, #0x2b
-    add          r7, r7, #0x17400
-    sbc          r11, r6, r6
-    and          r6, r6, r11
-    add          r10, r10, #0x17400
-    and          r11, r12, r7, asr #31
-    add          r6, r6, #43
-    add          r7, r7, r11
-    sub          r8, r8, #44
-    sub          r7, r7, r12
-    and          r11, r12, r7, asr #31
-    add          r7, r7, r11
-    add          r7, r7, #255
-    and          r11, r12, r10, asr #31
-    asr          r7, r7, #8
-    add          r9, r9, #0x17400
-    and          r6, r6, r8, asr #31
-    add          r8, r10, r11
-    sub          r8, r8, r12
-    mul          r7, r7, r4
-    and          r10, r12, r9, asr #31
-    add          r9, r9, r10
-    ubfx         r10, r5, #4, #1
-    add          r7, r10, r7, lsr #25
-    eor          r7, r7, r10
-    sub          r9, r9, r12
-    and          r11, r12, r9, asr #31
-    sub          r7, r7, r10
-    add          r2, r2, #1
-    asr          r7, r7, #1
-    add          r9, r9, r11
-    lsr          lr, lr, #4
-    and          r10, r12, r8, asr #31
-    orr          r6, lr, r6, lsl #2
-    subs         lr, r7, #0x2b
-    sbc          r11, lr, lr
-    sub          r7, r7, #44
-    and          lr, lr, r11
-    add          r9, r9, #255
-    add          lr, lr, #43
-    and          r7, lr, r7, asr #31
-    ubfx         lr, r5, #5, #1
+    and          r10, r4, r8, asr #31
     add          r8, r8, r10
     asr          r9, r9, #8
-    ubfx         r10, r5, #6, #1
     add          r8, r8, #255
-    ubfx         r5, r5, #7, #1
-    ldr          r11, [r1, #28]
-    add          r11, r11, #0x17400
-    orr          r6, r6, r7, lsl #8
-    and          r7, r12, r11, asr #31
-    add          r7, r11, r7
-    mul          r9, r9, r4
-    add          r9, lr, r9, lsr #25
-    eor          r9, r9, lr
-    sub          lr, r9, lr
-    asr          lr, lr, #1
-    sub          r7, r7, r12
-    and          r9, r12, r7, asr #31
+    ubfx         r10, r7, #0, #1
+    mul          r9, r9, r5
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    sub          r9, r9, r10
+    and          r10, r4, r6, asr #31
     asr          r8, r8, #8
-    mul          r8, r8, r4
-    add          r7, r7, r9
-    add          r7, r7, #255
-    subs         r9, lr, #0x2b
-    add          r8, r10, r8, lsr #25
-    sbc          r11, r9, r9
-    and          r9, r9, r11
-    add          r9, r9, #43
-    eor          r8, r8, r10
-    sub          lr, lr, #44
-    asr          r7, r7, #8
-    mul          r7, r7, r4
-    add          r7, r5, r7, lsr #25
-    sub          r8, r8, r10
+    asr          r9, r9, #1
+    add          r6, r6, r10
+    asr          r10, r9, #31
+    and          r10, r10, #0x2c
+    add          r9, r9, r10
+    mul          r8, r8, r5
+    add          r8, r11, r8, lsr #25
+    eor          r8, r8, r11
+    and          r10, r4, r6, asr #31
+    add          lr, lr, r12
+    add          r6, r6, r10
+    add          r6, r6, #255
+    sub          r10, r9, #44
+    sub          r8, r8, r11
+    and          r9, r9, r10, asr #31
     asr          r8, r8, #1
-    and          lr, r9, lr, asr #31
-    subs         r9, r8, #0x2b
-    orr          r6, r6, lr, lsl #14
-    eor          r7, r7, r5
-    sbc          r10, r9, r9
-    sub          r5, r7, r5
-    asr          r5, r5, #1
-    subs         r7, r5, #0x2b
-    sbc          r11, r7, r7
-    lsr          lr, lr, #2
-    sub          r5, r5, #44
-    and          r7, r7, r11
-    sub          r8, r8, #44
-    and          r9, r9, r10
-    add          r7, r7, #43
-    add          r1, r1, #32
-    and          r5, r7, r5, asr #31
-    add          r7, r9, #43
-    and          r7, r7, r8, asr #31
-    orr          r7, lr, r7, lsl #4
+    asr          r10, r8, #31
+    and          r10, r10, #0x2c
+    asr          r6, r6, #8
+    mul          r6, r6, r5
+    and          r11, r4, lr, asr #31
+    add          r8, r8, r10
+    ubfx         r10, r7, #2, #1
+    add          r6, r10, r6, lsr #25
+    add          lr, lr, r11
+    eor          r6, r6, r10
+    sub          r6, r6, r10
+    sub          r10, r8, #44
+    and          r8, r8, r10, asr #31
+    orr          r8, r9, r8, lsl #6
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
+    add          lr, lr, #255
+    asr          lr, lr, #8
+    asr          r6, r6, #1
+    asr          r9, r6, #31
+    and          r9, r9, #0x2c
+    ubfx         r10, r7, #3, #1
+    mul          lr, lr, r5
+    add          lr, r10, lr, lsr #25
+    eor          lr, lr, r10
+    add          r6, r6, r9
+    sub          r9, r6, #44
+    and          r6, r6, r9, asr #31
+    sub          lr, lr, r10
+    orr          r8, r8, r6, lsl #12
+    asr          lr, lr, #1
+    ldr          r9, [r1, #16]
+    ldr          r10, [r1, #20]
+    strh         r8, [r0, #0]
+    add          r8, r9, r12
+    add          r9, r10, r12
+    and          r10, r4, r8, asr #31
+    asr          r11, lr, #31
+    and          r11, r11, #0x2c
+    add          lr, lr, r11
+    add          r8, r8, r10
+    sub          r10, lr, #44
+    and          r11, r4, r8, asr #31
+    lsr          r6, r6, #4
+    add          r8, r8, r11
+    and          r11, r4, r9, asr #31
+    add          r2, r2, #1
+    add          r9, r9, r11
+    add          r8, r8, #255
+    asr          r8, r8, #8
+    and          lr, lr, r10, asr #31
+    ubfx         r10, r7, #4, #1
+    and          r11, r4, r9, asr #31
+    add          r9, r9, r11
+    add          r9, r9, #255
+    asr          r9, r9, #8
+    ubfx         r11, r7, #5, #1
+    mul          r8, r8, r5
+    add          r8, r10, r8, lsr #25
+    mul          r9, r9, r5
+    eor          r8, r8, r10
+    add          r9, r11, r9, lsr #25
+    sub          r8, r8, r10
+    eor          r9, r9, r11
+    orr          r6, r6, lr, lsl #2
+    asr          lr, r8, #1
+    asr          r8, lr, #31
+    sub          r9, r9, r11
+    ldr          r10, [r1, #24]
+    ldr          r11, [r1, #28]
+    add          r11, r11, r12
+    and          r8, r8, #0x2c
+    add          lr, lr, r8
+    sub          r8, lr, #44
+    and          lr, lr, r8, asr #31
+    add          r8, r10, r12
+    and          r10, r4, r8, asr #31
+    asr          r9, r9, #1
+    orr          r6, r6, lr, lsl #8
+    ubfx         lr, r7, #7, #1
+    add          r8, r8, r10
+    and          r10, r4, r8, asr #31
+    add          r8, r8, r10
+    asr          r10, r9, #31
+    and          r10, r10, #0x2c
+    add          r9, r9, r10
+    sub          r10, r9, #44
+    and          r9, r9, r10, asr #31
     subs         r3, r3, #1
+    and          r10, r4, r11, asr #31
+    add          r10, r11, r10
+    and          r11, r4, r10, asr #31
+    add          r10, r10, r11
+    add          r8, r8, #255
+    asr          r8, r8, #8
+    lsr          r11, r9, #2
+    add          r10, r10, #255
+    asr          r10, r10, #8
+    mul          r10, r10, r5
+    add          r10, lr, r10, lsr #25
+    ubfx         r7, r7, #6, #1
+    mul          r8, r8, r5
+    add          r8, r7, r8, lsr #25
+    eor          r8, r8, r7
+    eor          r10, r10, lr
+    sub          r7, r8, r7
+    asr          r7, r7, #1
+    asr          r8, r7, #31
+    and          r8, r8, #0x2c
+    add          r7, r7, r8
+    sub          r8, r7, #44
+    and          r7, r7, r8, asr #31
+    add          r1, r1, #32
+    sub          lr, r10, lr
+    asr          lr, lr, #1
+    asr          r8, lr, #31
+    and          r8, r8, #0x2c
+    add          lr, lr, r8
+    sub          r8, lr, #44
+    orr          r6, r6, r9, lsl #14
     strh         r6, [r0, #2]
-    orr          r5, r7, r5, lsl #10
-    strh         r5, [r0, #4]
+    orr          r6, r11, r7, lsl #4
+    and          r7, lr, r8, asr #31
+    orr          r6, r6, r7, lsl #10
+    strh         r6, [r0, #4]
     add          r0, r0, #6
     bne          L(elements)
 

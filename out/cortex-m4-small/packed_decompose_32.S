@@ -40,8 +40,8 @@
     .thumb_func
 asmloom_packed_decompose_32:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, lr}
-    .cfi_adjust_cfa_offset 32
+    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
@@ -49,11 +49,12 @@ asmloom_packed_decompose_32:
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
     .cfi_rel_offset r10, 24
-    .cfi_rel_offset lr, 28
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
 
     movw         r3, #128
-    movw         r12, #65280
-    movt         r12, #3
+    movw         r12, #7935
+    movt         r12, #65412
     movw         r4, #57345
     movt         r4, #127
     movw         r5, #16400
@@ -64,52 +65,50 @@ asmloom_packed_decompose_32:
 
     .p2align 2
 L(elements):
-    // 46 modelled cycles an iteration, lower bound 44; scheduler: list
-    ldr          lr, [r2, #0]
+    // 43 modelled cycles an iteration, lower bound 42; scheduler: list
+    ldr          lr, [r2, #4]
+    ldr          r8, [r2, #0]
     add          lr, lr, r12
-    and          r8, r4, lr, asr #31
-    add          lr, lr, r8
-    sub          lr, lr, r4
-    and          r8, r4, lr, asr #31
-    add          lr, lr, r8
-    add          r8, lr, #255
-    asr          r8, r8, #8
-    mul          r8, r8, r5
-    lsr          r8, r8, #25
-    add          lr, lr, r6
-    mls          lr, r8, r7, lr
-    strb         lr, [r1, #0]
-    lsr          r9, lr, #8
-    strb         r9, [r1, #1]
-    lsr          lr, lr, #16
-    ldr          r9, [r2, #4]
-    add          r9, r9, r12
-    and          r10, r4, r9, asr #31
-    add          r9, r9, r10
-    sub          r9, r9, r4
-    and          r10, r4, r9, asr #31
-    add          r9, r9, r10
-    add          r10, r9, #255
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
+    and          r9, r4, lr, asr #31
+    add          r8, r8, r12
+    and          r10, r4, r8, asr #31
+    add          r8, r8, r10
+    add          lr, lr, r9
+    and          r9, r4, r8, asr #31
+    add          r8, r8, r9
+    add          r9, lr, #255
+    add          r10, r8, #255
     asr          r10, r10, #8
-    mul          r10, r10, r5
-    lsr          r10, r10, #25
-    add          r9, r9, r6
-    mls          r9, r10, r7, r9
-    orr          r8, r8, r10, lsl #4
-    strb         r8, [r0, #0]
-    orr          lr, lr, r9, lsl #4
-    strb         lr, [r1, #2]
-    lsr          lr, r9, #4
-    strb         lr, [r1, #3]
-    lsr          lr, r9, #12
-    strb         lr, [r1, #4]
-    add          r0, r0, #1
-    add          r1, r1, #5
-    add          r2, r2, #8
+    asr          r9, r9, #8
     subs         r3, r3, #1
+    mul          r9, r9, r5
+    add          r8, r8, r6
+    mul          r10, r10, r5
+    lsr          r9, r9, #25
+    add          lr, lr, r6
+    add          r2, r2, #8
+    lsr          r10, r10, #25
+    mls          r8, r10, r7, r8
+    mls          lr, r9, r7, lr
+    lsr          r11, r8, #16
+    orr          r9, r10, r9, lsl #4
+    lsr          r10, r8, #8
+    strb         r8, [r1, #0]
+    orr          r8, r11, lr, lsl #4
+    strb         r9, [r0, #0]
+    add          r0, r0, #1
+    lsr          r9, lr, #12
+    lsr          lr, lr, #4
+    strb         r10, [r1, #1]
+    strb         r8, [r1, #2]
+    strb         lr, [r1, #3]
+    strb         r9, [r1, #4]
+    add          r1, r1, #5
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
+    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_packed_decompose_32, . - asmloom_packed_decompose_32

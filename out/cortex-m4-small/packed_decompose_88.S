@@ -53,101 +53,97 @@ asmloom_packed_decompose_88:
     .cfi_rel_offset lr, 32
 
     movw         r3, #64
-    movw         r12, #57345
-    movt         r12, #127
-    movw         r4, #45100
-    movw         r5, #59392
-    movt         r5, #2
+    movw         r12, #37887
+    movt         r12, #65409
+    movw         r4, #57345
+    movt         r4, #127
+    movw         r5, #45100
+    movw         r6, #59392
+    movt         r6, #2
 
     .p2align 2
 L(elements):
-    // 89 modelled cycles an iteration, lower bound 86; scheduler: list
-    ldr          r6, [r2, #4]
-    ldr          r10, [r2, #12]
-    ldr          lr, [r2, #8]
+    // 83 modelled cycles an iteration, lower bound 82; scheduler: list
+    ldr          r7, [r2, #12]
+    ldr          lr, [r2, #4]
     ldr          r8, [r2, #0]
-    add          r2, r2, #16
+    ldr          r9, [r2, #8]
+    add          lr, lr, r12
+    and          r10, r4, lr, asr #31
+    add          lr, lr, r10
+    and          r10, r4, lr, asr #31
+    add          r7, r7, r12
+    add          r8, r8, r12
+    and          r11, r4, r8, asr #31
+    add          lr, lr, r10
+    add          r10, lr, #255
     subs         r3, r3, #1
-    add          lr, lr, #0x17400
-    add          r7, r8, #0x17400
-    add          r8, r6, #0x17400
-    and          r9, r12, r7, asr #31
-    and          r11, r12, lr, asr #31
-    and          r6, r12, r8, asr #31
-    add          r8, r8, r6
-    sub          r8, r8, r12
-    and          r6, r12, r8, asr #31
-    add          r7, r7, r9
-    sub          r7, r7, r12
-    add          r8, r8, r6
-    and          r9, r12, r7, asr #31
-    add          r6, r8, #0x8c00
-    add          r7, r7, r9
-    add          r9, r7, #255
-    asr          r9, r9, #8
-    mul          r9, r9, r4
-    add          r11, lr, r11
-    add          lr, r7, #0x8c00
-    add          r8, r8, #255
-    lsr          r9, r9, #25
-    sub          r11, r11, r12
-    mls          r7, r9, r5, lr
-    asr          lr, r8, #8
-    mul          lr, lr, r4
-    and          r8, r12, r11, asr #31
-    add          r8, r11, r8
-    lsr          r11, lr, #25
-    lsr          lr, r11, #2
-    strb         r7, [r1, #0]
-    mls          r6, r11, r5, r6
-    add          r10, r10, #0x17400
-    orr          r11, r9, r11, lsl #6
-    lsr          r9, r7, #8
+    add          r8, r8, r11
+    and          r11, r4, r8, asr #31
+    add          lr, lr, #0x8c00
+    asr          r10, r10, #8
+    add          r8, r8, r11
+    add          r11, r8, #255
+    asr          r11, r11, #8
+    mul          r11, r11, r5
+    mul          r10, r10, r5
+    add          r9, r9, r12
+    add          r8, r8, #0x8c00
+    lsr          r11, r11, #25
+    mls          r8, r11, r6, r8
+    lsr          r10, r10, #25
+    orr          r11, r11, r10, lsl #6
+    strb         r8, [r1, #0]
     strb         r11, [r0, #0]
-    strb         r9, [r1, #1]
-    and          r11, r12, r10, asr #31
-    add          r11, r10, r11
-    add          r9, r8, #0x8c00
-    lsr          r7, r7, #16
-    orr          r7, r7, r6, lsl #2
-    sub          r11, r11, r12
-    add          r8, r8, #255
-    and          r10, r12, r11, asr #31
-    add          r11, r11, r10
-    lsr          r10, r6, #14
-    strb         r7, [r1, #2]
-    asr          r8, r8, #8
-    mul          r8, r8, r4
-    lsr          r7, r6, #6
-    lsr          r8, r8, #25
-    mls          r9, r8, r5, r9
-    add          r6, r11, #255
+    lsr          r11, r8, #8
+    strb         r11, [r1, #1]
+    mls          lr, r10, r6, lr
+    lsr          r8, r8, #16
+    orr          r8, r8, lr, lsl #2
+    and          r11, r4, r9, asr #31
+    strb         r8, [r1, #2]
+    add          r8, r9, r11
+    lsr          r9, r10, #2
+    and          r10, r4, r8, asr #31
+    and          r11, r4, r7, asr #31
+    add          r7, r7, r11
+    add          r8, r8, r10
+    add          r10, r8, #255
+    and          r11, r4, r7, asr #31
+    add          r7, r7, r11
+    asr          r10, r10, #8
+    add          r2, r2, #16
+    lsr          r11, lr, #6
+    strb         r11, [r1, #3]
+    mul          r10, r10, r5
+    lsr          r10, r10, #25
+    orr          r9, r9, r10, lsl #4
+    strb         r9, [r0, #1]
+    add          r8, r8, #0x8c00
+    mls          r8, r10, r6, r8
+    lsr          lr, lr, #14
     orr          lr, lr, r8, lsl #4
-    strb         lr, [r0, #1]
-    add          lr, r1, #9
-    strb         r7, [r1, #3]
-    asr          r7, r6, #8
-    mul          r7, r7, r4
-    orr          r10, r10, r9, lsl #4
+    lsr          r9, r10, #4
+    strb         lr, [r1, #4]
+    lsr          lr, r8, #12
     lsr          r8, r8, #4
-    lsr          r7, r7, #25
-    orr          r8, r8, r7, lsl #2
-    lsr          r6, r9, #4
-    lsr          r9, r9, #12
-    strb         r10, [r1, #4]
-    add          r10, r0, #3
-    add          r11, r11, #0x8c00
-    strb         r6, [r1, #5]
-    mls          r11, r7, r5, r11
-    orr          r9, r9, r11, lsl #6
-    lsr          r7, r11, #10
-    strb         r9, [r1, #6]
-    lsr          r11, r11, #2
-    strb         r11, [r1, #7]
-    strb         r7, [r1, #8]
+    add          r10, r7, #255
+    asr          r10, r10, #8
+    mul          r10, r10, r5
+    strb         r8, [r1, #5]
+    lsr          r8, r10, #25
+    add          r7, r7, #0x8c00
+    mls          r7, r8, r6, r7
+    lsr          r10, r7, #10
+    orr          r8, r9, r8, lsl #2
+    orr          lr, lr, r7, lsl #6
+    strb         lr, [r1, #6]
+    lsr          r7, r7, #2
+    strb         r7, [r1, #7]
     strb         r8, [r0, #2]
-    mov          r0, r10
-    mov          r1, lr
+    add          r0, r0, #3
+    strb         r10, [r1, #8]
+    add          r1, r1, #9
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -50,7 +50,7 @@ asmloom_accumulate:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r3, #32
+    movw         r3, #64
     movw         r12, #7679
     movt         r12, #65472
     movw         r4, #57343
@@ -60,76 +60,43 @@ asmloom_accumulate:
 
     .p2align 2
 L(elements):
-    // 72 modelled cycles an iteration, lower bound 70; scheduler: list
-    ldr          lr, [r1, #4]
-    ldr          r7, [r1, #0]
-    ldr          r6, [r2, #0]
-    ldr          r8, [r0, #4]
-    ldr          r11, [r2, #4]
-    ldr          r10, [r0, #0]
-    ldr          r9, [r1, #8]
-    smull        r6, r7, r7, r6
-    smull        lr, r11, lr, r11
-    smlal        r6, r7, r10, r12
-    smlal        lr, r11, r8, r12
-    mul          r8, lr, r4
-    mul          r10, r6, r4
-    smlal        r6, r7, r10, r5
-    smlal        lr, r11, r8, r5
-    ldr          lr, [r2, #8]
-    ldr          r6, [r0, #8]
-    str          r7, [r0, #0]
-    smull        lr, r8, r9, lr
-    smlal        lr, r8, r6, r12
-    ldr          r10, [r2, #20]
+    // 39 modelled cycles an iteration, lower bound 38; scheduler: list
+    ldr          r6, [r0, #4]
     ldr          r7, [r2, #12]
-    ldr          r6, [r0, #12]
-    ldr          r9, [r1, #12]
-    str          r11, [r0, #4]
-    smull        r7, r11, r9, r7
-    mul          r9, lr, r4
-    smlal        lr, r8, r9, r5
-    smlal        r7, r11, r6, r12
-    ldr          r9, [r1, #16]
-    ldr          lr, [r0, #20]
-    ldr          r6, [r1, #20]
-    str          r8, [r0, #8]
-    smull        r8, r10, r6, r10
+    ldr          lr, [r2, #4]
+    ldr          r8, [r2, #0]
+    ldr          r9, [r1, #4]
+    ldr          r10, [r0, #0]
+    ldr          r11, [r1, #0]
+    smull        lr, r9, r9, lr
+    smlal        lr, r9, r6, r12
+    mul          r6, lr, r4
+    smlal        lr, r9, r6, r5
+    smull        r6, lr, r11, r8
+    smlal        r6, lr, r10, r12
+    mul          r8, r6, r4
+    smlal        r6, lr, r8, r5
+    ldr          r6, [r1, #8]
+    ldr          r8, [r2, #8]
+    ldr          r10, [r1, #12]
+    str          lr, [r0, #0]
+    add          r2, r2, #16
+    add          r1, r1, #16
+    smull        r6, lr, r6, r8
+    smull        r7, r8, r10, r7
+    ldr          r10, [r0, #8]
+    ldr          r11, [r0, #12]
+    str          r9, [r0, #4]
+    smlal        r6, lr, r10, r12
+    smlal        r7, r8, r11, r12
+    mul          r9, r7, r4
+    mul          r10, r6, r4
+    smlal        r7, r8, r9, r5
+    str          r8, [r0, #12]
+    smlal        r6, lr, r10, r5
+    str          lr, [r0, #8]
+    add          r0, r0, #16
     subs         r3, r3, #1
-    smlal        r8, r10, lr, r12
-    mul          lr, r7, r4
-    smlal        r7, r11, lr, r5
-    ldr          r7, [r0, #16]
-    ldr          lr, [r0, #28]
-    ldr          r6, [r2, #16]
-    str          r11, [r0, #12]
-    smull        r9, r11, r9, r6
-    smlal        r9, r11, r7, r12
-    mul          r6, r9, r4
-    smlal        r9, r11, r6, r5
-    ldr          r9, [r2, #24]
-    ldr          r6, [r1, #28]
-    ldr          r7, [r2, #28]
-    str          r11, [r0, #16]
-    add          r2, r2, #32
-    mul          r11, r8, r4
-    smlal        r8, r10, r11, r5
-    smull        r7, r6, r6, r7
-    ldr          r11, [r1, #24]
-    ldr          r8, [r0, #24]
-    str          r10, [r0, #20]
-    smull        r9, r10, r11, r9
-    smlal        r9, r10, r8, r12
-    smlal        r7, r6, lr, r12
-    add          r8, r0, #32
-    mul          r11, r7, r4
-    mul          lr, r9, r4
-    smlal        r9, r10, lr, r5
-    str          r10, [r0, #24]
-    add          r1, r1, #32
-    smlal        r7, r6, r11, r5
-    str          r6, [r0, #28]
-    mov          r0, r8
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

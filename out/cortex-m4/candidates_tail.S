@@ -55,34 +55,32 @@ asmloom_candidates_tail:
 
     .p2align 2
 L(elements):
-    // 31 modelled cycles an iteration, lower bound 30; scheduler: list
-    ldr          r4, [r1, #4]
-    ldr          r5, [r1, #8]
+    // 29 modelled cycles an iteration, lower bound 28; scheduler: list
+    ldr          r4, [r1, #8]
+    ldr          r5, [r1, #4]
     ldr          r6, [r1, #0]
-    lsr          r7, r6, #24
-    ubfx         r6, r6, #0, #24
-    lsr          lr, r4, #16
-    ubfx         r6, r6, #0, #23
-    bfi          r7, r4, #8, #16
-    rsb          r4, r6, r12
-    ubfx         r7, r7, #0, #23
-    rsb          r8, r7, r12
-    bfi          lr, r5, #16, #8
-    ubfx         lr, lr, #0, #23
-    lsr          r5, r5, #8
-    str          r6, [r0, #0]
+    ubfx         r7, r6, #0, #23
+    lsr          lr, r5, #16
     add          r1, r1, #12
-    ubfx         r5, r5, #0, #23
-    rsb          r6, r5, r12
-    orr          r2, r2, r4, asr #31
-    orr          r2, r2, r8, asr #31
-    rsb          r4, lr, r12
-    str          r7, [r0, #4]
-    subs         r3, r3, #1
-    orr          r2, r2, r4, asr #31
-    str          lr, [r0, #8]
+    bfi          lr, r4, #16, #8
+    ubfx         lr, lr, #0, #23
+    rsb          r8, lr, r12
+    lsr          r6, r6, #24
+    bfi          r6, r5, #8, #16
+    ubfx         r4, r4, #8, #23
+    ubfx         r5, r6, #0, #23
+    rsb          r6, r7, r12
     orr          r2, r2, r6, asr #31
-    str          r5, [r0, #12]
+    rsb          r6, r4, r12
+    str          lr, [r0, #8]
+    rsb          lr, r5, r12
+    str          r7, [r0, #0]
+    orr          r2, r2, lr, asr #31
+    str          r5, [r0, #4]
+    subs         r3, r3, #1
+    orr          r2, r2, r8, asr #31
+    str          r4, [r0, #12]
+    orr          r2, r2, r6, asr #31
     add          r0, r0, #16
     bne          L(elements)
 

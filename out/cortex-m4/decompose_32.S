@@ -52,82 +52,78 @@ asmloom_decompose_32:
     .cfi_rel_offset lr, 32
 
     movw         r2, #64
-    movw         r3, #65280
-    movt         r3, #3
+    movw         r3, #7935
+    movt         r3, #65412
     movw         r12, #57345
     movt         r12, #127
     movw         r4, #16400
-    movw         r5, #65024
-    movt         r5, #7
+    movw         r5, #65280
+    movt         r5, #3
+    movw         r6, #65024
+    movt         r6, #7
 
     .p2align 2
 L(elements):
-    // 68 modelled cycles an iteration, lower bound 65; scheduler: list
-    ldr          r10, [r1, #0]
-    ldr          lr, [r1, #8]
-    ldr          r11, [r1, #12]
-    ldr          r8, [r1, #4]
-    add          r10, r10, r3
-    add          r8, r8, r3
-    and          r6, r12, r10, asr #31
-    add          r6, r10, r6
-    and          r10, r12, r8, asr #31
-    add          r7, lr, r3
-    sub          r9, r6, r12
-    and          r6, r12, r9, asr #31
-    and          lr, r12, r7, asr #31
-    add          r10, r8, r10
-    sub          r10, r10, r12
-    add          r7, r7, lr
-    sub          r7, r7, r12
-    add          r9, r9, r6
-    and          r6, r12, r10, asr #31
-    add          lr, r11, r3
-    add          r11, r10, r6
-    and          r6, r12, lr, asr #31
-    add          r8, r9, #255
-    add          r10, r11, #255
-    asr          r10, r10, #8
-    add          lr, lr, r6
-    asr          r6, r8, #8
-    mul          r6, r6, r4
-    sub          r8, lr, r12
-    and          lr, r12, r7, asr #31
+    // 62 modelled cycles an iteration, lower bound 61; scheduler: list
+    ldr          r7, [r1, #8]
+    ldr          lr, [r1, #0]
+    ldr          r8, [r1, #12]
+    ldr          r9, [r1, #4]
     subs         r2, r2, #1
+    add          lr, lr, r3
+    add          r9, r9, r3
+    and          r10, r12, r9, asr #31
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    add          r7, r7, r3
+    add          r9, r9, r10
+    and          r10, r12, lr, asr #31
+    and          r11, r12, r7, asr #31
+    add          r7, r7, r11
+    and          r11, r12, r9, asr #31
+    add          lr, lr, r10
+    add          r8, r8, r3
+    sub          r10, lr, r5
+    add          lr, lr, #255
+    add          r9, r9, r11
+    asr          lr, lr, #8
+    mul          lr, lr, r4
+    add          r11, r9, #255
+    lsr          lr, lr, #25
+    mls          r10, lr, r6, r10
+    asr          r11, r11, #8
+    str          r10, [r1, #0]
+    mul          r10, r11, r4
+    and          r11, r12, r8, asr #31
+    add          r8, r8, r11
+    and          r11, r12, r7, asr #31
+    sub          r9, r9, r5
+    add          r7, r7, r11
+    add          r11, r7, #255
+    asr          r11, r11, #8
+    mul          r11, r11, r4
+    lsr          r11, r11, #25
+    lsr          r10, r10, #25
+    mls          r9, r10, r6, r9
+    orr          lr, lr, r10, lsl #4
+    and          r10, r12, r8, asr #31
+    sub          r7, r7, r5
+    add          r8, r8, r10
+    add          r10, r8, #255
+    sub          r8, r8, r5
+    asr          r10, r10, #8
+    mls          r7, r11, r6, r7
     mul          r10, r10, r4
     lsr          r10, r10, #25
-    sub          r11, r11, r3
-    mls          r11, r10, r5, r11
-    lsr          r6, r6, #25
-    str          r11, [r1, #4]
-    add          r7, r7, lr
-    and          lr, r12, r8, asr #31
-    add          r11, r8, lr
-    sub          r8, r11, r3
-    add          r11, r11, #255
-    add          lr, r7, #255
-    asr          lr, lr, #8
-    asr          r11, r11, #8
-    sub          r9, r9, r3
-    mul          r11, r11, r4
-    mls          r9, r6, r5, r9
-    sub          r7, r7, r3
-    lsr          r11, r11, #25
-    str          r9, [r1, #0]
-    mul          r9, lr, r4
-    lsr          r9, r9, #25
-    add          lr, r1, #16
-    mls          r8, r11, r5, r8
-    orr          r6, r6, r10, lsl #4
-    add          r10, r0, #2
-    orr          r6, r6, r9, lsl #8
+    mls          r8, r10, r6, r8
+    orr          lr, lr, r11, lsl #8
+    orr          lr, lr, r10, lsl #12
+    strh         lr, [r0, #0]
     str          r8, [r1, #12]
-    mls          r9, r9, r5, r7
-    orr          r7, r6, r11, lsl #12
-    strh         r7, [r0, #0]
-    str          r9, [r1, #8]
-    mov          r0, r10
-    mov          r1, lr
+    add          r0, r0, #2
+    str          r9, [r1, #4]
+    str          r7, [r1, #8]
+    add          r1, r1, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -52,84 +52,80 @@ asmloom_decompose_88:
     .cfi_rel_offset lr, 32
 
     movw         r2, #64
-    movw         r3, #57345
-    movt         r3, #127
-    movw         r12, #45100
-    movw         r4, #59392
-    movt         r4, #2
+    movw         r3, #37887
+    movt         r3, #65409
+    movw         r12, #57345
+    movt         r12, #127
+    movw         r4, #45100
+    movw         r5, #59392
+    movt         r5, #2
 
     .p2align 2
 L(elements):
-    // 72 modelled cycles an iteration, lower bound 69; scheduler: list
-    ldr          r9, [r1, #4]
-    ldr          r10, [r1, #8]
-    ldr          r11, [r1, #12]
+    // 66 modelled cycles an iteration, lower bound 65; scheduler: list
+    ldr          r6, [r1, #8]
     ldr          r7, [r1, #0]
-    add          r11, r11, #0x17400
-    and          r5, r3, r11, asr #31
-    add          r9, r9, #0x17400
-    add          r8, r7, #0x17400
-    add          r7, r10, #0x17400
-    add          r11, r11, r5
-    and          r5, r3, r7, asr #31
-    add          r6, r7, r5
-    sub          r6, r6, r3
-    and          r5, r3, r9, asr #31
-    and          r10, r3, r6, asr #31
-    add          r9, r9, r5
-    sub          r9, r9, r3
-    and          r5, r3, r9, asr #31
-    and          r7, r3, r8, asr #31
-    add          r9, r9, r5
-    add          r10, r6, r10
-    add          r6, r10, #255
-    add          lr, r9, #255
-    sub          r11, r11, r3
-    add          r5, r8, r7
-    sub          r5, r5, r3
-    add          r7, r1, #16
-    asr          lr, lr, #8
-    and          r8, r3, r11, asr #31
-    add          r11, r11, r8
-    mul          lr, lr, r12
-    lsr          lr, lr, #25
-    sub          r9, r9, #0x17400
-    mls          r9, lr, r4, r9
-    str          r9, [r1, #4]
-    and          r9, r3, r5, asr #31
-    add          r9, r5, r9
-    asr          r5, r6, #8
-    mul          r5, r5, r12
-    add          r6, r9, #255
-    lsr          r5, r5, #25
+    ldr          lr, [r1, #4]
+    ldr          r8, [r1, #12]
+    add          r8, r8, r3
+    add          r7, r7, r3
+    add          lr, lr, r3
+    add          r6, r6, r3
+    and          r9, r12, r6, asr #31
+    add          r6, r6, r9
+    and          r9, r12, r6, asr #31
+    and          r10, r12, r8, asr #31
+    and          r11, r12, r7, asr #31
+    add          r7, r7, r11
+    add          r6, r6, r9
+    sub          r9, r6, #0x17400
+    add          r6, r6, #255
     asr          r6, r6, #8
-    mul          r6, r6, r12
-    add          r8, r11, #255
-    sub          r11, r11, #0x17400
-    sub          r10, r10, #0x17400
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    and          r11, r12, r7, asr #31
+    add          r8, r8, r10
+    add          r10, lr, #255
+    sub          lr, lr, #0x17400
+    asr          r10, r10, #8
+    mul          r10, r10, r4
+    lsr          r10, r10, #25
+    add          r7, r7, r11
+    mls          lr, r10, r5, lr
     subs         r2, r2, #1
-    asr          r8, r8, #8
-    mls          r10, r5, r4, r10
-    str          r10, [r1, #8]
-    lsr          r10, r6, #25
-    mul          r6, r8, r12
-    sub          r9, r9, #0x17400
-    mls          r9, r10, r4, r9
-    orr          r10, r10, lr, lsl #6
-    strb         r10, [r0, #0]
-    add          r10, r0, #3
-    str          r9, [r1, #0]
-    lsr          r9, r5, #4
+    str          lr, [r1, #4]
+    and          lr, r12, r8, asr #31
+    add          lr, r8, lr
+    mul          r6, r6, r4
+    add          r8, r7, #255
+    sub          r7, r7, #0x17400
     lsr          r6, r6, #25
-    lsr          lr, lr, #2
-    orr          r5, lr, r5, lsl #4
-    mls          r11, r6, r4, r11
-    orr          r9, r9, r6, lsl #2
-    strb         r5, [r0, #1]
-    strb         r9, [r0, #2]
-    str          r11, [r1, #12]
-    mov          r0, r10
-    mov          r1, r7
+    asr          r8, r8, #8
+    mul          r8, r8, r4
+    mls          r9, r6, r5, r9
+    lsr          r8, r8, #25
+    str          r9, [r1, #8]
+    add          r9, lr, #255
+    lsr          r11, r10, #2
+    sub          lr, lr, #0x17400
+    asr          r9, r9, #8
+    mul          r9, r9, r4
+    orr          r10, r8, r10, lsl #6
+    strb         r10, [r0, #0]
+    lsr          r9, r9, #25
+    lsr          r10, r6, #4
+    mls          r7, r8, r5, r7
+    orr          r8, r10, r9, lsl #2
+    orr          r6, r11, r6, lsl #4
+    strb         r6, [r0, #1]
+    mls          r6, r9, r5, lr
+    str          r6, [r1, #12]
+    strb         r8, [r0, #2]
+    add          r0, r0, #3
+    str          r7, [r1, #0]
+    add          r1, r1, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -50,7 +50,7 @@ asmloom_dot_1:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r3, #32
+    movw         r3, #64
     movw         r12, #57343
     movt         r12, #64639
     movw         r4, #57345
@@ -58,61 +58,35 @@ asmloom_dot_1:
 
     .p2align 2
 L(elements):
-    // 57 modelled cycles an iteration, lower bound 54; scheduler: list
-    ldr          r9, [r1, #0]
-    ldr          r7, [r2, #24]
-    ldr          r5, [r1, #16]
-    ldr          lr, [r1, #8]
-    ldr          r6, [r2, #0]
-    ldr          r10, [r2, #16]
-    ldr          r11, [r2, #8]
-    smull        r9, r6, r9, r6
-    mul          r8, r9, r12
-    smlal        r9, r6, r8, r4
-    str          r6, [r0, #0]
-    smull        r9, lr, lr, r11
-    mul          r6, r9, r12
-    smlal        r9, lr, r6, r4
-    ldr          r9, [r2, #12]
-    ldr          r6, [r1, #12]
-    ldr          r11, [r1, #24]
-    str          lr, [r0, #8]
-    smull        r9, r8, r6, r9
-    mul          r6, r9, r12
-    smlal        r9, r8, r6, r4
-    ldr          r9, [r2, #4]
-    ldr          r6, [r1, #4]
-    ldr          lr, [r2, #28]
-    str          r8, [r0, #12]
-    smull        r8, r11, r11, r7
-    mul          r7, r8, r12
-    smull        r9, r6, r6, r9
-    smlal        r8, r11, r7, r4
-    add          r7, r1, #32
-    mul          r8, r9, r12
-    smlal        r9, r6, r8, r4
-    smull        r10, r5, r5, r10
-    ldr          r9, [r1, #20]
-    ldr          r8, [r2, #20]
-    ldr          r1, [r1, #28]
-    str          r11, [r0, #24]
-    mul          r11, r10, r12
-    smlal        r10, r5, r11, r4
-    add          r10, r0, #32
-    smull        r11, r9, r9, r8
-    str          r5, [r0, #16]
-    mul          r5, r11, r12
-    smlal        r11, r9, r5, r4
-    str          r9, [r0, #20]
-    smull        lr, r11, r1, lr
-    mul          r1, lr, r12
-    str          r6, [r0, #4]
-    smlal        lr, r11, r1, r4
+    // 31 modelled cycles an iteration, lower bound 30; scheduler: list
     subs         r3, r3, #1
-    str          r11, [r0, #28]
-    add          r2, r2, #32
-    mov          r0, r10
-    mov          r1, r7
+    ldr          r5, [r1, #0]
+    ldr          r6, [r2, #4]
+    ldr          r7, [r2, #0]
+    ldr          lr, [r2, #12]
+    ldr          r8, [r1, #4]
+    ldr          r9, [r1, #12]
+    smull        r5, r7, r5, r7
+    smull        r6, r8, r8, r6
+    smull        lr, r9, r9, lr
+    mul          r10, lr, r12
+    mul          r11, r5, r12
+    smlal        r5, r7, r11, r4
+    ldr          r5, [r2, #8]
+    str          r7, [r0, #0]
+    smlal        lr, r9, r10, r4
+    ldr          r7, [r1, #8]
+    str          r9, [r0, #12]
+    smull        r5, r7, r7, r5
+    mul          lr, r6, r12
+    mul          r9, r5, r12
+    smlal        r6, r8, lr, r4
+    add          r1, r1, #16
+    smlal        r5, r7, r9, r4
+    add          r2, r2, #16
+    str          r8, [r0, #4]
+    str          r7, [r0, #8]
+    add          r0, r0, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

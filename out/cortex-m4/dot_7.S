@@ -54,7 +54,7 @@ asmloom_dot_7:
     add          r3, r3, #4096
     mov          r12, r2
     add          r12, r12, #4096
-    movw         r4, #64
+    movw         r4, #128
     movw         r5, #57343
     movt         r5, #64639
     movw         r6, #57345
@@ -62,112 +62,63 @@ asmloom_dot_7:
 
     .p2align 2
 L(elements):
-    // 120 modelled cycles an iteration, lower bound 104; scheduler: list
-    ldr          r7, [r2, #2048]
-    ldr          lr, [r1, #1024]
+    // 64 modelled cycles an iteration, lower bound 56; scheduler: list
+    ldr          r7, [r1, #1024]
+    ldr          r10, [r2, #1024]
     ldr          r8, [r2, #0]
-    ldr          r9, [r1, #2048]
-    ldr          r10, [r1, #0]
-    ldr          r11, [r2, #1024]
-    smull        r8, r10, r10, r8
-    smlal        r8, r10, lr, r11
-    smlal        r8, r10, r9, r7
-    ldr          r9, [r3, #1024]
-    ldr          lr, [r2, #3072]
-    ldr          r7, [r1, #3072]
-    smlal        r8, r10, r7, lr
-    ldr          r11, [r3, #0]
-    ldr          r7, [r12, #1024]
-    ldr          lr, [r12, #0]
-    smlal        r8, r10, r11, lr
+    ldr          r9, [r1, #0]
+    ldr          lr, [r2, #2048]
+    ldr          r11, [r1, #2048]
+    smull        r8, r9, r9, r8
+    smlal        r8, r9, r7, r10
+    smlal        r8, r9, r11, lr
+    ldr          r7, [r12, #0]
+    ldr          lr, [r3, #0]
+    ldr          r10, [r1, #3072]
+    ldr          r11, [r2, #3072]
+    smlal        r8, r9, r10, r11
+    smlal        r8, r9, lr, r7
+    ldr          r7, [r3, #2048]
+    ldr          lr, [r3, #1024]
+    ldr          r10, [r12, #1024]
     ldr          r11, [r12, #2048]
-    ldr          lr, [r3, #2048]
-    smlal        r8, r10, r9, r7
-    smlal        r8, r10, lr, r11
+    smlal        r8, r9, lr, r10
+    smlal        r8, r9, r7, r11
     mul          r7, r8, r5
-    smlal        r8, r10, r7, r6
-    ldr          r7, [r12, #4]
-    ldr          r9, [r1, #4]
-    ldr          r11, [r1, #1028]
+    smlal        r8, r9, r7, r6
     ldr          r8, [r2, #4]
-    ldr          lr, [r2, #1028]
-    str          r10, [r0, #0]
-    smull        r9, r8, r9, r8
-    smlal        r9, r8, r11, lr
-    ldr          r11, [r1, #3076]
-    ldr          r10, [r1, #2052]
-    ldr          lr, [r2, #2052]
-    smlal        r9, r8, r10, lr
-    ldr          r10, [r3, #4]
-    ldr          lr, [r2, #3076]
-    smlal        r9, r8, r11, lr
-    smlal        r9, r8, r10, r7
-    subs         r4, r4, #1
-    ldr          r7, [r3, #2052]
-    ldr          r11, [r3, #1028]
-    ldr          r10, [r12, #1028]
-    ldr          lr, [r12, #2052]
+    ldr          r10, [r2, #1028]
+    ldr          lr, [r1, #4]
+    ldr          r11, [r1, #1028]
+    ldr          r7, [r2, #3076]
+    str          r9, [r0, #0]
+    smull        r9, r8, lr, r8
     smlal        r9, r8, r11, r10
+    ldr          r11, [r1, #3076]
+    ldr          lr, [r1, #2052]
+    ldr          r10, [r2, #2052]
+    subs         r4, r4, #1
+    smlal        r9, r8, lr, r10
+    add          r1, r1, #8
+    add          r2, r2, #8
+    smlal        r9, r8, r11, r7
+    ldr          r10, [r12, #1028]
+    ldr          r7, [r3, #4]
+    ldr          lr, [r12, #4]
+    ldr          r11, [r12, #2052]
     smlal        r9, r8, r7, lr
-    mul          lr, r9, r5
-    smlal        r9, r8, lr, r6
-    ldr          lr, [r1, #1032]
-    ldr          r9, [r1, #8]
-    ldr          r10, [r2, #8]
-    ldr          r11, [r2, #1032]
+    add          r7, r3, #8
+    ldr          lr, [r3, #2052]
+    ldr          r3, [r3, #1028]
+    smlal        r9, r8, r3, r10
+    smlal        r9, r8, lr, r11
+    mul          r3, r9, r5
+    add          r10, r0, #8
+    smlal        r9, r8, r3, r6
     str          r8, [r0, #4]
-    smull        r10, r8, r9, r10
-    smlal        r10, r8, lr, r11
-    ldr          lr, [r2, #3080]
-    ldr          r9, [r1, #2056]
-    ldr          r7, [r2, #2056]
-    ldr          r11, [r1, #3080]
-    smlal        r10, r8, r9, r7
-    smlal        r10, r8, r11, lr
-    ldr          r11, [r12, #2056]
-    ldr          r9, [r3, #8]
-    ldr          r7, [r12, #1032]
-    ldr          lr, [r12, #8]
-    smlal        r10, r8, r9, lr
-    ldr          r9, [r3, #1032]
-    ldr          lr, [r3, #2056]
-    smlal        r10, r8, r9, r7
-    smlal        r10, r8, lr, r11
-    mul          r7, r10, r5
-    smlal        r10, r8, r7, r6
-    ldr          r7, [r2, #1036]
-    ldr          r10, [r1, #3084]
-    ldr          r9, [r1, #1036]
-    ldr          r11, [r1, #12]
-    ldr          lr, [r2, #12]
-    str          r8, [r0, #8]
-    add          r8, r2, #16
-    smull        r11, lr, r11, lr
-    smlal        r11, lr, r9, r7
-    ldr          r7, [r1, #2060]
-    ldr          r9, [r2, #2060]
-    ldr          r2, [r2, #3084]
-    smlal        r11, lr, r7, r9
-    smlal        r11, lr, r10, r2
-    ldr          r10, [r12, #1036]
-    ldr          r2, [r3, #1036]
-    ldr          r7, [r3, #12]
-    ldr          r9, [r12, #12]
-    smlal        r11, lr, r7, r9
-    smlal        r11, lr, r2, r10
-    add          r2, r12, #16
-    ldr          r12, [r12, #2060]
-    ldr          r7, [r3, #2060]
-    smlal        r11, lr, r7, r12
-    mul          r7, r11, r5
-    add          r10, r0, #16
-    smlal        r11, lr, r7, r6
-    add          r1, r1, #16
-    add          r3, r3, #16
-    str          lr, [r0, #12]
+    add          r12, r12, #8
     mov          r0, r10
-    mov          r12, r2
-    mov          r2, r8
+    mov          r3, r7
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -54,7 +54,7 @@ asmloom_dot_8:
     add          r3, r3, #4096
     mov          r12, r2
     add          r12, r12, #4096
-    movw         r4, #128
+    movw         r4, #256
     movw         r5, #57343
     movt         r5, #64639
     movw         r6, #57345
@@ -62,69 +62,40 @@ asmloom_dot_8:
 
     .p2align 2
 L(elements):
-    // 72 modelled cycles an iteration, lower bound 62; scheduler: list
-    ldr          r9, [r2, #0]
-    ldr          r10, [r1, #0]
-    ldr          r7, [r1, #1024]
-    ldr          lr, [r1, #2048]
-    ldr          r8, [r2, #1024]
-    ldr          r11, [r2, #2048]
-    smull        r9, r10, r10, r9
-    smlal        r9, r10, r7, r8
-    smlal        r9, r10, lr, r11
-    ldr          lr, [r1, #3072]
-    ldr          r7, [r3, #1024]
-    ldr          r8, [r12, #2048]
-    ldr          r11, [r2, #3072]
-    smlal        r9, r10, lr, r11
-    ldr          lr, [r12, #0]
-    ldr          r11, [r3, #0]
-    smlal        r9, r10, r11, lr
-    ldr          lr, [r12, #1024]
-    ldr          r11, [r3, #2048]
-    smlal        r9, r10, r7, lr
-    smlal        r9, r10, r11, r8
-    ldr          lr, [r12, #3072]
-    ldr          r11, [r3, #3072]
-    ldr          r7, [r1, #1028]
+    // 39 modelled cycles an iteration, lower bound 35; scheduler: list
+    ldr          r7, [r1, #0]
+    ldr          lr, [r1, #1024]
+    ldr          r8, [r1, #2048]
+    ldr          r9, [r2, #1024]
+    ldr          r10, [r2, #2048]
+    ldr          r11, [r2, #0]
     subs         r4, r4, #1
-    smlal        r9, r10, r11, lr
-    mul          r11, r9, r5
-    smlal        r9, r10, r11, r6
-    ldr          r9, [r2, #1028]
-    ldr          r11, [r2, #4]
-    ldr          lr, [r1, #4]
-    str          r10, [r0, #0]
-    smull        r8, r11, lr, r11
-    smlal        r8, r11, r7, r9
-    ldr          r9, [r2, #3076]
-    ldr          r10, [r1, #3076]
-    ldr          r7, [r1, #2052]
-    ldr          lr, [r2, #2052]
-    smlal        r8, r11, r7, lr
-    smlal        r8, r11, r10, r9
-    ldr          lr, [r3, #4]
-    ldr          r10, [r12, #1028]
-    ldr          r9, [r12, #4]
-    ldr          r7, [r3, #1028]
-    smlal        r8, r11, lr, r9
-    smlal        r8, r11, r7, r10
-    add          lr, r3, #8
-    ldr          r10, [r12, #3076]
-    ldr          r9, [r3, #3076]
-    ldr          r3, [r3, #2052]
-    ldr          r7, [r12, #2052]
-    smlal        r8, r11, r3, r7
-    smlal        r8, r11, r9, r10
-    mul          r3, r8, r5
-    add          r1, r1, #8
-    add          r2, r2, #8
-    add          r12, r12, #8
-    add          r7, r0, #8
-    smlal        r8, r11, r3, r6
-    str          r11, [r0, #4]
-    mov          r0, r7
-    mov          r3, lr
+    smull        r7, r11, r7, r11
+    smlal        r7, r11, lr, r9
+    smlal        r7, r11, r8, r10
+    ldr          lr, [r1, #3072]
+    ldr          r8, [r2, #3072]
+    ldr          r9, [r12, #0]
+    smlal        r7, r11, lr, r8
+    add          r1, r1, #4
+    ldr          lr, [r3, #0]
+    ldr          r8, [r3, #1024]
+    ldr          r10, [r12, #1024]
+    smlal        r7, r11, lr, r9
+    smlal        r7, r11, r8, r10
+    ldr          lr, [r12, #2048]
+    ldr          r8, [r3, #3072]
+    ldr          r9, [r12, #3072]
+    ldr          r10, [r3, #2048]
+    smlal        r7, r11, r10, lr
+    smlal        r7, r11, r8, r9
+    mul          lr, r7, r5
+    smlal        r7, r11, lr, r6
+    str          r11, [r0, #0]
+    add          r0, r0, #4
+    add          r12, r12, #4
+    add          r2, r2, #4
+    add          r3, r3, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

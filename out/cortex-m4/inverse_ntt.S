@@ -48,8 +48,8 @@ asmloom_inverse_ntt:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #36
-    .cfi_adjust_cfa_offset 36
+    sub          sp, #40
+    .cfi_adjust_cfa_offset 40
 
     mov          r1, r0
     table_address r2, (L(twiddles1_table))
@@ -240,6 +240,8 @@ L(blocks1):
     movw         r0, #16
     movw         r3, #57345
     movt         r3, #127
+    movw         r12, #57343
+    movt         r12, #64639
 
     .p2align 2
 L(columns2):
@@ -247,441 +249,395 @@ L(columns2):
     // layer 6, distance 32: |x| <= 277081372
     // layer 7, distance 64: |x| <= 281541905
     // layer 8, distance 128: |x| <= 286006790
-    // 307 modelled cycles an iteration, lower bound 275; scheduler: list
-    ldr          lr, [r1, #320]
-    ldr          r4, [r1, #192]
-    ldr          r5, [r2, #4]
-    ldr          r7, [r1, #64]
-    ldr          r10, [r1, #256]
-    ldr          r6, [r1, #128]
-    ldr          r11, [r1, #0]
-    ldr          r12, [r2, #0]
-    str          r0, [sp, #0]
-    smmulr       r0, r4, r12
-    smmulr       r9, r7, r12
-    mla          r8, r7, r5, r11
-    mls          r8, r9, r3, r8
-    mla          r4, r4, r5, r6
-    mls          r7, r0, r3, r4
-    mla          r4, lr, r5, r10
-    rsb          r11, r8, r11, lsl #1
-    smmulr       lr, lr, r12
-    rsb          r6, r7, r6, lsl #1
-    mls          lr, lr, r3, r4
-    ldr          r4, [r1, #384]
-    ldr          r9, [r1, #512]
-    ldr          r0, [r1, #448]
-    str          r11, [sp, #4]
-    mla          r11, r0, r5, r4
-    smmulr       r0, r0, r12
-    mls          r11, r0, r3, r11
-    rsb          r4, r11, r4, lsl #1
-    ldr          r0, [r1, #576]
-    str          r4, [sp, #8]
-    smmulr       r4, r0, r12
-    mla          r0, r0, r5, r9
-    rsb          r10, lr, r10, lsl #1
-    mls          r4, r4, r3, r0
-    ldr          r0, [r1, #704]
-    str          r10, [sp, #12]
-    rsb          r10, r4, r9, lsl #1
-    ldr          r9, [r1, #640]
-    str          r10, [sp, #16]
-    mla          r10, r0, r5, r9
-    smmulr       r0, r0, r12
-    mls          r10, r0, r3, r10
-    ldr          r0, [r1, #768]
-    str          r6, [sp, #20]
-    rsb          r6, r10, r9, lsl #1
-    ldr          r9, [r1, #832]
-    str          r6, [sp, #24]
-    mla          r6, r9, r5, r0
-    smmulr       r9, r9, r12
-    mls          r6, r9, r3, r6
-    rsb          r0, r6, r0, lsl #1
-    ldr          r9, [r1, #960]
-    str          r0, [sp, #28]
-    smmulr       r0, r9, r12
-    ldr          r12, [r1, #896]
-    mla          r9, r9, r5, r12
-    mls          r9, r0, r3, r9
-    rsb          r0, r9, r12, lsl #1
-    ldr          r12, [r2, #8]
-    ldr          r5, [r2, #12]
-    str          r0, [sp, #32]
-    mla          r0, r7, r5, r8
-    smmulr       r7, r7, r12
-    mls          r7, r7, r3, r0
-    smmulr       r0, r11, r12
-    mla          r11, r11, r5, lr
-    mls          r11, r0, r3, r11
-    rsb          r0, r11, lr, lsl #1
-    smmulr       lr, r9, r12
-    mla          r9, r9, r5, r6
-    mla          r5, r10, r5, r4
-    smmulr       r10, r10, r12
-    rsb          r8, r7, r8, lsl #1
-    mls          r10, r10, r3, r5
-    ldr          r12, [r2, #16]
-    ldr          r5, [r2, #20]
-    mls          r9, lr, r3, r9
-    smmulr       lr, r11, r12
-    smmulr       r12, r9, r12
-    rsb          r6, r9, r6, lsl #1
-    mla          r11, r11, r5, r7
-    mls          r11, lr, r3, r11
-    rsb          r4, r10, r4, lsl #1
-    rsb          r7, r11, r7, lsl #1
-    mla          r9, r9, r5, r10
-    mls          r9, r12, r3, r9
-    ldr          r12, [r2, #44]
-    ldr          lr, [r2, #28]
-    ldr          r5, [r2, #24]
-    smmulr       r5, r9, r5
-    rsb          r10, r9, r10, lsl #1
-    mla          r9, r9, lr, r11
-    mls          r9, r5, r3, r9
-    ldr          r5, [r2, #36]
-    ldr          lr, [r2, #32]
-    smmulr       lr, r9, lr
-    rsb          r11, r9, r11, lsl #1
-    mul          r12, r11, r12
-    mul          r9, r9, r5
-    mls          r9, lr, r3, r9
-    ldr          r5, [r2, #48]
-    ldr          lr, [r2, #40]
-    str          r9, [r1, #0]
-    smmulr       r9, r10, r5
-    smmulr       r11, r11, lr
-    ldr          r5, [r2, #68]
-    ldr          lr, [r2, #52]
-    mls          r11, r11, r3, r12
-    mla          lr, r10, lr, r7
-    mls          r9, r9, r3, lr
-    rsb          lr, r9, r7, lsl #1
-    ldr          r7, [r2, #56]
-    ldr          r12, [r2, #60]
-    ldr          r10, [r2, #64]
-    str          r11, [r1, #512]
-    mul          r11, lr, r5
-    smmulr       lr, lr, r10
-    mls          lr, lr, r3, r11
-    ldr          r11, [r2, #84]
-    ldr          r5, [r2, #72]
-    ldr          r10, [r2, #76]
-    str          lr, [r1, #768]
-    mla          lr, r0, r10, r8
-    mla          r10, r6, r10, r4
-    smmulr       r6, r6, r5
-    mls          r6, r6, r3, r10
-    mul          r12, r9, r12
-    smmulr       r9, r9, r7
-    mls          r9, r9, r3, r12
-    smmulr       r0, r0, r5
-    mls          lr, r0, r3, lr
-    ldr          r0, [r2, #80]
-    ldr          r12, [r2, #104]
-    ldr          r10, [r2, #116]
-    str          r9, [r1, #256]
-    rsb          r4, r6, r4, lsl #1
-    mla          r9, r6, r11, lr
-    rsb          r8, lr, r8, lsl #1
-    smmulr       r0, r6, r0
-    mls          r0, r0, r3, r9
-    ldr          r9, [r2, #108]
-    ldr          r7, [r2, #112]
-    ldr          r11, [r2, #132]
-    ldr          r6, [r2, #96]
-    ldr          r5, [sp, #4]
-    mla          r9, r4, r9, r8
-    smmulr       r4, r4, r12
-    mls          r4, r4, r3, r9
-    rsb          lr, r0, lr, lsl #1
-    rsb          r9, r4, r8, lsl #1
-    mul          r10, r4, r10
-    ldr          r12, [r2, #92]
-    ldr          r8, [r2, #100]
-    smmulr       r6, lr, r6
+    // 289 modelled cycles an iteration, lower bound 259; scheduler: list
+    ldr          r4, [r1, #64]
+    ldr          r5, [r1, #128]
+    ldr          r6, [r1, #384]
+    ldr          r7, [r2, #0]
+    ldr          lr, [r1, #448]
+    ldr          r8, [r1, #192]
+    ldr          r9, [r2, #4]
+    ldr          r10, [r1, #0]
+    str          r12, [sp, #0]
+    mla          r12, r4, r9, r10
+    str          r0, [sp, #4]
+    smmulr       r0, r8, r7
+    mla          r8, r8, r9, r5
+    mls          r0, r0, r3, r8
+    rsb          r5, r0, r5, lsl #1
     smmulr       r4, r4, r7
-    mul          lr, lr, r8
-    mls          r4, r4, r3, r10
-    mls          lr, r6, r3, lr
-    ldr          r10, [r2, #124]
-    ldr          r7, [r2, #120]
-    ldr          r8, [r2, #88]
-    str          lr, [r1, #640]
-    mul          lr, r9, r10
-    smmulr       r9, r9, r7
-    mls          lr, r9, r3, lr
-    ldr          r9, [r2, #128]
-    ldr          r10, [sp, #32]
-    ldr          r7, [sp, #20]
-    str          lr, [r1, #896]
-    mla          lr, r7, r11, r5
-    smmulr       r8, r0, r8
-    mul          r0, r0, r12
-    mls          r0, r8, r3, r0
-    ldr          r6, [sp, #24]
-    ldr          r8, [sp, #8]
-    ldr          r12, [sp, #12]
-    str          r0, [r1, #128]
-    mla          r0, r8, r11, r12
-    smmulr       r7, r7, r9
-    smmulr       r8, r8, r9
-    mls          lr, r7, r3, lr
-    mls          r0, r8, r3, r0
-    ldr          r7, [sp, #16]
-    ldr          r8, [sp, #28]
-    str          r4, [r1, #384]
-    smmulr       r4, r10, r9
-    mla          r10, r10, r11, r8
-    mls          r4, r4, r3, r10
-    smmulr       r9, r6, r9
-    mla          r10, r6, r11, r7
-    rsb          r6, lr, r5, lsl #1
-    ldr          r5, [r2, #136]
-    ldr          r11, [r2, #140]
-    mls          r9, r9, r3, r10
-    smmulr       r10, r0, r5
-    rsb          r12, r0, r12, lsl #1
-    mla          r0, r0, r11, lr
-    smmulr       r5, r4, r5
-    rsb          r8, r4, r8, lsl #1
-    mls          r0, r10, r3, r0
-    mla          r4, r4, r11, r9
-    mls          r4, r5, r3, r4
-    ldr          r10, [r2, #156]
-    ldr          r5, [r2, #148]
-    ldr          r11, [r2, #144]
-    mla          r5, r4, r5, r0
-    smmulr       r11, r4, r11
-    mls          r5, r11, r3, r5
-    ldr          r11, [r2, #152]
-    smmulr       r11, r5, r11
-    mul          r10, r5, r10
-    rsb          r5, r5, r0, lsl #1
+    mls          r12, r4, r3, r12
+    smmulr       r4, lr, r7
+    str          r5, [sp, #8]
+    mla          r5, lr, r9, r6
+    rsb          lr, r12, r10, lsl #1
+    ldr          r8, [r1, #320]
+    ldr          r10, [r1, #576]
+    ldr          r11, [r1, #256]
+    str          lr, [sp, #12]
+    mls          r4, r4, r3, r5
+    smmulr       r5, r8, r7
+    mla          lr, r8, r9, r11
+    mls          r5, r5, r3, lr
+    rsb          r6, r4, r6, lsl #1
+    ldr          lr, [r1, #704]
+    ldr          r8, [r1, #512]
+    str          r6, [sp, #16]
+    rsb          r6, r5, r11, lsl #1
+    smmulr       r11, r10, r7
+    mla          r10, r10, r9, r8
     mls          r10, r11, r3, r10
-    ldr          r11, [r2, #164]
-    str          r10, [r1, #64]
-    rsb          r4, r4, r9, lsl #1
-    rsb          lr, r0, lr, lsl #1
-    rsb          r0, r9, r7, lsl #1
-    ldr          r9, [r2, #160]
-    ldr          r10, [r2, #168]
-    ldr          r7, [r2, #172]
-    smmulr       r10, r4, r10
-    mla          r4, r4, r7, lr
-    mul          r7, r5, r11
-    mls          r4, r10, r3, r4
-    rsb          lr, r4, lr, lsl #1
-    smmulr       r9, r5, r9
-    mls          r9, r9, r3, r7
-    ldr          r11, [r2, #204]
-    ldr          r7, [r2, #180]
-    ldr          r5, [r2, #176]
-    ldr          r10, [r2, #196]
-    str          r9, [r1, #576]
-    mul          r9, r4, r7
-    smmulr       r7, r4, r5
+    rsb          r8, r10, r8, lsl #1
+    ldr          r11, [r1, #640]
+    str          r8, [sp, #20]
+    str          r6, [sp, #24]
+    mla          r6, lr, r9, r11
+    smmulr       lr, lr, r7
+    mls          r6, lr, r3, r6
+    rsb          lr, r6, r11, lsl #1
+    ldr          r8, [r1, #832]
+    ldr          r11, [r1, #768]
+    str          lr, [sp, #28]
+    smmulr       lr, r8, r7
+    mla          r8, r8, r9, r11
+    mls          lr, lr, r3, r8
+    rsb          r8, lr, r11, lsl #1
+    ldr          r11, [r1, #960]
+    str          r8, [sp, #32]
+    smmulr       r7, r11, r7
+    ldr          r8, [r1, #896]
+    mla          r9, r11, r9, r8
     mls          r7, r7, r3, r9
-    ldr          r9, [r2, #184]
-    ldr          r4, [r2, #188]
-    ldr          r5, [r2, #192]
-    str          r7, [r1, #320]
-    smmulr       r7, r8, r5
-    smmulr       r9, lr, r9
-    mla          r8, r8, r10, r0
+    rsb          r8, r7, r8, lsl #1
+    ldr          r9, [r2, #8]
+    ldr          r11, [r2, #12]
+    str          r8, [sp, #36]
+    mla          r8, r0, r11, r12
+    smmulr       r0, r0, r9
+    mls          r0, r0, r3, r8
+    mla          r8, r4, r11, r5
+    smmulr       r4, r4, r9
+    mls          r4, r4, r3, r8
+    mla          r8, r7, r11, lr
+    smmulr       r7, r7, r9
     mls          r7, r7, r3, r8
-    mul          lr, lr, r4
-    mla          r8, r12, r10, r6
+    mla          r8, r6, r11, r10
+    rsb          r5, r4, r5, lsl #1
+    rsb          r11, r0, r12, lsl #1
+    smmulr       r12, r6, r9
+    ldr          r6, [r2, #16]
+    ldr          r9, [r2, #20]
+    mls          r8, r12, r3, r8
+    rsb          lr, r7, lr, lsl #1
+    mla          r12, r7, r9, r8
+    mla          r9, r4, r9, r0
+    smmulr       r7, r7, r6
+    mls          r7, r7, r3, r12
+    smmulr       r12, r4, r6
+    mls          r4, r12, r3, r9
+    rsb          r0, r4, r0, lsl #1
+    ldr          r6, [r2, #28]
+    ldr          r12, [sp, #0]
+    ldr          r9, [r2, #24]
+    smmulr       r9, r7, r9
+    mla          r6, r7, r6, r4
+    mls          r6, r9, r3, r6
+    rsb          r9, r8, r10, lsl #1
+    rsb          r7, r7, r8, lsl #1
+    rsb          r4, r6, r4, lsl #1
+    ldr          r8, [r2, #32]
+    smull        r6, r8, r6, r8
+    mul          r10, r6, r12
+    smlal        r6, r8, r10, r3
+    ldr          r6, [r2, #36]
+    ldr          r10, [r2, #40]
+    str          r8, [r1, #0]
+    smull        r4, r6, r4, r6
+    mul          r8, r4, r12
+    smlal        r4, r6, r8, r3
+    ldr          r4, [r2, #52]
+    ldr          r8, [r2, #44]
+    str          r6, [r1, #512]
+    smmulr       r6, r7, r10
+    mla          r7, r7, r8, r0
+    mls          r6, r6, r3, r7
+    rsb          r0, r6, r0, lsl #1
+    smull        r0, r4, r0, r4
+    mul          r7, r0, r12
+    smlal        r0, r4, r7, r3
+    ldr          r0, [r2, #48]
+    ldr          r7, [r2, #68]
+    ldr          r8, [r2, #60]
+    ldr          r10, [r2, #56]
+    str          r4, [r1, #768]
+    smull        r0, r4, r6, r0
+    smmulr       r6, r5, r10
+    smmulr       r10, lr, r10
+    mla          r5, r5, r8, r11
+    mls          r5, r6, r3, r5
+    mul          r6, r0, r12
+    smlal        r0, r4, r6, r3
+    mla          r0, lr, r8, r9
+    ldr          r6, [sp, #16]
+    ldr          lr, [r2, #64]
+    mls          r0, r10, r3, r0
+    smmulr       lr, r0, lr
+    rsb          r8, r0, r9, lsl #1
+    mla          r0, r0, r7, r5
+    mls          r0, lr, r3, r0
+    ldr          r7, [r2, #84]
+    ldr          lr, [r2, #80]
+    ldr          r9, [r2, #72]
+    str          r4, [r1, #256]
+    rsb          r4, r5, r11, lsl #1
+    rsb          r5, r0, r5, lsl #1
+    smull        r0, r9, r0, r9
+    mul          r10, r0, r12
+    smlal        r0, r9, r10, r3
+    smmulr       r0, r8, lr
+    mla          r7, r8, r7, r4
+    ldr          lr, [r2, #88]
+    ldr          r8, [sp, #20]
+    ldr          r10, [r2, #76]
+    ldr          r11, [r2, #92]
+    str          r9, [r1, #128]
+    mls          r0, r0, r3, r7
+    smull        r7, lr, r0, lr
+    mul          r9, r7, r12
+    smlal        r7, lr, r9, r3
+    ldr          r7, [r2, #100]
+    str          lr, [r1, #384]
+    smull        r5, lr, r5, r10
+    rsb          r0, r0, r4, lsl #1
+    mul          r4, r5, r12
+    smlal        r5, lr, r4, r3
+    ldr          r4, [sp, #28]
+    ldr          r5, [sp, #36]
+    ldr          r9, [r2, #96]
+    ldr          r10, [sp, #24]
+    str          lr, [r1, #640]
+    mla          lr, r4, r7, r8
+    smmulr       r4, r4, r9
+    mls          r4, r4, r3, lr
+    smull        r0, lr, r0, r11
+    mul          r11, r0, r12
+    rsb          r8, r4, r8, lsl #1
+    smlal        r0, lr, r11, r3
+    ldr          r0, [sp, #12]
+    ldr          r11, [sp, #32]
+    str          lr, [r1, #896]
+    smmulr       lr, r6, r9
+    mla          r6, r6, r7, r10
+    mls          r6, lr, r3, r6
+    ldr          lr, [sp, #8]
+    str          r8, [sp, #0]
+    smmulr       r8, r5, r9
+    smmulr       r9, lr, r9
+    mla          lr, lr, r7, r0
+    rsb          r10, r6, r10, lsl #1
     mls          lr, r9, r3, lr
-    smmulr       r12, r12, r5
-    mls          r12, r12, r3, r8
-    rsb          r9, r7, r0, lsl #1
-    rsb          r6, r12, r6, lsl #1
-    mla          r4, r7, r11, r12
-    ldr          r11, [r2, #200]
-    ldr          r10, [r2, #208]
-    smmulr       r7, r7, r11
-    mls          r7, r7, r3, r4
-    ldr          r8, [r2, #244]
-    ldr          r11, [r2, #228]
-    ldr          r0, [r2, #240]
-    ldr          r4, [r2, #224]
-    ldr          r5, [r2, #212]
-    str          lr, [r1, #832]
-    mla          lr, r9, r11, r6
-    add          r11, r2, #248
-    mul          r5, r7, r5
-    smmulr       r10, r7, r10
-    smmulr       r9, r9, r4
-    mls          r9, r9, r3, lr
-    rsb          r7, r7, r12, lsl #1
-    rsb          lr, r9, r6, lsl #1
-    smmulr       r12, lr, r0
-    mul          r0, lr, r8
-    mls          r0, r12, r3, r0
-    ldr          lr, [r2, #216]
-    ldr          r8, [r2, #232]
-    ldr          r6, [r2, #236]
-    ldr          r12, [r2, #220]
-    ldr          r2, [sp, #0]
-    str          r0, [r1, #960]
-    subs         r0, r2, #1
-    mul          r2, r7, r12
-    mul          r6, r9, r6
-    smmulr       r12, r9, r8
-    add          r9, r1, #4
-    mls          r4, r10, r3, r5
-    smmulr       r7, r7, lr
-    mls          r12, r12, r3, r6
-    str          r4, [r1, #192]
-    mls          r5, r7, r3, r2
-    str          r12, [r1, #448]
-    str          r5, [r1, #704]
-    mov          r1, r9
-    mov          r2, r11
+    mla          r5, r5, r7, r11
+    ldr          r7, [r2, #108]
+    ldr          r9, [r2, #104]
+    mls          r5, r8, r3, r5
+    rsb          r8, r5, r11, lsl #1
+    smmulr       r11, r6, r9
+    mla          r6, r6, r7, lr
+    mla          r7, r5, r7, r4
+    smmulr       r5, r5, r9
+    mls          r5, r5, r3, r7
+    mls          r6, r11, r3, r6
+    ldr          r7, [r2, #112]
+    ldr          r9, [r2, #116]
+    ldr          r11, [r2, #120]
+    smmulr       r7, r5, r7
+    mla          r9, r5, r9, r6
+    mls          r7, r7, r3, r9
+    smull        r9, r11, r7, r11
+    rsb          r4, r5, r4, lsl #1
+    mul          r5, r9, r12
+    rsb          r7, r7, r6, lsl #1
+    rsb          r0, lr, r0, lsl #1
+    smlal        r9, r11, r5, r3
+    rsb          r5, r6, lr, lsl #1
+    ldr          r6, [r2, #144]
+    ldr          lr, [r2, #124]
+    ldr          r9, [r2, #132]
+    str          r11, [r1, #64]
+    smull        r7, lr, r7, lr
+    mul          r11, r7, r12
+    smlal        r7, lr, r11, r3
+    mla          r7, r4, r9, r5
+    ldr          r9, [r2, #128]
+    ldr          r11, [r2, #136]
+    str          lr, [r1, #576]
+    smmulr       r4, r4, r9
+    mls          r4, r4, r3, r7
+    smull        r7, lr, r4, r11
+    mul          r9, r7, r12
+    rsb          r4, r4, r5, lsl #1
+    smlal        r7, lr, r9, r3
+    ldr          r5, [r2, #152]
+    ldr          r7, [r2, #148]
+    ldr          r9, [sp, #4]
+    ldr          r11, [r2, #140]
+    str          lr, [r1, #320]
+    smmulr       lr, r10, r6
+    mla          r10, r10, r7, r0
+    smull        r4, r11, r4, r11
+    mls          lr, lr, r3, r10
+    mul          r10, r4, r12
+    smmulr       r6, r8, r6
+    smlal        r4, r11, r10, r3
+    ldr          r4, [sp, #0]
+    str          r11, [r1, #832]
+    mla          r7, r8, r7, r4
+    mls          r6, r6, r3, r7
+    smmulr       r5, r6, r5
+    ldr          r7, [r2, #176]
+    ldr          r8, [r2, #156]
+    ldr          r10, [r2, #164]
+    ldr          r11, [r2, #160]
+    mla          r8, r6, r8, lr
+    mls          r5, r5, r3, r8
+    rsb          r4, r6, r4, lsl #1
+    rsb          r6, r5, lr, lsl #1
+    smull        r6, r8, r6, r10
+    smull        r5, r10, r5, r11
+    rsb          r0, lr, r0, lsl #1
+    mul          lr, r6, r12
+    mul          r11, r5, r12
+    smlal        r6, r8, lr, r3
+    smlal        r5, r10, r11, r3
+    ldr          r5, [r2, #172]
+    ldr          r6, [r2, #180]
+    ldr          lr, [r2, #168]
+    str          r10, [r1, #192]
+    mla          r5, r4, r5, r0
+    smmulr       r4, r4, lr
+    mls          r4, r4, r3, r5
+    rsb          r0, r4, r0, lsl #1
+    smull        r4, r5, r4, r7
+    smull        r0, r6, r0, r6
+    str          r8, [r1, #704]
+    mul          r7, r0, r12
+    smlal        r0, r6, r7, r3
+    add          r2, r2, #184
+    mul          r7, r4, r12
+    subs         r0, r9, #1
+    smlal        r4, r5, r7, r3
+    str          r6, [r1, #960]
+    str          r5, [r1, #448]
+    add          r1, r1, #4
     bne          L(columns2)
 
-    add          sp, #36
-    .cfi_adjust_cfa_offset -36
+    add          sp, #40
+    .cfi_adjust_cfa_offset -40
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_inverse_ntt, . - asmloom_inverse_ntt
 #endif
 
-    .p2align 6
+    .p2align 2
 L(twiddles1_table):
     .long 0x6d1f44f7, 0x003681ff, 0x8d187503, 0xffc69a97, 0x8cf87102, 0xffc68a99, 0x61cb9e24, 0x0030d996
     .long 0x6017a128, 0x002fffce, 0x58172118, 0x002c008e, 0x61cc1e44, 0x0030d9d6
 
-    .p2align 6
+    .p2align 2
 L(twiddles5_table):
     .long 0x00000201, 0x00000001, 0x00000201, 0x00000001, 0x00000201, 0x00000001, 0x00000201, 0x00000001
-    .long 0x00801c06, 0x00003ffe, 0xf6ff35df, 0xfffb80bb, 0x6d1f44f7, 0x003681ff, 0x030fd9f0, 0x0001878b
-    .long 0x024fb1e8, 0x0001278f, 0x6d1f44f7, 0x003681ff, 0x8d187503, 0xffc69a97, 0x23f1c028, 0x0011f462
-    .long 0x281ac461, 0x0014085f, 0x8cf87102, 0xffc68a99, 0x1817c3c1, 0x000c08df, 0x43f8c1a8, 0x0021f3e2
-    .long 0x6d1f44f7, 0x003681ff, 0x8d187503, 0xffc69a97, 0x61cb9e24, 0x0030d996, 0x26ae213b, 0x0013523b
-    .long 0x48a0f3ac, 0x00244766, 0x6017a128, 0x002fffce, 0x09581ff5, 0x0004aae5, 0x74a0b344, 0x003a41c6
-    .long 0x8cf87102, 0xffc68a99, 0x58172118, 0x002c008e, 0x7f3fe6fb, 0x003f900c, 0xad0af964, 0xffd68fdb
-    .long 0x61cc1e44, 0x0030d9d6, 0x2ab81bb1, 0x001556b7, 0x2ac835b8, 0x00155ec2, 0x254dc527, 0x0012a239
-    .long 0xba3ce5c5, 0xffdd272b, 0xc73aef2d, 0xffe3a490, 0xcab5b7d9, 0xffe56185, 0xcdc39d4c, 0xffe6e816
-    .long 0xb619d90a, 0xffdb1629, 0x44538057, 0x00222136, 0x67d5387e, 0x0033dda2, 0xc987b65b, 0xffe4caaa
-    .long 0x99ca1d54, 0xffccf1d5, 0x3ab8479c, 0x001d54cd, 0xdf299ca9, 0xffef98e9, 0x4e0179c2, 0x0026f6fd
-    .long 0x74a62ea2, 0x003a4483, 0x2b8843ba, 0x0015beb1, 0x5010ef9c, 0x0027fe76, 0xa9fd5201, 0xffd50969
-    .long 0xc75efc30, 0xffe3b692, 0x47ea4802, 0x0023ec27, 0xa96c4fc1, 0xffd4c0fa, 0x29cebb5b, 0x0014e224
-    .long 0xe11c1944, 0xfff091e9, 0x051dd76c, 0x00028e48, 0x92fa6573, 0xffc98ad3, 0xa6e20534, 0xffd37c26
-    .long 0x0a03d0e0, 0x000500a8, 0x0945d763, 0x0004a1c3, 0xdd0cdb7d, 0xffee8acc, 0xf5583e25, 0xfffaad74
-    .long 0xaf444db5, 0xffd7ac3e, 0x6459c7a9, 0x00322059, 0x61cb9e24, 0x0030d996, 0x254dc527, 0x0012a239
-    .long 0xba3ce5c5, 0xffdd272b, 0xc73aef2d, 0xffe3a490, 0xd88ab2fc, 0xffec4a48, 0x576edb08, 0x002bac80
-    .long 0x99ca1d54, 0xffccf1d5, 0x9c768e6b, 0xffce47b8, 0xa25c39ca, 0xffd139d1, 0xa9fd5201, 0xffd50969
-    .long 0xc75efc30, 0xffe3b692, 0x022bfafa, 0x000115b8, 0x4418d3ad, 0x002203e7, 0xa6e20534, 0xffd37c26
-    .long 0xe0306a5a, 0xfff01c2f, 0x24d8b9e5, 0x001267c2, 0xeef89a49, 0xfff77e6e, 0x6d83f422, 0x0036b44a
-    .long 0x89c59853, 0xffc4f193, 0x91d7069e, 0xffc8f948, 0x04d7cfea, 0x00026b4d, 0xeefd4f76, 0xfff780c8
-    .long 0xe0056b9b, 0xfff006b5, 0x93499940, 0xffc9b263, 0x13a17035, 0x0009ce44, 0x9e7b5b9a, 0xffcf49de
-    .long 0xf6388e37, 0xfffb1d80, 0xc19f7a5b, 0xffe0d789, 0x588163a8, 0x002c35a2, 0x086c8b12, 0x00043538
-    .long 0x6bfa35b5, 0x0035ef9c, 0xbeeff47f, 0xffdf801c, 0x28cf337b, 0x00146280, 0xbe23655d, 0xffdf19ee
-    .long 0x9c766c62, 0xffce47a7, 0x6e3bf421, 0x00371033, 0x829b01bb, 0xffc15d2d, 0x6348a563, 0x003197ea
-    .long 0xc6d7e86c, 0xffe37319, 0xe40dc7aa, 0xfff20a62, 0x9cf7569c, 0xffce880c, 0xf8cf15d4, 0xfffc6871
-    .long 0x2f2bb08e, 0x00178ff3, 0x3e655cda, 0x001f2ae2, 0xcaf5cbdd, 0xffe58187, 0x1ada3457, 0x000d69bf
-    .long 0xbe28b8b2, 0xffdf1c97, 0xeb54f968, 0xfff5ad12, 0x7ac50a4d, 0x003d532d, 0x61aae9f7, 0x0030c940
-    .long 0xa6201aba, 0xffd31b49, 0x4ac5dae1, 0x00255995, 0xc347063b, 0xffe1ab1a, 0x3ec6e73c, 0x001f5b9b
-    .long 0x895b75cb, 0xffc4bc8f, 0xc0b60400, 0xffe062eb, 0x6a8fa113, 0x00353a7f, 0x906c63f8, 0xffc84424
-    .long 0x90af7abd, 0xffc865a7, 0x7f460282, 0x003f9319, 0xbdd9ccf8, 0xffdef52b, 0x18731294, 0x000c367b
+    .long 0x0000a3fa, 0x003caa21, 0x6d1f44f7, 0x003681ff, 0x002e2610, 0xffed4e18, 0x6d1f44f7, 0x003681ff
+    .long 0x8d187503, 0xffc69a97, 0x00133fd8, 0xfff15b9f, 0x8cf87102, 0xffc68a99, 0xffe05c3f, 0x003c3e58
+    .long 0x6d1f44f7, 0x003681ff, 0x8d187503, 0xffc69a97, 0x61cb9e24, 0x0030d996, 0xfff93ec5, 0xffd48c54
+    .long 0x6017a128, 0x002fffce, 0x0026800b, 0xffc7ccbc, 0x8cf87102, 0xffc68a99, 0x58172118, 0x002c008e
+    .long 0x001f7905, 0x0021869c, 0x61cc1e44, 0x0030d9d6, 0x003e044f, 0xffeeca48, 0x254dc527, 0x0012a239
+    .long 0xba3ce5c5, 0xffdd272b, 0xc73aef2d, 0xffe3a490, 0xcab5b7d9, 0xffe56185, 0xffe5e2b4, 0x000766f6
+    .long 0x44538057, 0x00222136, 0x003a8782, 0xffc3a9a5, 0x99ca1d54, 0xffccf1d5, 0x3ab8479c, 0x001d54cd
+    .long 0xffeb8357, 0x0036c63e, 0x74a62ea2, 0x003a4483, 0xffeefc46, 0xffe29064, 0xa9fd5201, 0xffd50969
+    .long 0xc75efc30, 0xffe3b692, 0x47ea4802, 0x0023ec27, 0x000bd03f, 0x001ca4a5, 0xe11c1944, 0xfff091e9
+    .long 0xffcfa894, 0x0033fa8d, 0xa6e20534, 0xffd37c26, 0x0a03d0e0, 0x000500a8, 0x0026889d, 0xffe2c483
+    .long 0xf5583e25, 0xfffaad74, 0xfff2524b, 0x001b5857, 0x61cb9e24, 0x0030d996, 0x254dc527, 0x0012a239
+    .long 0xba3ce5c5, 0xffdd272b, 0xc73aef2d, 0xffe3a490, 0xffd4cd04, 0xfff224f8, 0x99ca1d54, 0xffccf1d5
+    .long 0xffd6d195, 0xffdd0636, 0xa9fd5201, 0xffd50969, 0xc75efc30, 0xffe3b692, 0x00334506, 0xffdccc53
+    .long 0xa6e20534, 0xffd37c26, 0x001ad5a6, 0xffe3e61b, 0xeef89a49, 0xfff77e6e, 0x6d83f422, 0x0036b44a
+    .long 0x89c59853, 0xffc4f193, 0xfffcb962, 0x00257016, 0xeefd4f76, 0xfff780c8, 0xffedf465, 0xffde66c0
+    .long 0x13a17035, 0x0009ce44, 0x9e7b5b9a, 0xffcf49de, 0x000e51c9, 0x002be5a5, 0x588163a8, 0x002c35a2
+    .long 0xfff5b4ee, 0x003c6a4b, 0xbeeff47f, 0xffdf801c, 0x28cf337b, 0x00146280, 0xbe23655d, 0xffdf19ee
+    .long 0x9c766c62, 0xffce47a7, 0xffc82bdf, 0x001c5e45, 0x6348a563, 0x003197ea, 0x00359794, 0xffe77856
+    .long 0x9cf7569c, 0xffce880c, 0xf8cf15d4, 0xfffc6871, 0xffe60f72, 0x0035e326, 0xcaf5cbdd, 0xffe58187
+    .long 0x0030aba9, 0xffed874e, 0xeb54f968, 0xfff5ad12, 0x7ac50a4d, 0x003d532d, 0x61aae9f7, 0x0030c940
+    .long 0x00372546, 0x0016451f, 0xc347063b, 0xffe1ab1a, 0x002098c4, 0xffddea35, 0xc0b60400, 0xffe062eb
+    .long 0x6a8fa113, 0x00353a7f, 0x00129c08, 0x00282543, 0x7f460282, 0x003f9319, 0xffc53308, 0xffdf6d6c
     .long 0x8d187503, 0xffc69a97, 0x61cb9e24, 0x0030d996, 0x254dc527, 0x0012a239, 0xba3ce5c5, 0xffdd272b
-    .long 0x2d557703, 0x0016a511, 0x53c0b586, 0x0029d5e3, 0xa9fd5201, 0xffd50969, 0x304e1b26, 0x00182104
-    .long 0x3388d7cf, 0x0019bdfb, 0xeef89a49, 0xfff77e6e, 0x6d83f422, 0x0036b44a, 0x528971b7, 0x00293a68
-    .long 0x75e2d9cb, 0x003ae2b1, 0x13a17035, 0x0009ce44, 0x99efc4bd, 0xffcd04a4, 0xa7e7327d, 0xffd3fe9c
-    .long 0x6017a128, 0x002fffce, 0x1eb51b09, 0x000f56b7, 0xd360fc98, 0xffe9b612, 0x8b8efca8, 0xffc5d60c
-    .long 0x5c30e380, 0x002e0cec, 0xb50984f7, 0xffda8e21, 0x1741642b, 0x000b9dca, 0x3e94dcba, 0x001f429c
-    .long 0x8cfe3a75, 0xffc68d7d, 0xcba1fae7, 0xffe5d789, 0x5974be7d, 0x002caf31, 0x1d94e8ff, 0x000ec6c2
-    .long 0x629a6dd6, 0x003140e4, 0xd63236e1, 0xffeb1e55, 0x3d33e880, 0x001e924e, 0x1eb51b09, 0x000f56b7
-    .long 0xd360fc98, 0xffe9b612, 0x78a9f38c, 0x003c45e5, 0x98ece808, 0xffcc8356, 0x3d36f543, 0x001e93d4
-    .long 0x6770d967, 0x0033ab7f, 0xa69fb8a1, 0xffd35b08, 0x99cd842d, 0xffccf388, 0xa4e74086, 0xffd27f03
-    .long 0x3473145c, 0x001a32fc, 0x2578a7df, 0x0012b7a5, 0x70a3ee1a, 0x003843e3, 0x07ce9f98, 0x0003e656
-    .long 0x88d1f56c, 0xffc477e0, 0x1bfb068a, 0x000dfa04, 0xbe613ed3, 0xffdf38d3, 0xb50984f7, 0xffda8e21
-    .long 0x3b223617, 0x001d89b7, 0xed0669c0, 0xfff68594, 0xa724e1ea, 0xffd39d8c, 0xbafa551f, 0xffdd85cb
-    .long 0xa3423948, 0xffd1acb4, 0x97991516, 0xffcbd997, 0x97c435de, 0xffcbef22, 0x8d3d643f, 0xffc6ad0a
-    .long 0xb4cf9e7e, 0xffda7135, 0x8f050824, 0xffc790a3, 0xb6b505d4, 0xffdb63ac, 0x28406bca, 0x00141b2e
-    .long 0x8ab5b257, 0xffc56982, 0x583d82b0, 0x002c13ba, 0x58172118, 0x002c008e, 0xbeeff47f, 0xffdf801c
-    .long 0x28cf337b, 0x00146280, 0xbe23655d, 0xffdf19ee, 0x622bb228, 0x00310994, 0x62c76714, 0x0031575b
-    .long 0x9cf7569c, 0xffce880c, 0xd3d6ca0b, 0xffe9f0ea, 0xdd0bab31, 0xffee8a34, 0xeb54f968, 0xfff5ad12
-    .long 0x7ac50a4d, 0x003d532d, 0xf727f60f, 0xfffb9516, 0x3b00b3b7, 0x001d78fa, 0xc0b60400, 0xffe062eb
-    .long 0x1325873c, 0x0009905f, 0x8214801c, 0xffc119fd, 0xae1024ad, 0xffd71250, 0x0d42eaa0, 0x00069fcd
-    .long 0x6b1c5e41, 0x003580cc, 0x094baad8, 0x0004a4ac, 0x6d0c8e49, 0x003678a6, 0xde894a96, 0xffef48d4
-    .long 0x4b70d39e, 0x0025aefc, 0xa35aa763, 0xffd1b8e8, 0x6ba99d90, 0x0035c75a, 0xe3a10e7c, 0xfff1d413
-    .long 0x9ead0e06, 0xffcf62b1, 0x37be6329, 0x001bd83a, 0xf3f5b585, 0xfff9fc5c, 0x851e0a78, 0xffc29e61
-    .long 0xf197c40e, 0xfff8cdaf, 0x93c9492b, 0xffc9f22b, 0x3327b788, 0x00198d77, 0xdc919eaf, 0xffee4d3d
-    .long 0x80fb2fca, 0xffc08d78, 0xc26dd7f1, 0xffe13e9e, 0x92177aba, 0xffc9197a, 0x21e490e0, 0x0010ee0c
-    .long 0xd6100a56, 0xffeb0d43, 0x7d6ca82f, 0x003ea6a7, 0x8ed3c7d4, 0xffc77809, 0x5b2592ae, 0x002d8765
-    .long 0x859e0877, 0xffc2de50, 0x83c1ef74, 0xffc1f07f, 0xaa1f5280, 0xffd51a65, 0xf65f61ec, 0xfffb30e5
-    .long 0x211404bf, 0x001085e0, 0xaea405a4, 0xffd75c2e, 0xbfceb02c, 0xffdfef5e, 0x748f7cf6, 0x003a392d
-    .long 0xfc0ff605, 0xfffe0879, 0x0401524d, 0x00020029, 0xc4cff072, 0xffe26f5e, 0x8a31473d, 0xffc5275d
-    .long 0x82f0dd31, 0xffc18810, 0x5f070503, 0x002f77a2, 0xc20bd772, 0xffe10daa, 0x59e6fb0b, 0x002ce841
-    .long 0xe5e43742, 0xfff2f55f, 0xb35b6f75, 0xffd9b74c, 0x19c7359a, 0x000ce062, 0x5de47c63, 0x002ee682
+    .long 0x000ae8fd, 0xfff00a7a, 0xa9fd5201, 0xffd50969, 0x0016a4da, 0xfff10831, 0xeef89a49, 0xfff77e6e
+    .long 0x6d83f422, 0x0036b44a, 0x002d6e49, 0xffd68635, 0x13a17035, 0x0009ce44, 0x0027db43, 0xffe86d83
+    .long 0x6017a128, 0x002fffce, 0x1eb51b09, 0x000f56b7, 0xd360fc98, 0xffe9b612, 0x00060358, 0x003f1c80
+    .long 0xb50984f7, 0xffda8e21, 0xffc3fbd5, 0x00026346, 0x8cfe3a75, 0xffc68d7d, 0xcba1fae7, 0xffe5d789
+    .long 0xffdae183, 0x000af701, 0x629a6dd6, 0x003140e4, 0x0029e91f, 0xffdc1780, 0x1eb51b09, 0x000f56b7
+    .long 0xd360fc98, 0xffe9b612, 0x78a9f38c, 0x003c45e5, 0x98ece808, 0xffcc8356, 0xfff16abd, 0x003c0699
+    .long 0xa69fb8a1, 0xffd35b08, 0x00381bd3, 0x00297f7a, 0x3473145c, 0x001a32fc, 0x2578a7df, 0x0012b7a5
+    .long 0x001f51e6, 0x00246068, 0x88d1f56c, 0xffc477e0, 0xffd63976, 0xfff9212d, 0xb50984f7, 0xffda8e21
+    .long 0x3b223617, 0x001d89b7, 0xed0669c0, 0xfff68594, 0x00185e16, 0x00298ae1, 0xa3423948, 0xffd1acb4
+    .long 0x0009aaea, 0xfff78a22, 0x8d3d643f, 0xffc6ad0a, 0xb4cf9e7e, 0xffda7135, 0xffff77dc, 0x00057a2c
+    .long 0x28406bca, 0x00141b2e, 0x00152da9, 0x00187d50, 0x58172118, 0x002c008e, 0xbeeff47f, 0xffdf801c
+    .long 0x28cf337b, 0x00146280, 0xbe23655d, 0xffdf19ee, 0x00194dd8, 0x001b18ec, 0x9cf7569c, 0xffce880c
+    .long 0xffea95f5, 0xffda74cf, 0xeb54f968, 0xfff5ad12, 0x7ac50a4d, 0x003d532d, 0x0019e9f1, 0xfff62c49
+    .long 0xc0b60400, 0xffe062eb, 0xffc1f8c4, 0xffeeffe4, 0xae1024ad, 0xffd71250, 0x0d42eaa0, 0x00069fcd
+    .long 0x6b1c5e41, 0x003580cc, 0x000f5528, 0x003c91b7, 0xde894a96, 0xffef48d4, 0x0002ec62, 0x0011b89d
+    .long 0x6ba99d90, 0x0035c75a, 0xe3a10e7c, 0xfff1d413, 0x0013b1fa, 0x0026bcd7, 0xf3f5b585, 0xfff9fc5c
+    .long 0x0030f588, 0xffe9fbf2, 0x93c9492b, 0xffc9f22b, 0x3327b788, 0x00198d77, 0xdc919eaf, 0xffee4d3d
+    .long 0x80fb2fca, 0xffc08d78, 0x0010480f, 0x003fc546, 0x21e490e0, 0x0010ee0c, 0x003ab5aa, 0x001937d1
+    .long 0x8ed3c7d4, 0xffc77809, 0x5b2592ae, 0x002d8765, 0xfff0d789, 0x002c908c, 0xaa1f5280, 0xffd51a65
+    .long 0xffde1e14, 0x0003db41, 0xaea405a4, 0xffd75c2e, 0xbfceb02c, 0xffdfef5e, 0x748f7cf6, 0x003a392d
+    .long 0x0030a9fb, 0xffc84db3, 0xc4cff072, 0xffe26f5e, 0x003658c3, 0x003542cf, 0x5f070503, 0x002f77a2
+    .long 0xc20bd772, 0xffe10daa, 0xfffa64f5, 0x000408be, 0xb35b6f75, 0xffd9b74c, 0xffec0a66, 0x0027e39d
     .long 0x6d1f44f7, 0x003681ff, 0x8d187503, 0xffc69a97, 0x61cb9e24, 0x0030d996, 0x254dc527, 0x0012a239
-    .long 0xc4f77253, 0xffe2831a, 0x00857d5e, 0x000042ae, 0xeef89a49, 0xfff77e6e, 0x220097e2, 0x0010fc0c
-    .long 0x34ca522b, 0x001a5e90, 0x6017a128, 0x002fffce, 0x1eb51b09, 0x000f56b7, 0x98641fd7, 0xffcc3f03
-    .long 0xf72ac0c2, 0xfffb967b, 0x8cfe3a75, 0xffc68d7d, 0xe775e7ab, 0xfff3be05, 0xd640b481, 0xffeb2592
-    .long 0x8cf87102, 0xffc68a99, 0x58172118, 0x002c008e, 0xbeeff47f, 0xffdf801c, 0x7b406924, 0x003d90cd
-    .long 0x67aff92f, 0x0033cb07, 0xae1024ad, 0xffd71250, 0xa022334d, 0xffd01d15, 0x9010c912, 0xffc81662
-    .long 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b, 0x8792758e, 0xffc3d848, 0xa420fcf7, 0xffd21bfa
-    .long 0x12613e2b, 0x00092e53, 0x6fe0b74e, 0x0037e260, 0x57acbe80, 0x002bcb6a, 0xeef89a49, 0xfff77e6e
-    .long 0x6d83f422, 0x0036b44a, 0x89c59853, 0xffc4f193, 0x0e06b792, 0x0007019b, 0xdb751d90, 0xffedbf20
-    .long 0xda07f64a, 0xffed08ba, 0x13f4b305, 0x0009f7db, 0x3321bc09, 0x00198a7a, 0x9832ef8b, 0xffcc2671
-    .long 0xeefd4f76, 0xfff780c8, 0xb9594ae0, 0xffdcb57a, 0x67c5a49a, 0x0033d5da, 0xae371469, 0xffd725c3
-    .long 0x69ed9c93, 0x0034e991, 0xcfcb5937, 0xffe7ebb3, 0x450d08b8, 0x00227de3, 0x13a17035, 0x0009ce44
-    .long 0x9e7b5b9a, 0xffcf49de, 0x54e27ff6, 0x002a66a4, 0x0df19449, 0x0006f70c, 0xe6cb8714, 0xfff368ea
-    .long 0xae0876c2, 0xffd70e7a, 0xf41dcf8c, 0xfffa1064, 0xf6bc652c, 0xfffb5f5b, 0x588163a8, 0x002c35a2
-    .long 0x54cac808, 0x002a5acb, 0xbff7c271, 0xffe003e2, 0x1489e04f, 0x000a425f, 0xd690646c, 0xffeb4d60
-    .long 0x38945aa6, 0x001c431b, 0x3c5cd4bc, 0x001e26df, 0x6017a128, 0x002fffce, 0x1eb51b09, 0x000f56b7
-    .long 0xd360fc98, 0xffe9b612, 0x78a9f38c, 0x003c45e5, 0x082839fe, 0x00041318, 0xa0e8c8f0, 0xffd08047
-    .long 0x3473145c, 0x001a32fc, 0xdf0671de, 0xffef8758, 0x6bb702e9, 0x0035ce0b, 0xb50984f7, 0xffda8e21
-    .long 0x3b223617, 0x001d89b7, 0xc0634551, 0xffe03996, 0x47cd80d1, 0x0023ddc7, 0x8d3d643f, 0xffc6ad0a
-    .long 0x7e004315, 0x003ef062, 0xca71c4dc, 0xffe53f94, 0x8cfe3a75, 0xffc68d7d, 0xcba1fae7, 0xffe5d789
-    .long 0x6d30cf59, 0x00368ac2, 0x59871312, 0x002cb859, 0x43e45e90, 0x0021e9b3, 0x18f93e1e, 0x000c7980
-    .long 0xbe219aea, 0xffdf1909, 0xfffea5a9, 0xffffff53, 0x629a6dd6, 0x003140e4, 0xca41aad6, 0xffe5278d
-    .long 0x87a15d48, 0xffc3dfba, 0x16f073ef, 0x000b755c, 0x97adb23d, 0xffcbe3e3, 0xeff7e81a, 0xfff7fdf5
-    .long 0xe96621b6, 0xfff4b5e4, 0xae1024ad, 0xffd71250, 0x0d42eaa0, 0x00069fcd, 0x6b1c5e41, 0x003580cc
-    .long 0x65db5409, 0x0032e0ef, 0x45cf3f44, 0x0022dee6, 0x50b40c62, 0x00284ff0, 0xb4c75a6d, 0xffda6d14
-    .long 0x83d9e371, 0xffc1fc76, 0x1b841ed1, 0x000dbe9f, 0xde894a96, 0xffef48d4, 0xfad1044b, 0xfffd6928
-    .long 0x70d95b75, 0x00385e93, 0x3a4f1f53, 0x001d2046, 0x114717a3, 0x0008a163, 0x98adc841, 0xffcc63ce
-    .long 0xe4a92c82, 0xfff25801, 0x6ba99d90, 0x0035c75a, 0xe3a10e7c, 0xfff1d413, 0x5a7d4e9f, 0x002d3358
-    .long 0x23f9cc2b, 0x0011f867, 0xc6caf931, 0xffe36ca3, 0xdce7c638, 0xffee7846, 0x3b66190f, 0x001daba0
-    .long 0xe696fff3, 0xfff34ead, 0xf3f5b585, 0xfff9fc5c, 0xf1419e85, 0xfff8a2a7, 0x1a82806b, 0x000d3df0
-    .long 0x414a781b, 0x00209d13, 0xd15250f2, 0xffe8aefe, 0x0bf73bb7, 0x0005fa1f, 0x18f58b31, 0x000c77a7
+    .long 0xffd2edad, 0x002642a2, 0xeef89a49, 0xfff77e6e, 0xfffba81e, 0xfffb0dd5, 0x6017a128, 0x002fffce
+    .long 0x1eb51b09, 0x000f56b7, 0x0016c029, 0xffed7f3e, 0x8cfe3a75, 0xffc68d7d, 0xffff7855, 0xffcf6b7f
+    .long 0x8cf87102, 0xffc68a99, 0x58172118, 0x002c008e, 0xbeeff47f, 0xffdf801c, 0xffe416dc, 0xfff5e6d1
+    .long 0xae1024ad, 0xffd71250, 0xffc76cb3, 0x001176ee, 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b
+    .long 0x001f4a72, 0xfffde309, 0x12613e2b, 0x00092e53, 0x000908b2, 0x00234180, 0xeef89a49, 0xfff77e6e
+    .long 0x6d83f422, 0x0036b44a, 0x89c59853, 0xffc4f193, 0x0e06b792, 0x0007019b, 0x003ce270, 0xffc149b6
+    .long 0x13f4b305, 0x0009f7db, 0xffdf63f7, 0x003e7075, 0xeefd4f76, 0xfff780c8, 0xb9594ae0, 0xffdcb57a
+    .long 0xffcd9b66, 0xffd60b97, 0x69ed9c93, 0x0034e991, 0xffdb86c9, 0x0009f748, 0x13a17035, 0x0009ce44
+    .long 0x9e7b5b9a, 0xffcf49de, 0x54e27ff6, 0x002a66a4, 0x00178bb7, 0x0016f8ec, 0xae0876c2, 0xffd70e7a
+    .long 0xffd3b074, 0xffe91ad4, 0x588163a8, 0x002c35a2, 0x54cac808, 0x002a5acb, 0xffd65d8f, 0xffffffb1
+    .long 0xd690646c, 0xffeb4d60, 0xffc0655a, 0x003aab44, 0x6017a128, 0x002fffce, 0x1eb51b09, 0x000f56b7
+    .long 0xd360fc98, 0xffe9b612, 0x78a9f38c, 0x003c45e5, 0x00178602, 0x00353710, 0x3473145c, 0x001a32fc
+    .long 0x00354e22, 0x00261d17, 0xb50984f7, 0xffda8e21, 0x3b223617, 0x001d89b7, 0xffc6daaf, 0xffcc9f2f
+    .long 0x8d3d643f, 0xffc6ad0a, 0xffe25ceb, 0x0029bb24, 0x8cfe3a75, 0xffc68d7d, 0xcba1fae7, 0xffe5d789
+    .long 0x6d30cf59, 0x00368ac2, 0xffdb2cee, 0xffeda170, 0x18f93e1e, 0x000c7980, 0x003ba516, 0x00367a57
+    .long 0x629a6dd6, 0x003140e4, 0xca41aad6, 0xffe5278d, 0x0007a2b8, 0x000d6c11, 0x97adb23d, 0xffcbe3e3
+    .long 0x000b57e6, 0xffd09e4a, 0xae1024ad, 0xffd71250, 0x0d42eaa0, 0x00069fcd, 0x6b1c5e41, 0x003580cc
+    .long 0x65db5409, 0x0032e0ef, 0x001940bc, 0xffd8339e, 0xb4c75a6d, 0xffda6d14, 0x00143c8f, 0xffd6012f
+    .long 0xde894a96, 0xffef48d4, 0xfad1044b, 0xfffd6928, 0x0015448b, 0x001b40ad, 0x114717a3, 0x0008a163
+    .long 0xffda57bf, 0xffe7137e, 0x6ba99d90, 0x0035c75a, 0xe3a10e7c, 0xfff1d413, 0x5a7d4e9f, 0x002d3358
+    .long 0x000b93d5, 0xffdb26cf, 0xdce7c638, 0xffee7846, 0x003bc6f1, 0xffe7600d, 0xf3f5b585, 0xfff9fc5c
+    .long 0xf1419e85, 0xfff8a2a7, 0x000adf95, 0x0038e7e5, 0xd15250f2, 0xffe8aefe, 0xffffa449, 0xfff094cf
     .long 0x8cf87102, 0xffc68a99, 0x58172118, 0x002c008e, 0xbeeff47f, 0xffdf801c, 0x28cf337b, 0x00146280
-    .long 0x5d107964, 0x002e7c9b, 0x9bb840d9, 0xffcde8a9, 0xeb54f968, 0xfff5ad12, 0x4d092db1, 0x00267af6
-    .long 0xff93dcf8, 0xffffc9fc, 0xae1024ad, 0xffd71250, 0x0d42eaa0, 0x00069fcd, 0x41579964, 0x0020a3a2
-    .long 0x9592cf89, 0xffcad6b5, 0x6ba99d90, 0x0035c75a, 0x7c5cfa46, 0x003e1ef2, 0x8575f272, 0xffc2ca4a
-    .long 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b, 0x3327b788, 0x00198d77, 0xae8864bc, 0xffd74e61
-    .long 0xd44d83b8, 0xffea2c38, 0xaea405a4, 0xffd75c2e, 0x2c6dbb16, 0x00163150, 0x0332c2aa, 0x000198fb
-    .long 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d, 0xc4942781, 0xffe25181, 0xcca1fee6, 0xffe6576b
-    .long 0x66f49658, 0x00336d6d, 0x1ffd1305, 0x000ffa8a, 0x66ad5688, 0x003349d6, 0x8cfe3a75, 0xffc68d7d
-    .long 0xcba1fae7, 0xffe5d789, 0x6d30cf59, 0x00368ac2, 0x4827a75a, 0x00240acf, 0x1f736099, 0x000fb5c2
-    .long 0xd7edd9c7, 0xffebfbef, 0x27b64d44, 0x0013d630, 0x1271c44c, 0x00093694, 0x1b4ef186, 0x000da40f
-    .long 0x18f93e1e, 0x000c7980, 0x7fc6f6be, 0x003fd383, 0x57386b6c, 0x002b914f, 0xf8330cd3, 0xfffc1a80
-    .long 0x95a0ad00, 0xffcadda2, 0x0c568188, 0x000629b6, 0x341091bc, 0x001a01c7, 0x629a6dd6, 0x003140e4
-    .long 0xca41aad6, 0xffe5278d, 0x44e04588, 0x00226787, 0xce97f460, 0xffe75227, 0xe7bbb31d, 0xfff3e0e2
-    .long 0x490aa417, 0x00247c31, 0xe6e84243, 0xfff37744, 0x04d22c81, 0x0002687c, 0x97adb23d, 0xffcbe3e3
-    .long 0xc9620af0, 0xffe4b7d9, 0xad29ff25, 0xffd69f5a, 0x784dc882, 0x003c17db, 0x4eca1be9, 0x00275b35
-    .long 0x98c5702a, 0xffcc6f9f, 0x5327171f, 0x00298927, 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b
-    .long 0x3327b788, 0x00198d77, 0xdc919eaf, 0xffee4d3d, 0xc9fc1f74, 0xffe504d0, 0xe06ef9fe, 0xfff03b6f
-    .long 0x8ed3c7d4, 0xffc77809, 0xae6072c0, 0xffd73a6d, 0x8061735c, 0xffc040ad, 0xaea405a4, 0xffd75c2e
-    .long 0xbfceb02c, 0xffdfef5e, 0xf61e8db7, 0xfffb1083, 0x727cbe4b, 0x00393010, 0x5f070503, 0x002f77a2
-    .long 0x71c4c24d, 0x0038d429, 0x75266ab0, 0x003a8491, 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d
-    .long 0x6d8e7ec5, 0x0036b98e, 0xbb306ca5, 0xffdda0d0, 0xc6bd83d3, 0xffe365ea, 0xac4894cd, 0xffd62ec1
-    .long 0xed95d199, 0xfff6cd36, 0x5d2c5e5d, 0x002e8a8a, 0x66f49658, 0x00336d6d, 0x9ec57620, 0xffcf6ee2
-    .long 0x195ce707, 0x000cab48, 0xcf705877, 0xffe7be3e, 0x91f62a67, 0xffc908d6, 0x812eb2aa, 0xffc0a733
-    .long 0xe5781039, 0xfff2bf59, 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d, 0x6d8e7ec5, 0x0036b98e
-    .long 0x085f2fbb, 0x00042e8c, 0xde618ca6, 0xffef34fa, 0x56249278, 0x002b0785, 0x5f5a15c7, 0x002fa120
-    .long 0xfc72d6bd, 0xfffe39dd, 0xa06b89a2, 0xffd041b7, 0xac4894cd, 0xffd62ec1, 0x6272c9ee, 0x00312d17
-    .long 0x5c94ae72, 0x002e3ec5, 0xf025bf90, 0xfff814db, 0x8035765d, 0xffc02ab4, 0x86b5a25b, 0xffc369fa
-    .long 0xf4f7d80c, 0xfffa7d4d, 0x66f49658, 0x00336d6d, 0x9ec57620, 0xffcf6ee2, 0x8a54b819, 0xffc53911
-    .long 0x226cd2f0, 0x0011321c, 0x9f4abb70, 0xffcfb174, 0x5081c1cf, 0x002836d1, 0xfabb72e7, 0xfffd5e62
-    .long 0x72661aa2, 0x003924c1, 0x91f62a67, 0xffc908d6, 0xd8f8cc81, 0xffec8147, 0xf78b5ee9, 0xfffbc6be
-    .long 0xd3b93ca8, 0xffe9e227, 0xa220a6e5, 0xffd11c0f, 0x5997e747, 0x002cc0c1, 0x92c01ae1, 0xffc96db5
+    .long 0x001c069c, 0xffe2df27, 0xeb54f968, 0xfff5ad12, 0x002cf24f, 0x000b2308, 0xae1024ad, 0xffd71250
+    .long 0x0d42eaa0, 0x00069fcd, 0xffd4e69c, 0xffde5077, 0x6ba99d90, 0x0035c75a, 0xffebc5ba, 0xffd84d8e
+    .long 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b, 0x3327b788, 0x00198d77, 0x000f1b44, 0x00297c48
+    .long 0xaea405a4, 0xffd75c2e, 0xfff504ea, 0x00227d56, 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d
+    .long 0xffdbf87f, 0x003ac11a, 0x66f49658, 0x00336d6d, 0xffe38cfb, 0x0023a978, 0x8cfe3a75, 0xffc68d7d
+    .long 0xcba1fae7, 0xffe5d789, 0x6d30cf59, 0x00368ac2, 0x4827a75a, 0x00240acf, 0x001fbf67, 0xffcb0639
+    .long 0x27b64d44, 0x0013d630, 0x0017bbb4, 0xffe1ce7a, 0x18f93e1e, 0x000c7980, 0x7fc6f6be, 0x003fd383
+    .long 0x00351494, 0xffe7532d, 0x95a0ad00, 0xffcadda2, 0xffda7e78, 0x0026ee44, 0x629a6dd6, 0x003140e4
+    .long 0xca41aad6, 0xffe5278d, 0x44e04588, 0x00226787, 0xfff40ba0, 0x0027ece3, 0x490aa417, 0x00247c31
+    .long 0xffe01dbd, 0x003df37f, 0x97adb23d, 0xffcbe3e3, 0xc9620af0, 0xffe4b7d9, 0x003aa0db, 0xffc2777e
+    .long 0x4eca1be9, 0x00275b35, 0x003fcfd6, 0x003cc8e1, 0x61cc1e44, 0x0030d9d6, 0x93c9492b, 0xffc9f22b
+    .long 0x3327b788, 0x00198d77, 0xdc919eaf, 0xffee4d3d, 0xfff2608c, 0xffd0c602, 0x8ed3c7d4, 0xffc77809
+    .long 0xfff78d40, 0x000a0ca4, 0xaea405a4, 0xffd75c2e, 0xbfceb02c, 0xffdfef5e, 0x00185249, 0xffcca1b5
+    .long 0x5f070503, 0x002f77a2, 0x0004ddb3, 0x002f9550, 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d
+    .long 0x6d8e7ec5, 0x0036b98e, 0xffe4335b, 0x003cdc2d, 0xac4894cd, 0xffd62ec1, 0x001d4e67, 0x001f41a3
+    .long 0x66f49658, 0x00336d6d, 0x9ec57620, 0xffcf6ee2, 0x0003f8f9, 0x001e8789, 0x91f62a67, 0xffc908d6
+    .long 0x00268d56, 0x000f0fc7, 0x12613e2b, 0x00092e53, 0x7c1da070, 0x003dff4d, 0x6d8e7ec5, 0x0036b98e
+    .long 0x085f2fbb, 0x00042e8c, 0x0033335a, 0x002a6d88, 0x5f5a15c7, 0x002fa120, 0xffe4c943, 0xffc8b65e
+    .long 0xac4894cd, 0xffd62ec1, 0x6272c9ee, 0x00312d17, 0x0039918e, 0xffcc4070, 0x8035765d, 0xffc02ab4
+    .long 0x0015bda5, 0x0009a7f4, 0x66f49658, 0x00336d6d, 0x9ec57620, 0xffcf6ee2, 0x8a54b819, 0xffc53911
+    .long 0xfff12d10, 0x00234490, 0x5081c1cf, 0x002836d1, 0x00216d19, 0xffee255e, 0x91f62a67, 0xffc908d6
+    .long 0xd8f8cc81, 0xffec8147, 0xffd1c117, 0xffdbc358, 0xa220a6e5, 0xffd11c0f, 0xffd0f8b9, 0x001c051f
 
 #if defined(FORMAT_ELF)
     // No executable stack.

@@ -37,8 +37,8 @@
     .thumb_func
 asmloom_keccak_squeeze_128:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_adjust_cfa_offset 36
+    push         {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_adjust_cfa_offset 32
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
@@ -46,175 +46,86 @@ asmloom_keccak_squeeze_128:
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
     .cfi_rel_offset r10, 24
-    .cfi_rel_offset r11, 28
-    .cfi_rel_offset lr, 32
+    .cfi_rel_offset lr, 28
 
-    movw         r2, #3
+    movw         r2, #7
 
     .p2align 2
 L(elements):
-    // 161 modelled cycles an iteration, lower bound 159; scheduler: list
-    ldr          r4, [r1, #4]
-    ldr          r10, [r1, #8]
-    ldr          r7, [r1, #28]
-    ldr          r8, [r1, #0]
-    ldr          lr, [r1, #20]
-    ldr          r6, [r1, #24]
-    ldr          r3, [r1, #12]
-    ldr          r12, [r1, #16]
-    eor          r5, r3, r10, lsr #1
-    eor          r9, r4, r8, lsr #1
-    and          r5, r5, #0x55555555
-    eor          r11, lr, r12, lsr #1
-    eor          r10, r10, r5, lsl #1
-    eor          r3, r3, r5
-    eor          r5, r3, r10, lsr #2
-    and          r11, r11, #0x55555555
-    eor          r12, r12, r11, lsl #1
-    and          r5, r5, #0x33333333
+    // 73 modelled cycles an iteration, lower bound 71; scheduler: list
+    ldr          r7, [r1, #12]
+    ldr          r10, [r1, #4]
+    ldr          r12, [r1, #8]
+    ldr          r8, [r1, #16]
+    ldr          r6, [r1, #0]
+    ldr          r3, [r1, #20]
+    eor          r9, r10, r6, lsr #1
+    eor          lr, r7, r12, lsr #1
+    add          r1, r1, #24
     and          r9, r9, #0x55555555
-    eor          r8, r8, r9, lsl #1
-    eor          r4, r4, r9
-    eor          r3, r3, r5
-    eor          r9, r4, r8, lsr #2
-    eor          r5, r10, r5, lsl #2
-    and          r10, r9, #0x33333333
-    eor          r9, r3, r5, lsr #4
-    eor          r8, r8, r10, lsl #2
-    and          r9, r9, #0xf0f0f0f
-    eor          r5, r5, r9, lsl #4
-    eor          r9, r3, r9
-    eor          r3, r7, r6, lsr #1
-    eor          r4, r4, r10
-    eor          r10, r4, r8, lsr #4
-    and          r10, r10, #0xf0f0f0f
-    and          r3, r3, #0x55555555
-    eor          r8, r8, r10, lsl #4
-    eor          r4, r4, r10
-    eor          lr, lr, r11
-    eor          r10, r9, r5, lsr #8
-    eor          r11, r4, r8, lsr #8
-    and          r11, r11, #0xff00ff
-    and          r10, r10, #0xff00ff
-    eor          r9, r9, r10
-    eor          r4, r4, r11
-    eor          r7, r7, r3
-    eor          r6, r6, r3, lsl #1
-    eor          r3, r7, r6, lsr #2
-    eor          r8, r8, r11, lsl #8
-    pkhbt        r11, r8, r4, lsl #16
-    str          r11, [r0, #0]
-    eor          r11, lr, r12, lsr #2
-    and          r3, r3, #0x33333333
-    eor          r6, r6, r3, lsl #2
-    eor          r5, r5, r10, lsl #8
-    and          r10, r11, #0x33333333
-    eor          r12, r12, r10, lsl #2
-    eor          r11, lr, r10
-    eor          r10, r11, r12, lsr #4
-    and          r10, r10, #0xf0f0f0f
-    eor          r7, r7, r3
-    pkhbt        r3, r5, r9, lsl #16
-    pkhtb        r9, r9, r5, asr #16
-    ldr          r5, [r1, #44]
-    ldr          lr, [r1, #32]
-    str          r3, [r0, #8]
-    eor          r11, r11, r10
-    eor          r12, r12, r10, lsl #4
-    pkhtb        r4, r4, r8, asr #16
-    ldr          r8, [r1, #36]
-    str          r9, [r0, #12]
-    eor          r9, r11, r12, lsr #8
-    eor          r10, r7, r6, lsr #4
-    eor          r3, r8, lr, lsr #1
-    and          r9, r9, #0xff00ff
-    eor          r12, r12, r9, lsl #8
-    and          r3, r3, #0x55555555
-    and          r10, r10, #0xf0f0f0f
-    eor          r7, r7, r10
-    str          r4, [r0, #4]
-    eor          r4, lr, r3, lsl #1
-    eor          r11, r11, r9
-    eor          r9, r6, r10, lsl #4
-    pkhtb        r6, r11, r12, asr #16
-    ldr          r10, [r1, #48]
-    ldr          lr, [r1, #52]
-    str          r6, [r0, #20]
-    pkhbt        r11, r12, r11, lsl #16
-    ldr          r6, [r1, #40]
-    str          r11, [r0, #16]
-    eor          r11, lr, r10, lsr #1
-    eor          r8, r8, r3
-    eor          r12, r8, r4, lsr #2
+    eor          r10, r10, r9
+    and          lr, lr, #0x55555555
+    eor          r4, r3, r8, lsr #1
+    and          r4, r4, #0x55555555
+    eor          r7, r7, lr
+    eor          r9, r6, r9, lsl #1
+    eor          r6, r3, r4
+    eor          lr, r12, lr, lsl #1
+    eor          r8, r8, r4, lsl #1
+    eor          r5, r7, lr, lsr #2
+    eor          r12, r10, r9, lsr #2
     and          r12, r12, #0x33333333
-    eor          r3, r7, r9, lsr #8
-    and          r11, r11, #0x55555555
-    and          r3, r3, #0xff00ff
-    eor          lr, lr, r11
-    eor          r11, r10, r11, lsl #1
-    eor          r10, r5, r6, lsr #1
-    eor          r9, r9, r3, lsl #8
-    eor          r7, r7, r3
-    and          r10, r10, #0x55555555
-    pkhbt        r3, r9, r7, lsl #16
-    eor          r6, r6, r10, lsl #1
-    eor          r5, r5, r10
-    subs         r2, r2, #1
-    eor          r10, lr, r11, lsr #2
-    str          r3, [r0, #24]
-    eor          r8, r8, r12
-    and          r10, r10, #0x33333333
-    eor          r3, lr, r10
-    eor          r11, r11, r10, lsl #2
-    eor          r10, r3, r11, lsr #4
+    eor          r9, r9, r12, lsl #2
+    and          r5, r5, #0x33333333
+    eor          r3, r10, r12
+    eor          r12, lr, r5, lsl #2
+    eor          r7, r7, r5
+    eor          r5, r7, r12, lsr #4
+    and          r5, r5, #0xf0f0f0f
+    eor          r10, r3, r9, lsr #4
     and          r10, r10, #0xf0f0f0f
-    eor          r4, r4, r12, lsl #2
-    eor          r12, r8, r4, lsr #4
-    and          r12, r12, #0xf0f0f0f
-    eor          r8, r8, r12
-    eor          lr, r4, r12, lsl #4
-    pkhtb        r7, r7, r9, asr #16
-    eor          r9, r5, r6, lsr #2
-    and          r9, r9, #0x33333333
-    eor          r5, r5, r9
-    eor          r11, r11, r10, lsl #4
-    eor          r4, r6, r9, lsl #2
-    eor          r3, r3, r10
-    eor          r6, r3, r11, lsr #8
-    and          r6, r6, #0xff00ff
-    eor          r12, r3, r6
-    eor          r10, r11, r6, lsl #8
-    pkhtb        r6, r12, r10, asr #16
-    eor          r9, r5, r4, lsr #4
-    eor          r3, r8, lr, lsr #8
-    and          r3, r3, #0xff00ff
-    pkhbt        r10, r10, r12, lsl #16
-    eor          r8, r8, r3
-    and          r9, r9, #0xf0f0f0f
-    add          r12, r0, #56
-    eor          r5, r5, r9
-    eor          r4, r4, r9, lsl #4
-    str          r10, [r0, #48]
-    eor          r10, r5, r4, lsr #8
-    and          r10, r10, #0xff00ff
-    eor          r4, r4, r10, lsl #8
-    eor          r10, r5, r10
-    eor          lr, lr, r3, lsl #8
-    pkhtb        r9, r10, r4, asr #16
-    pkhtb        r5, r8, lr, asr #16
-    add          r1, r1, #56
-    pkhbt        r10, r4, r10, lsl #16
-    pkhbt        lr, lr, r8, lsl #16
-    str          r6, [r0, #52]
-    str          r10, [r0, #40]
-    str          r9, [r0, #44]
-    str          lr, [r0, #32]
-    str          r5, [r0, #36]
-    str          r7, [r0, #28]
+    eor          r4, r3, r10
+    eor          r3, r6, r8, lsr #2
+    eor          r9, r9, r10, lsl #4
+    eor          r7, r7, r5
+    and          r10, r3, #0x33333333
+    eor          r6, r6, r10
+    eor          r3, r12, r5, lsl #4
+    eor          r5, r4, r9, lsr #8
+    and          r5, r5, #0xff00ff
+    add          r12, r0, #24
+    eor          lr, r7, r3, lsr #8
+    eor          r9, r9, r5, lsl #8
+    eor          r8, r8, r10, lsl #2
+    eor          r10, r6, r8, lsr #4
+    and          lr, lr, #0xff00ff
+    eor          r7, r7, lr
+    eor          r4, r4, r5
+    subs         r2, r2, #1
+    pkhbt        r5, r9, r4, lsl #16
+    and          r10, r10, #0xf0f0f0f
+    eor          r3, r3, lr, lsl #8
+    pkhtb        r4, r4, r9, asr #16
+    eor          r9, r6, r10
+    pkhtb        r6, r7, r3, asr #16
+    str          r6, [r0, #12]
+    pkhbt        r7, r3, r7, lsl #16
+    str          r4, [r0, #4]
+    eor          r4, r8, r10, lsl #4
+    str          r7, [r0, #8]
+    eor          r7, r9, r4, lsr #8
+    and          r7, r7, #0xff00ff
+    eor          r4, r4, r7, lsl #8
+    eor          r7, r9, r7
+    pkhbt        r3, r4, r7, lsl #16
+    str          r5, [r0, #0]
+    pkhtb        r7, r7, r4, asr #16
+    str          r7, [r0, #20]
+    str          r3, [r0, #16]
     mov          r0, r12
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak_squeeze_128, . - asmloom_keccak_squeeze_128

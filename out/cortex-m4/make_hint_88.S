@@ -55,242 +55,241 @@ asmloom_make_hint_88:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #12
-    .cfi_adjust_cfa_offset 12
+    sub          sp, #16
+    .cfi_adjust_cfa_offset 16
 
     mov          r4, #0
     movw         r5, #32
-    movw         r6, #61440
-    movt         r6, #63
+    movw         r6, #4095
+    movt         r6, #65472
     movw         r7, #57345
     movt         r7, #127
-    movw         lr, #29695
-    movt         lr, #1
+    movw         lr, #61440
+    movt         lr, #63
+    movw         r8, #29695
+    movt         r8, #1
 
     .p2align 2
 L(elements):
-    // 222 modelled cycles an iteration, lower bound 205; scheduler: list
-    ldr          r8, [r1, #0]
-    ldr          r9, [r12, #4]
-    ldrsh        r11, [r3, #0]
+    // 223 modelled cycles an iteration, lower bound 197; scheduler: list
+    ldr          r9, [r1, #0]
     ldr          r10, [r12, #0]
-    str          r12, [sp, #0]
-    sub          r12, r8, r11
-    ldrh         r8, [r2, #0]
-    str          r5, [sp, #4]
+    ldrsh        r11, [r3, #2]
+    str          r5, [sp, #0]
     add          r5, r10, r6
-    and          r11, r7, r5, asr #31
-    add          r5, r5, r11
-    sub          r5, r5, r7
-    and          r11, r7, r5, asr #31
-    add          r5, r5, r11
-    sub          r5, r5, r6
-    add          r12, r12, r5
-    eor          r11, r5, r5, asr #31
-    sub          r5, r11, r5, asr #31
-    ldr          r11, [r1, #4]
-    ldrsh        r10, [r3, #2]
+    ldrsh        r10, [r3, #0]
+    str          r2, [sp, #4]
+    sub          r9, r9, r10
+    and          r10, r7, r5, asr #31
+    add          r5, r5, r10
+    and          r10, r7, r5, asr #31
+    add          r5, r5, r10
+    sub          r5, r5, lr
+    add          r9, r9, r5
+    ldrh         r2, [r2, #0]
+    ldr          r10, [r1, #4]
     str          r0, [sp, #8]
-    add          r0, r9, r6
-    and          r9, r7, r0, asr #31
-    rsb          r5, r5, lr
-    add          r0, r0, r9
-    ubfx         r9, r8, #6, #6
-    sub          r11, r11, r10
-    sub          r0, r0, r7
-    and          r10, r7, r0, asr #31
-    add          r10, r0, r10
-    rsb          r0, r12, #0x17400
-    sub          r10, r10, r6
+    eor          r0, r5, r5, asr #31
+    sub          r5, r0, r5, asr #31
+    ldr          r0, [r12, #4]
+    str          r6, [sp, #12]
+    add          r6, r0, r6
+    ubfx         r0, r2, #0, #6
+    rsb          r5, r5, r8
     orr          r4, r4, r5, asr #31
-    add          r5, r11, r10
-    ubfx         r11, r8, #0, #6
-    rsb          r9, r9, #0x0
-    rsb          r11, r11, #0x0
-    add          r12, r12, r11, asr #31
-    add          r12, r12, #0x17400
-    add          r9, r5, r9, asr #31
-    add          r9, r9, #0x17400
-    rsb          r5, r5, #0x17400
-    orr          r5, r5, r9
-    eor          r9, r10, r10, asr #31
-    orr          r12, r0, r12
-    sub          r10, r9, r10, asr #31
-    ldr          r9, [sp, #0]
-    ldrh         r11, [r2, #2]
-    ldr          r0, [r9, #8]
-    str          r2, [sp, #0]
-    add          r2, r0, r6
-    and          r0, r7, r2, asr #31
-    lsr          r12, r12, #31
-    add          r2, r2, r0
-    rsb          r0, r10, lr
-    ubfx         r10, r8, #12, #4
-    sub          r2, r2, r7
-    and          r8, r7, r2, asr #31
-    add          r2, r2, r8
-    orr          r4, r4, r0, asr #31
-    ldrsh        r0, [r3, #4]
-    ldr          r8, [r1, #8]
-    sub          r0, r8, r0
-    sub          r2, r2, r6
-    add          r0, r0, r2
-    eor          r8, r2, r2, asr #31
-    bfi          r10, r11, #4, #2
-    rsb          r10, r10, #0x0
-    sub          r2, r8, r2, asr #31
-    rsb          r2, r2, lr
-    add          r10, r0, r10, asr #31
-    lsr          r5, r5, #31
-    orr          r12, r12, r5, lsl #1
-    add          r8, r10, #0x17400
-    orr          r2, r4, r2, asr #31
-    ldr          r4, [r9, #12]
-    ldrsh        r10, [r3, #6]
-    ldr          r5, [r1, #12]
-    add          r4, r4, r6
-    rsb          r0, r0, #0x17400
-    sub          r10, r5, r10
-    and          r5, r7, r4, asr #31
-    add          r5, r4, r5
-    sub          r5, r5, r7
-    and          r4, r7, r5, asr #31
-    orr          r8, r0, r8
-    ubfx         r0, r11, #2, #6
-    add          r5, r5, r4
-    rsb          r4, r0, #0x0
-    lsr          r0, r8, #31
-    sub          r5, r5, r6
-    add          r10, r10, r5
-    add          r8, r10, r4, asr #31
-    add          r8, r8, #0x17400
-    rsb          r10, r10, #0x17400
-    orr          r8, r10, r8
-    eor          r10, r5, r5, asr #31
-    lsr          r8, r8, #31
-    sub          r10, r10, r5, asr #31
-    rsb          r10, r10, lr
-    orr          r12, r12, r0, lsl #2
-    orr          r2, r2, r10, asr #31
-    orr          r12, r12, r8, lsl #3
-    ldrsh        r4, [r3, #8]
-    ldr          r10, [sp, #0]
-    ldr          r5, [r9, #16]
-    ldr          r8, [r1, #16]
-    add          r5, r5, r6
-    and          r0, r7, r5, asr #31
-    add          r0, r5, r0
-    sub          r0, r0, r7
-    and          r5, r7, r0, asr #31
-    sub          r4, r8, r4
-    add          r0, r0, r5
-    sub          r0, r0, r6
-    eor          r8, r0, r0, asr #31
-    add          r4, r4, r0
-    sub          r0, r8, r0, asr #31
-    ldr          r8, [r9, #20]
-    ldrh         r10, [r10, #4]
-    add          r8, r8, r6
-    rsb          r0, r0, lr
-    orr          r2, r2, r0, asr #31
-    and          r0, r7, r8, asr #31
-    add          r0, r8, r0
-    rsb          r8, r4, #0x17400
-    ubfx         r5, r11, #14, #2
-    ubfx         r11, r11, #8, #6
-    bfi          r5, r10, #2, #4
-    rsb          r11, r11, #0x0
-    add          r4, r4, r11, asr #31
-    rsb          r11, r5, #0x0
-    add          r4, r4, #0x17400
-    orr          r4, r8, r4
-    lsr          r4, r4, #31
-    sub          r0, r0, r7
-    orr          r12, r12, r4, lsl #4
-    and          r4, r7, r0, asr #31
-    add          r4, r0, r4
-    ldr          r0, [r1, #20]
-    ldrsh        r8, [r3, #10]
-    ldr          r5, [r9, #24]
-    add          r5, r5, r6
-    sub          r0, r0, r8
-    sub          r4, r4, r6
-    and          r8, r7, r5, asr #31
-    add          r8, r5, r8
-    add          r0, r0, r4
-    rsb          r5, r0, #0x17400
-    add          r0, r0, r11, asr #31
+    and          r5, r7, r6, asr #31
+    add          r6, r6, r5
+    and          r5, r7, r6, asr #31
+    rsb          r0, r0, #0x0
+    sub          r10, r10, r11
+    add          r0, r9, r0, asr #31
     add          r0, r0, #0x17400
-    orr          r0, r5, r0
-    ldr          r11, [r1, #24]
-    ldrsh        r5, [r3, #12]
-    sub          r11, r11, r5
-    sub          r8, r8, r7
-    eor          r5, r4, r4, asr #31
-    lsr          r0, r0, #31
-    orr          r0, r12, r0, lsl #5
-    and          r12, r7, r8, asr #31
-    sub          r4, r5, r4, asr #31
-    add          r12, r8, r12
-    sub          r12, r12, r6
-    ubfx         r8, r10, #4, #6
-    ubfx         r5, r10, #10, #6
-    add          r11, r11, r12
-    eor          r10, r12, r12, asr #31
-    sub          r12, r10, r12, asr #31
-    add          r10, r3, #16
-    rsb          r12, r12, lr
-    rsb          r4, r4, lr
-    orr          r2, r2, r4, asr #31
-    rsb          r4, r8, #0x0
-    orr          r8, r2, r12, asr #31
-    rsb          r12, r11, #0x17400
-    add          r2, r11, r4, asr #31
+    add          r6, r6, r5
+    ldr          r5, [sp, #12]
+    ldr          r11, [r12, #8]
+    add          r5, r11, r5
+    sub          r6, r6, lr
+    rsb          r9, r9, #0x17400
+    ubfx         r11, r2, #12, #4
+    orr          r0, r9, r0
+    and          r9, r7, r5, asr #31
+    add          r5, r5, r9
+    add          r9, r10, r6
+    ubfx         r2, r2, #6, #6
+    rsb          r2, r2, #0x0
+    add          r2, r9, r2, asr #31
+    and          r10, r7, r5, asr #31
+    add          r5, r5, r10
     add          r2, r2, #0x17400
-    orr          r12, r12, r2
-    lsr          r2, r12, #31
-    ldr          r12, [r1, #28]
-    ldr          r4, [sp, #0]
-    ldrsh        r3, [r3, #14]
-    ldr          r11, [r9, #28]
-    sub          r3, r12, r3
-    add          r12, r11, r6
-    and          r11, r7, r12, asr #31
-    add          r12, r12, r11
-    sub          r11, r12, r7
-    add          r12, r9, #32
-    rsb          r5, r5, #0x0
-    and          r9, r7, r11, asr #31
-    add          r9, r11, r9
-    sub          r9, r9, r6
-    add          r3, r3, r9
-    rsb          r11, r3, #0x17400
-    add          r3, r3, r5, asr #31
-    eor          r5, r9, r9, asr #31
-    add          r3, r3, #0x17400
-    orr          r3, r11, r3
-    sub          r5, r5, r9, asr #31
-    lsr          r3, r3, #31
-    orr          r0, r0, r2, lsl #6
-    rsb          r5, r5, lr
-    add          r2, r4, #6
-    orr          r4, r8, r5, asr #31
-    orr          r3, r0, r3, lsl #7
+    rsb          r9, r9, #0x17400
+    eor          r10, r6, r6, asr #31
+    lsr          r0, r0, #31
+    orr          r2, r9, r2
+    sub          r6, r10, r6, asr #31
+    ldrsh        r9, [r3, #4]
+    ldr          r10, [r1, #8]
+    rsb          r6, r6, r8
+    sub          r5, r5, lr
+    sub          r9, r10, r9
+    add          r9, r9, r5
+    eor          r10, r5, r5, asr #31
+    lsr          r2, r2, #31
+    sub          r5, r10, r5, asr #31
+    rsb          r5, r5, r8
+    orr          r6, r4, r6, asr #31
+    orr          r6, r6, r5, asr #31
+    orr          r4, r0, r2, lsl #1
+    ldr          r2, [sp, #4]
+    ldr          r5, [r12, #12]
+    ldr          r0, [r1, #12]
+    ldrh         r2, [r2, #2]
+    ldr          r10, [sp, #12]
+    add          r5, r5, r10
+    and          r10, r7, r5, asr #31
+    add          r5, r5, r10
+    and          r10, r7, r5, asr #31
+    bfi          r11, r2, #4, #2
+    rsb          r11, r11, #0x0
+    add          r5, r5, r10
+    ldrsh        r10, [r3, #6]
+    sub          r0, r0, r10
+    sub          r5, r5, lr
+    eor          r10, r5, r5, asr #31
+    sub          r10, r10, r5, asr #31
+    add          r11, r9, r11, asr #31
+    rsb          r9, r9, #0x17400
+    add          r11, r11, #0x17400
+    orr          r9, r9, r11
+    add          r5, r0, r5
+    ubfx         r0, r2, #2, #6
+    rsb          r10, r10, r8
+    rsb          r0, r0, #0x0
+    orr          r6, r6, r10, asr #31
+    ldr          r10, [sp, #12]
+    ldr          r11, [r12, #16]
+    add          r10, r11, r10
+    and          r11, r7, r10, asr #31
+    add          r0, r5, r0, asr #31
+    add          r10, r10, r11
+    and          r11, r7, r10, asr #31
+    rsb          r5, r5, #0x17400
+    add          r0, r0, #0x17400
+    orr          r5, r5, r0
+    add          r0, r10, r11
+    lsr          r5, r5, #31
+    ldr          r10, [r1, #16]
+    ldrsh        r11, [r3, #8]
+    sub          r0, r0, lr
+    sub          r10, r10, r11
+    add          r10, r10, r0
+    ubfx         r11, r2, #8, #6
+    lsr          r9, r9, #31
+    orr          r4, r4, r9, lsl #2
+    eor          r9, r0, r0, asr #31
+    orr          r4, r4, r5, lsl #3
+    rsb          r5, r11, #0x0
+    ubfx         r2, r2, #14, #2
+    add          r5, r10, r5, asr #31
+    add          r5, r5, #0x17400
+    sub          r0, r9, r0, asr #31
+    rsb          r0, r0, r8
+    rsb          r9, r10, #0x17400
+    orr          r6, r6, r0, asr #31
+    orr          r5, r9, r5
+    ldr          r0, [sp, #12]
+    ldr          r9, [sp, #4]
+    ldr          r10, [r12, #20]
+    ldrh         r9, [r9, #4]
+    ldrsh        r11, [r3, #10]
+    add          r0, r10, r0
+    and          r10, r7, r0, asr #31
+    add          r0, r0, r10
+    and          r10, r7, r0, asr #31
+    add          r0, r0, r10
+    ldr          r10, [r1, #20]
+    lsr          r5, r5, #31
+    bfi          r2, r9, #2, #4
+    orr          r4, r4, r5, lsl #4
+    rsb          r2, r2, #0x0
+    sub          r5, r0, lr
+    eor          r0, r5, r5, asr #31
+    sub          r0, r0, r5, asr #31
+    sub          r10, r10, r11
+    add          r5, r10, r5
+    ubfx         r10, r9, #4, #6
+    add          r2, r5, r2, asr #31
+    add          r2, r2, #0x17400
+    rsb          r5, r5, #0x17400
+    rsb          r10, r10, #0x0
+    orr          r2, r5, r2
+    lsr          r2, r2, #31
+    ldr          r5, [r12, #24]
+    ldr          r11, [sp, #12]
+    rsb          r0, r0, r8
+    add          r5, r5, r11
+    orr          r6, r6, r0, asr #31
+    orr          r2, r4, r2, lsl #5
+    and          r4, r7, r5, asr #31
+    add          r4, r5, r4
+    and          r5, r7, r4, asr #31
+    add          r4, r4, r5
+    ldr          r5, [r1, #24]
+    ldrsh        r0, [r3, #12]
+    ldr          r11, [r12, #28]
+    sub          r5, r5, r0
+    sub          r4, r4, lr
+    add          r5, r5, r4
+    add          r0, r5, r10, asr #31
+    eor          r10, r4, r4, asr #31
+    sub          r4, r10, r4, asr #31
+    add          r0, r0, #0x17400
+    rsb          r4, r4, r8
+    orr          r4, r6, r4, asr #31
+    rsb          r6, r5, #0x17400
+    orr          r5, r6, r0
+    ldr          r0, [r1, #28]
+    ldr          r6, [sp, #12]
+    ldrsh        r10, [r3, #14]
     add          r1, r1, #32
-    ldr          r9, [sp, #8]
-    ldr          r0, [sp, #4]
-    strb         r3, [r9, #0]
-    subs         r5, r0, #1
-    add          r0, r9, #1
-    mov          r3, r10
+    ubfx         r9, r9, #10, #6
+    rsb          r9, r9, #0x0
+    add          r11, r11, r6
+    sub          r0, r0, r10
+    and          r10, r7, r11, asr #31
+    add          r10, r11, r10
+    and          r11, r7, r10, asr #31
+    lsr          r5, r5, #31
+    add          r10, r10, r11
+    sub          r10, r10, lr
+    add          r0, r0, r10
+    add          r9, r0, r9, asr #31
+    add          r9, r9, #0x17400
+    eor          r11, r10, r10, asr #31
+    sub          r10, r11, r10, asr #31
+    rsb          r0, r0, #0x17400
+    rsb          r10, r10, r8
+    orr          r4, r4, r10, asr #31
+    orr          r2, r2, r5, lsl #6
+    orr          r5, r0, r9
+    lsr          r5, r5, #31
+    orr          r2, r2, r5, lsl #7
+    ldr          r0, [sp, #8]
+    ldr          r5, [sp, #0]
+    ldr          r9, [sp, #4]
+    strb         r2, [r0, #0]
+    add          r2, r9, #6
+    subs         r5, r5, #1
+    add          r0, r0, #1
+    add          r3, r3, #16
+    add          r12, r12, #32
     bne          L(elements)
 
     subs         r0, r4, #1
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    add          sp, #12
-    .cfi_adjust_cfa_offset -12
+    add          sp, #16
+    .cfi_adjust_cfa_offset -16
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)

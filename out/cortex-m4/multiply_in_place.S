@@ -49,7 +49,7 @@ asmloom_multiply_in_place:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r2, #32
+    movw         r2, #64
     movw         r3, #57343
     movt         r3, #64639
     movw         r12, #57345
@@ -57,59 +57,34 @@ asmloom_multiply_in_place:
 
     .p2align 2
 L(elements):
-    // 55 modelled cycles an iteration, lower bound 53; scheduler: list
-    ldr          r10, [r0, #24]
-    ldr          r9, [r0, #0]
-    ldr          r4, [r1, #12]
-    ldr          r11, [r1, #0]
-    ldr          r5, [r1, #24]
-    ldr          r7, [r1, #16]
-    ldr          lr, [r0, #4]
-    ldr          r8, [r1, #4]
+    // 30 modelled cycles an iteration, lower bound 29; scheduler: list
+    ldr          r4, [r0, #12]
+    ldr          r5, [r1, #12]
+    ldr          r6, [r0, #4]
+    ldr          r7, [r0, #0]
+    ldr          lr, [r0, #8]
+    ldr          r8, [r1, #8]
+    ldr          r9, [r1, #0]
     smull        lr, r8, lr, r8
-    mul          r6, lr, r3
-    smlal        lr, r8, r6, r12
-    ldr          lr, [r0, #12]
-    str          r8, [r0, #4]
-    smull        r8, r6, r9, r11
-    smull        r10, r5, r10, r5
-    smull        r4, lr, lr, r4
-    mul          r11, r8, r3
-    smlal        r8, r6, r11, r12
-    mul          r8, r4, r3
-    smlal        r4, lr, r8, r12
-    ldr          r8, [r0, #16]
-    ldr          r4, [r0, #8]
-    ldr          r11, [r1, #8]
-    ldr          r9, [r0, #28]
-    str          r6, [r0, #0]
-    add          r6, r1, #32
-    str          lr, [r0, #12]
-    smull        r4, lr, r4, r11
-    smull        r8, r7, r8, r7
-    mul          r11, r8, r3
-    smlal        r8, r7, r11, r12
-    mul          r8, r4, r3
-    mul          r11, r10, r3
-    smlal        r10, r5, r11, r12
-    ldr          r10, [r0, #20]
-    str          r5, [r0, #24]
-    smlal        r4, lr, r8, r12
-    ldr          r8, [r1, #28]
-    ldr          r4, [r1, #20]
-    str          r7, [r0, #16]
-    smull        r10, r4, r10, r4
-    mul          r7, r10, r3
-    smull        r8, r9, r9, r8
-    str          lr, [r0, #8]
-    mul          r1, r8, r3
-    smlal        r10, r4, r7, r12
-    str          r4, [r0, #20]
-    smlal        r8, r9, r1, r12
-    str          r9, [r0, #28]
-    add          r0, r0, #32
+    smull        r7, r9, r7, r9
+    mul          r10, lr, r3
+    smull        r4, r5, r4, r5
+    mul          r11, r4, r3
+    smlal        r4, r5, r11, r12
+    mul          r4, r7, r3
+    smlal        lr, r8, r10, r12
+    ldr          lr, [r1, #4]
+    str          r5, [r0, #12]
     subs         r2, r2, #1
-    mov          r1, r6
+    smlal        r7, r9, r4, r12
+    smull        r4, r5, r6, lr
+    mul          r6, r4, r3
+    smlal        r4, r5, r6, r12
+    str          r5, [r0, #4]
+    str          r9, [r0, #0]
+    str          r8, [r0, #8]
+    add          r1, r1, #16
+    add          r0, r0, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

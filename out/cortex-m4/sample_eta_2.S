@@ -48,14 +48,14 @@ asmloom_sample_eta_2:
     .cfi_rel_offset lr, 16
 
     movw         r2, #0
-    movw         r3, #136
+    movw         r3, #68
     movw         r12, #13
     movw         r4, #5
 
     .p2align 2
 L(elements):
-    // 24 modelled cycles an iteration, lower bound 23; scheduler: list
-    ldrb         r5, [r1, #0]
+    // 42 modelled cycles an iteration, lower bound 41; scheduler: list
+    ldrh         r5, [r1, #0]
     ubfx         r6, r5, #0, #4
     sub          r7, r6, #15
     rsb          lr, r6, #0x2
@@ -64,7 +64,23 @@ L(elements):
     mla          r6, r6, r4, lr
     str          r6, [r0, r2, lsl #2]
     add          r2, r2, r7, lsr #31
-    ubfx         r5, r5, #4, #4
+    ubfx         r6, r5, #4, #4
+    sub          r7, r6, #15
+    rsb          lr, r6, #0x2
+    mul          r6, r6, r12
+    asr          r6, r6, #6
+    mla          r6, r6, r4, lr
+    str          r6, [r0, r2, lsl #2]
+    add          r2, r2, r7, lsr #31
+    ubfx         r6, r5, #8, #4
+    sub          r7, r6, #15
+    rsb          lr, r6, #0x2
+    mul          r6, r6, r12
+    asr          r6, r6, #6
+    mla          r6, r6, r4, lr
+    str          r6, [r0, r2, lsl #2]
+    add          r2, r2, r7, lsr #31
+    ubfx         r5, r5, #12, #4
     sub          r6, r5, #15
     rsb          r7, r5, #0x2
     mul          r5, r5, r12
@@ -72,7 +88,7 @@ L(elements):
     mla          r5, r5, r4, r7
     str          r5, [r0, r2, lsl #2]
     add          r2, r2, r6, lsr #31
-    add          r1, r1, #1
+    add          r1, r1, #2
     subs         r3, r3, #1
     bne          L(elements)
 

@@ -58,59 +58,55 @@ asmloom_sample_uniform:
 
     .p2align 2
 L(elements):
-    // 63 modelled cycles an iteration, lower bound 62; scheduler: list
+    // 59 modelled cycles an iteration, lower bound 58; scheduler: list
     ldr          r4, [r1, #20]
-    ldr          r5, [r1, #0]
-    ldr          r6, [r1, #16]
-    ldr          r7, [r1, #4]
+    ldr          r5, [r1, #4]
+    ldr          r6, [r1, #0]
+    ldr          r7, [r1, #16]
     ldr          lr, [r1, #8]
     ldr          r8, [r1, #12]
-    lsr          r9, r7, #16
-    ubfx         r10, r5, #0, #24
-    lsr          r5, r5, #24
-    lsr          r11, r8, #24
-    ubfx         r8, r8, #0, #24
-    ubfx         r10, r10, #0, #23
-    ubfx         r8, r8, #0, #23
-    str          r10, [r0, r2, lsl #2]
-    bfi          r5, r7, #8, #16
-    subs         r3, r3, #1
-    bfi          r11, r6, #8, #16
-    lsr          r7, lr, #8
-    bfi          r9, lr, #16, #8
-    sub          lr, r10, r12
     add          r1, r1, #24
-    sub          r10, r8, r12
-    ubfx         r9, r9, #0, #23
-    ubfx         r5, r5, #0, #23
-    add          r2, r2, lr, lsr #31
-    lsr          r6, r6, #16
-    str          r5, [r0, r2, lsl #2]
-    ubfx         r7, r7, #0, #23
-    bfi          r6, r4, #16, #8
+    lsr          r9, r6, #24
     ubfx         r6, r6, #0, #23
+    lsr          r10, r5, #16
+    str          r6, [r0, r2, lsl #2]
+    subs         r3, r3, #1
+    lsr          r11, r8, #24
+    bfi          r9, r5, #8, #16
+    ubfx         r5, r9, #0, #23
+    lsr          r9, r7, #16
+    sub          r6, r6, r12
+    add          r2, r2, r6, lsr #31
+    bfi          r10, lr, #16, #8
+    bfi          r11, r7, #8, #16
+    str          r5, [r0, r2, lsl #2]
+    ubfx         r6, r11, #0, #23
+    ubfx         r7, r10, #0, #23
+    sub          r5, r5, r12
+    bfi          r9, r4, #16, #8
+    add          r2, r2, r5, lsr #31
+    ubfx         r5, lr, #8, #23
+    str          r7, [r0, r2, lsl #2]
+    ubfx         r4, r4, #8, #23
+    ubfx         lr, r8, #0, #23
+    sub          r7, r7, r12
+    ubfx         r8, r9, #0, #23
+    sub          r9, lr, r12
+    add          r2, r2, r7, lsr #31
+    sub          r7, r6, r12
+    sub          r10, r8, r12
+    str          r5, [r0, r2, lsl #2]
     sub          r5, r5, r12
     add          r2, r2, r5, lsr #31
-    sub          r5, r9, r12
-    str          r9, [r0, r2, lsl #2]
-    add          r2, r2, r5, lsr #31
-    ubfx         r5, r11, #0, #23
-    lsr          r4, r4, #8
-    sub          lr, r5, r12
-    str          r7, [r0, r2, lsl #2]
-    sub          r7, r7, r12
-    add          r2, r2, r7, lsr #31
-    add          r7, r2, r10, lsr #31
-    add          lr, r7, lr, lsr #31
-    str          r8, [r0, r2, lsl #2]
-    str          r5, [r0, r7, lsl #2]
-    sub          r2, r6, r12
-    add          r2, lr, r2, lsr #31
-    str          r6, [r0, lr, lsl #2]
-    ubfx         r4, r4, #0, #23
-    str          r4, [r0, r2, lsl #2]
-    sub          r4, r4, r12
-    add          r2, r2, r4, lsr #31
+    add          r5, r2, r9, lsr #31
+    str          lr, [r0, r2, lsl #2]
+    str          r6, [r0, r5, lsl #2]
+    add          r5, r5, r7, lsr #31
+    add          r6, r5, r10, lsr #31
+    sub          r2, r4, r12
+    add          r2, r6, r2, lsr #31
+    str          r8, [r0, r5, lsl #2]
+    str          r4, [r0, r6, lsl #2]
     bne          L(elements)
 
     mov          r0, r2

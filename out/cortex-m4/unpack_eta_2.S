@@ -39,8 +39,8 @@
     .thumb_func
 asmloom_unpack_eta_2:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_adjust_cfa_offset 36
+    push         {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_adjust_cfa_offset 32
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
@@ -48,97 +48,77 @@ asmloom_unpack_eta_2:
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
     .cfi_rel_offset r10, 24
-    .cfi_rel_offset r11, 28
-    .cfi_rel_offset lr, 32
+    .cfi_rel_offset lr, 28
 
     mov          r2, #0
     movw         r3, #32
-    movw         r12, #65534
-    movt         r12, #65535
 
     .p2align 2
 L(elements):
-    // 76 modelled cycles an iteration, lower bound 74; scheduler: list
-    ldrb         r9, [r1, #0]
-    ldrb         r5, [r1, #1]
-    ldrb         r6, [r1, #2]
-    ubfx         r8, r5, #7, #1
-    ubfx         r4, r9, #0, #3
-    rsb          lr, r4, #0x2
-    rsb          r4, r4, #0x4
-    ubfx         r10, r9, #3, #3
-    rsb          r7, r10, #0x2
-    orr          r2, r2, r4, asr #31
-    ubfx         r4, r5, #4, #3
-    ubfx         r9, r9, #6, #2
-    bfi          r9, r5, #2, #1
-    ubfx         r5, r5, #1, #3
-    rsb          r10, r10, #0x4
-    rsb          r11, r4, #0x2
-    sub          r11, r11, r12
-    rsb          r4, r4, #0x4
-    sub          r7, r7, r12
-    bfi          r8, r6, #1, #2
-    bic          r7, r7, r7, asr #31
-    orr          r2, r2, r10, asr #31
-    rsb          r10, r9, #0x4
-    bic          r11, r11, r11, asr #31
-    subs         r3, r3, #1
-    sub          lr, lr, r12
-    bic          lr, lr, lr, asr #31
-    add          lr, lr, r12
-    str          lr, [r0, #0]
-    ubfx         lr, r6, #5, #3
-    orr          r2, r2, r10, asr #31
-    add          r1, r1, #3
-    rsb          r10, r5, #0x4
-    rsb          r5, r5, #0x2
-    orr          r2, r2, r10, asr #31
-    add          r10, r11, r12
-    sub          r5, r5, r12
-    orr          r2, r2, r4, asr #31
-    str          r10, [r0, #16]
-    rsb          r10, r8, #0x2
-    ubfx         r11, r6, #2, #3
-    sub          r10, r10, r12
-    add          r4, r7, r12
-    rsb          r6, lr, #0x2
-    sub          r6, r6, r12
-    rsb          r7, r11, #0x2
-    bic          r6, r6, r6, asr #31
-    rsb          r11, r11, #0x4
-    bic          r10, r10, r10, asr #31
-    rsb          r9, r9, #0x2
-    sub          r9, r9, r12
-    bic          r9, r9, r9, asr #31
+    // 59 modelled cycles an iteration, lower bound 58; scheduler: list
+    ldrb         r12, [r1, #2]
+    ldrb         r4, [r1, #1]
+    ldrb         r5, [r1, #0]
+    ubfx         r6, r12, #2, #3
+    ubfx         r7, r4, #1, #3
+    ubfx         lr, r5, #3, #3
+    ubfx         r8, r5, #6, #2
+    ubfx         r5, r5, #0, #3
+    rsb          r7, r7, #0x4
+    rsb          r5, r5, #0x4
+    ubfx         r9, r4, #7, #1
     rsb          lr, lr, #0x4
-    add          r9, r9, r12
-    str          r4, [r0, #4]
-    str          r9, [r0, #8]
-    rsb          r9, r8, #0x4
-    sub          r8, r7, r12
-    bic          r8, r8, r8, asr #31
-    add          r8, r8, r12
-    orr          r2, r2, r9, asr #31
-    add          r4, r6, r12
-    bic          r9, r5, r5, asr #31
-    add          r10, r10, r12
-    add          r9, r9, r12
-    orr          r2, r2, r11, asr #31
-    str          r4, [r0, #28]
+    subs         r3, r3, #1
+    orr          r2, r2, r5, asr #31
+    bic          r10, lr, lr, asr #31
     orr          r2, r2, lr, asr #31
-    add          r6, r0, #32
-    str          r9, [r0, #12]
-    str          r10, [r0, #20]
-    str          r8, [r0, #24]
-    mov          r0, r6
+    bfi          r8, r4, #2, #1
+    ubfx         r4, r4, #4, #3
+    rsb          r4, r4, #0x4
+    bfi          r9, r12, #1, #2
+    rsb          lr, r9, #0x4
+    sub          r9, r10, #2
+    rsb          r6, r6, #0x4
+    rsb          r8, r8, #0x4
+    str          r9, [r0, #4]
+    bic          r9, r8, r8, asr #31
+    bic          r10, lr, lr, asr #31
+    orr          r2, r2, r8, asr #31
+    bic          r5, r5, r5, asr #31
+    sub          r5, r5, #2
+    sub          r8, r10, #2
+    orr          r2, r2, r7, asr #31
+    orr          r2, r2, r4, asr #31
+    bic          r10, r6, r6, asr #31
+    bic          r7, r7, r7, asr #31
+    orr          r2, r2, lr, asr #31
+    bic          r4, r4, r4, asr #31
+    sub          r4, r4, #2
+    sub          lr, r9, #2
+    ubfx         r12, r12, #5, #3
+    rsb          r12, r12, #0x4
+    bic          r9, r12, r12, asr #31
+    sub          r7, r7, #2
+    orr          r2, r2, r6, asr #31
+    sub          r6, r9, #2
+    str          r4, [r0, #16]
+    str          lr, [r0, #8]
+    str          r6, [r0, #28]
+    str          r8, [r0, #20]
+    sub          r4, r10, #2
+    str          r5, [r0, #0]
+    orr          r2, r2, r12, asr #31
+    str          r7, [r0, #12]
+    add          r1, r1, #3
+    str          r4, [r0, #24]
+    add          r0, r0, #32
     bne          L(elements)
 
     subs         r0, r2, #1
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_unpack_eta_2, . - asmloom_unpack_eta_2

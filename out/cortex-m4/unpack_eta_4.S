@@ -39,53 +39,42 @@
     .thumb_func
 asmloom_unpack_eta_4:
     .cfi_startproc
-    push         {r4, r5, r6}
-    .cfi_adjust_cfa_offset 12
+    push         {r4, r5}
+    .cfi_adjust_cfa_offset 8
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
-    .cfi_rel_offset r6, 8
 
     mov          r2, #0
     movw         r3, #64
-    movw         r12, #65532
-    movt         r12, #65535
 
     .p2align 2
 L(elements):
-    // 39 modelled cycles an iteration, lower bound 38; scheduler: list
-    ldrh         r4, [r1, #0]
-    ubfx         r5, r4, #0, #4
-    rsb          r6, r5, #0x4
-    sub          r6, r6, r12
-    bic          r6, r6, r6, asr #31
-    add          r6, r6, r12
-    rsb          r5, r5, #0x8
-    orr          r2, r2, r5, asr #31
-    str          r6, [r0, #0]
-    ubfx         r5, r4, #4, #4
-    rsb          r6, r5, #0x4
-    sub          r6, r6, r12
-    bic          r6, r6, r6, asr #31
-    add          r6, r6, r12
-    rsb          r5, r5, #0x8
-    orr          r2, r2, r5, asr #31
-    str          r6, [r0, #4]
-    ubfx         r5, r4, #8, #4
-    rsb          r6, r5, #0x4
-    sub          r6, r6, r12
-    bic          r6, r6, r6, asr #31
-    add          r6, r6, r12
-    rsb          r5, r5, #0x8
-    orr          r2, r2, r5, asr #31
-    str          r6, [r0, #8]
-    ubfx         r4, r4, #12, #4
-    rsb          r5, r4, #0x4
-    sub          r5, r5, r12
-    bic          r5, r5, r5, asr #31
-    add          r5, r5, r12
+    // 31 modelled cycles an iteration, lower bound 30; scheduler: list
+    ldrh         r12, [r1, #0]
+    ubfx         r4, r12, #0, #4
     rsb          r4, r4, #0x8
+    bic          r5, r4, r4, asr #31
+    sub          r5, r5, #4
     orr          r2, r2, r4, asr #31
-    str          r5, [r0, #12]
+    str          r5, [r0, #0]
+    ubfx         r4, r12, #4, #4
+    rsb          r4, r4, #0x8
+    bic          r5, r4, r4, asr #31
+    sub          r5, r5, #4
+    orr          r2, r2, r4, asr #31
+    str          r5, [r0, #4]
+    ubfx         r4, r12, #8, #4
+    rsb          r4, r4, #0x8
+    bic          r5, r4, r4, asr #31
+    sub          r5, r5, #4
+    orr          r2, r2, r4, asr #31
+    str          r5, [r0, #8]
+    ubfx         r12, r12, #12, #4
+    rsb          r12, r12, #0x8
+    bic          r4, r12, r12, asr #31
+    sub          r4, r4, #4
+    orr          r2, r2, r12, asr #31
+    str          r4, [r0, #12]
     add          r0, r0, #16
     add          r1, r1, #2
     subs         r3, r3, #1
@@ -95,7 +84,7 @@ L(elements):
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6}
+    pop          {r4, r5}
     bx           lr
     .cfi_endproc
 #if defined(FORMAT_ELF)

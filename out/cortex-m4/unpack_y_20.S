@@ -38,47 +38,60 @@
     .thumb_func
 asmloom_unpack_y_20:
     .cfi_startproc
-    push         {r4, r5, r6, r7, lr}
-    .cfi_adjust_cfa_offset 20
+    push         {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
-    .cfi_rel_offset lr, 16
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset lr, 24
 
-    movw         r2, #64
+    movw         r2, #32
 
     .p2align 2
 L(elements):
-    // 28 modelled cycles an iteration, lower bound 26; scheduler: list
-    ldrh         r7, [r1, #8]
-    ldrh         r3, [r1, #0]
-    ldrh         r4, [r1, #6]
-    ldrh         r6, [r1, #2]
-    ldrh         r5, [r1, #4]
-    ubfx         lr, r3, #0, #16
-    ubfx         r3, r5, #8, #8
-    bfi          lr, r6, #16, #4
-    add          r1, r1, #10
-    ubfx         r12, r6, #4, #12
-    add          r6, r0, #16
-    bfi          r3, r4, #8, #12
-    rsb          r3, r3, #0x80000
+    // 39 modelled cycles an iteration, lower bound 38; scheduler: list
+    ldr          r3, [r1, #16]
+    ldr          r12, [r1, #8]
+    ldr          r4, [r1, #12]
+    ldr          r5, [r1, #4]
+    lsr          r6, r5, #28
+    lsr          r7, r4, #24
+    ubfx         lr, r5, #8, #20
+    bfi          r6, r12, #4, #16
     rsb          lr, lr, #0x80000
-    ubfx         r4, r4, #12, #4
-    bfi          r4, r7, #4, #16
-    subs         r2, r2, #1
-    bfi          r12, r5, #12, #8
-    rsb          r7, r4, #0x80000
-    str          r3, [r0, #8]
-    rsb          r4, r12, #0x80000
-    str          r7, [r0, #12]
+    ldr          r8, [r1, #0]
+    str          lr, [r0, #8]
+    ubfx         lr, r8, #0, #20
+    lsr          r8, r8, #20
+    lsr          r9, r3, #12
+    lsr          r12, r12, #16
+    bfi          r7, r3, #8, #12
+    bfi          r12, r4, #16, #4
+    rsb          r3, r12, #0x80000
+    rsb          r12, r9, #0x80000
+    bfi          r8, r5, #12, #8
+    rsb          r5, r7, #0x80000
+    rsb          r7, r8, #0x80000
+    rsb          lr, lr, #0x80000
+    str          r3, [r0, #16]
     str          lr, [r0, #0]
-    str          r4, [r0, #4]
-    mov          r0, r6
+    ubfx         r3, r4, #4, #20
+    str          r12, [r0, #28]
+    rsb          r3, r3, #0x80000
+    rsb          r12, r6, #0x80000
+    str          r3, [r0, #20]
+    str          r12, [r0, #12]
+    subs         r2, r2, #1
+    str          r5, [r0, #24]
+    str          r7, [r0, #4]
+    add          r0, r0, #32
+    add          r1, r1, #20
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, pc}
+    pop          {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_unpack_y_20, . - asmloom_unpack_y_20

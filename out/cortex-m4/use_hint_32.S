@@ -52,197 +52,180 @@ asmloom_use_hint_32:
     .cfi_rel_offset lr, 32
 
     movw         r3, #32
-    movw         r12, #65280
-    movt         r12, #3
+    movw         r12, #7935
+    movt         r12, #65412
     movw         r4, #57345
     movt         r4, #127
     movw         r5, #32800
 
     .p2align 2
 L(elements):
-    // 188 modelled cycles an iteration, lower bound 183; scheduler: list
-    ldr          lr, [r1, #0]
-    ldr          r10, [r1, #4]
-    ldr          r7, [r1, #12]
-    ldr          r8, [r1, #8]
+    // 170 modelled cycles an iteration, lower bound 167; scheduler: list
     ldrb         r6, [r2, #0]
-    add          r10, r10, r12
-    and          r9, r4, r10, asr #31
-    add          lr, lr, r12
-    add          r10, r10, r9
-    and          r9, r4, lr, asr #31
-    add          lr, lr, r9
-    sub          lr, lr, r4
-    and          r9, r4, lr, asr #31
-    add          lr, lr, r9
-    sub          r10, r10, r4
+    ldr          r7, [r1, #12]
+    ldr          lr, [r1, #8]
+    ldr          r8, [r1, #0]
+    ldr          r9, [r1, #4]
     add          r8, r8, r12
-    and          r9, r4, r10, asr #31
-    ubfx         r11, r6, #0, #1
+    add          lr, lr, r12
+    add          r9, r9, r12
+    and          r10, r4, r9, asr #31
+    and          r11, r4, lr, asr #31
+    add          r9, r9, r10
+    add          r2, r2, #1
+    and          r10, r4, r8, asr #31
+    add          r8, r8, r10
+    and          r10, r4, r9, asr #31
+    add          r9, r9, r10
+    add          lr, lr, r11
+    add          r9, r9, #255
+    and          r10, r4, lr, asr #31
+    and          r11, r4, r8, asr #31
+    add          r8, r8, r11
+    asr          r9, r9, #8
+    add          lr, lr, r10
+    add          r8, r8, #255
+    asr          r8, r8, #8
+    mul          r9, r9, r5
+    mul          r8, r8, r5
     add          lr, lr, #255
+    ubfx         r10, r6, #1, #1
+    ubfx         r11, r6, #2, #1
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    sub          r9, r9, r10
     asr          lr, lr, #8
+    asr          r9, r9, #1
+    add          r7, r7, r12
+    ubfx         r10, r6, #0, #1
     mul          lr, lr, r5
-    add          r10, r10, r9
-    add          r10, r10, #255
-    asr          r10, r10, #8
+    add          r8, r10, r8, lsr #25
+    eor          r8, r8, r10
+    sub          r8, r8, r10
     add          lr, r11, lr, lsr #25
+    asr          r10, r9, #31
     eor          lr, lr, r11
     sub          lr, lr, r11
+    and          r10, r10, #0x10
+    add          r9, r9, r10
+    sub          r10, r9, #16
+    asr          r8, r8, #1
+    and          r9, r9, r10, asr #31
+    and          r10, r4, r7, asr #31
+    asr          r11, r8, #31
+    and          r11, r11, #0x10
     asr          lr, lr, #1
-    mul          r10, r10, r5
-    add          r7, r7, r12
-    and          r9, r4, r7, asr #31
-    add          r7, r7, r9
-    subs         r9, lr, #0xf
-    ubfx         r11, r6, #1, #1
-    add          r10, r11, r10, lsr #25
-    eor          r10, r10, r11
-    sub          r10, r10, r11
-    sbc          r11, r9, r9
-    sub          r7, r7, r4
-    and          r9, r9, r11
-    sub          lr, lr, #16
-    asr          r10, r10, #1
-    add          r9, r9, #15
-    and          lr, r9, lr, asr #31
-    subs         r9, r10, #0xf
-    sbc          r11, r9, r9
-    and          r9, r9, r11
-    add          r9, r9, #15
-    sub          r10, r10, #16
-    ubfx         r11, r6, #2, #1
-    and          r10, r9, r10, asr #31
-    orr          lr, lr, r10, lsl #4
-    and          r10, r4, r8, asr #31
-    add          r10, r8, r10
-    ldr          r8, [r1, #16]
-    sub          r10, r10, r4
-    and          r9, r4, r10, asr #31
-    add          r10, r10, r9
-    and          r9, r4, r7, asr #31
-    add          r7, r7, r9
-    add          r7, r7, #255
-    asr          r7, r7, #8
-    add          r10, r10, #255
-    asr          r10, r10, #8
-    mul          r7, r7, r5
-    mul          r10, r10, r5
-    add          r10, r11, r10, lsr #25
-    eor          r10, r10, r11
-    sub          r10, r10, r11
-    asr          r10, r10, #1
-    subs         r9, r10, #0xf
-    add          r8, r8, r12
-    sbc          r11, r9, r9
-    and          r9, r9, r11
-    and          r11, r4, r8, asr #31
     add          r8, r8, r11
-    ubfx         r11, r6, #3, #1
-    add          r7, r11, r7, lsr #25
-    eor          r7, r7, r11
-    add          r9, r9, #15
-    sub          r7, r7, r11
-    sub          r8, r8, r4
-    sub          r10, r10, #16
-    and          r11, r4, r8, asr #31
-    add          r8, r8, r11
-    ubfx         r11, r6, #4, #1
-    add          r8, r8, #255
-    asr          r8, r8, #8
-    and          r10, r9, r10, asr #31
-    asr          r7, r7, #1
-    mul          r8, r8, r5
-    subs         r9, r7, #0xf
-    sub          r7, r7, #16
-    add          r8, r11, r8, lsr #25
-    orr          lr, lr, r10, lsl #8
-    sbc          r10, r9, r9
-    and          r10, r9, r10
-    add          r10, r10, #15
-    ldr          r9, [r1, #20]
-    eor          r8, r8, r11
-    sub          r8, r8, r11
-    asr          r8, r8, #1
-    subs         r11, r8, #0xf
-    and          r10, r10, r7, asr #31
-    sbc          r7, r11, r11
-    sub          r8, r8, #16
-    and          r7, r11, r7
+    sub          r11, r8, #16
+    and          r8, r8, r11, asr #31
+    orr          r8, r8, r9, lsl #4
+    ldr          r9, [r1, #16]
+    add          r7, r7, r10
+    and          r10, r4, r7, asr #31
+    add          r7, r7, r10
+    asr          r10, lr, #31
+    and          r10, r10, #0x10
     add          r9, r9, r12
-    and          r11, r4, r9, asr #31
-    add          r7, r7, #15
-    orr          lr, lr, r10, lsl #12
-    and          r10, r7, r8, asr #31
-    add          r8, r9, r11
-    orr          lr, lr, r10, lsl #16
-    ldr          r7, [r1, #24]
+    add          r7, r7, #255
+    asr          r7, r7, #8
+    ubfx         r11, r6, #3, #1
+    add          lr, lr, r10
+    and          r10, r4, r9, asr #31
+    add          r9, r9, r10
+    mul          r7, r7, r5
+    sub          r10, lr, #16
+    and          lr, lr, r10, asr #31
+    and          r10, r4, r9, asr #31
+    add          r7, r11, r7, lsr #25
+    eor          r7, r7, r11
+    sub          r7, r7, r11
+    add          r9, r9, r10
+    add          r9, r9, #255
+    asr          r7, r7, #1
+    asr          r9, r9, #8
+    ubfx         r10, r6, #4, #1
+    mul          r9, r9, r5
+    add          r9, r10, r9, lsr #25
+    asr          r11, r7, #31
+    and          r11, r11, #0x10
+    add          r7, r7, r11
+    eor          r9, r9, r10
+    sub          r11, r7, #16
+    sub          r9, r9, r10
+    asr          r9, r9, #1
+    and          r7, r7, r11, asr #31
+    orr          lr, r8, lr, lsl #8
+    orr          r7, lr, r7, lsl #12
+    ldr          lr, [r1, #24]
+    ldr          r8, [r1, #20]
     ldr          r10, [r1, #28]
-    sub          r8, r8, r4
-    and          r9, r4, r8, asr #31
-    add          r8, r8, r9
+    add          r10, r10, r12
+    asr          r11, r9, #31
+    and          r11, r11, #0x10
+    add          r9, r9, r11
+    add          lr, lr, r12
+    and          r11, r4, lr, asr #31
+    add          r8, r8, r12
+    add          lr, lr, r11
+    sub          r11, r9, #16
+    and          r9, r9, r11, asr #31
+    and          r11, r4, r8, asr #31
+    add          r8, r8, r11
+    and          r11, r4, r8, asr #31
+    orr          r7, r7, r9, lsl #16
+    add          r8, r8, r11
+    and          r9, r4, lr, asr #31
+    add          lr, lr, r9
     add          r8, r8, #255
-    add          r7, r7, r12
-    and          r9, r4, r7, asr #31
-    ubfx         r11, r6, #5, #1
-    add          r7, r7, r9
+    and          r9, r4, r10, asr #31
+    add          r9, r10, r9
+    and          r10, r4, r9, asr #31
     asr          r8, r8, #8
+    add          r9, r9, r10
+    ubfx         r10, r6, #7, #1
+    add          r9, r9, #255
+    ubfx         r11, r6, #5, #1
     mul          r8, r8, r5
     add          r8, r11, r8, lsr #25
     eor          r8, r8, r11
-    add          r10, r10, r12
+    add          lr, lr, #255
     sub          r8, r8, r11
     asr          r8, r8, #1
-    subs         r9, r8, #0xf
-    add          r1, r1, #32
-    sbc          r11, r9, r9
-    sub          r7, r7, r4
-    and          r9, r9, r11
-    and          r11, r4, r7, asr #31
-    add          r7, r7, r11
-    add          r7, r7, #255
-    asr          r7, r7, #8
-    and          r11, r4, r10, asr #31
-    add          r10, r10, r11
-    ubfx         r11, r6, #6, #1
-    mul          r7, r7, r5
-    add          r7, r11, r7, lsr #25
-    sub          r10, r10, r4
-    eor          r7, r7, r11
-    sub          r7, r7, r11
-    add          r2, r2, #1
-    and          r11, r4, r10, asr #31
-    asr          r7, r7, #1
-    add          r10, r10, r11
-    ubfx         r11, r6, #7, #1
-    add          r6, r10, #255
-    asr          r6, r6, #8
-    add          r9, r9, #15
-    subs         r10, r7, #0xf
-    sub          r8, r8, #16
-    mul          r6, r6, r5
-    add          r6, r11, r6, lsr #25
-    and          r8, r9, r8, asr #31
-    sbc          r9, r10, r10
-    orr          lr, lr, r8, lsl #20
-    eor          r8, r6, r11
-    sub          r8, r8, r11
-    asr          r8, r8, #1
-    sub          r6, r8, #16
-    subs         r8, r8, #0xf
-    sbc          r11, r8, r8
-    and          r9, r10, r9
-    add          r9, r9, #15
-    and          r10, r8, r11
-    add          r8, r0, #4
-    sub          r7, r7, #16
-    add          r10, r10, #15
-    and          r10, r10, r6, asr #31
-    and          r7, r9, r7, asr #31
-    orr          lr, lr, r7, lsl #24
-    orr          lr, lr, r10, lsl #28
     subs         r3, r3, #1
-    str          lr, [r0, #0]
-    mov          r0, r8
+    asr          lr, lr, #8
+    asr          r9, r9, #8
+    mul          lr, lr, r5
+    asr          r11, r8, #31
+    ubfx         r6, r6, #6, #1
+    add          lr, r6, lr, lsr #25
+    eor          lr, lr, r6
+    mul          r9, r9, r5
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    sub          r6, lr, r6
+    sub          lr, r9, r10
+    asr          r6, r6, #1
+    asr          r9, r6, #31
+    and          r9, r9, #0x10
+    add          r6, r6, r9
+    asr          lr, lr, #1
+    asr          r9, lr, #31
+    and          r9, r9, #0x10
+    and          r10, r11, #0x10
+    add          lr, lr, r9
+    add          r8, r8, r10
+    sub          r9, r8, #16
+    sub          r10, r6, #16
+    sub          r11, lr, #16
+    and          r8, r8, r9, asr #31
+    orr          r7, r7, r8, lsl #20
+    and          lr, lr, r11, asr #31
+    and          r6, r6, r10, asr #31
+    orr          r6, r7, r6, lsl #24
+    add          r1, r1, #32
+    orr          r6, r6, lr, lsl #28
+    str          r6, [r0, #0]
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

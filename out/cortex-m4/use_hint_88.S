@@ -52,200 +52,185 @@ asmloom_use_hint_88:
     .cfi_rel_offset lr, 32
 
     movw         r3, #32
-    movw         r12, #57345
-    movt         r12, #127
-    movw         r4, #24664
-    movt         r4, #1
+    movw         r12, #37887
+    movt         r12, #65409
+    movw         r4, #57345
+    movt         r4, #127
+    movw         r5, #24664
+    movt         r5, #1
 
     .p2align 2
 L(elements):
-    // 190 modelled cycles an iteration, lower bound 187; scheduler: list
-    ldr          lr, [r1, #12]
-    ldrb         r5, [r2, #0]
-    ldr          r6, [r1, #0]
-    ldr          r7, [r1, #4]
+    // 173 modelled cycles an iteration, lower bound 171; scheduler: list
+    ldrb         r6, [r2, #0]
+    ldr          r7, [r1, #0]
+    ldr          lr, [r1, #4]
     ldr          r8, [r1, #8]
-    add          lr, lr, #0x17400
-    add          r7, r7, #0x17400
-    add          r2, r2, #1
-    add          r8, r8, #0x17400
-    add          r6, r6, #0x17400
-    and          r9, r12, r8, asr #31
-    and          r10, r12, r6, asr #31
-    add          r6, r6, r10
-    sub          r6, r6, r12
-    add          r8, r8, r9
-    and          r9, r12, r7, asr #31
-    and          r10, r12, r6, asr #31
-    add          r7, r7, r9
-    sub          r7, r7, r12
-    and          r9, r12, r7, asr #31
-    add          r7, r7, r9
-    add          r7, r7, #255
-    sub          r8, r8, r12
-    add          r6, r6, r10
-    add          r6, r6, #255
-    asr          r6, r6, #8
-    and          r9, r12, lr, asr #31
+    add          lr, lr, r12
+    add          r8, r8, r12
+    and          r9, r4, lr, asr #31
+    add          r7, r7, r12
+    and          r10, r4, r7, asr #31
+    add          r7, r7, r10
+    and          r10, r4, r7, asr #31
     add          lr, lr, r9
-    and          r9, r12, r8, asr #31
-    ubfx         r10, r5, #1, #1
-    ubfx         r11, r5, #0, #1
-    add          r8, r8, r9
-    mul          r6, r6, r4
-    add          r6, r11, r6, lsr #25
-    eor          r6, r6, r11
-    sub          r6, r6, r11
-    asr          r6, r6, #1
-    subs         r9, r6, #0x2b
+    ubfx         r9, r6, #1, #1
+    and          r11, r4, lr, asr #31
+    add          r7, r7, r10
+    and          r10, r4, r8, asr #31
+    add          lr, lr, r11
+    add          lr, lr, #255
+    add          r8, r8, r10
+    asr          lr, lr, #8
+    mul          lr, lr, r5
+    and          r10, r4, r8, asr #31
+    add          r7, r7, #255
+    add          lr, r9, lr, lsr #25
     asr          r7, r7, #8
-    mul          r7, r7, r4
-    sbc          r11, r9, r9
-    and          r9, r9, r11
-    add          r7, r10, r7, lsr #25
-    add          r8, r8, #255
-    eor          r7, r7, r10
-    sub          r7, r7, r10
+    subs         r3, r3, #1
+    eor          lr, lr, r9
+    mul          r7, r7, r5
+    ubfx         r11, r6, #0, #1
+    add          r7, r11, r7, lsr #25
+    sub          lr, lr, r9
+    eor          r7, r7, r11
+    sub          r7, r7, r11
     asr          r7, r7, #1
-    subs         r10, r7, #0x2b
+    asr          lr, lr, #1
+    asr          r9, lr, #31
+    add          r8, r8, r10
+    ubfx         r10, r6, #2, #1
+    asr          r11, r7, #31
+    and          r11, r11, #0x2c
+    and          r9, r9, #0x2c
+    add          lr, lr, r9
+    sub          r9, lr, #44
+    add          r7, r7, r11
+    add          r8, r8, #255
+    and          lr, lr, r9, asr #31
     asr          r8, r8, #8
-    sbc          r11, r10, r10
-    sub          r7, r7, #44
-    sub          lr, lr, r12
-    mul          r8, r8, r4
-    add          r9, r9, #43
-    and          r10, r10, r11
-    and          r11, r12, lr, asr #31
-    add          r10, r10, #43
-    and          r7, r10, r7, asr #31
-    ubfx         r10, r5, #2, #1
+    mul          r8, r8, r5
+    sub          r9, r7, #44
     add          r8, r10, r8, lsr #25
     eor          r8, r8, r10
     sub          r8, r8, r10
     asr          r8, r8, #1
-    sub          r10, r6, #44
-    and          r10, r9, r10, asr #31
-    subs         r9, r8, #0x2b
-    add          lr, lr, r11
-    sub          r8, r8, #44
-    add          lr, lr, #255
-    sbc          r6, r9, r9
-    and          r9, r9, r6
-    asr          lr, lr, #8
-    add          r9, r9, #43
-    mul          lr, lr, r4
-    ubfx         r6, r5, #3, #1
-    and          r8, r9, r8, asr #31
-    orr          r10, r10, r7, lsl #6
-    lsr          r7, r8, #4
-    orr          r10, r10, r8, lsl #12
-    ldr          r8, [r1, #16]
-    ldr          r9, [r1, #20]
-    ldr          r11, [r1, #24]
-    strh         r10, [r0, #0]
-    add          lr, r6, lr, lsr #25
-    add          r10, r9, #0x17400
-    add          r8, r8, #0x17400
-    eor          lr, lr, r6
-    sub          lr, lr, r6
-    asr          lr, lr, #1
-    and          r9, r12, r8, asr #31
-    subs         r6, lr, #0x2b
-    add          r8, r8, r9
-    add          r9, r11, #0x17400
-    sub          r8, r8, r12
-    and          r11, r12, r8, asr #31
-    add          r8, r8, r11
-    sbc          r11, r6, r6
-    and          r11, r6, r11
-    sub          lr, lr, #44
-    and          r6, r12, r9, asr #31
-    add          r9, r9, r6
-    add          r11, r11, #43
-    and          lr, r11, lr, asr #31
+    asr          r10, r8, #31
+    and          r7, r7, r9, asr #31
+    and          r9, r10, #0x2c
+    orr          r7, r7, lr, lsl #6
+    add          lr, r8, r9
+    sub          r8, lr, #44
+    and          lr, lr, r8, asr #31
+    orr          r7, r7, lr, lsl #12
+    ldr          r8, [r1, #20]
+    ldr          r9, [r1, #12]
+    ldr          r10, [r1, #16]
+    strh         r7, [r0, #0]
+    add          r7, r10, r12
+    add          r9, r9, r12
+    and          r10, r4, r9, asr #31
+    add          r9, r9, r10
+    ubfx         r10, r6, #3, #1
+    and          r11, r4, r9, asr #31
+    add          r9, r9, r11
+    add          r9, r9, #255
+    asr          r9, r9, #8
+    add          r2, r2, #1
+    and          r11, r4, r7, asr #31
+    mul          r9, r9, r5
+    add          r7, r7, r11
+    and          r11, r4, r7, asr #31
+    add          r7, r7, r11
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    sub          r9, r9, r10
+    asr          r9, r9, #1
+    add          r7, r7, #255
+    asr          r7, r7, #8
+    add          r8, r8, r12
+    asr          r10, r9, #31
+    and          r10, r10, #0x2c
+    add          r9, r9, r10
+    mul          r7, r7, r5
+    sub          r10, r9, #44
+    ubfx         r11, r6, #4, #1
+    add          r7, r11, r7, lsr #25
+    and          r9, r9, r10, asr #31
+    eor          r7, r7, r11
+    sub          r7, r7, r11
+    asr          r7, r7, #1
+    and          r10, r4, r8, asr #31
+    add          r8, r8, r10
+    and          r10, r4, r8, asr #31
+    asr          r11, r7, #31
+    add          r8, r8, r10
+    and          r10, r11, #0x2c
     add          r8, r8, #255
+    add          r7, r7, r10
+    sub          r10, r7, #44
+    and          r7, r7, r10, asr #31
     asr          r8, r8, #8
-    ubfx         r11, r5, #4, #1
-    mul          r8, r8, r4
-    sub          r9, r9, r12
-    and          r6, r12, r10, asr #31
-    add          r10, r10, r6
+    lsr          lr, lr, #4
+    orr          lr, lr, r9, lsl #2
+    ldr          r9, [r1, #24]
+    ldr          r10, [r1, #28]
+    mul          r8, r8, r5
+    ubfx         r11, r6, #5, #1
+    add          r10, r10, r12
     add          r8, r11, r8, lsr #25
     eor          r8, r8, r11
     sub          r8, r8, r11
-    asr          r8, r8, #1
-    ubfx         r6, r5, #7, #1
-    and          r11, r12, r9, asr #31
-    orr          lr, r7, lr, lsl #2
-    sub          r10, r10, r12
-    and          r7, r12, r10, asr #31
-    add          r10, r10, r7
-    add          r7, r9, r11
-    add          r10, r10, #255
-    subs         r9, r8, #0x2b
-    sbc          r11, r9, r9
-    add          r7, r7, #255
-    and          r9, r9, r11
-    asr          r10, r10, #8
-    ubfx         r11, r5, #5, #1
-    asr          r7, r7, #8
-    sub          r8, r8, #44
-    add          r9, r9, #43
-    and          r8, r9, r8, asr #31
-    orr          lr, lr, r8, lsl #8
-    mul          r10, r10, r4
-    add          r10, r11, r10, lsr #25
-    ldr          r8, [r1, #28]
-    eor          r10, r10, r11
-    add          r8, r8, #0x17400
-    sub          r10, r10, r11
-    asr          r10, r10, #1
-    and          r9, r12, r8, asr #31
-    subs         r11, r10, #0x2b
-    add          r8, r8, r9
-    sbc          r9, r11, r11
-    ubfx         r5, r5, #6, #1
-    and          r9, r11, r9
-    sub          r8, r8, r12
-    and          r11, r12, r8, asr #31
-    add          r8, r8, r11
-    mul          r7, r7, r4
-    add          r8, r8, #255
-    asr          r8, r8, #8
-    mul          r8, r8, r4
-    add          r8, r6, r8, lsr #25
-    eor          r8, r8, r6
-    sub          r6, r8, r6
-    add          r7, r5, r7, lsr #25
-    sub          r10, r10, #44
-    eor          r7, r7, r5
-    sub          r5, r7, r5
-    asr          r5, r5, #1
-    add          r7, r9, #43
-    and          r8, r7, r10, asr #31
-    orr          lr, lr, r8, lsl #14
-    subs         r7, r5, #0x2b
     add          r1, r1, #32
+    asr          r8, r8, #1
+    orr          r7, lr, r7, lsl #8
+    add          lr, r9, r12
+    asr          r9, r8, #31
+    and          r9, r9, #0x2c
+    and          r11, r4, r10, asr #31
+    add          r8, r8, r9
+    and          r9, r4, lr, asr #31
+    add          r10, r10, r11
+    and          r11, r4, r10, asr #31
+    add          r10, r10, r11
+    add          lr, lr, r9
+    add          r9, r10, #255
+    and          r10, r4, lr, asr #31
+    add          lr, lr, r10
+    add          lr, lr, #255
+    ubfx         r10, r6, #7, #1
+    sub          r11, r8, #44
+    and          r8, r8, r11, asr #31
+    asr          r9, r9, #8
+    lsr          r11, r8, #2
+    asr          lr, lr, #8
+    ubfx         r6, r6, #6, #1
+    mul          lr, lr, r5
+    add          lr, r6, lr, lsr #25
+    mul          r9, r9, r5
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    sub          r9, r9, r10
+    asr          r9, r9, #1
+    eor          lr, lr, r6
+    sub          r6, lr, r6
     asr          r6, r6, #1
-    sbc          r10, r7, r7
-    lsr          r8, r8, #2
-    strh         lr, [r0, #2]
-    and          lr, r7, r10
-    sub          r7, r5, #44
-    subs         r5, r6, #0x2b
-    sbc          r10, r5, r5
-    and          r10, r5, r10
-    sub          r6, r6, #44
-    add          r5, r0, #6
-    add          r10, r10, #43
-    and          r10, r10, r6, asr #31
-    add          lr, lr, #43
-    and          lr, lr, r7, asr #31
-    orr          lr, r8, lr, lsl #4
-    orr          lr, lr, r10, lsl #10
-    strh         lr, [r0, #4]
-    subs         r3, r3, #1
-    mov          r0, r5
+    asr          lr, r6, #31
+    asr          r10, r9, #31
+    and          r10, r10, #0x2c
+    add          r9, r9, r10
+    sub          r10, r9, #44
+    and          lr, lr, #0x2c
+    add          r6, r6, lr
+    sub          lr, r6, #44
+    orr          r7, r7, r8, lsl #14
+    and          r6, r6, lr, asr #31
+    orr          r6, r11, r6, lsl #4
+    and          lr, r9, r10, asr #31
+    strh         r7, [r0, #2]
+    orr          r6, r6, lr, lsl #10
+    strh         r6, [r0, #4]
+    add          r0, r0, #6
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

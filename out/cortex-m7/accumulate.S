@@ -50,86 +50,53 @@ asmloom_accumulate:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
+    movw         r3, #64
     movw         r12, #7679
-    movw         r4, #57343
-    movw         r5, #57345
-    movw         r3, #32
     movt         r12, #65472
+    movw         r4, #57343
     movt         r4, #64639
+    movw         r5, #57345
     movt         r5, #127
 
     .p2align 2
 L(elements):
-    // 67 modelled cycles an iteration, lower bound 40; scheduler: list
-    ldr          lr, [r1, #0]
+    // 24 modelled cycles an iteration, lower bound 20; scheduler: list
     ldr          r6, [r2, #0]
-    ldr          r10, [r1, #4]
-    ldr          r7, [r2, #4]
+    ldr          r7, [r1, #0]
+    ldr          lr, [r2, #4]
     ldr          r8, [r1, #8]
-    ldr          r11, [r2, #8]
-    ldr          r9, [r0, #0]
-    smull        lr, r6, lr, r6
-    smull        r7, r10, r10, r7
-    smull        r8, r11, r8, r11
-    smlal        lr, r6, r9, r12
-    mul          r9, lr, r4
-    smlal        lr, r6, r9, r5
-    ldr          lr, [r1, #12]
-    ldr          r9, [r2, #12]
-    smull        lr, r9, lr, r9
-    str          r6, [r0, #0]
-    ldr          r6, [r0, #4]
-    smlal        r7, r10, r6, r12
-    mul          r6, r7, r4
-    smlal        r7, r10, r6, r5
-    ldr          r6, [r1, #16]
-    ldr          r7, [r2, #16]
-    smull        r7, r6, r6, r7
-    str          r10, [r0, #4]
-    ldr          r10, [r0, #8]
-    smlal        r8, r11, r10, r12
-    mul          r10, r8, r4
-    smlal        r8, r11, r10, r5
-    ldr          r10, [r1, #20]
-    ldr          r8, [r2, #20]
-    smull        r8, r10, r10, r8
-    str          r11, [r0, #8]
-    ldr          r11, [r0, #12]
+    ldr          r9, [r1, #4]
+    smull        r6, r7, r7, r6
+    ldr          r10, [r0, #0]
+    smull        lr, r9, r9, lr
+    ldr          r11, [r0, #4]
+    smlal        r6, r7, r10, r12
+    ldr          r10, [r2, #8]
     smlal        lr, r9, r11, r12
+    mul          r11, r6, r4
+    smull        r8, r10, r8, r10
+    smlal        r6, r7, r11, r5
+    ldr          r6, [r0, #8]
     mul          r11, lr, r4
-    smlal        lr, r9, r11, r5
-    ldr          lr, [r1, #24]
-    ldr          r11, [r2, #24]
-    smull        lr, r11, lr, r11
-    str          r9, [r0, #12]
-    ldr          r9, [r0, #16]
-    smlal        r7, r6, r9, r12
-    mul          r9, r7, r4
-    smlal        r7, r6, r9, r5
-    ldr          r7, [r1, #28]
-    ldr          r9, [r2, #28]
-    smull        r7, r9, r7, r9
-    str          r6, [r0, #16]
-    ldr          r6, [r0, #20]
-    add          r1, r1, #32
-    smlal        r8, r10, r6, r12
-    add          r2, r2, #32
     subs         r3, r3, #1
-    mul          r6, r8, r4
-    smlal        r8, r10, r6, r5
-    ldr          r6, [r0, #24]
-    ldr          r8, [r0, #28]
-    smlal        lr, r11, r6, r12
-    smlal        r7, r9, r8, r12
-    add          r8, r0, #32
-    mul          r6, lr, r4
-    str          r10, [r0, #20]
-    mul          r10, r7, r4
-    smlal        lr, r11, r6, r5
-    smlal        r7, r9, r10, r5
-    str          r11, [r0, #24]
-    str          r9, [r0, #28]
-    mov          r0, r8
+    smlal        r8, r10, r6, r12
+    ldr          r6, [r1, #12]
+    smlal        lr, r9, r11, r5
+    ldr          lr, [r2, #12]
+    mul          r11, r8, r4
+    smull        r6, lr, r6, lr
+    add          r1, r1, #16
+    smlal        r8, r10, r11, r5
+    ldr          r8, [r0, #12]
+    smlal        r6, lr, r8, r12
+    add          r2, r2, #16
+    str          r10, [r0, #8]
+    mul          r8, r6, r4
+    str          r7, [r0, #0]
+    smlal        r6, lr, r8, r5
+    str          r9, [r0, #4]
+    str          lr, [r0, #12]
+    add          r0, r0, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -39,16 +39,15 @@
     .thumb_func
 asmloom_candidates_tail:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, lr}
-    .cfi_adjust_cfa_offset 32
+    push         {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
-    .cfi_rel_offset r10, 24
-    .cfi_rel_offset lr, 28
+    .cfi_rel_offset lr, 24
 
     movw         r3, #8
     movw         r12, #57344
@@ -57,43 +56,40 @@ asmloom_candidates_tail:
 
     .p2align 2
 L(elements):
-    // 17 modelled cycles an iteration, lower bound 14.5; scheduler: list
-    ldr          r7, [r1, #8]
-    ldr          r9, [r1, #0]
-    subs         r3, r3, #1
-    lsr          r10, r7, #8
-    ubfx         r6, r9, #0, #24
-    ubfx         r8, r10, #0, #23
-    ubfx         r6, r6, #0, #23
-    ldr          r5, [r1, #4]
-    add          r10, r0, #16
-    lsr          r4, r5, #16
-    lsr          r9, r9, #24
-    rsb          lr, r6, r12
+    // 14 modelled cycles an iteration, lower bound 13.5; scheduler: list
+    ldr          r4, [r1, #8]
+    ldr          r5, [r1, #0]
+    lsr          r6, r5, #24
+    ldr          r7, [r1, #4]
     add          r1, r1, #12
-    bfi          r4, r7, #16, #8
-    bfi          r9, r5, #8, #16
+    lsr          lr, r7, #16
+    ubfx         r8, r4, #8, #23
+    rsb          r9, r8, r12
+    ubfx         r5, r5, #0, #23
+    bfi          r6, r7, #8, #16
+    rsb          r7, r5, r12
+    bfi          lr, r4, #16, #8
+    subs         r3, r3, #1
+    ubfx         r4, r6, #0, #23
     str          r8, [r0, #12]
-    ubfx         r7, r4, #0, #23
-    rsb          r8, r8, r12
-    ubfx         r9, r9, #0, #23
-    str          r6, [r0, #0]
-    rsb          r6, r9, r12
-    str          r9, [r0, #4]
-    rsb          r9, r7, r12
-    orr          r2, r2, lr, asr #31
+    ubfx         r6, lr, #0, #23
+    str          r5, [r0, #0]
+    rsb          r5, r4, r12
+    str          r6, [r0, #8]
+    rsb          r6, r6, r12
+    orr          r2, r2, r7, asr #31
+    orr          r2, r2, r5, asr #31
+    str          r4, [r0, #4]
+    add          r0, r0, #16
     orr          r2, r2, r6, asr #31
-    str          r7, [r0, #8]
     orr          r2, r2, r9, asr #31
-    orr          r2, r2, r8, asr #31
-    mov          r0, r10
     bne          L(elements)
 
     subs         r0, r2, #1
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
+    pop          {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_candidates_tail, . - asmloom_candidates_tail

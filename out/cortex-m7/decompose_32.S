@@ -51,83 +51,79 @@ asmloom_decompose_32:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r3, #65280
-    movw         r12, #57345
-    movw         r5, #65024
     movw         r2, #64
-    movt         r3, #3
+    movw         r12, #57345
+    movw         r3, #7935
+    movw         r5, #65280
     movt         r12, #127
+    movw         r6, #65024
+    movt         r6, #7
+    movt         r3, #65412
+    movt         r5, #3
     movw         r4, #16400
-    movt         r5, #7
 
     .p2align 2
 L(elements):
-    // 34 modelled cycles an iteration, lower bound 32; scheduler: list
-    ldr          r10, [r1, #4]
-    ldr          r6, [r1, #0]
-    add          r9, r10, r3
-    ldr          r10, [r1, #8]
-    add          lr, r6, r3
-    add          r6, r10, r3
-    ldr          r10, [r1, #12]
-    and          r7, r12, r9, asr #31
-    add          r11, r10, r3
-    and          r10, r12, lr, asr #31
-    add          r9, r9, r7
-    and          r7, r12, r6, asr #31
-    add          lr, lr, r10
-    sub          r8, r9, r12
-    add          r10, r6, r7
-    and          r7, r12, r11, asr #31
-    sub          r6, lr, r12
-    sub          r10, r10, r12
-    add          r7, r11, r7
-    and          lr, r12, r8, asr #31
-    sub          r7, r7, r12
-    and          r11, r12, r6, asr #31
-    add          r8, r8, lr
-    and          lr, r12, r10, asr #31
-    add          r6, r6, r11
-    add          r11, r8, #255
-    add          r9, r10, lr
-    and          lr, r12, r7, asr #31
-    add          r10, r6, #255
-    asr          r11, r11, #8
-    add          r7, r7, lr
-    add          lr, r9, #255
-    asr          r10, r10, #8
-    mul          r11, r11, r4
-    asr          lr, lr, #8
-    mul          r10, r10, r4
-    lsr          r11, r11, #25
-    mul          lr, lr, r4
-    lsr          r10, r10, #25
-    sub          r6, r6, r3
-    lsr          lr, lr, #25
-    sub          r8, r8, r3
-    sub          r9, r9, r3
-    mls          r6, r10, r5, r6
-    orr          r10, r10, r11, lsl #4
-    mls          r8, r11, r5, r8
-    add          r11, r7, #255
-    sub          r7, r7, r3
-    asr          r11, r11, #8
-    mls          r9, lr, r5, r9
-    orr          lr, r10, lr, lsl #8
-    mul          r11, r11, r4
-    add          r10, r0, #2
-    str          r6, [r1, #0]
-    lsr          r11, r11, #25
-    str          r8, [r1, #4]
-    mls          r8, r11, r5, r7
-    add          r7, r1, #16
-    orr          lr, lr, r11, lsl #12
-    str          r9, [r1, #8]
+    // 34 modelled cycles an iteration, lower bound 30; scheduler: list
+    ldr          r7, [r1, #8]
+    ldr          lr, [r1, #0]
+    add          lr, lr, r3
+    ldr          r8, [r1, #4]
+    add          r8, r8, r3
     subs         r2, r2, #1
+    and          r9, r12, lr, asr #31
+    add          r7, r7, r3
+    add          lr, lr, r9
+    and          r9, r12, r8, asr #31
+    add          r8, r8, r9
+    and          r9, r12, r7, asr #31
+    and          r10, r12, lr, asr #31
+    add          r7, r7, r9
+    and          r9, r12, r8, asr #31
+    add          lr, lr, r10
+    and          r10, r12, r7, asr #31
+    add          r11, lr, #255
+    asr          r11, r11, #8
+    sub          lr, lr, r5
+    add          r8, r8, r9
+    mul          r9, r11, r4
+    add          r11, r8, #255
+    add          r7, r7, r10
+    add          r10, r7, #255
+    lsr          r9, r9, #25
+    asr          r11, r11, #8
+    mls          lr, r9, r6, lr
+    sub          r8, r8, r5
+    mul          r11, r11, r4
+    asr          r10, r10, #8
+    str          lr, [r1, #0]
+    ldr          lr, [r1, #12]
+    lsr          r11, r11, #25
+    add          lr, lr, r3
+    mul          r10, r10, r4
+    orr          r9, r9, r11, lsl #4
+    mls          r8, r11, r6, r8
+    and          r11, r12, lr, asr #31
+    sub          r7, r7, r5
+    lsr          r10, r10, #25
+    add          lr, lr, r11
+    and          r11, r12, lr, asr #31
+    add          lr, lr, r11
+    mls          r7, r10, r6, r7
+    add          r11, lr, #255
+    str          r8, [r1, #4]
+    asr          r8, r11, #8
+    sub          lr, lr, r5
+    orr          r9, r9, r10, lsl #8
+    mul          r8, r8, r4
+    lsr          r8, r8, #25
+    str          r7, [r1, #8]
+    mls          r7, r8, r6, lr
+    orr          lr, r9, r8, lsl #12
     strh         lr, [r0, #0]
-    mov          r0, r10
-    str          r8, [r1, #12]
-    mov          r1, r7
+    add          r0, r0, #2
+    str          r7, [r1, #12]
+    add          r1, r1, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

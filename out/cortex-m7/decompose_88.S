@@ -51,85 +51,81 @@ asmloom_decompose_88:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r3, #57345
-    movw         r4, #59392
+    movw         r12, #57345
+    movw         r5, #59392
+    movt         r5, #2
+    movw         r4, #45100
+    movw         r3, #37887
     movw         r2, #64
-    movt         r3, #127
-    movw         r12, #45100
-    movt         r4, #2
+    movt         r3, #65409
+    movt         r12, #127
 
     .p2align 2
 L(elements):
-    // 36 modelled cycles an iteration, lower bound 34; scheduler: list
+    // 34 modelled cycles an iteration, lower bound 32; scheduler: list
     ldr          r6, [r1, #0]
-    ldr          r11, [r1, #4]
-    ldr          r9, [r1, #8]
-    ldr          r5, [r1, #12]
-    add          r8, r6, #0x17400
-    add          lr, r11, #0x17400
-    add          r9, r9, #0x17400
-    add          r5, r5, #0x17400
-    and          r11, r3, r8, asr #31
-    and          r6, r3, lr, asr #31
-    add          r8, r8, r11
-    and          r11, r3, r9, asr #31
-    add          r7, lr, r6
-    and          r10, r3, r5, asr #31
-    add          lr, r9, r11
-    add          r6, r5, r10
-    sub          r8, r8, r3
-    sub          r10, r7, r3
-    sub          r9, lr, r3
-    sub          r6, r6, r3
-    and          lr, r3, r8, asr #31
-    and          r7, r3, r10, asr #31
-    add          r5, r8, lr
-    and          lr, r3, r9, asr #31
-    add          r10, r10, r7
-    and          r11, r3, r6, asr #31
-    add          r9, r9, lr
-    add          r6, r6, r11
-    add          r11, r5, #255
-    add          lr, r10, #255
-    add          r8, r9, #255
-    add          r7, r6, #255
-    asr          r11, r11, #8
-    asr          lr, lr, #8
-    mul          r11, r11, r12
+    ldr          r7, [r1, #4]
+    ldr          lr, [r1, #8]
+    add          r6, r6, r3
+    add          lr, lr, r3
+    add          r7, r7, r3
+    and          r8, r12, r6, asr #31
+    and          r9, r12, r7, asr #31
+    add          r6, r6, r8
+    add          r7, r7, r9
+    and          r8, r12, lr, asr #31
+    add          lr, lr, r8
+    and          r8, r12, r6, asr #31
+    add          r6, r6, r8
+    and          r8, r12, r7, asr #31
+    add          r7, r7, r8
+    add          r8, r6, #255
     asr          r8, r8, #8
-    mul          lr, lr, r12
-    asr          r7, r7, #8
-    mul          r8, r8, r12
-    lsr          r11, r11, #25
-    mul          r7, r7, r12
-    sub          r5, r5, #0x17400
-    lsr          lr, lr, #25
-    sub          r10, r10, #0x17400
-    lsr          r8, r8, #25
-    sub          r9, r9, #0x17400
-    lsr          r7, r7, #25
+    add          r9, r7, #255
+    asr          r9, r9, #8
+    mul          r8, r8, r4
     sub          r6, r6, #0x17400
-    mls          r5, r11, r4, r5
-    orr          r11, r11, lr, lsl #6
-    mls          r10, lr, r4, r10
-    lsr          lr, lr, #2
-    mls          r9, r8, r4, r9
-    orr          lr, lr, r8, lsl #4
-    mls          r6, r7, r4, r6
-    lsr          r8, r8, #4
-    str          r5, [r1, #0]
-    orr          r8, r8, r7, lsl #2
-    strb         r11, [r0, #0]
-    add          r11, r0, #3
-    str          r10, [r1, #4]
-    add          r10, r1, #16
-    strb         lr, [r0, #1]
+    and          r10, r12, lr, asr #31
+    add          lr, lr, r10
+    mul          r9, r9, r4
+    add          r10, lr, #255
+    lsr          r8, r8, #25
+    asr          r10, r10, #8
+    mls          r6, r8, r5, r6
+    lsr          r9, r9, #25
+    mul          r10, r10, r4
+    sub          r7, r7, #0x17400
+    ldr          r11, [r1, #12]
+    add          r11, r11, r3
+    mls          r7, r9, r5, r7
+    orr          r8, r8, r9, lsl #6
+    str          r6, [r1, #0]
+    and          r6, r12, r11, asr #31
+    sub          lr, lr, #0x17400
+    lsr          r9, r9, #2
+    add          r6, r11, r6
+    lsr          r10, r10, #25
+    str          r7, [r1, #4]
+    and          r7, r12, r6, asr #31
+    mls          lr, r10, r5, lr
+    orr          r9, r9, r10, lsl #4
+    add          r6, r6, r7
+    sub          r7, r6, #0x17400
+    add          r6, r6, #255
     subs         r2, r2, #1
-    str          r9, [r1, #8]
-    strb         r8, [r0, #2]
-    mov          r0, r11
-    str          r6, [r1, #12]
-    mov          r1, r10
+    asr          r6, r6, #8
+    lsr          r10, r10, #4
+    mul          r6, r6, r4
+    strb         r8, [r0, #0]
+    lsr          r6, r6, #25
+    strb         r9, [r0, #1]
+    mls          r7, r6, r5, r7
+    orr          r6, r10, r6, lsl #2
+    str          lr, [r1, #8]
+    strb         r6, [r0, #2]
+    add          r0, r0, #3
+    str          r7, [r1, #12]
+    add          r1, r1, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

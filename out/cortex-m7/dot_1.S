@@ -50,68 +50,43 @@ asmloom_dot_1:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
+    movw         r3, #64
     movw         r12, #57343
-    movw         r4, #57345
-    movw         r3, #32
     movt         r12, #64639
+    movw         r4, #57345
     movt         r4, #127
 
     .p2align 2
 L(elements):
-    // 48 modelled cycles an iteration, lower bound 32; scheduler: list
+    // 19 modelled cycles an iteration, lower bound 16; scheduler: list
+    ldr          r5, [r1, #4]
+    ldr          r6, [r2, #0]
+    ldr          r7, [r2, #8]
     ldr          lr, [r1, #0]
-    ldr          r9, [r2, #0]
-    ldr          r8, [r1, #4]
-    ldr          r7, [r2, #4]
+    ldr          r8, [r2, #4]
+    smull        r6, lr, lr, r6
+    smull        r5, r8, r5, r8
+    ldr          r9, [r2, #12]
+    mul          r10, r6, r12
+    mul          r11, r5, r12
+    smlal        r6, lr, r10, r4
     ldr          r6, [r1, #8]
-    ldr          r5, [r2, #8]
-    ldr          r10, [r1, #12]
-    smull        lr, r9, lr, r9
-    smull        r8, r7, r8, r7
-    smull        r6, r5, r6, r5
-    mul          r11, lr, r12
-    smlal        lr, r9, r11, r4
-    ldr          lr, [r2, #12]
-    ldr          r11, [r1, #16]
-    smull        lr, r10, r10, lr
-    str          r9, [r0, #0]
-    mul          r9, r8, r12
-    smlal        r8, r7, r9, r4
-    ldr          r9, [r2, #16]
-    ldr          r8, [r1, #20]
-    smull        r9, r11, r11, r9
-    str          r7, [r0, #4]
-    mul          r7, r6, r12
-    smlal        r6, r5, r7, r4
-    ldr          r7, [r2, #20]
-    ldr          r6, [r1, #24]
-    smull        r8, r7, r8, r7
-    str          r5, [r0, #8]
-    mul          r5, lr, r12
-    smlal        lr, r10, r5, r4
-    ldr          lr, [r2, #24]
-    ldr          r5, [r1, #28]
-    smull        lr, r6, r6, lr
-    add          r1, r1, #32
-    str          r10, [r0, #12]
+    smlal        r5, r8, r11, r4
+    ldr          r5, [r1, #12]
+    smull        r6, r7, r6, r7
+    smull        r5, r9, r5, r9
+    add          r1, r1, #16
+    mul          r10, r6, r12
+    str          lr, [r0, #0]
+    mul          lr, r5, r12
+    str          r8, [r0, #4]
     subs         r3, r3, #1
-    mul          r10, r9, r12
-    smlal        r9, r11, r10, r4
-    ldr          r9, [r2, #28]
-    smull        r9, r10, r5, r9
-    add          r5, r0, #32
-    add          r2, r2, #32
-    str          r11, [r0, #16]
-    mul          r11, r8, r12
-    smlal        r8, r7, r11, r4
-    mul          r8, lr, r12
-    mul          r11, r9, r12
-    smlal        lr, r6, r8, r4
-    smlal        r9, r10, r11, r4
-    str          r7, [r0, #20]
-    str          r6, [r0, #24]
-    str          r10, [r0, #28]
-    mov          r0, r5
+    smlal        r6, r7, r10, r4
+    smlal        r5, r9, lr, r4
+    str          r7, [r0, #8]
+    add          r2, r2, #16
+    str          r9, [r0, #12]
+    add          r0, r0, #16
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

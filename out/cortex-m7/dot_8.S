@@ -50,80 +50,52 @@ asmloom_dot_8:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    mov          r3, r1
-    mov          r12, r2
+    movw         r4, #256
     movw         r5, #57343
-    movw         r6, #57345
-    add          r3, r3, #4096
-    add          r12, r12, #4096
-    movw         r4, #128
+    mov          r3, r1
     movt         r5, #64639
+    add          r3, r3, #4096
+    mov          r12, r2
+    add          r12, r12, #4096
+    movw         r6, #57345
     movt         r6, #127
 
     .p2align 2
 L(elements):
-    // 43 modelled cycles an iteration, lower bound 30.5; scheduler: list
-    ldr          r7, [r1, #0]
-    ldr          lr, [r2, #0]
-    ldr          r9, [r1, #4]
-    ldr          r10, [r2, #4]
-    ldr          r8, [r1, #1024]
-    smull        lr, r7, r7, lr
-    ldr          r11, [r2, #1024]
-    smull        r9, r10, r9, r10
-    smlal        lr, r7, r8, r11
-    ldr          r8, [r1, #2048]
-    ldr          r11, [r2, #2048]
-    smlal        lr, r7, r8, r11
+    // 24 modelled cycles an iteration, lower bound 17; scheduler: list
+    ldr          r7, [r2, #0]
+    ldr          lr, [r1, #2048]
     ldr          r8, [r1, #3072]
-    ldr          r11, [r2, #3072]
-    subs         r4, r4, #1
-    smlal        lr, r7, r8, r11
-    ldr          r8, [r3, #0]
-    ldr          r11, [r12, #0]
-    smlal        lr, r7, r8, r11
+    ldr          r9, [r1, #0]
+    ldr          r10, [r1, #1024]
+    smull        r7, r9, r9, r7
+    add          r1, r1, #4
+    ldr          r11, [r2, #1024]
+    smlal        r7, r9, r10, r11
+    ldr          r10, [r2, #2048]
+    ldr          r11, [r3, #0]
+    smlal        r7, r9, lr, r10
+    ldr          lr, [r2, #3072]
+    ldr          r10, [r12, #0]
+    add          r2, r2, #4
+    smlal        r7, r9, r8, lr
+    ldr          lr, [r12, #1024]
     ldr          r8, [r3, #1024]
-    ldr          r11, [r12, #1024]
-    smlal        lr, r7, r8, r11
-    ldr          r8, [r3, #2048]
-    ldr          r11, [r12, #2048]
-    smlal        lr, r7, r8, r11
-    ldr          r8, [r3, #3072]
-    ldr          r11, [r12, #3072]
-    smlal        lr, r7, r8, r11
-    ldr          r8, [r1, #1028]
-    mul          r11, lr, r5
-    smlal        lr, r7, r11, r6
-    ldr          lr, [r2, #1028]
-    smlal        r9, r10, r8, lr
-    ldr          lr, [r1, #2052]
-    ldr          r8, [r2, #2052]
-    ldr          r11, [r1, #3076]
-    smlal        r9, r10, lr, r8
-    ldr          lr, [r2, #3076]
-    ldr          r8, [r3, #4]
-    str          r7, [r0, #0]
-    ldr          r7, [r12, #4]
-    smlal        r9, r10, r11, lr
-    ldr          lr, [r3, #1028]
-    ldr          r11, [r12, #1028]
-    smlal        r9, r10, r8, r7
-    ldr          r7, [r3, #2052]
-    ldr          r8, [r12, #2052]
-    add          r1, r1, #8
-    smlal        r9, r10, lr, r11
-    ldr          lr, [r3, #3076]
-    ldr          r11, [r12, #3076]
-    add          r3, r3, #8
-    smlal        r9, r10, r7, r8
-    add          r8, r0, #8
-    add          r2, r2, #8
-    add          r12, r12, #8
-    smlal        r9, r10, lr, r11
-    mul          lr, r9, r5
-    smlal        r9, r10, lr, r6
-    str          r10, [r0, #4]
-    mov          r0, r8
+    smlal        r7, r9, r11, r10
+    ldr          r10, [r3, #2048]
+    subs         r4, r4, #1
+    ldr          r11, [r3, #3072]
+    smlal        r7, r9, r8, lr
+    ldr          lr, [r12, #2048]
+    smlal        r7, r9, r10, lr
+    add          r3, r3, #4
+    ldr          lr, [r12, #3072]
+    add          r12, r12, #4
+    smlal        r7, r9, r11, lr
+    mul          lr, r7, r5
+    smlal        r7, r9, lr, r6
+    str          r9, [r0, #0]
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

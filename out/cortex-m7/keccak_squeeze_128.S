@@ -37,184 +37,93 @@
     .thumb_func
 asmloom_keccak_squeeze_128:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_adjust_cfa_offset 36
+    push         {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
-    .cfi_rel_offset r10, 24
-    .cfi_rel_offset r11, 28
-    .cfi_rel_offset lr, 32
+    .cfi_rel_offset lr, 24
 
-    movw         r2, #3
+    movw         r2, #7
 
     .p2align 2
 L(elements):
-    // 84 modelled cycles an iteration, lower bound 79; scheduler: list
-    ldr          lr, [r1, #8]
-    ldr          r12, [r1, #0]
-    ldr          r7, [r1, #16]
-    ldr          r8, [r1, #4]
-    eor          r4, r8, r12, lsr #1
-    and          r4, r4, #0x55555555
+    // 36 modelled cycles an iteration, lower bound 35; scheduler: list
+    ldr          r3, [r1, #0]
+    ldr          r12, [r1, #8]
+    ldr          r4, [r1, #16]
+    ldr          r5, [r1, #4]
     ldr          r6, [r1, #12]
-    eor          r5, r6, lr, lsr #1
-    ldr          r3, [r1, #20]
-    and          r5, r5, #0x55555555
-    eor          r9, r12, r4, lsl #1
-    eor          r10, r3, r7, lsr #1
-    eor          r8, r8, r4
-    eor          r4, r8, r9, lsr #2
-    and          r4, r4, #0x33333333
-    ldr          r12, [r1, #28]
-    eor          r6, r6, r5
-    eor          lr, lr, r5, lsl #1
-    eor          r9, r9, r4, lsl #2
-    ldr          r5, [r1, #32]
-    eor          r8, r8, r4
-    eor          r11, r6, lr, lsr #2
-    and          r11, r11, #0x33333333
-    eor          r4, r8, r9, lsr #4
-    and          r10, r10, #0x55555555
-    and          r4, r4, #0xf0f0f0f
-    eor          r6, r6, r11
-    eor          lr, lr, r11, lsl #2
-    eor          r9, r9, r4, lsl #4
-    eor          r11, r6, lr, lsr #4
-    eor          r8, r8, r4
-    eor          r4, r8, r9, lsr #8
-    and          r11, r11, #0xf0f0f0f
-    eor          r7, r7, r10, lsl #1
-    and          r4, r4, #0xff00ff
-    eor          r8, r8, r4
-    eor          lr, lr, r11, lsl #4
-    eor          r9, r9, r4, lsl #8
-    eor          r6, r6, r11
-    eor          r11, r6, lr, lsr #8
-    eor          r3, r3, r10
-    pkhtb        r10, r8, r9, asr #16
-    ldr          r4, [r1, #24]
-    str          r10, [r0, #4]
-    and          r11, r11, #0xff00ff
-    pkhbt        r9, r9, r8, lsl #16
-    eor          r8, r6, r11
-    eor          r6, r12, r4, lsr #1
-    and          r6, r6, #0x55555555
-    eor          r10, r3, r7, lsr #2
-    and          r10, r10, #0x33333333
-    eor          lr, lr, r11, lsl #8
-    eor          r11, r3, r10
-    pkhbt        r3, lr, r8, lsl #16
-    eor          r7, r7, r10, lsl #2
-    ldr          r10, [r1, #36]
-    pkhtb        lr, r8, lr, asr #16
-    str          r3, [r0, #8]
-    ldr          r8, [r1, #40]
-    eor          r3, r4, r6, lsl #1
-    eor          r4, r12, r6
-    eor          r12, r11, r7, lsr #4
-    and          r12, r12, #0xf0f0f0f
-    str          r9, [r0, #0]
-    eor          r11, r11, r12
-    eor          r9, r10, r5, lsr #1
+    ldr          r7, [r1, #20]
+    eor          lr, r5, r3, lsr #1
+    eor          r8, r6, r12, lsr #1
+    and          lr, lr, #0x55555555
+    eor          r9, r7, r4, lsr #1
+    and          r8, r8, #0x55555555
     and          r9, r9, #0x55555555
-    eor          r6, r4, r3, lsr #2
-    and          r6, r6, #0x33333333
-    eor          r7, r7, r12, lsl #4
-    eor          r5, r5, r9, lsl #1
-    str          lr, [r0, #12]
-    eor          lr, r10, r9
-    eor          r9, r3, r6, lsl #2
-    eor          r4, r4, r6
-    eor          r12, r11, r7, lsr #8
-    eor          r10, lr, r5, lsr #2
-    and          r12, r12, #0xff00ff
-    eor          r6, r11, r12
-    eor          r3, r4, r9, lsr #4
-    and          r3, r3, #0xf0f0f0f
-    eor          r7, r7, r12, lsl #8
-    pkhbt        r12, r7, r6, lsl #16
-    and          r10, r10, #0x33333333
-    eor          r9, r9, r3, lsl #4
-    str          r12, [r0, #16]
-    add          r12, r0, #56
-    eor          r4, r4, r3
-    eor          lr, lr, r10
-    eor          r3, r4, r9, lsr #8
-    and          r3, r3, #0xff00ff
-    pkhtb        r6, r6, r7, asr #16
-    ldr          r7, [r1, #44]
-    eor          r5, r5, r10, lsl #2
-    eor          r4, r4, r3
-    eor          r10, r7, r8, lsr #1
-    and          r10, r10, #0x55555555
-    subs         r2, r2, #1
-    eor          r11, lr, r5, lsr #4
-    eor          r7, r7, r10
-    and          r11, r11, #0xf0f0f0f
-    eor          r9, r9, r3, lsl #8
-    eor          lr, lr, r11
-    pkhbt        r3, r9, r4, lsl #16
-    eor          r8, r8, r10, lsl #1
-    ldr          r10, [r1, #48]
-    eor          r5, r5, r11, lsl #4
-    str          r6, [r0, #20]
-    ldr          r6, [r1, #52]
-    eor          r11, r7, r8, lsr #2
-    and          r11, r11, #0x33333333
-    pkhtb        r4, r4, r9, asr #16
-    eor          r9, r6, r10, lsr #1
-    eor          r8, r8, r11, lsl #2
-    eor          r7, r7, r11
-    eor          r11, lr, r5, lsr #8
-    str          r3, [r0, #24]
-    eor          r3, r7, r8, lsr #4
-    and          r9, r9, #0x55555555
-    and          r3, r3, #0xf0f0f0f
-    eor          r10, r10, r9, lsl #1
-    and          r11, r11, #0xff00ff
-    eor          r6, r6, r9
-    eor          r8, r8, r3, lsl #4
-    eor          r9, r6, r10, lsr #2
-    eor          r7, r7, r3
-    eor          lr, lr, r11
-    eor          r5, r5, r11, lsl #8
+    eor          r3, r3, lr, lsl #1
+    eor          r12, r12, r8, lsl #1
+    eor          r5, r5, lr
+    eor          r4, r4, r9, lsl #1
+    eor          r6, r6, r8
+    eor          r7, r7, r9
+    eor          lr, r5, r3, lsr #2
+    eor          r8, r6, r12, lsr #2
+    and          lr, lr, #0x33333333
+    eor          r9, r7, r4, lsr #2
+    and          r8, r8, #0x33333333
     and          r9, r9, #0x33333333
-    eor          r3, r7, r8, lsr #8
-    and          r3, r3, #0xff00ff
-    pkhtb        r11, lr, r5, asr #16
-    eor          r10, r10, r9, lsl #2
-    eor          r7, r7, r3
-    eor          r8, r8, r3, lsl #8
-    eor          r6, r6, r9
-    eor          r9, r6, r10, lsr #4
-    str          r11, [r0, #36]
-    pkhbt        lr, r5, lr, lsl #16
+    eor          r3, r3, lr, lsl #2
+    eor          r12, r12, r8, lsl #2
+    eor          r5, r5, lr
+    eor          r4, r4, r9, lsl #2
+    eor          r6, r6, r8
+    eor          r7, r7, r9
+    eor          lr, r5, r3, lsr #4
+    eor          r8, r6, r12, lsr #4
+    and          lr, lr, #0xf0f0f0f
+    eor          r9, r7, r4, lsr #4
+    and          r8, r8, #0xf0f0f0f
     and          r9, r9, #0xf0f0f0f
-    eor          r6, r6, r9
-    pkhtb        r5, r7, r8, asr #16
-    eor          r9, r10, r9, lsl #4
-    str          r5, [r0, #44]
-    pkhbt        r7, r8, r7, lsl #16
-    str          lr, [r0, #32]
-    eor          lr, r6, r9, lsr #8
+    eor          r3, r3, lr, lsl #4
+    eor          r12, r12, r8, lsl #4
+    eor          r5, r5, lr
+    eor          r4, r4, r9, lsl #4
+    eor          r6, r6, r8
+    eor          r7, r7, r9
+    eor          lr, r5, r3, lsr #8
+    eor          r8, r6, r12, lsr #8
     and          lr, lr, #0xff00ff
-    str          r4, [r0, #28]
-    eor          r6, r6, lr
-    add          r1, r1, #56
-    eor          lr, r9, lr, lsl #8
-    pkhbt        r8, lr, r6, lsl #16
-    str          r7, [r0, #40]
-    pkhtb        lr, r6, lr, asr #16
-    str          r8, [r0, #48]
-    str          lr, [r0, #52]
-    mov          r0, r12
+    eor          r9, r7, r4, lsr #8
+    and          r8, r8, #0xff00ff
+    and          r9, r9, #0xff00ff
+    eor          r3, r3, lr, lsl #8
+    eor          r5, r5, lr
+    eor          r12, r12, r8, lsl #8
+    eor          r6, r6, r8
+    eor          r4, r4, r9, lsl #8
+    eor          r7, r7, r9
+    pkhbt        lr, r3, r5, lsl #16
+    pkhtb        r3, r5, r3, asr #16
+    str          lr, [r0, #0]
+    pkhbt        r5, r12, r6, lsl #16
+    str          r3, [r0, #4]
+    pkhtb        r3, r6, r12, asr #16
+    str          r5, [r0, #8]
+    pkhbt        r12, r4, r7, lsl #16
+    str          r3, [r0, #12]
+    pkhtb        r3, r7, r4, asr #16
+    str          r12, [r0, #16]
+    add          r1, r1, #24
+    str          r3, [r0, #20]
+    add          r0, r0, #24
+    subs         r2, r2, #1
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    pop          {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak_squeeze_128, . - asmloom_keccak_squeeze_128

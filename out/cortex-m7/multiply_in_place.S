@@ -37,8 +37,8 @@
     .thumb_func
 asmloom_multiply_in_place:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    .cfi_adjust_cfa_offset 36
+    push         {r4, r5, r6, r7, r8, r9, r10, lr}
+    .cfi_adjust_cfa_offset 32
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
@@ -46,73 +46,47 @@ asmloom_multiply_in_place:
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
     .cfi_rel_offset r10, 24
-    .cfi_rel_offset r11, 28
-    .cfi_rel_offset lr, 32
+    .cfi_rel_offset lr, 28
 
+    movw         r2, #64
     movw         r3, #57343
-    movw         r12, #57345
-    movw         r2, #32
     movt         r3, #64639
+    movw         r12, #57345
     movt         r12, #127
 
     .p2align 2
 L(elements):
-    // 46 modelled cycles an iteration, lower bound 32; scheduler: list
-    ldr          r9, [r0, #0]
-    ldr          r8, [r1, #0]
-    ldr          r11, [r0, #4]
-    ldr          r6, [r1, #4]
-    ldr          r10, [r0, #8]
-    ldr          r7, [r1, #8]
-    ldr          r4, [r0, #12]
-    ldr          lr, [r1, #12]
+    // 19 modelled cycles an iteration, lower bound 16; scheduler: list
+    ldr          r4, [r0, #4]
+    ldr          r5, [r1, #4]
+    ldr          r6, [r0, #8]
+    smull        r4, r5, r4, r5
+    ldr          r7, [r0, #0]
     subs         r2, r2, #1
-    smull        r5, r9, r9, r8
-    smull        r11, r8, r11, r6
-    smull        r10, r7, r10, r7
-    smull        lr, r4, r4, lr
-    mul          r6, r5, r3
-    smlal        r5, r9, r6, r12
-    ldr          r5, [r0, #16]
-    ldr          r6, [r1, #16]
-    smull        r5, r6, r5, r6
-    str          r9, [r0, #0]
-    mul          r9, r11, r3
-    smlal        r11, r8, r9, r12
-    ldr          r9, [r0, #20]
-    ldr          r11, [r1, #20]
-    smull        r9, r11, r9, r11
-    str          r8, [r0, #4]
-    mul          r8, r10, r3
-    smlal        r10, r7, r8, r12
-    ldr          r8, [r0, #24]
-    ldr          r10, [r1, #24]
-    smull        r8, r10, r8, r10
-    str          r7, [r0, #8]
-    mul          r7, lr, r3
-    smlal        lr, r4, r7, r12
-    ldr          r7, [r0, #28]
-    ldr          lr, [r1, #28]
-    add          r1, r1, #32
-    smull        r7, lr, r7, lr
-    str          r4, [r0, #12]
+    ldr          lr, [r1, #8]
+    mul          r8, r4, r3
+    ldr          r9, [r1, #0]
+    smull        r6, lr, r6, lr
+    smlal        r4, r5, r8, r12
+    mul          r4, r6, r3
+    ldr          r8, [r0, #12]
+    smull        r7, r9, r7, r9
+    ldr          r10, [r1, #12]
+    smlal        r6, lr, r4, r12
+    str          r5, [r0, #4]
+    mul          r4, r7, r3
+    smull        r5, r6, r8, r10
+    smlal        r7, r9, r4, r12
     mul          r4, r5, r3
+    add          r1, r1, #16
+    str          r9, [r0, #0]
     smlal        r5, r6, r4, r12
-    add          r5, r0, #32
-    mul          r4, r9, r3
-    str          r6, [r0, #16]
-    mul          r6, r8, r3
-    smlal        r9, r11, r4, r12
-    mul          r9, r7, r3
-    smlal        r8, r10, r6, r12
-    smlal        r7, lr, r9, r12
-    str          r11, [r0, #20]
-    str          r10, [r0, #24]
-    str          lr, [r0, #28]
-    mov          r0, r5
+    str          lr, [r0, #8]
+    str          r6, [r0, #12]
+    add          r0, r0, #16
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_multiply_in_place, . - asmloom_multiply_in_place

@@ -39,37 +39,72 @@
     .thumb_func
 asmloom_sample_eta_4:
     .cfi_startproc
-    push         {r4, r5, r6}
-    .cfi_adjust_cfa_offset 12
+    push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
+    .cfi_adjust_cfa_offset 36
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
+    .cfi_rel_offset r7, 12
+    .cfi_rel_offset r8, 16
+    .cfi_rel_offset r9, 20
+    .cfi_rel_offset r10, 24
+    .cfi_rel_offset r11, 28
+    .cfi_rel_offset lr, 32
 
     movw         r2, #0
-    movw         r3, #136
+    movw         r3, #34
 
     .p2align 2
 L(elements):
-    // 9 modelled cycles an iteration, lower bound 7; scheduler: list
-    ldrb         r12, [r1, #0]
-    add          r1, r1, #1
+    // 24 modelled cycles an iteration, lower bound 22; scheduler: list
+    ldr          r12, [r1, #0]
     subs         r3, r3, #1
-    ubfx         r4, r12, #0, #4
+    add          r1, r1, #4
+    ubfx         r4, r12, #4, #4
     sub          r5, r4, #9
-    ubfx         r12, r12, #4, #4
-    sub          r6, r12, #9
+    ubfx         r6, r12, #0, #4
+    sub          r7, r6, #9
+    ubfx         lr, r12, #16, #4
+    rsb          r8, lr, #0x4
+    rsb          r6, r6, #0x4
     rsb          r4, r4, #0x4
-    add          r5, r2, r5, lsr #31
-    rsb          r12, r12, #0x4
-    str          r4, [r0, r2, lsl #2]
-    add          r2, r5, r6, lsr #31
-    str          r12, [r0, r5, lsl #2]
+    ubfx         r9, r12, #8, #4
+    sub          lr, lr, #9
+    rsb          r10, r9, #0x4
+    sub          r9, r9, #9
+    add          r7, r2, r7, lsr #31
+    add          r5, r7, r5, lsr #31
+    str          r6, [r0, r2, lsl #2]
+    ubfx         r2, r12, #12, #4
+    str          r4, [r0, r7, lsl #2]
+    sub          r4, r2, #9
+    lsr          r6, r12, #28
+    rsb          r7, r6, #0x4
+    ubfx         r11, r12, #20, #4
+    ubfx         r12, r12, #24, #4
+    rsb          r2, r2, #0x4
+    sub          r6, r6, #9
+    str          r10, [r0, r5, lsl #2]
+    add          r5, r5, r9, lsr #31
+    sub          r9, r11, #9
+    rsb          r10, r12, #0x4
+    sub          r12, r12, #9
+    add          r4, r5, r4, lsr #31
+    str          r2, [r0, r5, lsl #2]
+    rsb          r2, r11, #0x4
+    add          r5, r4, lr, lsr #31
+    add          lr, r5, r9, lsr #31
+    str          r8, [r0, r4, lsl #2]
+    add          r12, lr, r12, lsr #31
+    str          r2, [r0, r5, lsl #2]
+    add          r2, r12, r6, lsr #31
+    str          r10, [r0, lr, lsl #2]
+    str          r7, [r0, r12, lsl #2]
     bne          L(elements)
 
     mov          r0, r2
 
-    pop          {r4, r5, r6}
-    bx           lr
+    pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_sample_eta_4, . - asmloom_sample_eta_4

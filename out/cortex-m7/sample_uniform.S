@@ -58,59 +58,55 @@ asmloom_sample_uniform:
 
     .p2align 2
 L(elements):
-    // 31 modelled cycles an iteration, lower bound 28; scheduler: list
-    ldr          r4, [r1, #0]
-    ldr          r5, [r1, #4]
+    // 27 modelled cycles an iteration, lower bound 24.5; scheduler: list
+    ldr          r4, [r1, #12]
+    ldr          r5, [r1, #0]
     lsr          r6, r4, #24
-    ldr          r7, [r1, #8]
-    ubfx         r4, r4, #0, #24
-    bfi          r6, r5, #8, #16
-    lsr          r5, r5, #16
-    ubfx         r4, r4, #0, #23
-    bfi          r5, r7, #16, #8
-    sub          lr, r4, r12
-    ldr          r8, [r1, #12]
-    ubfx         r6, r6, #0, #23
-    lsr          r7, r7, #8
-    sub          r9, r6, r12
-    ubfx         r5, r5, #0, #23
-    str          r4, [r0, r2, lsl #2]
-    ubfx         r4, r8, #0, #24
-    ldr          r10, [r1, #16]
-    lsr          r8, r8, #24
-    sub          r11, r5, r12
-    add          r2, r2, lr, lsr #31
-    ubfx         r7, r7, #0, #23
-    bfi          r8, r10, #8, #16
-    sub          lr, r7, r12
-    lsr          r10, r10, #16
-    str          r6, [r0, r2, lsl #2]
-    ldr          r6, [r1, #20]
-    add          r2, r2, r9, lsr #31
-    ubfx         r4, r4, #0, #23
-    bfi          r10, r6, #16, #8
-    sub          r9, r4, r12
-    add          r11, r2, r11, lsr #31
-    str          r5, [r0, r2, lsl #2]
-    ubfx         r2, r8, #0, #23
-    add          r5, r11, lr, lsr #31
-    sub          lr, r2, r12
-    ubfx         r8, r10, #0, #23
-    str          r7, [r0, r11, lsl #2]
-    lsr          r6, r6, #8
-    sub          r7, r8, r12
-    add          r9, r5, r9, lsr #31
-    str          r4, [r0, r5, lsl #2]
-    add          r4, r9, lr, lsr #31
-    add          r1, r1, #24
-    ubfx         r5, r6, #0, #23
-    str          r2, [r0, r9, lsl #2]
-    add          r2, r4, r7, lsr #31
-    sub          r6, r5, r12
+    ubfx         r7, r5, #0, #23
     subs         r3, r3, #1
-    str          r8, [r0, r4, lsl #2]
+    ldr          lr, [r1, #4]
+    lsr          r5, r5, #24
+    bfi          r5, lr, #8, #16
+    ldr          r8, [r1, #8]
+    lsr          lr, lr, #16
+    str          r7, [r0, r2, lsl #2]
+    sub          r7, r7, r12
+    bfi          lr, r8, #16, #8
+    ldr          r9, [r1, #16]
+    ubfx         r5, r5, #0, #23
+    sub          r10, r5, r12
+    bfi          r6, r9, #8, #16
+    ldr          r11, [r1, #20]
+    add          r2, r2, r7, lsr #31
+    ubfx         r7, lr, #0, #23
+    ubfx         r6, r6, #0, #23
+    ubfx         lr, r8, #8, #23
     str          r5, [r0, r2, lsl #2]
-    add          r2, r2, r6, lsr #31
+    sub          r5, lr, r12
+    add          r2, r2, r10, lsr #31
+    add          r1, r1, #24
+    ubfx         r8, r11, #8, #23
+    sub          r10, r7, r12
+    lsr          r9, r9, #16
+    ubfx         r4, r4, #0, #23
+    str          r7, [r0, r2, lsl #2]
+    sub          r7, r4, r12
+    bfi          r9, r11, #16, #8
+    sub          r11, r6, r12
+    add          r2, r2, r10, lsr #31
+    sub          r10, r8, r12
+    ubfx         r9, r9, #0, #23
+    add          r5, r2, r5, lsr #31
+    str          lr, [r0, r2, lsl #2]
+    sub          r2, r9, r12
+    add          r7, r5, r7, lsr #31
+    add          lr, r7, r11, lsr #31
+    str          r4, [r0, r5, lsl #2]
+    add          r4, lr, r2, lsr #31
+    str          r6, [r0, r7, lsl #2]
+    add          r2, r4, r10, lsr #31
+    str          r9, [r0, lr, lsl #2]
+    str          r8, [r0, r4, lsl #2]
     bne          L(elements)
 
     mov          r0, r2

@@ -51,87 +51,68 @@ asmloom_unpack_eta_2:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r12, #65534
     mov          r2, #0
     movw         r3, #32
-    movt         r12, #65535
 
     .p2align 2
 L(elements):
-    // 40 modelled cycles an iteration, lower bound 36.5; scheduler: list
-    ldrb         r9, [r1, #0]
-    ubfx         r8, r9, #0, #3
-    rsb          r6, r8, #0x4
-    ubfx         r7, r9, #3, #3
-    ubfx         r5, r9, #6, #2
-    ldrb         r10, [r1, #1]
-    rsb          r9, r7, #0x4
-    bfi          r5, r10, #2, #1
-    orr          r2, r2, r6, asr #31
-    rsb          r6, r5, #0x4
-    orr          r2, r2, r9, asr #31
-    rsb          r8, r8, #0x2
-    ubfx         r9, r10, #1, #3
-    rsb          r7, r7, #0x2
-    rsb          r5, r5, #0x2
-    orr          r2, r2, r6, asr #31
-    rsb          r11, r9, #0x2
-    rsb          r9, r9, #0x4
-    sub          r8, r8, r12
-    sub          lr, r7, r12
-    ubfx         r4, r10, #4, #3
-    sub          r6, r5, r12
-    rsb          r5, r4, #0x2
-    sub          r11, r11, r12
-    orr          r2, r2, r9, asr #31
-    rsb          r9, r4, #0x4
-    sub          r5, r5, r12
-    bic          r8, r8, r8, asr #31
-    ubfx         r10, r10, #7, #1
-    ldrb         r4, [r1, #2]
-    bfi          r10, r4, #1, #2
-    add          r8, r8, r12
-    rsb          r7, r10, #0x2
-    orr          r2, r2, r9, asr #31
-    sub          r7, r7, r12
-    rsb          r10, r10, #0x4
-    bic          lr, lr, lr, asr #31
-    str          r8, [r0, #0]
-    ubfx         r8, r4, #2, #3
-    add          lr, lr, r12
-    rsb          r9, r8, #0x2
-    bic          r6, r6, r6, asr #31
-    sub          r9, r9, r12
-    rsb          r8, r8, #0x4
-    bic          r11, r11, r11, asr #31
-    add          r6, r6, r12
-    ubfx         r4, r4, #5, #3
-    add          r11, r11, r12
-    bic          r5, r5, r5, asr #31
-    str          lr, [r0, #4]
-    rsb          lr, r4, #0x2
-    bic          r7, r7, r7, asr #31
-    sub          lr, lr, r12
-    orr          r2, r2, r10, asr #31
-    bic          r10, r9, r9, asr #31
+    // 31 modelled cycles an iteration, lower bound 28.5; scheduler: list
+    ldrb         r12, [r1, #2]
+    ldrb         r4, [r1, #0]
+    ubfx         r5, r4, #6, #2
+    ubfx         r6, r12, #5, #3
+    ubfx         r7, r4, #0, #3
+    ldrb         lr, [r1, #1]
+    ubfx         r4, r4, #3, #3
+    rsb          r7, r7, #0x4
+    ubfx         r8, lr, #1, #3
     rsb          r4, r4, #0x4
-    bic          r9, lr, lr, asr #31
-    add          lr, r5, r12
-    add          r7, r7, r12
-    add          r10, r10, r12
-    orr          r2, r2, r8, asr #31
-    add          r9, r9, r12
+    ubfx         r9, lr, #4, #3
+    ubfx         r10, r12, #2, #3
+    rsb          r9, r9, #0x4
+    rsb          r6, r6, #0x4
+    bic          r11, r4, r4, asr #31
+    sub          r11, r11, #2
+    orr          r2, r2, r7, asr #31
     orr          r2, r2, r4, asr #31
-    str          r6, [r0, #8]
-    add          r6, r0, #32
-    str          r11, [r0, #12]
-    add          r1, r1, #3
-    str          lr, [r0, #16]
+    rsb          r4, r8, #0x4
+    bic          r7, r7, r7, asr #31
+    rsb          r8, r10, #0x4
+    bfi          r5, lr, #2, #1
+    str          r11, [r0, #4]
+    rsb          r5, r5, #0x4
+    bic          r10, r6, r6, asr #31
+    sub          r10, r10, #2
+    ubfx         lr, lr, #7, #1
+    bic          r11, r5, r5, asr #31
+    sub          r7, r7, #2
     subs         r3, r3, #1
-    str          r7, [r0, #20]
-    str          r10, [r0, #24]
-    str          r9, [r0, #28]
-    mov          r0, r6
+    bfi          lr, r12, #1, #2
+    bic          r12, r8, r8, asr #31
+    str          r7, [r0, #0]
+    bic          r7, r9, r9, asr #31
+    rsb          lr, lr, #0x4
+    sub          r12, r12, #2
+    orr          r2, r2, r5, asr #31
+    bic          r5, lr, lr, asr #31
+    sub          r11, r11, #2
+    orr          r2, r2, r4, asr #31
+    str          r11, [r0, #8]
+    sub          r7, r7, #2
+    bic          r4, r4, r4, asr #31
+    sub          r4, r4, #2
+    sub          r5, r5, #2
+    add          r1, r1, #3
+    str          r5, [r0, #20]
+    orr          r2, r2, r9, asr #31
+    str          r4, [r0, #12]
+    orr          r2, r2, lr, asr #31
+    str          r12, [r0, #24]
+    orr          r2, r2, r8, asr #31
+    str          r10, [r0, #28]
+    orr          r2, r2, r6, asr #31
+    str          r7, [r0, #16]
+    add          r0, r0, #32
     bne          L(elements)
 
     subs         r0, r2, #1

@@ -39,69 +39,57 @@
     .thumb_func
 asmloom_unpack_eta_4:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, r10, lr}
-    .cfi_adjust_cfa_offset 32
+    push         {r4, r5, r6, r7, r8, r9, lr}
+    .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
     .cfi_rel_offset r9, 20
-    .cfi_rel_offset r10, 24
-    .cfi_rel_offset lr, 28
+    .cfi_rel_offset lr, 24
 
-    movw         r12, #65532
     mov          r2, #0
     movw         r3, #64
-    movt         r12, #65535
 
     .p2align 2
 L(elements):
-    // 21 modelled cycles an iteration, lower bound 18.5; scheduler: list
-    ldrh         r8, [r1, #0]
-    ubfx         r7, r8, #0, #4
-    ubfx         r4, r8, #4, #4
-    rsb          r6, r7, #0x4
-    ubfx         r10, r8, #8, #4
-    rsb          r7, r7, #0x8
-    rsb          r5, r4, #0x4
-    rsb          r9, r10, #0x4
-    sub          r6, r6, r12
-    sub          r5, r5, r12
-    ubfx         r8, r8, #12, #4
-    rsb          r4, r4, #0x8
-    rsb          lr, r8, #0x4
-    sub          r9, r9, r12
-    sub          lr, lr, r12
-    orr          r2, r2, r7, asr #31
-    rsb          r7, r10, #0x8
-    bic          r6, r6, r6, asr #31
-    bic          r10, r5, r5, asr #31
-    rsb          r8, r8, #0x8
-    orr          r2, r2, r4, asr #31
-    add          r4, r6, r12
-    bic          r6, r9, r9, asr #31
-    add          r10, r10, r12
-    bic          r9, lr, lr, asr #31
-    add          r5, r6, r12
-    orr          r6, r2, r7, asr #31
-    add          r9, r9, r12
-    orr          r2, r6, r8, asr #31
-    str          r4, [r0, #0]
-    add          r6, r0, #16
-    str          r10, [r0, #4]
+    // 16 modelled cycles an iteration, lower bound 14.5; scheduler: list
+    ldrh         r12, [r1, #0]
     add          r1, r1, #2
-    str          r5, [r0, #8]
+    ubfx         r4, r12, #0, #4
+    rsb          r4, r4, #0x8
+    ubfx         r5, r12, #8, #4
+    ubfx         r6, r12, #12, #4
+    rsb          r5, r5, #0x8
+    ubfx         r12, r12, #4, #4
+    rsb          r6, r6, #0x8
+    rsb          r12, r12, #0x8
+    bic          r7, r5, r5, asr #31
+    sub          r7, r7, #4
+    bic          lr, r4, r4, asr #31
+    sub          lr, lr, #4
+    bic          r8, r12, r12, asr #31
     subs         r3, r3, #1
-    str          r9, [r0, #12]
-    mov          r0, r6
+    sub          r8, r8, #4
+    bic          r9, r6, r6, asr #31
+    str          lr, [r0, #0]
+    sub          lr, r9, #4
+    orr          r2, r2, r4, asr #31
+    orr          r2, r2, r12, asr #31
+    str          r8, [r0, #4]
+    orr          r2, r2, r5, asr #31
+    str          r7, [r0, #8]
+    orr          r2, r2, r6, asr #31
+    str          lr, [r0, #12]
+    add          r0, r0, #16
     bne          L(elements)
 
     subs         r0, r2, #1
     sbc          r0, r0, r0
     add          r0, r0, #1
 
-    pop          {r4, r5, r6, r7, r8, r9, r10, pc}
+    pop          {r4, r5, r6, r7, r8, r9, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_unpack_eta_4, . - asmloom_unpack_eta_4

@@ -38,49 +38,59 @@
     .thumb_func
 asmloom_unpack_y_20:
     .cfi_startproc
-    push         {r4, r5, r6, r7, r8, r9, lr}
-    .cfi_adjust_cfa_offset 28
+    push         {r4, r5, r6, r7, r8, lr}
+    .cfi_adjust_cfa_offset 24
     .cfi_rel_offset r4, 0
     .cfi_rel_offset r5, 4
     .cfi_rel_offset r6, 8
     .cfi_rel_offset r7, 12
     .cfi_rel_offset r8, 16
-    .cfi_rel_offset r9, 20
-    .cfi_rel_offset lr, 24
+    .cfi_rel_offset lr, 20
 
-    movw         r2, #64
+    movw         r2, #32
 
     .p2align 2
 L(elements):
-    // 15 modelled cycles an iteration, lower bound 12.5; scheduler: list
-    ldrh         r5, [r1, #0]
-    ldrh         r9, [r1, #2]
-    ldrh         r7, [r1, #4]
-    ldrh         r8, [r1, #6]
-    ubfx         r6, r5, #0, #16
-    ldrh         r4, [r1, #8]
-    ubfx         lr, r9, #4, #12
-    add          r5, r0, #16
-    ubfx         r3, r7, #8, #8
-    add          r1, r1, #10
-    ubfx         r12, r8, #12, #4
-    subs         r2, r2, #1
-    bfi          r6, r9, #16, #4
-    bfi          lr, r7, #12, #8
+    // 19 modelled cycles an iteration, lower bound 18.5; scheduler: list
+    ldr          r3, [r1, #4]
+    ldr          r12, [r1, #0]
+    lsr          r4, r3, #28
+    ldr          r5, [r1, #16]
+    lsr          r6, r5, #12
+    ldr          r7, [r1, #12]
+    lsr          lr, r12, #20
+    ldr          r8, [r1, #8]
     rsb          r6, r6, #0x80000
-    bfi          r3, r8, #8, #12
-    rsb          r9, lr, #0x80000
-    bfi          r12, r4, #4, #16
-    rsb          r7, r3, #0x80000
-    rsb          r8, r12, #0x80000
-    str          r6, [r0, #0]
-    str          r9, [r0, #4]
-    str          r7, [r0, #8]
-    str          r8, [r0, #12]
-    mov          r0, r5
+    bfi          lr, r3, #12, #8
+    rsb          lr, lr, #0x80000
+    ubfx         r12, r12, #0, #20
+    bfi          r4, r8, #4, #16
+    rsb          r12, r12, #0x80000
+    ubfx         r3, r3, #8, #20
+    str          r6, [r0, #28]
+    rsb          r4, r4, #0x80000
+    lsr          r6, r7, #24
+    bfi          r6, r5, #8, #12
+    str          r4, [r0, #12]
+    lsr          r4, r8, #16
+    bfi          r4, r7, #16, #4
+    str          lr, [r0, #4]
+    rsb          r3, r3, #0x80000
+    str          r12, [r0, #0]
+    rsb          r12, r6, #0x80000
+    rsb          r4, r4, #0x80000
+    subs         r2, r2, #1
+    str          r12, [r0, #24]
+    ubfx         r12, r7, #4, #20
+    str          r4, [r0, #16]
+    rsb          r12, r12, #0x80000
+    str          r3, [r0, #8]
+    add          r1, r1, #20
+    str          r12, [r0, #20]
+    add          r0, r0, #32
     bne          L(elements)
 
-    pop          {r4, r5, r6, r7, r8, r9, pc}
+    pop          {r4, r5, r6, r7, r8, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_unpack_y_20, . - asmloom_unpack_y_20

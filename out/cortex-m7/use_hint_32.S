@@ -51,198 +51,181 @@ asmloom_use_hint_32:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r12, #65280
-    movw         r4, #57345
     movw         r3, #32
-    movt         r12, #3
+    movw         r12, #7935
+    movt         r12, #65412
+    movw         r4, #57345
     movt         r4, #127
     movw         r5, #32800
 
     .p2align 2
 L(elements):
-    // 112 modelled cycles an iteration, lower bound 91; scheduler: list
-    ldr          r6, [r1, #0]
-    ldrb         r7, [r2, #0]
+    // 97 modelled cycles an iteration, lower bound 83; scheduler: list
+    ldr          r6, [r1, #4]
+    ldr          r7, [r1, #0]
+    add          r7, r7, r12
     add          r6, r6, r12
-    ubfx         lr, r7, #0, #1
-    and          r10, r4, r6, asr #31
-    add          r6, r6, r10
-    sub          r6, r6, r4
-    ldr          r10, [r1, #4]
-    ubfx         r11, r7, #1, #1
-    add          r10, r10, r12
+    ldrb         lr, [r2, #0]
+    and          r8, r4, r7, asr #31
+    ldr          r9, [r1, #8]
+    add          r7, r7, r8
     and          r8, r4, r6, asr #31
-    and          r9, r4, r10, asr #31
+    ubfx         r10, lr, #0, #1
     add          r6, r6, r8
-    add          r10, r10, r9
+    add          r8, r9, r12
+    and          r9, r4, r7, asr #31
+    add          r7, r7, r9
+    and          r9, r4, r6, asr #31
+    add          r7, r7, #255
+    add          r6, r6, r9
+    asr          r7, r7, #8
     add          r6, r6, #255
-    sub          r10, r10, r4
-    asr          r9, r6, #8
-    mul          r9, r9, r5
-    and          r6, r4, r10, asr #31
-    add          r10, r10, r6
-    add          r10, r10, #255
-    add          r9, lr, r9, lsr #25
-    asr          r10, r10, #8
-    eor          r9, r9, lr
-    sub          r9, r9, lr
-    mul          r10, r10, r5
-    asr          r9, r9, #1
-    subs         r6, r9, #0xf
-    sub          r9, r9, #16
-    ldr          lr, [r1, #8]
-    add          r10, r11, r10, lsr #25
-    add          lr, lr, r12
-    eor          r10, r10, r11
-    sub          r10, r10, r11
-    ubfx         r11, r7, #2, #1
-    asr          r10, r10, #1
-    sbc          r8, r6, r6
-    and          r6, r6, r8
-    subs         r8, r10, #0xf
-    sub          r10, r10, #16
-    add          r6, r6, #15
-    and          r9, r6, r9, asr #31
-    sbc          r6, r8, r8
-    and          r6, r8, r6
-    and          r8, r4, lr, asr #31
-    add          lr, lr, r8
-    add          r6, r6, #15
-    sub          lr, lr, r4
-    and          r6, r6, r10, asr #31
-    and          r10, r4, lr, asr #31
-    add          r10, lr, r10
-    ldr          r8, [r1, #12]
-    add          r10, r10, #255
-    add          r8, r8, r12
-    asr          r10, r10, #8
-    and          lr, r4, r8, asr #31
-    mul          r10, r10, r5
-    add          r8, r8, lr
-    ubfx         lr, r7, #3, #1
-    sub          r8, r8, r4
-    orr          r9, r9, r6, lsl #4
-    add          r6, r11, r10, lsr #25
+    asr          r6, r6, #8
+    mul          r7, r7, r5
+    and          r9, r4, r8, asr #31
+    ubfx         r11, lr, #1, #1
+    mul          r6, r6, r5
+    add          r7, r10, r7, lsr #25
+    eor          r7, r7, r10
+    sub          r7, r7, r10
+    add          r6, r11, r6, lsr #25
     eor          r6, r6, r11
-    sub          r6, r6, r11
-    asr          r6, r6, #1
-    subs         r10, r6, #0xf
-    sub          r6, r6, #16
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    and          r11, r4, r8, asr #31
-    add          r8, r8, r11
-    add          r10, r10, #15
-    add          r8, r8, #255
-    ldr          r11, [r1, #16]
-    asr          r8, r8, #8
-    add          r11, r11, r12
-    and          r6, r10, r6, asr #31
-    mul          r8, r8, r5
-    and          r10, r4, r11, asr #31
-    add          r10, r11, r10
-    ubfx         r11, r7, #4, #1
-    sub          r10, r10, r4
-    add          r8, lr, r8, lsr #25
-    eor          r8, r8, lr
-    orr          r9, r9, r6, lsl #8
-    sub          r6, r8, lr
-    asr          r6, r6, #1
-    subs         r8, r6, #0xf
-    sub          r6, r6, #16
-    sbc          lr, r8, r8
-    and          r8, r8, lr
-    and          lr, r4, r10, asr #31
-    add          r10, r10, lr
-    add          r8, r8, #15
-    add          r10, r10, #255
-    ldr          lr, [r1, #20]
-    asr          r10, r10, #8
-    add          lr, lr, r12
-    and          r6, r8, r6, asr #31
-    mul          r10, r10, r5
-    and          r8, r4, lr, asr #31
-    add          r8, lr, r8
-    ubfx         lr, r7, #5, #1
-    sub          r8, r8, r4
-    add          r10, r11, r10, lsr #25
-    eor          r10, r10, r11
-    orr          r9, r9, r6, lsl #12
-    sub          r6, r10, r11
-    asr          r6, r6, #1
-    subs         r10, r6, #0xf
-    sub          r6, r6, #16
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    and          r11, r4, r8, asr #31
-    add          r8, r8, r11
-    add          r10, r10, #15
-    add          r8, r8, #255
-    ldr          r11, [r1, #24]
-    asr          r8, r8, #8
-    add          r11, r11, r12
-    and          r6, r10, r6, asr #31
-    mul          r8, r8, r5
-    and          r10, r4, r11, asr #31
-    add          r10, r11, r10
-    ubfx         r11, r7, #6, #1
-    sub          r10, r10, r4
-    add          r8, lr, r8, lsr #25
-    eor          r8, r8, lr
-    orr          r9, r9, r6, lsl #16
-    sub          r6, r8, lr
-    asr          r6, r6, #1
-    subs         r8, r6, #0xf
-    sub          r6, r6, #16
-    sbc          lr, r8, r8
-    and          r8, r8, lr
-    and          lr, r4, r10, asr #31
-    add          r10, r10, lr
-    add          r8, r8, #15
-    add          r10, r10, #255
-    ldr          lr, [r1, #28]
-    asr          r10, r10, #8
-    add          lr, lr, r12
-    ubfx         r7, r7, #7, #1
-    mul          r10, r10, r5
-    and          r6, r8, r6, asr #31
-    and          r8, r4, lr, asr #31
-    add          r8, lr, r8
-    add          r10, r11, r10, lsr #25
-    sub          r8, r8, r4
-    eor          r10, r10, r11
-    sub          r10, r10, r11
-    orr          r9, r9, r6, lsl #20
-    and          lr, r4, r8, asr #31
-    add          lr, r8, lr
-    asr          r10, r10, #1
-    add          r11, lr, #255
-    subs         r8, r10, #0xf
-    asr          r11, r11, #8
-    sbc          lr, r8, r8
-    and          r8, r8, lr
-    mul          r11, r11, r5
-    sub          lr, r10, #16
-    add          r10, r8, #15
-    add          r8, r0, #4
-    add          r1, r1, #32
-    add          r11, r7, r11, lsr #25
-    add          r2, r2, #1
-    eor          r11, r11, r7
-    and          lr, r10, lr, asr #31
-    sub          r7, r11, r7
     asr          r7, r7, #1
-    subs         r11, r7, #0xf
-    sub          r7, r7, #16
-    sbc          r10, r11, r11
-    orr          r9, r9, lr, lsl #24
-    and          r11, r11, r10
+    sub          r6, r6, r11
+    asr          r10, r7, #31
+    asr          r6, r6, #1
+    add          r8, r8, r9
+    asr          r9, r6, #31
+    and          r10, r10, #0x10
+    and          r11, r4, r8, asr #31
+    add          r7, r7, r10
+    sub          r10, r7, #16
+    add          r8, r8, r11
+    add          r8, r8, #255
+    and          r9, r9, #0x10
+    ubfx         r11, lr, #2, #1
+    add          r6, r6, r9
+    sub          r9, r6, #16
+    asr          r8, r8, #8
+    and          r7, r7, r10, asr #31
+    mul          r8, r8, r5
+    ubfx         r10, lr, #3, #1
+    and          r6, r6, r9, asr #31
+    ldr          r9, [r1, #12]
+    add          r9, r9, r12
+    add          r8, r11, r8, lsr #25
+    eor          r8, r8, r11
+    orr          r6, r7, r6, lsl #4
+    sub          r7, r8, r11
+    and          r8, r4, r9, asr #31
+    add          r8, r9, r8
+    asr          r7, r7, #1
+    asr          r9, r7, #31
+    and          r9, r9, #0x10
+    and          r11, r4, r8, asr #31
+    add          r8, r8, r11
+    add          r7, r7, r9
+    sub          r9, r7, #16
+    add          r8, r8, #255
+    asr          r8, r8, #8
+    ldr          r11, [r1, #16]
+    add          r11, r11, r12
+    and          r7, r7, r9, asr #31
+    ldr          r9, [r1, #20]
+    mul          r8, r8, r5
+    orr          r6, r6, r7, lsl #8
+    and          r7, r4, r11, asr #31
+    add          r7, r11, r7
+    add          r8, r10, r8, lsr #25
+    eor          r8, r8, r10
+    sub          r8, r8, r10
+    and          r10, r4, r7, asr #31
+    asr          r8, r8, #1
+    add          r7, r7, r10
+    add          r7, r7, #255
+    asr          r10, r8, #31
+    asr          r7, r7, #8
+    and          r10, r10, #0x10
+    add          r9, r9, r12
+    mul          r7, r7, r5
+    add          r8, r8, r10
+    ubfx         r10, lr, #4, #1
+    sub          r11, r8, #16
+    add          r7, r10, r7, lsr #25
+    eor          r7, r7, r10
+    and          r8, r8, r11, asr #31
+    and          r11, r4, r9, asr #31
+    sub          r7, r7, r10
+    asr          r7, r7, #1
+    add          r9, r9, r11
+    asr          r10, r7, #31
+    and          r11, r4, r9, asr #31
+    and          r10, r10, #0x10
+    add          r9, r9, r11
+    add          r7, r7, r10
+    orr          r6, r6, r8, lsl #12
+    add          r8, r9, #255
+    asr          r8, r8, #8
+    sub          r9, r7, #16
+    ubfx         r10, lr, #5, #1
+    mul          r8, r8, r5
+    ldr          r11, [r1, #28]
+    and          r7, r7, r9, asr #31
+    add          r2, r2, #1
+    ldr          r9, [r1, #24]
+    add          r9, r9, r12
+    add          r8, r10, r8, lsr #25
+    eor          r8, r8, r10
+    orr          r6, r6, r7, lsl #16
+    and          r7, r4, r9, asr #31
+    sub          r8, r8, r10
+    asr          r8, r8, #1
+    add          r7, r9, r7
+    asr          r9, r8, #31
+    add          r10, r11, r12
+    and          r9, r9, #0x10
+    and          r11, r4, r7, asr #31
+    add          r8, r8, r9
+    add          r7, r7, r11
+    ubfx         r9, lr, #6, #1
+    add          r7, r7, #255
+    asr          r7, r7, #8
+    sub          r11, r8, #16
+    mul          r7, r7, r5
+    add          r1, r1, #32
+    and          r8, r8, r11, asr #31
+    and          r11, r4, r10, asr #31
+    add          r10, r10, r11
+    add          r7, r9, r7, lsr #25
+    eor          r7, r7, r9
+    sub          r7, r7, r9
+    and          r9, r4, r10, asr #31
+    add          r9, r10, r9
+    asr          r7, r7, #1
+    asr          r10, r7, #31
+    add          r9, r9, #255
+    asr          r9, r9, #8
     subs         r3, r3, #1
-    add          r11, r11, #15
-    and          r7, r11, r7, asr #31
-    orr          r9, r9, r7, lsl #28
-    str          r9, [r0, #0]
-    mov          r0, r8
+    mul          r9, r9, r5
+    and          r10, r10, #0x10
+    ubfx         lr, lr, #7, #1
+    add          r7, r7, r10
+    sub          r10, r7, #16
+    add          r9, lr, r9, lsr #25
+    eor          r9, r9, lr
+    and          r7, r7, r10, asr #31
+    sub          lr, r9, lr
+    asr          lr, lr, #1
+    asr          r9, lr, #31
+    and          r9, r9, #0x10
+    add          lr, lr, r9
+    sub          r9, lr, #16
+    orr          r6, r6, r8, lsl #20
+    orr          r6, r6, r7, lsl #24
+    and          r7, lr, r9, asr #31
+    orr          r6, r6, r7, lsl #28
+    str          r6, [r0, #0]
+    add          r0, r0, #4
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

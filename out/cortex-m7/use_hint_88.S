@@ -51,201 +51,186 @@ asmloom_use_hint_88:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    movw         r12, #57345
-    movw         r4, #24664
     movw         r3, #32
-    movt         r12, #127
-    movt         r4, #1
+    movw         r12, #37887
+    movt         r12, #65409
+    movw         r4, #57345
+    movt         r4, #127
+    movw         r5, #24664
+    movt         r5, #1
 
     .p2align 2
 L(elements):
-    // 101 modelled cycles an iteration, lower bound 93; scheduler: list
-    ldr          lr, [r1, #0]
-    ldr          r5, [r1, #4]
-    add          lr, lr, #0x17400
-    add          r10, r5, #0x17400
-    ldr          r5, [r1, #8]
-    ldrb         r7, [r2, #0]
-    and          r8, r12, lr, asr #31
-    add          r5, r5, #0x17400
-    add          lr, lr, r8
-    and          r8, r12, r10, asr #31
-    sub          lr, lr, r12
-    add          r10, r10, r8
-    and          r8, r12, r5, asr #31
-    sub          r10, r10, r12
-    add          r5, r5, r8
-    and          r8, r12, lr, asr #31
-    sub          r6, r5, r12
-    add          lr, lr, r8
-    and          r8, r12, r10, asr #31
-    add          lr, lr, #255
-    add          r9, r10, r8
-    ldr          r8, [r1, #12]
-    and          r11, r12, r6, asr #31
-    add          r8, r8, #0x17400
-    asr          lr, lr, #8
+    // 101 modelled cycles an iteration, lower bound 85; scheduler: list
+    ldr          r6, [r1, #12]
+    ldr          r7, [r1, #0]
+    ldr          lr, [r1, #8]
+    add          r7, r7, r12
+    ldrb         r8, [r2, #0]
+    ldr          r9, [r1, #4]
+    add          r9, r9, r12
+    and          r10, r4, r7, asr #31
+    add          r7, r7, r10
+    add          lr, lr, r12
+    and          r10, r4, r9, asr #31
+    and          r11, r4, r7, asr #31
+    add          r6, r6, r12
+    add          r9, r9, r10
+    add          r7, r7, r11
+    ubfx         r10, r8, #0, #1
+    add          r7, r7, #255
+    asr          r7, r7, #8
+    and          r11, r4, r9, asr #31
+    mul          r7, r7, r5
+    add          r9, r9, r11
     add          r9, r9, #255
-    add          r6, r6, r11
-    and          r10, r12, r8, asr #31
-    add          r8, r8, r10
-    mul          lr, lr, r4
-    sub          r8, r8, r12
+    ubfx         r11, r8, #1, #1
+    add          r7, r10, r7, lsr #25
+    eor          r7, r7, r10
     asr          r9, r9, #8
-    add          r6, r6, #255
-    mul          r9, r9, r4
-    and          r10, r12, r8, asr #31
-    add          r8, r8, r10
-    asr          r6, r6, #8
-    add          r8, r8, #255
-    ubfx         r10, r7, #0, #1
-    asr          r5, r8, #8
-    mul          r6, r6, r4
-    add          r8, r10, lr, lsr #25
-    mul          r5, r5, r4
-    ldr          lr, [r1, #16]
-    eor          r8, r8, r10
-    add          lr, lr, #0x17400
-    sub          r8, r8, r10
-    asr          r8, r8, #1
-    subs         r10, r8, #0x2b
-    sub          r8, r8, #44
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    ubfx         r11, r7, #1, #1
+    sub          r7, r7, r10
+    mul          r9, r9, r5
+    asr          r7, r7, #1
+    asr          r10, r7, #31
+    and          r10, r10, #0x2c
     add          r9, r11, r9, lsr #25
-    add          r10, r10, #43
+    add          r7, r7, r10
     eor          r9, r9, r11
-    and          r8, r10, r8, asr #31
     sub          r9, r9, r11
+    and          r10, r4, lr, asr #31
     asr          r9, r9, #1
-    subs         r10, r9, #0x2b
-    sub          r9, r9, #44
-    sbc          r11, r10, r10
-    and          r10, r10, r11
-    and          r11, r12, lr, asr #31
+    sub          r11, r7, #44
+    add          lr, lr, r10
+    asr          r10, r9, #31
+    and          r10, r10, #0x2c
+    and          r7, r7, r11, asr #31
+    and          r11, r4, lr, asr #31
+    add          r9, r9, r10
+    sub          r10, r9, #44
     add          lr, lr, r11
-    ldr          r11, [r1, #20]
-    sub          lr, lr, r12
-    add          r11, r11, #0x17400
-    add          r10, r10, #43
-    and          r9, r10, r9, asr #31
-    ubfx         r10, r7, #2, #1
-    add          r6, r10, r6, lsr #25
-    eor          r6, r6, r10
-    orr          r8, r8, r9, lsl #6
-    sub          r9, r6, r10
-    asr          r9, r9, #1
-    subs         r6, r9, #0x2b
-    sub          r9, r9, #44
-    sbc          r10, r6, r6
-    and          r6, r6, r10
-    and          r10, r12, r11, asr #31
-    add          r10, r11, r10
-    and          r11, r12, lr, asr #31
-    sub          r10, r10, r12
-    add          lr, lr, r11
+    ubfx         r11, r8, #3, #1
     add          lr, lr, #255
-    ubfx         r11, r7, #3, #1
     asr          lr, lr, #8
-    add          r6, r6, #43
-    add          r5, r11, r5, lsr #25
-    mul          lr, lr, r4
-    eor          r5, r5, r11
-    and          r9, r6, r9, asr #31
-    ldr          r6, [r1, #24]
-    sub          r5, r5, r11
-    add          r6, r6, #0x17400
-    asr          r5, r5, #1
-    subs         r11, r5, #0x2b
-    sub          r5, r5, #44
-    orr          r8, r8, r9, lsl #12
-    lsr          r9, r9, #4
-    strh         r8, [r0, #0]
-    sbc          r8, r11, r11
-    and          r8, r11, r8
-    and          r11, r12, r6, asr #31
-    add          r6, r6, r11
-    and          r11, r12, r10, asr #31
-    sub          r6, r6, r12
-    add          r10, r10, r11
-    add          r10, r10, #255
-    ubfx         r11, r7, #4, #1
-    asr          r10, r10, #8
-    add          r8, r8, #43
-    add          lr, r11, lr, lsr #25
-    mul          r10, r10, r4
-    eor          lr, lr, r11
-    and          r8, r8, r5, asr #31
-    ldr          r5, [r1, #28]
-    sub          lr, lr, r11
-    add          r5, r5, #0x17400
+    and          r9, r9, r10, asr #31
+    mul          lr, lr, r5
+    ubfx         r10, r8, #2, #1
+    add          lr, r10, lr, lsr #25
+    eor          lr, lr, r10
+    orr          r7, r7, r9, lsl #6
+    and          r9, r4, r6, asr #31
+    sub          lr, lr, r10
     asr          lr, lr, #1
-    subs         r11, lr, #0x2b
-    sub          lr, lr, #44
-    orr          r8, r9, r8, lsl #2
-    sbc          r9, r11, r11
-    and          r9, r11, r9
-    and          r11, r12, r5, asr #31
-    add          r5, r5, r11
-    and          r11, r12, r6, asr #31
-    sub          r5, r5, r12
-    add          r6, r6, r11
+    add          r6, r6, r9
+    asr          r9, lr, #31
+    and          r9, r9, #0x2c
+    and          r10, r4, r6, asr #31
+    add          r6, r6, r10
+    ldr          r10, [r1, #16]
+    add          lr, lr, r9
     add          r6, r6, #255
-    ubfx         r11, r7, #5, #1
     asr          r6, r6, #8
-    add          r9, r9, #43
-    add          r10, r11, r10, lsr #25
-    mul          r6, r6, r4
-    eor          r10, r10, r11
-    and          r9, r9, lr, asr #31
-    and          lr, r12, r5, asr #31
-    sub          r10, r10, r11
-    add          r5, r5, lr
-    ubfx         lr, r7, #6, #1
-    add          r5, r5, #255
-    add          r6, lr, r6, lsr #25
-    asr          r5, r5, #8
-    eor          r6, r6, lr
-    ubfx         r11, r7, #7, #1
-    mul          r5, r5, r4
-    asr          r10, r10, #1
-    sub          lr, r6, lr
-    subs         r7, r10, #0x2b
-    asr          lr, lr, #1
-    add          r5, r11, r5, lsr #25
-    sbc          r6, r7, r7
-    eor          r5, r5, r11
-    and          r7, r7, r6
-    sub          r11, r5, r11
-    subs         r6, lr, #0x2b
-    asr          r5, r11, #1
-    sbc          r11, r6, r6
-    sub          r10, r10, #44
-    and          r6, r6, r11
-    subs         r11, r5, #0x2b
-    sub          lr, lr, #44
-    add          r7, r7, #43
-    add          r6, r6, #43
-    sub          r5, r5, #44
-    and          r10, r7, r10, asr #31
-    sbc          r7, r11, r11
-    and          lr, r6, lr, asr #31
-    and          r6, r11, r7
-    lsr          r7, r10, #2
-    add          r6, r6, #43
-    orr          r8, r8, r9, lsl #8
-    and          r9, r6, r5, asr #31
-    add          r5, r0, #6
-    orr          lr, r7, lr, lsl #4
-    add          r1, r1, #32
-    orr          r8, r8, r10, lsl #14
-    add          r2, r2, #1
-    orr          r9, lr, r9, lsl #10
-    strh         r8, [r0, #2]
+    sub          r9, lr, #44
+    add          r10, r10, r12
+    mul          r6, r6, r5
+    and          lr, lr, r9, asr #31
+    and          r9, r4, r10, asr #31
+    add          r9, r10, r9
+    orr          r7, r7, lr, lsl #12
+    add          r6, r11, r6, lsr #25
+    strh         r7, [r0, #0]
+    ldr          r7, [r1, #20]
+    eor          r6, r6, r11
+    sub          r6, r6, r11
+    and          r10, r4, r9, asr #31
+    add          r9, r9, r10
+    asr          r6, r6, #1
+    asr          r10, r6, #31
+    add          r9, r9, #255
+    asr          r9, r9, #8
+    and          r10, r10, #0x2c
+    add          r6, r6, r10
+    ubfx         r10, r8, #4, #1
+    sub          r11, r6, #44
+    mul          r9, r9, r5
+    lsr          lr, lr, #4
+    and          r6, r6, r11, asr #31
+    ldr          r11, [r1, #24]
+    add          r7, r7, r12
+    add          r9, r10, r9, lsr #25
+    eor          r9, r9, r10
+    orr          r6, lr, r6, lsl #2
+    and          lr, r4, r7, asr #31
+    sub          r9, r9, r10
+    add          r10, r11, r12
+    asr          r9, r9, #1
+    add          r7, r7, lr
+    asr          lr, r9, #31
+    and          lr, lr, #0x2c
+    add          lr, r9, lr
+    and          r9, r4, r7, asr #31
+    sub          r11, lr, #44
+    add          r7, r7, r9
+    and          r9, r4, r10, asr #31
+    add          r7, r7, #255
+    add          r9, r10, r9
+    asr          r7, r7, #8
+    and          lr, lr, r11, asr #31
+    mul          r7, r7, r5
+    ubfx         r10, r8, #6, #1
+    ubfx         r11, r8, #5, #1
+    add          r7, r11, r7, lsr #25
     subs         r3, r3, #1
-    strh         r9, [r0, #4]
-    mov          r0, r5
+    orr          r6, r6, lr, lsl #8
+    eor          r7, r7, r11
+    sub          r7, r7, r11
+    and          lr, r4, r9, asr #31
+    asr          r7, r7, #1
+    add          lr, r9, lr
+    asr          r9, r7, #31
+    ldr          r11, [r1, #28]
+    ubfx         r8, r8, #7, #1
+    and          r9, r9, #0x2c
+    add          r7, r7, r9
+    add          lr, lr, #255
+    asr          lr, lr, #8
+    sub          r9, r7, #44
+    add          r11, r11, r12
+    mul          lr, lr, r5
+    and          r7, r7, r9, asr #31
+    and          r9, r4, r11, asr #31
+    add          lr, r10, lr, lsr #25
+    add          r9, r11, r9
+    lsr          r11, r7, #2
+    eor          lr, lr, r10
+    sub          lr, lr, r10
+    and          r10, r4, r9, asr #31
+    asr          lr, lr, #1
+    add          r9, r9, r10
+    add          r9, r9, #255
+    add          r2, r2, #1
+    asr          r9, r9, #8
+    asr          r10, lr, #31
+    mul          r9, r9, r5
+    orr          r6, r6, r7, lsl #14
+    strh         r6, [r0, #2]
+    add          r6, r8, r9, lsr #25
+    and          r7, r10, #0x2c
+    eor          r6, r6, r8
+    sub          r6, r6, r8
+    asr          r6, r6, #1
+    add          r7, lr, r7
+    asr          lr, r6, #31
+    and          lr, lr, #0x2c
+    add          r6, r6, lr
+    sub          lr, r7, #44
+    sub          r8, r6, #44
+    and          r7, r7, lr, asr #31
+    and          r6, r6, r8, asr #31
+    add          r1, r1, #32
+    orr          r7, r11, r7, lsl #4
+    orr          r6, r7, r6, lsl #10
+    strh         r6, [r0, #4]
+    add          r0, r0, #6
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -18,6 +18,7 @@ from .outputs import final_elements, last_store
 _MOST_TERMS = 8_000_000
 _LONGEST_MULTIPLICAND = 64
 _LARGEST_PRODUCT = 1024
+_LIMB_PRODUCT = 4  # terms, up to which a product keeps its remainders, so that limbs can cancel
 
 
 class Arithmetic:
@@ -117,11 +118,17 @@ class Arithmetic:
             return forms.times(a, b.low)
         if len(a.exact) * len(b.exact) > _LARGEST_PRODUCT:
             raise Violation("function", "multiplies two long sums", node.origin)
+        exact, ends = self._expand(a.exact, b.exact), _product_range(a, b)
+        if (a.shift or b.shift) and len(a.scaled) * len(b.scaled) <= _LIMB_PRODUCT:
+            return Form(exact, self._expand(a.scaled, b.scaled), a.shift + b.shift, *ends)
+        return Form(exact, exact, 0, *ends)
+
+    def _expand(self, a: Terms, b: Terms) -> Terms:
         terms: Terms = {}
-        for left, factor in a.exact.items():
-            row = {self.product(left, right): c for right, c in b.exact.items()}
+        for left, factor in a.items():
+            row = {self.product(left, right): c for right, c in b.items()}
             terms = forms.combine(terms, 1, row, factor)
-        return Form(terms, terms, 0, *_product_range(a, b))
+        return terms
 
     def _value(self, node: Node, is_signed: bool) -> Form:
         """The integer that the node's bits stand for."""
