@@ -72,35 +72,35 @@ asmloom_dot_1:
 
     .p2align 5
 L(elements):
-    // 9.12 modelled cycles an iteration, lower bound 9; scheduler: list
+    // 9 modelled cycles an iteration, lower bound 9; scheduler: cp-sat
     vmovdqu64    zmm3, [rsi]
-    vmovshdup    zmm4, [rsi]
-    vmovshdup    zmm5, [rdx]
-    vmovdqu64    zmm6, [rsi + 64]
+    vmovdqu64    zmm4, [rsi + 64]
+    vmovshdup    zmm5, [rsi]
+    vmovshdup    zmm6, [rdx]
     vmovshdup    zmm7, [rsi + 64]
     vmovshdup    zmm8, [rdx + 64]
+    vpmuldq      zmm4, zmm4, [rdx + 64]
     vpmuldq      zmm3, zmm3, [rdx]
-    vpmuldq      zmm4, zmm4, zmm5
-    vpmuldq      zmm5, zmm6, [rdx + 64]
+    vpmuldq      zmm5, zmm5, zmm6
     vpmuldq      zmm6, zmm7, zmm8
-    vpmuldq      zmm7, zmm3, zmm0
-    vpmuldq      zmm8, zmm4, zmm0
+    vpmuldq      zmm7, zmm4, zmm0
+    vpmuldq      zmm8, zmm3, zmm0
     vpmuldq      zmm9, zmm5, zmm0
-    add          rsi, 128
-    add          rdx, 128
     vpmuldq      zmm10, zmm6, zmm0
     vpmuldq      zmm7, zmm7, zmm1
     vpmuldq      zmm8, zmm8, zmm1
     vpmuldq      zmm9, zmm9, zmm1
     vpmuldq      zmm10, zmm10, zmm1
-    vpsubq       zmm3, zmm3, zmm7
-    vpsubq       zmm4, zmm4, zmm8
+    vpsubq       zmm4, zmm4, zmm7
+    vpsubq       zmm3, zmm3, zmm8
     vpsubq       zmm5, zmm5, zmm9
     vpsubq       zmm6, zmm6, zmm10
-    vpermt2d     zmm3, zmm2, zmm4
-    vpermt2d     zmm5, zmm2, zmm6
+    vpermt2d     zmm3, zmm2, zmm5
+    vpermt2d     zmm4, zmm2, zmm6
+    add          rsi, 128
     vmovdqu64    [rdi], zmm3
-    vmovdqu64    [rdi + 64], zmm5
+    add          rdx, 128
+    vmovdqu64    [rdi + 64], zmm4
     add          rdi, 128
     dec          eax
     jnz          L(elements)

@@ -82,703 +82,703 @@ asmloom_ntt_small:
     // layer 8, distance 1: |x| <= 73221670
     mov          rax, rdi
     lea          rcx, [rip + L(twiddles1_table) + 128]
-    vmovdqu64    zmm0, [rip + L(constants_table) + 0]
-    vmovdqu64    zmm1, [rip + L(constants_table) + 64]
-    vmovdqu64    zmm2, [rax + 960]
+    vmovdqu64    zmm0, [rip + L(constants_table) + 64]
+    vmovdqu64    zmm1, [rip + L(constants_table) + 192]
+    vpbroadcastd zmm2, dword ptr [rcx - 4]
     vmovdqu64    zmm3, [rax + 640]
     vmovdqu64    zmm4, [rax + 704]
-    vpbroadcastd zmm5, dword ptr [rcx - 4]
+    vmovdqu64    zmm5, [rax + 512]
     vmovdqu64    zmm6, [rax + 832]
-    vmovdqu64    zmm7, [rax + 128]
-    vmovdqu64    zmm8, [rax]
-    vmovdqu64    zmm9, [rip + L(constants_table) + 192]
+    vmovdqu64    zmm7, [rax + 960]
+    vpbroadcastd zmm8, dword ptr [rcx - 12]
+    vmovdqu64    zmm9, [rax + 448]
     vmovdqu64    zmm10, [rax + 576]
-    vmovdqu64    zmm11, [rax + 192]
-    vmovdqu64    zmm12, [rax + 896]
-    vmovdqu64    zmm13, [rax + 768]
-    vmovdqu64    zmm14, [rax + 384]
-    vmovdqu64    zmm15, [rax + 512]
-    vmovdqu64    zmm16, [rip + L(constants_table) + 128]
-    vmovdqu64    zmm17, [rax + 320]
-    vmovdqu64    zmm18, [rax + 256]
-    vpbroadcastd zmm19, dword ptr [rcx - 12]
-    vmovdqu64    zmm20, [rax + 448]
-    vmovdqu64    zmm21, [rax + 64]
-    vpmulld      zmm4, zmm4, zmm5
-    vpmulld      zmm6, zmm6, zmm5
-    vpmulld      zmm3, zmm3, zmm5
-    vpmulld      zmm10, zmm10, zmm5
-    vpmulld      zmm12, zmm12, zmm5
-    vpmulld      zmm2, zmm2, zmm5
-    vpbroadcastd zmm22, dword ptr [rcx - 8]
-    vpmulld      zmm13, zmm13, zmm5
-    vpmulld      zmm5, zmm15, zmm5
-    vpsubd       zmm15, zmm11, zmm4
-    vpaddd       zmm4, zmm11, zmm4
-    vpsubd       zmm11, zmm17, zmm6
-    vpaddd       zmm6, zmm17, zmm6
-    vpaddd       zmm17, zmm7, zmm3
-    vmovshdup    zmm23, zmm6
-    vpsubd       zmm24, zmm21, zmm10
-    vpaddd       zmm10, zmm21, zmm10
-    vpaddd       zmm21, zmm14, zmm12
-    vpmuldq      zmm25, zmm6, zmm19
-    vpaddd       zmm26, zmm20, zmm2
-    vmovshdup    zmm27, zmm21
-    vpaddd       zmm28, zmm18, zmm13
-    vmovshdup    zmm29, zmm26
-    vpsubd       zmm30, zmm8, zmm5
-    vmovshdup    zmm31, zmm28
-    vpsubd       zmm3, zmm7, zmm3
-    vpmuldq      zmm7, zmm23, zmm19
-    vpmuldq      zmm23, zmm27, zmm19
-    vpmuldq      zmm27, zmm28, zmm19
-    vpsubd       zmm2, zmm20, zmm2
-    vpmuldq      zmm20, zmm21, zmm19
-    vpmulld      zmm6, zmm6, zmm22
-    vpsubd       zmm12, zmm14, zmm12
-    vpaddd       zmm5, zmm8, zmm5
-    vpmuldq      zmm8, zmm31, zmm19
-    vpmuldq      zmm14, zmm26, zmm19
-    vpmulld      zmm21, zmm21, zmm22
-    vpermt2d     zmm25, zmm0, zmm7
-    vpmuldq      zmm7, zmm29, zmm19
-    vpsubd       zmm13, zmm18, zmm13
-    vpermt2d     zmm20, zmm0, zmm23
-    vpmulld      zmm18, zmm26, zmm22
-    vpmulld      zmm19, zmm25, zmm1
-    vpmulld      zmm20, zmm20, zmm1
-    vpermt2d     zmm27, zmm0, zmm8
-    vpermt2d     zmm14, zmm0, zmm7
-    vpbroadcastd zmm7, dword ptr [rcx - 16]
-    vpbroadcastd zmm8, dword ptr [rcx - 20]
-    vmovshdup    zmm23, zmm13
+    vmovdqu64    zmm11, [rax + 896]
+    vmovdqu64    zmm12, [rax + 320]
+    vmovdqu64    zmm13, [rax + 192]
+    vmovdqu64    zmm14, [rax + 128]
+    vpbroadcastd zmm15, dword ptr [rcx - 8]
+    vmovdqu64    zmm16, [rax + 768]
+    vmovdqu64    zmm17, [rax + 256]
+    vmovdqu64    zmm18, [rip + L(constants_table) + 0]
+    vmovdqu64    zmm19, [rax]
+    vpmulld      zmm3, zmm3, zmm2
+    vmovdqu64    zmm20, [rax + 64]
+    vpmulld      zmm4, zmm4, zmm2
+    vmovdqu64    zmm21, [rax + 384]
+    vmovdqu64    zmm22, [rip + L(constants_table) + 128]
+    vpmulld      zmm6, zmm6, zmm2
+    vpmulld      zmm7, zmm7, zmm2
+    vpmulld      zmm10, zmm10, zmm2
+    vpmulld      zmm11, zmm11, zmm2
+    vpmulld      zmm5, zmm5, zmm2
+    vpmulld      zmm2, zmm16, zmm2
+    vpaddd       zmm16, zmm14, zmm3
+    vpsubd       zmm3, zmm14, zmm3
+    vpsubd       zmm14, zmm13, zmm4
+    vpaddd       zmm4, zmm13, zmm4
+    vpsubd       zmm13, zmm12, zmm6
+    vpaddd       zmm6, zmm12, zmm6
+    vpaddd       zmm12, zmm9, zmm7
+    vpmuldq      zmm23, zmm6, zmm8
+    vpsubd       zmm24, zmm20, zmm10
+    vpaddd       zmm10, zmm20, zmm10
+    vpaddd       zmm20, zmm21, zmm11
     vmovshdup    zmm25, zmm12
-    vpmulld      zmm14, zmm14, zmm1
-    vpmulld      zmm22, zmm28, zmm22
-    vpmulld      zmm26, zmm27, zmm1
-    vpsubd       zmm6, zmm6, zmm19
-    vpsubd       zmm19, zmm21, zmm20
-    vpmuldq      zmm20, zmm13, zmm8
-    vpsubd       zmm21, zmm10, zmm6
-    vpaddd       zmm6, zmm10, zmm6
-    vmovshdup    zmm10, zmm11
+    vpsubd       zmm26, zmm19, zmm5
+    vmovshdup    zmm27, zmm20
+    vmovshdup    zmm28, zmm6
+    vpaddd       zmm29, zmm17, zmm2
+    vpsubd       zmm7, zmm9, zmm7
+    vmovshdup    zmm9, zmm29
+    vpbroadcastd zmm30, dword ptr [rcx - 20]
+    vpbroadcastd zmm31, dword ptr [rcx - 16]
+    vpmuldq      zmm28, zmm28, zmm8
+    vpsubd       zmm11, zmm21, zmm11
+    vpmuldq      zmm21, zmm20, zmm8
+    vpaddd       zmm5, zmm19, zmm5
+    vpmuldq      zmm19, zmm27, zmm8
     vpmuldq      zmm25, zmm25, zmm8
-    vpmuldq      zmm27, zmm11, zmm8
-    vpmuldq      zmm10, zmm10, zmm8
-    vpaddd       zmm28, zmm17, zmm19
-    vpmuldq      zmm29, zmm12, zmm8
-    vpsubd       zmm14, zmm18, zmm14
-    vpmuldq      zmm18, zmm23, zmm8
-    vpsubd       zmm23, zmm4, zmm14
-    vpaddd       zmm4, zmm4, zmm14
-    vpmulld      zmm11, zmm11, zmm7
-    vpsubd       zmm14, zmm17, zmm19
-    vpermt2d     zmm27, zmm0, zmm10
-    vpmulld      zmm10, zmm12, zmm7
-    vpsubd       zmm12, zmm22, zmm26
-    vpmulld      zmm17, zmm27, zmm1
-    vpmulld      zmm13, zmm13, zmm7
-    vmovshdup    zmm19, zmm2
-    vpmuldq      zmm22, zmm2, zmm8
-    vpmuldq      zmm8, zmm19, zmm8
-    vpermt2d     zmm29, zmm0, zmm25
-    vpaddd       zmm19, zmm5, zmm12
-    vpbroadcastd zmm25, dword ptr [rcx - 24]
-    vpbroadcastd zmm26, dword ptr [rcx - 28]
-    vmovshdup    zmm27, zmm28
-    vpermt2d     zmm20, zmm0, zmm18
-    vpsubd       zmm5, zmm5, zmm12
-    vpmulld      zmm12, zmm29, zmm1
-    vpmulld      zmm2, zmm2, zmm7
-    vpermt2d     zmm22, zmm0, zmm8
-    vpmulld      zmm7, zmm20, zmm1
-    vpsubd       zmm8, zmm11, zmm17
-    vmovshdup    zmm11, zmm4
-    vpmulld      zmm17, zmm22, zmm1
-    vpmuldq      zmm18, zmm28, zmm26
-    vpmuldq      zmm20, zmm27, zmm26
-    vpbroadcastd zmm22, dword ptr [rcx - 44]
-    vpbroadcastd zmm27, dword ptr [rcx - 36]
-    vpmuldq      zmm11, zmm11, zmm26
-    vpmuldq      zmm26, zmm4, zmm26
-    vpmulld      zmm4, zmm4, zmm25
-    vpmulld      zmm25, zmm28, zmm25
-    vpsubd       zmm10, zmm10, zmm12
-    vmovshdup    zmm12, zmm14
-    vpsubd       zmm28, zmm3, zmm10
-    vpbroadcastd zmm29, dword ptr [rcx - 32]
-    vpermt2d     zmm18, zmm0, zmm20
-    vpaddd       zmm20, zmm24, zmm8
-    vpermt2d     zmm26, zmm0, zmm11
-    vpsubd       zmm8, zmm24, zmm8
-    vpsubd       zmm7, zmm13, zmm7
-    vpaddd       zmm11, zmm30, zmm7
-    vpsubd       zmm7, zmm30, zmm7
-    vpmulld      zmm13, zmm26, zmm1
-    vpmulld      zmm18, zmm18, zmm1
-    vpaddd       zmm3, zmm3, zmm10
-    vpsubd       zmm2, zmm2, zmm17
-    vpbroadcastd zmm10, dword ptr [rcx - 40]
-    vmovshdup    zmm17, zmm23
-    vpaddd       zmm24, zmm15, zmm2
-    vpmulld      zmm26, zmm14, zmm29
-    vpsubd       zmm2, zmm15, zmm2
-    vpmuldq      zmm15, zmm3, zmm22
-    vpmuldq      zmm30, zmm23, zmm27
-    vpmuldq      zmm17, zmm17, zmm27
-    vpmuldq      zmm12, zmm12, zmm27
-    vmovshdup    zmm31, zmm3
-    vpmuldq      zmm14, zmm14, zmm27
-    vpermt2d     zmm30, zmm0, zmm17
-    vpmulld      zmm17, zmm23, zmm29
-    vpsubd       zmm18, zmm25, zmm18
-    vmovshdup    zmm23, zmm2
-    vpaddd       zmm25, zmm19, zmm18
-    vpmulld      zmm27, zmm30, zmm1
-    vpsubd       zmm18, zmm19, zmm18
-    vpmuldq      zmm19, zmm24, zmm22
-    vpermt2d     zmm14, zmm0, zmm12
-    vpsubd       zmm4, zmm4, zmm13
-    vpaddd       zmm12, zmm6, zmm4
-    vmovshdup    zmm13, zmm24
-    vpsubd       zmm4, zmm6, zmm4
-    vpmuldq      zmm6, zmm13, zmm22
-    vpmulld      zmm13, zmm14, zmm1
-    vpbroadcastd zmm14, dword ptr [rcx - 52]
-    vpmuldq      zmm22, zmm31, zmm22
-    vpermt2d     zmm19, zmm0, zmm6
-    vpmulld      zmm3, zmm3, zmm10
-    vpbroadcastd zmm6, dword ptr [rcx - 48]
-    vpmulld      zmm10, zmm24, zmm10
-    vpmulld      zmm19, zmm19, zmm1
-    vpermt2d     zmm15, zmm0, zmm22
-    vpsubd       zmm17, zmm17, zmm27
-    vpmuldq      zmm22, zmm2, zmm14
-    vpsubd       zmm24, zmm21, zmm17
-    vpaddd       zmm17, zmm21, zmm17
-    vpmulld      zmm15, zmm15, zmm1
-    vmovshdup    zmm21, zmm4
-    vpmuldq      zmm23, zmm23, zmm14
-    vpbroadcastd zmm27, dword ptr [rcx - 60]
-    vpmulld      zmm29, zmm28, zmm6
-    vmovshdup    zmm30, zmm28
-    vpmuldq      zmm28, zmm28, zmm14
-    vpsubd       zmm13, zmm26, zmm13
-    vpbroadcastd zmm26, dword ptr [rcx - 56]
-    vpmuldq      zmm14, zmm30, zmm14
-    vpsubd       zmm30, zmm5, zmm13
-    vpaddd       zmm5, zmm5, zmm13
-    vpsubd       zmm10, zmm10, zmm19
-    vpermt2d     zmm22, zmm0, zmm23
-    vmovshdup    zmm13, zmm12
-    vpaddd       zmm19, zmm20, zmm10
-    vpbroadcastd zmm23, dword ptr [rcx - 68]
-    vpmulld      zmm2, zmm2, zmm6
-    vpbroadcastd zmm6, dword ptr [rcx - 76]
-    vpmulld      zmm22, zmm22, zmm1
-    vpmuldq      zmm31, zmm12, zmm27
-    vpsubd       zmm3, zmm3, zmm15
-    vpermt2d     zmm28, zmm0, zmm14
-    vpmuldq      zmm13, zmm13, zmm27
-    vpmulld      zmm12, zmm12, zmm26
-    vpbroadcastd zmm14, dword ptr [rcx - 64]
-    vpsubd       zmm15, zmm11, zmm3
-    vpaddd       zmm3, zmm11, zmm3
-    vpbroadcastd zmm11, dword ptr [rcx - 72]
-    vpmulld      zmm26, zmm28, zmm1
-    vpmuldq      zmm27, zmm4, zmm23
-    vpmuldq      zmm21, zmm21, zmm23
-    vpsubd       zmm10, zmm20, zmm10
-    vpermt2d     zmm31, zmm0, zmm13
-    vmovshdup    zmm13, zmm17
-    vpmuldq      zmm20, zmm17, zmm6
-    vpbroadcastd zmm23, dword ptr [rcx - 84]
-    vmovshdup    zmm28, zmm10
-    vpmuldq      zmm6, zmm13, zmm6
-    vpmulld      zmm13, zmm31, zmm1
-    vpsubd       zmm2, zmm2, zmm22
-    vpermt2d     zmm27, zmm0, zmm21
-    vpmulld      zmm4, zmm4, zmm14
-    vpmulld      zmm11, zmm17, zmm11
-    vpmulld      zmm14, zmm27, zmm1
-    vpsubd       zmm17, zmm29, zmm26
-    vpbroadcastd zmm21, dword ptr [rcx - 80]
-    vmovshdup    zmm22, zmm24
-    vpaddd       zmm26, zmm7, zmm17
-    vpermt2d     zmm20, zmm0, zmm6
-    vpbroadcastd zmm6, dword ptr [rcx - 88]
-    vpbroadcastd zmm27, dword ptr [rcx - 100]
-    vpmuldq      zmm29, zmm24, zmm23
-    vpmuldq      zmm22, zmm22, zmm23
-    vpaddd       zmm23, zmm8, zmm2
-    vpsubd       zmm7, zmm7, zmm17
-    vpbroadcastd zmm17, dword ptr [rcx - 92]
-    vpmulld      zmm20, zmm20, zmm1
-    vpsubd       zmm2, zmm8, zmm2
-    vmovshdup    zmm8, zmm23
-    vpbroadcastd zmm31, dword ptr [rcx - 96]
-    vpsubd       zmm12, zmm12, zmm13
-    vpermt2d     zmm29, zmm0, zmm22
-    vpbroadcastd zmm13, dword ptr [rcx - 104]
-    vpmulld      zmm21, zmm24, zmm21
-    vpbroadcastd zmm22, dword ptr [rcx - 108]
-    vpsubd       zmm4, zmm4, zmm14
-    vmovshdup    zmm14, zmm19
-    vpmulld      zmm24, zmm29, zmm1
-    vpmuldq      zmm29, zmm19, zmm17
-    vpmuldq      zmm14, zmm14, zmm17
-    vpmuldq      zmm17, zmm10, zmm27
-    vpmuldq      zmm27, zmm28, zmm27
-    vpmulld      zmm10, zmm10, zmm31
-    vpaddd       zmm28, zmm25, zmm12
-    vpsubd       zmm31, zmm18, zmm4
-    vpmulld      zmm6, zmm19, zmm6
-    vpermt2d     zmm29, zmm0, zmm14
-    vpmuldq      zmm8, zmm8, zmm22
-    vpaddd       zmm4, zmm18, zmm4
-    vpsubd       zmm11, zmm11, zmm20
-    vpsubd       zmm12, zmm25, zmm12
-    vpermt2d     zmm17, zmm0, zmm27
-    vpbroadcastd zmm14, dword ptr [rcx - 116]
-    vpmulld      zmm18, zmm29, zmm1
-    vpmuldq      zmm19, zmm23, zmm22
-    vpsubd       zmm20, zmm21, zmm24
-    vpbroadcastd zmm21, dword ptr [rcx - 112]
-    vpmulld      zmm17, zmm17, zmm1
-    vpsubd       zmm22, zmm30, zmm20
-    vpaddd       zmm20, zmm30, zmm20
-    vpmulld      zmm13, zmm23, zmm13
-    vpaddd       zmm23, zmm5, zmm11
-    vmovshdup    zmm24, zmm2
-    vpsubd       zmm5, zmm5, zmm11
-    vpermt2d     zmm19, zmm0, zmm8
-    vshufi64x2   zmm8, zmm28, zmm12, 0xee
-    vpmuldq      zmm11, zmm2, zmm14
-    vpmuldq      zmm14, zmm24, zmm14
-    vpmulld      zmm19, zmm19, zmm1
-    vpmulld      zmm2, zmm2, zmm21
-    vshufi64x2   zmm21, zmm20, zmm22, 0xee
-    vpsubd       zmm6, zmm6, zmm18
-    vpsubd       zmm10, zmm10, zmm17
-    vpermt2d     zmm11, zmm0, zmm14
-    vpaddd       zmm14, zmm15, zmm10
-    vpsubd       zmm17, zmm3, zmm6
-    vpmuldq      zmm18, zmm8, [rcx + 64]
-    vshufi64x2   zmm24, zmm23, zmm5, 0xee
-    vpmulld      zmm11, zmm11, zmm1
-    vpsubd       zmm10, zmm15, zmm10
-    vmovshdup    zmm15, zmm8
-    vpmuldq      zmm15, zmm15, [rcx + 64]
-    vpmuldq      zmm25, zmm24, [rcx + 320]
-    vpsubd       zmm13, zmm13, zmm19
-    vshufi64x2   zmm19, zmm4, zmm31, 0xee
-    vpaddd       zmm3, zmm3, zmm6
-    vmovshdup    zmm6, zmm24
-    vpmuldq      zmm6, zmm6, [rcx + 320]
-    vmovshdup    zmm27, zmm21
-    vpmulld      zmm8, zmm8, [rcx]
-    vpmuldq      zmm29, zmm19, [rcx + 192]
-    vpermt2d     zmm18, zmm0, zmm15
-    vmovshdup    zmm15, zmm19
-    vpaddd       zmm30, zmm26, zmm13
-    vshufi64x2   zmm5, zmm23, zmm5, 0x44
-    vpsubd       zmm13, zmm26, zmm13
-    vpermt2d     zmm25, zmm0, zmm6
-    vshufi64x2   zmm6, zmm30, zmm13, 0xee
-    vpmuldq      zmm15, zmm15, [rcx + 192]
-    vpmuldq      zmm23, zmm21, [rcx + 448]
-    vshufi64x2   zmm4, zmm4, zmm31, 0x44
-    vpmulld      zmm18, zmm18, zmm1
-    vpmulld      zmm25, zmm25, zmm1
-    vpmulld      zmm24, zmm24, [rcx + 256]
-    vshufi64x2   zmm26, zmm3, zmm17, 0xee
-    vpmuldq      zmm27, zmm27, [rcx + 448]
-    vpermt2d     zmm29, zmm0, zmm15
-    vpsubd       zmm2, zmm2, zmm11
-    vshufi64x2   zmm11, zmm14, zmm10, 0xee
-    vshufi64x2   zmm12, zmm28, zmm12, 0x44
-    vpaddd       zmm15, zmm7, zmm2
-    vpmulld      zmm28, zmm29, zmm1
-    vpmulld      zmm19, zmm19, [rcx + 128]
-    vpsubd       zmm2, zmm7, zmm2
-    vmovshdup    zmm7, zmm26
-    vshufi64x2   zmm29, zmm15, zmm2, 0xee
-    vpmuldq      zmm31, zmm11, [rcx + 704]
-    vshufi64x2   zmm3, zmm3, zmm17, 0x44
-    vpmuldq      zmm7, zmm7, [rcx + 576]
-    vmovshdup    zmm17, zmm6
-    vpsubd       zmm24, zmm24, zmm25
-    vpmulld      zmm25, zmm29, [rcx + 896]
-    vpsubd       zmm8, zmm8, zmm18
-    vpmuldq      zmm18, zmm26, [rcx + 576]
-    vpmulld      zmm26, zmm26, [rcx + 512]
-    vpermt2d     zmm23, zmm0, zmm27
-    vpsubd       zmm27, zmm12, zmm8
-    vpmulld      zmm21, zmm21, [rcx + 384]
-    vpaddd       zmm8, zmm12, zmm8
-    vmovshdup    zmm12, zmm11
-    vpmuldq      zmm12, zmm12, [rcx + 704]
-    vpermt2d     zmm18, zmm0, zmm7
-    vpmulld      zmm7, zmm23, zmm1
-    vshufi64x2   zmm13, zmm30, zmm13, 0x44
-    vpmuldq      zmm23, zmm6, [rcx + 832]
-    vpmulld      zmm18, zmm18, zmm1
-    vmovshdup    zmm30, zmm29
-    vpsubd       zmm19, zmm19, zmm28
-    vpermt2d     zmm31, zmm0, zmm12
-    vpsubd       zmm12, zmm4, zmm19
-    vpmuldq      zmm17, zmm17, [rcx + 832]
-    vshufi64x2   zmm28, zmm8, zmm27, 0xdd
-    vpmulld      zmm6, zmm6, [rcx + 768]
-    vpmulld      zmm31, zmm31, zmm1
-    vpmulld      zmm11, zmm11, [rcx + 640]
-    vshufi64x2   zmm2, zmm15, zmm2, 0x44
-    vpmuldq      zmm15, zmm29, [rcx + 960]
-    vpmuldq      zmm29, zmm30, [rcx + 960]
-    vpermt2d     zmm23, zmm0, zmm17
-    vshufi64x2   zmm17, zmm20, zmm22, 0x44
-    vpaddd       zmm4, zmm4, zmm19
-    vpsubd       zmm7, zmm21, zmm7
-    vpaddd       zmm19, zmm5, zmm24
-    vpmulld      zmm20, zmm23, zmm1
-    vpsubd       zmm21, zmm17, zmm7
-    vpaddd       zmm7, zmm17, zmm7
-    vpsubd       zmm17, zmm26, zmm18
-    vpermt2d     zmm15, zmm0, zmm29
-    vpsubd       zmm18, zmm3, zmm17
-    vpaddd       zmm3, zmm3, zmm17
-    vpsubd       zmm5, zmm5, zmm24
-    vshufi64x2   zmm10, zmm14, zmm10, 0x44
-    vpmulld      zmm14, zmm15, zmm1
-    vpsubd       zmm11, zmm11, zmm31
-    vshufi64x2   zmm15, zmm3, zmm18, 0xdd
-    vpmuldq      zmm17, zmm28, [rcx + 1088]
-    vmovshdup    zmm22, zmm28
-    vpmuldq      zmm22, zmm22, [rcx + 1088]
-    vshufi64x2   zmm23, zmm4, zmm12, 0xdd
-    vshufi64x2   zmm24, zmm7, zmm21, 0xdd
-    vpsubd       zmm26, zmm10, zmm11
-    vpmulld      zmm28, zmm28, [rcx + 1024]
-    vpmulld      zmm29, zmm23, [rcx + 1152]
-    vpmulld      zmm30, zmm24, [rcx + 1408]
-    vpaddd       zmm10, zmm10, zmm11
-    vpermt2d     zmm17, zmm0, zmm22
-    vshufi64x2   zmm11, zmm10, zmm26, 0xdd
-    vshufi64x2   zmm22, zmm19, zmm5, 0xdd
-    vpmuldq      zmm31, zmm23, [rcx + 1216]
-    vpsubd       zmm6, zmm6, zmm20
-    vmovshdup    zmm20, zmm23
-    vpmuldq      zmm20, zmm20, [rcx + 1216]
-    vshufi64x2   zmm3, zmm3, zmm18, 0x88
-    vpmulld      zmm17, zmm17, zmm1
-    vmovshdup    zmm18, zmm22
-    vpsubd       zmm14, zmm25, zmm14
-    vshufi64x2   zmm8, zmm8, zmm27, 0x88
-    vpaddd       zmm23, zmm2, zmm14
-    vpmuldq      zmm25, zmm22, [rcx + 1344]
-    vpmuldq      zmm18, zmm18, [rcx + 1344]
-    vpermt2d     zmm31, zmm0, zmm20
-    vpmuldq      zmm20, zmm15, [rcx + 1600]
-    vpmulld      zmm22, zmm22, [rcx + 1280]
-    vpsubd       zmm2, zmm2, zmm14
-    vmovshdup    zmm14, zmm24
-    vpmulld      zmm27, zmm31, zmm1
-    vpmuldq      zmm24, zmm24, [rcx + 1472]
-    vshufi64x2   zmm31, zmm23, zmm2, 0xdd
-    vshufi64x2   zmm7, zmm7, zmm21, 0x88
-    vpsubd       zmm21, zmm13, zmm6
-    vpaddd       zmm6, zmm13, zmm6
-    vpermt2d     zmm25, zmm0, zmm18
-    vpmuldq      zmm13, zmm14, [rcx + 1472]
-    vshufi64x2   zmm5, zmm19, zmm5, 0x88
-    vmovshdup    zmm14, zmm11
-    vpmulld      zmm18, zmm15, [rcx + 1536]
-    vmovshdup    zmm15, zmm15
-    vpmulld      zmm19, zmm11, [rcx + 1664]
-    vshufi64x2   zmm4, zmm4, zmm12, 0x88
-    vpmuldq      zmm12, zmm15, [rcx + 1600]
-    vpmulld      zmm15, zmm25, zmm1
-    vpsubd       zmm17, zmm28, zmm17
-    vshufi64x2   zmm10, zmm10, zmm26, 0x88
-    vpsubd       zmm25, zmm8, zmm17
-    vpermt2d     zmm24, zmm0, zmm13
-    vshufi64x2   zmm13, zmm6, zmm21, 0xdd
-    vpmuldq      zmm14, zmm14, [rcx + 1728]
-    vpmuldq      zmm11, zmm11, [rcx + 1728]
-    vpermt2d     zmm20, zmm0, zmm12
-    vpmulld      zmm12, zmm24, zmm1
-    vpmulld      zmm24, zmm13, [rcx + 1792]
-    vpmulld      zmm20, zmm20, zmm1
-    vmovshdup    zmm26, zmm13
-    vpmuldq      zmm13, zmm13, [rcx + 1856]
-    vpmulld      zmm28, zmm31, [rcx + 1920]
-    vpermt2d     zmm11, zmm0, zmm14
-    vpmuldq      zmm14, zmm26, [rcx + 1856]
-    vpaddd       zmm8, zmm8, zmm17
-    vmovshdup    zmm17, zmm31
-    vpsubd       zmm15, zmm22, zmm15
-    vpunpckhqdq  zmm22, zmm8, zmm25
-    vpmulld      zmm11, zmm11, zmm1
-    vpsubd       zmm26, zmm29, zmm27
-    vmovshdup    zmm27, zmm22
-    vpermt2d     zmm13, zmm0, zmm14
-    vpmuldq      zmm14, zmm31, [rcx + 1984]
-    vshufi64x2   zmm2, zmm23, zmm2, 0x88
-    vpmuldq      zmm17, zmm17, [rcx + 1984]
-    vpsubd       zmm23, zmm4, zmm26
-    vpsubd       zmm12, zmm30, zmm12
-    vpmulld      zmm13, zmm13, zmm1
-    vshufi64x2   zmm6, zmm6, zmm21, 0x88
-    vpsubd       zmm21, zmm7, zmm12
-    vpaddd       zmm4, zmm4, zmm26
-    vpunpcklqdq  zmm8, zmm8, zmm25
-    vpsubd       zmm18, zmm18, zmm20
-    vpermt2d     zmm14, zmm0, zmm17
-    vpunpckhqdq  zmm17, zmm4, zmm23
-    vpsubd       zmm20, zmm3, zmm18
-    vpsubd       zmm11, zmm19, zmm11
-    vmovshdup    zmm19, zmm17
-    vpaddd       zmm25, zmm10, zmm11
-    vpmuldq      zmm19, zmm19, [rcx + 2240]
-    vpmulld      zmm26, zmm17, [rcx + 2176]
-    vpmulld      zmm14, zmm14, zmm1
-    vpaddd       zmm7, zmm7, zmm12
-    vpaddd       zmm12, zmm5, zmm15
-    vpmuldq      zmm29, zmm22, [rcx + 2112]
-    vpsubd       zmm13, zmm24, zmm13
-    vpsubd       zmm5, zmm5, zmm15
-    vpunpckhqdq  zmm15, zmm7, zmm21
-    vpmuldq      zmm17, zmm17, [rcx + 2240]
-    vpunpckhqdq  zmm24, zmm12, zmm5
-    vmovshdup    zmm30, zmm24
-    vpsubd       zmm10, zmm10, zmm11
-    vpaddd       zmm3, zmm3, zmm18
-    vpunpckhqdq  zmm11, zmm25, zmm10
-    vpmulld      zmm18, zmm11, [rcx + 2688]
-    vpmulld      zmm22, zmm22, [rcx + 2048]
-    vpmuldq      zmm27, zmm27, [rcx + 2112]
-    vpermt2d     zmm17, zmm0, zmm19
-    vpunpckhqdq  zmm19, zmm3, zmm20
-    vpsubd       zmm14, zmm28, zmm14
-    vpmulld      zmm28, zmm19, [rcx + 2560]
-    vpmulld      zmm17, zmm17, zmm1
-    vpmulld      zmm31, zmm24, [rcx + 2304]
-    vpermt2d     zmm29, zmm0, zmm27
-    vpmuldq      zmm24, zmm24, [rcx + 2368]
-    vpmuldq      zmm27, zmm30, [rcx + 2368]
-    vmovshdup    zmm30, zmm11
-    vpunpcklqdq  zmm4, zmm4, zmm23
-    vpsubd       zmm23, zmm2, zmm14
-    vpmulld      zmm29, zmm29, zmm1
-    vpaddd       zmm2, zmm2, zmm14
-    vpunpcklqdq  zmm5, zmm12, zmm5
-    vmovshdup    zmm12, zmm15
-    vpaddd       zmm14, zmm6, zmm13
-    vpermt2d     zmm24, zmm0, zmm27
-    vpsubd       zmm6, zmm6, zmm13
-    vmovshdup    zmm13, zmm19
-    vpmuldq      zmm12, zmm12, [rcx + 2496]
-    vpunpcklqdq  zmm3, zmm3, zmm20
-    vpmulld      zmm20, zmm24, zmm1
-    vpmulld      zmm24, zmm15, [rcx + 2432]
-    vpunpckhqdq  zmm27, zmm2, zmm23
-    vpsubd       zmm17, zmm26, zmm17
-    vpmuldq      zmm15, zmm15, [rcx + 2496]
-    vpunpcklqdq  zmm26, zmm14, zmm6
-    vpunpckhqdq  zmm6, zmm14, zmm6
-    vpmuldq      zmm13, zmm13, [rcx + 2624]
-    vpmuldq      zmm14, zmm19, [rcx + 2624]
-    vpunpcklqdq  zmm2, zmm2, zmm23
-    vpunpcklqdq  zmm7, zmm7, zmm21
-    vpmuldq      zmm19, zmm27, [rcx + 3008]
-    vmovshdup    zmm21, zmm6
-    vpmuldq      zmm23, zmm6, [rcx + 2880]
-    vpmuldq      zmm30, zmm30, [rcx + 2752]
-    vpunpcklqdq  zmm10, zmm25, zmm10
-    vpsubd       zmm22, zmm22, zmm29
-    vpmuldq      zmm11, zmm11, [rcx + 2752]
-    vpsubd       zmm25, zmm8, zmm22
-    vpermt2d     zmm14, zmm0, zmm13
-    vpmulld      zmm13, zmm27, [rcx + 2944]
-    vmovshdup    zmm27, zmm27
-    vpaddd       zmm29, zmm4, zmm17
-    vpmulld      zmm14, zmm14, zmm1
-    vpmuldq      zmm21, zmm21, [rcx + 2880]
-    vpmuldq      zmm27, zmm27, [rcx + 3008]
-    vpsubd       zmm20, zmm31, zmm20
-    vpermt2d     zmm15, zmm0, zmm12
-    vpmulld      zmm6, zmm6, [rcx + 2816]
-    vpaddd       zmm12, zmm5, zmm20
-    vpermt2d     zmm11, zmm0, zmm30
-    vpmulld      zmm15, zmm15, zmm1
-    vpsubd       zmm4, zmm4, zmm17
-    vpermt2d     zmm23, zmm0, zmm21
-    vshufps      zmm17, zmm29, zmm4, 0xdd
-    vpmulld      zmm21, zmm17, [rcx + 3200]
-    vpmulld      zmm23, zmm23, zmm1
-    vpmulld      zmm11, zmm11, zmm1
-    vpsubd       zmm14, zmm28, zmm14
-    vpermt2d     zmm19, zmm0, zmm27
-    vpsubd       zmm27, zmm3, zmm14
-    vpaddd       zmm3, zmm3, zmm14
-    vpaddd       zmm8, zmm8, zmm22
-    vpsubd       zmm5, zmm5, zmm20
-    vpmulld      zmm14, zmm19, zmm1
-    vshufps      zmm19, zmm8, zmm25, 0xdd
-    vpsubd       zmm15, zmm24, zmm15
-    vpmulld      zmm20, zmm19, [rcx + 3072]
-    vpsubd       zmm22, zmm7, zmm15
-    vshufps      zmm24, zmm3, zmm27, 0xdd
-    vpaddd       zmm7, zmm7, zmm15
-    vmovshdup    zmm15, [rcx + 3264]
-    vshufps      zmm8, zmm8, zmm25, 0x88
-    vshufps      zmm25, zmm7, zmm22, 0xdd
+    vpmulld      zmm20, zmm20, zmm15
+    vpsubd       zmm2, zmm17, zmm2
+    vpmuldq      zmm17, zmm12, zmm8
+    vpmulld      zmm6, zmm6, zmm15
+    vpmulld      zmm12, zmm12, zmm15
+    vpermt2d     zmm21, zmm18, zmm19
+    vpmuldq      zmm19, zmm13, zmm30
+    vpermt2d     zmm23, zmm18, zmm28
+    vpmuldq      zmm9, zmm9, zmm8
+    vpmuldq      zmm8, zmm29, zmm8
+    vpermt2d     zmm17, zmm18, zmm25
+    vpmulld      zmm21, zmm21, zmm0
+    vpmulld      zmm23, zmm23, zmm0
+    vpmulld      zmm17, zmm17, zmm0
+    vmovshdup    zmm25, zmm13
+    vpmuldq      zmm27, zmm2, zmm30
+    vpermt2d     zmm8, zmm18, zmm9
+    vpmuldq      zmm9, zmm25, zmm30
+    vmovshdup    zmm25, zmm2
+    vpmuldq      zmm25, zmm25, zmm30
+    vmovshdup    zmm28, zmm11
+    vpmulld      zmm15, zmm29, zmm15
+    vpbroadcastd zmm29, dword ptr [rcx - 24]
+    vpmulld      zmm8, zmm8, zmm0
+    vpermt2d     zmm19, zmm18, zmm9
+    vpmuldq      zmm9, zmm7, zmm30
+    vpsubd       zmm20, zmm20, zmm21
+    vpmuldq      zmm21, zmm28, zmm30
     vpsubd       zmm6, zmm6, zmm23
-    vmovshdup    zmm23, zmm25
-    vpsubd       zmm11, zmm18, zmm11
-    vpsubd       zmm18, zmm10, zmm11
-    vpaddd       zmm28, zmm26, zmm6
-    vshufps      zmm30, zmm12, zmm5, 0xdd
-    vpsubd       zmm6, zmm26, zmm6
-    vmovshdup    zmm26, zmm17
-    vpaddd       zmm10, zmm10, zmm11
-    vmovshdup    zmm11, zmm19
-    vpsubd       zmm13, zmm13, zmm14
-    vshufps      zmm14, zmm28, zmm6, 0xdd
-    vpmuldq      zmm17, zmm17, [rcx + 3264]
-    vmovshdup    zmm31, [rcx + 3136]
-    vpmuldq      zmm15, zmm26, zmm15
-    vshufps      zmm26, zmm10, zmm18, 0xdd
-    vpmuldq      zmm19, zmm19, [rcx + 3136]
-    vshufps      zmm4, zmm29, zmm4, 0x88
-    vpmulld      zmm29, zmm26, [rcx + 3712]
-    vshufps      zmm10, zmm10, zmm18, 0x88
-    vmovshdup    zmm18, [rcx + 3392]
-    vshufps      zmm5, zmm12, zmm5, 0x88
-    vpaddd       zmm12, zmm2, zmm13
+    vmovshdup    zmm23, zmm7
+    vpmuldq      zmm28, zmm11, zmm30
+    vpermt2d     zmm27, zmm18, zmm25
+    vpmulld      zmm11, zmm11, zmm31
+    vpaddd       zmm25, zmm16, zmm20
+    vpmuldq      zmm23, zmm23, zmm30
+    vpbroadcastd zmm30, dword ptr [rcx - 44]
+    vpmulld      zmm13, zmm13, zmm31
+    vpsubd       zmm12, zmm12, zmm17
+    vpsubd       zmm17, zmm10, zmm6
+    vpsubd       zmm16, zmm16, zmm20
+    vpbroadcastd zmm20, dword ptr [rcx - 28]
+    vpermt2d     zmm28, zmm18, zmm21
+    vpsubd       zmm8, zmm15, zmm8
+    vpbroadcastd zmm15, dword ptr [rcx - 36]
+    vpaddd       zmm6, zmm10, zmm6
+    vpsubd       zmm10, zmm4, zmm12
+    vpaddd       zmm4, zmm4, zmm12
+    vpmulld      zmm12, zmm19, zmm0
+    vpsubd       zmm19, zmm5, zmm8
+    vpermt2d     zmm9, zmm18, zmm23
+    vpmulld      zmm7, zmm7, zmm31
+    vpmulld      zmm21, zmm28, zmm0
+    vpmulld      zmm2, zmm2, zmm31
+    vpmuldq      zmm23, zmm4, zmm20
+    vmovshdup    zmm28, zmm16
+    vpmulld      zmm27, zmm27, zmm0
+    vpaddd       zmm5, zmm5, zmm8
+    vmovshdup    zmm8, zmm4
+    vmovshdup    zmm31, zmm25
+    vpmuldq      zmm8, zmm8, zmm20
+    vpmuldq      zmm31, zmm31, zmm20
+    vpmuldq      zmm20, zmm25, zmm20
+    vpmulld      zmm9, zmm9, zmm0
+    vpmulld      zmm25, zmm25, zmm29
+    vpmulld      zmm4, zmm4, zmm29
+    vpbroadcastd zmm29, dword ptr [rcx - 32]
+    vpermt2d     zmm23, zmm18, zmm8
+    vpsubd       zmm8, zmm11, zmm21
+    vpbroadcastd zmm11, dword ptr [rcx - 40]
+    vpaddd       zmm21, zmm3, zmm8
+    vpermt2d     zmm20, zmm18, zmm31
+    vpsubd       zmm12, zmm13, zmm12
+    vmovshdup    zmm13, zmm21
+    vpaddd       zmm31, zmm24, zmm12
+    vpsubd       zmm12, zmm24, zmm12
+    vpmulld      zmm20, zmm20, zmm0
+    vpsubd       zmm2, zmm2, zmm27
+    vpsubd       zmm3, zmm3, zmm8
+    vpmulld      zmm8, zmm23, zmm0
+    vpsubd       zmm7, zmm7, zmm9
+    vmovshdup    zmm9, zmm10
+    vpmuldq      zmm9, zmm9, zmm15
+    vpaddd       zmm23, zmm14, zmm7
+    vpsubd       zmm7, zmm14, zmm7
+    vmovshdup    zmm14, zmm23
+    vpaddd       zmm24, zmm26, zmm2
+    vpmuldq      zmm27, zmm10, zmm15
+    vpsubd       zmm2, zmm26, zmm2
+    vmovshdup    zmm26, zmm7
+    vpmulld      zmm10, zmm10, zmm29
+    vpmulld      zmm29, zmm16, zmm29
+    vpmuldq      zmm16, zmm16, zmm15
+    vpmuldq      zmm15, zmm28, zmm15
+    vpbroadcastd zmm28, dword ptr [rcx - 48]
+    vpermt2d     zmm27, zmm18, zmm9
+    vpsubd       zmm9, zmm25, zmm20
+    vpmulld      zmm20, zmm21, zmm11
+    vpmuldq      zmm25, zmm23, zmm30
+    vpmuldq      zmm14, zmm14, zmm30
+    vpmulld      zmm27, zmm27, zmm0
+    vpsubd       zmm4, zmm4, zmm8
+    vpbroadcastd zmm8, dword ptr [rcx - 52]
+    vpmuldq      zmm21, zmm21, zmm30
+    vpermt2d     zmm16, zmm18, zmm15
+    vpaddd       zmm15, zmm6, zmm4
+    vpmulld      zmm11, zmm23, zmm11
+    vpbroadcastd zmm23, dword ptr [rcx - 60]
+    vpmuldq      zmm13, zmm13, zmm30
+    vpermt2d     zmm25, zmm18, zmm14
+    vpmulld      zmm14, zmm16, zmm0
+    vpsubd       zmm4, zmm6, zmm4
+    vpaddd       zmm6, zmm5, zmm9
+    vpbroadcastd zmm16, dword ptr [rcx - 56]
+    vpmulld      zmm25, zmm25, zmm0
+    vpbroadcastd zmm30, dword ptr [rcx - 76]
+    vpsubd       zmm5, zmm5, zmm9
+    vmovshdup    zmm9, zmm3
+    vpermt2d     zmm21, zmm18, zmm13
+    vpmuldq      zmm13, zmm3, zmm8
+    vpmulld      zmm3, zmm3, zmm28
+    vpsubd       zmm10, zmm10, zmm27
+    vpmuldq      zmm27, zmm7, zmm8
+    vpmulld      zmm21, zmm21, zmm0
+    vpmuldq      zmm26, zmm26, zmm8
+    vpmuldq      zmm8, zmm9, zmm8
+    vpsubd       zmm9, zmm17, zmm10
+    vpaddd       zmm10, zmm17, zmm10
+    vpbroadcastd zmm17, dword ptr [rcx - 72]
+    vpmulld      zmm16, zmm15, zmm16
+    vpmulld      zmm7, zmm7, zmm28
+    vmovshdup    zmm28, zmm15
+    vpsubd       zmm11, zmm11, zmm25
+    vpbroadcastd zmm25, dword ptr [rcx - 84]
+    vpsubd       zmm14, zmm29, zmm14
+    vpbroadcastd zmm29, dword ptr [rcx - 68]
+    vpermt2d     zmm27, zmm18, zmm26
+    vpbroadcastd zmm26, dword ptr [rcx - 64]
+    vpmuldq      zmm28, zmm28, zmm23
+    vpmuldq      zmm15, zmm15, zmm23
+    vpermt2d     zmm13, zmm18, zmm8
+    vpmuldq      zmm8, zmm10, zmm30
+    vpmulld      zmm23, zmm27, zmm0
+    vpsubd       zmm20, zmm20, zmm21
+    vpaddd       zmm21, zmm31, zmm11
+    vpmulld      zmm13, zmm13, zmm0
+    vpsubd       zmm27, zmm19, zmm14
+    vpermt2d     zmm15, zmm18, zmm28
+    vmovshdup    zmm28, zmm4
+    vpaddd       zmm14, zmm19, zmm14
+    vpmuldq      zmm19, zmm4, zmm29
+    vpmuldq      zmm28, zmm28, zmm29
+    vpbroadcastd zmm29, dword ptr [rcx - 80]
+    vpsubd       zmm11, zmm31, zmm11
+    vmovshdup    zmm31, zmm10
+    vpmuldq      zmm30, zmm31, zmm30
+    vmovshdup    zmm31, zmm9
+    vpmulld      zmm15, zmm15, zmm0
+    vpmulld      zmm4, zmm4, zmm26
+    vpbroadcastd zmm26, dword ptr [rcx - 92]
+    vpsubd       zmm7, zmm7, zmm23
+    vpermt2d     zmm19, zmm18, zmm28
+    vpbroadcastd zmm23, dword ptr [rcx - 108]
+    vpaddd       zmm28, zmm12, zmm7
+    vpsubd       zmm7, zmm12, zmm7
+    vpbroadcastd zmm12, dword ptr [rcx - 100]
+    vpmuldq      zmm31, zmm31, zmm25
+    vpsubd       zmm3, zmm3, zmm13
+    vpmulld      zmm13, zmm19, zmm0
+    vpmuldq      zmm19, zmm9, zmm25
+    vmovshdup    zmm25, zmm28
+    vpmulld      zmm9, zmm9, zmm29
+    vpbroadcastd zmm29, dword ptr [rcx - 104]
+    vpermt2d     zmm8, zmm18, zmm30
+    vpsubd       zmm30, zmm24, zmm20
+    vpmulld      zmm10, zmm10, zmm17
+    vpbroadcastd zmm17, dword ptr [rcx - 96]
+    vpaddd       zmm20, zmm24, zmm20
+    vpbroadcastd zmm24, dword ptr [rcx - 88]
+    vpmuldq      zmm25, zmm25, zmm23
+    vpmulld      zmm8, zmm8, zmm0
+    vpsubd       zmm15, zmm16, zmm15
+    vmovshdup    zmm16, zmm11
+    vpermt2d     zmm19, zmm18, zmm31
+    vpmuldq      zmm16, zmm16, zmm12
+    vmovshdup    zmm31, zmm21
+    vpmuldq      zmm12, zmm11, zmm12
+    vpmuldq      zmm31, zmm31, zmm26
+    vpmuldq      zmm26, zmm21, zmm26
+    vpmulld      zmm19, zmm19, zmm0
+    vpsubd       zmm4, zmm4, zmm13
+    vpbroadcastd zmm13, dword ptr [rcx - 116]
+    vpmuldq      zmm23, zmm28, zmm23
+    vpmulld      zmm11, zmm11, zmm17
+    vpermt2d     zmm12, zmm18, zmm16
+    vpsubd       zmm16, zmm6, zmm15
+    vpsubd       zmm17, zmm2, zmm3
+    vpermt2d     zmm26, zmm18, zmm31
+    vpsubd       zmm8, zmm10, zmm8
+    vpbroadcastd zmm10, dword ptr [rcx - 112]
+    vpaddd       zmm6, zmm6, zmm15
+    vpsubd       zmm15, zmm5, zmm4
+    vmovshdup    zmm31, zmm7
+    vpmulld      zmm26, zmm26, zmm0
+    vpmulld      zmm21, zmm21, zmm24
+    vpmulld      zmm12, zmm12, zmm0
+    vpmuldq      zmm24, zmm31, zmm13
+    vpermt2d     zmm23, zmm18, zmm25
+    vpsubd       zmm9, zmm9, zmm19
+    vpmuldq      zmm13, zmm7, zmm13
+    vpsubd       zmm19, zmm27, zmm9
+    vpaddd       zmm4, zmm5, zmm4
+    vpaddd       zmm5, zmm27, zmm9
+    vshufi64x2   zmm9, zmm6, zmm16, 0xee
+    vpmulld      zmm25, zmm28, zmm29
+    vpmulld      zmm23, zmm23, zmm0
+    vpaddd       zmm27, zmm14, zmm8
+    vmovshdup    zmm28, zmm9
+    vpmuldq      zmm29, zmm9, [rcx + 64]
+    vshufi64x2   zmm31, zmm5, zmm19, 0xee
+    vpsubd       zmm21, zmm21, zmm26
+    vpermt2d     zmm13, zmm18, zmm24
+    vpsubd       zmm11, zmm11, zmm12
+    vpsubd       zmm12, zmm20, zmm21
+    vpmuldq      zmm24, zmm28, [rcx + 64]
+    vpaddd       zmm26, zmm30, zmm11
+    vpsubd       zmm8, zmm14, zmm8
+    vshufi64x2   zmm14, zmm4, zmm15, 0xee
+    vshufi64x2   zmm28, zmm27, zmm8, 0xee
+    vpaddd       zmm2, zmm2, zmm3
+    vpmulld      zmm3, zmm7, zmm10
+    vpmulld      zmm7, zmm13, zmm0
+    vpmuldq      zmm10, zmm28, [rcx + 320]
+    vpermt2d     zmm29, zmm18, zmm24
+    vpaddd       zmm13, zmm20, zmm21
+    vshufi64x2   zmm4, zmm4, zmm15, 0x44
+    vpmulld      zmm9, zmm9, [rcx]
+    vmovshdup    zmm15, zmm28
+    vpmuldq      zmm20, zmm31, [rcx + 448]
+    vpmuldq      zmm15, zmm15, [rcx + 320]
+    vmovshdup    zmm21, zmm14
+    vpmulld      zmm24, zmm28, [rcx + 256]
+    vpsubd       zmm11, zmm30, zmm11
+    vmovshdup    zmm28, zmm31
+    vshufi64x2   zmm30, zmm26, zmm11, 0xee
+    vpmuldq      zmm21, zmm21, [rcx + 192]
+    vpmulld      zmm29, zmm29, zmm0
+    vpermt2d     zmm10, zmm18, zmm15
+    vpmuldq      zmm15, zmm14, [rcx + 192]
+    vpsubd       zmm23, zmm25, zmm23
+    vshufi64x2   zmm25, zmm13, zmm12, 0x44
+    vshufi64x2   zmm12, zmm13, zmm12, 0xee
+    vpsubd       zmm13, zmm2, zmm23
+    vshufi64x2   zmm8, zmm27, zmm8, 0x44
+    vpaddd       zmm2, zmm2, zmm23
+    vpsubd       zmm3, zmm3, zmm7
+    vshufi64x2   zmm7, zmm2, zmm13, 0xee
+    vpsubd       zmm23, zmm17, zmm3
+    vpermt2d     zmm15, zmm18, zmm21
+    vmovshdup    zmm21, zmm12
+    vpmuldq      zmm27, zmm28, [rcx + 448]
+    vpmulld      zmm10, zmm10, zmm0
+    vpmuldq      zmm21, zmm21, [rcx + 576]
+    vpmuldq      zmm28, zmm30, [rcx + 704]
+    vpmulld      zmm15, zmm15, zmm0
+    vpmulld      zmm14, zmm14, [rcx + 128]
+    vshufi64x2   zmm6, zmm6, zmm16, 0x44
+    vpsubd       zmm9, zmm9, zmm29
+    vpaddd       zmm3, zmm17, zmm3
+    vshufi64x2   zmm2, zmm2, zmm13, 0x44
+    vpmulld      zmm13, zmm31, [rcx + 384]
+    vshufi64x2   zmm16, zmm3, zmm23, 0xee
+    vpsubd       zmm17, zmm6, zmm9
+    vpaddd       zmm6, zmm6, zmm9
+    vmovshdup    zmm9, zmm30
+    vpmuldq      zmm29, zmm12, [rcx + 576]
+    vmovshdup    zmm31, zmm7
+    vpsubd       zmm10, zmm24, zmm10
+    vmovshdup    zmm24, zmm16
+    vpermt2d     zmm20, zmm18, zmm27
+    vpmuldq      zmm9, zmm9, [rcx + 704]
+    vpmulld      zmm12, zmm12, [rcx + 512]
+    vpsubd       zmm14, zmm14, zmm15
+    vpmuldq      zmm15, zmm16, [rcx + 960]
+    vpmulld      zmm20, zmm20, zmm0
+    vpermt2d     zmm29, zmm18, zmm21
+    vpaddd       zmm21, zmm8, zmm10
+    vpermt2d     zmm28, zmm18, zmm9
+    vpmuldq      zmm9, zmm7, [rcx + 832]
+    vpmuldq      zmm24, zmm24, [rcx + 960]
+    vshufi64x2   zmm5, zmm5, zmm19, 0x44
+    vpmuldq      zmm19, zmm31, [rcx + 832]
+    vshufi64x2   zmm3, zmm3, zmm23, 0x44
+    vpmulld      zmm23, zmm29, zmm0
+    vpaddd       zmm27, zmm4, zmm14
+    vpsubd       zmm8, zmm8, zmm10
+    vpmulld      zmm10, zmm28, zmm0
+    vpmulld      zmm28, zmm30, [rcx + 640]
+    vpermt2d     zmm9, zmm18, zmm19
+    vpsubd       zmm13, zmm13, zmm20
+    vpermt2d     zmm15, zmm18, zmm24
+    vshufi64x2   zmm19, zmm6, zmm17, 0xdd
+    vpsubd       zmm4, zmm4, zmm14
+    vpaddd       zmm14, zmm5, zmm13
+    vshufi64x2   zmm20, zmm27, zmm4, 0xdd
+    vpmulld      zmm7, zmm7, [rcx + 768]
+    vmovshdup    zmm24, zmm19
+    vpmuldq      zmm29, zmm19, [rcx + 1088]
+    vpsubd       zmm12, zmm12, zmm23
+    vpmuldq      zmm23, zmm24, [rcx + 1088]
+    vpsubd       zmm24, zmm25, zmm12
+    vmovshdup    zmm30, zmm20
+    vpmulld      zmm9, zmm9, zmm0
+    vpsubd       zmm5, zmm5, zmm13
+    vshufi64x2   zmm11, zmm26, zmm11, 0x44
+    vshufi64x2   zmm13, zmm14, zmm5, 0xdd
+    vpmuldq      zmm26, zmm20, [rcx + 1216]
+    vpermt2d     zmm29, zmm18, zmm23
+    vpaddd       zmm12, zmm25, zmm12
+    vpmulld      zmm15, zmm15, zmm0
+    vpmulld      zmm16, zmm16, [rcx + 896]
+    vpmulld      zmm23, zmm13, [rcx + 1408]
+    vshufi64x2   zmm25, zmm21, zmm8, 0xdd
+    vpmuldq      zmm30, zmm30, [rcx + 1216]
+    vpsubd       zmm10, zmm28, zmm10
+    vshufi64x2   zmm6, zmm6, zmm17, 0x88
+    vpmulld      zmm17, zmm19, [rcx + 1024]
+    vpsubd       zmm7, zmm7, zmm9
+    vmovshdup    zmm9, zmm25
+    vshufi64x2   zmm19, zmm12, zmm24, 0xdd
+    vpaddd       zmm28, zmm11, zmm10
+    vpsubd       zmm10, zmm11, zmm10
+    vmovshdup    zmm11, zmm13
+    vpmuldq      zmm31, zmm25, [rcx + 1344]
+    vpermt2d     zmm26, zmm18, zmm30
+    vpmuldq      zmm30, zmm19, [rcx + 1600]
+    vpmuldq      zmm9, zmm9, [rcx + 1344]
+    vpmulld      zmm29, zmm29, zmm0
+    vshufi64x2   zmm12, zmm12, zmm24, 0x88
+    vpsubd       zmm15, zmm16, zmm15
+    vpaddd       zmm16, zmm3, zmm15
+    vpsubd       zmm3, zmm3, zmm15
+    vpmulld      zmm15, zmm25, [rcx + 1280]
+    vpmulld      zmm20, zmm20, [rcx + 1152]
+    vpsubd       zmm24, zmm2, zmm7
+    vmovshdup    zmm25, zmm19
+    vpmuldq      zmm13, zmm13, [rcx + 1472]
+    vshufi64x2   zmm4, zmm27, zmm4, 0x88
+    vpmuldq      zmm11, zmm11, [rcx + 1472]
+    vshufi64x2   zmm27, zmm28, zmm10, 0xdd
+    vpmuldq      zmm25, zmm25, [rcx + 1600]
+    vpermt2d     zmm31, zmm18, zmm9
+    vpaddd       zmm2, zmm2, zmm7
+    vshufi64x2   zmm5, zmm14, zmm5, 0x88
+    vmovshdup    zmm7, zmm27
+    vshufi64x2   zmm8, zmm21, zmm8, 0x88
+    vpmuldq      zmm7, zmm7, [rcx + 1728]
+    vpmulld      zmm9, zmm27, [rcx + 1664]
+    vshufi64x2   zmm14, zmm16, zmm3, 0xdd
+    vshufi64x2   zmm10, zmm28, zmm10, 0x88
+    vpmulld      zmm21, zmm26, zmm0
+    vpmulld      zmm19, zmm19, [rcx + 1536]
+    vpsubd       zmm17, zmm17, zmm29
+    vshufi64x2   zmm26, zmm2, zmm24, 0xdd
+    vpmuldq      zmm27, zmm27, [rcx + 1728]
+    vmovshdup    zmm28, zmm14
+    vpermt2d     zmm30, zmm18, zmm25
+    vpaddd       zmm25, zmm6, zmm17
+    vpermt2d     zmm13, zmm18, zmm11
+    vpmuldq      zmm11, zmm26, [rcx + 1856]
+    vpsubd       zmm6, zmm6, zmm17
+    vmovshdup    zmm17, zmm26
+    vpmulld      zmm29, zmm31, zmm0
+    vpmulld      zmm13, zmm13, zmm0
+    vpmuldq      zmm17, zmm17, [rcx + 1856]
+    vpunpckhqdq  zmm31, zmm25, zmm6
+    vpermt2d     zmm27, zmm18, zmm7
+    vpmuldq      zmm7, zmm14, [rcx + 1984]
+    vpsubd       zmm20, zmm20, zmm21
+    vshufi64x2   zmm2, zmm2, zmm24, 0x88
+    vpmulld      zmm21, zmm30, zmm0
+    vshufi64x2   zmm3, zmm16, zmm3, 0x88
+    vpaddd       zmm16, zmm4, zmm20
+    vmovshdup    zmm24, zmm31
+    vpsubd       zmm4, zmm4, zmm20
+    vpmulld      zmm20, zmm26, [rcx + 1792]
+    vpmulld      zmm26, zmm27, zmm0
+    vpunpckhqdq  zmm27, zmm16, zmm4
+    vpmuldq      zmm30, zmm31, [rcx + 2112]
+    vpmuldq      zmm28, zmm28, [rcx + 1984]
+    vpunpcklqdq  zmm6, zmm25, zmm6
+    vpermt2d     zmm11, zmm18, zmm17
+    vpsubd       zmm15, zmm15, zmm29
+    vpsubd       zmm13, zmm23, zmm13
+    vpsubd       zmm17, zmm8, zmm15
+    vmovshdup    zmm23, zmm27
+    vpaddd       zmm25, zmm5, zmm13
+    vpmulld      zmm11, zmm11, zmm0
+    vpermt2d     zmm7, zmm18, zmm28
+    vpsubd       zmm19, zmm19, zmm21
+    vpmuldq      zmm21, zmm27, [rcx + 2240]
+    vpsubd       zmm28, zmm12, zmm19
+    vpmuldq      zmm23, zmm23, [rcx + 2240]
+    vpmuldq      zmm24, zmm24, [rcx + 2112]
+    vpmulld      zmm14, zmm14, [rcx + 1920]
+    vpmulld      zmm7, zmm7, zmm0
+    vpsubd       zmm5, zmm5, zmm13
+    vpsubd       zmm9, zmm9, zmm26
+    vpaddd       zmm8, zmm8, zmm15
+    vpunpckhqdq  zmm13, zmm25, zmm5
+    vpunpckhqdq  zmm15, zmm8, zmm17
+    vpsubd       zmm26, zmm10, zmm9
+    vpaddd       zmm9, zmm10, zmm9
+    vmovshdup    zmm10, zmm15
+    vpermt2d     zmm21, zmm18, zmm23
+    vpmuldq      zmm10, zmm10, [rcx + 2368]
+    vpermt2d     zmm30, zmm18, zmm24
+    vpmuldq      zmm23, zmm15, [rcx + 2368]
+    vpmulld      zmm24, zmm27, [rcx + 2176]
+    vpaddd       zmm12, zmm12, zmm19
+    vpunpckhqdq  zmm19, zmm9, zmm26
+    vpsubd       zmm11, zmm20, zmm11
+    vpunpckhqdq  zmm20, zmm12, zmm28
+    vpmulld      zmm27, zmm20, [rcx + 2560]
+    vpermt2d     zmm23, zmm18, zmm10
+    vpsubd       zmm10, zmm2, zmm11
+    vmovshdup    zmm29, zmm13
+    vpaddd       zmm2, zmm2, zmm11
+    vpmuldq      zmm11, zmm29, [rcx + 2496]
+    vpunpcklqdq  zmm4, zmm16, zmm4
+    vpmulld      zmm16, zmm13, [rcx + 2432]
+    vpmulld      zmm21, zmm21, zmm0
+    vmovshdup    zmm29, zmm19
+    vpsubd       zmm7, zmm14, zmm7
+    vpaddd       zmm14, zmm3, zmm7
+    vpunpcklqdq  zmm8, zmm8, zmm17
+    vpmulld      zmm17, zmm30, zmm0
+    vpmulld      zmm30, zmm31, [rcx + 2048]
+    vpmulld      zmm15, zmm15, [rcx + 2304]
+    vpsubd       zmm3, zmm3, zmm7
+    vmovshdup    zmm7, zmm20
+    vpmulld      zmm23, zmm23, zmm0
+    vpmuldq      zmm7, zmm7, [rcx + 2624]
+    vpunpckhqdq  zmm31, zmm2, zmm10
+    vpunpcklqdq  zmm5, zmm25, zmm5
+    vpmuldq      zmm25, zmm29, [rcx + 2752]
+    vpsubd       zmm21, zmm24, zmm21
+    vpunpcklqdq  zmm24, zmm14, zmm3
+    vpmuldq      zmm20, zmm20, [rcx + 2624]
+    vpunpcklqdq  zmm9, zmm9, zmm26
+    vpunpckhqdq  zmm3, zmm14, zmm3
+    vpmuldq      zmm14, zmm31, [rcx + 2880]
+    vmovshdup    zmm26, zmm3
+    vpmuldq      zmm29, zmm3, [rcx + 3008]
+    vpsubd       zmm17, zmm30, zmm17
+    vmovshdup    zmm30, zmm31
+    vpmuldq      zmm13, zmm13, [rcx + 2496]
+    vpunpcklqdq  zmm12, zmm12, zmm28
+    vpsubd       zmm28, zmm6, zmm17
+    vpunpcklqdq  zmm2, zmm2, zmm10
+    vpsubd       zmm10, zmm15, zmm23
+    vpaddd       zmm15, zmm4, zmm21
+    vpmulld      zmm3, zmm3, [rcx + 2944]
+    vpermt2d     zmm20, zmm18, zmm7
+    vpmuldq      zmm7, zmm19, [rcx + 2752]
+    vpmuldq      zmm23, zmm30, [rcx + 2880]
+    vpmuldq      zmm26, zmm26, [rcx + 3008]
+    vpermt2d     zmm13, zmm18, zmm11
+    vpaddd       zmm11, zmm8, zmm10
+    vpmulld      zmm20, zmm20, zmm0
+    vpmulld      zmm30, zmm31, [rcx + 2816]
+    vpermt2d     zmm7, zmm18, zmm25
+    vpsubd       zmm4, zmm4, zmm21
+    vpmulld      zmm13, zmm13, zmm0
+    vmovshdup    zmm21, [rcx + 3264]
+    vpmulld      zmm19, zmm19, [rcx + 2688]
+    vpsubd       zmm8, zmm8, zmm10
+    vpermt2d     zmm14, zmm18, zmm23
+    vshufps      zmm10, zmm15, zmm4, 0xdd
+    vpaddd       zmm6, zmm6, zmm17
+    vpmulld      zmm17, zmm10, [rcx + 3200]
+    vpmulld      zmm14, zmm14, zmm0
+    vpmulld      zmm7, zmm7, zmm0
+    vpsubd       zmm20, zmm27, zmm20
+    vpermt2d     zmm29, zmm18, zmm26
+    vshufps      zmm23, zmm6, zmm28, 0xdd
+    vpsubd       zmm25, zmm12, zmm20
+    vpaddd       zmm12, zmm12, zmm20
+    vmovshdup    zmm20, zmm23
+    vpmulld      zmm26, zmm29, zmm0
+    vpmuldq      zmm27, zmm10, [rcx + 3264]
+    vmovshdup    zmm10, zmm10
+    vmovshdup    zmm29, [rcx + 3392]
+    vpsubd       zmm13, zmm16, zmm13
+    vshufps      zmm6, zmm6, zmm28, 0x88
+    vpaddd       zmm16, zmm5, zmm13
+    vshufps      zmm4, zmm15, zmm4, 0x88
+    vshufps      zmm15, zmm12, zmm25, 0xdd
+    vpsubd       zmm5, zmm5, zmm13
+    vpsubd       zmm13, zmm30, zmm14
+    vshufps      zmm14, zmm11, zmm8, 0xdd
+    vmovshdup    zmm28, [rcx + 3136]
+    vpsubd       zmm7, zmm19, zmm7
+    vpaddd       zmm19, zmm2, zmm13
+    vshufps      zmm30, zmm16, zmm5, 0xdd
+    vpaddd       zmm31, zmm9, zmm7
+    vpsubd       zmm7, zmm9, zmm7
+    vmovshdup    zmm9, zmm30
     vpsubd       zmm2, zmm2, zmm13
-    vpermt2d     zmm17, zmm0, zmm15
-    vshufps      zmm13, zmm12, zmm2, 0xdd
-    vmovshdup    zmm15, zmm30
-    vshufps      zmm3, zmm3, zmm27, 0x88
-    vmovshdup    zmm27, [rcx + 3520]
-    vpmuldq      zmm11, zmm11, zmm31
-    vpmuldq      zmm31, zmm30, [rcx + 3392]
-    vshufps      zmm2, zmm12, zmm2, 0x88
-    vpmulld      zmm12, zmm25, [rcx + 3456]
-    vshufps      zmm7, zmm7, zmm22, 0x88
-    vpmuldq      zmm15, zmm15, zmm18
-    vmovshdup    zmm18, zmm26
-    vmovshdup    zmm22, [rcx + 3648]
-    vpmulld      zmm17, zmm17, zmm1
-    vpermt2d     zmm19, zmm0, zmm11
-    vpmuldq      zmm11, zmm25, [rcx + 3520]
-    vpmulld      zmm25, zmm30, [rcx + 3328]
-    vpermt2d     zmm31, zmm0, zmm15
-    vpmuldq      zmm15, zmm23, zmm27
-    vpmulld      zmm23, zmm24, [rcx + 3584]
-    vmovshdup    zmm27, zmm24
-    vpmuldq      zmm26, zmm26, [rcx + 3776]
-    vpmulld      zmm30, zmm31, zmm1
-    vmovshdup    zmm31, [rcx + 3776]
-    vpmulld      zmm19, zmm19, zmm1
-    vpermt2d     zmm11, zmm0, zmm15
-    vpmuldq      zmm15, zmm27, zmm22
-    vpmuldq      zmm22, zmm24, [rcx + 3648]
-    vmovshdup    zmm24, zmm14
-    vpmulld      zmm27, zmm13, [rcx + 3968]
-    vshufps      zmm6, zmm28, zmm6, 0x88
-    vpsubd       zmm17, zmm21, zmm17
-    vpmulld      zmm21, zmm14, [rcx + 3840]
-    vmovshdup    zmm28, [rcx + 3904]
-    vpmulld      zmm11, zmm11, zmm1
-    vpmuldq      zmm18, zmm18, zmm31
-    vpermt2d     zmm22, zmm0, zmm15
-    vmovshdup    zmm15, zmm13
-    vpaddd       zmm31, zmm4, zmm17
-    vpmuldq      zmm14, zmm14, [rcx + 3904]
-    vpmuldq      zmm13, zmm13, [rcx + 4032]
-    vpsubd       zmm19, zmm20, zmm19
-    vmovshdup    zmm20, [rcx + 4032]
-    vpsubd       zmm25, zmm25, zmm30
-    vpmulld      zmm22, zmm22, zmm1
-    vpsubd       zmm30, zmm8, zmm19
-    vpermt2d     zmm26, zmm0, zmm18
-    vpmuldq      zmm18, zmm24, zmm28
-    vpaddd       zmm24, zmm5, zmm25
-    vmovdqa64    zmm28, zmm16
-    vpsubd       zmm5, zmm5, zmm25
-    vpmulld      zmm25, zmm26, zmm1
+    vshufps      zmm8, zmm11, zmm8, 0x88
+    vpsubd       zmm3, zmm3, zmm26
+    vshufps      zmm11, zmm31, zmm7, 0xdd
+    vpmulld      zmm13, zmm23, [rcx + 3072]
+    vpmuldq      zmm10, zmm10, zmm21
+    vpsubd       zmm21, zmm24, zmm3
+    vpmuldq      zmm23, zmm23, [rcx + 3136]
+    vmovshdup    zmm26, zmm14
+    vshufps      zmm7, zmm31, zmm7, 0x88
+    vpaddd       zmm3, zmm24, zmm3
+    vshufps      zmm24, zmm3, zmm21, 0xdd
+    vpmuldq      zmm31, zmm14, [rcx + 3392]
+    vshufps      zmm12, zmm12, zmm25, 0x88
+    vmovshdup    zmm25, [rcx + 3520]
+    vpmuldq      zmm26, zmm26, zmm29
+    vmovshdup    zmm29, [rcx + 3648]
+    vpermt2d     zmm27, zmm18, zmm10
+    vpmuldq      zmm10, zmm30, [rcx + 3520]
+    vpmuldq      zmm20, zmm20, zmm28
+    vshufps      zmm28, zmm19, zmm2, 0xdd
+    vpmulld      zmm14, zmm14, [rcx + 3328]
+    vpmulld      zmm27, zmm27, zmm0
+    vpermt2d     zmm31, zmm18, zmm26
+    vshufps      zmm3, zmm3, zmm21, 0x88
+    vpmuldq      zmm21, zmm11, [rcx + 3776]
+    vmovshdup    zmm26, [rcx + 3776]
+    vpermt2d     zmm23, zmm18, zmm20
+    vshufps      zmm5, zmm16, zmm5, 0x88
+    vpmuldq      zmm16, zmm15, [rcx + 3648]
+    vpmulld      zmm20, zmm30, [rcx + 3456]
+    vpmuldq      zmm9, zmm9, zmm25
+    vmovshdup    zmm25, zmm15
+    vpmuldq      zmm25, zmm25, zmm29
+    vshufps      zmm2, zmm19, zmm2, 0x88
+    vpmulld      zmm19, zmm11, [rcx + 3712]
+    vpmulld      zmm23, zmm23, zmm0
+    vpmulld      zmm29, zmm31, zmm0
+    vpsubd       zmm17, zmm17, zmm27
+    vmovshdup    zmm11, zmm11
+    vmovshdup    zmm27, [rcx + 3904]
+    vpmuldq      zmm11, zmm11, zmm26
+    vmovshdup    zmm26, zmm28
+    vpermt2d     zmm10, zmm18, zmm9
+    vpmuldq      zmm9, zmm24, [rcx + 4032]
+    vpmulld      zmm30, zmm24, [rcx + 3968]
+    vpermt2d     zmm16, zmm18, zmm25
+    vpaddd       zmm25, zmm4, zmm17
+    vpmulld      zmm10, zmm10, zmm0
+    vpmulld      zmm31, zmm28, [rcx + 3840]
+    vpmulld      zmm16, zmm16, zmm0
+    vpsubd       zmm13, zmm13, zmm23
+    vmovshdup    zmm23, [rcx + 4032]
     vpsubd       zmm4, zmm4, zmm17
-    vpsubd       zmm11, zmm12, zmm11
-    vpaddd       zmm8, zmm8, zmm19
-    vmovdqa64    zmm12, zmm16
-    vpmuldq      zmm15, zmm15, zmm20
-    vpermt2d     zmm14, zmm0, zmm18
-    vmovdqa64    zmm17, zmm9
-    vmovdqa64    zmm18, zmm16
-    vmovdqa64    zmm19, zmm9
-    vpsubd       zmm20, zmm7, zmm11
-    vpmulld      zmm14, zmm14, zmm1
-    vpaddd       zmm7, zmm7, zmm11
-    vmovdqa64    zmm11, zmm9
-    vpsubd       zmm22, zmm23, zmm22
-    vpermt2d     zmm13, zmm0, zmm15
-    vpsubd       zmm0, zmm3, zmm22
-    vpermi2d     zmm19, zmm8, zmm30
-    vpermi2d     zmm18, zmm7, zmm20
-    vpaddd       zmm3, zmm3, zmm22
-    vpmulld      zmm1, zmm13, zmm1
-    vmovdqa64    zmm13, zmm9
-    vmovdqa64    zmm15, zmm9
-    vmovdqa64    zmm22, zmm16
-    vpermi2d     zmm28, zmm31, zmm4
-    vpsubd       zmm23, zmm29, zmm25
-    vpermi2d     zmm15, zmm7, zmm20
-    vmovdqa64    zmm7, zmm9
-    vmovdqa64    zmm20, zmm16
-    vpermi2d     zmm22, zmm8, zmm30
-    vpsubd       zmm8, zmm21, zmm14
-    vpsubd       zmm14, zmm6, zmm8
-    vpaddd       zmm6, zmm6, zmm8
-    vpsubd       zmm8, zmm10, zmm23
-    vpermi2d     zmm17, zmm6, zmm14
-    vmovdqu64    [rax + 64], zmm19
-    vmovdqa64    zmm19, zmm9
-    vmovdqu64    [rax], zmm22
-    vmovdqa64    zmm21, zmm16
-    vmovdqa64    zmm22, zmm16
-    vpermi2d     zmm21, zmm3, zmm0
-    vpermi2d     zmm12, zmm24, zmm5
-    vmovdqa64    zmm9, zmm9
-    vpermi2d     zmm9, zmm24, zmm5
-    vpermi2d     zmm11, zmm31, zmm4
-    vpsubd       zmm1, zmm27, zmm1
-    vpermi2d     zmm19, zmm3, zmm0
-    vpaddd       zmm0, zmm10, zmm23
-    vmovdqu64    [rax + 256], zmm12
-    vpermi2d     zmm20, zmm0, zmm8
-    vmovdqa64    zmm3, zmm16
-    vpermi2d     zmm3, zmm6, zmm14
-    vpaddd       zmm4, zmm2, zmm1
-    vmovdqu64    [rax + 320], zmm9
-    vmovdqu64    [rax + 192], zmm11
-    vmovdqu64    [rax + 384], zmm18
-    vpsubd       zmm1, zmm2, zmm1
-    vpermi2d     zmm7, zmm0, zmm8
-    vmovdqu64    [rax + 576], zmm19
-    vpermi2d     zmm22, zmm4, zmm1
-    vmovdqu64    [rax + 832], zmm17
-    vmovdqu64    [rax + 768], zmm3
-    vmovdqu64    [rax + 128], zmm28
-    vpermi2d     zmm13, zmm4, zmm1
-    vmovdqu64    [rax + 640], zmm20
-    vmovdqu64    [rax + 512], zmm21
+    vpermt2d     zmm21, zmm18, zmm11
+    vpsubd       zmm11, zmm14, zmm29
+    vmovdqa64    zmm14, zmm22
+    vpsubd       zmm17, zmm8, zmm11
+    vpmuldq      zmm28, zmm28, [rcx + 3904]
+    vpmuldq      zmm26, zmm26, zmm27
+    vpmulld      zmm15, zmm15, [rcx + 3584]
+    vpaddd       zmm8, zmm8, zmm11
+    vmovdqa64    zmm11, zmm1
+    vpsubd       zmm27, zmm6, zmm13
+    vmovdqa64    zmm29, zmm22
+    vmovshdup    zmm24, zmm24
+    vpaddd       zmm6, zmm6, zmm13
+    vpmuldq      zmm13, zmm24, zmm23
+    vpermt2d     zmm28, zmm18, zmm26
+    vpsubd       zmm10, zmm20, zmm10
+    vmovdqa64    zmm20, zmm1
+    vpmulld      zmm21, zmm21, zmm0
+    vpsubd       zmm23, zmm5, zmm10
+    vpaddd       zmm5, zmm5, zmm10
+    vpmulld      zmm10, zmm28, zmm0
+    vmovdqa64    zmm24, zmm22
+    vpermt2d     zmm9, zmm18, zmm13
+    vmovdqa64    zmm13, zmm22
+    vmovdqa64    zmm18, zmm22
+    vmovdqa64    zmm26, zmm1
+    vpermi2d     zmm13, zmm6, zmm27
+    vpsubd       zmm15, zmm15, zmm16
+    vpermi2d     zmm11, zmm6, zmm27
+    vpermi2d     zmm24, zmm5, zmm23
+    vpaddd       zmm6, zmm12, zmm15
+    vpsubd       zmm12, zmm12, zmm15
+    vmovdqa64    zmm15, zmm1
+    vmovdqu64    [rax], zmm13
+    vpmulld      zmm0, zmm9, zmm0
+    vmovdqu64    [rax + 64], zmm11
+    vpsubd       zmm9, zmm19, zmm21
+    vmovdqa64    zmm11, zmm1
+    vmovdqa64    zmm13, zmm1
+    vpermi2d     zmm14, zmm25, zmm4
+    vmovdqa64    zmm16, zmm22
+    vpermi2d     zmm13, zmm25, zmm4
+    vpermi2d     zmm29, zmm8, zmm17
+    vmovdqa64    zmm4, zmm1
+    vpermi2d     zmm11, zmm6, zmm12
+    vpaddd       zmm19, zmm7, zmm9
+    vpsubd       zmm10, zmm31, zmm10
+    vmovdqa64    zmm1, zmm1
+    vpsubd       zmm21, zmm2, zmm10
+    vpaddd       zmm2, zmm2, zmm10
+    vmovdqu64    [rax + 256], zmm29
+    vpsubd       zmm7, zmm7, zmm9
+    vpermi2d     zmm15, zmm5, zmm23
+    vmovdqu64    [rax + 576], zmm11
+    vpermi2d     zmm20, zmm2, zmm21
+    vmovdqa64    zmm5, zmm22
+    vpermi2d     zmm4, zmm8, zmm17
+    vpsubd       zmm0, zmm30, zmm0
+    vmovdqu64    [rax + 192], zmm13
+    vmovdqu64    [rax + 384], zmm24
+    vpermi2d     zmm5, zmm2, zmm21
+    vpsubd       zmm2, zmm3, zmm0
+    vmovdqa64    zmm8, zmm22
+    vpermi2d     zmm18, zmm19, zmm7
+    vmovdqu64    [rax + 832], zmm20
+    vpermi2d     zmm8, zmm6, zmm12
+    vpaddd       zmm0, zmm3, zmm0
+    vmovdqu64    [rax + 320], zmm4
     vmovdqu64    [rax + 448], zmm15
-    vmovdqu64    [rax + 896], zmm22
-    vmovdqu64    [rax + 704], zmm7
-    vmovdqu64    [rax + 960], zmm13
+    vmovdqu64    [rax + 768], zmm5
+    vpermi2d     zmm26, zmm19, zmm7
+    vmovdqu64    [rax + 128], zmm14
+    vpermi2d     zmm1, zmm0, zmm2
+    vmovdqu64    [rax + 640], zmm18
+    vpermi2d     zmm16, zmm0, zmm2
+    vmovdqu64    [rax + 512], zmm8
+    vmovdqu64    [rax + 704], zmm26
+    vmovdqu64    [rax + 960], zmm1
+    vmovdqu64    [rax + 896], zmm16
 
     vzeroupper
 #if defined(FORMAT_COFF)

@@ -101,114 +101,110 @@ asmloom_keccak:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 37 modelled cycles an iteration, lower bound 31.25; scheduler: list
-    vmovdqa64    xmm26, xmm4
+    // 33 modelled cycles an iteration, lower bound 31.25; scheduler: cp-sat
     vpternlogq   xmm2, xmm7, xmm12, 0x96
-    vpternlogq   xmm3, xmm8, xmm13, 0x96
     vpternlogq   xmm0, xmm5, xmm10, 0x96
-    vpternlogq   xmm26, xmm9, xmm14, 0x96
-    vpternlogq   xmm1, xmm6, xmm11, 0x96
-    vpternlogq   xmm17, xmm2, xmm22, 0x96
-    vpternlogq   xmm18, xmm3, xmm23, 0x96
-    vpternlogq   xmm26, xmm19, xmm24, 0x96
+    vpternlogq   xmm3, xmm8, xmm13, 0x96
+    vmovdqa64    xmm29, xmm4
     vpternlogq   xmm15, xmm0, xmm20, 0x96
+    vpternlogq   xmm18, xmm3, xmm23, 0x96
+    vpternlogq   xmm29, xmm9, xmm14, 0x96
+    vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vprolq       xmm26, xmm15, 1
+    vpternlogq   xmm29, xmm19, xmm24, 0x96
     vpternlogq   xmm16, xmm1, xmm21, 0x96
+    vprolq       xmm31, xmm29, 1
+    vpternlogq   xmm9, xmm18, xmm26, 0x96
+    vpternlogq   xmm24, xmm18, xmm26, 0x96
+    vpternlogq   xmm4, xmm18, xmm26, 0x96
+    vpternlogq   xmm14, xmm18, xmm26, 0x96
+    vprolq       xmm28, xmm18, 1
+    vpternlogq   xmm19, xmm18, xmm26, 0x96
+    vpternlogq   xmm23, xmm17, xmm31, 0x96
     vprolq       xmm27, xmm17, 1
-    vprolq       xmm25, xmm18, 1
-    vprolq       xmm30, xmm26, 1
-    vprolq       xmm28, xmm16, 1
-    vpternlogq   xmm22, xmm16, xmm25, 0x96
-    vpternlogq   xmm7, xmm16, xmm25, 0x96
-    vprolq       xmm29, xmm15, 1
-    vpternlogq   xmm23, xmm17, xmm30, 0x96
-    vpternlogq   xmm8, xmm17, xmm30, 0x96
-    vpternlogq   xmm6, xmm15, xmm27, 0x96
-    vpternlogq   xmm21, xmm15, xmm27, 0x96
-    vpternlogq   xmm20, xmm26, xmm28, 0x96
-    vpternlogq   xmm5, xmm26, xmm28, 0x96
-    vpternlogq   xmm4, xmm18, xmm29, 0x96
-    vpternlogq   xmm9, xmm18, xmm29, 0x96
-    vpternlogq   xmm14, xmm18, xmm29, 0x96
-    vpternlogq   xmm19, xmm18, xmm29, 0x96
-    vpternlogq   xmm24, xmm18, xmm29, 0x96
+    vpternlogq   xmm8, xmm17, xmm31, 0x96
     vpternlogq   xmm18, xmm3, xmm23, 0x96
     vpternlogq   xmm3, xmm8, xmm13, 0x96
-    vpternlogq   xmm13, xmm17, xmm30, 0x96
+    vprolq       xmm30, xmm18, 21
+    vpternlogq   xmm22, xmm16, xmm28, 0x96
+    vpternlogq   xmm13, xmm17, xmm31, 0x96
+    vprolq       xmm26, xmm16, 1
     vpternlogq   xmm17, xmm2, xmm22, 0x96
+    vpternlogq   xmm7, xmm16, xmm28, 0x96
+    vpternlogq   xmm6, xmm15, xmm27, 0x96
+    vprolq       xmm18, xmm9, 20
     vpternlogq   xmm2, xmm7, xmm12, 0x96
-    vpternlogq   xmm12, xmm16, xmm25, 0x96
+    vpternlogq   xmm12, xmm16, xmm28, 0x96
+    vprolq       xmm9, xmm22, 61
+    vpternlogq   xmm21, xmm15, xmm27, 0x96
+    vpternlogq   xmm20, xmm29, xmm26, 0x96
+    vprolq       xmm22, xmm14, 39
+    vprolq       xmm25, xmm12, 43
     vpternlogq   xmm16, xmm1, xmm21, 0x96
-    vprolq       xmm31, xmm6, 44
     vpternlogq   xmm1, xmm6, xmm11, 0x96
+    vprolq       xmm31, xmm7, 6
+    vpternlogq   xmm5, xmm29, xmm26, 0x96
     vpternlogq   xmm11, xmm15, xmm27, 0x96
     vpternlogq   xmm15, xmm0, xmm20, 0x96
     vpternlogq   xmm0, xmm5, xmm10, 0x96
-    vpternlogq   xmm10, xmm26, xmm28, 0x96
-    vprolq       xmm25, xmm9, 20
-    vprolq       xmm27, xmm12, 43
-    vprolq       xmm30, xmm24, 14
-    vprolq       xmm29, xmm7, 6
-    vprolq       xmm28, xmm5, 36
-    vprolq       xmm26, xmm18, 21
-    vprolq       xmm18, xmm8, 55
-    vprolq       xmm9, xmm22, 61
-    vmovdqa64    xmm8, xmm31
-    vprolq       xmm22, xmm14, 39
-    vpternlogq   xmm8, xmm27, xmm26, 0xd2
-    vpternlogq   xmm26, xmm30, xmm0, 0xd2
-    vprolq       xmm14, xmm20, 18
-    vpternlogq   xmm0, xmm31, xmm27, 0xd2
-    vmovdqa64    xmm6, xmm25
-    vprolq       xmm20, xmm2, 62
-    vpternlogq   xmm27, xmm26, xmm30, 0xd2
-    vpternlogq   xmm30, xmm0, xmm31, 0xd2
     vprolq       xmm12, xmm13, 25
-    vprolq       xmm13, xmm19, 8
-    vmovdqa64    xmm31, xmm29
-    vprolq       xmm19, xmm23, 56
-    vprolq       xmm23, xmm15, 41
-    vpternlogq   xmm31, xmm12, xmm13, 0xd2
-    vprolq       xmm15, xmm4, 27
-    vprolq       xmm24, xmm21, 2
-    vmovdqa64    xmm2, xmm28
-    vprolq       xmm7, xmm10, 3
-    vprolq       xmm10, xmm1, 1
+    vprolq       xmm13, xmm6, 44
+    vpternlogq   xmm10, xmm29, xmm26, 0x96
+    vmovdqa64    xmm28, xmm31
+    vprolq       xmm29, xmm5, 36
     vprolq       xmm5, xmm3, 28
-    vprolq       xmm4, xmm17, 15
-    vpternlogq   xmm13, xmm14, xmm10, 0xd2
-    vmovdqa64    xmm21, xmm18
-    vprolq       xmm17, xmm11, 10
-    vpternlogq   xmm10, xmm29, xmm12, 0xd2
-    vpternlogq   xmm21, xmm22, xmm23, 0xd2
-    vprolq       xmm1, xmm16, 45
-    vpternlogq   xmm23, xmm24, xmm20, 0xd2
-    vpternlogq   xmm20, xmm18, xmm22, 0xd2
-    vpternlogq   xmm2, xmm17, xmm4, 0xd2
-    vpternlogq   xmm4, xmm19, xmm15, 0xd2
-    vpternlogq   xmm15, xmm28, xmm17, 0xd2
+    vmovdqa64    xmm26, xmm13
+    vprolq       xmm27, xmm24, 14
+    vmovdqa64    xmm6, xmm18
+    vpternlogq   xmm26, xmm25, xmm30, 0xd2
+    vprolq       xmm7, xmm10, 3
+    vprolq       xmm3, xmm8, 55
+    vpternlogq   xmm30, xmm27, xmm0, 0xd2
+    vpternlogq   xmm0, xmm13, xmm25, 0xd2
+    vprolq       xmm8, xmm16, 45
+    vpternlogq   xmm25, xmm30, xmm27, 0xd2
+    vmovdqa64    xmm16, xmm29
+    vpternlogq   xmm27, xmm0, xmm13, 0xd2
     vpxorq       xmm0, xmm0, [rax]
     add          rax, 8
-    vpternlogq   xmm6, xmm7, xmm1, 0xd2
-    vpternlogq   xmm1, xmm9, xmm5, 0xd2
-    vpternlogq   xmm5, xmm25, xmm7, 0xd2
+    vprolq       xmm24, xmm21, 2
+    vprolq       xmm13, xmm19, 8
+    vpternlogq   xmm6, xmm7, xmm8, 0xd2
+    vpternlogq   xmm8, xmm9, xmm5, 0xd2
+    vprolq       xmm14, xmm20, 18
+    vpternlogq   xmm5, xmm18, xmm7, 0xd2
+    vmovdqa64    xmm21, xmm3
+    vprolq       xmm10, xmm1, 1
+    vpternlogq   xmm7, xmm8, xmm9, 0xd2
+    vpternlogq   xmm28, xmm12, xmm13, 0xd2
+    vpternlogq   xmm9, xmm5, xmm18, 0xd2
+    vprolq       xmm19, xmm23, 56
+    vpternlogq   xmm13, xmm14, xmm10, 0xd2
+    vpternlogq   xmm10, xmm31, xmm12, 0xd2
+    vprolq       xmm23, xmm15, 41
+    vprolq       xmm20, xmm2, 62
     vpternlogq   xmm12, xmm13, xmm14, 0xd2
-    vpternlogq   xmm7, xmm1, xmm9, 0xd2
-    vpternlogq   xmm9, xmm5, xmm25, 0xd2
-    vpternlogq   xmm14, xmm10, xmm29, 0xd2
-    vpternlogq   xmm17, xmm4, xmm19, 0xd2
-    vpternlogq   xmm19, xmm15, xmm28, 0xd2
+    vpternlogq   xmm14, xmm10, xmm31, 0xd2
+    vpternlogq   xmm21, xmm22, xmm23, 0xd2
+    vprolq       xmm15, xmm4, 27
+    vprolq       xmm18, xmm17, 15
+    vpternlogq   xmm23, xmm24, xmm20, 0xd2
+    vpternlogq   xmm20, xmm3, xmm22, 0xd2
+    vprolq       xmm17, xmm11, 10
     vpternlogq   xmm22, xmm23, xmm24, 0xd2
-    vpternlogq   xmm24, xmm20, xmm18, 0xd2
+    vpternlogq   xmm16, xmm17, xmm18, 0xd2
+    vpternlogq   xmm18, xmm19, xmm15, 0xd2
+    vpternlogq   xmm15, xmm29, xmm17, 0xd2
+    vpternlogq   xmm24, xmm20, xmm3, 0xd2
+    vpternlogq   xmm17, xmm18, xmm19, 0xd2
+    vpternlogq   xmm19, xmm15, xmm29, 0xd2
     cmp          qword ptr [rax], 0
-    vmovdqu64    zmm3, zmm26
-    vmovdqu64    zmm18, zmm4
-    vmovdqu64    zmm4, zmm30
-    vmovdqu64    zmm11, zmm31
-    vmovdqu64    zmm16, zmm2
-    vmovdqu64    zmm2, zmm27
-    vmovdqu64    zmm25, zmm1
-    vmovdqu64    zmm1, zmm8
-    vmovdqu64    zmm8, zmm25
+    vmovdqu64    zmm2, zmm25
+    vmovdqu64    zmm4, zmm27
+    vmovdqu64    zmm3, zmm30
+    vmovdqu64    zmm1, zmm26
+    vmovdqu64    zmm11, zmm28
     jnz          L(rounds)
 
     vmovq        qword ptr [rdi], xmm0

@@ -102,111 +102,109 @@ asmloom_keccak_batch:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 51 modelled cycles an iteration, lower bound 45; scheduler: list
-    vpternlogq   zmm3, zmm8, zmm13, 0x96
-    vmovdqa64    zmm25, zmm4
-    vpternlogq   zmm25, zmm9, zmm14, 0x96
-    vpternlogq   zmm0, zmm5, zmm10, 0x96
-    vpternlogq   zmm1, zmm6, zmm11, 0x96
+    // 45 modelled cycles an iteration, lower bound 45; scheduler: cp-sat
     vpternlogq   zmm2, zmm7, zmm12, 0x96
-    vpternlogq   zmm18, zmm3, zmm23, 0x96
-    vpternlogq   zmm25, zmm19, zmm24, 0x96
-    vpternlogq   zmm15, zmm0, zmm20, 0x96
-    vpternlogq   zmm16, zmm1, zmm21, 0x96
+    vmovdqa64    zmm28, zmm4
+    vpternlogq   zmm28, zmm9, zmm14, 0x96
     vpternlogq   zmm17, zmm2, zmm22, 0x96
+    vpternlogq   zmm28, zmm19, zmm24, 0x96
+    vpternlogq   zmm0, zmm5, zmm10, 0x96
+    vprolq       zmm26, zmm17, 1
+    vpternlogq   zmm15, zmm0, zmm20, 0x96
+    vpternlogq   zmm1, zmm6, zmm11, 0x96
+    vprolq       zmm29, zmm15, 1
+    vpternlogq   zmm16, zmm1, zmm21, 0x96
+    vpternlogq   zmm3, zmm8, zmm13, 0x96
+    vprolq       zmm25, zmm16, 1
+    vpternlogq   zmm18, zmm3, zmm23, 0x96
+    vprolq       zmm27, zmm28, 1
     vprolq       zmm30, zmm18, 1
-    vprolq       zmm28, zmm25, 1
-    vprolq       zmm26, zmm16, 1
-    vpternlogq   zmm22, zmm16, zmm30, 0x96
-    vprolq       zmm29, zmm17, 1
-    vpternlogq   zmm23, zmm17, zmm28, 0x96
-    vprolq       zmm27, zmm15, 1
-    vpternlogq   zmm8, zmm17, zmm28, 0x96
+    vpternlogq   zmm4, zmm18, zmm29, 0x96
+    vpternlogq   zmm8, zmm17, zmm27, 0x96
+    vpternlogq   zmm24, zmm18, zmm29, 0x96
     vpternlogq   zmm7, zmm16, zmm30, 0x96
-    vpternlogq   zmm21, zmm15, zmm29, 0x96
-    vpternlogq   zmm4, zmm18, zmm27, 0x96
-    vpternlogq   zmm9, zmm18, zmm27, 0x96
-    vpternlogq   zmm14, zmm18, zmm27, 0x96
-    vpternlogq   zmm19, zmm18, zmm27, 0x96
-    vpternlogq   zmm24, zmm18, zmm27, 0x96
+    vpternlogq   zmm9, zmm18, zmm29, 0x96
+    vpternlogq   zmm22, zmm16, zmm30, 0x96
+    vprolq       zmm31, zmm9, 20
+    vpternlogq   zmm14, zmm18, zmm29, 0x96
+    vprolq       zmm9, zmm22, 61
+    vpternlogq   zmm19, zmm18, zmm29, 0x96
+    vpternlogq   zmm23, zmm17, zmm27, 0x96
     vpternlogq   zmm18, zmm3, zmm23, 0x96
     vpternlogq   zmm3, zmm8, zmm13, 0x96
-    vpternlogq   zmm13, zmm17, zmm28, 0x96
+    vpternlogq   zmm13, zmm17, zmm27, 0x96
+    vprolq       zmm29, zmm24, 14
     vpternlogq   zmm17, zmm2, zmm22, 0x96
     vpternlogq   zmm2, zmm7, zmm12, 0x96
+    vpternlogq   zmm21, zmm15, zmm26, 0x96
     vpternlogq   zmm12, zmm16, zmm30, 0x96
-    vpternlogq   zmm6, zmm15, zmm29, 0x96
-    vpternlogq   zmm20, zmm25, zmm26, 0x96
-    vpternlogq   zmm5, zmm25, zmm26, 0x96
+    vprolq       zmm27, zmm12, 43
     vpternlogq   zmm16, zmm1, zmm21, 0x96
-    vpternlogq   zmm1, zmm6, zmm11, 0x96
-    vpternlogq   zmm11, zmm15, zmm29, 0x96
-    vpternlogq   zmm15, zmm0, zmm20, 0x96
-    vpternlogq   zmm0, zmm5, zmm10, 0x96
-    vpternlogq   zmm10, zmm25, zmm26, 0x96
-    vprolq       zmm29, zmm6, 44
-    vprolq       zmm30, zmm12, 43
-    vprolq       zmm27, zmm24, 14
-    vprolq       zmm28, zmm9, 20
-    vprolq       zmm25, zmm18, 21
-    vprolq       zmm9, zmm22, 61
-    vprolq       zmm22, zmm14, 39
-    vprolq       zmm14, zmm20, 18
-    vprolq       zmm20, zmm2, 62
-    vmovdqa64    zmm26, zmm29
-    vpternlogq   zmm26, zmm30, zmm25, 0xd2
+    vpternlogq   zmm6, zmm15, zmm26, 0x96
     vprolq       zmm12, zmm13, 25
-    vpternlogq   zmm25, zmm27, zmm0, 0xd2
+    vpternlogq   zmm5, zmm28, zmm25, 0x96
     vprolq       zmm13, zmm19, 8
-    vpternlogq   zmm0, zmm29, zmm30, 0xd2
-    vmovdqa64    zmm6, zmm28
+    vprolq       zmm22, zmm14, 39
+    vpternlogq   zmm20, zmm28, zmm25, 0x96
+    vprolq       zmm14, zmm20, 18
+    vpternlogq   zmm1, zmm6, zmm11, 0x96
+    vpternlogq   zmm11, zmm15, zmm26, 0x96
+    vprolq       zmm6, zmm6, 44
+    vpternlogq   zmm15, zmm0, zmm20, 0x96
     vprolq       zmm19, zmm23, 56
-    vpternlogq   zmm30, zmm25, zmm27, 0xd2
-    vprolq       zmm23, zmm15, 41
-    vpternlogq   zmm27, zmm0, zmm29, 0xd2
-    vprolq       zmm15, zmm4, 27
+    vprolq       zmm30, zmm18, 21
+    vpternlogq   zmm0, zmm5, zmm10, 0x96
+    vpternlogq   zmm10, zmm28, zmm25, 0x96
+    vmovdqa64    zmm25, zmm6
     vprolq       zmm24, zmm21, 2
-    vprolq       zmm21, zmm7, 6
+    vpternlogq   zmm25, zmm27, zmm30, 0xd2
+    vprolq       zmm26, zmm8, 55
+    vpternlogq   zmm30, zmm29, zmm0, 0xd2
+    vprolq       zmm28, zmm7, 6
+    vprolq       zmm20, zmm2, 62
+    vpternlogq   zmm0, zmm6, zmm27, 0xd2
+    vmovdqa64    zmm21, zmm26
+    vpternlogq   zmm27, zmm30, zmm29, 0xd2
     vprolq       zmm7, zmm10, 3
+    vpternlogq   zmm29, zmm0, zmm6, 0xd2
+    vprolq       zmm23, zmm15, 41
+    vpxorq       zmm0, zmm0, [rax]
     vprolq       zmm10, zmm1, 1
-    vmovdqa64    zmm2, zmm21
-    vpternlogq   zmm2, zmm12, zmm13, 0xd2
-    vprolq       zmm4, zmm5, 36
-    vprolq       zmm5, zmm3, 28
-    vpternlogq   zmm13, zmm14, zmm10, 0xd2
+    vpternlogq   zmm21, zmm22, zmm23, 0xd2
+    vprolq       zmm15, zmm4, 27
+    vpternlogq   zmm23, zmm24, zmm20, 0xd2
+    vprolq       zmm2, zmm5, 36
     vprolq       zmm18, zmm17, 15
-    vpternlogq   zmm10, zmm21, zmm12, 0xd2
-    vmovdqa64    zmm1, zmm4
+    vpternlogq   zmm20, zmm26, zmm22, 0xd2
+    vpternlogq   zmm22, zmm23, zmm24, 0xd2
     vprolq       zmm17, zmm11, 10
-    vpternlogq   zmm12, zmm13, zmm14, 0xd2
-    vprolq       zmm11, zmm8, 55
-    vpternlogq   zmm14, zmm10, zmm21, 0xd2
     vprolq       zmm8, zmm16, 45
-    vpternlogq   zmm1, zmm17, zmm18, 0xd2
+    vpternlogq   zmm24, zmm20, zmm26, 0xd2
+    vmovdqa64    zmm11, zmm28
+    add          rax, 64
+    vpternlogq   zmm11, zmm12, zmm13, 0xd2
+    vpternlogq   zmm13, zmm14, zmm10, 0xd2
+    vpternlogq   zmm10, zmm28, zmm12, 0xd2
+    vpternlogq   zmm12, zmm13, zmm14, 0xd2
+    vmovdqa64    zmm16, zmm2
+    vpternlogq   zmm16, zmm17, zmm18, 0xd2
     vpternlogq   zmm18, zmm19, zmm15, 0xd2
-    vpternlogq   zmm15, zmm4, zmm17, 0xd2
-    vmovdqa64    zmm21, zmm11
+    vprolq       zmm5, zmm3, 28
+    vpternlogq   zmm15, zmm2, zmm17, 0xd2
+    vmovdqa64    zmm6, zmm31
+    vpternlogq   zmm14, zmm10, zmm28, 0xd2
+    vpternlogq   zmm17, zmm18, zmm19, 0xd2
+    vpternlogq   zmm19, zmm15, zmm2, 0xd2
     vpternlogq   zmm6, zmm7, zmm8, 0xd2
     vpternlogq   zmm8, zmm9, zmm5, 0xd2
-    vpternlogq   zmm5, zmm28, zmm7, 0xd2
-    vpternlogq   zmm21, zmm22, zmm23, 0xd2
-    vpternlogq   zmm23, zmm24, zmm20, 0xd2
-    vpternlogq   zmm20, zmm11, zmm22, 0xd2
-    vpxorq       zmm0, zmm0, [rax]
-    add          rax, 64
+    vpternlogq   zmm5, zmm31, zmm7, 0xd2
     vpternlogq   zmm7, zmm8, zmm9, 0xd2
-    vpternlogq   zmm9, zmm5, zmm28, 0xd2
-    vpternlogq   zmm17, zmm18, zmm19, 0xd2
-    vpternlogq   zmm19, zmm15, zmm4, 0xd2
-    vpternlogq   zmm22, zmm23, zmm24, 0xd2
-    vpternlogq   zmm24, zmm20, zmm11, 0xd2
+    vpternlogq   zmm9, zmm5, zmm31, 0xd2
     cmp          qword ptr [rax], 0
-    vmovdqu64    zmm4, zmm27
-    vmovdqu64    zmm3, zmm25
-    vmovdqu64    zmm11, zmm2
-    vmovdqu64    zmm2, zmm30
-    vmovdqu64    zmm16, zmm1
-    vmovdqu64    zmm1, zmm26
+    vmovdqu64    zmm2, zmm27
+    vmovdqu64    zmm4, zmm29
+    vmovdqu64    zmm3, zmm30
+    vmovdqu64    zmm1, zmm25
     jnz          L(rounds)
 
     vmovdqu64    [rdi], zmm0

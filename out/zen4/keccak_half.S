@@ -102,114 +102,110 @@ asmloom_keccak_half:
     .p2align 5
 L(rounds):
     // 1 round, in place
-    // 37 modelled cycles an iteration, lower bound 31.25; scheduler: list
-    vmovdqa64    ymm26, ymm4
+    // 32 modelled cycles an iteration, lower bound 31.25; scheduler: cp-sat
+    vmovdqa64    ymm25, ymm4
+    vpternlogq   ymm0, ymm5, ymm10, 0x96
     vpternlogq   ymm2, ymm7, ymm12, 0x96
     vpternlogq   ymm3, ymm8, ymm13, 0x96
-    vpternlogq   ymm0, ymm5, ymm10, 0x96
-    vpternlogq   ymm26, ymm9, ymm14, 0x96
-    vpternlogq   ymm1, ymm6, ymm11, 0x96
-    vpternlogq   ymm17, ymm2, ymm22, 0x96
-    vpternlogq   ymm18, ymm3, ymm23, 0x96
-    vpternlogq   ymm26, ymm19, ymm24, 0x96
     vpternlogq   ymm15, ymm0, ymm20, 0x96
+    vpternlogq   ymm25, ymm9, ymm14, 0x96
+    vpternlogq   ymm18, ymm3, ymm23, 0x96
+    vpternlogq   ymm17, ymm2, ymm22, 0x96
+    vpternlogq   ymm1, ymm6, ymm11, 0x96
+    vprolq       ymm28, ymm15, 1
+    vpternlogq   ymm25, ymm19, ymm24, 0x96
     vpternlogq   ymm16, ymm1, ymm21, 0x96
-    vprolq       ymm27, ymm17, 1
-    vprolq       ymm25, ymm18, 1
-    vprolq       ymm30, ymm26, 1
-    vprolq       ymm28, ymm16, 1
-    vpternlogq   ymm22, ymm16, ymm25, 0x96
-    vpternlogq   ymm7, ymm16, ymm25, 0x96
-    vprolq       ymm29, ymm15, 1
-    vpternlogq   ymm23, ymm17, ymm30, 0x96
-    vpternlogq   ymm8, ymm17, ymm30, 0x96
-    vpternlogq   ymm6, ymm15, ymm27, 0x96
-    vpternlogq   ymm21, ymm15, ymm27, 0x96
-    vpternlogq   ymm20, ymm26, ymm28, 0x96
-    vpternlogq   ymm5, ymm26, ymm28, 0x96
-    vpternlogq   ymm4, ymm18, ymm29, 0x96
-    vpternlogq   ymm9, ymm18, ymm29, 0x96
-    vpternlogq   ymm14, ymm18, ymm29, 0x96
-    vpternlogq   ymm19, ymm18, ymm29, 0x96
-    vpternlogq   ymm24, ymm18, ymm29, 0x96
+    vprolq       ymm29, ymm25, 1
+    vpternlogq   ymm9, ymm18, ymm28, 0x96
+    vpternlogq   ymm4, ymm18, ymm28, 0x96
+    vprolq       ymm31, ymm17, 1
+    vpternlogq   ymm24, ymm18, ymm28, 0x96
+    vprolq       ymm26, ymm16, 1
+    vpternlogq   ymm23, ymm17, ymm29, 0x96
+    vprolq       ymm30, ymm18, 1
+    vpternlogq   ymm8, ymm17, ymm29, 0x96
+    vpternlogq   ymm6, ymm15, ymm31, 0x96
+    vpternlogq   ymm19, ymm18, ymm28, 0x96
+    vpternlogq   ymm14, ymm18, ymm28, 0x96
+    vprolq       ymm28, ymm9, 20
+    vprolq       ymm27, ymm24, 14
+    vpternlogq   ymm22, ymm16, ymm30, 0x96
     vpternlogq   ymm18, ymm3, ymm23, 0x96
     vpternlogq   ymm3, ymm8, ymm13, 0x96
-    vpternlogq   ymm13, ymm17, ymm30, 0x96
-    vpternlogq   ymm17, ymm2, ymm22, 0x96
-    vpternlogq   ymm2, ymm7, ymm12, 0x96
-    vpternlogq   ymm12, ymm16, ymm25, 0x96
-    vpternlogq   ymm16, ymm1, ymm21, 0x96
-    vprolq       ymm31, ymm6, 44
-    vpternlogq   ymm1, ymm6, ymm11, 0x96
-    vpternlogq   ymm11, ymm15, ymm27, 0x96
-    vpternlogq   ymm15, ymm0, ymm20, 0x96
-    vpternlogq   ymm0, ymm5, ymm10, 0x96
-    vpternlogq   ymm10, ymm26, ymm28, 0x96
-    vprolq       ymm25, ymm9, 20
-    vprolq       ymm27, ymm12, 43
-    vprolq       ymm30, ymm24, 14
-    vprolq       ymm29, ymm7, 6
-    vprolq       ymm28, ymm5, 36
-    vprolq       ymm26, ymm18, 21
-    vprolq       ymm18, ymm8, 55
     vprolq       ymm9, ymm22, 61
-    vmovdqa64    ymm8, ymm31
+    vpternlogq   ymm13, ymm17, ymm29, 0x96
+    vpternlogq   ymm20, ymm25, ymm26, 0x96
+    vpternlogq   ymm17, ymm2, ymm22, 0x96
     vprolq       ymm22, ymm14, 39
-    vpternlogq   ymm8, ymm27, ymm26, 0xd2
-    vpternlogq   ymm26, ymm30, ymm0, 0xd2
-    vprolq       ymm14, ymm20, 18
-    vpternlogq   ymm0, ymm31, ymm27, 0xd2
-    vmovdqa64    ymm6, ymm25
-    vprolq       ymm20, ymm2, 62
-    vpternlogq   ymm27, ymm26, ymm30, 0xd2
-    vpternlogq   ymm30, ymm0, ymm31, 0xd2
-    vprolq       ymm12, ymm13, 25
-    vprolq       ymm13, ymm19, 8
-    vmovdqa64    ymm31, ymm29
-    vprolq       ymm19, ymm23, 56
-    vprolq       ymm23, ymm15, 41
-    vpternlogq   ymm31, ymm12, ymm13, 0xd2
-    vprolq       ymm15, ymm4, 27
-    vprolq       ymm24, ymm21, 2
-    vmovdqa64    ymm2, ymm28
+    vpternlogq   ymm7, ymm16, ymm30, 0x96
+    vpternlogq   ymm21, ymm15, ymm31, 0x96
+    vprolq       ymm29, ymm18, 21
+    vpternlogq   ymm2, ymm7, ymm12, 0x96
+    vpternlogq   ymm12, ymm16, ymm30, 0x96
+    vprolq       ymm14, ymm6, 44
+    vpternlogq   ymm16, ymm1, ymm21, 0x96
+    vprolq       ymm30, ymm8, 55
+    vpternlogq   ymm1, ymm6, ymm11, 0x96
+    vpternlogq   ymm11, ymm15, ymm31, 0x96
+    vprolq       ymm8, ymm16, 45
+    vmovdqa64    ymm6, ymm28
+    vpternlogq   ymm5, ymm25, ymm26, 0x96
+    vprolq       ymm24, ymm7, 6
+    vpternlogq   ymm15, ymm0, ymm20, 0x96
+    vprolq       ymm31, ymm12, 43
+    vpternlogq   ymm0, ymm5, ymm10, 0x96
+    vpternlogq   ymm10, ymm25, ymm26, 0x96
+    vmovdqa64    ymm26, ymm14
     vprolq       ymm7, ymm10, 3
-    vprolq       ymm10, ymm1, 1
-    vprolq       ymm5, ymm3, 28
-    vprolq       ymm4, ymm17, 15
-    vpternlogq   ymm13, ymm14, ymm10, 0xd2
-    vmovdqa64    ymm21, ymm18
-    vprolq       ymm17, ymm11, 10
-    vpternlogq   ymm10, ymm29, ymm12, 0xd2
-    vpternlogq   ymm21, ymm22, ymm23, 0xd2
-    vprolq       ymm1, ymm16, 45
-    vpternlogq   ymm23, ymm24, ymm20, 0xd2
-    vpternlogq   ymm20, ymm18, ymm22, 0xd2
-    vpternlogq   ymm2, ymm17, ymm4, 0xd2
-    vpternlogq   ymm4, ymm19, ymm15, 0xd2
-    vpternlogq   ymm15, ymm28, ymm17, 0xd2
+    vmovdqa64    ymm25, ymm24
+    vpternlogq   ymm26, ymm31, ymm29, 0xd2
+    vpternlogq   ymm29, ymm27, ymm0, 0xd2
+    vprolq       ymm12, ymm13, 25
+    vpternlogq   ymm0, ymm14, ymm31, 0xd2
+    vpternlogq   ymm31, ymm29, ymm27, 0xd2
+    vprolq       ymm13, ymm19, 8
+    vpternlogq   ymm27, ymm0, ymm14, 0xd2
     vpxorq       ymm0, ymm0, [rax]
     add          rax, 32
-    vpternlogq   ymm6, ymm7, ymm1, 0xd2
-    vpternlogq   ymm1, ymm9, ymm5, 0xd2
-    vpternlogq   ymm5, ymm25, ymm7, 0xd2
+    vprolq       ymm10, ymm1, 1
+    vprolq       ymm14, ymm20, 18
+    vpternlogq   ymm6, ymm7, ymm8, 0xd2
+    vpternlogq   ymm25, ymm12, ymm13, 0xd2
+    vprolq       ymm19, ymm23, 56
+    vpternlogq   ymm13, ymm14, ymm10, 0xd2
+    vpternlogq   ymm10, ymm24, ymm12, 0xd2
+    vprolq       ymm1, ymm5, 36
     vpternlogq   ymm12, ymm13, ymm14, 0xd2
-    vpternlogq   ymm7, ymm1, ymm9, 0xd2
-    vpternlogq   ymm9, ymm5, ymm25, 0xd2
-    vpternlogq   ymm14, ymm10, ymm29, 0xd2
-    vpternlogq   ymm17, ymm4, ymm19, 0xd2
-    vpternlogq   ymm19, ymm15, ymm28, 0xd2
+    vpternlogq   ymm14, ymm10, ymm24, 0xd2
+    vprolq       ymm5, ymm3, 28
+    vprolq       ymm24, ymm21, 2
+    vmovdqa64    ymm21, ymm30
+    vmovdqa64    ymm16, ymm1
+    vprolq       ymm20, ymm2, 62
+    vpternlogq   ymm8, ymm9, ymm5, 0xd2
+    vpternlogq   ymm5, ymm28, ymm7, 0xd2
+    vprolq       ymm23, ymm15, 41
+    vpternlogq   ymm7, ymm8, ymm9, 0xd2
+    vpternlogq   ymm9, ymm5, ymm28, 0xd2
+    vprolq       ymm18, ymm17, 15
+    vpternlogq   ymm21, ymm22, ymm23, 0xd2
+    vpternlogq   ymm23, ymm24, ymm20, 0xd2
+    vprolq       ymm17, ymm11, 10
+    vpternlogq   ymm20, ymm30, ymm22, 0xd2
     vpternlogq   ymm22, ymm23, ymm24, 0xd2
-    vpternlogq   ymm24, ymm20, ymm18, 0xd2
+    vprolq       ymm15, ymm4, 27
+    vpternlogq   ymm16, ymm17, ymm18, 0xd2
+    vpternlogq   ymm24, ymm20, ymm30, 0xd2
+    vpternlogq   ymm18, ymm19, ymm15, 0xd2
+    vpternlogq   ymm15, ymm1, ymm17, 0xd2
+    vpternlogq   ymm17, ymm18, ymm19, 0xd2
+    vpternlogq   ymm19, ymm15, ymm1, 0xd2
     cmp          qword ptr [rax], 0
-    vmovdqu64    zmm3, zmm26
-    vmovdqu64    zmm18, zmm4
-    vmovdqu64    zmm4, zmm30
-    vmovdqu64    zmm11, zmm31
-    vmovdqu64    zmm16, zmm2
-    vmovdqu64    zmm2, zmm27
-    vmovdqu64    zmm25, zmm1
-    vmovdqu64    zmm1, zmm8
-    vmovdqu64    zmm8, zmm25
+    vmovdqu64    zmm2, zmm31
+    vmovdqu64    zmm4, zmm27
+    vmovdqu64    zmm3, zmm29
+    vmovdqu64    zmm1, zmm26
+    vmovdqu64    zmm11, zmm25
     jnz          L(rounds)
 
     vmovdqu64    [rdi], ymm0
