@@ -38,10 +38,11 @@ lint: packages $(READY)
 	$(BIN)/mypy
 	$(BIN)/mypy bench/*.py
 	clang-format --dry-run --Werror $(C_SOURCES)
-	rm -rf build/tidy
-	$(BIN)/asmloom export portable -o build/tidy
-	clang-tidy --quiet --config-file=.clang-tidy build/tidy/*.c examples/sign-and-verify/*.c \
-		-- -std=c99 -Ibuild/tidy
+	for target in portable tests/small/every-product.toml; do \
+		rm -rf build/tidy && $(BIN)/asmloom export $$target -o build/tidy && \
+		clang-tidy --quiet --config-file=.clang-tidy build/tidy/*.c examples/sign-and-verify/*.c \
+			-- -std=c99 -Ibuild/tidy || exit 1; \
+	done
 
 test: lint
 	$(BIN)/pytest -q -n auto -m 'not slow'
