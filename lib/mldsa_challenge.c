@@ -70,7 +70,8 @@ void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int3
     }
 }
 
-/* A signed lane is the field at bit 0 without a bias. */
+/* A signed lane is the field at bit 0 without a bias. A word and its negative add up to twice the
+ * biases. */
 #define DEFINE_SPREAD(bits)                                                                        \
     static void spread_##bits(uint##bits##_t *restrict table, const int32_t *restrict c,           \
                               int32_t bias, unsigned shift) {                                      \
@@ -81,9 +82,10 @@ void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int3
             }                                                                                      \
             return;                                                                                \
         }                                                                                          \
+        const uint##bits##_t biases = table[0] + table[N] + ((uint##bits##_t)(2 * bias) << shift); \
         for (size_t i = 0; i < N; i++) {                                                           \
-            table[i] = table[2 * N + i] |= (uint##bits##_t)(bias - c[i]) << shift;                 \
             table[N + i] |= (uint##bits##_t)(bias + c[i]) << shift;                                \
+            table[i] = table[2 * N + i] = biases - table[N + i];                                   \
         }                                                                                          \
     }
 

@@ -67,7 +67,7 @@ static inline void seed_job(keccak_lane *lane, job_stream *stream, uint64_t *sta
         state[i * stride] = to_lane(load64(seed + 8 * i));
     }
     state[seed_words * stride] = to_lane((stream->row_nonce + column) | SHAKE_PADDING << 16);
-    state[(stream->rate / 8 - 1) * stride] = to_lane((uint64_t)1 << 63);
+    state[(stream->rate / 8 - 1) * stride] = to_lane_inline((uint64_t)1 << 63);
     *lane = (keccak_lane){stream, slot, stream->started, 0};
     advance(stream);
 }

@@ -21,7 +21,7 @@ static inline uint64_t to_lane_inline(uint64_t bytes) {
     return exchange_fields(exchange_fields(exchange_fields(bytes, 4), 2), 1);
 }
 
-/* One copy of the conversion serves all but the loop that absorbs. */
+/* One copy of the conversion serves all but constants and the loop that absorbs. */
 OWN_FRAME uint64_t asmloom_to_lane(uint64_t bytes);
 
 static inline uint64_t to_lane(uint64_t bytes) {

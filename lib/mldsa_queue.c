@@ -198,6 +198,19 @@ static int goes_to_scalar_lane(const keccak_kernels *kernels, job_stream *next) 
     return taken;
 }
 
+/* With no vector lanes, each job runs to its end before the next starts. */
+static void run_in_turn(keccak_queue *queue, job_stream *stream, size_t count) {
+    keccak_lane *lane = queue->lanes;
+
+    while (stream->started < count) {
+        start_job(lane, stream, queue->scalar_state, 1);
+        do {
+            queue->kernels->single(queue->scalar_state);
+            deliver(lane, scalar_block(queue, stream->rate));
+        } while (lane->stream);
+    }
+}
+
 void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
     keccak_lane *scalar = &queue->lanes[kernels->ways];
@@ -206,8 +219,12 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
         asmloom_waves_wait(queue, stream, count);
         return;
     }
+    if (!MAX_WAYS) {
+        run_in_turn(queue, stream, count);
+        return;
+    }
     while (!finished(queue, stream, count)) {
-        const size_t busy = MAX_WAYS ? fill_vector_lanes(queue, stream, count) : 0;
+        const size_t busy = fill_vector_lanes(queue, stream, count);
         job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));
         if (next && goes_to_scalar_lane(kernels, next)) {
             start_job(scalar, next, queue->scalar_state, 1);

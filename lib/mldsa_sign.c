@@ -35,7 +35,12 @@ static void commit(signer *state) {
         s->dot_l(m->w[i].c, asmloom_matrix_row(&state->key->a, m->queue, i)->c, m->y->c);
         s->inverse_ntt(m->w[i].c);
         s->decompose(w1, m->w[i].c);
-        asmloom_sponge_absorb(&hash, m->queue, w1, s->w1_bytes);
+        if (!KECCAK_INTERLEAVED) {
+            asmloom_sponge_absorb(&hash, m->queue, w1, s->w1_bytes);
+        }
+    }
+    if (KECCAK_INTERLEAVED) { /* whole blocks are quicker there, and rows end in mid-block */
+        asmloom_sponge_absorb(&hash, m->queue, m->w1, s->k * s->w1_bytes);
     }
     asmloom_sponge_finish(&hash, m->queue, state->c_tilde, s->c_tilde_bytes);
 }

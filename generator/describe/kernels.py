@@ -38,10 +38,12 @@ class Ntt(Modular):
     inverse: bool = False
     butterfly: str | None = None
     first_mulmod: str | None = None
+    last_mulmod: str | None = None
     reduction: str = "mulmod"
     scale: Formula = 1
     order: Literal["standard", "native"] = "standard"
     input: Range = ("1 - q", "q - 1")
+    between: Range | None = None  # passes
     output: Range | None = None
     secret: bool = True
 

@@ -91,6 +91,7 @@ def _estimates(built: Path, target: Target, name: str) -> Iterator[Estimate]:
 
     # Attempts vary too much for a mean of a few signatures, so fit a line and read it off.
     traces = [operations.sign(0)]
+    operations.program.watch_alignment(False)  # one signature has run every kernel
     while len(traces) < SIGNATURES or len({*map(operations.attempts, traces)}) == 1:
         traces.append(operations.sign(len(traces)))
     attempts = [operations.attempts(trace) for trace in traces]
@@ -102,5 +103,6 @@ def _estimates(built: Path, target: Target, name: str) -> Iterator[Estimate]:
         expected[function] = round(fmean(spent) + slope * (SETS[name][1] - fmean(attempts)))
     yield estimate("sign", expected, traces)
 
+    operations.program.watch_alignment(machine.core.stalls is not None)
     trace = operations.verify()
     yield estimate("verify", pricer.by_function(trace), [trace])

@@ -119,23 +119,28 @@ class Program:
         self.core.mem_map(_BUFFERS, _BUFFER_BYTES, _DATA)
         self._free = _BUFFERS
 
-        self._trace, self._alignment, self._predicated = (
-            Trace(),
-            alignment,
-            cache(self._has_predicate),
-        )
+        self._trace, self._predicated = Trace(), cache(self._has_predicate)
         self._block: Block | None = None
         self._watcher: int | None = None
         self._watched: Counter[Block] = Counter()
         self._transfers: Counter[Block] = Counter()
         self.core.hook_add(unicorn_const.UC_HOOK_BLOCK, self._enter)
-        if alignment:
-            # Code that is translated while there is no such hook would never call one.
-            self.core.hook_add(_ACCESSES, self._access, begin=_RETURN, end=_RETURN)
+        self._standby: int | None = None
+        self.watch_alignment(alignment)
         # Start-up code would choose the C library's memcpy; with no features known, the plain one.
         for slot, chooser in indirect:
             chosen = self._run(chooser, (0,), "the C library")
             self.core.mem_write(slot, chosen.to_bytes(processor.word_bytes, "little"))
+
+    def watch_alignment(self, watch: bool) -> None:
+        """Watching slows the emulator tenfold. What it has found so far stays."""
+        for hook in filter(None, (self._standby, self._watcher)):
+            self.core.hook_del(hook)
+        self._standby = self._watcher = None
+        if watch:
+            # Code that is translated while there is no such hook would never call one.
+            self._standby = self.core.hook_add(_ACCESSES, self._access, begin=_RETURN, end=_RETURN)
+        self.core.ctl_flush_tb()
 
     def buffer(self, data: bytes) -> int:
         """The aligned address of a copy."""
@@ -175,7 +180,7 @@ class Program:
         block = Block(address, size)
         self._trace.edges[self._block, block] += 1
         self._block = block
-        if self._alignment and self._watched[block] < _WATCHED_RUNS:
+        if self._standby and self._watched[block] < _WATCHED_RUNS:
             self._watched[block] += 1
             self._watcher = self._watcher or self.core.hook_add(_ACCESSES, self._access)
         elif self._watcher:

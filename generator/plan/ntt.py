@@ -65,9 +65,9 @@ class _Planner:
         self.ring = ring.model_copy(update={"n": ring.n // elements.per_lane})
         names = {"q": ring.q, "n": ring.n}
         self.rules = _rules(kernel, request, ring.q, elements)
-        first = kernel.first_mulmod
-        self.first_multiplier = (
-            Multiplier(request, "first_mulmod", first, ring.q) if first else None
+        self.first_multiplier, self.last_multiplier = (
+            Multiplier(request, key, name, ring.q) if (name := getattr(kernel, key)) else None
+            for key in ("first_mulmod", "last_mulmod")
         )
         with request.blame("scale"):
             scale = integer(kernel.scale, names) % ring.q
@@ -77,6 +77,7 @@ class _Planner:
         given = request.interval("input", kernel.input, names)
         self.input = stored_range("input", given, elements, request)
         self.limit = kernel.output and request.interval("output", kernel.output, names)
+        self.between = kernel.between and request.interval("between", kernel.between, names)
         self.ranges = [self.input] * self.ring.n
         self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
 
@@ -154,23 +155,30 @@ class _Planner:
         builder.load(DATA, slots)
         if first and not self.kernel.inverse:
             with self._refusing("mulmod", "scaling the input"):
-                builder.twist(self.transform.twist, slots)
+                builder.twist(self.transform.twist, self.rules.scaler, slots)
 
     def _layer(self, builder: PassBuilder, slots: Sequence[int], layer: int, number: int) -> int:
         key, multiplier = "reduction", self.rules.multiplier
         if number == 1 and self.first_multiplier:
             key, multiplier = "first_mulmod", self.first_multiplier
+        elif number == self.ring.depth and self.last_multiplier:
+            key, multiplier = "last_mulmod", self.last_multiplier
         with self._refusing(key, f"layer {number}"):
             twiddle = cache(partial(self.transform.twiddle, layer))
             return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, slots)
 
     def _leave(self, builder: PassBuilder, slots: Sequence[int], last: bool) -> None:
         if last and self.kernel.inverse:
-            with self._refusing("mulmod", "scaling the output"):
-                builder.twist(self.transform.twist, slots)
+            key = "last_mulmod" if self.last_multiplier else "mulmod"
+            with self._refusing(key, "scaling the output"):
+                scaler = self.last_multiplier or self.rules.scaler
+                builder.twist(self.transform.twist, scaler, slots)
         if last and self.limit:
             with self._refusing("output", "the output", f"leaves {self.limit}"):
                 builder.confine(self.limit, slots)
+        if not last and self.between:
+            with self._refusing("between", "the end of a pass", f"leaves {self.between}"):
+                builder.confine(self.between, slots)
         with self._refusing("reduction", "the end of a pass", f"leaves {self.elements.type}"):
             builder.confine(self.elements.stored, slots)
         builder.store(DATA, slots)
@@ -182,6 +190,8 @@ class _Planner:
         except OverflowAt as overflow:
             mends = {
                 "first_mulmod": "narrow the input, or leave this key out",
+                "last_mulmod": "narrow the input, or leave this key out",
+                "between": "widen it, or choose another mulmod or reduction",
                 "output": "widen it, or choose another mulmod or reduction",
             }
             reduces = self.kernel.reduction.lower() == "mulmod"

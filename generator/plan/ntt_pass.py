@@ -124,11 +124,11 @@ class PassBuilder:
                 self._butterfly(a, a + apart, self._factors(a, twiddle), multiplier)
         return max(self._range(slot).magnitude for slot in slots)
 
-    def twist(self, factor: Callable[[int], int], slots: Sequence[int]) -> None:
+    def twist(self, factor: Callable[[int], int], scaler: Multiplier, slots: Sequence[int]) -> None:
         for slot in slots:
             factors = self._factors(slot, factor)
             if not _all_ones(factors):
-                self._scale(slot, factors)
+                self._scale(slot, factors, scaler)
 
     def confine(self, limit: Interval, slots: Sequence[int]) -> None:
         for slot in slots:
@@ -196,11 +196,10 @@ class PassBuilder:
             self._registers[slot] = rules.reducer.apply(self.steps, self._registers[slot])
             self._set_range(slot, after)
         else:
-            self._scale(slot, ones)
+            self._scale(slot, ones, rules.scaler)
         return True
 
-    def _scale(self, slot: int, factors: Factors) -> None:
-        multiplier = self._rules.scaler
+    def _scale(self, slot: int, factors: Factors, multiplier: Multiplier) -> None:
         while not multiplier.takes(self._range(slot), factors) and self._reduce(slot):
             pass
         self._set_range(slot, self._product(multiplier, self._range(slot), factors))

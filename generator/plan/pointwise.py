@@ -37,7 +37,9 @@ def plan_pointwise(kernel: Pointwise, request: Request) -> LoopPlan:
     unroll = min(kernel.unroll, 4 * n // size)
     out, setup = argument("out"), Steps("scalar")
     factors = "out" if kernel.into == "left" else "left", "right"
-    lefts, rights = (_rows(setup, name, terms, 4 * n, reach) for name in factors)
+    # Aimed one iteration ahead, a pointer also reaches a last row that starts at the very limit.
+    lead = unroll * size if request.isa.lanes == 1 and 4 * n * (terms - 1) == reach else 0
+    lefts, rights = (_rows(setup, name, terms, 4 * n, reach, lead) for name in factors)
     steps, odd_lanes = Steps(), cycle(kernel.odd_lanes)
     for offset in range(0, unroll * size, size):
         pairs: list[Pair] = [(a + offset, b + offset) for a, b in zip(lefts, rights, strict=True)]
@@ -82,9 +84,14 @@ def _contract(
     return Contract((summary,), function, (out, *factors))
 
 
-def _rows(setup: Steps, name: str, count: int, size: int, reach: int) -> Sequence[Memory]:
+def _rows(
+    setup: Steps, name: str, count: int, size: int, reach: int, lead: int
+) -> Sequence[Memory]:
     """Where each polynomial starts. Those out of an offset's reach get a further pointer."""
     pointers: list[Register] = [argument(name)]
+    if lead:
+        setup.do("advance", pointers[0], lead)
+        return [Memory(pointers[0], at - lead) for at in range(0, count * size, size)]
     for start in range(reach, count * size, reach):
         pointers.append(scalar(f"{name}{start}"))
         setup.do("copy", pointers[-1], pointers[-2])

@@ -111,6 +111,11 @@ class _Tile:
     def _write(self, field: int, first: bool) -> None:
         steps, word, bits = self._steps, self._kernel.word_bits, self._kernel.output_bits
         place = Memory(OUT, field * self._kernel.n * bits // 8)
+        if self._size == 4 and word > bits and first:  # a register is then one element
+            for number, total in enumerate(self._sums):
+                (value,) = self._extract([total], field)
+                steps.do("store_narrowed", place + number * bits // 8, value, bits)
+            return
         group = max(1, word // bits)
         for start in range(0, len(self._sums), group):
             sums = self._sums[start : start + group]

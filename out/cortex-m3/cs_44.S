@@ -49,8 +49,8 @@ asmloom_cs_44:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #20
-    .cfi_adjust_cfa_offset 20
+    sub          sp, #16
+    .cfi_adjust_cfa_offset 16
 
     movw         r3, #32
 
@@ -69,402 +69,356 @@ L(tiles):
     .p2align 2
 L(windows1):
     // 39 windows fit the accumulators
-    // 333 modelled cycles an iteration, lower bound 238; scheduler: list
-    str          r1, [sp, #0]
+    // 330 modelled cycles an iteration, lower bound 238; scheduler: list
+    str          r11, [sp, #0]
+    ldrh         r11, [r12, #0]
     str          r3, [sp, #4]
-    ldrh         r3, [r12, #0]
-    str          r11, [sp, #8]
-    add          r3, r1, r3, lsl #2
-    ldr          r1, [r3, #16]
+    add          r3, r1, r11, lsl #2
+    str          r2, [sp, #8]
+    ldr          r2, [r3, #8]
     ldr          r11, [r3, #4]
-    str          r2, [sp, #12]
+    str          r0, [sp, #12]
+    add          r6, r6, r2
     add          r5, r5, r11
-    add          lr, lr, r1
-    ldr          r1, [r3, #24]
     ldr          r2, [r3, #0]
-    ldr          r11, [r3, #12]
-    str          r0, [sp, #16]
-    add          r4, r4, r2
-    add          r9, r9, r1
-    add          r7, r7, r11
-    ldr          r1, [r3, #8]
-    ldr          r2, [r3, #28]
-    ldr          r0, [sp, #0]
-    ldr          r3, [r3, #20]
-    ldrh         r11, [r12, #2]
-    add          r6, r6, r1
-    add          r10, r10, r2
-    add          r1, r0, r11, lsl #2
-    add          r8, r8, r3
-    ldr          r3, [r1, #28]
-    ldr          r2, [sp, #0]
-    ldr          r0, [r1, #24]
-    ldrh         r11, [r12, #4]
-    add          r9, r9, r0
-    add          r2, r2, r11, lsl #2
-    add          r10, r10, r3
-    ldr          r3, [r1, #4]
-    ldr          r0, [r1, #12]
-    ldr          r11, [r1, #0]
-    add          r5, r5, r3
-    add          r4, r4, r11
-    add          r7, r7, r0
-    ldr          r3, [r1, #8]
-    ldr          r0, [r2, #12]
-    ldr          r11, [r1, #16]
-    ldr          r1, [r1, #20]
-    add          r6, r6, r3
-    add          r8, r8, r1
-    add          r7, r7, r0
-    add          lr, lr, r11
-    ldr          r3, [r2, #4]
-    ldr          r1, [r2, #24]
-    ldr          r0, [r2, #28]
-    add          r5, r5, r3
-    add          r10, r10, r0
-    add          r9, r9, r1
-    ldr          r3, [sp, #0]
-    ldr          r1, [r2, #8]
-    ldr          r0, [r2, #16]
-    ldrh         r11, [r12, #6]
-    add          lr, lr, r0
-    add          r3, r3, r11, lsl #2
-    add          r6, r6, r1
-    ldr          r1, [r2, #20]
-    ldr          r2, [r2, #0]
-    ldr          r0, [r3, #16]
-    ldr          r11, [r3, #4]
-    add          r8, r8, r1
-    add          r5, r5, r11
-    add          r4, r4, r2
-    add          lr, lr, r0
-    ldr          r1, [r3, #0]
-    ldrh         r2, [r12, #8]
-    ldr          r0, [r3, #20]
-    ldr          r11, [sp, #0]
-    add          r4, r4, r1
-    add          r1, r11, r2, lsl #2
-    ldr          r2, [r3, #24]
-    add          r9, r9, r2
-    add          r8, r8, r0
-    ldr          r2, [r3, #8]
-    ldr          r0, [r1, #28]
+    ldr          r0, [r3, #24]
     ldr          r11, [r3, #28]
-    ldr          r3, [r3, #12]
-    add          r7, r7, r3
-    add          r10, r10, r11
-    add          r6, r6, r2
-    add          r10, r10, r0
-    ldr          r3, [r1, #20]
-    ldr          r2, [r1, #4]
-    ldr          r0, [r1, #12]
-    ldr          r11, [r1, #8]
-    add          r6, r6, r11
-    add          r8, r8, r3
-    add          r5, r5, r2
-    add          r7, r7, r0
-    ldrh         r3, [r12, #10]
-    ldr          r2, [r1, #16]
-    ldr          r0, [r1, #24]
-    ldr          r11, [sp, #0]
-    ldr          r1, [r1, #0]
-    add          lr, lr, r2
-    add          r3, r11, r3, lsl #2
     add          r9, r9, r0
-    add          r4, r4, r1
-    ldr          r1, [r3, #4]
-    ldr          r2, [r3, #8]
+    add          r10, r10, r11
+    add          r4, r4, r2
+    ldr          r2, [r3, #20]
+    ldr          r0, [r3, #12]
+    ldrh         r11, [r12, #2]
+    ldr          r3, [r3, #16]
+    add          r11, r1, r11, lsl #2
+    add          lr, lr, r3
+    add          r8, r8, r2
+    add          r7, r7, r0
+    ldr          r3, [r11, #0]
+    ldr          r2, [r11, #4]
+    ldr          r0, [r11, #28]
+    add          r5, r5, r2
+    add          r4, r4, r3
+    ldr          r3, [r11, #24]
+    ldr          r2, [r11, #20]
+    add          r9, r9, r3
+    add          r8, r8, r2
+    add          r10, r10, r0
+    ldr          r3, [r11, #16]
+    ldrh         r2, [r12, #4]
+    ldr          r0, [r11, #12]
+    ldr          r11, [r11, #8]
+    add          r7, r7, r0
+    add          r2, r1, r2, lsl #2
+    add          lr, lr, r3
+    add          r6, r6, r11
+    ldr          r3, [r2, #28]
+    ldr          r0, [r2, #12]
+    ldr          r11, [r2, #4]
+    add          r7, r7, r0
+    add          r5, r5, r11
+    ldr          r0, [r2, #24]
+    ldr          r11, [r2, #8]
+    add          r10, r10, r3
+    add          r6, r6, r11
+    add          r9, r9, r0
+    ldrh         r3, [r12, #6]
+    ldr          r0, [r2, #20]
+    ldr          r11, [r2, #16]
+    ldr          r2, [r2, #0]
+    add          r8, r8, r0
+    add          r3, r1, r3, lsl #2
+    add          r4, r4, r2
+    add          lr, lr, r11
+    ldr          r2, [r3, #20]
+    ldr          r0, [r3, #28]
+    ldr          r11, [r3, #4]
+    add          r8, r8, r2
+    add          r5, r5, r11
+    add          r10, r10, r0
+    ldr          r2, [r3, #0]
     ldr          r0, [r3, #16]
-    ldr          r11, [r3, #12]
-    add          r6, r6, r2
-    add          r7, r7, r11
-    add          r5, r5, r1
+    ldr          r11, [r3, #8]
+    add          r6, r6, r11
+    ldrh         r11, [r12, #8]
+    add          r4, r4, r2
+    add          r2, r1, r11, lsl #2
     add          lr, lr, r0
-    ldr          r1, [sp, #0]
+    ldr          r0, [r3, #24]
+    ldr          r11, [r2, #4]
+    add          r5, r5, r11
+    add          r9, r9, r0
+    ldr          r0, [r2, #0]
+    ldr          r11, [r2, #8]
+    ldr          r3, [r3, #12]
+    add          r6, r6, r11
+    add          r4, r4, r0
+    add          r7, r7, r3
+    ldrh         r3, [r12, #10]
+    ldr          r0, [r2, #16]
+    ldr          r11, [r2, #12]
+    add          r7, r7, r11
+    add          lr, lr, r0
+    ldr          r0, [r2, #24]
+    ldr          r11, [r2, #20]
+    ldr          r2, [r2, #28]
+    add          r8, r8, r11
+    add          r3, r1, r3, lsl #2
+    add          r10, r10, r2
+    add          r9, r9, r0
+    ldr          r2, [r3, #20]
+    ldr          r0, [r3, #4]
+    ldr          r11, [r3, #8]
+    add          r5, r5, r0
+    add          r8, r8, r2
+    add          r6, r6, r11
     ldrh         r2, [r12, #12]
     ldr          r0, [r3, #0]
     ldr          r11, [r3, #24]
-    add          r1, r1, r2, lsl #2
-    add          r9, r9, r11
+    add          r2, r1, r2, lsl #2
     add          r4, r4, r0
-    ldr          r2, [r1, #28]
-    ldr          r0, [r3, #20]
-    ldr          r3, [r3, #28]
-    ldr          r11, [r1, #24]
-    add          r8, r8, r0
-    add          r10, r10, r3
-    add          r10, r10, r2
     add          r9, r9, r11
-    ldr          r3, [r1, #20]
-    ldr          r2, [r1, #16]
-    ldr          r0, [r1, #8]
-    ldr          r11, [r1, #4]
-    add          lr, lr, r2
-    add          r8, r8, r3
-    add          r5, r5, r11
-    ldr          r3, [r1, #0]
-    ldr          r1, [r1, #12]
-    ldrh         r2, [r12, #14]
-    ldr          r11, [sp, #0]
-    add          r2, r11, r2, lsl #2
-    add          r4, r4, r3
-    add          r7, r7, r1
+    ldr          r0, [r3, #28]
+    ldr          r11, [r3, #12]
+    ldr          r3, [r3, #16]
+    add          r7, r7, r11
+    add          r10, r10, r0
+    add          lr, lr, r3
+    ldr          r3, [r2, #12]
+    ldr          r0, [r2, #4]
+    add          r7, r7, r3
+    add          r5, r5, r0
+    ldr          r3, [r2, #0]
+    ldr          r0, [r2, #8]
+    ldr          r11, [r2, #28]
+    add          r10, r10, r11
     add          r6, r6, r0
-    ldr          r3, [r2, #20]
-    ldr          r1, [r2, #8]
+    add          r4, r4, r3
+    ldr          r3, [r2, #16]
+    ldr          r0, [r2, #24]
+    ldr          r2, [r2, #20]
+    ldrh         r11, [r12, #14]
+    add          r8, r8, r2
+    add          r2, r1, r11, lsl #2
+    add          lr, lr, r3
+    ldr          r3, [r2, #12]
+    ldr          r11, [r2, #16]
+    add          r7, r7, r3
+    add          r9, r9, r0
+    add          lr, lr, r11
+    ldr          r3, [r2, #24]
+    ldr          r0, [r2, #20]
+    ldr          r11, [r2, #8]
+    add          r8, r8, r0
+    add          r6, r6, r11
+    add          r9, r9, r3
+    ldr          r3, [r2, #28]
+    ldr          r0, [r2, #0]
+    ldrh         r11, [r12, #16]
+    ldr          r2, [r2, #4]
+    add          r11, r1, r11, lsl #2
+    add          r5, r5, r2
+    add          r10, r10, r3
+    add          r4, r4, r0
+    ldr          r3, [r11, #24]
+    ldr          r2, [r11, #16]
+    ldr          r0, [r11, #4]
+    add          lr, lr, r2
+    add          r5, r5, r0
+    add          r9, r9, r3
+    ldr          r3, [r11, #28]
+    ldr          r2, [r11, #20]
+    ldr          r0, [r11, #8]
+    add          r8, r8, r2
+    add          r6, r6, r0
+    add          r10, r10, r3
+    ldrh         r3, [r12, #18]
+    ldr          r2, [r11, #0]
+    ldr          r0, [r11, #12]
+    add          r7, r7, r0
+    add          r3, r1, r3, lsl #2
+    add          r4, r4, r2
+    ldr          r2, [r3, #4]
+    ldr          r0, [r3, #20]
+    ldr          r11, [r3, #24]
+    add          r9, r9, r11
+    add          r8, r8, r0
+    add          r5, r5, r2
+    ldrh         r2, [r12, #20]
+    ldr          r0, [r3, #8]
+    ldr          r11, [r3, #0]
+    add          r2, r1, r2, lsl #2
+    add          r6, r6, r0
+    add          r4, r4, r11
+    ldr          r0, [r3, #16]
+    ldr          r11, [r3, #28]
+    add          lr, lr, r0
+    add          r10, r10, r11
     ldr          r0, [r2, #28]
     ldr          r11, [r2, #4]
-    add          r5, r5, r11
-    add          r8, r8, r3
+    ldr          r3, [r3, #12]
     add          r10, r10, r0
-    add          r6, r6, r1
-    ldr          r3, [r2, #12]
-    ldr          r1, [r2, #24]
-    ldrh         r0, [r12, #16]
-    ldr          r11, [sp, #0]
-    add          r0, r11, r0, lsl #2
     add          r7, r7, r3
-    ldr          r3, [r2, #16]
-    ldr          r2, [r2, #0]
-    ldr          r11, [r0, #8]
+    add          r5, r5, r11
+    ldr          r3, [r2, #20]
+    ldr          r0, [r2, #16]
+    ldr          r11, [r2, #8]
     add          r6, r6, r11
-    add          r4, r4, r2
-    add          r9, r9, r1
-    ldr          r1, [r0, #4]
-    ldr          r2, [r0, #12]
-    ldr          r11, [r0, #16]
-    add          r7, r7, r2
-    add          lr, lr, r3
-    add          r5, r5, r1
-    add          lr, lr, r11
-    ldr          r3, [r0, #24]
-    ldrh         r1, [r12, #18]
-    ldr          r2, [sp, #0]
-    ldr          r11, [r0, #20]
-    add          r8, r8, r11
-    add          r1, r2, r1, lsl #2
-    add          r9, r9, r3
-    ldr          r3, [r0, #0]
-    ldr          r2, [r1, #4]
-    ldr          r0, [r0, #28]
-    ldr          r11, [r1, #12]
-    add          r7, r7, r11
-    add          r4, r4, r3
-    add          r5, r5, r2
-    ldr          r3, [r1, #8]
-    ldr          r2, [r1, #20]
-    ldr          r11, [r1, #24]
-    add          r9, r9, r11
-    add          r6, r6, r3
-    add          r8, r8, r2
-    add          r10, r10, r0
-    ldr          r3, [sp, #0]
-    ldr          r2, [r1, #28]
-    ldrh         r0, [r12, #20]
-    ldr          r11, [r1, #0]
-    add          r4, r4, r11
-    add          r3, r3, r0, lsl #2
-    add          r10, r10, r2
-    ldr          r2, [r3, #20]
-    ldr          r1, [r1, #16]
-    ldr          r0, [r3, #4]
-    ldr          r11, [r3, #28]
-    add          r8, r8, r2
-    add          r10, r10, r11
-    add          lr, lr, r1
-    add          r5, r5, r0
-    ldr          r1, [r3, #8]
-    ldrh         r2, [r12, #22]
-    ldr          r0, [sp, #0]
-    ldr          r11, [r3, #24]
-    add          r2, r0, r2, lsl #2
-    add          r6, r6, r1
-    add          r9, r9, r11
-    ldr          r1, [r3, #16]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r3, #12]
-    ldr          r3, [r3, #0]
-    add          r4, r4, r3
-    add          r7, r7, r11
-    add          lr, lr, r1
+    add          r8, r8, r3
+    add          lr, lr, r0
     ldr          r3, [r2, #0]
-    ldr          r1, [r2, #20]
-    ldr          r11, [r2, #12]
-    add          r4, r4, r3
-    add          r7, r7, r11
-    add          r8, r8, r1
-    ldr          r3, [sp, #0]
-    ldr          r1, [r2, #4]
-    ldrh         r11, [r12, #24]
-    add          r3, r3, r11, lsl #2
-    add          r5, r5, r1
-    add          r6, r6, r0
-    ldr          r1, [r2, #24]
-    ldr          r0, [r2, #28]
-    ldr          r11, [r3, #8]
-    add          r6, r6, r11
-    add          r10, r10, r0
-    add          r9, r9, r1
-    ldr          r1, [r2, #16]
-    ldr          r2, [r3, #12]
-    ldr          r0, [r3, #4]
-    ldr          r11, [r3, #28]
+    ldr          r0, [r2, #24]
+    ldrh         r11, [r12, #22]
+    ldr          r2, [r2, #12]
+    add          r11, r1, r11, lsl #2
     add          r7, r7, r2
-    add          r10, r10, r11
-    add          lr, lr, r1
-    ldr          r1, [r3, #24]
-    ldr          r2, [r3, #20]
-    ldr          r11, [r3, #0]
-    ldr          r3, [r3, #16]
-    add          r9, r9, r1
-    add          r8, r8, r2
-    add          r12, r12, #26
-    add          r4, r4, r11
-    add          lr, lr, r3
+    add          r4, r4, r3
+    add          r9, r9, r0
+    ldr          r3, [r11, #20]
+    ldr          r2, [r11, #0]
+    ldr          r0, [r11, #4]
+    add          r4, r4, r2
+    add          r8, r8, r3
     add          r5, r5, r0
-    ldr          r11, [sp, #8]
+    ldr          r3, [r11, #16]
+    ldr          r2, [r11, #12]
+    ldr          r0, [r11, #8]
+    add          lr, lr, r3
+    add          r6, r6, r0
+    ldrh         r3, [r12, #24]
+    ldr          r0, [r11, #28]
+    ldr          r11, [r11, #24]
+    add          r10, r10, r0
+    add          r9, r9, r11
+    add          r3, r1, r3, lsl #2
+    add          r7, r7, r2
+    ldr          r2, [r3, #12]
+    ldr          r0, [r3, #0]
+    ldr          r11, [r3, #8]
+    add          r7, r7, r2
+    add          r6, r6, r11
+    add          r4, r4, r0
+    add          r12, r12, #26
+    ldr          r2, [r3, #28]
+    ldr          r0, [r3, #24]
+    ldr          r11, [r3, #20]
+    add          r9, r9, r0
+    add          r10, r10, r2
+    add          r8, r8, r11
+    ldr          r11, [sp, #0]
+    ldr          r2, [r3, #4]
+    ldr          r3, [r3, #16]
+    add          r5, r5, r2
+    add          lr, lr, r3
     ldr          r3, [sp, #4]
-    ldr          r1, [sp, #0]
-    ldr          r2, [sp, #12]
-    ldr          r0, [sp, #16]
+    ldr          r2, [sp, #8]
+    ldr          r0, [sp, #12]
     subs         r11, r11, #1
     bne          L(windows1)
 
     ubfx         r12, r4, #0, #8
-    ubfx         r11, r5, #0, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #0]
+    strh         r12, [r0, #0]
+    ubfx         r12, r5, #0, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #2]
     ubfx         r12, r6, #0, #8
-    ubfx         r11, r7, #0, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #4]
+    strh         r12, [r0, #4]
+    ubfx         r12, r7, #0, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #6]
     ubfx         r12, lr, #0, #8
-    ubfx         r11, r8, #0, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #8]
+    strh         r12, [r0, #8]
+    ubfx         r12, r8, #0, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #10]
     ubfx         r12, r9, #0, #8
-    ubfx         r11, r10, #0, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #12]
-    lsr          r12, r4, #8
-    lsr          r11, r5, #8
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #12]
+    ubfx         r12, r10, #0, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #512]
-    lsr          r12, r6, #8
-    lsr          r11, r7, #8
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #14]
+    ubfx         r12, r4, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #516]
-    lsr          r12, lr, #8
-    lsr          r11, r8, #8
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #512]
+    ubfx         r12, r5, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #520]
-    lsr          r12, r9, #8
-    lsr          r11, r10, #8
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #514]
+    ubfx         r12, r6, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #524]
-    lsr          r12, r4, #16
-    lsr          r11, r5, #16
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #516]
+    ubfx         r12, r7, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #1024]
-    lsr          r12, r6, #16
-    lsr          r11, r7, #16
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #518]
+    ubfx         r12, lr, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #1028]
-    lsr          r12, lr, #16
-    lsr          r11, r8, #16
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #520]
+    ubfx         r12, r8, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #1032]
-    lsr          r12, r9, #16
-    lsr          r11, r10, #16
-    ubfx         r12, r12, #0, #8
-    ubfx         r11, r11, #0, #8
+    strh         r12, [r0, #522]
+    ubfx         r12, r9, #8, #8
     sub          r12, r12, #78
-    sub          r11, r11, #78
-    mov          r12, r12
-    bfi          r12, r11, #16, #16
-    str          r12, [r0, #1036]
+    strh         r12, [r0, #524]
+    ubfx         r12, r10, #8, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #526]
+    ubfx         r12, r4, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1024]
+    ubfx         r12, r5, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1026]
+    ubfx         r12, r6, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1028]
+    ubfx         r12, r7, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1030]
+    ubfx         r12, lr, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1032]
+    ubfx         r12, r8, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1034]
+    ubfx         r12, r9, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1036]
+    ubfx         r12, r10, #16, #8
+    sub          r12, r12, #78
+    strh         r12, [r0, #1038]
     lsr          r12, r4, #24
-    lsr          r4, r5, #24
     sub          r12, r12, #78
-    sub          r4, r4, #78
-    mov          r12, r12
-    bfi          r12, r4, #16, #16
-    str          r12, [r0, #1536]
+    strh         r12, [r0, #1536]
+    lsr          r12, r5, #24
+    sub          r12, r12, #78
+    strh         r12, [r0, #1538]
     lsr          r12, r6, #24
-    lsr          r4, r7, #24
     sub          r12, r12, #78
-    sub          r4, r4, #78
-    mov          r12, r12
-    bfi          r12, r4, #16, #16
-    str          r12, [r0, #1540]
+    strh         r12, [r0, #1540]
+    lsr          r12, r7, #24
+    sub          r12, r12, #78
+    strh         r12, [r0, #1542]
     lsr          r12, lr, #24
-    lsr          r4, r8, #24
     sub          r12, r12, #78
-    sub          r4, r4, #78
-    mov          r12, r12
-    bfi          r12, r4, #16, #16
-    str          r12, [r0, #1544]
+    strh         r12, [r0, #1544]
+    lsr          r12, r8, #24
+    sub          r12, r12, #78
+    strh         r12, [r0, #1546]
     lsr          r12, r9, #24
-    lsr          r4, r10, #24
     sub          r12, r12, #78
-    sub          r4, r4, #78
-    mov          r12, r12
-    bfi          r12, r4, #16, #16
-    str          r12, [r0, #1548]
+    strh         r12, [r0, #1548]
+    lsr          r12, r10, #24
+    sub          r12, r12, #78
+    strh         r12, [r0, #1550]
     add          r1, r1, #32
     add          r0, r0, #16
     subs         r3, r3, #1
     bne          L(tiles)
 
-    add          sp, #20
-    .cfi_adjust_cfa_offset -20
+    add          sp, #16
+    .cfi_adjust_cfa_offset -16
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)

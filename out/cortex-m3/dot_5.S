@@ -49,139 +49,129 @@ asmloom_dot_5:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #4
-    .cfi_adjust_cfa_offset 4
 
-    mov          r3, r1
-    add          r3, r3, #4096
-    mov          r12, r2
-    add          r12, r12, #4096
-    movw         r4, #128
-    movw         r5, #1023
-    movw         r6, #57345
-    movt         r6, #127
+    add          r1, r1, #8
+    add          r2, r2, #8
+    movw         r3, #128
+    movw         r12, #1023
+    movw         r4, #57345
+    movt         r4, #127
 
     .p2align 2
 L(elements):
-    // 170 modelled cycles an iteration, lower bound 154; scheduler: cp-sat
-    ldr          r7, [r2, #1024]
-    ldr          lr, [r2, #0]
-    ldr          r8, [r1, #1024]
-    ldr          r9, [r1, #0]
-    str          r4, [sp, #0]
-    asr          r4, lr, #13
-    asr          r10, r9, #13
-    mul          r11, r9, r4
-    mul          r9, r9, lr
-    mla          lr, r10, lr, r11
+    // 163 modelled cycles an iteration, lower bound 152; scheduler: list
+    ldr          r5, [r2, #2040]
+    ldr          r6, [r2, #-8]
+    ldr          r7, [r1, #1016]
+    ldr          lr, [r2, #1016]
+    ldr          r8, [r1, #-8]
+    asr          r9, r6, #13
+    asr          r10, r8, #13
+    mul          r11, r8, r9
+    mul          r9, r10, r9
+    mla          r10, r10, r6, r11
     asr          r11, r7, #13
-    mul          r10, r10, r4
-    mla          lr, r8, r11, lr
-    mla          r9, r8, r7, r9
-    asr          r8, r8, #13
-    mla          r7, r8, r7, lr
-    ldr          lr, [r1, #2048]
-    ldr          r4, [r2, #2048]
-    mla          r10, r8, r11, r10
-    asr          r8, r4, #13
-    mla          r7, lr, r8, r7
-    asr          r11, lr, #13
-    mla          r7, r11, r4, r7
-    mla          r10, r11, r8, r10
-    ldr          r8, [r2, #3072]
-    ldr          r11, [r1, #3072]
-    mla          lr, lr, r4, r9
-    asr          r9, r11, #13
-    mla          lr, r11, r8, lr
-    asr          r4, r8, #13
-    mla          r7, r11, r4, r7
-    mla          r10, r9, r4, r10
-    ldr          r4, [r12, #0]
-    ldr          r11, [r3, #0]
-    mla          r7, r9, r8, r7
-    asr          r8, r11, #13
-    asr          r9, r4, #13
-    mla          r7, r11, r9, r7
-    mla          r7, r8, r4, r7
-    mla          r10, r8, r9, r10
-    sub          r7, r7, r10, lsl #14
-    mla          lr, r11, r4, lr
-    sub          lr, lr, r7, lsl #13
-    sub          lr, lr, r10, lsl #26
-    add          r7, r7, lr, asr #13
-    ubfx         lr, lr, #0, #13
-    mls          r7, lr, r5, r7
-    add          r10, r10, r7, asr #13
-    ubfx         r7, r7, #0, #13
-    mls          r10, r7, r5, r10
-    sbfx         r7, r10, #0, #6
-    mls          r10, r7, r6, r10
-    asr          r10, r10, #6
-    ldr          r7, [r2, #1028]
-    ldr          lr, [r1, #1028]
-    ldr          r8, [r1, #4]
-    ldr          r9, [r2, #4]
-    str          r10, [r0, #0]
-    mul          r10, r8, r9
-    asr          r4, r8, #13
-    asr          r11, r9, #13
-    mul          r8, r8, r11
-    mul          r11, r4, r11
-    mla          r8, r4, r9, r8
-    asr          r9, r7, #13
-    mla          r8, lr, r9, r8
-    asr          r4, lr, #13
-    mla          r8, r4, r7, r8
-    mla          r9, r4, r9, r11
-    ldr          r4, [r1, #2052]
-    ldr          r11, [r2, #2052]
-    mla          r10, lr, r7, r10
-    asr          r7, r4, #13
-    asr          lr, r11, #13
-    mla          r8, r4, lr, r8
-    mla          r8, r7, r11, r8
-    mla          r10, r4, r11, r10
-    mla          r7, r7, lr, r9
-    ldr          lr, [r12, #4]
-    ldr          r9, [r1, #3076]
-    ldr          r4, [r2, #3076]
-    mla          r10, r9, r4, r10
-    asr          r11, r4, #13
-    mla          r8, r9, r11, r8
-    asr          r9, r9, #13
-    mla          r8, r9, r4, r8
-    mla          r7, r9, r11, r7
-    ldr          r9, [r3, #4]
-    ldr          r4, [sp, #0]
-    mla          r11, r9, lr, r10
-    asr          r10, lr, #13
-    subs         r4, r4, #1
-    add          r12, r12, #8
-    mla          r8, r9, r10, r8
+    mul          r6, r8, r6
+    mla          r6, r7, lr, r6
+    asr          r8, lr, #13
+    mla          r7, r7, r8, r10
+    mla          r8, r11, r8, r9
+    mla          r7, r11, lr, r7
+    asr          lr, r5, #13
+    ldr          r9, [r1, #2040]
+    ldr          r10, [r1, #3064]
+    ldr          r11, [r2, #3064]
+    mla          r6, r9, r5, r6
+    mla          r7, r9, lr, r7
     asr          r9, r9, #13
     mla          lr, r9, lr, r8
+    mla          r5, r9, r5, r7
+    asr          r7, r11, #13
+    asr          r8, r10, #13
+    mla          r6, r10, r11, r6
+    mla          lr, r8, r7, lr
+    mla          r5, r10, r7, r5
+    mla          r5, r8, r11, r5
+    ldr          r7, [r2, #4088]
+    ldr          r8, [r2, #-4]
+    ldr          r9, [r1, #4088]
+    ldr          r10, [r1, #-4]
+    asr          r11, r7, #13
+    mla          r6, r9, r7, r6
+    mla          r5, r9, r11, r5
+    asr          r9, r9, #13
+    mla          r5, r9, r7, r5
+    mla          r7, r9, r11, lr
+    sub          r5, r5, r7, lsl #14
+    sub          r6, r6, r5, lsl #13
+    mul          lr, r10, r8
+    sub          r6, r6, r7, lsl #26
+    asr          r9, r10, #13
+    add          r5, r5, r6, asr #13
+    asr          r11, r8, #13
+    mul          r10, r10, r11
+    ubfx         r6, r6, #0, #13
+    mls          r5, r6, r12, r5
+    mla          r6, r9, r8, r10
+    add          r7, r7, r5, asr #13
+    mul          r8, r9, r11
+    ubfx         r5, r5, #0, #13
+    mls          r5, r5, r12, r7
+    ldr          r7, [r1, #1020]
+    ldr          r9, [r2, #1020]
+    mla          lr, r7, r9, lr
+    sbfx         r10, r5, #0, #6
+    asr          r11, r7, #13
+    mls          r5, r10, r4, r5
+    asr          r5, r5, #6
+    asr          r10, r9, #13
+    mla          r8, r11, r10, r8
+    mla          r6, r7, r10, r6
+    mla          r6, r11, r9, r6
+    ldr          r7, [r1, #2044]
+    ldr          r9, [r1, #3068]
+    ldr          r10, [r2, #2044]
+    ldr          r11, [r2, #3068]
+    str          r5, [r0, #0]
+    asr          r5, r10, #13
+    mla          r6, r7, r5, r6
+    mla          lr, r7, r10, lr
+    asr          r7, r7, #13
+    mla          r6, r7, r10, r6
+    asr          r10, r11, #13
+    mla          r5, r7, r5, r8
+    mla          r6, r9, r10, r6
+    mla          r7, r9, r11, lr
+    asr          lr, r9, #13
+    ldr          r8, [r1, #4092]
+    ldr          r9, [r2, #4092]
+    mla          r5, lr, r10, r5
+    mla          r6, lr, r11, r6
+    asr          lr, r9, #13
+    subs         r3, r3, #1
+    mla          r7, r8, r9, r7
+    asr          r10, r8, #13
+    mla          r5, r10, lr, r5
+    mla          r6, r8, lr, r6
+    mla          r6, r10, r9, r6
+    sub          r6, r6, r5, lsl #14
+    sub          r7, r7, r6, lsl #13
+    sub          r7, r7, r5, lsl #26
     add          r2, r2, #8
-    mla          r10, r9, r10, r7
-    add          r1, r1, #8
-    sub          r7, lr, r10, lsl #14
-    sub          lr, r11, r7, lsl #13
-    sub          lr, lr, r10, lsl #26
-    ubfx         r8, lr, #0, #13
-    add          r7, r7, lr, asr #13
-    mls          r7, r8, r5, r7
-    add          r10, r10, r7, asr #13
+    add          r6, r6, r7, asr #13
     ubfx         r7, r7, #0, #13
-    mls          r10, r7, r5, r10
-    sbfx         r7, r10, #0, #6
-    mls          r10, r7, r6, r10
-    asr          r10, r10, #6
-    str          r10, [r0, #4]
+    add          r1, r1, #8
+    mls          r6, r7, r12, r6
+    add          r5, r5, r6, asr #13
+    ubfx         r6, r6, #0, #13
+    mls          r5, r6, r12, r5
+    sbfx         r6, r5, #0, #6
+    mls          r5, r6, r4, r5
+    asr          r5, r5, #6
+    str          r5, [r0, #4]
     add          r0, r0, #8
-    add          r3, r3, #8
     bne          L(elements)
 
-    add          sp, #4
-    .cfi_adjust_cfa_offset -4
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)

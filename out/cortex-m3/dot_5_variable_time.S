@@ -50,45 +50,39 @@ asmloom_dot_5_variable_time:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    mov          r3, r1
-    add          r3, r3, #4096
-    mov          r12, r2
-    add          r12, r12, #4096
-    movw         r4, #256
-    movw         r5, #57343
-    movt         r5, #64639
-    movw         r6, #57345
-    movt         r6, #127
+    add          r1, r1, #4
+    add          r2, r2, #4
+    movw         r3, #256
+    movw         r12, #57343
+    movt         r12, #64639
+    movw         r4, #57345
+    movt         r4, #127
 
     .p2align 2
 L(elements):
-    // 55 modelled cycles an iteration, lower bound 49; scheduler: list
-    subs         r4, r4, #1
-    ldr          r8, [r1, #1024]
-    ldr          r11, [r2, #1024]
-    ldr          r7, [r2, #2048]
-    ldr          lr, [r2, #0]
-    ldr          r9, [r1, #0]
-    ldr          r10, [r1, #2048]
-    smull        lr, r9, r9, lr
-    smlal        lr, r9, r8, r11
-    add          r8, r12, #4
-    smlal        lr, r9, r10, r7
-    ldr          r11, [r1, #3072]
-    ldr          r7, [r2, #3072]
-    ldr          r10, [r3, #0]
-    ldr          r12, [r12, #0]
-    smlal        lr, r9, r11, r7
-    smlal        lr, r9, r10, r12
-    mul          r11, lr, r5
-    smlal        lr, r9, r11, r6
-    add          r12, r0, #4
+    // 51 modelled cycles an iteration, lower bound 47; scheduler: list
+    ldr          r5, [r1, #1020]
+    ldr          r6, [r2, #-4]
+    ldr          r7, [r1, #4092]
+    ldr          lr, [r2, #1020]
+    ldr          r8, [r1, #-4]
+    ldr          r9, [r1, #2044]
+    smull        r6, r8, r8, r6
+    smlal        r6, r8, r5, lr
+    ldr          r5, [r2, #2044]
+    ldr          lr, [r2, #4092]
+    ldr          r10, [r1, #3068]
+    ldr          r11, [r2, #3068]
+    smlal        r6, r8, r9, r5
     add          r1, r1, #4
-    str          r9, [r0, #0]
-    add          r3, r3, #4
+    smlal        r6, r8, r10, r11
+    subs         r3, r3, #1
+    smlal        r6, r8, r7, lr
+    mul          r5, r6, r12
+    smlal        r6, r8, r5, r4
+    str          r8, [r0, #0]
+    add          r0, r0, #4
     add          r2, r2, #4
-    mov          r0, r12
-    mov          r12, r8
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

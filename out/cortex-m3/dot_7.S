@@ -56,91 +56,160 @@ asmloom_dot_7:
     add          r3, r3, #4096
     mov          r12, r2
     add          r12, r12, #4096
-    movw         r4, #256
+    movw         r4, #128
     movw         r5, #1023
     movw         r6, #57345
     movt         r6, #127
 
     .p2align 2
 L(elements):
-    // 118 modelled cycles an iteration, lower bound 105; scheduler: list
-    ldr          r7, [r1, #0]
+    // 228 modelled cycles an iteration, lower bound 202; scheduler: list
+    ldr          r7, [r1, #1024]
     ldr          lr, [r2, #0]
-    ldr          r8, [r2, #1024]
-    ldr          r9, [r1, #1024]
+    ldr          r8, [r1, #0]
+    ldr          r9, [r2, #1024]
     str          r4, [sp, #0]
-    mul          r4, r7, lr
-    mla          r4, r9, r8, r4
+    asr          r4, r8, #13
     asr          r10, lr, #13
-    mul          r11, r7, r10
-    asr          r7, r7, #13
-    mla          lr, r7, lr, r11
-    asr          r11, r8, #13
-    mla          lr, r9, r11, lr
-    asr          r9, r9, #13
-    mul          r7, r7, r10
-    mla          r7, r9, r11, r7
-    mla          lr, r9, r8, lr
-    ldr          r8, [r1, #2048]
-    ldr          r9, [r2, #2048]
-    ldr          r10, [r1, #3072]
-    asr          r11, r9, #13
+    mul          r11, r4, r10
+    mul          r10, r8, r10
+    mla          r4, r4, lr, r10
+    asr          r10, r9, #13
+    mla          r4, r7, r10, r4
+    mul          lr, r8, lr
+    asr          r8, r7, #13
+    mla          r7, r7, r9, lr
     mla          r4, r8, r9, r4
-    mla          lr, r8, r11, lr
-    asr          r8, r8, #13
-    mla          lr, r8, r9, lr
-    asr          r9, r10, #13
+    ldr          lr, [r1, #2048]
+    ldr          r9, [r2, #2048]
+    mla          r8, r8, r10, r11
+    asr          r10, lr, #13
+    asr          r11, r9, #13
+    mla          r7, lr, r9, r7
+    mla          r4, lr, r11, r4
+    mla          lr, r10, r11, r8
+    ldr          r8, [r1, #3072]
+    ldr          r11, [r2, #3072]
+    mla          r4, r10, r9, r4
+    asr          r9, r8, #13
+    asr          r10, r11, #13
+    mla          r4, r8, r10, r4
+    mla          r4, r9, r11, r4
     mla          r7, r8, r11, r7
-    ldr          r8, [r2, #3072]
-    asr          r11, r8, #13
-    mla          r7, r9, r11, r7
-    mla          r4, r10, r8, r4
-    mla          lr, r10, r11, lr
-    mla          lr, r9, r8, lr
+    mla          lr, r9, r10, lr
     ldr          r8, [r12, #0]
     ldr          r9, [r3, #0]
-    asr          r10, r9, #13
-    asr          r11, r8, #13
-    mla          r7, r10, r11, r7
-    mla          r4, r9, r8, r4
-    mla          lr, r9, r11, lr
-    ldr          r9, [r3, #1024]
-    ldr          r11, [r12, #1024]
-    mla          r4, r9, r11, r4
-    mla          lr, r10, r8, lr
-    asr          r8, r9, #13
-    asr          r10, r11, #13
+    mla          r7, r9, r8, r7
+    asr          r10, r8, #13
+    mla          r4, r9, r10, r4
+    asr          r9, r9, #13
     mla          lr, r9, r10, lr
-    add          r1, r1, #4
-    mla          r7, r8, r10, r7
-    mla          lr, r8, r11, lr
+    ldr          r10, [r3, #1024]
+    ldr          r11, [r12, #1024]
+    mla          r4, r9, r8, r4
+    asr          r8, r11, #13
+    mla          r4, r10, r8, r4
+    mla          r7, r10, r11, r7
+    asr          r9, r10, #13
+    mla          r4, r9, r11, r4
+    mla          lr, r9, r8, lr
     ldr          r8, [r3, #2048]
-    ldr          r9, [r12, #2048]
-    ldr          r10, [sp, #0]
-    mla          r11, r8, r9, r4
-    subs         r4, r10, #1
-    asr          r10, r9, #13
-    mla          lr, r8, r10, lr
-    asr          r8, r8, #13
+    ldr          r9, [r1, #4]
+    ldr          r10, [r12, #2048]
     mla          r7, r8, r10, r7
+    asr          r11, r10, #13
+    mla          r4, r8, r11, r4
+    asr          r8, r8, #13
+    mla          r4, r8, r10, r4
+    mla          lr, r8, r11, lr
+    ldr          r8, [r2, #4]
+    ldr          r10, [r1, #1028]
+    sub          r4, r4, lr, lsl #14
+    sub          r7, r7, r4, lsl #13
+    sub          r7, r7, lr, lsl #26
+    add          r4, r4, r7, asr #13
+    ubfx         r7, r7, #0, #13
+    mls          r4, r7, r5, r4
+    ubfx         r7, r4, #0, #13
+    add          r4, lr, r4, asr #13
+    mls          r4, r7, r5, r4
+    sbfx         r7, r4, #0, #6
+    mls          r4, r7, r6, r4
+    asr          r7, r8, #13
+    mul          lr, r9, r7
+    asr          r11, r9, #13
+    mul          r9, r9, r8
+    mla          lr, r11, r8, lr
+    mul          r7, r11, r7
+    asr          r4, r4, #6
+    ldr          r8, [r2, #1028]
+    str          r4, [r0, #0]
+    asr          r4, r8, #13
+    asr          r11, r10, #13
+    mla          r7, r11, r4, r7
+    mla          r9, r10, r8, r9
+    mla          r4, r10, r4, lr
+    ldr          lr, [r2, #2052]
+    ldr          r10, [r1, #2052]
+    mla          r4, r11, r8, r4
+    mla          r8, r10, lr, r9
+    asr          r9, lr, #13
+    asr          r11, r10, #13
+    mla          r4, r10, r9, r4
+    mla          r4, r11, lr, r4
+    mla          r7, r11, r9, r7
+    ldr          lr, [r1, #3076]
+    ldr          r9, [r12, #4]
+    ldr          r10, [r2, #3076]
+    asr          r11, r10, #13
+    mla          r4, lr, r11, r4
+    mla          r8, lr, r10, r8
+    asr          lr, lr, #13
+    add          r2, r2, #8
+    mla          r4, lr, r10, r4
+    ldr          r10, [r3, #4]
+    mla          r7, lr, r11, r7
+    asr          lr, r9, #13
+    mla          r8, r10, r9, r8
+    asr          r11, r10, #13
+    mla          r4, r10, lr, r4
+    mla          r4, r11, r9, r4
+    mla          r7, r11, lr, r7
+    ldr          lr, [r3, #1028]
+    ldr          r9, [r12, #1028]
+    asr          r10, lr, #13
+    asr          r11, r9, #13
+    mla          r7, r10, r11, r7
+    mla          r4, lr, r11, r4
+    mla          r10, r10, r9, r4
+    mla          lr, lr, r9, r8
+    ldr          r4, [sp, #0]
+    ldr          r8, [r3, #2052]
+    ldr          r9, [r12, #2052]
+    asr          r11, r9, #13
+    subs         r4, r4, #1
+    mla          r10, r8, r11, r10
     mla          lr, r8, r9, lr
-    sub          lr, lr, r7, lsl #14
-    sub          r8, r11, lr, lsl #13
-    sub          r8, r8, r7, lsl #26
-    add          lr, lr, r8, asr #13
-    ubfx         r8, r8, #0, #13
-    add          r2, r2, #4
-    mls          lr, r8, r5, lr
-    add          r7, r7, lr, asr #13
+    asr          r8, r8, #13
+    mla          r9, r8, r9, r10
+    mla          r7, r8, r11, r7
+    sub          r8, r9, r7, lsl #14
+    sub          lr, lr, r8, lsl #13
+    sub          lr, lr, r7, lsl #26
+    add          r8, r8, lr, asr #13
+    add          r12, r12, #8
     ubfx         lr, lr, #0, #13
-    mls          r7, lr, r5, r7
+    mls          lr, lr, r5, r8
+    ubfx         r8, lr, #0, #13
+    add          r7, r7, lr, asr #13
+    mls          r7, r8, r5, r7
     sbfx         lr, r7, #0, #6
     mls          r7, lr, r6, r7
     asr          r7, r7, #6
-    str          r7, [r0, #0]
-    add          r12, r12, #4
-    add          r3, r3, #4
-    add          r0, r0, #4
+    str          r7, [r0, #4]
+    add          r0, r0, #8
+    add          r1, r1, #8
+    add          r3, r3, #8
     bne          L(elements)
 
     add          sp, #4

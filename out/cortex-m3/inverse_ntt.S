@@ -6,7 +6,7 @@
 // a = 4193792 * NTT^-1(a) mod 8380417, in 8 layers with root 1753.
 // Order of the transform: standard (bit-reversed).
 //
-// a: 256 x int32, read-write, in [-16760834, 16760834], out [-16382, 8404990]
+// a: 256 x int32, read-write, in [-16760834, 16760834], out [-7397188, 11587396]
 
 #if defined(__APPLE__)
 #define FORMAT_MACH_O
@@ -53,7 +53,7 @@ asmloom_inverse_ntt:
 
     mov          r1, r0
     table_address r2, (L(twiddles1_table))
-    movw         r3, #64
+    movw         r3, #32
     movw         r12, #57345
     movt         r12, #127
 
@@ -61,63 +61,124 @@ asmloom_inverse_ntt:
 L(blocks1):
     // layer 1, distance 1: |x| <= 33521668
     // layer 2, distance 2: |x| <= 67043336
-    // 69 modelled cycles an iteration, lower bound 66; scheduler: list
-    ldr          r4, [r1, #0]
+    // 140 modelled cycles an iteration, lower bound 127; scheduler: list
+    ldr          r4, [r2, #8]
     ldr          r5, [r2, #0]
-    ldr          r6, [r2, #8]
-    ldr          r7, [r1, #12]
-    ldr          lr, [r1, #8]
+    ldr          r6, [r2, #4]
+    ldr          r7, [r1, #0]
+    ldr          lr, [r2, #12]
     ldr          r8, [r1, #4]
-    ldr          r9, [r2, #4]
-    sub          r10, r4, r8
-    add          r4, r4, r8
-    asr          r8, r5, #15
-    mul          r11, r10, r8
-    mul          r9, r10, r9
-    asr          r10, r10, #15
-    subs         r3, r3, #1
-    mls          r5, r10, r5, r11
+    ldr          r9, [r1, #16]
+    ldr          r10, [r1, #20]
+    str          r0, [sp, #0]
+    sub          r0, r7, r8
+    add          r11, r9, r10
+    add          r7, r7, r8
+    asr          r8, r4, #15
+    sub          r9, r9, r10
+    asr          r10, r9, #15
+    str          r3, [sp, #4]
+    mul          r3, r0, r6
+    mul          r6, r9, lr
+    mul          lr, r9, r8
+    mls          r4, r10, r4, lr
+    asr          lr, r5, #15
+    mul          r9, r0, lr
     mul          r8, r10, r8
-    sub          r10, lr, r7
-    add          r5, r8, r5, asr #15
-    asr          r8, r6, #15
-    add          r7, lr, r7
-    mls          r5, r5, r12, r9
-    sub          lr, r4, r7
-    mul          r9, r10, r8
-    asr          r11, r10, #15
-    mls          r6, r11, r6, r9
-    add          r4, r4, r7
-    mul          r7, r11, r8
-    ldr          r8, [r2, #16]
-    ldr          r9, [r2, #12]
-    ldr          r11, [r2, #20]
-    str          r4, [r1, #0]
-    mul          r4, r10, r9
-    add          r6, r7, r6, asr #15
-    add          r2, r2, #24
-    mls          r4, r6, r12, r4
-    add          r6, r5, r4
-    str          r6, [r1, #4]
-    sub          r4, r5, r4
-    asr          r5, lr, #15
-    asr          r6, r8, #15
-    mul          r7, r4, r6
-    mul          r9, r4, r11
-    mul          r10, lr, r6
-    asr          r4, r4, #15
-    mls          r7, r4, r8, r7
-    mul          r4, r4, r6
-    mul          lr, lr, r11
-    mul          r6, r5, r6
-    add          r4, r4, r7, asr #15
-    mls          r4, r4, r12, r9
-    mls          r5, r5, r8, r10
-    add          r5, r6, r5, asr #15
-    mls          r5, r5, r12, lr
+    add          r4, r8, r4, asr #15
+    mls          r4, r4, r12, r6
+    asr          r0, r0, #15
+    mls          r5, r0, r5, r9
+    mul          r0, r0, lr
+    add          r0, r0, r5, asr #15
+    mls          r0, r0, r12, r3
+    ldr          r3, [r1, #8]
+    ldr          r5, [r1, #12]
+    ldr          r6, [r2, #16]
+    ldr          lr, [r2, #20]
+    str          r4, [sp, #8]
+    asr          r4, r6, #15
+    sub          r8, r3, r5
+    mul          lr, r8, lr
+    asr          r9, r8, #15
+    mul          r10, r9, r4
+    add          r3, r3, r5
+    add          r5, r7, r3
+    mul          r4, r8, r4
+    mls          r4, r9, r6, r4
+    add          r4, r10, r4, asr #15
+    mls          r4, r4, r12, lr
+    str          r11, [sp, #12]
+    sub          r6, r0, r4
+    ldr          lr, [r2, #24]
+    ldr          r8, [r2, #28]
+    ldr          r9, [r1, #24]
+    ldr          r10, [r1, #28]
+    str          r5, [r1, #0]
+    sub          r3, r7, r3
+    sub          r5, r9, r10
+    add          r0, r0, r4
+    asr          r4, lr, #15
+    mul          r7, r5, r8
+    add          r8, r9, r10
+    asr          r9, r3, #15
+    mul          r10, r5, r4
+    asr          r5, r5, #15
+    mul          r4, r5, r4
+    mls          r5, r5, lr, r10
+    ldr          lr, [r2, #36]
+    ldr          r10, [r2, #32]
+    ldr          r11, [sp, #12]
+    str          r0, [r1, #4]
+    add          r0, r4, r5, asr #15
+    asr          r4, r10, #15
+    mls          r5, r0, r12, r7
+    mul          r0, r3, r4
+    mls          r0, r9, r10, r0
+    mul          r7, r9, r4
+    asr          r9, r6, #15
+    add          r0, r7, r0, asr #15
+    mul          r7, r9, r4
+    mul          r3, r3, lr
+    mul          lr, r6, lr
+    mul          r4, r6, r4
+    mls          r4, r9, r10, r4
+    add          r4, r7, r4, asr #15
+    mls          r3, r0, r12, r3
+    mls          r4, r4, r12, lr
+    ldr          r0, [sp, #0]
+    ldr          r6, [sp, #8]
+    ldr          r7, [sp, #4]
+    ldr          lr, [r2, #44]
+    ldr          r9, [r2, #40]
     str          r4, [r1, #12]
-    str          r5, [r1, #8]
-    add          r1, r1, #16
+    sub          r4, r11, r8
+    str          r3, [r1, #8]
+    add          r3, r6, r5
+    str          r3, [r1, #20]
+    add          r3, r11, r8
+    mul          r8, r4, lr
+    str          r3, [r1, #16]
+    asr          r3, r9, #15
+    asr          r10, r4, #15
+    mul          r4, r4, r3
+    mul          r11, r10, r3
+    mls          r4, r10, r9, r4
+    sub          r5, r6, r5
+    asr          r6, r5, #15
+    mul          r10, r5, r3
+    mul          r5, r5, lr
+    add          r4, r11, r4, asr #15
+    mls          lr, r6, r9, r10
+    mul          r3, r6, r3
+    mls          r4, r4, r12, r8
+    add          r3, r3, lr, asr #15
+    mls          r3, r3, r12, r5
+    add          r2, r2, #48
+    str          r3, [r1, #28]
+    str          r4, [r1, #24]
+    add          r1, r1, #32
+    subs         r3, r7, #1
     bne          L(blocks1)
 
     mov          r1, r0
@@ -134,164 +195,166 @@ L(columns2):
     // layer 3, distance 4: |x| <= 134086672
     // layer 4, distance 8: |x| <= 268173344
     // layer 5, distance 16: |x| <= 536346688
-    // 192 modelled cycles an iteration, lower bound 173; scheduler: list
-    ldr          r5, [r2, #8]
+    // 196 modelled cycles an iteration, lower bound 176; scheduler: list
+    ldr          r5, [r1, #48]
     ldr          r6, [r1, #16]
-    ldr          r7, [r2, #0]
-    ldr          lr, [r1, #32]
-    ldr          r8, [r1, #0]
-    ldr          r9, [r1, #48]
-    str          r12, [sp, #0]
-    sub          r12, r8, r6
-    asr          r10, r7, #15
-    str          r3, [sp, #4]
-    asr          r3, r5, #15
-    add          r11, lr, r9
-    sub          lr, lr, r9
-    mul          r9, r12, r10
-    add          r6, r8, r6
-    asr          r8, r12, #15
-    mls          r7, r8, r7, r9
-    mul          r8, r8, r10
+    ldr          r7, [r2, #4]
+    ldr          lr, [r2, #8]
+    ldr          r8, [r1, #32]
+    ldr          r9, [r2, #0]
+    ldr          r10, [r1, #0]
+    ldr          r11, [r2, #12]
+    str          r0, [sp, #0]
+    str          r12, [sp, #4]
+    add          r0, r10, r6
+    sub          r12, r10, r6
+    mul          r6, r12, r7
+    asr          r7, r12, #15
+    sub          r10, r8, r5
+    add          r5, r8, r5
+    asr          r8, r9, #15
+    mul          r12, r12, r8
+    mls          r12, r7, r9, r12
     asr          r9, lr, #15
-    mul          r10, lr, r3
-    mul          r3, r9, r3
-    add          r7, r8, r7, asr #15
-    mls          r5, r9, r5, r10
-    add          r8, r6, r11
-    sub          r6, r6, r11
-    add          r3, r3, r5, asr #15
-    ldr          r5, [r2, #4]
-    ldr          r9, [r2, #12]
+    mul          r7, r7, r8
+    add          r8, r0, r5
+    sub          r0, r0, r5
+    add          r12, r7, r12, asr #15
+    mls          r12, r12, r4, r6
+    mul          r5, r10, r9
+    mul          r6, r10, r11
+    asr          r7, r10, #15
     ldr          r10, [r2, #16]
     ldr          r11, [r2, #20]
-    str          r0, [sp, #8]
-    mul          r0, lr, r9
-    mls          r3, r3, r4, r0
-    mul          r0, r12, r5
-    mul          r12, r6, r11
-    mls          r0, r7, r4, r0
-    asr          r5, r10, #15
-    sub          r7, r0, r3
-    asr          lr, r6, #15
-    add          r3, r0, r3
-    mul          r0, r6, r5
-    asr          r6, r7, #15
-    mul          r9, r7, r5
-    mls          r0, lr, r10, r0
-    mul          lr, lr, r5
-    mul          r5, r6, r5
-    add          r0, lr, r0, asr #15
-    mls          r6, r6, r10, r9
-    add          r5, r5, r6, asr #15
-    mls          r0, r0, r4, r12
-    mul          r12, r7, r11
-    ldr          r6, [r2, #24]
-    ldr          r7, [r1, #80]
-    ldr          lr, [r2, #28]
-    ldr          r9, [r1, #64]
-    str          r0, [sp, #12]
-    sub          r0, r9, r7
-    mul          lr, r0, lr
-    mls          r12, r5, r4, r12
-    asr          r5, r0, #15
-    add          r7, r9, r7
-    asr          r9, r6, #15
-    mul          r0, r0, r9
-    mls          r0, r5, r6, r0
-    mul          r5, r5, r9
-    ldr          r6, [r1, #96]
-    ldr          r9, [r2, #32]
-    ldr          r10, [r1, #112]
-    str          r12, [sp, #16]
-    asr          r12, r9, #15
-    sub          r11, r6, r10
-    add          r0, r5, r0, asr #15
-    add          r5, r6, r10
-    mul          r6, r11, r12
-    asr          r10, r11, #15
-    mul          r12, r10, r12
-    mls          r6, r10, r9, r6
-    add          r12, r12, r6, asr #15
-    mls          r0, r0, r4, lr
-    ldr          r6, [r2, #36]
-    ldr          lr, [r2, #40]
-    ldr          r9, [r2, #44]
-    mul          r6, r11, r6
-    sub          r10, r7, r5
-    mul          r11, r10, r9
-    mls          r12, r12, r4, r6
-    asr          r6, r10, #15
-    add          r5, r7, r5
-    asr          r7, lr, #15
-    mul          r10, r10, r7
-    mls          r10, r6, lr, r10
-    mul          r6, r6, r7
-    add          r6, r6, r10, asr #15
-    sub          r10, r0, r12
-    mls          r6, r6, r4, r11
-    add          r11, r8, r5
-    sub          r5, r8, r5
-    mul          r8, r10, r7
-    add          r0, r0, r12
-    mul          r12, r10, r9
-    add          r9, r3, r0
-    asr          r10, r10, #15
-    mls          lr, r10, lr, r8
-    asr          r8, r5, #15
-    mul          r7, r10, r7
-    add          r7, r7, lr, asr #15
-    ldr          lr, [r2, #48]
-    ldr          r10, [r2, #52]
-    str          r11, [r1, #0]
-    asr          r11, lr, #15
-    str          r9, [r1, #16]
-    mul          r9, r5, r11
-    mls          r9, r8, lr, r9
-    mul          r8, r8, r11
-    sub          r0, r3, r0
+    str          r3, [sp, #8]
     mul          r3, r0, r11
-    add          r8, r8, r9, asr #15
-    asr          r9, r0, #15
-    mls          r3, r9, lr, r3
-    mul          r5, r5, r10
-    mul          r9, r9, r11
-    add          r9, r9, r3, asr #15
-    mls          r5, r8, r4, r5
-    mls          r12, r7, r4, r12
-    ldr          r3, [sp, #4]
-    ldr          r7, [sp, #12]
-    ldr          r8, [sp, #16]
-    str          r5, [r1, #64]
-    add          r5, r7, r6
-    str          r5, [r1, #32]
-    add          r5, r8, r12
-    mul          r0, r0, r10
-    sub          r12, r8, r12
-    mls          r0, r9, r4, r0
-    sub          r6, r7, r6
-    asr          r7, r6, #15
-    mul          r8, r6, r11
-    str          r5, [r1, #48]
-    mls          r5, r7, lr, r8
-    asr          r8, r12, #15
-    mul          r7, r7, r11
+    mls          r5, r7, lr, r5
+    asr          lr, r0, #15
+    mul          r7, r7, r9
+    asr          r9, r10, #15
     add          r5, r7, r5, asr #15
-    mul          r7, r12, r11
-    mul          r6, r6, r10
-    mls          r7, r8, lr, r7
-    mul          lr, r8, r11
     mls          r5, r5, r4, r6
-    str          r0, [r1, #80]
-    add          r0, lr, r7, asr #15
-    mul          r12, r12, r10
-    mls          r12, r0, r4, r12
-    ldr          r0, [sp, #8]
-    ldr          r6, [sp, #0]
-    str          r12, [r1, #112]
-    str          r5, [r1, #96]
-    subs         r12, r6, #1
+    sub          r6, r12, r5
+    mul          r7, r6, r11
+    mul          r0, r0, r9
+    mul          r11, r6, r9
+    mls          r0, lr, r10, r0
+    asr          r6, r6, #15
+    mul          lr, lr, r9
+    mul          r9, r6, r9
+    mls          r6, r6, r10, r11
+    add          r0, lr, r0, asr #15
+    add          r6, r9, r6, asr #15
+    mls          r6, r6, r4, r7
+    add          r12, r12, r5
+    mls          r0, r0, r4, r3
+    ldr          r3, [r1, #64]
+    ldr          r5, [r2, #24]
+    ldr          r7, [r2, #28]
+    ldr          lr, [r1, #112]
+    ldr          r9, [r1, #80]
+    str          r6, [sp, #12]
+    sub          r6, r3, r9
+    asr          r10, r6, #15
+    asr          r11, r5, #15
+    mul          r7, r6, r7
+    mul          r6, r6, r11
+    mls          r5, r10, r5, r6
+    mul          r6, r10, r11
+    add          r3, r3, r9
+    ldr          r9, [r1, #96]
+    ldr          r10, [r2, #32]
+    ldr          r11, [r2, #36]
+    str          r0, [sp, #16]
+    sub          r0, r9, lr
+    add          lr, r9, lr
+    add          r5, r6, r5, asr #15
+    asr          r6, r10, #15
+    mul          r9, r0, r6
+    mls          r5, r5, r4, r7
+    asr          r7, r0, #15
+    mls          r9, r7, r10, r9
+    mul          r6, r7, r6
+    ldr          r7, [r2, #44]
+    ldr          r10, [r2, #40]
+    mul          r0, r0, r11
+    sub          r11, r3, lr
+    add          r6, r6, r9, asr #15
+    asr          r9, r10, #15
+    add          r3, r3, lr
+    mul          lr, r11, r7
+    mls          r0, r6, r4, r0
+    mul          r6, r11, r9
+    asr          r11, r11, #15
+    mls          r6, r11, r10, r6
+    mul          r11, r11, r9
+    add          r6, r11, r6, asr #15
+    mls          r6, r6, r4, lr
+    add          lr, r5, r0
+    sub          r11, r8, r3
+    add          r3, r8, r3
+    sub          r0, r5, r0
+    mul          r5, r0, r9
+    asr          r8, r0, #15
+    mul          r0, r0, r7
+    mls          r5, r8, r10, r5
+    mul          r7, r8, r9
+    add          r5, r7, r5, asr #15
+    ldr          r7, [r2, #52]
+    ldr          r8, [r2, #48]
+    mul          r9, r11, r7
+    asr          r10, r8, #15
+    mls          r0, r5, r4, r0
+    asr          r5, r11, #15
+    mul          r11, r11, r10
+    mls          r11, r5, r8, r11
+    mul          r5, r5, r10
+    add          r5, r5, r11, asr #15
+    mls          r5, r5, r4, r9
+    ldr          r9, [sp, #16]
+    ldr          r11, [sp, #12]
+    str          r5, [r1, #64]
+    asr          r5, r3, #23
+    mls          r3, r5, r4, r3
+    add          r5, r12, lr
+    sub          r12, r12, lr
+    add          lr, r11, r0
+    str          lr, [r1, #48]
+    sub          lr, r9, r6
+    add          r6, r9, r6
+    asr          r9, r12, #15
+    sub          r0, r11, r0
+    mul          r11, r12, r10
+    str          r6, [r1, #32]
+    str          r5, [r1, #16]
+    mul          r5, lr, r10
+    mls          r6, r9, r8, r11
+    mul          r9, r9, r10
+    mul          r11, r0, r10
+    add          r6, r9, r6, asr #15
+    str          r3, [r1, #0]
+    asr          r3, lr, #15
+    mls          r5, r3, r8, r5
+    mul          r9, r3, r10
+    asr          r3, r0, #15
+    mls          r8, r3, r8, r11
+    mul          lr, lr, r7
+    mul          r3, r3, r10
+    mul          r0, r0, r7
+    add          r3, r3, r8, asr #15
+    mls          r8, r3, r4, r0
+    ldr          r0, [sp, #0]
+    ldr          r3, [sp, #8]
+    ldr          r10, [sp, #4]
+    str          r8, [r1, #112]
+    mul          r12, r12, r7
+    mls          r12, r6, r4, r12
+    add          r5, r9, r5, asr #15
+    str          r12, [r1, #80]
+    mls          r12, r5, r4, lr
+    str          r12, [r1, #96]
     add          r1, r1, #4
+    subs         r12, r10, #1
     bne          L(columns2)
 
     add          r1, r1, #112
@@ -307,233 +370,211 @@ L(columns2):
 
     .p2align 2
 L(columns3):
-    // layer 6, distance 32: |x| <= 1072693376
-    // layer 7, distance 64: |x| <= 1082130432
-    // layer 8, distance 128: |x| <= 1091575679
-    // 283 modelled cycles an iteration, lower bound 263; scheduler: list
-    ldr          r12, [r2, #20]
-    ldr          r4, [r2, #8]
-    ldr          r5, [r1, #384]
-    ldr          r6, [r1, #128]
-    ldr          r7, [r2, #0]
-    ldr          lr, [r1, #0]
-    ldr          r8, [r1, #256]
+    // layer 6, distance 32: |x| <= 71229464
+    // layer 7, distance 64: |x| <= 142458928
+    // layer 8, distance 128: |x| <= 284917856
+    // 251 modelled cycles an iteration, lower bound 230; scheduler: list
+    ldr          r12, [r1, #384]
+    ldr          r4, [r1, #128]
+    ldr          r5, [r1, #0]
+    ldr          r6, [r2, #20]
+    ldr          r7, [r1, #256]
+    ldr          lr, [r2, #0]
+    ldr          r8, [r2, #8]
+    ldr          r9, [r2, #4]
+    ldr          r10, [r2, #12]
     str          r0, [sp, #0]
-    asr          r0, r4, #15
-    asr          r9, r7, #15
-    sub          r10, lr, r6
-    mul          r11, r10, r9
-    add          r6, lr, r6
-    asr          lr, r10, #15
-    mls          r7, lr, r7, r11
-    add          r11, r8, r5
-    mul          lr, lr, r9
-    sub          r5, r8, r5
-    asr          r8, r5, #15
-    mul          r9, r8, r0
-    add          r7, lr, r7, asr #15
-    asr          lr, r6, #23
-    mls          r6, lr, r3, r6
-    mul          r0, r5, r0
-    mls          r0, r8, r4, r0
-    add          r0, r9, r0, asr #15
-    ldr          r4, [r2, #4]
-    ldr          lr, [r2, #16]
-    ldr          r8, [r2, #12]
-    mul          r5, r5, r8
-    mul          r4, r10, r4
-    mls          r4, r7, r3, r4
-    asr          r7, lr, #15
-    mls          r0, r0, r3, r5
-    sub          r5, r4, r0
-    add          r0, r4, r0
-    mul          r4, r5, r12
-    mul          r8, r5, r7
-    sub          r9, r6, r11
-    mul          r12, r9, r12
-    asr          r5, r5, #15
-    mul          r10, r9, r7
-    mls          r8, r5, lr, r8
-    mul          r5, r5, r7
-    add          r5, r5, r8, asr #15
-    asr          r8, r9, #15
-    mls          lr, r8, lr, r10
-    mls          r4, r5, r3, r4
-    mul          r5, r8, r7
-    add          r5, r5, lr, asr #15
-    mls          r12, r5, r3, r12
-    ldr          r5, [r2, #24]
-    ldr          r7, [r1, #512]
-    ldr          lr, [r2, #28]
+    add          r0, r5, r4
+    sub          r4, r5, r4
+    sub          r5, r7, r12
+    add          r12, r7, r12
+    mul          r7, r4, r9
+    sub          r9, r0, r12
+    asr          r11, lr, #15
+    add          r0, r0, r12
+    asr          r12, r4, #15
+    mul          r4, r4, r11
+    mls          r4, r12, lr, r4
+    mul          lr, r5, r10
+    asr          r10, r8, #15
+    mul          r12, r12, r11
+    asr          r11, r5, #15
+    add          r12, r12, r4, asr #15
+    mls          r12, r12, r3, r7
+    mul          r4, r5, r10
+    mul          r5, r11, r10
+    mls          r4, r11, r8, r4
+    ldr          r7, [r2, #16]
     ldr          r8, [r1, #640]
-    str          r4, [sp, #4]
-    sub          r4, r7, r8
-    add          r7, r7, r8
-    asr          r8, r7, #23
-    asr          r9, r4, #15
-    asr          r10, r5, #15
-    mls          r7, r8, r3, r7
-    mul          r8, r4, r10
-    mls          r5, r9, r5, r8
-    mul          r4, r4, lr
-    mul          lr, r9, r10
-    ldr          r8, [r1, #896]
-    ldr          r9, [r1, #768]
-    ldr          r10, [r2, #32]
-    str          r12, [sp, #8]
-    sub          r12, r9, r8
-    add          r6, r6, r11
-    add          r5, lr, r5, asr #15
+    add          r4, r5, r4, asr #15
+    asr          r5, r7, #15
+    mul          r10, r9, r6
+    mul          r11, r9, r5
+    mls          r4, r4, r3, lr
+    sub          lr, r12, r4
+    asr          r9, r9, #15
+    mls          r11, r9, r7, r11
+    mul          r9, r9, r5
+    add          r9, r9, r11, asr #15
+    asr          r11, lr, #15
+    add          r12, r12, r4
+    mul          r4, lr, r6
+    mul          r6, lr, r5
+    mls          r6, r11, r7, r6
+    mul          r5, r11, r5
+    add          r5, r5, r6, asr #15
     mls          r4, r5, r3, r4
-    asr          r5, r12, #15
-    asr          lr, r10, #15
-    mul          r11, r5, lr
-    add          r8, r9, r8
-    mul          lr, r12, lr
-    mls          r5, r5, r10, lr
-    ldr          lr, [r2, #36]
+    ldr          r5, [r1, #512]
+    ldr          r6, [r2, #24]
+    ldr          r7, [r2, #28]
+    ldr          lr, [r2, #32]
+    ldr          r11, [r2, #36]
+    str          r4, [sp, #4]
+    add          r4, r5, r8
+    sub          r5, r5, r8
+    asr          r8, r6, #15
+    mul          r7, r5, r7
+    mls          r9, r9, r3, r10
+    asr          r10, r5, #15
+    mul          r5, r5, r8
+    mul          r8, r10, r8
+    mls          r5, r10, r6, r5
+    ldr          r6, [r1, #768]
+    ldr          r10, [r1, #896]
+    str          r9, [sp, #8]
+    sub          r9, r6, r10
+    add          r5, r8, r5, asr #15
+    mul          r8, r9, r11
+    asr          r11, lr, #15
+    add          r6, r6, r10
+    asr          r10, r9, #15
+    mls          r5, r5, r3, r7
+    mul          r7, r9, r11
+    mls          r7, r10, lr, r7
+    mul          lr, r10, r11
     ldr          r9, [r2, #44]
     ldr          r10, [r2, #40]
-    mul          r12, r12, lr
-    add          r5, r11, r5, asr #15
+    add          r7, lr, r7, asr #15
     asr          lr, r10, #15
-    add          r11, r7, r8
-    mls          r12, r5, r3, r12
-    sub          r5, r7, r8
+    sub          r11, r4, r6
+    add          r4, r4, r6
+    mul          r6, r11, r9
+    mls          r7, r7, r3, r8
+    mul          r8, r11, lr
+    asr          r11, r11, #15
+    mls          r8, r11, r10, r8
+    mul          r11, r11, lr
+    add          r8, r11, r8, asr #15
+    add          r11, r5, r7
+    sub          r5, r5, r7
+    mls          r6, r8, r3, r6
     mul          r7, r5, r9
-    mul          r8, r5, lr
-    asr          r5, r5, #15
-    mls          r8, r5, r10, r8
+    sub          r8, r0, r4
+    mul          r9, r5, lr
+    add          r0, r0, r4
+    asr          r4, r5, #15
+    asr          r5, r8, #15
+    mul          lr, r4, lr
+    mls          r4, r4, r10, r9
+    add          r4, lr, r4, asr #15
+    mls          r4, r4, r3, r7
+    ldr          r7, [r2, #56]
+    ldr          lr, [r2, #48]
+    ldr          r9, [r2, #52]
+    mul          r7, r8, r7
+    mul          r8, r8, lr
+    mls          r8, r5, r9, r8
     mul          r5, r5, lr
     add          r5, r5, r8, asr #15
-    sub          r8, r4, r12
     mls          r5, r5, r3, r7
-    add          r12, r4, r12
-    asr          r4, r8, #15
-    mul          r7, r4, lr
-    mul          lr, r8, lr
-    mls          r4, r4, r10, lr
-    add          r4, r7, r4, asr #15
-    asr          r7, r6, #23
-    mls          r6, r7, r3, r6
-    ldr          r7, [r2, #52]
-    ldr          lr, [r2, #48]
-    ldr          r10, [r2, #56]
-    mul          r8, r8, r9
-    mls          r4, r4, r3, r8
-    sub          r8, r6, r11
-    add          r6, r6, r11
-    asr          r9, lr, #15
-    asr          r11, r8, #15
-    mul          r7, r8, r7
-    mul          r8, r8, r9
-    mul          r9, r11, r9
-    mls          lr, r11, lr, r8
-    asr          r8, r10, #15
-    mul          r11, r6, r8
-    add          lr, r9, lr, asr #15
-    sub          r9, r0, r12
-    mls          r7, lr, r3, r7
-    asr          lr, r6, #15
-    mul          r8, lr, r8
-    mls          lr, lr, r10, r11
-    add          lr, r8, lr, asr #15
-    asr          r8, r7, #23
-    add          r0, r0, r12
-    mls          r12, r8, r3, r7
-    ldr          r7, [r2, #52]
-    ldr          r8, [r2, #56]
+    asr          r7, r0, #15
+    ldr          lr, [r2, #64]
+    ldr          r8, [r2, #52]
+    ldr          r9, [r2, #68]
     ldr          r10, [r2, #60]
-    ldr          r11, [r2, #48]
-    str          r12, [r1, #512]
-    mul          r12, r6, r10
-    asr          r6, r11, #15
-    mls          r12, lr, r3, r12
-    asr          lr, r9, #15
-    mul          r10, lr, r6
-    mul          r6, r9, r6
-    mls          r6, lr, r11, r6
-    asr          lr, r12, #23
-    add          r6, r10, r6, asr #15
-    mls          r12, lr, r3, r12
-    asr          lr, r8, #15
-    mul          r10, r0, lr
-    mul          r7, r9, r7
-    asr          r9, r0, #15
-    mls          r6, r6, r3, r7
-    mul          r7, r9, lr
-    mls          lr, r9, r8, r10
-    ldr          r8, [sp, #8]
-    ldr          r9, [r2, #60]
-    ldr          r10, [r2, #48]
-    str          r12, [r1, #0]
-    sub          r12, r8, r5
-    mul          r0, r0, r9
-    add          r7, r7, lr, asr #15
-    mls          lr, r7, r3, r0
-    asr          r7, lr, #23
-    mls          lr, r7, r3, lr
-    asr          r7, r6, #23
-    asr          r0, r10, #15
-    asr          r9, r12, #15
-    mls          r6, r7, r3, r6
-    mul          r7, r12, r0
-    mul          r0, r9, r0
-    mls          r7, r9, r10, r7
-    add          r5, r8, r5
-    add          r7, r0, r7, asr #15
-    ldr          r0, [sp, #4]
-    ldr          r8, [r2, #60]
-    ldr          r9, [r2, #56]
-    str          r6, [r1, #640]
-    asr          r6, r9, #15
-    mul          r10, r5, r6
-    asr          r11, r5, #15
-    mul          r6, r11, r6
-    mls          r9, r11, r9, r10
-    mul          r5, r5, r8
-    add          r6, r6, r9, asr #15
-    ldr          r8, [sp, #0]
-    ldr          r9, [r2, #56]
-    ldr          r10, [r2, #52]
+    str          r5, [r1, #512]
+    mul          r5, r0, r9
+    mul          r0, r0, r10
+    mul          r9, r7, r10
+    sub          r10, r12, r11
+    mls          r0, r7, lr, r0
+    asr          r7, r10, #15
+    add          r12, r12, r11
+    add          r0, r9, r0, asr #15
+    mls          r0, r0, r3, r5
+    ldr          r5, [r2, #56]
+    ldr          lr, [sp, #8]
+    ldr          r9, [r2, #48]
     ldr          r11, [r2, #60]
-    str          lr, [r1, #128]
-    mul          lr, r12, r10
-    mls          r12, r6, r3, r5
-    asr          r5, r12, #23
-    add          r6, r0, r4
-    mls          r12, r5, r3, r12
-    asr          r5, r6, #15
-    mls          r7, r7, r3, lr
-    ldr          r10, [r2, #48]
+    str          r0, [r1, #0]
+    mul          r0, r10, r9
+    mul          r5, r10, r5
+    asr          r10, r12, #15
+    mls          r0, r7, r8, r0
+    sub          r8, lr, r6
+    mul          r7, r7, r9
+    add          r0, r7, r0, asr #15
+    add          r6, lr, r6
+    mls          r0, r0, r3, r5
+    ldr          r5, [r2, #48]
+    ldr          r7, [r2, #68]
+    ldr          lr, [r2, #64]
+    str          r0, [r1, #640]
+    asr          r0, r8, #15
+    mul          r9, r10, r11
+    mul          r11, r12, r11
+    mls          lr, r10, lr, r11
+    add          lr, r9, lr, asr #15
+    mul          r12, r12, r7
+    mul          r7, r8, r5
+    mul          r5, r0, r5
+    mls          r12, lr, r3, r12
     ldr          lr, [r2, #52]
+    ldr          r9, [sp, #4]
+    ldr          r10, [r2, #48]
+    ldr          r11, [r2, #56]
+    str          r12, [r1, #128]
+    mls          r0, r0, lr, r7
+    add          r0, r5, r0, asr #15
+    mul          r12, r8, r11
+    mls          r0, r0, r3, r12
+    ldr          r12, [r2, #60]
+    ldr          r5, [r2, #56]
+    ldr          r7, [r2, #52]
+    ldr          lr, [r2, #64]
+    str          r0, [r1, #768]
+    add          r8, r9, r4
+    sub          r0, r9, r4
+    mul          r4, r6, r12
+    asr          r9, r6, #15
+    mul          r11, r0, r10
+    mul          r12, r9, r12
+    mls          r4, r9, lr, r4
+    add          r12, r12, r4, asr #15
+    asr          r4, r0, #15
+    mul          lr, r4, r10
+    mls          r4, r4, r7, r11
+    mul          r0, r0, r5
+    add          r4, lr, r4, asr #15
+    mls          r0, r4, r3, r0
+    ldr          r4, [sp, #0]
+    ldr          r5, [r2, #68]
+    ldr          r7, [r2, #68]
+    ldr          lr, [r2, #60]
+    ldr          r9, [r2, #64]
+    str          r0, [r1, #896]
+    mul          r0, r6, r7
+    mls          r12, r12, r3, r0
+    asr          r0, r8, #15
+    mul          r6, r0, lr
+    mul          r7, r8, lr
+    mls          r7, r0, r9, r7
+    subs         r0, r4, #1
+    add          r4, r6, r7, asr #15
+    mul          r5, r8, r5
+    mls          r4, r4, r3, r5
+    str          r4, [r1, #384]
     str          r12, [r1, #256]
-    asr          r12, r9, #15
-    mul          r11, r6, r11
-    sub          r4, r0, r4
-    subs         r0, r8, #1
-    mul          r6, r6, r12
-    asr          r8, r7, #23
-    mls          r7, r8, r3, r7
-    mls          r6, r5, r9, r6
-    asr          r8, r10, #15
-    mul          r12, r5, r12
-    add          r12, r12, r6, asr #15
-    mls          r12, r12, r3, r11
-    asr          r5, r12, #23
-    mul          lr, r4, lr
-    asr          r6, r4, #15
-    mul          r9, r6, r8
-    mul          r4, r4, r8
-    mls          r4, r6, r10, r4
-    add          r4, r9, r4, asr #15
-    str          r7, [r1, #768]
-    mls          lr, r4, r3, lr
-    mls          r12, r5, r3, r12
-    asr          r4, lr, #23
-    mls          lr, r4, r3, lr
-    str          lr, [r1, #896]
-    str          r12, [r1, #384]
     add          r1, r1, #4
     bne          L(columns3)
 
@@ -547,54 +588,54 @@ L(columns3):
 
     .p2align 2
 L(twiddles1_table):
-    .long 0x0596058d, 0x000b292a, 0xf7f28a52, 0xffefe8f2, 0xf2ad920a, 0xffe56185, 0x05f96866, 0x000bee33
-    .long 0xf17daa8e, 0xffe301ec, 0x11151fea, 0x00222136, 0x1cd23a48, 0x00399523, 0x1e5abf2c, 0x003ca555
-    .long 0x0eaeee19, 0x001d54cd, 0xe508ac35, 0xffca1e23, 0x02509d6c, 0x00049f9d, 0x1d2a7457, 0x003a4483
-    .long 0x03003e96, 0x0005fe03, 0xe9a788f6, 0xffd35a1a, 0x11fb6dff, 0x0023ec27, 0x0d1c91ff, 0x001a324e
-    .long 0x1705b4db, 0x002dff14, 0xf847f9af, 0xfff091e9, 0x10c070be, 0x002176bf, 0xedfdb309, 0xffdc039b
-    .long 0x02810bc8, 0x000500a8, 0xe8250f94, 0xffd055ce, 0x10b01627, 0x0021577c, 0xfd56f077, 0xfffaad74
-    .long 0x0b90c809, 0x00171aa8, 0xfeee2e89, 0xfffddc2c, 0x0382521c, 0x0007019b, 0xe5cd9e73, 0xffcba7dc
-    .long 0xf96e9c5a, 0xfff2e010, 0x04fdd33f, 0x0009f7db, 0x043b7666, 0x000872f6, 0xfc1f70d4, 0xfff83f0f
-    .long 0xee56ad48, 0xffdcb57a, 0x086deccc, 0x0010d5f0, 0xe84978af, 0xffd09cea, 0x1a7b98db, 0x0034e991
-    .long 0x05e2c2fd, 0x000bc189, 0xfbd63a86, 0xfff7ada0, 0x15396002, 0x002a66a4, 0xfe5c1903, 0xfffcb8a0
-    .long 0xe650d6c2, 0xffccad2a, 0xeb82e250, 0xffd70e7a, 0xe8eff890, 0xffd1e997, 0x0a7797bb, 0x0014e995
-    .long 0x15334dfe, 0x002a5acb, 0x0017c6b2, 0x00002e67, 0xe17eb7b1, 0xffc30bd1, 0xf5a4e6e5, 0xffeb4d60
-    .long 0x19bbf4f1, 0x00336939, 0xf71ddfa6, 0xffee3eb2, 0xe63bc5fe, 0xffcc8356, 0xf083e21a, 0xffe10dfa
-    .long 0xf348c0d7, 0xffe696da, 0xe9a811d8, 0xffd35b08, 0xf2d7f8a4, 0xffe5b4a3, 0x0c56957e, 0x0018a6aa
-    .long 0x095ed608, 0x0012b7a5, 0xec6180f9, 0xffd8cccd, 0xe19a34d0, 0xffc342c9, 0xe23482a5, 0xffc477e0
-    .long 0x1eb96316, 0x003d61de, 0xfa4772d1, 0xfff48ff7, 0xfb426590, 0xfff68594, 0xe05265da, 0xffc0b30b
-    .long 0x13f4c89a, 0x0027de75, 0xe8d171ae, 0xffd1acb4, 0xe90428dc, 0xffd2132c, 0xebc7eb12, 0xffd79846
-    .long 0xed341860, 0xffda7135, 0x0296609d, 0x000529f4, 0x172bee6a, 0x002e4a8e, 0x0a10e50d, 0x00141b2e
-    .long 0x0e037078, 0x001bfe1e, 0x0589fbca, 0x000b0f44, 0x120a162a, 0x00240acf, 0x0912a4fb, 0x0012202d
-    .long 0xfc1f03b9, 0xfff83fe9, 0x09ee6caf, 0x0013d630, 0x0aa453aa, 0x00154207, 0xecf9a002, 0xffd9fc43
-    .long 0x1ff24250, 0x003fd383, 0xf0c66d7d, 0xffe192c2, 0x0b4871b3, 0x00168979, 0xe568d4c0, 0xffcadda2
-    .long 0x14f389cc, 0x0029dc73, 0xfbf83886, 0xfff7f193, 0x1138ee9e, 0x00226787, 0x0902d106, 0x0011ffdd
-    .long 0xfb861eff, 0xfff70dff, 0x124356fa, 0x00247c31, 0x0f88d695, 0x001f088f, 0x1222f6a2, 0x00243b02
-    .long 0xf2597d44, 0xffe4b7d9, 0xefece7da, 0xffdfe03a, 0x0c6649ab, 0x0018c53a, 0x13b37906, 0x00275b35
-    .long 0x10a40ca4, 0x00213f95, 0x06414b5f, 0x000c7e49, 0xe71e64e7, 0xffce47a7, 0x0e5bc64e, 0x001caf46
-    .long 0xf06d9887, 0xffe0e298, 0x18d2d6a7, 0x003197ea, 0x1a84fcb4, 0x0034fac5, 0xe125b870, 0xffc259fc
-    .long 0xfe343a8b, 0xfffc6871, 0x0eae6fb9, 0x001d53ca, 0x038125d0, 0x0006fff4, 0xf2bd8d09, 0xffe58187
-    .long 0x10f1d256, 0x0021d9e3, 0x0a02652d, 0x0013fe35, 0x186b4582, 0x0030c940, 0xfb51e6b0, 0xfff6a48a
-    .long 0x0a5923de, 0x0014ac8c, 0xf0d23e71, 0xffe1ab1a, 0xeccf091c, 0xffd9a786, 0x00af69dc, 0x00015cd5
-    .long 0x1aa417bb, 0x00353a7f, 0xfeeb4ad1, 0xfffdd5f5, 0xe91a9eba, 0xffd24035, 0x1fd27f5f, 0x003f9319
-    .long 0x0018b96f, 0x00003081, 0xf66cfbec, 0xffecdcd2, 0x19772afe, 0x0032e0ef, 0xebd11d9f, 0xffd7abdc
-    .long 0xe798a7b9, 0xffcf3ce4, 0xed322965, 0xffda6d14, 0x1d50a4a4, 0x003a920f, 0xf6881171, 0xffed1499
-    .long 0xfeb4beed, 0xfffd6928, 0xee77f39a, 0xffdcf6dd, 0xe3620047, 0xffc6d24e, 0x04523a17, 0x0008a163
-    .long 0x184a19b7, 0x003087a8, 0x020d28ce, 0x000418a8, 0x169fac58, 0x002d3358, 0x1b95e7f1, 0x00371c66
-    .long 0xedc4ab46, 0xffdb91c7, 0xf73a0e72, 0xffee7846, 0x0d317bf9, 0x001a5a70, 0xef4144b0, 0xffde89d6
-    .long 0xfc50985f, 0xfff8a2a7, 0x0d8987bd, 0x001b0c2c, 0x1faae9ba, 0x003f4458, 0xf4556bc4, 0xffe8aefe
-    .long 0x12c0a78f, 0x00257751, 0x01ea5e9b, 0x0003d24e, 0xe03f340e, 0xffc08d78, 0xfb2550ca, 0xfff64bcc
-    .long 0x1b1ea9a1, 0x00362f1e, 0x0879dbc8, 0x0010ee0c, 0x1cc8941f, 0x00398274, 0xeb8c1fdf, 0xffd721fa
-    .long 0x16c99b54, 0x002d8765, 0x1a0c3942, 0x00340a88, 0x0cdf77f8, 0x0019b6a1, 0xea882b60, 0xffd51a65
-    .long 0x1cb61e41, 0x00395d69, 0x1e380a3f, 0x003c60d0, 0x1d2420c2, 0x003a392d, 0xf3ced75d, 0xffe7a26a
-    .long 0x0f1e041f, 0x001e3469, 0xf13403e3, 0xffe26f5e, 0x12be102a, 0x00257281, 0xf84b57c7, 0xfff0992b
-    .long 0xf0830a24, 0xffe10daa, 0xf9b8187a, 0xfff372f3, 0x0036a069, 0x00006ca4, 0xecd72423, 0xffd9b74c
-    .long 0x1c633e88, 0x0038b752, 0x1916e12a, 0x00321fb3, 0x02183411, 0x00042e8c, 0x118a7741, 0x00230a4d
-    .long 0x1e386dd8, 0x003c6009, 0x17d77a8e, 0x002fa120, 0x1e48b129, 0x003c817a, 0xfb2336c4, 0xfff64801
-    .long 0x189d4d85, 0x00312d17, 0xff567e9e, 0xfffeab58, 0xf6f95343, 0xffedf5dd, 0xe00da269, 0xffc02ab4
-    .long 0xead386f7, 0xffd5b188, 0x00745d18, 0x0000e70c, 0xe295d1fa, 0xffc53911, 0x0d989881, 0x001b2a03
-    .long 0xebaf3023, 0xffd767c8, 0x14208f8c, 0x002836d1, 0x0b1eaf82, 0x00163712, 0x144f89cb, 0x002894c5
-    .long 0xf63ecce0, 0xffec8147, 0x0ec8302a, 0x001d883c, 0xfffd6d5b, 0xfffff927, 0xe888d647, 0xffd11c0f
+    .long 0x0596058d, 0x000b292a, 0x05f96866, 0x000bee33, 0xf7f28a52, 0xffefe8f2, 0xf17daa8e, 0xffe301ec
+    .long 0xf2ad920a, 0xffe56185, 0x11151fea, 0x00222136, 0x1cd23a48, 0x00399523, 0xe508ac35, 0xffca1e23
+    .long 0x1e5abf2c, 0x003ca555, 0x02509d6c, 0x00049f9d, 0x0eaeee19, 0x001d54cd, 0x1d2a7457, 0x003a4483
+    .long 0x03003e96, 0x0005fe03, 0x0d1c91ff, 0x001a324e, 0xe9a788f6, 0xffd35a1a, 0x1705b4db, 0x002dff14
+    .long 0x11fb6dff, 0x0023ec27, 0xf847f9af, 0xfff091e9, 0x10c070be, 0x002176bf, 0xe8250f94, 0xffd055ce
+    .long 0xedfdb309, 0xffdc039b, 0x10b01627, 0x0021577c, 0x02810bc8, 0x000500a8, 0xfd56f077, 0xfffaad74
+    .long 0x0b90c809, 0x00171aa8, 0xe5cd9e73, 0xffcba7dc, 0xfeee2e89, 0xfffddc2c, 0xf96e9c5a, 0xfff2e010
+    .long 0x0382521c, 0x0007019b, 0x04fdd33f, 0x0009f7db, 0x043b7666, 0x000872f6, 0x086deccc, 0x0010d5f0
+    .long 0xfc1f70d4, 0xfff83f0f, 0xe84978af, 0xffd09cea, 0xee56ad48, 0xffdcb57a, 0x1a7b98db, 0x0034e991
+    .long 0x05e2c2fd, 0x000bc189, 0xfe5c1903, 0xfffcb8a0, 0xfbd63a86, 0xfff7ada0, 0xe650d6c2, 0xffccad2a
+    .long 0x15396002, 0x002a66a4, 0xeb82e250, 0xffd70e7a, 0xe8eff890, 0xffd1e997, 0x0017c6b2, 0x00002e67
+    .long 0x0a7797bb, 0x0014e995, 0xe17eb7b1, 0xffc30bd1, 0x15334dfe, 0x002a5acb, 0xf5a4e6e5, 0xffeb4d60
+    .long 0x19bbf4f1, 0x00336939, 0xf083e21a, 0xffe10dfa, 0xf71ddfa6, 0xffee3eb2, 0xf348c0d7, 0xffe696da
+    .long 0xe63bc5fe, 0xffcc8356, 0xe9a811d8, 0xffd35b08, 0xf2d7f8a4, 0xffe5b4a3, 0xec6180f9, 0xffd8cccd
+    .long 0x0c56957e, 0x0018a6aa, 0xe19a34d0, 0xffc342c9, 0x095ed608, 0x0012b7a5, 0xe23482a5, 0xffc477e0
+    .long 0x1eb96316, 0x003d61de, 0xe05265da, 0xffc0b30b, 0xfa4772d1, 0xfff48ff7, 0x13f4c89a, 0x0027de75
+    .long 0xfb426590, 0xfff68594, 0xe8d171ae, 0xffd1acb4, 0xe90428dc, 0xffd2132c, 0x0296609d, 0x000529f4
+    .long 0xebc7eb12, 0xffd79846, 0x172bee6a, 0x002e4a8e, 0xed341860, 0xffda7135, 0x0a10e50d, 0x00141b2e
+    .long 0x0e037078, 0x001bfe1e, 0x0912a4fb, 0x0012202d, 0x0589fbca, 0x000b0f44, 0xfc1f03b9, 0xfff83fe9
+    .long 0x120a162a, 0x00240acf, 0x09ee6caf, 0x0013d630, 0x0aa453aa, 0x00154207, 0xf0c66d7d, 0xffe192c2
+    .long 0xecf9a002, 0xffd9fc43, 0x0b4871b3, 0x00168979, 0x1ff24250, 0x003fd383, 0xe568d4c0, 0xffcadda2
+    .long 0x14f389cc, 0x0029dc73, 0x0902d106, 0x0011ffdd, 0xfbf83886, 0xfff7f193, 0xfb861eff, 0xfff70dff
+    .long 0x1138ee9e, 0x00226787, 0x124356fa, 0x00247c31, 0x0f88d695, 0x001f088f, 0xefece7da, 0xffdfe03a
+    .long 0x1222f6a2, 0x00243b02, 0x0c6649ab, 0x0018c53a, 0xf2597d44, 0xffe4b7d9, 0x13b37906, 0x00275b35
+    .long 0x10a40ca4, 0x00213f95, 0x0e5bc64e, 0x001caf46, 0x06414b5f, 0x000c7e49, 0xf06d9887, 0xffe0e298
+    .long 0xe71e64e7, 0xffce47a7, 0x18d2d6a7, 0x003197ea, 0x1a84fcb4, 0x0034fac5, 0x0eae6fb9, 0x001d53ca
+    .long 0xe125b870, 0xffc259fc, 0x038125d0, 0x0006fff4, 0xfe343a8b, 0xfffc6871, 0xf2bd8d09, 0xffe58187
+    .long 0x10f1d256, 0x0021d9e3, 0xfb51e6b0, 0xfff6a48a, 0x0a02652d, 0x0013fe35, 0x0a5923de, 0x0014ac8c
+    .long 0x186b4582, 0x0030c940, 0xf0d23e71, 0xffe1ab1a, 0xeccf091c, 0xffd9a786, 0xfeeb4ad1, 0xfffdd5f5
+    .long 0x00af69dc, 0x00015cd5, 0xe91a9eba, 0xffd24035, 0x1aa417bb, 0x00353a7f, 0x1fd27f5f, 0x003f9319
+    .long 0x0018b96f, 0x00003081, 0xebd11d9f, 0xffd7abdc, 0xf66cfbec, 0xffecdcd2, 0xe798a7b9, 0xffcf3ce4
+    .long 0x19772afe, 0x0032e0ef, 0xed322965, 0xffda6d14, 0x1d50a4a4, 0x003a920f, 0xee77f39a, 0xffdcf6dd
+    .long 0xf6881171, 0xffed1499, 0xe3620047, 0xffc6d24e, 0xfeb4beed, 0xfffd6928, 0x04523a17, 0x0008a163
+    .long 0x184a19b7, 0x003087a8, 0x1b95e7f1, 0x00371c66, 0x020d28ce, 0x000418a8, 0xedc4ab46, 0xffdb91c7
+    .long 0x169fac58, 0x002d3358, 0xf73a0e72, 0xffee7846, 0x0d317bf9, 0x001a5a70, 0x0d8987bd, 0x001b0c2c
+    .long 0xef4144b0, 0xffde89d6, 0x1faae9ba, 0x003f4458, 0xfc50985f, 0xfff8a2a7, 0xf4556bc4, 0xffe8aefe
+    .long 0x12c0a78f, 0x00257751, 0xfb2550ca, 0xfff64bcc, 0x01ea5e9b, 0x0003d24e, 0x1b1ea9a1, 0x00362f1e
+    .long 0xe03f340e, 0xffc08d78, 0x0879dbc8, 0x0010ee0c, 0x1cc8941f, 0x00398274, 0x1a0c3942, 0x00340a88
+    .long 0xeb8c1fdf, 0xffd721fa, 0x0cdf77f8, 0x0019b6a1, 0x16c99b54, 0x002d8765, 0xea882b60, 0xffd51a65
+    .long 0x1cb61e41, 0x00395d69, 0xf3ced75d, 0xffe7a26a, 0x1e380a3f, 0x003c60d0, 0x0f1e041f, 0x001e3469
+    .long 0x1d2420c2, 0x003a392d, 0xf13403e3, 0xffe26f5e, 0x12be102a, 0x00257281, 0xf9b8187a, 0xfff372f3
+    .long 0xf84b57c7, 0xfff0992b, 0x0036a069, 0x00006ca4, 0xf0830a24, 0xffe10daa, 0xecd72423, 0xffd9b74c
+    .long 0x1c633e88, 0x0038b752, 0x118a7741, 0x00230a4d, 0x1916e12a, 0x00321fb3, 0x1e386dd8, 0x003c6009
+    .long 0x02183411, 0x00042e8c, 0x17d77a8e, 0x002fa120, 0x1e48b129, 0x003c817a, 0xff567e9e, 0xfffeab58
+    .long 0xfb2336c4, 0xfff64801, 0xf6f95343, 0xffedf5dd, 0x189d4d85, 0x00312d17, 0xe00da269, 0xffc02ab4
+    .long 0xead386f7, 0xffd5b188, 0x0d989881, 0x001b2a03, 0x00745d18, 0x0000e70c, 0xebaf3023, 0xffd767c8
+    .long 0xe295d1fa, 0xffc53911, 0x14208f8c, 0x002836d1, 0x0b1eaf82, 0x00163712, 0x0ec8302a, 0x001d883c
+    .long 0x144f89cb, 0x002894c5, 0xfffd6d5b, 0xfffff927, 0xf63ecce0, 0xffec8147, 0xe888d647, 0xffd11c0f
 
     .p2align 2
 L(twiddles3_table):
@@ -616,7 +657,8 @@ L(twiddles3_table):
     .p2align 2
 L(twiddles6_table):
     .long 0x18731877, 0x0030d996, 0x180617b6, 0x002fffce, 0xe346e2bf, 0xffc69a97, 0x160637ba, 0x002c008e
-    .long 0x1873f86f, 0x0030d9d6, 0xe33ee3bf, 0xffc68a99, 0xfdc03288, 0xfffb80bb, 0x0020f8fe, 0x00003ffe
+    .long 0x1873f86f, 0x0030d9d6, 0xe33ee3bf, 0xffc68a99, 0xfffffb80, 0xfdc03288, 0xfffb80bb, 0x00000040
+    .long 0x001ff8fe, 0x00003ffe
 
 #if defined(FORMAT_ELF)
     // No executable stack.

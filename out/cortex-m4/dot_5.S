@@ -50,65 +50,57 @@ asmloom_dot_5:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    mov          r3, r1
-    add          r3, r3, #4096
-    mov          r12, r2
-    add          r12, r12, #4096
-    movw         r4, #128
-    movw         r5, #57343
-    movt         r5, #64639
-    movw         r6, #57345
-    movt         r6, #127
+    add          r1, r1, #8
+    add          r2, r2, #8
+    movw         r3, #128
+    movw         r12, #57343
+    movt         r12, #64639
+    movw         r4, #57345
+    movt         r4, #127
 
     .p2align 2
 L(elements):
-    // 52 modelled cycles an iteration, lower bound 44; scheduler: list
-    ldr          r11, [r2, #0]
-    ldr          r7, [r2, #1024]
-    ldr          r10, [r1, #2048]
-    ldr          lr, [r1, #0]
-    ldr          r8, [r2, #2048]
-    ldr          r9, [r1, #1024]
-    smull        lr, r11, lr, r11
-    smlal        lr, r11, r9, r7
-    smlal        lr, r11, r10, r8
-    ldr          r7, [r12, #0]
-    ldr          r10, [r1, #3072]
-    ldr          r9, [r2, #3072]
-    ldr          r8, [r3, #0]
-    smlal        lr, r11, r10, r9
-    smlal        lr, r11, r8, r7
-    mul          r8, lr, r5
-    smlal        lr, r11, r8, r6
-    ldr          r10, [r1, #2052]
-    ldr          r8, [r1, #4]
-    ldr          r9, [r2, #4]
-    ldr          lr, [r2, #1028]
-    ldr          r7, [r1, #1028]
-    str          r11, [r0, #0]
-    smull        r8, r9, r8, r9
-    add          r11, r3, #8
-    smlal        r8, r9, r7, lr
-    add          lr, r1, #8
-    ldr          r7, [r1, #3076]
-    ldr          r1, [r2, #2052]
-    smlal        r8, r9, r10, r1
-    add          r1, r2, #8
-    ldr          r10, [r12, #4]
-    ldr          r2, [r2, #3076]
-    ldr          r3, [r3, #4]
-    smlal        r8, r9, r7, r2
-    smlal        r8, r9, r3, r10
-    mul          r10, r8, r5
-    smlal        r8, r9, r10, r6
-    subs         r4, r4, #1
-    add          r3, r0, #8
-    str          r9, [r0, #4]
-    add          r12, r12, #8
-    mov          r0, r3
-    mov          r3, r11
-    mov          r2, r1
-    mov          r1, lr
+    // 45 modelled cycles an iteration, lower bound 42; scheduler: list
+    ldr          r5, [r1, #2040]
+    ldr          r6, [r2, #-4]
+    ldr          r7, [r2, #1016]
+    ldr          lr, [r1, #1016]
+    ldr          r8, [r1, #-8]
+    ldr          r9, [r2, #2040]
+    ldr          r10, [r2, #-8]
+    ldr          r11, [r1, #3064]
+    smull        r8, r10, r8, r10
+    smlal        r8, r10, lr, r7
+    smlal        r8, r10, r5, r9
+    ldr          r5, [r1, #4088]
+    ldr          r7, [r2, #4088]
+    ldr          lr, [r2, #3064]
+    ldr          r9, [r1, #4092]
+    smlal        r8, r10, r11, lr
+    smlal        r8, r10, r5, r7
+    subs         r3, r3, #1
+    mul          r5, r8, r12
+    smlal        r8, r10, r5, r4
+    ldr          r5, [r2, #1020]
+    ldr          r7, [r1, #-4]
+    ldr          lr, [r1, #1020]
+    ldr          r8, [r1, #3068]
+    str          r10, [r0, #0]
+    smull        r6, r7, r7, r6
+    smlal        r6, r7, lr, r5
+    ldr          r5, [r1, #2044]
+    ldr          lr, [r2, #4092]
+    ldr          r10, [r2, #2044]
+    ldr          r11, [r2, #3068]
+    smlal        r6, r7, r5, r10
+    smlal        r6, r7, r8, r11
+    add          r2, r2, #8
+    smlal        r6, r7, r9, lr
+    mul          r5, r6, r12
+    add          r1, r1, #8
+    smlal        r6, r7, r5, r4
+    str          r7, [r0, #4]
+    add          r0, r0, #8
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}

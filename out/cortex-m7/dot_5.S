@@ -50,62 +50,57 @@ asmloom_dot_5:
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
 
-    mov          r3, r1
-    mov          r12, r2
-    movw         r5, #57343
-    movw         r6, #57345
-    add          r3, r3, #4096
-    add          r12, r12, #4096
-    movw         r4, #128
-    movt         r5, #64639
-    movt         r6, #127
+    add          r1, r1, #8
+    add          r2, r2, #8
+    movw         r3, #128
+    movw         r12, #57343
+    movt         r12, #64639
+    movw         r4, #57345
+    movt         r4, #127
 
     .p2align 2
 L(elements):
-    // 33 modelled cycles an iteration, lower bound 21.5; scheduler: list
-    ldr          r9, [r1, #0]
-    ldr          lr, [r2, #0]
-    smull        r8, lr, r9, lr
-    ldr          r9, [r1, #4]
-    ldr          r7, [r2, #4]
-    ldr          r11, [r1, #1024]
-    smull        r9, r10, r9, r7
-    ldr          r7, [r2, #1024]
-    smlal        r8, lr, r11, r7
-    ldr          r11, [r1, #2048]
-    ldr          r7, [r2, #2048]
-    smlal        r8, lr, r11, r7
-    ldr          r11, [r1, #3072]
-    ldr          r7, [r2, #3072]
-    smlal        r8, lr, r11, r7
-    ldr          r11, [r3, #0]
-    ldr          r7, [r12, #0]
-    smlal        r8, lr, r11, r7
-    ldr          r11, [r1, #1028]
-    mul          r7, r8, r5
-    smlal        r8, lr, r7, r6
-    ldr          r7, [r2, #1028]
-    smlal        r9, r10, r11, r7
-    ldr          r7, [r1, #2052]
-    ldr          r11, [r2, #2052]
-    ldr          r8, [r1, #3076]
-    smlal        r9, r10, r7, r11
-    ldr          r7, [r2, #3076]
-    ldr          r11, [r3, #4]
-    str          lr, [r0, #0]
-    smlal        r9, r10, r8, r7
-    ldr          r8, [r12, #4]
-    add          r7, r0, #8
+    // 25 modelled cycles an iteration, lower bound 20.5; scheduler: list
+    ldr          r5, [r1, #-8]
+    ldr          r6, [r2, #-8]
+    ldr          r7, [r1, #4088]
+    smull        r5, r6, r5, r6
+    ldr          lr, [r2, #1016]
+    ldr          r8, [r1, #1016]
+    ldr          r9, [r1, #2040]
+    ldr          r10, [r2, #4088]
+    ldr          r11, [r2, #2040]
+    smlal        r5, r6, r8, lr
+    ldr          lr, [r1, #-4]
+    ldr          r8, [r2, #3064]
+    subs         r3, r3, #1
+    smlal        r5, r6, r9, r11
+    ldr          r9, [r1, #3064]
+    ldr          r11, [r2, #-4]
+    smlal        r5, r6, r9, r8
+    ldr          r8, [r2, #1020]
+    smull        lr, r9, lr, r11
+    ldr          r11, [r1, #1020]
+    smlal        r5, r6, r7, r10
+    ldr          r7, [r2, #2044]
+    smlal        lr, r9, r11, r8
+    ldr          r8, [r1, #3068]
+    ldr          r10, [r1, #2044]
+    smlal        lr, r9, r10, r7
+    ldr          r7, [r1, #4092]
+    ldr          r10, [r2, #3068]
+    smlal        lr, r9, r8, r10
+    ldr          r8, [r2, #4092]
+    mul          r10, r5, r12
+    smlal        lr, r9, r7, r8
+    smlal        r5, r6, r10, r4
+    mul          r5, lr, r12
+    str          r6, [r0, #0]
+    smlal        lr, r9, r5, r4
     add          r1, r1, #8
-    add          r3, r3, #8
-    smlal        r9, r10, r11, r8
     add          r2, r2, #8
-    add          r12, r12, #8
-    subs         r4, r4, #1
-    mul          r8, r9, r5
-    smlal        r9, r10, r8, r6
-    str          r10, [r0, #4]
-    mov          r0, r7
+    str          r9, [r0, #4]
+    add          r0, r0, #8
     bne          L(elements)
 
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
