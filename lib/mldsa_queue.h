@@ -27,7 +27,6 @@ typedef struct {
     ASMLOOM_ALIGNED uint64_t blocks[MAX_WAYS ? MAX_WAYS : 1][BLOCK_WORDS];
 #if KECCAK_WAVES
     ASMLOOM_ALIGNED uint64_t runs[MAX_WAYS][RUN_WORDS];
-    keccak_wave wave;
 #endif
     ASMLOOM_ALIGNED uint64_t states[MAX_WAYS ? KECCAK_WORDS * MAX_WAYS : 1];
     uint64_t scalar_state[KECCAK_WORDS];
@@ -35,6 +34,9 @@ typedef struct {
     const keccak_kernels *kernels;
     job_stream *streams[MAX_STREAMS]; /* the earlier has priority */
     size_t stream_count;
+#if KECCAK_WAVES
+    keccak_wave wave;
+#endif
 } keccak_queue;
 
 /* The widest kernels, if they are wide and have no hybrid, give a serial hash one lane. */

@@ -7,7 +7,7 @@ calls at their modelled cycles, plus the C between them at flat rates.
 import re
 import struct
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, linear_regression
@@ -19,7 +19,8 @@ from avx512.relay import OUTBOX
 from asmloom.generator.describe.document import Document
 from asmloom.generator.describe.machine import load_core
 from asmloom.generator.pipeline import kernel_files
-from asmloom.generator.schedule.cost import cycles, port_bound
+from asmloom.generator.schedule.cost import cycles, lower_bound, port_bound
+from asmloom.generator.schedule.search import at_bound
 from asmloom.generator.schedule.split import split
 from asmloom.verify.x86.bochs import RUNNING, booted
 
@@ -31,6 +32,8 @@ HOT = ("ntt", "ntt_small", "inverse_ntt", "keccak", "keccak_half", "keccak_batch
 HOT += ("keccak_runs", "keccak_half_runs", "dot_4", "dot_7", "cs_44", "cs_65", "ct0_44")
 HOT += ("sample_uniform_run", "sample_eta_2", "unpack_y_18")
 HOT += ("decompose_88", "check_r0_44", "check_z_44", "use_hint_88")
+AVX2_TWINS = {"keccak_half": "keccak_batch", "keccak_half_runs": "keccak_blocks"}
+AVX2_TWINS |= {"keccak_batch": None}
 COPIES = ("memcpy", "memset")
 # Counts calls, and adds the instructions inside and a copy's length to the first meters.
 METER = """
@@ -85,6 +88,17 @@ def llvm_mca_cycles(target, kernel):
     source = "\n".join([".intel_syntax noprefix", *trace])
     done = subprocess.run(command, input=source, capture_output=True, text=True, check=True)
     return int(re.search(r"Total Cycles:\s+(\d+)", done.stdout)[1])
+
+
+def schedule_census(part):
+    """For each way that a block came by its order, how far each such block is from its bound."""
+    census = defaultdict(list)
+    for kernel in part.kernels:
+        for problem, schedule in zip(kernel.problems, kernel.schedules, strict=True):
+            if problem.nodes:
+                fate = schedule.scheduler + ", at its bound" * at_bound(problem, schedule)
+                census[fate].append(schedule.cycles - lower_bound(problem))
+    return census
 
 
 def meter_readings(folder, symbols, name, runs):
@@ -149,9 +163,14 @@ def main():
     avx2 = [modelled_cycles(parts[target]) for target in ("skylake", "zen3")]
     for kernel in (kernel for kernel in parts["icelake"].kernels if kernel.name in HOT):
         bound, second = ports_bound(kernel), llvm_mca_cycles(parts["icelake"].target, kernel)
-        narrow = min(prices[f"asmloom_{kernel.name}"] for prices in avx2)
+        twin = f"asmloom_{AVX2_TWINS.get(kernel.name, kernel.name)}"
+        narrow = f"{min(prices[twin] for prices in avx2):,.0f}" if twin in avx2[0] else ""
         cells = f"{bound:,.0f} | {kernel.cycles:,.0f} | {kernel.cycles / bound - 1:.0%}"
-        print(f"| `{kernel.name}` | {cells} | {second:,} | {narrow:,.0f} |")
+        print(f"| `{kernel.name}` | {cells} | {second:,} | {narrow} |")
+
+    print("\n| Schedule | Blocks | Modelled cycles over the lower bound |")
+    for fate, gaps in sorted(schedule_census(parts["icelake"]).items()):
+        print(f"| {fate} | {len(gaps)} | at most {max(gaps):.0f} |")
 
     print("\n| Operation | AVX-512 | Of which C | AVX2 | Ratio | Ratio of kernels alone |")
     for name in ATTEMPTS:

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from avx512.costs import ports_bound
+from avx512.costs import HOT, ports_bound
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
+from asmloom.generator.plan import keccak_ternary
 from asmloom.generator.schedule.listing import unscheduled
 from asmloom.generator.schedule.search import OVERRIDE, Job, improve
 from asmloom.verify import check_file, check_folder
@@ -17,7 +18,8 @@ from ..verify.mutation import plan, try_mutant
 
 ICELAKE = Path(__file__).parents[2] / "out" / "icelake"
 PLANS = load_target(Path(__file__).with_name("plans.toml"))
-HOT = ["ntt", "ntt_small", "inverse_ntt", "keccak", "keccak_batch", "dot_4", "dot_7", "cs_44"]
+# Waiting for their first loads alone takes these over a tenth of their bounds.
+TRANSPOSES = ("keccak_runs", "keccak_half_runs")
 
 
 def assert_proved_and_run(report, runner):
@@ -76,7 +78,27 @@ def test_a_wrong_mask_is_refused_by_the_proof(tmp_path):
     assert {f.property: f.status for f in report.findings}["function"] == "failed"
 
 
-@pytest.mark.parametrize("name", HOT)
+def test_a_store_between_the_runs_is_refused_by_the_proof(tmp_path):
+    """The earlier blocks of the next lane's job lie there."""
+    text = (ICELAKE / "keccak_half_runs.S").read_text(encoding="utf-8")
+    source = tmp_path / "keccak_half_runs.S"
+    stray = "mov qword ptr [rdi + 8 * 111], 0\n    vzeroupper"
+    source.write_text(text.replace("vzeroupper", stray), encoding="utf-8")
+    report = check_file(source, ICELAKE / "keccak_half_runs.contract.toml")
+    assert "out[111] is not" in {f.property: f.detail for f in report.findings}["function"]
+
+
+@pytest.mark.slow
+def test_chi_may_not_read_its_third_input_once_overwritten(tmp_path, monkeypatch):
+    monkeypatch.setenv(OVERRIDE, "none")
+    monkeypatch.setattr(keccak_ternary, "_CHI_ORDER", (1, 3, 2, 0, 4))
+    target = load_target("icelake")
+    write_files(tmp_path, stored_files(target, schedule_kernel(target, "keccak")))
+    (report,) = check_folder(tmp_path)
+    assert {f.property: f.status for f in report.findings}["function"] == "failed"
+
+
+@pytest.mark.parametrize("name", [name for name in HOT if name not in TRANSPOSES])
 def test_modelled_within_a_tenth_of_the_port_bound(name):
     kernel = schedule_kernel(load_target("icelake"), name)
     assert kernel.cycles <= 1.1 * ports_bound(kernel)

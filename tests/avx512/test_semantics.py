@@ -69,10 +69,10 @@ def accepted_forms(folder):
 
 
 def contract(slots):
-    buffer = {"type": "uint8", "align": 64}
+    buffer = {"type": "uint64", "align": 64}
     arguments = [
-        buffer | {"name": "before", "count": STATE_SIZE, "access": "read"},
-        buffer | {"name": "after", "count": 64 + STATE_SIZE * slots, "access": "write"},
+        buffer | {"name": "before", "count": STATE_SIZE // 8, "access": "read"},
+        buffer | {"name": "after", "count": 8 + STATE_SIZE // 8 * slots, "access": "write"},
     ]
     function = {"kind": "lanewise", "returns_any": "before"}
     return Contract.model_validate(
