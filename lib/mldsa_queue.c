@@ -22,6 +22,7 @@ void asmloom_queue_wipe(keccak_queue *queue) {
 #if KECCAK_WAVES
     if (queue->kernels->runs) {
         asmloom_wipe(queue->runs, ways * sizeof queue->runs[0]);
+        asmloom_wipe(&queue->wave, sizeof queue->wave);
     }
 #endif
     if (!RUNS_IN_WAVES(queue->kernels)) {
