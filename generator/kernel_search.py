@@ -21,7 +21,7 @@ from .schedule.search import Job, Result, improve, overridden
 Accept = Callable[[dict[str, str]], bool]
 SOLVER_SHARE = 0.15  # of a measured turn
 CONFIRMING_SECONDS = 1.0
-NO_TURN = "the budget ran out before its turn"
+NO_TURN = "the budget ran out"
 
 
 @dataclass(frozen=True)

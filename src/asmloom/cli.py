@@ -144,7 +144,7 @@ def bench(
     profile: Annotated[bool, Option("--profile", help="Show where the time goes.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Time the library on this machine, or by model for an Arm core that it is not."""
+    """Time the library, or model it for another machine's Arm core."""
     with progress_line() as progress:
         timings = api.bench(target, profile=profile, on_progress=progress)
     if as_json:

@@ -105,7 +105,7 @@ def explore(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Sweep a kernel's options, prove each point, and mark the Pareto front."""
+    """Sweep a kernel's options, and mark the Pareto front."""
     with clear_errors(), _resumable() as progress:
         sweep = tuning.explore(
             target,
@@ -144,7 +144,7 @@ def show(
     html: Annotated[Path | None, Option(help="Write a page with every block instead.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Draw a kernel's schedule: ports, stalls, live registers and the critical path."""
+    """Draw a kernel's schedule, with its ports and stalls."""
     picture = tuning.show(target, kernel, html=html)
     if as_json:
         print_json(asdict(picture))
