@@ -44,9 +44,8 @@ def with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
     numbers: dict[int, int] = {}
     makers: dict[int, int] = {}  # of each value that is reloaded, or on the stack
     for slot in slots:
-        register = slot.registers[0]
         if slot.action == "move":
-            holds[register] = holds[slot.registers[1]]
+            holds[slot.registers[0]] = holds[slot.registers[1]]
             continue
         if slot.action == "run":
             node, numbers[slot.number] = problem.nodes[slot.number], len(nodes)
@@ -55,7 +54,7 @@ def with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
             after = {numbers[source]: latency for source, latency in node.after}
             node = node._replace(uses=uses)
         elif slot.action == "spill":
-            use, after = Use("", holds[register], "read"), {}
+            use, after = Use("", holds[slot.registers[0]], "read"), {}
             node = Node("", (use,), problem.file(use.value).spill, None, None, ())
             holds[slot.number] = len(nodes)
         else:

@@ -49,8 +49,8 @@ asmloom_cs_65:
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub          sp, #16
-    .cfi_adjust_cfa_offset 16
+    sub          sp, #20
+    .cfi_adjust_cfa_offset 20
 
     movw         r3, #32
 
@@ -94,304 +94,307 @@ L(tiles):
     .p2align 2
 L(windows1):
     // 49 windows fit the accumulators
-    // 400 modelled cycles an iteration, lower bound 292; scheduler: list
-    str          r11, [sp, #0]
-    ldrh         r11, [r12, #0]
-    str          r3, [sp, #4]
-    str          r2, [sp, #8]
-    add          r2, r1, r11, lsl #2
-    ldr          r3, [r2, #20]
-    ldr          r11, [r2, #4]
+    // 398 modelled cycles an iteration, lower bound 292; scheduler: cp-sat
+    str          r2, [sp, #0]
+    str          r11, [sp, #4]
+    ldrh         r2, [r12, #0]
+    str          r3, [sp, #8]
+    add          r3, r1, r2, lsl #2
+    ldr          r2, [r3, #20]
+    ldr          r11, [r3, #4]
     str          r0, [sp, #12]
-    add          r8, r8, r3
     add          r5, r5, r11
-    ldr          r3, [r2, #28]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #0]
-    add          r10, r10, r3
-    add          r4, r4, r11
-    add          r6, r6, r0
-    ldr          r3, [r2, #16]
-    ldr          r0, [r2, #24]
+    add          r8, r8, r2
+    ldr          r0, [r3, #0]
+    ldr          r2, [r3, #28]
+    ldr          r11, [r3, #8]
+    add          r4, r4, r0
+    add          r10, r10, r2
+    add          r6, r6, r11
+    ldr          r0, [r3, #12]
+    ldr          r2, [r3, #24]
+    ldr          r3, [r3, #16]
     ldrh         r11, [r12, #2]
-    add          r9, r9, r0
-    add          r0, r1, r11, lsl #2
-    add          lr, lr, r3
-    ldr          r3, [r0, #4]
-    ldr          r2, [r2, #12]
-    ldr          r11, [r0, #28]
-    add          r5, r5, r3
-    add          r10, r10, r11
-    add          r7, r7, r2
-    ldr          r2, [r0, #0]
-    ldr          r3, [r0, #8]
-    ldr          r11, [r0, #12]
-    add          r7, r7, r11
-    add          r6, r6, r3
-    add          r4, r4, r2
-    ldr          r2, [r0, #16]
-    ldrh         r3, [r12, #4]
-    ldr          r11, [r0, #24]
-    ldr          r0, [r0, #20]
-    add          r8, r8, r0
-    add          lr, lr, r2
-    add          r2, r1, r3, lsl #2
-    add          r9, r9, r11
-    ldr          r3, [r2, #0]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #20]
-    add          r6, r6, r0
-    add          r8, r8, r11
-    add          r4, r4, r3
-    ldr          r3, [r2, #24]
-    ldrh         r0, [r12, #6]
-    ldr          r11, [r2, #4]
-    add          r5, r5, r11
-    add          r9, r9, r3
-    ldr          r3, [r2, #16]
-    ldr          r11, [r2, #12]
-    add          r0, r1, r0, lsl #2
-    add          lr, lr, r3
-    add          r7, r7, r11
-    ldr          r2, [r2, #28]
-    ldr          r3, [r0, #24]
-    ldr          r11, [r0, #16]
-    add          lr, lr, r11
-    add          r9, r9, r3
-    add          r10, r10, r2
-    ldr          r2, [r0, #8]
-    ldr          r3, [r0, #28]
-    ldr          r11, [r0, #0]
-    add          r6, r6, r2
-    add          r10, r10, r3
-    add          r4, r4, r11
-    ldr          r2, [r0, #4]
-    ldrh         r3, [r12, #8]
-    ldr          r11, [r0, #20]
-    ldr          r0, [r0, #12]
-    add          r7, r7, r0
-    add          r5, r5, r2
-    add          r2, r1, r3, lsl #2
-    add          r8, r8, r11
-    ldr          r3, [r2, #4]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #12]
-    add          r6, r6, r0
-    add          r7, r7, r11
-    ldr          r0, [r2, #16]
-    ldr          r11, [r2, #28]
-    add          r10, r10, r11
-    add          r5, r5, r3
-    add          lr, lr, r0
-    ldr          r3, [r2, #0]
-    ldr          r0, [r2, #24]
-    ldr          r2, [r2, #20]
-    ldrh         r11, [r12, #10]
     add          r11, r1, r11, lsl #2
-    add          r8, r8, r2
-    add          r4, r4, r3
-    add          r9, r9, r0
-    ldr          r2, [r11, #4]
-    ldr          r3, [r11, #28]
-    ldr          r0, [r11, #16]
-    add          r5, r5, r2
-    add          r10, r10, r3
-    ldr          r2, [r11, #0]
-    ldr          r3, [r11, #12]
-    add          r4, r4, r2
-    add          r7, r7, r3
-    add          lr, lr, r0
-    ldr          r2, [r11, #20]
-    ldr          r3, [r11, #8]
-    ldrh         r0, [r12, #12]
-    ldr          r11, [r11, #24]
-    add          r0, r1, r0, lsl #2
-    add          r9, r9, r11
-    add          r6, r6, r3
-    add          r8, r8, r2
-    ldr          r2, [r0, #28]
-    ldr          r3, [r0, #0]
-    ldr          r11, [r0, #12]
-    add          r4, r4, r3
-    add          r7, r7, r11
-    add          r10, r10, r2
-    ldr          r2, [r0, #24]
-    ldr          r3, [r0, #4]
-    ldr          r11, [r0, #20]
-    add          r8, r8, r11
-    add          r5, r5, r3
-    add          r9, r9, r2
-    ldrh         r2, [r12, #14]
-    ldr          r3, [r0, #16]
-    ldr          r0, [r0, #8]
-    add          r6, r6, r0
-    add          r2, r1, r2, lsl #2
     add          lr, lr, r3
-    ldr          r3, [r2, #0]
-    ldr          r0, [r2, #20]
+    add          r9, r9, r2
+    ldr          r3, [r11, #16]
+    ldr          r2, [r11, #4]
+    add          r5, r5, r2
+    add          r7, r7, r0
+    add          lr, lr, r3
+    ldr          r3, [r11, #8]
+    ldr          r0, [r11, #28]
+    ldr          r2, [r11, #0]
+    add          r10, r10, r0
+    add          r4, r4, r2
+    add          r6, r6, r3
+    ldr          r3, [r11, #20]
+    ldr          r0, [r11, #12]
+    ldr          r2, [r11, #24]
+    ldrh         r11, [r12, #4]
+    add          r11, r1, r11, lsl #2
+    add          r7, r7, r0
+    add          r9, r9, r2
+    add          r8, r8, r3
+    ldr          r3, [r11, #0]
+    ldr          r0, [r11, #16]
+    ldr          r2, [r11, #8]
     add          r4, r4, r3
-    add          r8, r8, r0
-    ldr          r3, [r2, #4]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #12]
-    add          r7, r7, r11
-    add          r5, r5, r3
-    add          r6, r6, r0
-    ldrh         r3, [r12, #16]
-    ldr          r0, [r2, #16]
-    ldr          r11, [r2, #24]
-    ldr          r2, [r2, #28]
-    add          r9, r9, r11
-    add          r3, r1, r3, lsl #2
     add          lr, lr, r0
-    ldr          r0, [r3, #8]
-    ldr          r11, [r3, #12]
-    add          r6, r6, r0
-    add          r7, r7, r11
-    add          r10, r10, r2
+    ldr          r3, [r11, #12]
+    ldr          r0, [r11, #20]
+    add          r8, r8, r0
+    add          r6, r6, r2
+    add          r7, r7, r3
+    ldrh         r3, [r12, #6]
+    ldr          r0, [r11, #28]
+    ldr          r2, [r11, #24]
+    add          r3, r1, r3, lsl #2
+    add          r10, r10, r0
+    add          r9, r9, r2
+    ldr          r0, [r11, #4]
+    ldr          r2, [r3, #8]
+    ldr          r11, [r3, #4]
+    add          r6, r6, r2
+    add          r5, r5, r0
+    add          r5, r5, r11
+    ldr          r0, [r3, #0]
     ldr          r2, [r3, #16]
-    ldr          r0, [r3, #20]
     ldr          r11, [r3, #24]
     add          r9, r9, r11
+    add          r4, r4, r0
     add          lr, lr, r2
-    add          r8, r8, r0
-    ldrh         r2, [r12, #18]
-    ldr          r0, [r3, #0]
-    ldr          r11, [r3, #28]
-    add          r2, r1, r2, lsl #2
-    add          r4, r4, r0
-    add          r10, r10, r11
-    ldr          r0, [r2, #4]
-    ldr          r11, [r2, #20]
-    ldr          r3, [r3, #4]
+    ldrh         r0, [r12, #8]
+    ldr          r2, [r3, #28]
+    ldr          r11, [r3, #20]
+    add          r0, r1, r0, lsl #2
     add          r8, r8, r11
-    add          r5, r5, r3
-    add          r5, r5, r0
-    ldr          r3, [r2, #12]
-    ldr          r0, [r2, #0]
-    ldr          r11, [r2, #8]
-    add          r7, r7, r3
-    add          r4, r4, r0
-    add          r6, r6, r11
-    ldr          r3, [r2, #24]
-    ldr          r0, [r2, #16]
-    ldr          r2, [r2, #28]
-    ldrh         r11, [r12, #20]
-    add          r9, r9, r3
-    add          r3, r1, r11, lsl #2
-    add          lr, lr, r0
-    ldr          r0, [r3, #16]
-    ldr          r11, [r3, #8]
-    add          lr, lr, r0
     add          r10, r10, r2
+    ldr          r2, [r0, #0]
+    ldr          r3, [r3, #12]
+    ldr          r11, [r0, #8]
+    add          r7, r7, r3
+    add          r4, r4, r2
     add          r6, r6, r11
-    ldr          r2, [r3, #12]
+    ldr          r3, [r0, #28]
+    ldr          r2, [r0, #4]
+    ldr          r11, [r0, #16]
+    add          lr, lr, r11
+    add          r5, r5, r2
+    add          r10, r10, r3
+    ldr          r3, [r0, #20]
+    ldr          r2, [r0, #24]
+    ldrh         r11, [r12, #10]
+    ldr          r0, [r0, #12]
+    add          r8, r8, r3
+    add          r3, r1, r11, lsl #2
+    add          r7, r7, r0
+    ldr          r0, [r3, #16]
+    ldr          r11, [r3, #28]
+    add          r10, r10, r11
+    add          r9, r9, r2
+    add          lr, lr, r0
     ldr          r0, [r3, #24]
+    ldr          r2, [r3, #12]
     ldr          r11, [r3, #0]
     add          r7, r7, r2
     add          r9, r9, r0
     add          r4, r4, r11
-    ldrh         r2, [r12, #22]
     ldr          r0, [r3, #4]
-    ldr          r11, [r3, #20]
-    ldr          r3, [r3, #28]
-    add          r2, r1, r2, lsl #2
+    ldr          r2, [r3, #8]
+    ldr          r3, [r3, #20]
+    ldrh         r11, [r12, #12]
     add          r5, r5, r0
-    add          r10, r10, r3
-    add          r8, r8, r11
-    ldr          r3, [r2, #12]
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #4]
-    add          r7, r7, r3
-    add          r6, r6, r0
-    add          r5, r5, r11
-    ldr          r3, [r2, #16]
-    ldr          r0, [r2, #20]
-    ldr          r11, [r2, #28]
-    add          r10, r10, r11
-    add          r8, r8, r0
-    ldr          r0, [r2, #24]
-    ldrh         r11, [r12, #24]
-    ldr          r2, [r2, #0]
-    add          r11, r1, r11, lsl #2
-    add          lr, lr, r3
-    add          r4, r4, r2
-    add          r9, r9, r0
-    ldr          r2, [r11, #12]
-    ldr          r3, [r11, #24]
-    ldr          r0, [r11, #8]
-    add          r7, r7, r2
-    add          r6, r6, r0
-    add          r9, r9, r3
-    ldr          r2, [r11, #0]
-    ldr          r3, [r11, #16]
-    ldr          r0, [r11, #20]
-    add          lr, lr, r3
-    add          r4, r4, r2
-    ldr          r2, [r11, #4]
-    ldr          r3, [r11, #28]
-    ldrh         r11, [r12, #26]
+    add          r0, r1, r11, lsl #2
+    add          r6, r6, r2
+    ldr          r2, [r0, #4]
+    ldr          r11, [r0, #24]
     add          r5, r5, r2
+    add          r9, r9, r11
+    add          r8, r8, r3
+    ldr          r3, [r0, #12]
+    ldr          r2, [r0, #28]
+    ldr          r11, [r0, #0]
+    add          r4, r4, r11
+    add          r10, r10, r2
+    add          r7, r7, r3
+    ldr          r3, [r0, #16]
+    ldrh         r2, [r12, #14]
+    ldr          r11, [r0, #8]
+    ldr          r0, [r0, #20]
+    add          lr, lr, r3
+    add          r6, r6, r11
+    add          r3, r1, r2, lsl #2
     add          r8, r8, r0
-    add          r2, r1, r11, lsl #2
-    add          r10, r10, r3
-    ldr          r3, [r2, #0]
-    ldr          r0, [r2, #28]
-    ldr          r11, [r2, #4]
+    ldr          r0, [r3, #12]
+    ldr          r2, [r3, #0]
+    ldr          r11, [r3, #4]
+    add          r4, r4, r2
     add          r5, r5, r11
-    add          r10, r10, r0
-    ldr          r0, [r2, #8]
-    ldr          r11, [r2, #16]
+    add          r7, r7, r0
+    ldr          r0, [r3, #24]
+    ldr          r2, [r3, #20]
+    add          r9, r9, r0
+    add          r8, r8, r2
+    ldr          r0, [r3, #8]
+    ldrh         r2, [r12, #16]
+    ldr          r11, [r3, #16]
+    ldr          r3, [r3, #28]
     add          r6, r6, r0
     add          lr, lr, r11
-    add          r4, r4, r3
-    ldr          r3, [r2, #12]
-    ldrh         r0, [r12, #28]
-    ldr          r11, [r2, #24]
-    ldr          r2, [r2, #20]
-    add          r0, r1, r0, lsl #2
-    add          r9, r9, r11
+    add          r0, r1, r2, lsl #2
+    add          r10, r10, r3
+    ldr          r3, [r0, #16]
+    ldr          r2, [r0, #24]
+    ldr          r11, [r0, #8]
+    str          r1, [sp, #16]
+    add          r6, r6, r11
+    add          r9, r9, r2
+    add          lr, lr, r3
+    ldr          r3, [r0, #12]
+    ldrh         r2, [r12, #18]
+    ldr          r11, [r0, #0]
     add          r7, r7, r3
-    ldr          r3, [r0, #0]
+    add          r4, r4, r11
+    add          r3, r1, r2, lsl #2
+    ldr          r2, [r0, #4]
+    ldr          r11, [r0, #28]
+    ldr          r0, [r0, #20]
+    add          r8, r8, r0
+    add          r5, r5, r2
+    add          r10, r10, r11
+    ldr          r0, [r3, #20]
+    ldr          r2, [r3, #24]
+    ldr          r11, [r3, #12]
+    add          r7, r7, r11
+    add          r9, r9, r2
+    ldr          r2, [r3, #16]
+    ldr          r11, [r3, #8]
+    add          lr, lr, r2
+    add          r6, r6, r11
+    add          r8, r8, r0
+    ldr          r0, [r3, #0]
+    ldrh         r2, [r12, #20]
+    ldr          r11, [r3, #28]
+    ldr          r3, [r3, #4]
+    add          r4, r4, r0
+    add          r0, r1, r2, lsl #2
+    add          r10, r10, r11
+    add          r5, r5, r3
+    ldr          r3, [r0, #16]
+    ldr          r2, [r0, #8]
+    ldr          r11, [r0, #24]
+    add          lr, lr, r3
+    add          r9, r9, r11
+    ldr          r3, [r0, #20]
     ldr          r11, [r0, #12]
     add          r7, r7, r11
-    add          r4, r4, r3
-    add          r8, r8, r2
-    ldr          r2, [r0, #20]
-    ldr          r3, [r0, #16]
-    ldr          r11, [r0, #8]
-    add          r6, r6, r11
-    add          r8, r8, r2
-    add          lr, lr, r3
-    ldr          r2, [r0, #24]
-    ldrh         r3, [r12, #30]
-    ldr          r11, [r0, #4]
-    ldr          r0, [r0, #28]
-    add          r3, r1, r3, lsl #2
-    add          r12, r12, #32
-    add          r5, r5, r11
-    add          r9, r9, r2
-    add          r10, r10, r0
-    ldr          r2, [r3, #4]
-    ldr          r0, [r3, #20]
-    ldr          r11, [r3, #16]
-    add          r5, r5, r2
-    add          lr, lr, r11
-    add          r8, r8, r0
-    ldr          r2, [r3, #8]
-    ldr          r0, [r3, #28]
+    add          r8, r8, r3
     add          r6, r6, r2
-    ldr          r2, [r3, #0]
-    ldr          r11, [r3, #24]
-    ldr          r3, [r3, #12]
-    add          r4, r4, r2
+    ldr          r3, [r0, #28]
+    ldrh         r2, [r12, #22]
+    ldr          r11, [r0, #0]
+    add          r10, r10, r3
+    add          r3, r1, r2, lsl #2
+    add          r4, r4, r11
+    ldr          r2, [r3, #20]
+    ldr          r0, [r0, #4]
+    ldr          r11, [r3, #12]
+    add          r5, r5, r0
+    add          r8, r8, r2
+    add          r7, r7, r11
+    ldr          r0, [r3, #28]
+    ldr          r2, [r3, #16]
+    ldr          r11, [r3, #0]
+    add          r4, r4, r11
+    add          lr, lr, r2
     add          r10, r10, r0
-    add          r7, r7, r3
+    ldr          r0, [r3, #8]
+    ldrh         r2, [r12, #24]
+    ldr          r11, [r3, #24]
+    ldr          r3, [r3, #4]
+    add          r2, r1, r2, lsl #2
     add          r9, r9, r11
-    ldr          r2, [sp, #8]
-    ldr          r3, [sp, #4]
+    add          r6, r6, r0
+    add          r5, r5, r3
+    ldr          r3, [r2, #0]
+    ldr          r0, [r2, #16]
+    ldr          r11, [r2, #24]
+    add          r9, r9, r11
+    add          r4, r4, r3
+    add          lr, lr, r0
+    ldr          r3, [r2, #4]
+    ldrh         r0, [r12, #26]
+    ldr          r11, [r2, #8]
+    add          r5, r5, r3
+    add          r6, r6, r11
+    add          r3, r1, r0, lsl #2
+    ldr          r1, [r2, #20]
+    ldr          r0, [r3, #16]
+    ldr          r11, [r2, #12]
+    ldr          r2, [r2, #28]
+    add          lr, lr, r0
+    add          r8, r8, r1
+    add          r10, r10, r2
+    add          r7, r7, r11
+    ldr          r1, [r3, #28]
+    ldr          r0, [r3, #4]
+    ldr          r2, [r3, #0]
+    ldr          r11, [r3, #8]
+    add          r5, r5, r0
+    add          r4, r4, r2
+    add          r6, r6, r11
+    add          r10, r10, r1
+    ldrh         r1, [r12, #28]
+    ldr          r0, [r3, #12]
+    ldr          r2, [r3, #24]
+    ldr          r11, [sp, #16]
+    ldr          r3, [r3, #20]
+    add          r9, r9, r2
+    add          r1, r11, r1, lsl #2
+    add          r7, r7, r0
+    add          r8, r8, r3
+    ldr          r3, [r1, #12]
+    ldr          r0, [r1, #16]
+    ldr          r2, [r1, #8]
+    add          lr, lr, r0
+    add          r7, r7, r3
+    add          r6, r6, r2
+    ldr          r3, [r1, #28]
+    ldrh         r0, [r12, #30]
+    ldr          r2, [r1, #0]
+    add          r4, r4, r2
+    add          r0, r11, r0, lsl #2
+    add          r10, r10, r3
+    ldr          r3, [r0, #28]
+    ldr          r2, [r1, #4]
+    ldr          r11, [r1, #20]
+    add          r5, r5, r2
+    add          r8, r8, r11
+    ldr          r1, [r1, #24]
+    ldr          r2, [r0, #8]
+    ldr          r11, [r0, #12]
+    add          r10, r10, r3
+    add          r7, r7, r11
+    add          r6, r6, r2
+    add          r9, r9, r1
+    ldr          r3, [r0, #16]
+    ldr          r1, [r0, #24]
+    ldr          r2, [r0, #4]
+    ldr          r11, [r0, #0]
+    ldr          r0, [r0, #20]
+    add          lr, lr, r3
+    add          r12, r12, #32
+    add          r4, r4, r11
+    add          r5, r5, r2
+    add          r8, r8, r0
+    add          r9, r9, r1
+    ldr          r3, [sp, #8]
+    ldr          r1, [sp, #16]
     ldr          r0, [sp, #12]
-    ldr          r11, [sp, #0]
+    ldr          r11, [sp, #4]
+    ldr          r2, [sp, #0]
     subs         r11, r11, #1
     bne          L(windows1)
 
@@ -472,8 +475,8 @@ L(windows1):
     subs         r3, r3, #1
     bne          L(tiles)
 
-    add          sp, #16
-    .cfi_adjust_cfa_offset -16
+    add          sp, #20
+    .cfi_adjust_cfa_offset -20
     pop          {r4, r5, r6, r7, r8, r9, r10, r11, pc}
     .cfi_endproc
 #if defined(FORMAT_ELF)

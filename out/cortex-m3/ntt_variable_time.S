@@ -280,41 +280,40 @@ L(columns2):
 L(blocks3):
     // layer 7, distance 2: |x| <= 67272719
     // layer 8, distance 1: |x| <= 75718769
-    // 60 modelled cycles an iteration, lower bound 55; scheduler: list
-    ldr          r12, [r2, #16]
-    ldr          r7, [r1, #8]
-    ldr          r8, [r2, #4]
-    ldr          r10, [r2, #8]
-    ldr          lr, [r2, #12]
-    ldr          r5, [r1, #12]
-    ldr          r11, [r1, #4]
-    ldr          r6, [r2, #0]
-    smull        r9, r4, r5, r6
-    mla          r5, r5, r8, r11
-    mls          r5, r4, r3, r5
+    // 59 modelled cycles an iteration, lower bound 55; scheduler: cp-sat
     subs         r0, r0, #1
-    smull        r4, r9, r5, r10
-    rsb          r4, r5, r11, lsl #1
-    ldr          r11, [r2, #20]
-    ldr          r10, [r1, #0]
-    mla          r8, r7, r8, r10
-    smull        r7, r6, r7, r6
-    mls          r7, r6, r3, r8
-    mla          r8, r5, lr, r7
-    smull        lr, r12, r4, r12
-    mls          lr, r9, r3, r8
-    rsb          r9, r7, r10, lsl #1
-    str          lr, [r1, #0]
-    mla          r4, r4, r11, r9
-    mls          r4, r12, r3, r4
-    str          r4, [r1, #8]
+    ldr          r12, [r2, #0]
+    ldr          r4, [r2, #16]
+    ldr          r5, [r1, #8]
+    ldr          r6, [r1, #0]
+    ldr          r7, [r1, #4]
+    ldr          lr, [r2, #4]
+    ldr          r8, [r2, #8]
+    ldr          r9, [r1, #12]
+    mla          r10, r9, lr, r7
+    mla          lr, r5, lr, r6
+    smull        r9, r11, r9, r12
+    mls          r9, r11, r3, r10
+    rsb          r7, r9, r7, lsl #1
+    smull        r4, r10, r7, r4
+    smull        r12, r4, r5, r12
+    ldr          r12, [r2, #20]
+    ldr          r5, [r2, #12]
+    mls          r4, r4, r3, lr
+    rsb          r6, r4, r6, lsl #1
+    mla          r5, r9, r5, r4
+    mla          r12, r7, r12, r6
+    mls          r12, r10, r3, r12
+    smull        r7, lr, r9, r8
+    mls          r5, lr, r3, r5
+    str          r12, [r1, #8]
+    str          r5, [r1, #0]
+    rsb          r4, r5, r4, lsl #1
+    rsb          r12, r12, r6, lsl #1
+    str          r12, [r1, #12]
     add          r2, r2, #24
-    add          r10, r1, #16
-    rsb          r9, r4, r9, lsl #1
-    rsb          lr, lr, r7, lsl #1
-    str          r9, [r1, #12]
-    str          lr, [r1, #4]
-    mov          r1, r10
+    str          r4, [r1, #4]
+    add          r1, r1, #16
     bne          L(blocks3)
 
     add          sp, #20

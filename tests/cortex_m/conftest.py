@@ -12,6 +12,11 @@ from asmloom.generator.library.bundle import library_bundle
 from asmloom.generator.library.compile import compile_library
 
 
+@pytest.fixture(autouse=True)
+def quick_schedules(monkeypatch):
+    monkeypatch.setenv("ASMLOOM_SCHEDULER", "list")
+
+
 @pytest.fixture(scope="session")
 def compiled(tmp_path_factory):
     """The folder of a target's library, at -O2, and the target. tests/library proves it."""
