@@ -33,6 +33,8 @@ class Multiplier:
         form = next(
             (described.isa[t] for t in request.isa.templates if t in described.isa), described
         )
+        if form.derived and request.isa.lanes > 1:
+            request.refuse(key, f"{name} is for cores without vectors; choose another")
         self._derived = form.derived
         self.takes_addend, self._shifts = form.addend, form.shifts
         self._document, self._key = request.target.document, ("multiplications", name)
