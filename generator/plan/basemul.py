@@ -138,7 +138,8 @@ class _Pairs:
     def reduce(self, sums: list[Register], scale: int) -> Pair:
         steps, macro, q = self._steps, self._multiplier.macro, self.ring.q
         words = self._multiplier.constants(scale).items()
-        factor = {name: constant([word]) for name, word in words} | {"paired": True}
+        constants = {name: constant([word]) for name, word in words}
+        factor = self._multiplier.derive(steps, {**constants, "paired": True})
         if self.elements.packed:
             return (steps.value(f"{macro}_pair", *sums, factor, q),)
         return tuple(steps.value(macro, total, factor, q) for total in sums)

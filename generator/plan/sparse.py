@@ -56,6 +56,8 @@ def plan_sparse(kernel: Sparse, request: Request) -> SparsePlan:
         term = "table[w + i]"
 
     size = request.isa.vector_bytes
+    if word > 8 * size:
+        request.refuse("word_bits", f"this core's registers have {8 * size} bits; use no more")
     count = min(kernel.accumulators, n * word // (8 * size))
     if word > count * kernel.output_bits:
         request.refuse("accumulators", f"one output vector takes {word // kernel.output_bits}")

@@ -36,6 +36,11 @@ def test_small_ntts(workspace):
     assert_proved_or_refused(cases, workspace, largest=64)
 
 
+def test_plans_that_once_crashed(workspace):
+    cases = [("armv7m", "basemul", 30), ("armv7m", "sparse", 31)]
+    assert_proved_or_refused(cases, workspace, largest=128)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("isa", LENDERS)
 def test_every_kind(isa, workspace):
