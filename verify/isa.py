@@ -33,11 +33,12 @@ class Isa:
     elf_machine: str
     # Commands that compile for this ISA; the first one installed is used.
     compilers: tuple[tuple[str, ...], ...]
-    # (section, offset, ELF type, target - place, addend): patches, or says that it cannot.
-    relocate: Callable[[bytearray, int, int, int, int | None], bool]
     machine: Callable[["Image", "Contract"], "Machine"]
     # Calls the kernel once for each list of buffers, stopping after a fault.
     run: Callable[["Image", "Contract", Sequence[Sequence[bytes]]], list[Outcome]]
+    # (section, offset, ELF type, target - place, addend): patches, or says that it cannot.
+    # Without it, tables must lie in the code's section, at distances that the assembler knows.
+    relocate: Callable[[bytearray, int, int, int, int | None], bool] = lambda *_: False
 
 
 def load_isa(name: str) -> Isa:

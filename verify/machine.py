@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from inspect import signature
 
 from . import bits, graph
 from .contract import Contract
 from .graph import Node
 from .image import Image
 from .memory import Memory
-from .violation import Violation
+from .violation import Violation, refuse_instruction
 
 _MOST_STEPS = 200_000
 _MOST_NODES = 1_000_000
@@ -37,6 +39,7 @@ class Machine(ABC):
         # Where to go after this instruction; None once the function has returned.
         self.next: int | None = image.entry
         self.instructions: dict[int, Instruction] = {}
+        self.last_writers: dict[str, int] = {}  # by register: the instruction to blame
         self.timing_leak: Violation | None = None
         self._is_variable_time = False
 
@@ -90,6 +93,19 @@ class Machine(ABC):
                 raise Violation("function", self.image.unresolved[byte])
         return instruction
 
+    def applied(
+        self, meaning: Callable[..., None], operands: Sequence[object]
+    ) -> Callable[[], None]:
+        """An instruction's effect, unless its meaning is for another number of operands."""
+        fits = _accepts(meaning, len(operands))
+        return partial(meaning, self, *operands) if fits else refuse_instruction
+
+    def check_preserved(self, now: Mapping[str, Node], on_entry: Mapping[str, Node]) -> None:
+        for name, value in now.items():
+            if value is not on_entry[name]:
+                culprit = self.last_writers[name]
+                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+
     def pointer_to(self, target: int) -> Node:
         """What the current instruction means by an address relative to itself."""
         for field in range(self.address, self.address + self.instructions[self.address].size):
@@ -139,6 +155,15 @@ class Machine(ABC):
             if piece.secret and not self.timing_leak:
                 message = f"a variable-time instruction sees {describe_secret(piece)}"
                 self.timing_leak = Violation("constant-time", message, self.address)
+
+
+@cache
+def _accepts(meaning: Callable[..., None], count: int) -> bool:
+    try:
+        signature(meaning).bind("state", *range(count))
+    except TypeError:
+        return False
+    return True
 
 
 def describe_secret(value: Node) -> str:

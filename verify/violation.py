@@ -1,6 +1,7 @@
 """How lifting and proving say no."""
 
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 from .graph import Variable
 from .report import Property
@@ -27,3 +28,7 @@ class Violation(Exception):
         self.property: Property = property
         self.address = address
         self.witnesses = witnesses
+
+
+def refuse_instruction() -> NoReturn:
+    raise Violation("function", "unknown instruction")

@@ -7,8 +7,10 @@ import pytest
 
 from asmloom.verify import bits, graph
 from asmloom.verify.affine import Affines
+from asmloom.verify.provers import solver
 from asmloom.verify.provers.arithmetic import Arithmetic
 from asmloom.verify.provers.forms import ONE, tight
+from asmloom.verify.violation import Violation
 
 WIDTH = 8
 
@@ -81,3 +83,11 @@ def test_affine_forms_hold_the_true_value():
                 value = form.constant + total(form.terms, dict(zip(form.terms, terms, strict=True)))
                 assert value % (1 << node.width) == word
                 assert low <= value <= high
+
+
+def test_a_query_that_runs_out_of_time_is_no_proof(monkeypatch):
+    x, y = (graph.unknown(graph.Variable("x", i, 0, 4095), 12, secret=False) for i in range(2))
+    claim = bits.ult(bits.mul(bits.zext(x, 24), bits.zext(y, 24)), bits.const(4095**2 + 1, 24))
+    monkeypatch.setattr(solver, "_SECONDS", 0)
+    with pytest.raises(Violation, match="gave up"):
+        solver.counterexample(claim)

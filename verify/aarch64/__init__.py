@@ -40,7 +40,6 @@ ISA = Isa(
         ("aarch64-linux-gnu-gcc",),
         ("clang", "--target=aarch64-linux-gnu"),
     ),
-    relocate=lambda *_: False,  # tables must lie in the code's section
     machine=_machine,
     run=_run,
 )

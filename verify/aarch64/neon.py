@@ -6,7 +6,7 @@ from functools import partial, reduce
 from .. import bits
 from ..graph import Node
 from ..vectors import bitwise, chunks, joined, lanes
-from ..violation import Violation
+from ..violation import refuse_instruction
 from .operands import Immediate, Operand, Register, Shifted, VectorRegister
 from .scalar import Binary, and_not, or_not
 from .state import State
@@ -122,7 +122,7 @@ def _duplicate(m: State, d: VectorRegister, source: Register | VectorRegister) -
 
 def _move_immediate(m: State, d: VectorRegister, source: Immediate | Shifted) -> None:
     if not isinstance(source, Immediate | Shifted):
-        raise Violation("function", "unknown instruction")
+        refuse_instruction()
     m.write_vector(d, [m.read(source, d.lane)] * d.count)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
+from .. import arm, bits
 from ..graph import Node
-from ..violation import Violation
 from .operands import ZERO, Immediate, Operand, Register, Shifted
 from .state import LINK, SHIFTS, State
 
@@ -47,29 +46,10 @@ def _keep_and_move(m: State, d: Register, source: Operand) -> None:
     m.write(d, bits.or_(kept, m.read(source, d.width)))
 
 
-def _less(m: State) -> Node:
-    return bits.xor(m.flag("negative"), m.flag("overflow"))
-
-
-# Each condition, with the name of its opposite.
-_CONDITIONS: dict[tuple[str, str], Callable[[State], Node]] = {
-    ("eq", "ne"): lambda m: m.flag("zero"),
-    ("hs", "lo"): lambda m: m.flag("carry"),
-    ("mi", "pl"): lambda m: m.flag("negative"),
-    ("vs", "vc"): lambda m: m.flag("overflow"),
-    ("hi", "ls"): lambda m: and_not(m.flag("carry"), m.flag("zero")),
-    ("lt", "ge"): _less,
-    ("le", "gt"): lambda m: bits.or_(_less(m), m.flag("zero")),
-}
-
-
 def _holds(m: State, condition: str) -> Node:
-    for (name, opposite), test in _CONDITIONS.items():
-        if condition in (name, opposite):
-            truth = test(m) if condition == name else bits.not_(test(m))
-            m.note_operand([truth])
-            return truth
-    raise Violation("function", "unknown instruction")
+    truth = arm.holds(condition, m.flag)
+    m.note_operand([truth])
+    return truth
 
 
 def _jump(m: State, target: Immediate) -> None:
@@ -110,7 +90,7 @@ _BINARY: dict[str, Binary] = {
 
 SEMANTICS: dict[str, Callable[..., None]] = {
     **{name: partial(_binary, operation) for name, operation in _BINARY.items()},
-    **{f"b.{name}": partial(_branch_if, name) for pair in _CONDITIONS for name in pair},
+    **{f"b.{name}": partial(_branch_if, name) for name in arm.INVERSES},
     "nop": lambda m: None,
     "bti": lambda m, kind=None: None,
     "mov": lambda m, d, s: m.write(d, m.read(s, d.width)),

@@ -6,7 +6,7 @@ from ..graph import Node
 from ..image import Image
 from ..machine import Machine
 from ..vectors import Vector, chunks, joined, lanes
-from ..violation import Violation
+from ..violation import Violation, refuse_instruction
 from .operands import STACK, ZERO, Immediate, Operand, Register, Shifted, VectorRegister
 
 PLATFORM, LINK = 18, 30
@@ -26,7 +26,6 @@ class State(Machine):
         self.vectors: list[Vector] = [
             [bits.junk(f"the caller's v{n}, part {i}", 32) for i in range(4)] for n in range(32)
         ]
-        self._last_writers: dict[str, int] = {}
         self.write(Register(STACK, 64), self.memory.open_stack(align=16, end=0))
         self._on_entry = self._preserved()
 
@@ -36,14 +35,11 @@ class State(Machine):
         return general | halves
 
     def check_convention(self) -> None:
-        if (culprit := self._last_writers.get(f"x{PLATFORM}")) is not None:
+        if (culprit := self.last_writers.get(f"x{PLATFORM}")) is not None:
             raise Violation("abi", "writes x18, which belongs to the platform", culprit)
         if bits.split_offset(self.registers[STACK])[1]:
             raise Violation("abi", "returns with the stack pointer changed", self.address)
-        for name, value in self._preserved().items():
-            if value is not self._on_entry[name]:
-                culprit = self._last_writers[name]
-                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+        self.check_preserved(self._preserved(), self._on_entry)
 
     def result(self) -> Node:
         return bits.extract(self.registers[0], 0, 32)
@@ -70,7 +66,7 @@ class State(Machine):
         if isinstance(operand, Register):
             return [self.read(operand, operand.width)]
         if not isinstance(operand, VectorRegister):
-            raise Violation("function", "unknown instruction")
+            refuse_instruction()
         start = (operand.index or 0) * operand.lane
         value = bits.window(self.vectors[operand.number], start, operand.width)
         self.note_operand(value)
@@ -79,7 +75,7 @@ class State(Machine):
     def read_lanes(self, operand: Operand, count: int | None = None) -> Vector:
         """One indexed lane stands for `count` copies of itself."""
         if not isinstance(operand, VectorRegister):
-            raise Violation("function", "unknown instruction")
+            refuse_instruction()
         found = lanes(self.read_vector(operand), operand.lane)
         return found if operand.index is None else list(found) * (count or 1)
 
@@ -96,7 +92,7 @@ class State(Machine):
         elif operand.width < 128:
             value = [*value, bits.const(0, 128 - operand.width)]
         self.vectors[operand.number] = value
-        self._last_writers[f"d{operand.number}"] = self.address
+        self.last_writers[f"d{operand.number}"] = self.address
 
     def write(self, operand: Register | VectorRegister, value: Node) -> None:
         self.write_vector(operand, [value])
@@ -108,4 +104,4 @@ class State(Machine):
                 raise Violation("abi", "the stack pointer is not a multiple of 16")
         if number != ZERO:
             self.registers[number] = value
-            self._last_writers[f"x{number}"] = self.address
+            self.last_writers[f"x{number}"] = self.address

@@ -6,7 +6,7 @@ from functools import partial
 from .. import bits
 from ..graph import Node
 from ..vectors import chunks, joined
-from ..violation import Violation
+from ..violation import refuse_instruction
 from .operands import Address, Immediate, Operand, Register, VectorRegister
 from .state import State
 
@@ -29,7 +29,7 @@ def _transfer(access: Access, count: int, width: int | None, m: State, *operands
     """The registers, then a label, an address, or an address and what it advances by."""
     data = [x for x in operands[:count] if isinstance(x, Register | VectorRegister)]
     if len(data) < count or (access is _load and len(set(data)) < count):
-        raise Violation("function", "unknown instruction")
+        refuse_instruction()
     move = partial(access, m, data, width or data[0].width)
     match operands[count:]:
         case [Immediate(label)]:
@@ -43,7 +43,7 @@ def _transfer(access: Access, count: int, width: int | None, m: State, *operands
             move(m.read(base, 64))
             m.write(base, bits.add(m.read(base, 64), m.read(step, 64)))
         case _:
-            raise Violation("function", "unknown instruction")
+            refuse_instruction()
 
 
 def _is_apart(base: Register, data: list[Register | VectorRegister]) -> bool:

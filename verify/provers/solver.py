@@ -1,5 +1,6 @@
 """Asks Bitwuzla whether a claim holds for all inputs in their ranges."""
 
+import time
 from typing import Any
 
 from bitwuzla import Bitwuzla, Kind, Option, Options, Result, TermManager
@@ -8,7 +9,7 @@ from .. import bits
 from ..graph import Node, Variable, cone, renamed, signed, unknowns
 from ..violation import Violation, Witness
 
-_MILLISECONDS = 30_000
+_SECONDS = 30  # of processor time, so that a busy machine fails no proof
 _KINDS = {
     "add": Kind.BV_ADD,
     "sub": Kind.BV_SUB,
@@ -36,9 +37,10 @@ def counterexample(claim: Node) -> Witness | None:
     assumptions = [bits.not_(claim), *map(_in_range, leaves)]
     manager, options = TermManager(), Options()
     options.set(Option.PRODUCE_MODELS, True)
-    options.set(Option.TIME_LIMIT_PER, _MILLISECONDS)
     options.set(Option.ABSTRACTION, False)
     solver = Bitwuzla(manager, options)
+    deadline = time.process_time() + _SECONDS
+    solver.configure_terminator(lambda: time.process_time() > deadline)
     terms: dict[Node, Term] = {}
     for node in cone(assumptions):
         terms[node] = _translate(manager, node, [terms[arg] for arg in node.args])
@@ -48,7 +50,7 @@ def counterexample(claim: Node) -> Witness | None:
     if answer == Result.UNSAT:
         return None
     if answer != Result.SAT:
-        raise Violation("function", f"the solver gave up after {_MILLISECONDS // 1000} s")
+        raise Violation("function", f"the solver gave up after {_SECONDS} s")
     witness = {}
     for leaf in leaves:
         value = int(solver.get_value(terms[leaf]).value(10))

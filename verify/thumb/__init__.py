@@ -11,11 +11,6 @@ if TYPE_CHECKING:
     from ..machine import Machine
 
 
-def _relocate(data: bytearray, offset: int, kind: int, distance: int, addend: int | None) -> bool:
-    """None is followed: tables lie in the code's section, at distances that the assembler knows."""
-    return False
-
-
 def _machine(image: Image, contract: Contract) -> "Machine":
     from .lifter import Lifter  # assembling and cached results need no decoder
 
@@ -35,7 +30,6 @@ ISA = Isa(
         ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-mthumb"),
         ("clang", "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4"),
     ),
-    relocate=_relocate,
     machine=_machine,
     run=_run,
 )

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from .. import bits
+from .. import arm, bits
+from ..arm import INVERSES
 from ..machine import Instruction
-from ..violation import Violation
+from ..violation import refuse_instruction
 from . import arithmetic, transfers
 from .operands import Operand, Register, disassemble, parse_operands
-from .state import INVERSES, State
+from .state import State
 
 SEMANTICS = arithmetic.SEMANTICS | transfers.SEMANTICS
 _IT = re.compile(r"it[te]{0,3}")
@@ -26,30 +27,30 @@ class Lifter(State):
         try:
             parsed = parse_operands(operands)
         except ValueError:
-            return Instruction(size, mnemonic, text, _refuse)
+            return Instruction(size, mnemonic, text, refuse_instruction)
         known = mnemonic in SEMANTICS and _is_predictable(mnemonic, parsed, size)
-        meaning = partial(self._execute, mnemonic, parsed, size) if known else _refuse
+        meaning = partial(self._execute, mnemonic, parsed, size) if known else refuse_instruction
         return Instruction(size, mnemonic, text, meaning)
 
     def _open(self, pattern: str, condition: str) -> None:
         if self.conditions:
-            _refuse()
+            refuse_instruction()
         self.conditions = [condition if way == "t" else INVERSES[condition] for way in pattern]
 
     def _execute(self, mnemonic: str, operands: Sequence[Operand], size: int) -> None:
         if not self.conditions:
             SEMANTICS[mnemonic](self, *operands)
             return
-        holds, following = self.holds(self.conditions.pop(0)), self.next
+        holds, following = arm.holds(self.conditions.pop(0), self.flag), self.next
         if size == 2 and _QUIET_IN_A_BLOCK.fullmatch(mnemonic):
             mnemonic = mnemonic[:-1]
         if mnemonic.startswith("cb") or (mnemonic[0] == "b" and mnemonic[1:] in INVERSES):
-            _refuse()
+            refuse_instruction()
         if holds.op == "const" or mnemonic not in arithmetic.SEMANTICS:
             if self.decide(holds, "whether an instruction runs"):
                 SEMANTICS[mnemonic](self, *operands)
             if self.conditions and self.next != following:
-                _refuse()
+                refuse_instruction()
             return
         # A skipped multiplication can be quicker than one that runs.
         if "ml" in mnemonic or "mul" in mnemonic:
@@ -70,7 +71,3 @@ def _is_predictable(mnemonic: str, operands: Sequence[Operand], size: int) -> bo
         is_adr = len(operands) == 3 and not isinstance(operands[2], Register)
         return mnemonic == "ldr" or (adds and (size == 2 or is_adr))
     return "sp" not in names or adds or mnemonic == "mov" or mnemonic in transfers.SEMANTICS
-
-
-def _refuse() -> None:
-    raise Violation("function", "unknown instruction")

@@ -35,7 +35,6 @@ class State(Machine):
         super().__init__(image, contract, pointer_bits=32)
         self.address = self.next = image.entry & ~1  # the low bit of a symbol means Thumb
         self.registers = {n: bits.junk(f"the caller's {n}", 32) for n in (*GENERAL, *SINGLES)}
-        self.last_writers: dict[str, int] = {}
         self.conditions: list[str] = []  # of the instructions that remain in an IT block
         passed, stacked = (
             self.memory.arguments[:_IN_REGISTERS],
@@ -50,10 +49,7 @@ class State(Machine):
         self._on_entry = dict(self.registers)
 
     def check_convention(self) -> None:
-        for name in _CALLEE_SAVED:
-            if self.registers[name] is not self._on_entry[name]:
-                culprit = self.last_writers[name]
-                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+        self.check_preserved({name: self.registers[name] for name in _CALLEE_SAVED}, self._on_entry)
 
     def result(self) -> Node:
         return self.registers["r0"]
@@ -99,21 +95,3 @@ class State(Machine):
         if target is not self.return_address:
             raise Violation("abi", "branches through a register, but not to its caller")
         self.next = None
-
-    def holds(self, condition: str) -> Node:
-        """Conditions come in pairs, the second of which is the opposite of the first."""
-        if condition in OPPOSITES:
-            return bits.not_(self.holds(OPPOSITES[condition]))
-        match condition:
-            case "hi":
-                return bits.and_(self.flag("carry"), self.holds("ne"))
-            case "lt":
-                return bits.xor(self.flag("negative"), self.flag("overflow"))
-            case "gt":
-                return bits.and_(self.holds("ge"), self.holds("ne"))
-        names = {"eq": "zero", "hs": "carry", "mi": "negative", "vs": "overflow"}
-        return self.flag(names[condition])
-
-
-OPPOSITES = {"ne": "eq", "lo": "hs", "pl": "mi", "vc": "vs", "ls": "hi", "ge": "lt", "le": "gt"}
-INVERSES = OPPOSITES | {second: first for first, second in OPPOSITES.items()}

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from .. import bits
+from ..arm import INVERSES, holds
 from ..graph import Node
-from ..violation import Violation
+from ..violation import Violation, refuse_instruction
 from .arithmetic import Meaning
 from .operands import Address, Immediate, Register
-from .state import INVERSES, State, word
+from .state import State, word
 
 Registers = Sequence[Register]
 _STACK = Register("sp", writeback=True)
@@ -87,7 +88,7 @@ def _multiple(transfer: Meaning, down: bool, state: State, base: Register, some:
 def _vmov(state: State, *operands: Register | Immediate) -> None:
     registers = [operand for operand in operands if isinstance(operand, Register)]
     if len(registers) < len(operands):
-        raise Violation("function", "unknown instruction")
+        refuse_instruction()
     half = len(registers) // 2
     _fill(state, registers[:half], [state.read(register) for register in registers[half:]])
 
@@ -97,7 +98,7 @@ def _branch(state: State, target: Immediate) -> None:
 
 
 def _branch_if(condition: str, state: State, target: Immediate) -> None:
-    if state.decide(state.holds(condition), "a branch"):
+    if state.decide(holds(condition, state.flag), "a branch"):
         _branch(state, target)
 
 

@@ -1,11 +1,9 @@
 """Joins the decoder to the semantics."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from inspect import signature
 
 from ..machine import Instruction
-from ..violation import Violation
+from ..violation import refuse_instruction
 from . import avx2, avx512, evex, masks, scalar, shuffles
 from .operands import disassemble, is_evex, is_plainly_encoded, parse_operands
 from .state import State
@@ -21,8 +19,9 @@ class Lifter(State):
         # The linker may set one distance from the instruction, but no other operand.
         is_relative = "[rip" in operands or mnemonic.startswith(("j", "call"))
         fields = sum(self.address + i in self.image.references for i in range(size))
-        meaning = self._meaning(code, mnemonic, operands) if fields <= is_relative else _refuse
-        return Instruction(size, mnemonic, text, meaning)
+        if fields > is_relative:
+            return Instruction(size, mnemonic, text, refuse_instruction)
+        return Instruction(size, mnemonic, text, self._meaning(code, mnemonic, operands))
 
     def _meaning(self, code: bytes, mnemonic: str, text: str) -> Callable[[], None]:
         if mnemonic == "nop":  # padding, whose operand means nothing
@@ -34,17 +33,7 @@ class Lifter(State):
             elif is_plainly_encoded(code, mnemonic):
                 meaning, operands = _UP_TO_VEX[mnemonic], parse_operands(text)
             else:
-                return _refuse
-            _check_arity(meaning, len(operands))
+                return refuse_instruction
         except (KeyError, ValueError, TypeError):
-            return _refuse
-        return partial(meaning, self, *operands)
-
-
-@cache
-def _check_arity(meaning: Callable[..., None], count: int) -> None:
-    signature(meaning).bind("state", *range(count))
-
-
-def _refuse() -> None:
-    raise Violation("function", "unknown instruction")
+            return refuse_instruction
+        return self.applied(meaning, operands)

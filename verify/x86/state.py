@@ -39,7 +39,6 @@ class State(Machine):
         self._no_extension = [bits.const(0, _YMM_BITS)]
         self.masks = [bits.junk(f"the caller's k{number}", 64) for number in range(MASK_COUNT)]
         self.upper_halves_dirty = False
-        self.last_writers: dict[str, int] = {}
         if len(contract.arguments) > len(_ARGUMENTS):
             raise Violation("abi", f"cannot follow more than {len(_ARGUMENTS)} arguments")
         self.registers.update(zip(_ARGUMENTS, self.memory.arguments, strict=False))
@@ -49,10 +48,7 @@ class State(Machine):
         self._on_entry = dict(self.registers)
 
     def check_convention(self) -> None:
-        for name in _CALLEE_SAVED:
-            if self.registers[name] is not self._on_entry[name]:
-                culprit = self.last_writers[name]
-                raise Violation("abi", f"returns with the callee-saved {name} changed", culprit)
+        self.check_preserved({name: self.registers[name] for name in _CALLEE_SAVED}, self._on_entry)
         if self.upper_halves_dirty and self.contract.vzeroupper:
             message = (
                 "returns without vzeroupper; add it, or put vzeroupper = false in the contract"
