@@ -57,7 +57,7 @@ class Arithmetic:
 
     def _interpret(self, roots: Sequence[Node]) -> None:
         nodes, work = cone(roots), 0
-        multiplied = {_unwidened(x) for node in nodes if node.op == "mul" for x in node.args}
+        multiplied = {_multiplicand(x) for node in nodes if node.op == "mul" for x in node.args}
         for node in nodes:
             form = self._form(node)
             if node in multiplied and self._deserves_name(node, form):
@@ -199,7 +199,11 @@ def _unnamed(form: Form, other: Form) -> Form:
     return form
 
 
-def _unwidened(node: Node) -> Node:
+def _multiplicand(node: Node) -> Node:
+    """Behind any widening, or the shift that a factor which is a power of two has become."""
+    match node.op, node.args:
+        case "concat", (zeros, kept) if is_const(zeros, 0) and kept.op == "extract":
+            return node if kept.value else kept.args[0]
     is_widened = node.op == "sext" or (node.op == "concat" and is_const(node.args[-1], 0))
     return node.args[0] if is_widened else node
 
