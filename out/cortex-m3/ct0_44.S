@@ -56,199 +56,84 @@ asmloom_ct0_44:
 
 L(tiles):
     mov          r12, r2
-    mov          r10, #0
-    ldrh         r9, [r12, #0]
-    str          r0, [sp, #0]
-    add          r9, r1, r9, lsl #2
-    ldrh         r5, [r12, #2]
-    ldr          r8, [r9, #16]
-    ldr          r6, [r9, #12]
-    ldr          r7, [r9, #8]
-    ldr          lr, [r9, #20]
-    ldr          r11, [r9, #0]
-    str          r2, [sp, #4]
-    add          r5, r1, r5, lsl #2
-    add          r10, r10, r8
-    mov          r8, #0
-    add          r8, r8, r7
+    mov          r4, #0
+    mov          r5, #0
+    mov          r6, #0
     mov          r7, #0
-    add          r7, r7, lr
     mov          lr, #0
-    add          lr, lr, r11
-    ldr          r2, [r5, #4]
-    ldr          r4, [r9, #24]
-    ldr          r0, [r9, #28]
-    ldr          r9, [r9, #4]
-    ldr          r11, [r5, #28]
-    str          r3, [sp, #8]
-    mov          r3, #0
-    add          r4, r3, r4
-    mov          r3, #0
-    add          r0, r3, r0
-    add          r0, r0, r11
-    mov          r11, #0
-    add          r6, r11, r6
-    mov          r11, #0
-    add          r9, r11, r9
-    add          r2, r9, r2
-    ldr          r9, [r5, #0]
-    ldr          r11, [r5, #12]
-    ldr          r3, [r5, #8]
-    add          r11, r6, r11
-    add          r6, r8, r3
-    add          r3, lr, r9
-    ldr          r9, [r5, #16]
-    ldr          r8, [r5, #20]
-    ldr          r5, [r5, #24]
-    ldrh         lr, [r12, #4]
-    add          r5, r4, r5
-    add          lr, r1, lr, lsl #2
-    add          r8, r7, r8
-    add          r12, r12, #6
-    add          r4, r10, r9
-    ldr          r7, [lr, #4]
-    ldr          r9, [lr, #24]
-    ldr          r10, [lr, #28]
-    add          r10, r0, r10
-    add          r9, r5, r9
-    add          r5, r2, r7
-    ldr          r7, [lr, #12]
-    ldr          r2, [lr, #20]
-    ldr          r0, [lr, #8]
-    add          r8, r8, r2
-    ldr          r2, [lr, #0]
-    ldr          lr, [lr, #16]
-    add          r6, r6, r0
-    add          r7, r11, r7
-    add          lr, r4, lr
-    movw         r11, #6
-    add          r4, r3, r2
-    ldr          r0, [sp, #0]
-    ldr          r2, [sp, #4]
-    ldr          r3, [sp, #8]
+    mov          r8, #0
+    mov          r9, #0
+    mov          r10, #0
+    movw         r11, #13
 
     .p2align 2
 L(windows1):
     // 39 windows fit the accumulators
-    // 160 modelled cycles an iteration, lower bound 112; scheduler: list
-    str          r11, [sp, #0]
-    ldrh         r11, [r12, #0]
+    // 88 modelled cycles an iteration, lower bound 58; scheduler: list
+    str          r0, [sp, #0]
     str          r2, [sp, #4]
-    add          r11, r1, r11, lsl #2
-    str          r0, [sp, #8]
-    ldr          r2, [r11, #0]
-    ldr          r0, [r11, #8]
+    ldrh         r2, [r12, #0]
+    str          r11, [sp, #8]
+    add          r11, r1, r2, lsl #2
+    ldr          r0, [r11, #24]
+    ldr          r2, [r11, #4]
     str          r3, [sp, #12]
-    add          r6, r6, r0
-    add          r4, r4, r2
-    ldr          r2, [r11, #12]
-    ldr          r3, [r11, #20]
-    ldr          r0, [r11, #4]
-    add          r8, r8, r3
-    add          r7, r7, r2
-    add          r5, r5, r0
-    ldr          r2, [r11, #16]
-    ldr          r3, [r11, #28]
-    ldrh         r0, [r12, #2]
-    ldr          r11, [r11, #24]
-    add          r0, r1, r0, lsl #2
-    add          r10, r10, r3
-    add          lr, lr, r2
-    ldr          r2, [r0, #12]
-    ldr          r3, [r0, #0]
-    add          r4, r4, r3
-    add          r11, r9, r11
-    add          r7, r7, r2
-    ldr          r9, [r0, #4]
-    ldr          r2, [r0, #24]
-    ldr          r3, [r0, #28]
-    add          r11, r11, r2
-    add          r10, r10, r3
-    add          r5, r5, r9
-    ldr          r9, [r0, #8]
-    ldrh         r2, [r12, #4]
-    ldr          r3, [r0, #20]
-    ldr          r0, [r0, #16]
-    add          lr, lr, r0
-    add          r2, r1, r2, lsl #2
-    add          r6, r6, r9
-    add          r0, r8, r3
-    ldr          r8, [r2, #28]
-    ldr          r3, [r2, #12]
-    add          r7, r7, r3
-    add          r10, r10, r8
-    ldr          r8, [r2, #8]
-    ldr          r3, [r2, #4]
-    ldr          r9, [r2, #20]
-    add          r0, r0, r9
-    add          r6, r6, r8
-    add          r5, r5, r3
-    ldr          r8, [r2, #16]
-    ldr          r3, [r2, #0]
-    ldrh         r9, [r12, #6]
-    ldr          r2, [r2, #24]
-    add          r9, r1, r9, lsl #2
-    add          lr, lr, r8
-    add          r11, r11, r2
-    add          r4, r4, r3
-    ldr          r8, [r9, #8]
-    ldr          r2, [r9, #20]
-    ldr          r3, [r9, #4]
-    add          r5, r5, r3
-    add          r6, r6, r8
-    add          r0, r0, r2
-    ldr          r8, [r9, #28]
-    ldr          r2, [r9, #16]
-    ldr          r3, [r9, #12]
-    add          r10, r10, r8
-    add          lr, lr, r2
-    add          r7, r7, r3
-    ldr          r8, [r9, #0]
-    ldr          r2, [r9, #24]
-    ldrh         r3, [r12, #8]
-    add          r4, r4, r8
-    add          r8, r1, r3, lsl #2
-    add          r11, r11, r2
-    ldr          r2, [r8, #0]
-    ldr          r3, [r8, #4]
-    add          r5, r5, r3
-    add          r4, r4, r2
-    ldr          r2, [r8, #8]
-    ldr          r3, [r8, #24]
-    ldr          r9, [r8, #12]
-    add          r7, r7, r9
+    add          r5, r5, r2
+    add          r9, r9, r0
+    ldr          r3, [r11, #0]
+    ldr          r0, [r11, #12]
+    ldr          r2, [r11, #8]
+    add          r7, r7, r0
     add          r6, r6, r2
-    add          r2, r11, r3
-    ldr          r11, [r8, #20]
-    ldr          r3, [r8, #16]
-    ldrh         r9, [r12, #10]
-    ldr          r8, [r8, #28]
-    add          r0, r0, r11
-    add          r10, r10, r8
-    add          r11, r1, r9, lsl #2
+    add          r4, r4, r3
+    ldr          r3, [r11, #16]
+    ldr          r0, [r11, #28]
+    ldrh         r2, [r12, #2]
     add          lr, lr, r3
-    ldr          r8, [r11, #8]
-    ldr          r3, [r11, #28]
-    ldr          r9, [r11, #0]
-    add          r4, r4, r9
-    add          r10, r10, r3
+    add          r3, r1, r2, lsl #2
+    add          r10, r10, r0
+    ldr          r0, [r3, #8]
+    ldr          r11, [r11, #20]
+    ldr          r2, [r3, #4]
+    add          r6, r6, r0
+    add          r5, r5, r2
+    add          r8, r8, r11
+    ldr          r11, [r3, #12]
+    ldr          r0, [r3, #16]
+    ldr          r2, [r3, #20]
+    add          r8, r8, r2
+    add          lr, lr, r0
+    add          r7, r7, r11
+    ldrh         r11, [r12, #4]
+    ldr          r0, [r3, #28]
+    ldr          r2, [r3, #24]
+    ldr          r3, [r3, #0]
+    add          r11, r1, r11, lsl #2
+    add          r4, r4, r3
+    add          r12, r12, #6
+    add          r9, r9, r2
+    ldr          r3, [r11, #20]
+    ldr          r2, [r11, #8]
+    add          r6, r6, r2
+    add          r8, r8, r3
+    add          r10, r10, r0
     ldr          r3, [r11, #4]
-    ldr          r9, [r11, #16]
+    ldr          r0, [r11, #28]
+    ldr          r2, [r11, #24]
+    add          r9, r9, r2
+    add          r10, r10, r0
     add          r5, r5, r3
-    add          lr, lr, r9
-    add          r6, r6, r8
-    add          r12, r12, #12
-    ldr          r8, [r11, #20]
     ldr          r3, [r11, #12]
-    ldr          r9, [r11, #24]
-    ldr          r11, [sp, #0]
-    add          r7, r7, r3
-    subs         r11, r11, #1
-    add          r9, r2, r9
-    add          r8, r0, r8
+    ldr          r0, [r11, #0]
     ldr          r2, [sp, #4]
+    ldr          r11, [r11, #16]
+    add          r4, r4, r0
+    add          r7, r7, r3
+    add          lr, lr, r11
+    ldr          r11, [sp, #8]
     ldr          r3, [sp, #12]
-    ldr          r0, [sp, #8]
+    ldr          r0, [sp, #0]
+    subs         r11, r11, #1
     bne          L(windows1)
 
     str          r4, [r0, #0]
