@@ -7,12 +7,12 @@ import pytest
 from unicorn import arm_const
 
 from asmloom.verify import bits, graph
+from asmloom.verify.arm import INVERSES
 from asmloom.verify.contract import Contract
 from asmloom.verify.image import load_image
 from asmloom.verify.thumb import ISA
 from asmloom.verify.thumb.emulator import PROCESSOR
 from asmloom.verify.thumb.lifter import SEMANTICS, Lifter
-from asmloom.verify.thumb.state import INVERSES
 
 BYTES, CODE, BUFFER, STACK, RETURN = 64, 0x10000, 0x40000, 0x50800, 0x50F00
 DATA_REGISTERS = ["r1", "r2", "r3", "r4", "r5"]
