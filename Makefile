@@ -1,6 +1,6 @@
 # make            set up, then generate, verify and build the library for this machine, and try it
 # make test       install missing packages, then lint, type-check and test
-# make test-all   the same, with the slow tests
+# make test-all   the same, and then the slow tests
 # make bench      time the library beside its peers (needs Cargo)
 # make fuzz       fuzz decoding against the portable build, for SECONDS_TO_RUN; also `differential`
 # make install    install the library under PREFIX
@@ -47,8 +47,8 @@ lint: packages $(READY)
 test: lint
 	$(BIN)/pytest -q -n auto -m 'not slow'
 
-test-all: lint
-	$(BIN)/pytest -q -n auto
+test-all: test
+	$(BIN)/pytest -q -n auto -m slow
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib

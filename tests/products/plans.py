@@ -18,6 +18,7 @@ PLANS = {
     "widened NTT": ("cortex-m3", NTT),
     "widened inverse": ("cortex-m3", NTT | INVERSE),
     "Plantard in 32 bits": ("cortex-m3", NTT | {"element_bits": 32}),
+    "Plantard on bits": ("zen3", NTT | {"input": [0, 1]}),
     "widened NTT in AVX2": ("zen3", NTT),
     "widened NTT in AVX-512": ("icelake", NTT),
     "widened NTT in NEON": ("cortex-a72", NTT),

@@ -18,7 +18,8 @@ WIDTH = 8
 def expressions(random):
     """Two small unknowns, and a chain of 8-bit arithmetic on them."""
     lows = [random.choice((0, 0, 3, -4, -128)) for _ in range(2)]
-    variables = [graph.Variable("x", i, low, low + 6) for i, low in enumerate(lows)]
+    spans = [random.choice((1, 6, 6)) for _ in lows]
+    variables = [graph.Variable("x", i, low, low + spans[i]) for i, low in enumerate(lows)]
     pool = [graph.unknown(variable, WIDTH, secret=False) for variable in variables]
     for _ in range(8):
         a, b = random.choice(pool[-3:]), random.choice(pool)

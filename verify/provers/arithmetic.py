@@ -156,6 +156,9 @@ class Arithmetic:
         elif least >> k == most >> k:  # packed fields that do not carry
             whole = forms.combine(whole, 1, {ONE: 1}, least >> k)
             return forms.tight(whole, whole, 0, low, high)
+        elif (line := forms.floor_of_a_bit(rest, k)) is not None:
+            whole = forms.combine(whole, 1, line, 1)
+            return forms.tight(whole, whole, 0, low, high)
         elif not wraps and (linear := forms.linear_floor(form.exact, k)) is not None:
             return Form(linear, {Atom(low, high, next(self._serials)): 1}, 0, low, high)
         else:

@@ -115,6 +115,15 @@ def times(a: Form, factor: int) -> Form:
     return Form(exact, scaled, a.shift, ends[factor < 0], ends[factor > 0])
 
 
+def floor_of_a_bit(terms: Terms, k: int) -> Terms | None:
+    """floor(terms / 2^k), if they hold one input with two values: the line through both."""
+    atom, *others = terms.keys() - {ONE}
+    if others or not atom.variable or atom.high != atom.low + 1:
+        return None
+    first, second = (terms[atom] * x + terms.get(ONE, 0) >> k for x in (atom.low, atom.high))
+    return combine({}, 1, {atom: second - first, ONE: first - (second - first) * atom.low}, 1)
+
+
 def linear_floor(terms: Terms, k: int) -> Terms | None:
     """floor(terms / 2^k) with no new quotient, where it undoes the rounding of the newest one.
 
