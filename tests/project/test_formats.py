@@ -14,13 +14,15 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "format1", tmp_path / "stored"))
 
 
-def test_the_target_model_and_schedule_open_and_replay(monkeypatch):
+@pytest.mark.parametrize("target", ["sample.toml", "pipelined.toml"])
+def test_the_target_model_and_schedule_open_and_replay(target, monkeypatch):
     def solve(problems, _scheduler):
         assert not problems
         return {}
 
     monkeypatch.setattr(pipeline, "solve", solve)
-    assert [path.name for path in asmloom.generate("sample.toml")] == ["product.S"]
+    monkeypatch.setattr(pipeline, "solve_overlaps", solve)
+    assert [path.name for path in asmloom.generate(target)] == ["product.S"]
 
 
 def test_the_contract_opens_and_is_proved():
