@@ -1,39 +1,14 @@
-/* How a Keccak state holds its lanes. On 32-bit cores each is bit-interleaved: the even bits in the
- * low word and the odd bits in the high one, so that rotating a lane rotates each word. */
+/* Bytes into and out of a Keccak state, however it holds its lanes. */
 #ifndef ASMLOOM_MLDSA_LANE_H
 #define ASMLOOM_MLDSA_LANE_H
 
-#include "mldsa_backend.h"
-#include "mldsa_common.h"
-
-/* Exchanges each upper field of the low word with the lower field of the high word. */
-static inline uint64_t exchange_fields(uint64_t lane, unsigned width) {
-    const uint32_t low = (uint32_t)lane, high = (uint32_t)(lane >> 32);
-    const uint32_t moving = (high ^ low >> width) & UINT32_MAX / ((1U << width) + 1);
-    return (low ^ moving << width) | (uint64_t)(high ^ moving) << 32;
-}
-
-static inline uint64_t to_lane_inline(uint64_t bytes) {
-    if (!KECCAK_INTERLEAVED) {
-        return bytes;
-    }
-    bytes = exchange_fields(exchange_fields(bytes, 16), 8);
-    return exchange_fields(exchange_fields(exchange_fields(bytes, 4), 2), 1);
-}
+#include "mldsa_interleaving.h"
 
 /* One copy of the conversion serves all but constants and the loop that absorbs. */
 OWN_FRAME uint64_t asmloom_to_lane(uint64_t bytes);
 
 static inline uint64_t to_lane(uint64_t bytes) {
     return KECCAK_INTERLEAVED ? asmloom_to_lane(bytes) : bytes;
-}
-
-static inline uint64_t from_lane(uint64_t lane) {
-    if (!KECCAK_INTERLEAVED) {
-        return lane;
-    }
-    lane = exchange_fields(exchange_fields(lane, 1), 2);
-    return exchange_fields(exchange_fields(exchange_fields(lane, 4), 8), 16);
 }
 
 OWN_FRAME void asmloom_read_lanes(uint8_t *out, const uint64_t *state, size_t position, size_t len);

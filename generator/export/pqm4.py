@@ -26,9 +26,7 @@ def keccak_files(part: Generated) -> dict[str, str]:
     }
     # The library's own lane conversions, with what they need from its other headers.
     interleaved = int(bool(kernel.plan.contract.function.get("interleaved")))
-    needs = (
-        f"#include <stdint.h>\n#include <string.h>\n\n#define KECCAK_INTERLEAVED {interleaved}\n"
-    )
-    lanes = read_text(PACKAGE / "lib" / "mldsa_lane.h")
+    needs = f"#include <stdint.h>\n\n#define KECCAK_INTERLEAVED {interleaved}\n"
+    lanes = read_text(PACKAGE / "lib" / "mldsa_interleaving.h")
     files["keccak_lane.h"] = re.sub(r'(#include ".*"\n)+', needs, lanes)
     return files | {n: read_text(PACKAGE / "lib" / "apis" / n) for n in (HEADER, "keccakf1600.c")}

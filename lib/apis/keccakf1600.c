@@ -25,7 +25,7 @@ void KeccakF1600_StateXORBytes(uint64_t *state, const unsigned char *data, unsig
             }
             bytes <<= 8 * (offset % 8);
         }
-        state[offset / 8] ^= to_lane(bytes);
+        state[offset / 8] ^= to_lane_inline(bytes);
     }
 }
 

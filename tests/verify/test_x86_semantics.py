@@ -79,15 +79,15 @@ def accepted_forms(folder):
 
 
 def contract(slots):
-    buffer = {"type": "uint8", "align": 32}
+    buffer = {"type": "uint64", "align": 32}
     return Contract.model_validate(
         {
             "symbol": "f",
             "isa": "x86-64",
             "function": {"kind": "lanewise", "returns_any": "before"},
             "arguments": [
-                buffer | {"name": "before", "count": STATE_SIZE, "access": "read"},
-                buffer | {"name": "after", "count": STATE_SIZE * slots, "access": "write"},
+                buffer | {"name": "before", "count": STATE_SIZE // 8, "access": "read"},
+                buffer | {"name": "after", "count": STATE_SIZE // 8 * slots, "access": "write"},
             ],
         }
     )
