@@ -13,15 +13,17 @@ from library.standard import SETS
 from library.targets import TARGETS
 
 HEX_FIELDS = {"seed", "pk", "sk", "msg", "mu", "ctx", "rnd", "sig", "out"}
+THOROUGH = {"portable", "portable-small", "zen3", "x86_64", "icelake", "cortex-a72"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """On an emulated board, only the vectors are quick enough for every run."""
+    """Every run gives each target the vectors. Only a few, for time, get all the other tests."""
     for item in items:
         target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
         here = item.path.parent == Path(__file__).parent
-        if here and target in TARGETS and target.bare_metal and item.path.stem != "test_vectors":
+        sampled = target in TARGETS and target.name not in THOROUGH
+        if here and sampled and item.path.stem != "test_vectors":
             item.add_marker(pytest.mark.slow)
 
 
