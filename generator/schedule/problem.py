@@ -106,18 +106,22 @@ class Problem:
         return followers
 
     @cached_property
+    def replaces(self) -> dict[int, int]:
+        """For each value that leaves in a register where one entered, the one that entered."""
+        entering = {register: value for value, register in self.live_in}
+        return {value: entering[r] for value, r in self.live_out if r in entering}
+
+    @cached_property
     def predecessors(self) -> list[set[int]]:
         """For each node, those before it in any order that moves no value round the loop."""
         before = [{edge.source for edge in node.after} for node in self.nodes]
-        entering = {register: value for value, register in self.live_in}
-        replaces = {value: entering.get(register) for value, register in self.live_out}
         readers: dict[int | None, set[int]] = defaultdict(set)
         for number, node in enumerate(self.nodes):
             for use in node.uses:
                 if use.reads:
                     readers[use.value].add(number)
                 else:
-                    before[number] |= readers[replaces.get(use.value)] - {number}
+                    before[number] |= readers[self.replaces.get(use.value)] - {number}
         return before
 
     def leads(self, cost: Cost) -> bool:

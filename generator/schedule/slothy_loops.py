@@ -35,9 +35,7 @@ def pipeline(problem: Problem, start: Schedule, seconds: float) -> tuple[int, ..
 def _as_one_iteration(problem: Problem) -> dict[int, Node]:
     """A value that goes round the loop keeps its symbol. The closing only takes issue slots."""
     assert problem.overlap
-    entering = {register: value for value, register in problem.live_in}
-    carried = {value: entering.get(register, value) for value, register in problem.live_out}
-    work = len(problem.nodes) - problem.overlap.closing
+    carried, work = problem.replaces, len(problem.nodes) - problem.overlap.closing
     return {
         number: node._replace(
             uses=tuple(u._replace(value=carried.get(u.value, u.value)) for u in node.uses)
