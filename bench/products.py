@@ -97,8 +97,7 @@ def _link(generated: Generated, folder: Path) -> Program:
 
 
 def _priced(program: Program, target: Target) -> Iterator[Cost]:
-    pricer, library = Pricer(program, machine_of(target)), target.settings.library
-    assert library
+    pricer, library = Pricer(program, machine_of(target)), target.library
 
     def cycles(step: str, *arguments: int) -> int:
         return pricer.by_function(program.call(step, *arguments)).total()

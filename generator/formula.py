@@ -29,6 +29,10 @@ def centered(value: int, modulus: int) -> int:
     return value - modulus if 2 * value > modulus else value
 
 
+def bit_reversed(value: int, bits: int) -> int:
+    return int(f"{value:0{bits}b}"[::-1], 2)
+
+
 def _bits(value: Fraction) -> int:
     return max(abs(value.numerator), value.denominator).bit_length()
 

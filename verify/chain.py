@@ -7,11 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from .contract import Contract, load_contract
+from .contract import SUFFIX, Contract, load_contract
 from .report import VerifyError
 from .schema import Argument, Table
-
-_SUFFIX = ".contract.toml"
 
 
 class _Link(Table):
@@ -32,8 +30,8 @@ def broken_links(folder: Path) -> list[str]:
     except (OSError, ValueError, ValidationError) as error:
         raise VerifyError(f"{path}: not a chain of ranges; export it again ({error})") from None
     contracts = {
-        file.name.removesuffix(_SUFFIX): load_contract(file)
-        for file in sorted(folder.glob(f"*{_SUFFIX}"))
+        file.name.removesuffix(SUFFIX): load_contract(file)
+        for file in sorted(folder.glob(f"*{SUFFIX}"))
     }
     broken = []
     for name, link in chain.links.items():

@@ -8,14 +8,12 @@ from pathlib import Path
 from queue import LifoQueue
 
 from .cache import entry_for, recall, remember
-from .contract import Contract, load_contract
+from .contract import SUFFIX, Contract, load_contract
 from .execution import run_trials
 from .image import load_image
 from .isa import load_isa
 from .report import Report, VerifyError, all_hold
 from .worker import Worker
-
-_CONTRACT_SUFFIX = ".contract.toml"
 
 
 def check_file(source: Path, contract: Path) -> Report:
@@ -57,12 +55,12 @@ def check_folder(folder: Path, on_done: Callable[[Report], None] | None = None) 
     except OSError as error:
         raise VerifyError(f"{folder}: {error.strerror}") from None
     sources = [path for path in files if path.suffix in (".S", ".s")]
-    pairs = [(source, source.with_name(source.stem + _CONTRACT_SUFFIX)) for source in sources]
+    pairs = [(source, source.with_name(source.stem + SUFFIX)) for source in sources]
     for source, contract in pairs:
         if contract not in files:
             raise VerifyError(f"{source} has no contract; write {contract.name} beside it")
     for path in files:
-        name = path.name.removesuffix(_CONTRACT_SUFFIX)
+        name = path.name.removesuffix(SUFFIX)
         if name != path.name and all(source.stem != name for source in sources):
             raise VerifyError(f"{path} has no assembly; {name}.S is missing")
     if not pairs:

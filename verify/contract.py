@@ -13,6 +13,7 @@ from .isa import PACKAGES
 from .report import VerifyError
 from .schema import Argument, Table, require, suggestion
 
+SUFFIX = ".contract.toml"
 Inputs = dict[str, list[int]]
 """The elements of each readable buffer on entry."""
 

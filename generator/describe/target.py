@@ -72,6 +72,11 @@ class Target:
     machine: Machine | None
     kernels: dict[str, Kernel]
 
+    @property
+    def library(self) -> Library:
+        """Its own choices or, where it is no library, the defaults."""
+        return self.settings.library or Library()
+
 
 def load_target(name_or_path: str | Path, workspace: Workspace | None = None) -> Target:
     given = Path(name_or_path)
@@ -108,14 +113,14 @@ def load_variants(target: Target) -> list[Target]:
 
 
 def is_strict(target: Target) -> bool:
-    return (target.settings.library or Library()).leakage == "strict"
+    return target.library.leakage == "strict"
 
 
 def as_variant_of(target: Target, variant: Target) -> Target:
     """Whichever variant runs, the leakage policy is the target's."""
     if not is_strict(target):
         return variant
-    library = (variant.settings.library or Library()).model_copy(update={"leakage": "strict"})
+    library = variant.library.model_copy(update={"leakage": "strict"})
     return replace(variant, settings=variant.settings.model_copy(update={"library": library}))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..contract import Contract
 from ..describe.arithmetic import Ring
 from ..describe.target import Library, Target, is_strict
-from ..formula import centered
+from ..formula import bit_reversed, centered
 from ..plan.keccak_constants import ROUND_CONSTANTS
 from ..render.templates import templates_for
 from .meaning import check_meanings
@@ -87,7 +87,7 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
         name: [p for scheme in schemes if (p := scheme.products[name]).symbol] for name in PRODUCTS
     }
     ring = Ring(q=Q, n=256)
-    powers = (pow(ring.zeta, int(f"{node:08b}"[::-1], 2), Q) for node in range(256))
+    powers = (pow(ring.zeta, bit_reversed(node, 8), Q) for node in range(256))
     values = {
         "target": target.name,
         "strict": is_strict(target),
@@ -111,9 +111,10 @@ def backend_files(target: Target, variants: Sequence[Variant], sets: Sets = None
 
 
 def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
-    target, library = variant.target, variant.target.settings.library
+    target, library = variant.target, variant.target.library
     # In a target that is not a library, a kernel's name means nothing to it.
-    usable = {k: c for k, c in variant.contracts.items() if library and k in library_kernels()}
+    names = library_kernels() if target.settings.library else ()
+    usable = {k: c for k, c in variant.contracts.items() if k in names}
     check_meanings(target, usable)
 
     def fill(slots: Mapping[str, Slot]) -> dict[str, _Function]:
@@ -129,12 +130,12 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
             field: filled[other] for field, other in lacking.items() if other in filled
         }
 
-    keccak = _working_together(fill(keccak_slots(library or Library())))
+    keccak = _working_together(fill(keccak_slots(library)))
     batch = keccak.get("batch")
     ways = usable[batch.slot.kernel].arguments[0].count // 25 if batch else 0
 
     schemes = []
-    for parameters in parameter_sets(library or Library()):
+    for parameters in parameter_sets(library):
         if sets is not None:
             if parameters.name not in sets:
                 continue
@@ -142,7 +143,7 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
         functions = fill(parameters.slots)
         products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
         check_small_product(target, parameters, usable)
-        for product, method in chosen_methods(library or Library(), parameters.name).items():
+        for product, method in chosen_methods(library, parameters.name).items():
             lacking = [kernel for kernel in methods()[method].kernels if kernel not in usable]
             check_method(target, product, method, parameters.values, lacking)
             products[product] = _composed(method, variant, name)
@@ -155,14 +156,8 @@ def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
                 " use narrower words or more fields",
             )
     core = target.machine.core if target.machine else None
-    return _Backend(
-        name,
-        core.features + core.prefers if core else (),
-        ways,
-        library or Library(),
-        keccak,
-        schemes,
-    )
+    needs = core.features + core.prefers if core else ()
+    return _Backend(name, needs, ways, library, keccak, schemes)
 
 
 def _working_together(keccak: dict[str, _Function]) -> dict[str, _Function]:

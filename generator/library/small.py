@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..describe.target import Library, Target
 from ..files import PACKAGE
-from ..formula import centered
+from ..formula import bit_reversed, centered
 from .methods import PRODUCTS, check_method, methods
 from .slots import ParameterSet, parameter_sets, signing_fields
 
@@ -23,7 +23,7 @@ class SmallRing:
 
 
 def is_small(target: Target) -> bool:
-    return (target.settings.library or Library()).memory == "small"
+    return target.library.memory == "small"
 
 
 def driver_sources(target: Target) -> list[Path]:
@@ -37,7 +37,6 @@ def driver_sources(target: Target) -> list[Path]:
 
 def small_values(target: Target, libraries: Sequence[Library]) -> dict[str, object]:
     """For the back end's templates. `libraries` are those of the target's variants."""
-    own = target.settings.library or Library()
     for library in libraries:
         _check(target, library)
     sets = [(library, one) for library in libraries for one in parameter_sets(library)]
@@ -46,8 +45,8 @@ def small_values(target: Target, libraries: Sequence[Library]) -> dict[str, obje
     }
     return {
         "small": is_small(target),
-        "wiped_stack": own.wiped_stack,
-        "signing_fields": signing_fields(own),
+        "wiped_stack": target.library.wiped_stack,
+        "signing_fields": signing_fields(target.library),
         "small_rings": [_ring(q) for q in sorted(moduli) if is_small(target)],
     }
 
@@ -55,7 +54,7 @@ def small_values(target: Target, libraries: Sequence[Library]) -> dict[str, obje
 def check_small_product(
     target: Target, parameters: ParameterSet, generated: Collection[str]
 ) -> None:
-    method = (target.settings.library or Library()).method("cs", parameters.name)
+    method = target.library.method("cs", parameters.name)
     if is_small(target) and method in methods():
         needed = [slot.kernel for slot in parameters.slots.values() if not slot.twin]
         lacking = [kernel for kernel in needed if kernel not in generated]
@@ -77,6 +76,6 @@ def _check(target: Target, library: Library) -> None:
 
 def _ring(q: int) -> SmallRing:
     zeta = next(root for root in range(2, q) if pow(root, _PAIRS, q) == q - 1)
-    powers = (pow(zeta, int(f"{node:07b}"[::-1], 2), q) for node in range(_PAIRS))
+    powers = (pow(zeta, bit_reversed(node, 7), q) for node in range(_PAIRS))
     zetas = tuple(centered(power << 16, q) for power in powers)
     return SmallRing(q, pow(q, -1, 2**16), centered(2**32 // _PAIRS, q), zetas)

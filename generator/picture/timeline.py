@@ -77,7 +77,7 @@ def _step(problem: Problem, slot: Slot) -> _Step:
         reads = tuple(register for use, register in operands if use.reads)
         writes = tuple(register for use, register in operands if use.writes)
         return _Step(node.cost, node.load, node.store, reads, writes)
-    file = next(file for file in problem.files if slot.registers[0] in file.registers)
+    file = problem.file_with(slot.registers[0])
     place = (f"stack slot {slot.number}",)
     return {
         "spill": _Step(file.spill, reads=slot.registers, writes=place),

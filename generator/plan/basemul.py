@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..contract import Argument, Contract, Interval
 from ..describe.kernels import Basemul, Matrices
-from ..formula import integer
+from ..formula import bit_reversed, integer
 from .elements import elements_of, stored_range
 from .layout import natural, pairs_at, route
 from .modular import Factors, Multiplier, TwiddleTable
@@ -161,7 +161,7 @@ class _Pairs:
 
     def _zeta(self, block: int) -> int:
         ring = self.ring
-        return pow(ring.zeta, 2 * int(f"{block:0{ring.depth}b}"[::-1], 2) + 1, ring.q)
+        return pow(ring.zeta, 2 * bit_reversed(block, ring.depth) + 1, ring.q)
 
     def _places(self, name: str, start: int) -> list[Memory]:
         first = Memory(argument(name), start * self.elements.bits // 8)
@@ -170,6 +170,5 @@ class _Pairs:
 
     def _shuffled(self, names: tuple[str, ...], pair: Pair) -> Pair:
         for name in names:
-            inputs, pair = pair, (self._steps.fresh(), self._steps.fresh())
-            self._steps.do(name, *pair, *inputs)
+            pair = self._steps.pair(name, *pair)
         return pair

@@ -38,11 +38,9 @@ def plan_interleave(kernel: Interleave, request: Request) -> LoopPlan:
 
 def _lane(steps: Steps, absorb: bool, offset: int) -> None:
     source, target = (DATA, STATE) if absorb else (STATE, DATA)
-    words = [steps.value("load", Memory(source, offset + half)) for half in (0, 4)]
+    words = tuple(steps.value("load", Memory(source, offset + half)) for half in (0, 4))
     for width in WIDTHS if absorb else reversed(WIDTHS):
-        exchanged = [steps.fresh(), steps.fresh()]
-        steps.do("exchange", *exchanged, *words, width, (2**32 - 1) // (2**width + 1))
-        words = exchanged
+        words = steps.pair("exchange", *words, width, (2**32 - 1) // (2**width + 1))
     for half, word in zip((0, 4), words, strict=True):
         place = Memory(target, offset + half)
         if absorb:

@@ -105,9 +105,7 @@ class PassBuilder:
         for name in names:
             for slot in range(0, self._tile.vectors, 2):
                 inputs = self._registers[slot], self._registers[slot + 1]
-                outputs = self.steps.fresh(), self.steps.fresh()
-                self.steps.do(name, *outputs, *inputs)
-                self._registers[slot], self._registers[slot + 1] = outputs
+                self._registers[slot], self._registers[slot + 1] = self.steps.pair(name, *inputs)
         self._layout = layout
 
     def butterflies(

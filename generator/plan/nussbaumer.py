@@ -12,6 +12,7 @@ from math import gcd
 
 from ..contract import Argument, Contract, Interval
 from ..describe.kernels import Nussbaumer
+from ..formula import bit_reversed
 from .elements import Elements, stored_range
 from .operands import Loop, Memory, Register, Step, Steps, argument, scalar
 from .request import Plan, Request
@@ -146,7 +147,7 @@ class _Planner:
 
     def _exponent(self, layer: int, block: int) -> int:
         """Of the power of y that is the block's twiddle."""
-        return self._length * int(f"{block:0{layer}b}"[::-1], 2) >> layer
+        return self._length * bit_reversed(block, layer) >> layer
 
     def _layer(self, cells: _Cells, layer: int, inverse: bool) -> _Cells:
         distance, results = self._rows >> layer, dict(cells)

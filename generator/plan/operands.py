@@ -108,6 +108,11 @@ class Steps:
         self.do(op, result, *operands)
         return result
 
+    def pair(self, op: str, *operands: object) -> tuple[Register, Register]:
+        results = self.fresh(), self.fresh()
+        self.do(op, *results, *operands)
+        return results
+
     def take(self) -> tuple[Step, ...]:
         """The steps since the last call."""
         taken, self._steps = tuple(self._steps), []

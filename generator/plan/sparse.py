@@ -105,9 +105,10 @@ class _Tile:
         return Chunk(terms, before, Loop(iterations, ((CURSOR, 2 * unroll),)), body, steps.take())
 
     def _windows(self, count: int) -> tuple[Step, ...]:
+        sums = tuple((total, number * self._size) for number, total in enumerate(self._sums))
         for offset in range(0, 2 * count, 2):
             window = Memory(CURSOR, offset)
-            self._steps.do("add_window", (*self._sums,), TABLE, window, self._kernel.word_bits)
+            self._steps.do("add_window", sums, TABLE, window, self._kernel.word_bits)
         return self._steps.take()
 
     def _write(self, field: int, first: bool) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..describe.arithmetic import Ring
+from ..formula import bit_reversed
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Transform:
         if self.twisted:
             return self._root_power(self._block(index % distance) << layer + 1)
         node = (1 << layer) + index // (2 * distance)
-        twiddle = self._root_power(int(f"{node:0{depth}b}"[::-1], 2))
+        twiddle = self._root_power(bit_reversed(node, depth))
         return twiddle * (self._factor if self.inverse and layer == 0 else 1) % self.ring.q
 
     def twist(self, index: int) -> int:

@@ -52,9 +52,7 @@ def _exchanged(steps: Steps, rows: list[Register], isa: Isa) -> list[Register]:
         ((shuffles, _),) = route(start, [goal.__eq__], isa.shuffles)
         for row in (row for row in range(len(tile)) if not row & apart):
             for name in shuffles:
-                outputs = steps.fresh(), steps.fresh()
-                steps.do(name, *outputs, tile[row], tile[row + apart])
-                tile[row], tile[row + apart] = outputs
+                tile[row], tile[row + apart] = steps.pair(name, tile[row], tile[row + apart])
     return tile
 
 

@@ -12,6 +12,7 @@ from .program import (
     live_sets,
     liveness,
     parse_instruction,
+    parse_instructions,
     register_files,
 )
 from .templates import Templates
@@ -69,7 +70,7 @@ class _Pool:
             text = self._templates.macro("vector", "load", Register(register), self._address(name))
         else:
             text = self._templates.macro("scalar", "set", Register(register), Register(name).word)
-        return [parse_instruction(line, self._isa) for line in text.splitlines() if line.strip()]
+        return parse_instructions(text, self._isa)
 
     def substitute(self, instruction: Instruction, held: dict[str, str]) -> list[Instruction]:
         if not any(_is_constant(operand.name) for operand in instruction.operands):

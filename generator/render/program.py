@@ -106,6 +106,10 @@ def parse_instruction(line: str, isa: Isa) -> Instruction:
     return Instruction(_REGISTER.sub("{}", text), tuple(operands), form, access)
 
 
+def parse_instructions(text: str, isa: Isa) -> list[Instruction]:
+    return [parse_instruction(line, isa) for line in text.splitlines() if line.strip()]
+
+
 def readdressed(instruction: Instruction, address: str, isa: Isa) -> Instruction:
     return parse_instruction(_ADDRESS.sub(address, str(instruction)), isa)
 

@@ -14,7 +14,7 @@ def allocate(problem: Problem, order: Sequence[int]) -> tuple[Slot, ...]:
     if not problem.window:
         for position, slot in enumerate(slots):
             if slot.action == "reload":
-                file = next(file for file in problem.files if slot.registers[0] in file.registers)
+                file = problem.file_with(slot.registers[0])
                 _hoist_reload(slots, position, file.reload.latency * problem.width)
     return tuple(slots)
 

@@ -99,7 +99,7 @@ class _Core:
 def _step(problem: Problem, ports: Ports, slot: Slot) -> _Step:
     if slot.action == "run":
         return _node_step(problem, ports, slot)
-    file = next(file for file in problem.files if slot.registers[0] in file.registers)
+    file = problem.file_with(slot.registers[0])
     register, place = slot.registers[0], f"stack {slot.number}"
     cost, target, source = {
         "spill": (file.spill, place, register),
@@ -218,13 +218,12 @@ def _chain_lengths(problem: Problem) -> list[int]:
 
 
 def _carried_latencies(problem: Problem) -> Iterator[int]:
-    leaving = {register: value for value, register in problem.live_out}
     written = {use.value for node in problem.nodes for use in node.uses if use.writes}
-    for entering, register in problem.live_in:
-        if leaving.get(register) not in written:
+    for leaving, entering in problem.replaces.items():
+        if leaving not in written:
             continue
         ready = {entering: 0}
         for node in problem.nodes:
             if waits := [ready[u.value] for u in node.uses if u.value in ready and u.reads]:
                 ready |= {u.value: max(waits) + node.cost.latency for u in node.uses if u.writes}
-        yield ready.get(leaving[register], 0)
+        yield ready.get(leaving, 0)

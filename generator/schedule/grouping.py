@@ -25,11 +25,11 @@ def grouped(
 
 def in_place(problem: Problem) -> Problem:
     """A register's next value waits for the readers of its present one, which saves a move."""
-    nodes, entering = list(problem.nodes), {register: v for v, register in problem.live_in}
-    for value, register in problem.live_out:
-        uses = [(number, use) for number, node in enumerate(nodes) for use in node.uses]
+    nodes = list(problem.nodes)
+    uses = [(number, use) for number, node in enumerate(nodes) for use in node.uses]
+    for value, old in problem.replaces.items():
         writer = next((number for number, use in uses if use.value == value and use.writes), -1)
-        readers = {number for number, use in uses if use.value == entering.get(register)}
+        readers = {number for number, use in uses if use.value == old}
         if readers and max(readers) <= writer:
             after = dict(nodes[writer].after)
             after |= dict.fromkeys(sorted(readers - {writer} - after.keys()), 0)

@@ -16,7 +16,7 @@ from ..render.program import (
     Pipelining,
     Program,
     liveness,
-    parse_instruction,
+    parse_instructions,
     readdressed,
 )
 from ..render.templates import Templates
@@ -130,11 +130,11 @@ def _rotated(
         return readdressed(instruction, templates.address(place), isa) if place else instruction
 
     count = _iterations(blocks, 1) - 1
-    setting = templates.macro("scalar", "set", scalar(pipelining.counter), count).splitlines()
+    setting = templates.macro("scalar", "set", scalar(pipelining.counter), count)
     setup = [
         i for i in before.instructions if all(o.name != pipelining.counter for o in i.operands)
     ]
-    setup += [parse_instruction(line, isa) for line in setting if line.strip()]
+    setup += parse_instructions(setting, isa)
     leaving = _needed(closing, needed_later)
     return (
         replace(before, instructions=(*setup, *first)),

@@ -133,6 +133,9 @@ class Problem:
     def file(self, value: int) -> File:
         return self.files[self.file_of[value]]
 
+    def file_with(self, register: str) -> File:
+        return next(file for file in self.files if register in file.registers)
+
 
 def _plain(value: object) -> object:
     """Without the names of classes and fields, so that renaming one keeps stored schedules."""

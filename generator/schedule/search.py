@@ -81,7 +81,7 @@ def solve(problems: Mapping[str, Problem], scheduler: SchedulerName) -> dict[str
 
 def solve_overlaps(questions: Sequence[Problem], scheduler: SchedulerName) -> dict[str, Schedule]:
     """By key, SLOTHY's choice of early nodes for each loop. It is not asked in a quick run."""
-    if not questions or overridden(scheduler) not in FIRST_SECONDS:
+    if overridden(scheduler) not in FIRST_SECONDS:
         return {}
     jobs = tuple(Job(problem, list_schedule(problem)) for problem in questions)
     answers = {job.problem.key: job.start for job in jobs}
@@ -103,7 +103,7 @@ def improve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> li
     least = NEGLIGIBLE * sum(job.weight for job in jobs)
     worthwhile = {job.problem.key: job for job in jobs if job.weight > least}
     reports: list[Report] = []
-    if worthwhile and scheduler in FIRST_SECONDS and seconds > 0:
+    if scheduler in FIRST_SECONDS and seconds > 0:
         # Small gains go first, so that the time which they leave goes to the large ones.
         ordered = sorted(worthwhile.values(), key=lambda job: job.weight)
         reports += _ask(Request(tuple(ordered), scheduler, seconds))
@@ -129,6 +129,8 @@ def _best(job: Job, reports: Sequence[Report], scheduler: SchedulerName) -> Resu
 
 
 def _ask(request: Request) -> Iterator[Report]:
+    if not request.jobs:
+        return
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         "OPENBLAS_NUM_THREADS": "1",  # each would take memory, and none is used

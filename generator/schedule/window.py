@@ -68,17 +68,16 @@ class Timeline:
         """For each register that is live at both ends of the block."""
         problem, rank = self.problem, {number: i for i, number in enumerate(self.order)}
         uses = [(number, use) for number, node in enumerate(problem.nodes) for use in node.uses]
-        entering = {register: value for value, register in problem.live_in}
-        for value, register in problem.live_out:
+        for value, old in problem.replaces.items():
             writers = [number for number, use in uses if use.value == value and use.writes]
-            if register not in entering or not writers:
+            if not writers:
                 continue
-            readers = [n for n, use in uses if use.value == entering[register] and use.reads]
+            readers = [n for n, use in uses if use.value == old and use.reads]
             if problem.is_loop:
                 latency = problem.nodes[writers[-1]].cost.latency
                 yield from (Link(writers[-1], reader, latency, laps=1) for reader in readers)
             # A new value that waits for the old one to die needs no move; keep it so.
-            if value != entering[register] and all(rank[r] <= rank[writers[0]] for r in readers):
+            if value != old and all(rank[r] <= rank[writers[0]] for r in readers):
                 yield from (Link(r, writers[0], 0) for r in readers if r != writers[0])
 
 
