@@ -115,6 +115,7 @@ ROWS += [(SMALL, None, "-O2")]
 ROWS += [(Flavour("zen3"), cc, x) for cc in ("gcc", "clang") for x in ("-O0", "-Os", "-O2")]
 ROWS += [(Flavour("zen3"), "clang", "-O3"), (Flavour("zen3"), "gcc", "-O3 -flto")]
 ROWS += [(SMALL, "gcc", "-O3 -flto")]
+ROWS += [(Flavour("portable"), "clang", level) for level in ("-O0", "-O3")]
 
 
 @pytest.mark.parametrize(
