@@ -9,7 +9,7 @@ from pydantic import Field, StrictBool, StringConstraints, ValidationError, mode
 from pydantic_core import ErrorDetails
 
 from .functions import Buffers, Function, Sparse
-from .isa import PACKAGES
+from .isa import PACKAGES, load_isa
 from .report import VerifyError
 from .schema import Argument, Table, require, suggestion
 
@@ -41,6 +41,10 @@ class Contract(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         require(self.isa in PACKAGES, f"isa = {self.isa!r}; {suggestion(self.isa, list(PACKAGES))}")
+        for name in self.variable_time:  # a misspelt one would silently forbid nothing
+            if name not in (known := load_isa(self.isa).mnemonics()):
+                mend = suggestion(name, known, otherwise="spell it as a disassembler does")
+                raise ValueError(f"variable_time: {self.isa} has no instruction {name!r}; {mend}")
         names = [argument.name for argument in self.arguments]
         require(len(set(names)) == len(names), f"arguments share a name: {names}")
         buffers = Buffers(dict(zip(names, self.arguments, strict=True)))

@@ -31,6 +31,7 @@ class CannotRun(Exception):
 @dataclass(frozen=True)
 class Isa:
     elf_machine: str
+    capstone_name: str
     # Commands that compile for this ISA; the first one installed is used.
     compilers: tuple[tuple[str, ...], ...]
     machine: Callable[["Image", "Contract"], "Machine"]
@@ -39,6 +40,11 @@ class Isa:
     # (section, offset, ELF type, target - place, addend): patches, or says that it cannot.
     # Without it, tables must lie in the code's section, at distances that the assembler knows.
     relocate: Callable[[bytearray, int, int, int, int | None], bool] = lambda *_: False
+
+    def mnemonics(self) -> list[str]:
+        """All that the decoder knows, modelled or not."""
+        names = vars(import_module(f"capstone.{self.capstone_name}_const"))
+        return [name.partition("_INS_")[2].lower() for name in names if "_INS_" in name]
 
 
 def load_isa(name: str) -> Isa:

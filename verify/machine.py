@@ -75,7 +75,8 @@ class Machine(ABC):
     def _step(self, address: int) -> None:
         instruction = self.instructions.get(address) or self._fetch(address)
         self.address, self.next = address, address + instruction.size
-        self._is_variable_time = instruction.mnemonic in self.contract.variable_time
+        spellings = {instruction.mnemonic, instruction.mnemonic.removesuffix("s")}  # as in `muls`
+        self._is_variable_time = not spellings.isdisjoint(self.contract.variable_time)
         graph.set_origin(address)
         instruction.execute()
         if graph.size() > _MOST_NODES:

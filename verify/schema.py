@@ -16,11 +16,11 @@ def require(condition: object, complaint: str) -> None:
         raise ValueError(complaint)
 
 
-def suggestion(word: str, choices: list[str]) -> str:
+def suggestion(word: str, choices: list[str], otherwise: str = "") -> str:
     spellings = {choice.lower(): choice for choice in choices}
     if near := get_close_matches(word.lower(), spellings, n=1):
         return f"did you mean {spellings[near[0]]!r}?"
-    return f"choose from: {', '.join(choices) or 'nothing'}"
+    return otherwise or f"choose from: {', '.join(choices) or 'nothing'}"
 
 
 class Table(BaseModel):

@@ -15,7 +15,7 @@ from asmloom.verify.thumb import ISA
 DOUBLING = {
     "symbol": "f",
     "isa": "armv7m",
-    "variable_time": ["smull"],
+    "variable_time": ["smull", "mul", "udiv"],
     "function": {"kind": "lanewise", "outputs": {"a": "2 * a"}},
     "arguments": [
         {"name": "a", "type": "int32", "count": 1, "access": "read-write", "align": 4}
@@ -41,6 +41,7 @@ def failures(source, contract):
         ("add r1, r1, r1", None, None),
         ("add r1, r1, #2", "function", "a[0]"),
         ("movs r2, #2; smull r1, r3, r1, r2", "constant-time", "variable-time"),
+        ("movs r2, #2; muls r1, r2, r1", "constant-time", "variable-time"),
         ("cbz r1, 1f; add r1, r1, r1; 1:", "constant-time", "a branch"),
         ("cmp r1, #0; it ne; strne r1, [r0]", "constant-time", "whether an instruction runs"),
         ("add r4, r1, r1; mov r1, r4", "abi", "r4"),

@@ -103,6 +103,7 @@ def test_an_incomplete_folder_is_no_pass(files, removed, message):
         (1, '"ntt16"', '"ntt61"', "no symbol 'ntt61'; did you mean 'ntt16'"),
         (1, "align", "aling", r"arguments\[0\]: unknown key 'aling'; did you mean 'align'"),
         (1, '"x86-64"', '"x86_64"', "did you mean 'x86-64'"),
+        (1, "\nisa =", '\nvariable_time = ["immul"]\nisa =', "'immul'; did you mean 'imul'"),
         (1, '"ntt"', '"fft"', "'fft'"),
         (1, "\nn = 16", '\nn = "16"', "function.n: .*'16'"),
         (1, "\nn = 16", "\nn = 16 16", "line 7"),

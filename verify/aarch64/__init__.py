@@ -35,6 +35,7 @@ def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> 
 
 ISA = Isa(
     elf_machine="EM_AARCH64",
+    capstone_name="arm64",
     compilers=(
         *[("cc",)] * _IS_HOST,
         ("aarch64-linux-gnu-gcc",),

@@ -26,6 +26,7 @@ def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> 
 
 ISA = Isa(
     elf_machine="EM_ARM",
+    capstone_name="arm",
     compilers=(
         ("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=softfp", "-mthumb"),
         ("clang", "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4"),

@@ -43,6 +43,7 @@ def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> 
 
 ISA = Isa(
     elf_machine="EM_X86_64",
+    capstone_name="x86",
     compilers=(*_HOST_COMPILERS, ("x86_64-linux-gnu-gcc",), ("clang", "--target=x86_64-linux-gnu")),
     relocate=_relocate,
     machine=_machine,
