@@ -8,6 +8,10 @@ class InputError(Exception):
     """Bad input or a missing tool. The message names the cause and the mend."""
 
 
+class UnknownName(InputError):
+    """A slip in a name, which no other choice could make right."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The mend for an unknown name: its near miss, or else the choices."""
     choices = {choice.lower(): choice for choice in sorted(known)}

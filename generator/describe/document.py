@@ -12,7 +12,7 @@ from typing import Annotated, Any, NoReturn, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
-from ..errors import InputError, suggest
+from ..errors import InputError, UnknownName, suggest
 from ..files import read_text, require_format
 from ..formula import FormulaError
 
@@ -66,20 +66,20 @@ class Document:
     def over(self, base: "Document") -> "Document":
         return Document(self.path, merge(base.data, self.data), {**base.origins, **self.origins})
 
-    def refuse(self, key: Key, reason: str) -> NoReturn:
+    def refuse(self, key: Key, reason: str, error: type[InputError] = InputError) -> NoReturn:
         value: Any = self.data
         for part in key:
             value = value.get(part) if isinstance(value, Mapping) else None
         shown = "" if value is None or isinstance(value, Mapping) else f" = {_show(value)}"
         dotted = ".".join(part if part.isprintable() else _show(part) for part in key)
-        raise InputError(f"{self.origins.get(key, self.path)}: {dotted}{shown}: {reason}")
+        raise error(f"{self.origins.get(key, self.path)}: {dotted}{shown}: {reason}")
 
     def choose(self, key: Key, name: str, known: Mapping[str, Entry]) -> Entry:
         """The entry that `key` names, whatever its case."""
         for candidate in name, name.lower():
             if candidate in known:
                 return known[candidate]
-        self.refuse(key, f"unknown name {name!r}; {suggest(name, known)}")
+        self.refuse(key, f"unknown name {name!r}; {suggest(name, known)}", UnknownName)
 
     @contextmanager
     def blame(self, key: Key) -> Iterator[None]:

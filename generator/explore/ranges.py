@@ -11,7 +11,7 @@ from typing import Any, get_args
 from ..describe.document import Document
 from ..describe.kernels import Keccak, Lanewise, Ntt, Pointwise, SchedulerName, Sparse
 from ..describe.target import Target
-from ..errors import InputError
+from ..errors import InputError, UnknownName
 from ..pipeline import machine_of, render_kernel
 from ..progress import Progress
 from ..schedule.search import OVERRIDE, overridden
@@ -57,6 +57,9 @@ def given_points(target: Target, name: str, ranges: Mapping[str, Any]) -> list[C
         scheduler = varied(target, name, choices, origin).kernels[name].scheduler or "list"
         if overridden(scheduler) != scheduler:
             raise InputError(f"${OVERRIDE} would overrule the scheduler {scheduler}; unset it")
+    named = (c for axis in axes for c in axis if c is axis[0] or str in map(type, c.values()))
+    for choices in named:
+        _require_known_names(varied(target, name, completed(target, name, choices), origin), name)
     return _product(target, name, axes)
 
 
@@ -85,6 +88,14 @@ def _flattened(ranges: Mapping[str, Any], origin: str) -> Iterator[tuple[str, li
             yield key, [list(value) if isinstance(value, tuple) else value for value in values]
         else:
             raise InputError(f"{origin}: {key} = {values!r}: give a list of the values to try")
+
+
+def _require_known_names(variant: Target, name: str) -> None:
+    try:
+        render_kernel(variant, name)
+    except InputError as error:
+        if isinstance(error, UnknownName):
+            raise
 
 
 def _require_few_enough(axes: Sequence[Axis]) -> None:

@@ -84,7 +84,9 @@ def test_a_point_that_would_break_the_library_fails():
 )
 def test_a_stopped_sweep_goes_on_where_it_was(stop):
     words = "explore", "mine", "--kernel=small", "--vary=registers.vector=16,8,6", "--jobs=1"
-    with subprocess.Popen([*ASMLOOM, *words], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores Ctrl-C, and passes that on.
+    heeding = "env", "--default-signal=INT", *ASMLOOM
+    with subprocess.Popen([*heeding, *words], stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "1 of 3" in line)
         process.send_signal(stop)
         said = process.stderr.read()
@@ -164,6 +166,8 @@ def test_flags_need_no_quotes(flag, values):
     ("ranges", "said"),
     [
         ({"unrol": [1]}, "did you mean 'unroll'"),
+        ({"mulmod": ["montgomery", "barret"]}, "did you mean 'barrett'"),
+        ({"registers.vectr": [16, 8]}, "did you mean 'vector'"),
         ({"unroll": [3]}, "unroll = 3"),
         ({"unroll": 2}, "give a list"),
         ({"unroll": []}, "give a list"),
