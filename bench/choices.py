@@ -53,8 +53,8 @@ def unscheduled() -> str:
     return tomli_w.dumps(target)
 
 
-def build(number: int, target: str) -> ctypes.CDLL:
-    path = FOLDER / f"choice{number}.toml"
+def build(name: str, target: str) -> ctypes.CDLL:
+    path = FOLDER / f"{name}.toml"
     path.write_text(target, encoding="utf-8")
     asmloom.build(path, path.with_suffix(""))
     return ctypes.CDLL(str(path.with_suffix("") / "libasmloom_mldsa.so"))
@@ -73,6 +73,10 @@ def operations(library: ctypes.CDLL, name: int, seed: bytes) -> list[Operation]:
         lambda: sign(sig, seed, length, None, zero, seed, sk),
         lambda: verify(sig, sig_length, seed, length, None, zero, pk),
     ]
+
+
+def pin() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def nanoseconds(operation: Operation) -> int:
@@ -108,8 +112,8 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     targets = {label: f'extends = "zen3"\n{change}' for label, change in CHOICES.items()}
     targets["no scheduling"] = unscheduled()
-    libraries = [build(number, target) for number, target in enumerate(targets.values())]
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    libraries = [build(f"choice{n}", target) for n, target in enumerate(targets.values())]
+    pin()
     results = [measure(libraries, name) for name in SIGNATURE_BYTES]
     print("Time over the shipped target's: keygen, sign, verify for ML-DSA-44 | -65 | -87")
     for which, label in enumerate(targets):

@@ -152,6 +152,14 @@ def operation_costs(folder, part, name, runs=RUNS):
     return costs
 
 
+def signing_cycles(target, leakage):
+    with TemporaryDirectory() as name:
+        folder, keys = Path(name), f'scheduler = "list"\nlibrary.leakage = "{leakage}"\n'
+        (folder / "policy.toml").write_text(f'extends = "{target}"\n{keys}')
+        (part,) = compile_library(folder / "policy.toml", folder)
+        return [operation_costs(folder, part, n)["sign"].total() for n in ATTEMPTS]
+
+
 def main():
     parts, costs = {}, {}
     for target in ("icelake", "skylake", "zen3"):
@@ -181,6 +189,11 @@ def main():
             cells = (f"{round(x, -2):,.0f}" for x in (wide.total(), wide["C"], narrow.total()))
             ratios = f"{wide.total() / narrow.total():.2f} | {alone:.2f}"
             print(f"| {name} {operation} | {' | '.join(cells)} | {ratios} |")
+
+    print("\n| Strict signing | ML-DSA-44 | ML-DSA-65 | ML-DSA-87 |")
+    for target in "icelake", "zen4":
+        pairs = zip(*(signing_cycles(target, x) for x in ("default", "strict")), strict=True)
+        print(f"| `{target}` | {' | '.join(f'{b / a - 1:+.0%}' for a, b in pairs)} |")
 
 
 if __name__ == "__main__":
