@@ -45,10 +45,10 @@ lint: packages $(READY)
 	done
 
 test: lint
-	$(BIN)/pytest -q -n auto -m 'not slow'
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
 
 test-all: test
-	$(BIN)/pytest -q -n auto -m slow
+	$(BIN)/pytest -q -n auto --dist worksteal -m slow
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib

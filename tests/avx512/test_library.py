@@ -54,6 +54,10 @@ def test_every_key_and_signature(vectors, scheme, parameters):
         assert sha256(sig).hexdigest() == row["sha256_sig"], row["where"]
 
 
+def test_zen4_signs_like_the_vectors(vectors, zen4_library):
+    test_vectors.test_siggen(one_of_each_kind(vectors), Scheme(zen4_library, SETS[0]), SETS[0])
+
+
 @pytest.mark.slow
 def test_zen4_on_each_interface(vectors, zen4_library, parameters):
     some, scheme = one_of_each_kind(vectors), Scheme(zen4_library, parameters)

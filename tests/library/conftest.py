@@ -14,16 +14,18 @@ from library.targets import TARGETS
 
 HEX_FIELDS = {"seed", "pk", "sk", "msg", "mu", "ctx", "rnd", "sig", "out"}
 THOROUGH = {"portable", "portable-small", "zen3", "x86_64", "icelake", "cortex-a72"}
+WITHOUT_VECTORS = "test_signatures_cross_both_ways_with_cryptography"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Every run gives each target the vectors. Only a few, for time, get all the other tests."""
+    """Every run gives each target the vectors, and a peer in case there are none. Few get more."""
     for item in items:
         target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
         here = item.path.parent == Path(__file__).parent
         sampled = target in TARGETS and target.name not in THOROUGH
-        if here and sampled and item.path.stem != "test_vectors":
+        basic = item.path.stem == "test_vectors" or item.originalname == WITHOUT_VECTORS
+        if here and sampled and not basic:
             item.add_marker(pytest.mark.slow)
 
 

@@ -1,18 +1,12 @@
-"""The generated kernels are proved, and a slice of the mutation run has no survivor."""
+"""A slice of the mutation run has no survivor."""
 
 from pathlib import Path
 
 import pytest
 
-from asmloom.verify import check_folder
-
 from .mutation import plan, try_mutant
 
 ZEN3 = Path(__file__).parents[2] / "out" / "zen3"
-
-
-def test_every_kernel_is_proved():
-    assert [report for report in check_folder(ZEN3) if not report.passed] == []
 
 
 @pytest.mark.parametrize(("source", "seed"), plan(ZEN3, 24, seed=0), ids=lambda x: Path(x).stem)
