@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from avx512.programs import HARNESS, compile_library, link, link_bare
+from avx512.programs import HARNESS, compile_library, link, link_bare, with_leakage
 from library import targets
 from library.conftest import parameters, scheme, vectors  # noqa: F401
 from library.driver import Library
@@ -54,6 +54,14 @@ def served(folder):
 @pytest.fixture(scope="session")
 def library(runner, dispatching):
     with served(dispatching) as library:
+        yield library
+
+
+@pytest.fixture(scope="session", params=["icelake", "zen4"])
+def strict_library(runner, request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("strict")
+    compile_library(with_leakage(request.param, "strict", folder), folder)
+    with served(folder) as library:
         yield library
 
 

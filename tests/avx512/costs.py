@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean, linear_regression
 from tempfile import TemporaryDirectory
 
-from avx512.programs import HARNESS, compile_library, link_bare
+from avx512.programs import HARNESS, compile_library, link_bare, with_leakage
 from avx512.relay import OUTBOX
 
 from asmloom.generator.describe.document import Document
@@ -154,9 +154,8 @@ def operation_costs(folder, part, name, runs=RUNS):
 
 def signing_cycles(target, leakage):
     with TemporaryDirectory() as name:
-        folder, keys = Path(name), f'scheduler = "list"\nlibrary.leakage = "{leakage}"\n'
-        (folder / "policy.toml").write_text(f'extends = "{target}"\n{keys}')
-        (part,) = compile_library(folder / "policy.toml", folder)
+        folder = Path(name)
+        (part,) = compile_library(with_leakage(target, leakage, folder), folder)
         return [operation_costs(folder, part, n)["sign"].total() for n in ATTEMPTS]
 
 

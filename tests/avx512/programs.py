@@ -22,6 +22,13 @@ COMPILER += (
 )
 
 
+def with_leakage(name, policy, folder):
+    """The file of a target that extends a shipped one."""
+    path = folder / "policy.toml"
+    path.write_text(f'extends = "{name}"\nscheduler = "list"\nlibrary.leakage = "{policy}"\n')
+    return path
+
+
 def compile_library(name, folder):
     """Leaves a target's sources and objects in the folder, unproved, and gives its kernels."""
     target = load_target(name)

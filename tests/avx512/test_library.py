@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 import pytest
-from library import test_vectors
+from library import test_errors, test_vectors
 from library.driver import Status, after_guard
 from library.scheme import Scheme, _routes
 from library.standard import S1_START, SETS, TR_START, noise, shake256
@@ -63,6 +63,21 @@ def test_zen4_on_each_interface(vectors, zen4_library, parameters):
     some, scheme = one_of_each_kind(vectors), Scheme(zen4_library, parameters)
     test_each_interface_through_every_operation(vectors, scheme, parameters)
     test_every_verdict(some, scheme, parameters, "sigver")
+
+
+@pytest.mark.slow
+def test_strict_signatures_are_standard(vectors, strict_library, parameters):
+    scheme = Scheme(strict_library, parameters)
+    test_each_interface_through_every_operation(vectors, scheme, parameters)
+
+
+@pytest.mark.slow
+def test_errors_leave_no_output(library):
+    scheme = Scheme(library, SETS[0])
+    test_errors.test_secret_coefficient_out_of_range(scheme, SETS[0], "sign_with_rnd")
+    test_errors.test_long_context(scheme, "sign_with_rnd")
+    test_errors.test_wrong_signature_length(scheme, "verify")
+    test_errors.test_any_changed_input_fails_verification(scheme, "verify")
 
 
 def test_buffers_may_follow_a_guard_page(scheme):

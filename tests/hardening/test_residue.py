@@ -30,7 +30,7 @@ WITHOUT_AVX512 = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL"}
 
 def launcher(flavour, folder, *flags, compiler=None, files=None):
     host = HOSTED[flavour.target]
-    if flavour.target == "icelake" and host.obstacle():
+    if flavour.target in ("icelake", "zen4") and host.obstacle():
         write_files(folder, files or files_of(flavour))
         sources = [*PROGRAM, programs.HARNESS / "bochs.c", *folder.glob("*.[cS]")]
         image = programs.link_bare(folder / "image", folder, *sources)
