@@ -64,6 +64,12 @@ static inline void store64(uint8_t *out, uint64_t value) {
 /* Zeroes the frames that the caller's callees have left behind. */
 INTERNAL void asmloom_wipe_stack(void);
 
+/* Where the processor has zmm16 to zmm31, glibc's memcpy uses them, whatever our own target is. */
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__)
+#define WIPES_HIGH_VECTORS
+INTERNAL void asmloom_wipe_high_vectors(void);
+#endif
+
 /* From the operating system or, with ASMLOOM_CUSTOM_RANDOM, the user. 0 or ASMLOOM_ERROR_RANDOM. */
 INTERNAL int asmloom_draw_seed(uint8_t seed[SEED_BYTES]);
 

@@ -1,4 +1,4 @@
-/* What this processor and its operating system support, for targets that choose at run time. */
+/* What this processor and its operating system support. */
 #ifndef ASMLOOM_MLDSA_CPU_H
 #define ASMLOOM_MLDSA_CPU_H
 

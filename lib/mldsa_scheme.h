@@ -122,6 +122,9 @@ INTERNAL const scheme *asmloom_scheme_87(void);
 
 /* The last step of a function whose callees had secrets. */
 static inline void wipe_traces(const scheme *s) {
+#ifdef WIPES_HIGH_VECTORS
+    asmloom_wipe_high_vectors();
+#endif
     s->wipe_registers();
     asmloom_wipe_stack();
 }

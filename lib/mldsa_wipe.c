@@ -9,8 +9,15 @@ void asmloom_wipe(void *memory, size_t len) {
     }
 }
 
+/* A first call of memcpy may enter the dynamic linker, which saves the registers further down. */
+#ifdef __GLIBC__
+#define LINKER_STACK_BYTES 4096
+#else
+#define LINKER_STACK_BYTES 0
+#endif
+
 static void wipe_frame(void) {
-    uint8_t frame[WIPED_STACK_BYTES];
+    uint8_t frame[WIPED_STACK_BYTES + LINKER_STACK_BYTES];
     asmloom_wipe(frame, sizeof frame);
 }
 
@@ -22,6 +29,24 @@ __attribute__((noinline, zero_call_used_regs("all-gpr"))) static void wipe_x18(v
     __asm__ volatile(""); /* or the call would be dropped */
 }
 #endif
+#endif
+
+#ifdef WIPES_HIGH_VECTORS
+#include "mldsa_cpu.h"
+#include "mldsa_zeroing.h"
+
+/* clang-format off */
+__attribute__((noinline, target("avx512vl"))) static void zero_high_vectors(void) {
+    ZERO_2("xmm1", 6, 7, "v") ZERO_2("xmm1", 8, 9, "v")
+    ZERO_10("xmm2", "v") ZERO_2("xmm3", 0, 1, "v")
+}
+/* clang-format on */
+
+void asmloom_wipe_high_vectors(void) {
+    if (cpu_has(CPU_AVX512F | CPU_AVX512VL)) {
+        zero_high_vectors();
+    }
+}
 #endif
 
 void asmloom_wipe_stack(void) {

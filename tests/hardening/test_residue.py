@@ -5,7 +5,6 @@ intermediate value, in any representation, without a list of them.
 """
 
 import hashlib
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -24,8 +23,6 @@ SK_BYTES, REGISTER_BYTES, STACK_BYTES = 4896, 3072, 128 * 1024  # as in residue.
 REPLY_BYTES = 4 + SK_BYTES + REGISTER_BYTES + STACK_BYTES
 PROGRAM = ("-I", HARNESS, C / "residue.c", C / "observe.S")
 SECRETS = 3
-# Keeps glibc's memcpy out of registers that only an AVX-512 target clears.
-WITHOUT_AVX512 = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL"}
 
 
 def launcher(flavour, folder, *flags, compiler=None, files=None):
@@ -47,7 +44,7 @@ def exchange(command, requests):
         bytes([SETS.index(parameters), OPERATIONS.index(operation)]) + random + sk.ljust(SK_BYTES)
         for parameters, operation, random, sk in requests
     )
-    output = subprocess.check_output(command, input=given, env=os.environ | WITHOUT_AVX512)
+    output = subprocess.check_output(command, input=given)
     assert len(output) == REPLY_BYTES * len(requests)
     replies = (output[i : i + REPLY_BYTES] for i in range(0, len(output), REPLY_BYTES))
     return [

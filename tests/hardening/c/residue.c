@@ -6,6 +6,7 @@
  * Freestanding, for the platforms of tests/library. SPDX-License-Identifier: MIT */
 #include <string.h>
 
+#include "mldsa_common.h"
 #include "platform.h"
 #include "sets.h"
 
@@ -54,6 +55,9 @@ static void call(void) {
 void serve(void) {
     static ASMLOOM_ALIGNED uint8_t left[REGISTER_BYTES + STACK_BYTES];
 
+#ifdef WIPES_HIGH_VECTORS
+    asmloom_wipe_high_vectors(); /* detects the processor, which would set the first call apart */
+#endif
     for (;;) {
         platform_read(&request, sizeof request);
         if (request.operation == SIGN_EXPANDED) {
