@@ -44,7 +44,7 @@ def assert_clean(browser):
 
 
 def test_a_point_of_the_plot_opens_its_schedule(browser):
-    sweep = asmloom.explore("mine", "small", ranges={"mulmod": ["barrett", MARKUP]}, measure=False)
+    sweep = asmloom.explore("mine", "small", ranges={"scale": [2, MARKUP]}, measure=False)
     opened(browser, Path(sweep.folder, "results.html"))
     assert len(found(browser, "#plot .point")) == 2
     assert len(found(browser, "#plot .front")) == sum(point.pareto for point in sweep.points)
