@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean, linear_regression
 from tempfile import TemporaryDirectory
 
-from avx512.programs import HARNESS, compile_library, link_bare, with_leakage
+from avx512.programs import HARNESS, compile_library, link_bare
 from avx512.relay import OUTBOX
 
 from asmloom.generator.describe.document import Document
@@ -152,13 +152,6 @@ def operation_costs(folder, part, name, runs=RUNS):
     return costs
 
 
-def signing_cycles(target, leakage):
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (part,) = compile_library(with_leakage(target, leakage, folder), folder)
-        return [operation_costs(folder, part, n)["sign"].total() for n in ATTEMPTS]
-
-
 def main():
     parts, costs = {}, {}
     for target in ("icelake", "skylake", "zen3"):
@@ -188,11 +181,6 @@ def main():
             cells = (f"{round(x, -2):,.0f}" for x in (wide.total(), wide["C"], narrow.total()))
             ratios = f"{wide.total() / narrow.total():.2f} | {alone:.2f}"
             print(f"| {name} {operation} | {' | '.join(cells)} | {ratios} |")
-
-    print("\n| Strict signing | ML-DSA-44 | ML-DSA-65 | ML-DSA-87 |")
-    for target in "icelake", "zen4":
-        pairs = zip(*(signing_cycles(target, x) for x in ("default", "strict")), strict=True)
-        print(f"| `{target}` | {' | '.join(f'{b / a - 1:+.0%}' for a, b in pairs)} |")
 
 
 if __name__ == "__main__":
