@@ -25,7 +25,7 @@ def table(
     heads: Sequence[str], rows: Iterable[Sequence[str | float | None]], title: str = ""
 ) -> None:
     rows = [*rows]
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, head in enumerate(heads):
         numeric = any(isinstance(row[column], int | float) for row in rows)
         drawn.add_column(head, justify="right" if numeric else "left", overflow="fold")

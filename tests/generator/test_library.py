@@ -10,6 +10,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 
 import asmloom
+from asmloom.display import console
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
 
@@ -89,6 +90,12 @@ def test_every_restricted_input_is_in_the_chain():
 def test_a_kernel_cannot_change_its_meaning(target, change, phrase):
     with pytest.raises(asmloom.InputError, match=phrase):
         asmloom.build(target(f'extends = "zen3"\n{change}'), "built")
+
+
+def test_the_longest_name_stays_whole_in_eighty_columns(run, monkeypatch):
+    monkeypatch.setattr(console, "width", 80)
+    assert run("export", "zen3", "--kernel", "packed_make_hint_88", "-o", "export").status == 0
+    assert "packed_make_hint_88" in run("verify", "export").out
 
 
 def test_an_export_is_judged_by_what_it_now_holds(run):
