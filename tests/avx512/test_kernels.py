@@ -50,7 +50,7 @@ def test_other_plans_are_proved_and_run(runner, tmp_path, monkeypatch, name):
         assert "kmovq        [rsp" in (tmp_path / "spilt_masks.S").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("solver", ["cp-sat", "slothy"])
+@pytest.mark.parametrize("solver", ["cp-sat", pytest.param("slothy", marks=pytest.mark.slow)])
 def test_solvers_allocate_masks(solver):
     problems = schedule_kernel(load_target("icelake"), "sample_uniform").problems
     (problem,) = (problem for problem in problems if problem.nodes)

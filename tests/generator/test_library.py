@@ -31,11 +31,15 @@ CHOICES = {
     "no hybrid keccak": "kernels.keccak_hybrid.portable = true",
     "any job in the scalar lane": 'library.scalar_jobs = "any"',
 }
+SLOW_CHOICES = ("fields in 64 bits", "small moduli")
 needs_avx2 = pytest.mark.skipif(not can_run(load_target("zen3").machine), reason="needs AVX2")
 
 
 @needs_avx2
-@pytest.mark.parametrize("choice", CHOICES)
+@pytest.mark.parametrize(
+    "choice",
+    [pytest.param(c, marks=pytest.mark.slow if c in SLOW_CHOICES else ()) for c in CHOICES],
+)
 def test_every_choice_gives_the_standard_signatures(target, choice):
     assert asmloom.build(target('extends = "zen3"\n' + CHOICES[choice]), "built").passed
     library = ctypes.CDLL(str(Path("built/libasmloom_mldsa.so").absolute()))

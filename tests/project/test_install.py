@@ -22,7 +22,7 @@ def git_url(_folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.slow)])
 def test_build_works_and_writes_nothing_into_the_package(source, tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     subprocess.run([*PIP, "install", "--no-deps", "--target", site, source(tmp_path)], check=True)
