@@ -67,7 +67,8 @@ def default_points(target: Target, name: str, on_progress: Progress) -> list[Cho
     """Values that the planner or the templates refuse even alone are left out."""
 
     def renders(choices: Choices) -> bool:
-        on_progress(f"trying {', '.join(choices)} for {name}")
+        tried = ", ".join(f"{key} = {value}" for key, value in choices.items())
+        on_progress(f"{name}: trying {tried}")
         try:
             render_kernel(varied(target, name, completed(target, name, choices)), name)
         except InputError:

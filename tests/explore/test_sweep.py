@@ -190,7 +190,9 @@ def test_bad_ranges_are_refused_before_any_work(ranges, said):
     ],
 )
 def test_default_ranges_hold_what_the_core_can_do(target, kernel, key, values):
-    points = default_points(load_target(target), kernel, print)
+    said = []
+    points = default_points(load_target(target), kernel, said.append)
+    assert all(any(f"{key} = {value}" in line for line in said) for value in values)
     assert {point.get(key) for point in points} >= values
     assert "unreduced" not in {point.get("mulmod") for point in points}  # it would overflow
     assert [point["scheduler"] for point in points[-3:]] == ["list", "cp-sat", "slothy"]
