@@ -80,11 +80,11 @@ def test_the_oddest_allowed_name_builds():
     subprocess.run(["make", "-s", "-C", "export"], check=True)
 
 
-@pytest.mark.slow
-def test_a_varied_value_names_no_file(target, tmp_path):
+@pytest.mark.parametrize("payload", PAYLOADS)
+def test_a_varied_value_names_no_file(payload, target, tmp_path):
     target(tomli_w.dumps({"core": "zen3", "rings": {"r": RING}, "kernels": {"k": NTT}}))
-    sweep = asmloom.explore("mine", "k", ranges={"ring": PAYLOADS}, measure=False, jobs=1)
-    assert [point.status for point in sweep.points[1:]] == ["failed"] * len(PAYLOADS)
+    with pytest.raises(asmloom.InputError, match=r"kernels\.k\.ring = .* unknown name"):
+        asmloom.explore("mine", "k", ranges={"ring": [payload]}, measure=False, jobs=1)
     assert not [*tmp_path.rglob("*stray*")]
 
 
