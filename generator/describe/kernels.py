@@ -34,7 +34,7 @@ class Modular(Kernel):
 class Ntt(Modular):
     merge: tuple[PositiveInt, ...] = Field(min_length=1)
     unroll: Unroll | tuple[Unroll, ...] = 1
-    pipeline: Pipeline | tuple[Pipeline, ...] = 0
+    pipeline: Pipeline | tuple[Pipeline, ...] = 0.0
     inverse: bool = False
     butterfly: str | None = None
     first_mulmod: str | None = None
@@ -54,7 +54,7 @@ class Pointwise(Kernel):
     left: Range = ("1 - q", "q - 1")
     right: Range = ("1 - q", "q - 1")
     unroll: Unroll = 1
-    pipeline: Pipeline = 0
+    pipeline: Pipeline = 0.0
     into: Literal["new", "left", "sum"] = "new"
     secret: bool = True
     products: Literal["long", "limbs"] = "long"
@@ -123,7 +123,7 @@ class Lanewise(Kernel):
     parameters: dict[Identifier, Formula] = {}
     count: int = Field(default=256, ge=1, le=4096)
     unroll: Annotated[int, Field(ge=1, le=MAX_UNROLL)] = 1
-    pipeline: Pipeline = 0
+    pipeline: Pipeline = 0.0
 
 
 class Sample(Lanewise):
