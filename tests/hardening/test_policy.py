@@ -18,7 +18,8 @@ PAGE = (ROOT / "docs" / "security.md").read_text(encoding="utf-8")
 def test_the_docs_list_exactly_the_declassifications():
     sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("lib/**/*.[ch]"))
     used = set(re.findall(r"(?:DECLASSIFY|REVEALED)\((\w+),", sources)) - {"reason"}
-    assert used == REASONS == set(re.findall(r"^\| `([a-z_]+)` \|", PAGE, re.MULTILINE))
+    section = PAGE.partition("## What may leak")[2].partition("\n## ")[0]
+    assert used == REASONS == set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
 
 
 def test_the_tests_that_the_docs_name_exist():
