@@ -41,6 +41,10 @@ def test_plans_that_once_crashed(workspace):
     assert_proved_or_refused(cases, workspace, largest=128)
 
 
+def test_plantard_over_a_few_values(workspace):
+    assert_proved_or_refused([("avx2", "ntt", 5000)], workspace, largest=256)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("isa", LENDERS)
 def test_every_kind(isa, workspace):

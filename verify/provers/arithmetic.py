@@ -161,6 +161,8 @@ class Arithmetic:
             return forms.tight(whole, whole, 0, low, high)
         elif not wraps and (linear := forms.linear_floor(form.exact, k)) is not None:
             return Form(linear, {Atom(low, high, next(self._serials)): 1}, 0, low, high)
+        elif not wraps and (near := forms.floor_without_carry(form.exact, k)) is not None:
+            return forms.tight(near, near, 0, low, high)  # Plantard's, over a few values
         else:
             quotient, remainder = self._divide(rest, k, form, node, wraps)
             whole = forms.combine(whole, 1, {quotient: 1}, 1)

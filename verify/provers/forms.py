@@ -137,12 +137,15 @@ def linear_floor(terms: Terms, k: int) -> Terms | None:
     assert newest.division
     numerator, shift, remainder = newest.division
     zero = numerator | {remainder: -1, newest: -(1 << shift)}
-    scaled, k = combine(terms, 1 << shift, zero, terms[newest]), k + shift
-    nearest = {atom: n for atom, c in scaled.items() if (n := c + (1 << k - 1) >> k)}
-    least, most = extent(combine(scaled, 1, nearest, -(1 << k)))
-    if remainder in nearest or least >> k != most >> k:
-        return None
-    return combine(nearest, 1, {ONE: 1}, least >> k)
+    floor = floor_without_carry(combine(terms, 1 << shift, zero, terms[newest]), k + shift)
+    return None if floor is None or remainder in floor else floor
+
+
+def floor_without_carry(terms: Terms, k: int) -> Terms | None:
+    """floor(terms / 2^k), if their distance from the nearest multiples of 2^k cannot carry."""
+    nearest = {atom: n for atom, c in terms.items() if (n := c + (1 << k - 1) >> k)}
+    least, most = extent(combine(terms, 1, nearest, -(1 << k)))
+    return combine(nearest, 1, {ONE: 1}, least >> k) if least >> k == most >> k else None
 
 
 def extreme_inputs(form: Form) -> list[dict[Variable, int]]:
