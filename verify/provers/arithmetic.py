@@ -210,7 +210,7 @@ def _multiplicand(node: Node) -> Node:
         case "concat", (zeros, kept) if is_const(zeros, 0) and kept.op == "extract":
             return node if kept.value else kept.args[0]
     is_widened = node.op == "sext" or (node.op == "concat" and is_const(node.args[-1], 0))
-    return node.args[0] if is_widened else node
+    return _multiplicand(node.args[0]) if is_widened else node
 
 
 def explain_stray(atom: Atom, output: str, store: int) -> Violation:
