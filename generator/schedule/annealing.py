@@ -104,8 +104,9 @@ class Neighbours(Annealer):
         return source.sample(self._order, self._end)
 
     def _choose(self, number: int, places: range, temperature: float, source: random.Random) -> int:
-        weights = [math.exp(-self._price(number, place) / temperature) for place in places]
-        return source.choices(places, weights)[0]
+        prices = [self._price(number, place) for place in places]
+        least = min(prices)  # or long stalls would overflow the weights
+        return source.choices(places, [math.exp((least - p) / temperature) for p in prices])[0]
 
     def _price(self, number: int, place: int) -> int:
         """Of putting a node back into the order."""
@@ -148,7 +149,8 @@ class DualIssue(Annealer):
         for place in options:
             window = [*self._order[first:place], number, *self._order[place:last]]
             ends.append(self._issue(first, window))
-        return options[source.random() < math.exp((ends[0] - ends[1]) / 2 / temperature)]
+        loss = max(ends[1] - ends[0], 0)
+        return options[source.random() < math.exp(-loss / 2 / temperature)]
 
     def _issue(self, position: int, numbers: list[int]) -> int:
         """Times nodes as if they stood from `position` on, and gives the last one's time."""

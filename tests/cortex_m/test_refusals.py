@@ -5,6 +5,7 @@ import tomli_w
 
 from asmloom import InputError
 from asmloom.generator.describe.target import load_target
+from asmloom.generator.files import PACKAGE
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
 from asmloom.generator.schedule import annealing
 from asmloom.verify import load_contract
@@ -87,6 +88,13 @@ BYTE_LANES = {"kind": "sparse", "n": 64, "terms": 9, "bound": 20, "word_bits": 8
 )
 def test_choices_that_no_target_ships_are_proved(tmp_path, core, table):
     assert not failures(*generated(tmp_path, core, table))
+
+
+def test_a_core_may_stall_for_long(tmp_path):
+    model = (PACKAGE / "models/cores/cortex-m4.toml").read_text(encoding="utf-8")
+    (cores := tmp_path / "models/cores").mkdir(parents=True)
+    (cores / "slow.toml").write_text(model.replace("first_load = 1\n", "first_load = 1000\n"))
+    assert not failures(*generated(tmp_path, "slow", KECCAK))
 
 
 @pytest.mark.parametrize("absorb", [False, True])

@@ -41,8 +41,16 @@ def test_plans_that_once_crashed(workspace):
     assert_proved_or_refused(cases, workspace, largest=128)
 
 
-def test_plantard_over_a_few_values(workspace):
-    assert_proved_or_refused([("avx2", "ntt", 5000)], workspace, largest=256)
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(("avx2", "ntt", 5000), id="Plantard over a few values"),
+        pytest.param(("neon", "ntt", 7019), id="Montgomery by a power of two"),
+        pytest.param(("armv7m", "keccak", 6001), id="long latencies", marks=pytest.mark.slow),
+    ],
+)
+def test_a_rare_case(case, workspace):
+    assert_proved_or_refused([case], workspace, largest=256)
 
 
 @pytest.mark.slow
