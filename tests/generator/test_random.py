@@ -36,21 +36,17 @@ def test_small_ntts(workspace):
     assert_proved_or_refused(cases, workspace, largest=64)
 
 
-def test_plans_that_once_crashed(workspace):
-    cases = [("armv7m", "basemul", 30), ("armv7m", "sparse", 31)]
-    assert_proved_or_refused(cases, workspace, largest=128)
-
-
 @pytest.mark.parametrize(
-    "case",
+    ("cases", "largest"),
     [
-        pytest.param(("avx2", "ntt", 5000), id="Plantard over a few values"),
-        pytest.param(("neon", "ntt", 7019), id="Montgomery by a power of two"),
-        pytest.param(("armv7m", "keccak", 6001), id="long latencies", marks=pytest.mark.slow),
+        pytest.param([("armv7m", "basemul", 30), ("armv7m", "sparse", 31)], 128, id="products"),
+        pytest.param([("avx2", "ntt", 5000)], 256, id="Plantard over a few values"),
+        pytest.param([("neon", "ntt", 7019)], 256, id="Montgomery by a power of two"),
+        pytest.param([("armv7m", "keccak", 6001)], 256, id="latencies", marks=pytest.mark.slow),
     ],
 )
-def test_a_rare_case(case, workspace):
-    assert_proved_or_refused([case], workspace, largest=256)
+def test_rare_plans(cases, largest, workspace):
+    assert_proved_or_refused(cases, workspace, largest)
 
 
 @pytest.mark.slow
