@@ -11,7 +11,7 @@ SECONDS_TO_RUN ?= 600
 PREFIX ?= /usr/local
 BIN := .venv/bin
 READY := .venv/ready
-C_SOURCES = $(shell find lib bench examples tests -name '*.[ch]')
+C_SOURCES = $(shell find runtime schemes bench examples tests -name '*.[ch]')
 
 .PHONY: all library packages lint test test-all bench fuzz differential install clean
 

@@ -14,13 +14,13 @@ from asmloom.generator.describe.target import Target, load_target
 from asmloom.generator.emit import Scheduled
 from asmloom.generator.files import write_files
 from asmloom.generator.generate import Generated, store
-from asmloom.generator.library.bundle import library_bundle
-from asmloom.generator.library.methods import methods
-from asmloom.generator.library.slots import generated_kernels, parameter_sets
-from asmloom.generator.measure.pricing import Pricer
-from asmloom.generator.measure.trace import Program
 from asmloom.generator.pipeline import machine_of, schedule_kernel
 from asmloom.generator.tools import run, tools_for
+from asmloom.schemes.libraries import library_bundle
+from asmloom.schemes.mldsa.methods import methods
+from asmloom.schemes.mldsa.slots import generated_kernels, parameter_sets
+from asmloom.tuning.measure.pricing import Pricer
+from asmloom.tuning.measure.trace import Program
 
 BYTE_LANES = "".join(
     f'kernels.cs_{name} = {{ packing = "lanes", word_bits = 8 }}\n' for name in (44, 65, 87)

@@ -12,7 +12,7 @@ from choices import FOLDER, SIGNATURE_BYTES, build, measure, pin
 import asmloom
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
-from asmloom.generator.measure.modelled import Estimate
+from asmloom.tuning.measure.modelled import Estimate
 
 POLICIES = ("default", "strict")
 

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 import tomli_w
 
+from .describe.machine import Machine
+
 
 class Interval(NamedTuple):
     low: int
@@ -68,7 +70,8 @@ class Contract:
         parameters = ", ".join(argument.declaration for argument in self.arguments)
         return f"{'uint32_t' if self.returns else 'void'} {symbol}({parameters or 'void'})"
 
-    def toml(self, symbol: str, architecture: str, variable_time: tuple[str, ...]) -> str:
+    def toml(self, symbol: str, machine: Machine) -> str:
+        architecture, variable_time = machine.isa.architecture, machine.core.variable_time
         head: dict[str, object] = {"format": 1, "symbol": symbol, "isa": architecture}
         if not self.arguments:
             head["arguments"] = []

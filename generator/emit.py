@@ -10,8 +10,8 @@ from .plan.operands import DataTable
 from .plan.request import Plan
 from .render.program import Block, Program
 from .render.templates import Templates
-from .schedule.cost import lower_bound
 from .schedule.problem import Problem, Schedule, Slot
+from .schedule.timing.cost import lower_bound
 
 BYTES_PER_LINE = 32
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from .describe.target import Target
 from .emit import Scheduled
-from .errors import InputError, suggest
 from .files import locked
-from .library.slots import generated_kernels
 from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
 from .schedule import store as schedules
@@ -30,22 +28,10 @@ class Generated:
         return {k: v for kernel in kernels for k, v in stored_files(self.target, kernel).items()}
 
 
-def select(target: Target, wanted: Sequence[str]) -> list[str]:
-    """The kernels asked for, or by default all that the target uses."""
-    known = {name.lower(): name for name in target.kernels} if target.machine else {}
-    for name in wanted:
-        if name.lower() not in known:
-            raise InputError(
-                f"{target.name} has no kernel {name!r}; {suggest(name, known.values())}"
-            )
-    chosen = [name if name in target.kernels else known[name.lower()] for name in wanted]
-    return list(dict.fromkeys(chosen)) or generated_kernels(target)
-
-
-def generate(target: Target, wanted: Sequence[str], on_progress: Progress) -> Generated:
+def generate(target: Target, names: Sequence[str], on_progress: Progress) -> Generated:
     """Writes nothing."""
     kernels = []
-    for name in select(target, wanted):
+    for name in names:
         on_progress(f"generating {target.name}: {name}")
         kernels.append(schedule_kernel(target, name))
     return Generated(target, tuple(kernels))

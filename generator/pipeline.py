@@ -14,9 +14,9 @@ from .render.fit import misfit
 from .render.program import Program
 from .render.templates import MissingMacro, Templates, templates_for
 from .schedule import store
-from .schedule.overlap import loops_to_overlap, overlapped
+from .schedule.pipelining.overlap import loops_to_overlap, overlapped
 from .schedule.problem import Problem
-from .schedule.search import solve, solve_overlaps
+from .schedule.solvers.search import solve, solve_overlaps
 from .schedule.split import TooFewRegisters, split
 
 PREFIX = "asmloom_"
@@ -70,9 +70,7 @@ def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dic
     """The assembly and its contract, by file name."""
     machine, symbol = machine_of(target), prefix + kernel.name
     templates = _templates(target, kernel.name)
-    contract = kernel.plan.contract.toml(
-        symbol, machine.isa.architecture, machine.core.variable_time
-    )
+    contract = kernel.plan.contract.toml(symbol, machine)
     return {
         f"{kernel.name}.S": emit(kernel, symbol, target.name, machine, templates),
         f"{kernel.name}.contract.toml": contract,

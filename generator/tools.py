@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .describe.target import Target, members
+from .describe.target import Target, is_small, members
 from .errors import InputError
 from .host import is_native
-from .library.small import is_small
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,10 @@ def load_variants(target: Target) -> list[Target]:
     return [as_variant_of(target, variant) for variant in variants]
 
 
+def is_small(target: Target) -> bool:
+    return target.library.memory == "small"
+
+
 def is_strict(target: Target) -> bool:
     return target.library.leakage == "strict"
 

@@ -15,9 +15,9 @@ from pydantic import FiniteFloat, StringConstraints, TypeAdapter, ValidationErro
 from ..describe.document import Table
 from ..errors import InputError
 from ..files import FORMAT, read_text, require_format, write_files
-from .cost import cycles
-from .listing import rank
 from .problem import Problem, Schedule, Slot
+from .solvers.listing import rank
+from .timing.cost import cycles
 from .validate import fault
 
 SUFFIX = ".schedule.json"

@@ -11,7 +11,7 @@ from .api import (
     list,
     verify,
 )
-from .tuning import adopt, explore, init, optimize, show
+from .tuning_api import adopt, explore, init, optimize, show
 
 __all__ = [
     "CheckFailed",

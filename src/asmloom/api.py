@@ -16,12 +16,9 @@ from .generator.describe.target import Target, members
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.export.options import ApiName, Options, SchemeName
-from .generator.export.project import library_project, projects
 from .generator.files import write_files
-from .generator.library.bundle import kernel_bundle, library_bundle, symbols
+from .generator.library.bundle import kernel_bundle, symbols
 from .generator.library.compile import compile_library
-from .generator.measure.modelled import Estimate, model_operations
-from .generator.measure.operations import Timing, time_operations
 from .generator.progress import Progress, quiet
 from .proof import (
     CheckFailed,
@@ -33,21 +30,19 @@ from .proof import (
     verify_file,
     verify_files,
 )
+from .schemes.libraries import generate_all, library_bundle
+from .schemes.project import library_project, projects
+from .tuning.measure.modelled import Estimate, model_operations
+from .tuning.measure.operations import Timing, time_operations
 
 __all__ = ["CheckFailed", "InputError"]
-
-
-def _generated(
-    target: Target, on_progress: Progress, kernels: Sequence[str] = ()
-) -> tuple[generation.Generated, ...]:
-    return tuple(generation.generate(member, kernels, on_progress) for member in members(target))
 
 
 def _kept(
     target: Target, on_progress: Progress, kernels: Sequence[str] = ()
 ) -> tuple[generation.Generated, ...]:
     """Generates, and stores what had to be solved, so that the next run gives the same code."""
-    parts = _generated(target, on_progress, kernels)
+    parts = generate_all(target, on_progress, kernels)
     return tuple(generation.store(part, only_new=True) for part in parts)
 
 
@@ -60,7 +55,7 @@ def list() -> Catalogue:
 @clear_errors()
 def generate(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[Path, ...]:
     """Writes out/TARGET/, and returns the assembly files."""
-    parts = _generated(load(target), on_progress)
+    parts = generate_all(load(target), on_progress)
     for part in parts:
         generation.store(part, only_new=False)
     return tuple(part.folder / f"{kernel.name}.S" for part in parts for kernel in part.kernels)
@@ -69,7 +64,7 @@ def generate(target: Name | None = None, *, on_progress: Progress = quiet) -> tu
 @clear_errors()
 def check(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[str, ...]:
     """How out/TARGET/ differs from a fresh generation: empty if it does not."""
-    parts = _generated(load(target), on_progress)
+    parts = generate_all(load(target), on_progress)
     return tuple(line for part in parts for line in generation.differences(part))
 
 

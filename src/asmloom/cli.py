@@ -10,8 +10,8 @@ from typer import Argument, Exit, Option, Typer
 
 from . import api, display, tuning_cli
 from .generator.export.options import ApiName, SchemeName
-from .generator.measure.modelled import Estimate
 from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line
+from .tuning.measure.modelled import Estimate
 
 app = Typer(
     help="Generates, schedules and proves assembly for ML-DSA.",

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from .generator.catalogue import Catalogue
 from .generator.host import processor_name
-from .generator.kernel_search import Outcome
-from .generator.measure.modelled import Estimate
-from .generator.measure.operations import Timing
 from .proof import Verification
+from .tuning.kernel_search import Outcome
+from .tuning.measure.modelled import Estimate
+from .tuning.measure.operations import Timing
 
 SMALLEST_SHARE = 0.005
 _COLOURS = {"proved": "green", "tested": "cyan", "failed": "bold red", "skipped": "yellow"}

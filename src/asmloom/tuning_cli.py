@@ -9,12 +9,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from . import display, tuning, tuning_display
+from . import display, tuning_api, tuning_display
 from .generator.describe.kernels import SchedulerName
-from .generator.explore.ranges import read_ranges
 from .generator.progress import Progress
 from .options import AnyTarget, Json, Kernels, choice, number, print_json, progress_line, seconds
 from .proof import clear_errors
+from .tuning.explore.ranges import read_ranges
 
 app = Typer()
 
@@ -51,7 +51,7 @@ def init(
 ) -> None:
     """Start a new core: write NAME.toml and its model."""
     with progress_line() as progress:
-        new = tuning.init(
+        new = tuning_api.init(
             name, from_core=core, from_llvm=cpu, from_host=host, isa=isa, on_progress=progress
         )
     for warning in new.warnings:
@@ -74,7 +74,7 @@ def optimize(
 ) -> None:
     """Search for better schedules, and store those that are proved."""
     with _resumable() as progress:
-        outcomes = tuning.optimize(
+        outcomes = tuning_api.optimize(
             target,
             kernels=kernel or (),
             seconds=seconds(budget),
@@ -107,7 +107,7 @@ def explore(
 ) -> None:
     """Sweep a kernel's options, and mark the Pareto front."""
     with clear_errors(), _resumable() as progress:
-        sweep = tuning.explore(
+        sweep = tuning_api.explore(
             target,
             kernel,
             ranges=read_ranges(ranges, vary or ()),
@@ -132,7 +132,7 @@ def adopt(
     output: SweepFolder = None,
 ) -> None:
     """Make a point of a sweep the target's own."""
-    print(f"adopted point {point} in {tuning.adopt(target, kernel, point, output=output)}")
+    print(f"adopted point {point} in {tuning_api.adopt(target, kernel, point, output=output)}")
 
 
 @app.command()
@@ -145,7 +145,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Draw a kernel's schedule, with its ports and stalls."""
-    picture = tuning.show(target, kernel, html=html)
+    picture = tuning_api.show(target, kernel, html=html)
     if as_json:
         print_json(asdict(picture))
     elif html:

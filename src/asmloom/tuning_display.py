@@ -7,9 +7,9 @@ from rich.text import Text
 
 from .display import console
 from .generator.errors import InputError
-from .generator.explore.results import CSV, JSON, PAGE, Cell, Sweep
-from .generator.picture import Picture
-from .generator.picture.timeline import Timeline
+from .tuning.explore.results import CSV, JSON, PAGE, Cell, Sweep
+from .tuning.picture import Picture
+from .tuning.picture.timeline import Timeline
 
 Line = tuple[Sequence[Cell], str]  # with its style
 _HEADS = {"point": "#", "pareto": "", "modelled_cycles": "cycles", "measured_ticks": "ticks"}

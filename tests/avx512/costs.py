@@ -19,9 +19,9 @@ from avx512.relay import OUTBOX
 from asmloom.generator.describe.document import Document
 from asmloom.generator.describe.machine import load_core
 from asmloom.generator.pipeline import kernel_files
-from asmloom.generator.schedule.cost import cycles, lower_bound, port_bound
-from asmloom.generator.schedule.search import at_bound
+from asmloom.generator.schedule.solvers.search import at_bound
 from asmloom.generator.schedule.split import split
+from asmloom.generator.schedule.timing.cost import cycles, lower_bound, port_bound
 from asmloom.verify.x86.bochs import RUNNING, booted
 
 C_INSTRUCTIONS_A_CYCLE, COPY_CALL_CYCLES, COPIED_BYTES_A_CYCLE = 3, 10, 32

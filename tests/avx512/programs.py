@@ -5,10 +5,9 @@ from pathlib import Path
 
 from avx512.relay import INBOX, OUTBOX
 
-from asmloom.generator.describe.target import load_target, members
+from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
-from asmloom.generator.generate import generate
-from asmloom.generator.library.bundle import library_bundle
+from asmloom.schemes.libraries import generate_all, library_bundle
 from asmloom.verify.x86.bochs import PAGE_ENTRIES
 
 HARNESS = Path(__file__).parent / "harness"
@@ -32,7 +31,7 @@ def with_leakage(name, policy, folder):
 def compile_library(name, folder):
     """Leaves a target's sources and objects in the folder, unproved, and gives its kernels."""
     target = load_target(name)
-    parts = [generate(member, (), lambda _: None) for member in members(target)]
+    parts = generate_all(target)
     write_files(folder, library_bundle(target, parts))
     subprocess.run([*COMPILER, "-c", *sorted(folder.glob("*.[cS]"))], cwd=folder, check=True)
     return parts

@@ -7,9 +7,8 @@ import pytest
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
-from asmloom.generator.generate import generate
-from asmloom.generator.library.bundle import library_bundle
 from asmloom.generator.library.compile import compile_library
+from asmloom.schemes.libraries import generate_all, library_bundle
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +23,7 @@ def compiled(tmp_path_factory):
     @cache
     def build(name):
         target, folder = load_target(name), tmp_path_factory.mktemp(name)
-        write_files(folder, library_bundle(target, [generate(target, (), lambda _: None)]))
+        write_files(folder, library_bundle(target, generate_all(target)))
         compile_library(folder, target)
         return folder, target
 

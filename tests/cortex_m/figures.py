@@ -9,9 +9,9 @@ from pathlib import Path
 from unicorn import unicorn_const
 
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.measure.pricing import Pricer
-from asmloom.generator.measure.trace import Block, Program
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
+from asmloom.tuning.measure.pricing import Pricer
+from asmloom.tuning.measure.trace import Block, Program
 
 ZEROS = bytes(16384)
 

@@ -4,8 +4,8 @@ import pytest
 from cortex_m.figures import Kernel
 from cortex_m.twins import against_twins
 
-from asmloom.generator.measure.modelled import Operations, model_operations
-from asmloom.generator.measure.pricing import Pricer
+from asmloom.tuning.measure.modelled import Operations, model_operations
+from asmloom.tuning.measure.pricing import Pricer
 
 REFERENCE_CORES = {"cortex-m3": "m3-sam3x", "cortex-m4": "m4"}
 PUBLISHED_KERNELS = [

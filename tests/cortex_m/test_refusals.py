@@ -7,7 +7,7 @@ from asmloom import InputError
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
-from asmloom.generator.schedule import annealing
+from asmloom.generator.schedule.solvers import annealing
 from asmloom.verify import load_contract
 from asmloom.verify.image import load_image
 from asmloom.verify.judge import judge

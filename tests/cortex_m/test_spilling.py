@@ -7,11 +7,11 @@ from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, ran
 
 from asmloom.generator.describe.kernels import Keccak
 from asmloom.generator.plan.keccak_halves import Halves
-from asmloom.generator.schedule.events import events_of, price
-from asmloom.generator.schedule.listing import unscheduled
 from asmloom.generator.schedule.problem import Cost, Stalls
-from asmloom.generator.schedule.spilling import respilled
-from asmloom.generator.schedule.transfers import place
+from asmloom.generator.schedule.solvers.events import events_of, price
+from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.spilling import respilled
+from asmloom.generator.schedule.solvers.transfers import place
 from asmloom.generator.schedule.validate import fault
 
 STORE = Cost(1, (("s",),), 1, 1)

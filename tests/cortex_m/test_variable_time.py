@@ -5,7 +5,7 @@ import re
 import pytest
 from unicorn import arm_const, unicorn_const
 
-from asmloom.generator.measure.modelled import Operations
+from asmloom.tuning.measure.modelled import Operations
 
 LONG_MULTIPLY = re.compile(r"[su]m(ull|lal)")
 SETS = ["44", *(pytest.param(name, marks=pytest.mark.slow) for name in ("65", "87"))]

@@ -8,17 +8,17 @@ from pathlib import Path
 from asmloom.generator.describe.kernels import Lanewise
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
-from asmloom.generator.generate import Generated, generate
-from asmloom.generator.library.bundle import library_bundle
-from asmloom.generator.measure.pricing import Pricer
-from asmloom.generator.measure.trace import Program
+from asmloom.generator.generate import Generated
+from asmloom.schemes.libraries import generate_all, library_bundle
+from asmloom.tuning.measure.pricing import Pricer
+from asmloom.tuning.measure.trace import Program
 
 
 def against_twins(name, folder):
     """By kernel, the cycles of the generated code and of its twin at -O2."""
     target = load_target(name)
     recipes = [k for k, kernel in target.kernels.items() if isinstance(kernel, Lanewise)]
-    shipped = generate(target, (), lambda _: None).kernels
+    shipped = generate_all(target)[0].kernels
     others = [kernel for kernel in shipped if kernel.name not in recipes]
     ours = _cycles(target, shipped, recipes, "asmloom_", folder / "generated")
     theirs = _cycles(target, others, recipes, "portable_", folder / "twins")

@@ -6,10 +6,10 @@ import pytest
 from explore.small import asmloom_command
 
 import asmloom
-from asmloom.generator.derive.host import Measured, fitted
-from asmloom.generator.derive.llvm import micro_operations, newest_mca
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
+from asmloom.tuning.derive.host import Measured, fitted
+from asmloom.tuning.derive.llvm import micro_operations, newest_mca
 
 CORES = sorted(path.stem for path in (PACKAGE / "models/cores").glob("*.toml"))
 

@@ -5,9 +5,9 @@ import pytest
 from explore.small import TARGET, asmloom_command
 
 import asmloom
-from asmloom.generator.picture.timeline import Stall, timeline
-from asmloom.generator.schedule.listing import unscheduled
 from asmloom.generator.schedule.problem import Cost, Edge, File, Node, Problem, Use
+from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.tuning.picture.timeline import Stall, timeline
 
 LOAD, MULTIPLY = Cost(4, (("load",),), 1, 1), Cost(3, (("multiply",),), 2, 1)
 

@@ -14,11 +14,11 @@ from explore.small import ASMLOOM, TARGET, asmloom_command, finished
 
 import asmloom
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.explore.evaluate import Figures
-from asmloom.generator.explore.ranges import default_points, read_ranges
-from asmloom.generator.explore.results import Point, as_csv, with_front
-from asmloom.generator.explore.sweep import sweep
-from asmloom.generator.workers import local_workers
+from asmloom.tuning.explore.evaluate import Figures
+from asmloom.tuning.explore.ranges import default_points, read_ranges
+from asmloom.tuning.explore.results import Point, as_csv, with_front
+from asmloom.tuning.explore.sweep import sweep
+from asmloom.tuning.workers import local_workers
 
 FOLDER = Path("sweeps/mine/small")
 explore = partial(asmloom.explore, "mine", "small", measure=False)

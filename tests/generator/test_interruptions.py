@@ -13,7 +13,7 @@ import pytest
 from explore.provers import lenient
 
 import asmloom
-from asmloom.generator.derive import start
+from asmloom.tuning.derive import start
 
 FORK = multiprocessing.get_context("fork")
 SCHEDULE = Path("out/mine/k.schedule.json")
@@ -52,7 +52,7 @@ def as_if_measured(text):
 
 def trust_every_kernel(patch):
     patch.delenv("ASMLOOM_SCHEDULER", raising=False)
-    patch.setattr("asmloom.tuning.faults", lenient)
+    patch.setattr("asmloom.tuning_api.faults", lenient)
 
 
 @pytest.fixture(scope="module")

@@ -69,7 +69,7 @@ def test_a_broken_chain_fails_the_build_although_each_kernel_is_proved(run, targ
 
 
 def test_every_restricted_input_is_in_the_chain():
-    links = tomllib.loads((ROOT / "lib/chain.toml").read_text())["links"].values()
+    links = tomllib.loads((ROOT / "schemes/mldsa/chain.toml").read_text())["links"].values()
     sinks = [pattern for link in links for pattern in link["sinks"]]
     restricted = [
         f"{path.name.partition('.')[0]}.{argument['name']}"

@@ -10,11 +10,10 @@ import pytest
 import tomli_w
 from library.targets import TARGETS
 
-from asmloom.generator.describe.target import load_target, members
+from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE, write_files
-from asmloom.generator.generate import generate
-from asmloom.generator.library.bundle import library_bundle
 from asmloom.generator.tools import target_flags
+from asmloom.schemes.libraries import generate_all, library_bundle
 
 C = Path(__file__).parent / "c"
 SHIPPED = {path.stem for path in (PACKAGE / "targets").glob("*.toml")}
@@ -48,7 +47,7 @@ def _bundle(flavour):
         path = Path(folder) / "flavour.toml"
         path.write_text(flavour.description(), encoding="utf-8")
         target = load_target(path)
-        parts = [generate(member, (), lambda _: None) for member in members(target)]
+        parts = generate_all(target)
         table = {path.name: path.read_text(encoding="utf-8") for path in C.glob("sets.[ch]")}
         return library_bundle(target, parts) | table, target_flags(target)
 

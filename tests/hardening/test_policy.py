@@ -9,14 +9,14 @@ from hardening.sources import HOSTED, Flavour, files_of
 
 import asmloom
 from asmloom.generator.describe.target import load_target, members
-from asmloom.generator.library.slots import generated_kernels
+from asmloom.schemes.libraries import generated_kernels
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "security.md").read_text(encoding="utf-8")
 
 
 def test_the_docs_list_exactly_the_declassifications():
-    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("lib/**/*.[ch]"))
+    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("schemes/**/*.[ch]"))
     used = set(re.findall(r"(?:DECLASSIFY|REVEALED)\((\w+),", sources)) - {"reason"}
     section = PAGE.partition("## What may leak")[2].partition("\n## ")[0]
     assert used == REASONS == set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))

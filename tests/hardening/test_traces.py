@@ -17,7 +17,7 @@ from hardening.sources import C, Flavour, build, files_of, replaced
 from library.standard import S1_START, SETS, TR_START, noise
 from unicorn import arm_const, unicorn_const
 
-from asmloom.generator.measure.trace import Block, Program
+from asmloom.tuning.measure.trace import Block, Program
 
 COMPILER = ("arm-none-eabi-gcc", "-DASMLOOM_CHECK_LEAKAGE", "-nostartfiles", "-Wl,--entry=0")
 ARGUMENTS = (arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_R1, arm_const.UC_ARM_REG_R2)

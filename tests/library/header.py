@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-HEADER = Path(__file__).parents[2] / "lib" / "asmloom_mldsa.h"
+HEADER = Path(__file__).parents[2] / "schemes/mldsa/c" / "asmloom_mldsa.h"
 # Not public, but the static library has it.
 SHAKE = (
     "void asmloom_shake(size_t rate, uint8_t *out, size_t out_len, "

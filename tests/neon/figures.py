@@ -8,8 +8,8 @@ from neon.second_opinions import executed, llvm_mca_cycles, slothy_cycles
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
-from asmloom.generator.schedule.cost import cycles, lower_bound
-from asmloom.generator.schedule.listing import list_schedule, unscheduled
+from asmloom.generator.schedule.solvers.listing import list_schedule, unscheduled
+from asmloom.generator.schedule.timing.cost import cycles, lower_bound
 
 OUT = Path(__file__).parents[2] / "out"
 HOT = ("keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8")

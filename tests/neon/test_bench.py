@@ -7,9 +7,9 @@ import pytest
 import asmloom
 from asmloom.generator import tools
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.generate import generate
 from asmloom.generator.library.bundle import symbols
-from asmloom.generator.measure import operations
+from asmloom.schemes.libraries import generate_all
+from asmloom.tuning.measure import operations
 
 COMPILER = ["aarch64-linux-gnu-gcc", "-static"]
 
@@ -26,7 +26,7 @@ def test_the_native_timer_times_and_profiles_every_operation(monkeypatch):
     changes = {"compiler": lambda: COMPILER, "run": emulated, "INPUTS": 4, "PROCESSES": 1}
     for name, value in changes.items():
         monkeypatch.setattr(operations, name, value)
-    kernels = symbols(target, [generate(target, (), lambda _: None)])
+    kernels = symbols(target, generate_all(target))
     timings = operations.time_operations(built, target.workspace, kernels)
     assert len(timings) == len(operations.SETS) * len(operations.OPERATIONS)
     assert all(timing.ticks > 0 for timing in timings)

@@ -8,8 +8,8 @@ from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 
 import asmloom
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.library.methods import methods
-from asmloom.generator.measure.modelled import Operations
+from asmloom.schemes.mldsa.methods import methods
+from asmloom.tuning.measure.modelled import Operations
 
 STANDARDS = {"44": ML_DSA_44, "65": ML_DSA_65, "87": ML_DSA_87}
 MIXED = {
@@ -40,7 +40,7 @@ def test_each_method_is_exact_as_far_as_it_claims():
     """No other integer in a kernel's proved range has the residue of a product up to `largest`."""
     last = {"plantard": "inverse_ntt_769", "fnt": "inverse_fnt", "crt": "crt"}
     moduli = {"plantard": 769, "fnt": 257, "crt": 769 * 3329}
-    path = Path(__file__).parents[2] / "lib" / "chain.toml"
+    path = Path(__file__).parents[2] / "schemes/mldsa/chain.toml"
     links = tomllib.loads(path.read_text(encoding="utf-8"))["links"].values()
     for name, kernel in last.items():
         ranges = [

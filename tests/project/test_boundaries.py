@@ -44,4 +44,4 @@ def test_python_spells_no_instruction():
 
 def test_the_library_has_no_intrinsics_no_heap_and_no_floating_point():
     pattern = r"intrin\.h|arm_neon\.h|vector_size|\b(malloc|calloc|alloca)\(|\b(float|double) \w+ ="
-    assert files_matching("lib", "*.[ch]", pattern) == []
+    assert files_matching("schemes", "*.[ch]", pattern) == []

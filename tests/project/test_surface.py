@@ -69,7 +69,9 @@ def documented_c_functions():
 
 
 def test_the_header_declares_the_c_functions():
-    expanded = subprocess.check_output(["cc", "-E", ROOT / "lib/asmloom_mldsa.h"], text=True)
+    expanded = subprocess.check_output(
+        ["cc", "-E", ROOT / "schemes/mldsa/c/asmloom_mldsa.h"], text=True
+    )
     assert set(re.findall(r"\b(asmloom_\w+) ?\(", expanded)) == documented_c_functions()
 
 

@@ -11,10 +11,10 @@ from schedule.blocks import (
     random_problem,
 )
 
-from asmloom.generator.schedule.allocate import allocate
-from asmloom.generator.schedule.listing import list_order, list_schedule, rank, unscheduled
+from asmloom.generator.schedule.allocation.allocate import allocate
+from asmloom.generator.schedule.solvers.listing import list_order, list_schedule, rank, unscheduled
+from asmloom.generator.schedule.solvers.variation import crossed, fresh_order, skewed
 from asmloom.generator.schedule.validate import fault
-from asmloom.generator.schedule.variation import crossed, fresh_order, skewed
 
 
 @pytest.mark.parametrize("window", [0, 16])

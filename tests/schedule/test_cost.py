@@ -1,7 +1,7 @@
 from schedule.blocks import ALU, LOAD, MULTIPLY, WIDE, node, problem_of, random_problem
 
-from asmloom.generator.schedule.cost import issue_cycles, lower_bound
-from asmloom.generator.schedule.listing import unscheduled
+from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.timing.cost import issue_cycles, lower_bound
 
 
 def issued(nodes, **core):

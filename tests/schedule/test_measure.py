@@ -8,12 +8,12 @@ import pytest
 from asmloom.generator.contract import Argument, Contract, Interval
 from asmloom.generator.errors import InputError
 from asmloom.generator.host import require_host
-from asmloom.generator.measure import tournament
-from asmloom.generator.measure.kernels import Samples, time_kernels
-from asmloom.generator.measure.significance import compare
 from asmloom.generator.pipeline import schedule_kernel
-from asmloom.generator.schedule.listing import unscheduled
+from asmloom.generator.schedule.solvers.listing import unscheduled
 from asmloom.generator.schedule.validate import fault
+from asmloom.tuning.measure import tournament
+from asmloom.tuning.measure.kernels import Samples, time_kernels
+from asmloom.tuning.measure.significance import compare
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from asmloom.generator import kernel_search
 from asmloom.generator.errors import InputError
 from asmloom.generator.files import write_files
-from asmloom.generator.measure.significance import Verdict
-from asmloom.generator.optimize import optimize
 from asmloom.generator.pipeline import schedule_kernel, stored_files
-from asmloom.generator.schedule.listing import unscheduled
+from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.tuning import kernel_search
+from asmloom.tuning.measure.significance import Verdict
+from asmloom.tuning.optimize import optimize
 
 
 def store(target, kernel):
@@ -81,7 +81,7 @@ def test_only_a_confirmed_winner_is_stored_as_measured(case, monkeypatch, p_valu
         return good
 
     monkeypatch.setattr(kernel_search.time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr("asmloom.generator.optimize.require_host", lambda _: None)
+    monkeypatch.setattr("asmloom.tuning.optimize.require_host", lambda _: None)
     monkeypatch.setattr(kernel_search, "fastest", fastest)
     monkeypatch.setattr(kernel_search, "confirm", lambda *_: Verdict(100, 75, 0.25, p_value))
     (outcome,) = optimize(target, ["small"], 600, lambda _: True, measure=True)

@@ -11,7 +11,7 @@ import tomli_w
 import asmloom
 from asmloom.generator import pipeline
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.schedule.listing import list_schedule
+from asmloom.generator.schedule.solvers.listing import list_schedule
 
 PRODUCT = {"kind": "pointwise", "ring": "mine"}
 TRANSFORM = {"kind": "ntt", "ring": "mine", "merge": [2, 2, 3]}

@@ -7,11 +7,11 @@ import pytest
 from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, random_problem
 
 from asmloom.generator.errors import InputError
-from asmloom.generator.schedule import cpsat, search, slothy_adapter
-from asmloom.generator.schedule.listing import in_order, list_schedule, rank, unscheduled
-from asmloom.generator.schedule.search import Job, improve, solve
+from asmloom.generator.schedule.solvers import cpsat, search, slothy_adapter
+from asmloom.generator.schedule.solvers.listing import in_order, list_schedule, rank, unscheduled
+from asmloom.generator.schedule.solvers.search import Job, improve, solve
+from asmloom.generator.schedule.solvers.window import Timeline
 from asmloom.generator.schedule.validate import fault
-from asmloom.generator.schedule.window import Timeline
 
 SOLVERS = pytest.mark.parametrize("solver", [cpsat, slothy_adapter])
 
@@ -82,7 +82,7 @@ def sabotage(monkeypatch, after_a_gain):
     """The real worker, which runs this statement once it has reported its first schedule."""
     script = f"""
 import os, signal, time
-from asmloom.generator.schedule import worker
+from asmloom.generator.schedule.solvers import worker
 real = worker.improvements
 def once(*arguments):
     yield next(real(*arguments))
@@ -134,7 +134,8 @@ def test_an_unguarded_script_solves_without_importing_a_solver(make_target):
     root = make_target().workspace.root
     (root / "script.py").write_text("""
 import sys
-from asmloom.generator import optimize, pipeline
+from asmloom.tuning import optimize
+from asmloom.generator import pipeline
 from asmloom.generator.describe.target import load_target
 kernel = pipeline.schedule_kernel(load_target("mine.toml"), "small")
 print("cp-sat" in {s.scheduler for s in kernel.schedules}, {"ortools", "slothy"} & set(sys.modules))

@@ -11,7 +11,7 @@ from library.targets import Target, cortex_m, small
 from small.firmware import EXAMPLE, compiled
 
 import asmloom
-from asmloom.generator.measure.trace import Program
+from asmloom.tuning.measure.trace import Program
 
 FAST = Target("portable")
 GENERATED_NTTS = '{ 44 = "fnt", 65 = "plantard", 87 = "fnt" }'

@@ -15,7 +15,7 @@ from small.firmware import EXAMPLE, SELECTED, compiled, flash_bytes, section_byt
 
 import asmloom
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.measure.modelled import model_operations
+from asmloom.tuning.measure.modelled import model_operations
 
 BOARDS = [target for target in TARGETS if target.bare_metal and target.name.endswith("-small")]
 KEYGEN_STACK, VERIFY_STACK, SIGN_STACK = 4400, 2700, {44: 5000, 65: 6500, 87: 8000}

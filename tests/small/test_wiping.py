@@ -5,7 +5,7 @@ from library.standard import noise
 from small.firmware import SELECTED, compiled
 from unicorn.arm_const import UC_ARM_REG_SP
 
-from asmloom.generator.measure.trace import Program
+from asmloom.tuning.measure.trace import Program
 
 SEEN_BYTES = 16 * 1024
 KEYGEN, SIGN, _ = SELECTED

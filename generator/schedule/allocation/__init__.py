@@ -1,0 +1,1 @@
+"""Gives registers to the values of a block whose order is fixed."""

@@ -1,0 +1,160 @@
+"""The verbs that fit kernels to a core. They follow the conventions of `api`.
+
+`cluster` is the address of a Dask scheduler, which then does the work in place of this machine.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from .arguments import Name, load
+from .generator.describe.kernels import SchedulerName
+from .generator.describe.target import Target
+from .generator.errors import InputError, require_choice
+from .generator.files import Workspace
+from .generator.generate import generate, store
+from .generator.pipeline import machine_of
+from .generator.progress import Progress, quiet
+from .generator.schedule.solvers.search import overridden
+from .proof import clear_errors, faults
+from .schemes.libraries import select
+from .tuning import optimize as search
+from .tuning.derive.start import NewCore, start_core
+from .tuning.explore import adopt as adoption
+from .tuning.explore.ranges import default_points, given_points
+from .tuning.explore.results import Sweep
+from .tuning.explore.sweep import default_folder, fingerprint, sweep
+from .tuning.kernel_search import Outcome
+from .tuning.picture import Picture, picture_of
+from .tuning.picture.pages import packed, write_page
+from .tuning.workers import Workers, cluster_workers, local_workers
+
+
+def _one_core(target: Name | None) -> Target:
+    loaded = load(target)
+    if names := " or ".join(loaded.settings.variants):
+        raise InputError(f"{loaded.name} only chooses between targets; name {names}")
+    machine_of(loaded)
+    return loaded
+
+
+def _kernel(target: Name | None, kernel: str) -> tuple[Target, str]:
+    loaded = _one_core(target)
+    return loaded, select(loaded, [kernel])[0]
+
+
+def _cluster(address: str, target: Target) -> AbstractContextManager[Workers]:
+    return cluster_workers(address, partial(fingerprint, target.workspace))
+
+
+@clear_errors()
+def init(
+    name: str,
+    *,
+    from_core: str | None = None,
+    from_llvm: str | None = None,
+    from_host: bool = False,
+    isa: str | None = None,
+    on_progress: Progress = quiet,
+) -> NewCore:
+    """Writes NAME.toml and models/cores/NAME.toml, and never over an existing file."""
+    workspace = Workspace(Path())
+    return start_core(
+        name, workspace, on_progress, core=from_core, cpu=from_llvm, isa=isa, on_host=from_host
+    )
+
+
+@clear_errors()
+def optimize(
+    target: Name | None = None,
+    *,
+    kernels: Sequence[str] = (),
+    seconds: float = 600,
+    scheduler: SchedulerName | None = None,
+    measure: bool = False,
+    cluster: str | None = None,
+    on_progress: Progress = quiet,
+) -> tuple[Outcome, ...]:
+    """Searches for better schedules, and stores those that are cheaper and proved."""
+    loaded = _one_core(target)
+    require_choice("--scheduler", scheduler, get_args(SchedulerName))
+    if measure and cluster:
+        raise InputError("--measure times this machine, which a cluster cannot; leave one out")
+    if scheduler is None and loaded.settings.scheduler == "list":
+        scheduler = overridden("cp-sat")  # the list scheduler would only repeat itself
+    with _cluster(cluster, loaded) if cluster else nullcontext() as workers:
+        outcomes = search.optimize(
+            loaded,
+            kernels,
+            seconds,
+            lambda files: not faults(files),
+            scheduler=scheduler,
+            measure=measure,
+            cluster=workers,
+            on_progress=on_progress,
+        )
+    return tuple(outcomes)
+
+
+@clear_errors()
+def explore(
+    target: Name | None,
+    kernel: str,
+    *,
+    ranges: Mapping[str, Any] | None = None,
+    output: Name | None = None,
+    seconds: float = 600,
+    measure: bool = True,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    on_progress: Progress = quiet,
+) -> Sweep:
+    """Generates and proves every combination of `ranges`: for each key, the values to try.
+
+    `output` keeps each finished point, and gets results.csv, results.json and results.html.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs {jobs}: give at least 1")
+    deadline = time.monotonic() + seconds
+    loaded, name = _kernel(target, kernel)
+    with _cluster(cluster, loaded) if cluster else local_workers(jobs) as workers:
+        points = (
+            given_points(loaded, name, ranges)
+            if ranges
+            else default_points(loaded, name, on_progress)
+        )
+        return sweep(
+            loaded,
+            name,
+            points,
+            Path(output) if output else None,
+            deadline,
+            faults,
+            workers,
+            measure=measure,
+            on_progress=on_progress,
+        )
+
+
+@clear_errors()
+def adopt(target: Name | None, kernel: str, point: int, *, output: Name | None = None) -> Path:
+    """Makes a point of the sweep in `output` the target's own, and returns the target's file."""
+    loaded, name = _kernel(target, kernel)
+    folder = Path(output) if output else default_folder(loaded, name)
+    return adoption.adopt(loaded, name, point, folder, faults)
+
+
+@clear_errors()
+def show(target: Name | None, kernel: str, *, html: Name | None = None) -> Picture:
+    """The kernel's schedules before and after, which `html` also gets as a page."""
+    loaded, name = _kernel(target, kernel)
+    # Stored, so that a build gets what is shown.
+    (scheduled,) = store(generate(loaded, [name], quiet), only_new=True).kernels
+    picture = picture_of(loaded, scheduled)
+    if html:
+        page = Path(html)
+        write_page(page, "schedule.html", loaded.workspace, picture=picture, packed=packed(picture))
+    return picture

@@ -1,0 +1,1 @@
+"""Loops over the generator and the checker: optimize, explore, measure, derive, pictures."""

@@ -1,0 +1,206 @@
+"""One kernel's search for better schedules. Those that are better and proved are stored."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..generator.describe.kernels import SchedulerName
+from ..generator.describe.target import Target
+from ..generator.emit import Scheduled
+from ..generator.files import locked
+from ..generator.pipeline import kernel_files, schedule_files, schedule_kernel, stored_files
+from ..generator.schedule import store
+from ..generator.schedule.problem import MEASURED, Schedule
+from ..generator.schedule.solvers.listing import list_schedule, rank
+from ..generator.schedule.solvers.search import Job, Result, improve, overridden
+from ..generator.schedule.timing.cost import cycles, lower_bound
+from .measure.significance import Verdict
+from .measure.tournament import confirm, fastest, hot_blocks
+
+Accept = Callable[[dict[str, str]], bool]
+SOLVER_SHARE = 0.15  # of a measured turn
+CONFIRMING_SECONDS = 1.0
+NO_TURN = "the budget ran out"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kernel: str
+    cycles_before: float | None  # modelled, for one call
+    cycles_after: float | None
+    bound: float | None
+    ticks_before: float | None  # measured
+    ticks_after: float | None
+    replaced: bool
+    reason: str
+
+
+class KernelSearch:
+    def __init__(
+        self,
+        target: Target,
+        name: str,
+        accept: Accept,
+        scheduler: SchedulerName | None,
+        measure: bool,
+    ) -> None:
+        self.name, self._target, self._accept, self._measure = name, target, accept, measure
+        own = target.kernels[name]
+        self._scheduler = scheduler or overridden(own.scheduler or target.settings.scheduler)
+        # Blocks without a schedule get their solver's time from the budget, like the others.
+        quick = replace(target, kernels={name: own.model_copy(update={"scheduler": "list"})})
+        self._kernel = _rescored(schedule_kernel(quick, name))
+        self._bounds = [lower_bound(problem) for problem in self._kernel.problems]
+        self._finished, self.proving_seconds = False, 0.0
+        before = self._kernel.cycles
+        self.outcome = Outcome(name, before, before, self._kernel.bound, None, None, False, "")
+        if self.weight:
+            self._note(NO_TURN)
+        elif any(schedule.measured for schedule in self._kernel.schedules):
+            self._note("chosen by measurement, which only a measurement can overrule")
+        else:
+            self._note("nothing to gain: at its lower bound, or too short to reorder")
+
+    @property
+    def weight(self) -> float:
+        """The cycles to gain. A processor can be far from its model, so timing counts them all."""
+        if self._finished:
+            return 0
+        if self._measure:
+            return self._kernel.cycles
+        return sum(job.weight for job in self._jobs())
+
+    def take_turn(self, seconds: float) -> None:
+        began = time.monotonic()
+        seconds -= min(seconds / 2, self.proving_seconds or seconds / 10)
+        if self._measure:
+            solved = self._solved(self.solver(seconds * SOLVER_SHARE)())
+            deadline = began + seconds - CONFIRMING_SECONDS
+            self._offer(fastest(self._target, [self._kernel, solved], deadline))
+        else:
+            results = self.solver(seconds)()
+            self.conclude(results, gave_up=time.monotonic() - began < seconds * 0.9)
+
+    def solver(self, seconds: float) -> Callable[[], list[Result]]:
+        """A call that can run anywhere."""
+        return partial(_solve, self._jobs(), self._scheduler, seconds)
+
+    def conclude(self, results: Sequence[Result], gave_up: bool) -> None:
+        self._finished = gave_up
+        self._offer(self._solved(results))
+
+    def abandon(self, reason: str) -> None:
+        self._finished = True
+        self._note(reason)
+
+    def _jobs(self) -> list[Job]:
+        """A block that was chosen by measurement counts for nothing in a run that only models."""
+        kernel = self._kernel
+        blocks = zip(kernel.problems, kernel.schedules, kernel.program.blocks, strict=True)
+        return [
+            Job(problem, start, 0 if start.measured and not self._measure else block.repeats)
+            for problem, start, block in blocks
+        ]
+
+    def _solved(self, results: Sequence[Result]) -> Scheduled:
+        self._bounds = [max(b, r.bound) for b, r in zip(self._bounds, results, strict=True)]
+        return _with(self._kernel, (result.schedule for result in results))
+
+    def _offer(self, found: Scheduled) -> None:
+        """Judges against what is stored now, and again if another run stores more meanwhile."""
+        folder = self._target.workspace.out(self._target.name)
+        while True:
+            seen = self._stored()
+            pairs = zip(self._kernel.problems, self._kernel.schedules, strict=True)
+            self._kernel = _rescored(_with(self._kernel, (seen.get(p.key, s) for p, s in pairs)))
+            winner = self._if_faster(found) if self._measure else self._if_cheaper(found)
+            if winner is None or not self._proved(winner.kernel):
+                return
+            with locked(folder):
+                if self._stored() == seen:
+                    store.write(folder, stored_files(self._target, winner.kernel))
+                    break
+        self._kernel = winner.kernel
+        self._record(winner.verdict)
+
+    def _stored(self) -> Mapping[str, Schedule]:
+        return store.find(schedule_files(self._target, self.name), self._kernel.problems)
+
+    def _if_cheaper(self, found: Scheduled) -> "_Winner | None":
+        merged = _with(
+            found, map(store.preferred, found.problems, self._kernel.schedules, found.schedules)
+        )
+        if merged.schedules != self._kernel.schedules:
+            return _Winner(merged, None)
+        self._note("found nothing cheaper")
+        return None
+
+    def _if_faster(self, found: Scheduled) -> "_Winner | None":
+        verdict = confirm(self._target, self._kernel, found)
+        if self.outcome.ticks_before is None:
+            self.outcome = replace(
+                self.outcome, ticks_before=verdict.before, ticks_after=verdict.before
+            )
+        if not verdict.faster:
+            self._note(f"found nothing clearly faster ({_evidence(verdict)})")
+            return None
+        timed = {found.problems[block].key for block in hot_blocks(self._kernel)}
+        labelled = (
+            replace(s, scheduler=s.scheduler + MEASURED) if p.key in timed and not s.measured else s
+            for p, s in zip(found.problems, found.schedules, strict=True)
+        )
+        return _Winner(_with(found, labelled), verdict)
+
+    def _proved(self, kernel: Scheduled) -> bool:
+        began = time.monotonic()
+        accepted = self._accept(kernel_files(self._target, kernel))
+        self.proving_seconds = time.monotonic() - began
+        if not accepted:
+            self._finished = True
+            self._note("a better schedule was not accepted by the check", always=True)
+        return accepted
+
+    def _record(self, verdict: Verdict | None) -> None:
+        ticks = self.outcome.ticks_after
+        if verdict and ticks:
+            ticks *= 1 - verdict.gain  # ratios carry over between runs; the clock's speed does not
+        self.outcome = replace(self.outcome, ticks_after=ticks, replaced=True)
+        reason = f"measured faster ({_evidence(verdict)})" if verdict else "cheaper in the model"
+        self._note(reason, always=True)
+
+    def _note(self, reason: str, always: bool = False) -> None:
+        """A fruitless turn does not hide why an earlier one replaced the schedule."""
+        blocks = zip(self._kernel.program.blocks, self._bounds, strict=True)
+        self.outcome = replace(
+            self.outcome,
+            cycles_after=self._kernel.cycles,
+            bound=sum(block.repeats * bound for block, bound in blocks),
+            reason=reason if always or not self.outcome.replaced else self.outcome.reason,
+        )
+
+
+@dataclass(frozen=True)
+class _Winner:
+    kernel: Scheduled
+    verdict: Verdict | None
+
+
+def _solve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> list[Result]:
+    deadline = time.monotonic() + seconds
+    jobs = [replace(j, start=min(j.start, list_schedule(j.problem), key=rank)) for j in jobs]
+    return improve(jobs, scheduler, deadline - time.monotonic())
+
+
+def _with(kernel: Scheduled, schedules: Iterable[Schedule]) -> Scheduled:
+    return replace(kernel, schedules=tuple(schedules))
+
+
+def _rescored(kernel: Scheduled) -> Scheduled:
+    """A stored figure is only a claim."""
+    pairs = zip(kernel.problems, kernel.schedules, strict=True)
+    return _with(kernel, (replace(s, cycles=cycles(p, s.slots)) for p, s in pairs))
+
+
+def _evidence(verdict: Verdict) -> str:
+    return f"gain {verdict.gain:.1%}, p = {verdict.p_value:.1g}"

@@ -1,0 +1,84 @@
+"""Shares a budget among kernels, whose searches take turns here or on a cluster."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
+
+from ..generator.describe.kernels import SchedulerName
+from ..generator.describe.target import Target
+from ..generator.host import require_host
+from ..generator.pipeline import machine_of
+from ..generator.progress import Progress, quiet
+from ..schemes.libraries import select
+from .kernel_search import NO_TURN, Accept, KernelSearch, Outcome
+from .workers import Workers
+
+SHORTEST_TURN, SHORTEST_MEASURED_TURN = 3.0, 8.0  # seconds
+LONGEST_TURN = 120.0  # and so the most work that a kill can lose
+LATE_SECONDS = 3.0  # past the budget, before a cluster's answers are given up
+
+
+def optimize(
+    target: Target,
+    wanted: Sequence[str],
+    seconds: float,
+    accept: Accept,
+    *,
+    scheduler: SchedulerName | None = None,
+    measure: bool = False,
+    cluster: Workers | None = None,
+    on_progress: Progress = quiet,
+) -> list[Outcome]:
+    """`accept` is given a kernel's files, and says whether they are proved."""
+    deadline, machine = time.monotonic() + seconds, machine_of(target)
+    names = select(target, wanted)
+    if measure:
+        require_host(machine)
+    searches: dict[str, KernelSearch] = {}
+    for name in names:
+        if not searches or time.monotonic() < deadline:
+            on_progress(f"{name}: reading its schedule")
+            searches[name] = KernelSearch(target, name, accept, scheduler, measure)
+
+    shortest = min(SHORTEST_MEASURED_TURN if measure else SHORTEST_TURN, seconds / 2)
+    together = cluster.count if cluster else 1
+    for group, turn in _turns([*searches.values()], together, shortest, deadline):
+        on_progress(f"{', '.join(search.name for search in group)}: searching for {turn:.0f} s")
+        if cluster:
+            _take_turns_on(cluster, group, turn, deadline)
+        else:
+            group[0].take_turn(turn)
+        for search in group:
+            on_progress(f"{search.name}: {search.outcome.reason}")
+    unread = (None, None, None, None, None, False, NO_TURN)
+    return [
+        searches[name].outcome if name in searches else Outcome(name, *unread) for name in names
+    ]
+
+
+def _turns(
+    searches: Sequence[KernelSearch], together: int, shortest: float, deadline: float
+) -> Iterator[tuple[Sequence[KernelSearch], float]]:
+    """Shares the time that is left by what there is to gain."""
+    while queue := sorted((s for s in searches if s.weight), key=lambda s: -s.weight):
+        weights = [search.weight for search in queue]
+        for start in range(0, len(queue), together):
+            if (left := deadline - time.monotonic()) <= shortest:
+                return
+            share = sum(weights[start : start + together]) / sum(weights[start:])
+            yield queue[start : start + together], min(max(left * share, shortest), LONGEST_TURN)
+
+
+def _take_turns_on(
+    cluster: Workers, group: Sequence[KernelSearch], seconds: float, deadline: float
+) -> None:
+    """The cluster only solves. What it finds is proved and stored here."""
+    seconds -= min(seconds / 2, sum(search.proving_seconds for search in group) or seconds / 10)
+    began, futures = time.monotonic(), [cluster.submit(search.solver(seconds)) for search in group]
+    wait(futures, deadline + LATE_SECONDS - time.monotonic())
+    gave_up = time.monotonic() - began < seconds * 0.9
+    for search, future in zip(group, futures, strict=True):
+        if future.done() and not future.cancelled() and not future.exception():
+            search.conclude(future.result(), gave_up)
+        else:
+            search.abandon("the cluster gave no answer")

@@ -1,0 +1,66 @@
+"""A kernel's schedules, as the model sees them run."""
+
+from dataclasses import dataclass
+
+from ...generator.describe.target import Target
+from ...generator.emit import Scheduled, spell
+from ...generator.pipeline import machine_of
+from ...generator.render.templates import templates_for
+from ...generator.schedule.problem import Problem, Schedule
+from ...generator.schedule.solvers.listing import unscheduled
+from ...generator.schedule.timing.cost import lower_bound
+from .timeline import Timeline, timeline
+
+
+@dataclass(frozen=True)
+class BlockPicture:
+    name: str
+    notes: tuple[str, ...]
+    repeats: int  # in one call
+    is_loop: bool
+    bound: float
+    before: Timeline  # in the template's order
+    after: Timeline
+
+
+@dataclass(frozen=True)
+class Picture:
+    target: str
+    kernel: str
+    core: str
+    ports: tuple[str, ...]
+    registers: dict[str, int]  # that each file offers
+    blocks: tuple[BlockPicture, ...]
+
+    @property
+    def hottest(self) -> int:
+        costs = [block.repeats * block.after.cycles for block in self.blocks]
+        return costs.index(max(costs))
+
+
+def picture_of(target: Target, kernel: Scheduled) -> Picture:
+    machine = machine_of(target)
+    templates = templates_for(target.workspace, machine.isa)
+
+    def drawn(problem: Problem, schedule: Schedule, branch: list[str]) -> Timeline:
+        lines = [spell(slot, problem, machine.isa, templates) for slot in schedule.slots]
+        return timeline(problem, schedule, [" ".join(line.split()) for line in lines + branch])
+
+    blocks = tuple(
+        BlockPicture(
+            block.label.removeprefix(".L") if block.label else "straight code",
+            block.comments,
+            block.repeats,
+            block.is_loop,
+            round(lower_bound(problem), 2),
+            drawn(problem, unscheduled(problem), branch),
+            drawn(problem, schedule, branch),
+        )
+        for block, problem, schedule in zip(
+            kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
+        )
+        for branch in [[block.branch.text] if block.branch else []]
+        if schedule.slots
+    )
+    registers = {file.name: len(file.registers) for file in kernel.problems[0].files}
+    return Picture(target.name, kernel.name, machine.name, machine.core.ports, registers, blocks)
