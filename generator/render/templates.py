@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from ..describe.machine import Isa
 from ..errors import InputError
-from ..files import Workspace
+from ..files import PACKAGE, Workspace
 from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
 
 
@@ -109,8 +109,13 @@ def templates_for(
     workspace: Workspace, isa: Isa | None = None, idioms: tuple[str, ...] = ()
 ) -> Templates:
     """For an instruction set's kernels or, without one, for the files of a library."""
-    names = (*idioms, *isa.templates, "common") if isa else ("library", "common")
-    folders = tuple(root / name for name in names for root in workspace.folders("templates"))
+    roots = workspace.folders("templates")
+    names = (*idioms, *isa.templates) if isa else ("library",)
+    folders = (
+        *(root / name for name in names for root in roots),
+        *([] if isa else sorted((PACKAGE / "schemes").resolve().glob("*/templates"))),
+        *(root / "common" for root in roots),
+    )
     edits = tuple((path, path.stat().st_mtime_ns) for f in folders for path in f.rglob("*.jinja"))
     return _compiled(folders, isa.address if isa else "", edits)
 
