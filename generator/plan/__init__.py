@@ -5,18 +5,18 @@ from typing import Any
 
 from ..describe.machine import Machine
 from ..describe.target import Target
-from .basemul import plan_basemul, plan_matrices
 from .clear import plan_clear
-from .interleave import plan_interleave
-from .keccak import plan_keccak
-from .lanewise import plan_lanewise
-from .ntt import plan_ntt
-from .nussbaumer import plan_nussbaumer
-from .pointwise import plan_pointwise
+from .keccak.interleave import plan_interleave
+from .keccak.keccak import plan_keccak
+from .keccak.transpose import plan_transpose
+from .lanewise.lanewise import plan_lanewise
+from .lanewise.sample import plan_sample
+from .ntt.ntt import plan_ntt
+from .products.basemul import plan_basemul, plan_matrices
+from .products.nussbaumer import plan_nussbaumer
+from .products.pointwise import plan_pointwise
 from .request import Plan, Request
-from .sampling import plan_sample
-from .sparse import plan_sparse
-from .transpose import plan_transpose
+from .sparse.sparse import plan_sparse
 
 _PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
     "ntt": plan_ntt,

@@ -7,7 +7,7 @@ from ...generator.contract import Contract
 from ...generator.describe.arithmetic import Ring
 from ...generator.describe.target import Library, Target, is_strict
 from ...generator.formula import bit_reversed, centered
-from ...generator.plan.keccak_constants import ROUND_CONSTANTS
+from ...generator.plan.keccak.constants import ROUND_CONSTANTS
 from .meaning import check_meanings
 from .methods import PRODUCTS, check_method, chosen_methods, methods
 from .slots import ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets

@@ -9,7 +9,7 @@ from avx512.costs import HOT, ports_bound
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
-from asmloom.generator.plan import keccak_ternary
+from asmloom.generator.plan.keccak import ternary as keccak_ternary
 from asmloom.generator.schedule.solvers.listing import unscheduled
 from asmloom.generator.schedule.solvers.search import OVERRIDE, Job, improve
 from asmloom.verify import check_file, check_folder

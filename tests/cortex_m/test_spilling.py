@@ -6,7 +6,7 @@ import pytest
 from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, random_problem
 
 from asmloom.generator.describe.kernels import Keccak
-from asmloom.generator.plan.keccak_halves import Halves
+from asmloom.generator.plan.keccak.halves import Halves
 from asmloom.generator.schedule.problem import Cost, Stalls
 from asmloom.generator.schedule.solvers.events import events_of, price
 from asmloom.generator.schedule.solvers.listing import unscheduled

@@ -1,0 +1,48 @@
+"""Plans absorbing bytes into a bit-interleaved Keccak state, and squeezing them out of it.
+
+Interleaving turns the six bits of a bit's index round by one place. That is five exchanges of
+fields between a lane's two words, each of which undoes itself.
+"""
+
+from ...contract import Argument, Contract
+from ...describe.kernels import Interleave
+from ..operands import Loop, Memory, Steps, argument
+from ..request import LoopPlan, Request
+
+STATE, DATA = argument("state"), argument("data")
+WIDTHS = (16, 8, 4, 2, 1)
+
+
+def plan_interleave(kernel: Interleave, request: Request) -> LoopPlan:
+    if request.isa.lanes > 1:
+        request.refuse("kind", "only 32-bit cores interleave their Keccak state; leave it out")
+    iterations, rest = divmod(kernel.lanes, min(kernel.unroll, kernel.lanes))
+    steps, stride = Steps(), 8 * min(kernel.unroll, kernel.lanes)
+    for offset in range(0, 8 * rest, 8):
+        _lane(steps, kernel.absorb, iterations * stride + offset)
+    before = steps.take()
+    for offset in range(0, stride, 8):
+        _lane(steps, kernel.absorb, offset)
+
+    state = Argument("state", "uint64", kernel.lanes, "read-write" if kernel.absorb else "read")
+    data = Argument("data", "uint8", 8 * kernel.lanes, "read" if kernel.absorb else "write")
+    verb = "XORs data into" if kernel.absorb else "Sets data to"
+    contract = Contract(
+        (f"{verb} the first {kernel.lanes} lanes of a bit-interleaved Keccak state.",),
+        {"kind": "interleave", "state": "state", "data": "data", "absorb": kernel.absorb},
+        (state, data) if kernel.absorb else (data, state),
+    )
+    loop = Loop(iterations, ((STATE, stride), (DATA, stride)))
+    return LoopPlan("loop", contract, (), loop, steps.take(), before)
+
+
+def _lane(steps: Steps, absorb: bool, offset: int) -> None:
+    source, target = (DATA, STATE) if absorb else (STATE, DATA)
+    words = tuple(steps.value("load", Memory(source, offset + half)) for half in (0, 4))
+    for width in WIDTHS if absorb else reversed(WIDTHS):
+        words = steps.pair("exchange", *words, width, (2**32 - 1) // (2**width + 1))
+    for half, word in zip((0, 4), words, strict=True):
+        place = Memory(target, offset + half)
+        if absorb:
+            word = steps.value("bit_xor", word, steps.value("load", place))
+        steps.do("store", place, word)

@@ -1,0 +1,1 @@
+"""Kernels that run a recipe on every element."""

@@ -1,0 +1,278 @@
+"""Plans an NTT: groups its layers into passes, and tracks layouts and bounds through them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import accumulate, count
+from typing import TypeVar
+
+from ...contract import Argument, Contract
+from ...describe.arithmetic import Multiplication, Reduction
+from ...describe.kernels import Ntt, Pipeline
+from ...formula import integer
+from ..operands import DataTable, Loop, Register, Step, scalar
+from ..request import Plan, Request
+from ..shared.elements import Elements, elements_of, stored_range
+from ..shared.layout import Layout, natural, pairs_at, route
+from ..shared.modular import Multiplier, Reducer, TwiddleTable
+from .butterfly import ButterflyProgram
+from .passes import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
+from .transform import Transform
+
+Setting = TypeVar("Setting")
+MAX_VECTORS = 64
+MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
+DATA, TWIDDLES = scalar("data"), scalar("twiddles")
+
+
+@dataclass(frozen=True)
+class Layer:
+    number: int
+    distance: int
+    bound: int  # afterwards
+
+
+@dataclass(frozen=True)
+class Pass:
+    table: DataTable
+    table_start: int
+    layers: tuple[Layer, ...]
+    outer: Loop  # over blocks: runs of coefficients that no butterfly of the pass leaves
+    invariant: tuple[Step, ...]
+    inner: Loop
+    body: tuple[Step, ...]
+    walks: str  # the "columns" of a block or, where it has only one, the "blocks"
+
+
+@dataclass(frozen=True)
+class NttPlan(Plan):
+    passes: tuple[Pass, ...]
+    data: Register = DATA
+    twiddles: Register = TWIDDLES
+
+
+def plan_ntt(kernel: Ntt, request: Request) -> NttPlan:
+    return _Planner(kernel, request).plan()
+
+
+class _Planner:
+    def __init__(self, kernel: Ntt, request: Request) -> None:
+        self.kernel, self.request, self.isa = kernel, request, request.isa
+        ring = request.choose("ring", kernel.ring, request.target.settings.rings)
+        self.elements = elements = elements_of(kernel, ring, request)
+        # No layer parts a packed pair, so the transform is that of half as many words.
+        self.ring = ring.model_copy(update={"n": ring.n // elements.per_lane})
+        names = {"q": ring.q, "n": ring.n}
+        self.rules = _rules(kernel, request, ring.q, elements)
+        self.first_multiplier, self.last_multiplier = (
+            Multiplier(request, key, name, ring.q) if (name := getattr(kernel, key)) else None
+            for key in ("first_mulmod", "last_mulmod")
+        )
+        with request.blame("scale"):
+            scale = integer(kernel.scale, names) % ring.q
+        self.transform = Transform(
+            self.ring, kernel.inverse, self.rules.butterfly.multiplies_first, scale
+        )
+        given = request.interval("input", kernel.input, names)
+        self.input = stored_range("input", given, elements, request)
+        self.limit = kernel.output and request.interval("output", kernel.output, names)
+        self.between = kernel.between and request.interval("between", kernel.between, names)
+        self.ranges = [self.input] * self.ring.n
+        self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
+
+    def plan(self) -> NttPlan:
+        merge, depth = self.kernel.merge, self.ring.depth
+        if sum(merge) != depth:
+            self.request.refuse(
+                "merge", f"adds up to {sum(merge)} layers; make it the ring's {depth}"
+            )
+        unrolls = self._for_each_pass("unroll", self.kernel.unroll)
+        pipelines: tuple[Pipeline, ...] = self._for_each_pass("pipeline", self.kernel.pipeline)
+        order = range(depth)[:: -1 if self.kernel.inverse else 1]
+        passes = tuple(
+            self._pass(order[end - size : end], factor, pipeline, end - size)
+            for size, end, factor, pipeline in zip(
+                merge, accumulate(merge), unrolls, pipelines, strict=True
+            )
+        )
+        return NttPlan("ntt", self._contract(), tuple(one.table for one in passes), passes)
+
+    def _for_each_pass(self, key: str, given: Setting | tuple[Setting, ...]) -> tuple[Setting, ...]:
+        merge = self.kernel.merge
+        if isinstance(given, tuple) and len(given) != len(merge):
+            self.request.refuse(key, f"give one number, or one for each of {list(merge)}")
+        return given if isinstance(given, tuple) else (given,) * len(merge)
+
+    def _native(self) -> Layout:
+        """Where the forward transform's last layer leaves coefficients if nothing moves them."""
+        distances = map(self.transform.distance, range(self.ring.depth))
+        start = natural(self.isa.lanes)
+        goals = [pairs_at(distance) for distance in distances if distance < self.isa.lanes]
+        return route(start, goals, self.isa.shuffles)[-1][1] if goals else start
+
+    def _tile(self, layers: range, unroll: int) -> Tile:
+        lanes, n = self.isa.lanes, self.ring.n
+        distances = [max(lanes, self.transform.distance(layer)) for layer in layers]
+        stride, span = min(distances), 2 * max(distances)
+        for _ in range(unroll.bit_length() - 1):
+            stride, span = (stride // 2, span) if stride > lanes else (stride, min(n, 2 * span))
+        if span // stride > MAX_VECTORS:
+            self.request.refuse(
+                "merge", f"a pass would hold {span // stride} vectors, over {MAX_VECTORS}; split it"
+            )
+        return Tile(n, lanes, stride, (span // stride).bit_length() - 1)
+
+    def _pass(self, layers: range, unroll: int, pipeline: Pipeline, done: int) -> Pass:
+        kernel, transform, lanes = self.kernel, self.transform, self.isa.lanes
+        first, last = done == 0, done + len(layers) == self.ring.depth
+        start = self.stored_layout if first and kernel.inverse else natural(lanes)
+        end = self.stored_layout if last and not kernel.inverse else natural(lanes)
+        distances = [transform.distance(layer) for layer in layers]
+        goals = [pairs_at(d) if d < lanes else natural(lanes).__eq__ for d in distances]
+        *legs, last_leg = route(start, [*goals, end.__eq__], self.isa.shuffles)
+
+        tile = self._tile(layers, unroll)
+        table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands, self.isa.lane_operands)
+        builder = PassBuilder(tile, self.rules, table, self.ranges, start)
+        visits: Iterable[Visit] = [(at, range(tile.vectors)) for at in range(len(layers))]
+        if lanes == 1:
+            visits = tile.depth_first(distances, self.rules.butterfly.multiplies_first)
+        bounds = [0] * len(layers)
+        for at, slots in visits:
+            if at == 0:
+                self._enter(builder, slots, first)
+            builder.shuffle(*legs[at])
+            bounds[at] = max(bounds[at], self._layer(builder, slots, layers[at], done + at + 1))
+            if at == len(layers) - 1:
+                builder.shuffle(*last_leg)
+                self._leave(builder, slots, last)
+        planned = map(Layer, count(done + 1), distances, bounds)
+        body, size = builder.steps.take(), self.elements.lane_bytes
+        return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, pipeline)
+
+    def _enter(self, builder: PassBuilder, slots: Sequence[int], first: bool) -> None:
+        builder.load(DATA, slots)
+        if first and not self.kernel.inverse:
+            with self._refusing("mulmod", "scaling the input"):
+                builder.twist(self.transform.twist, self.rules.scaler, slots)
+
+    def _layer(self, builder: PassBuilder, slots: Sequence[int], layer: int, number: int) -> int:
+        key, multiplier = "reduction", self.rules.multiplier
+        if number == 1 and self.first_multiplier:
+            key, multiplier = "first_mulmod", self.first_multiplier
+        elif number == self.ring.depth and self.last_multiplier:
+            key, multiplier = "last_mulmod", self.last_multiplier
+        with self._refusing(key, f"layer {number}"):
+            twiddle = cache(partial(self.transform.twiddle, layer))
+            return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, slots)
+
+    def _leave(self, builder: PassBuilder, slots: Sequence[int], last: bool) -> None:
+        if last and self.kernel.inverse:
+            key = "last_mulmod" if self.last_multiplier else "mulmod"
+            with self._refusing(key, "scaling the output"):
+                scaler = self.last_multiplier or self.rules.scaler
+                builder.twist(self.transform.twist, scaler, slots)
+        if last and self.limit:
+            with self._refusing("output", "the output", f"leaves {self.limit}"):
+                builder.confine(self.limit, slots)
+        if not last and self.between:
+            with self._refusing("between", "the end of a pass", f"leaves {self.between}"):
+                builder.confine(self.between, slots)
+        with self._refusing("reduction", "the end of a pass", f"leaves {self.elements.type}"):
+            builder.confine(self.elements.stored, slots)
+        builder.store(DATA, slots)
+
+    @contextmanager
+    def _refusing(self, key: str, where: str, fault: str = "") -> Iterator[None]:
+        try:
+            yield
+        except OverflowAt as overflow:
+            mends = {
+                "first_mulmod": "narrow the input, or leave this key out",
+                "last_mulmod": "narrow the input, or leave this key out",
+                "between": "widen it, or choose another mulmod or reduction",
+                "output": "widen it, or choose another mulmod or reduction",
+            }
+            reduces = self.kernel.reduction.lower() == "mulmod"
+            other = "choose another mulmod" if reduces else 'set reduction = "mulmod"'
+            mend = mends.get(key, f"narrow the input, or {other}")
+            fault = fault or f"overflows int{32 // self.elements.per_lane}"
+            self.request.refuse(key, f"{where} {fault}, reaching {overflow.reached}; {mend}")
+
+    def _contract(self) -> Contract:
+        ring, scale, inverse = self.ring, self.transform.scale, self.kernel.inverse
+        n = ring.n * self.elements.per_lane
+        function: dict[str, object] = {"kind": "ntt", "q": ring.q, "n": n}
+        function |= {"layers": ring.depth, "root": ring.zeta, "inverse": inverse, "scale": scale}
+        function |= {"input": "a", "output": "a"}
+        order = "standard (bit-reversed)"
+        if self.stored_layout != natural(self.isa.lanes):
+            size = len(self.stored_layout)
+            function["order"] = [i - i % size + self.stored_layout[i % size] for i in range(ring.n)]
+            order = f"standard, but each {size} stored as {list(self.stored_layout)}"
+        summary = (
+            f"a = {f'{scale} * ' if scale != 1 else ''}NTT{'^-1' if inverse else ''}(a)"
+            f" mod {ring.q}, in {ring.depth} layers with root {ring.zeta}.",
+            f"Order of the transform: {order}.",
+        )
+        a = Argument(
+            "a",
+            self.elements.type,
+            n,
+            "read-write",
+            self.kernel.secret,
+            self.input,
+            hull(self.ranges),
+        )
+        return Contract(summary, function, (a,))
+
+
+def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
+    settings, document = request.target.settings, request.target.document
+    name = kernel.butterfly or ("gentleman-sande" if kernel.inverse else "cooley-tukey")
+    with document.blame(("butterflies", name, "steps")):
+        butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
+    multiplier = Multiplier(request, "mulmod", kernel.mulmod, q)
+    known = {"mulmod": None, "none": None, **settings.multiplications, **settings.reductions}
+    scaler, reducer = multiplier, None
+    match request.choose("reduction", kernel.reduction, known):
+        case Reduction() if elements.packed:
+            request.refuse("reduction", 'its steps need whole words; choose "mulmod"')
+        case Reduction() as steps:
+            reducer = Reducer(document, kernel.reduction, steps, q)
+        case Multiplication():
+            scaler = Multiplier(request, "reduction", kernel.reduction, q)
+    may_reduce = kernel.reduction.lower() != "none"
+    return Rules(q, butterfly, multiplier, elements, scaler, reducer, may_reduce)
+
+
+def _looped(
+    name: str,
+    tile: Tile,
+    lane_bytes: int,
+    table: TwiddleTable,
+    layers: tuple[Layer, ...],
+    body: tuple[Step, ...],
+    pipeline: Pipeline,
+) -> Pass:
+    """The table, and the two loops that walk it and the data."""
+    blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
+    rows = [table.row(iteration) for iteration in range(blocks * columns)]
+    row_bytes = 4 * len(rows[0])
+    per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
+    kept = rows if per_column else rows[::columns]
+    if blocks > 1 and all(row == rows[0] for row in rows):
+        kept, row_bytes = rows[:1], 0
+    data = DataTable(name, 32, tuple(value for row in kept for value in row))
+    per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
+    if columns == 1:
+        inner = Loop(blocks, (*per_block.items(),), pipeline)
+        return Pass(data, table.start, layers, Loop(1), (), inner, body, "blocks")
+    hoisted = not per_column and len(table.packed) <= MAX_HELD_TWIDDLES
+    held = set(table.packed.values()) if hoisted else set()
+    invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
+    advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
+    inner, body = Loop(columns, advances, pipeline), tuple(s for s in body if s not in invariant)
+    rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
+    return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, body, "columns")

@@ -1,0 +1,254 @@
+"""One pass of an NTT over memory: a loop that loads some vectors, runs layers and stores them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from ...contract import Interval
+from ..operands import Memory, Register, Steps
+from ..shared.elements import Elements
+from ..shared.layout import Layout
+from ..shared.modular import Factors, Multiplier, Reducer, TwiddleTable
+from .butterfly import Arithmetic, ButterflyProgram
+
+Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the slots that go through it
+_Map = Callable[[Register], Register]
+
+
+class OverflowAt(Exception):
+    """No reduction keeps a value within its lane."""
+
+    def __init__(self, reached: Interval) -> None:
+        self.reached = reached
+
+
+@dataclass(frozen=True)
+class Tile:
+    """The coefficients of one iteration: 2^bits vectors, `stride` coefficients apart."""
+
+    n: int
+    lanes: int
+    stride: int
+    bits: int
+
+    @property
+    def vectors(self) -> int:
+        return 1 << self.bits
+
+    @property
+    def span(self) -> int:
+        return self.stride << self.bits
+
+    @property
+    def origins(self) -> list[int]:
+        """The first coefficient of each iteration."""
+        blocks, columns = range(0, self.n, self.span), range(0, self.stride, self.lanes)
+        return [block + column for block in blocks for column in columns]
+
+    def apart(self, distance: int) -> int:
+        """How many slots lie between the two vectors of a butterfly."""
+        return max(1, distance // self.stride)
+
+    def depth_first(self, distances: Sequence[int], splits_first: bool) -> Iterator[Visit]:
+        """Finishes each half of the tile before the next, so that few values are live at once.
+
+        The first layer leaves two independent halves, or else the last layer joins two. Splitting
+        on the side of the multiplication keeps the butterflies that share a twiddle together.
+        """
+
+        def visits(layers: range, slots: Sequence[int]) -> Iterator[Visit]:
+            if not layers:
+                return
+            layer, rest = (layers[0], layers[1:]) if splits_first else (layers[-1], layers[:-1])
+            apart = self.apart(distances[layer])
+            lower = [slot for slot in slots if not slot & apart]
+            pairs = [(layer, (slot, slot + apart)) for slot in lower]
+            halves = [*visits(rest, lower), *visits(rest, [slot + apart for slot in lower])]
+            yield from pairs + halves if splits_first else halves + pairs
+
+        return visits(range(len(distances)), range(self.vectors))
+
+
+@dataclass(frozen=True)
+class Rules:
+    q: int
+    butterfly: ButterflyProgram
+    multiplier: Multiplier
+    elements: Elements
+    scaler: Multiplier  # for the factors outside the butterflies
+    reducer: Reducer | None  # else scale by one
+    may_reduce: bool
+
+
+class PassBuilder:
+    """Follows each vector's register, coefficients and range through the pass."""
+
+    def __init__(
+        self, tile: Tile, rules: Rules, table: TwiddleTable, ranges: list[Interval], layout: Layout
+    ) -> None:
+        self.steps = Steps()
+        self._tile, self._rules, self._table = tile, rules, table
+        self._ranges = ranges  # of every coefficient; shared by all passes
+        self._origins = tile.origins
+        self._layout = layout
+        self._registers: dict[int, Register] = {}
+
+    def load(self, data: Register, slots: Sequence[int]) -> None:
+        for slot in slots:
+            self._registers[slot] = self._rules.elements.load(self.steps, self._place(data, slot))
+
+    def store(self, data: Register, slots: Sequence[int]) -> None:
+        for slot in slots:
+            self._rules.elements.store(self.steps, self._place(data, slot), self._registers[slot])
+
+    def shuffle(self, names: Sequence[str], layout: Layout) -> None:
+        for name in names:
+            for slot in range(0, self._tile.vectors, 2):
+                inputs = self._registers[slot], self._registers[slot + 1]
+                self._registers[slot], self._registers[slot + 1] = self.steps.pair(name, *inputs)
+        self._layout = layout
+
+    def butterflies(
+        self,
+        distance: int,
+        twiddle: Callable[[int], int],
+        multiplier: Multiplier,
+        slots: Sequence[int],
+    ) -> int:
+        """Gives the bound on the results."""
+        apart = self._tile.apart(distance)
+        for a in slots:
+            if not a & apart:
+                self._butterfly(a, a + apart, self._factors(a, twiddle), multiplier)
+        return max(self._range(slot).magnitude for slot in slots)
+
+    def twist(self, factor: Callable[[int], int], scaler: Multiplier, slots: Sequence[int]) -> None:
+        for slot in slots:
+            factors = self._factors(slot, factor)
+            if not _all_ones(factors):
+                self._scale(slot, factors, scaler)
+
+    def confine(self, limit: Interval, slots: Sequence[int]) -> None:
+        for slot in slots:
+            while not self._range(slot).within(limit):
+                if not self._reduce(slot):
+                    raise OverflowAt(self._range(slot))
+
+    def _butterfly(self, a: int, b: int, factors: Factors, multiplier: Multiplier) -> None:
+        trivial = _all_ones(factors)
+        ranges = Arithmetic[Interval](
+            add=lambda x, y: self._fitting(Interval(x.low + y.low, x.high + y.high)),
+            sub=lambda x, y: self._fitting(Interval(x.low - y.high, x.high - y.low)),
+            mulmod=lambda x: x if trivial else self._product(multiplier, x, factors),
+        )
+        while True:
+            try:
+                self._update_ranges(a, b, ranges)
+                break
+            except OverflowAt:
+                larger_first = sorted((a, b), key=lambda slot: -self._range(slot).magnitude)
+                if not any(self._reduce(slot) for slot in larger_first):
+                    raise
+        self._registers[a], self._registers[b] = self._butterfly_steps(
+            self._registers[a], self._registers[b], factors, multiplier
+        )
+
+    def _butterfly_steps(
+        self, a: Register, b: Register, factors: Factors, multiplier: Multiplier
+    ) -> tuple[Register, Register]:
+        butterfly, combine = self._rules.butterfly, self._rules.elements.combine
+
+        def run(x: Register, y: Register, mulmod: _Map) -> tuple[Register, Register]:
+            add, sub = partial(combine, self.steps, "add"), partial(combine, self.steps, "sub")
+            return butterfly.run(x, y, Arithmetic(add, sub, mulmod))
+
+        if _all_ones(factors):
+            return run(a, b, lambda x: x)
+        if w := multiplier.power_of_two(factors):
+            # A negative twiddle exchanges the two values on the side away from the multiplication.
+            inputs = (b, a) if w < 0 and not butterfly.multiplies_first else (a, b)
+            x, y = run(*inputs, lambda x: self.steps.value("shift_left", x, w.bit_length() - 1))
+            return (y, x) if w < 0 and butterfly.multiplies_first else (x, y)
+        if multiplier.takes_addend and butterfly.multiplies_first:
+            total = self._multiply(b, factors, multiplier, a)
+            return total, self.steps.value("reflect", a, total)
+        return run(a, b, lambda x: self._multiply(x, factors, multiplier))
+
+    def _update_ranges(self, a: int, b: int, arithmetic: Arithmetic[Interval]) -> None:
+        pairs = list(zip(self._coefficients(a), self._coefficients(b), strict=True))
+        inputs = [(self._ranges[i], self._ranges[j]) for i, j in pairs]
+        outputs = {both: self._rules.butterfly.run(*both, arithmetic) for both in set(inputs)}
+        for (i, j), both in zip(pairs, inputs, strict=True):
+            self._ranges[i], self._ranges[j] = outputs[both]
+
+    def _reduce(self, slot: int) -> bool:
+        """Reduces a vector if that is allowed and shrinks it."""
+        rules, before = self._rules, self._range(slot)
+        ones = self._factors(slot, lambda _: 1)
+        if not rules.reducer and not rules.scaler.takes(before, ones):
+            return False
+        after = rules.reducer.range(before) if rules.reducer else rules.scaler.range(before, ones)
+        if not rules.may_reduce or after.high - after.low >= before.high - before.low:
+            return False
+        if rules.reducer:
+            self._registers[slot] = rules.reducer.apply(self.steps, self._registers[slot])
+            self._set_range(slot, after)
+        else:
+            self._scale(slot, ones, rules.scaler)
+        return True
+
+    def _scale(self, slot: int, factors: Factors, multiplier: Multiplier) -> None:
+        while not multiplier.takes(self._range(slot), factors) and self._reduce(slot):
+            pass
+        self._set_range(slot, self._product(multiplier, self._range(slot), factors))
+        self._registers[slot] = self._multiply(self._registers[slot], factors, multiplier)
+
+    def _multiply(
+        self, value: Register, factors: Factors, multiplier: Multiplier, *addend: Register
+    ) -> Register:
+        twiddle = self._table.fetch(self.steps, multiplier, factors)
+        macro = self._rules.elements.macro(multiplier.macro)
+        return self.steps.value(macro, value, twiddle, self._rules.q, *addend)
+
+    def _product(self, multiplier: Multiplier, operand: Interval, factors: Factors) -> Interval:
+        if not multiplier.takes(operand, factors):
+            raise OverflowAt(operand)
+        return self._fitting(multiplier.range(operand, factors))
+
+    def _fitting(self, interval: Interval) -> Interval:
+        if not interval.within(self._rules.elements.held):
+            raise OverflowAt(interval)
+        return interval
+
+    def _place(self, data: Register, slot: int) -> Memory:
+        return Memory(data, self._rules.elements.lane_bytes * self._tile.stride * slot)
+
+    def _offsets(self, slot: int) -> list[int]:
+        """Of the coefficient in each lane, from the iteration's origin."""
+        lanes, stride = self._tile.lanes, self._tile.stride
+        if stride > lanes:
+            return [slot * stride + lane for lane in range(lanes)]
+        half = slot % 2 * lanes
+        return [slot * lanes - half + element for element in self._layout[half : half + lanes]]
+
+    def _coefficients(self, slot: int) -> list[int]:
+        return [origin + offset for offset in self._offsets(slot) for origin in self._origins]
+
+    def _factors(self, slot: int, factor: Callable[[int], int]) -> Factors:
+        offsets = self._offsets(slot)
+        return tuple(tuple(factor(origin + o) for o in offsets) for origin in self._origins)
+
+    def _range(self, slot: int) -> Interval:
+        return hull([self._ranges[index] for index in self._coefficients(slot)])
+
+    def _set_range(self, slot: int, interval: Interval) -> None:
+        for index in self._coefficients(slot):
+            self._ranges[index] = interval
+
+
+def hull(intervals: Sequence[Interval]) -> Interval:
+    return reduce(Interval.__or__, set(intervals))
+
+
+def _all_ones(factors: Factors) -> bool:
+    return all(w == 1 for lanes in factors for w in lanes)

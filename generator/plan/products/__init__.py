@@ -1,0 +1,1 @@
+"""Products of dense polynomials: after an NTT, or without one."""

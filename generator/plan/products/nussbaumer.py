@@ -1,0 +1,235 @@
+"""Plans a product in Z/2^k[x]/(x^n + 1) by Nussbaumer's method, which needs no modular reduction.
+
+With y = x^rows, a factor is `rows` polynomials modulo y^length + 1. There y is a root of unity, so
+a cyclic transform of twice as many rows takes only additions. The rows are then multiplied as
+Toeplitz products. The inverse transform leaves a factor 2 * rows, which a shift removes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from math import gcd
+
+from ...contract import Argument, Contract, Interval
+from ...describe.kernels import Nussbaumer
+from ...formula import bit_reversed
+from ..operands import Loop, Memory, Register, Step, Steps, argument, scalar
+from ..request import Plan, Request
+from ..shared.elements import Elements, stored_range
+from .toeplitz import negacyclic_product
+
+SOURCE, TARGET = scalar("source"), scalar("target")
+BUFFERS = 3  # in `work`: a pass moves both transforms along by one
+Repeat = tuple[int, int, int]  # a count, and the bytes between repeats in the source and target
+
+
+@dataclass(frozen=True)
+class Stage:
+    comment: str
+    setup: tuple[Step, ...]
+    loops: tuple[Loop, ...]  # the outermost first
+    body: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class StagedPlan(Plan):
+    stages: tuple[Stage, ...]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Where rows of polynomials in y lie, and the bytes between rows and between coefficients."""
+
+    start: Memory
+    row: int
+    column: int
+    count: int  # later rows repeat these: that is the first layer, as a factor's upper half is zero
+    elements: Elements
+
+
+@dataclass(frozen=True)
+class _Sum:
+    op: str
+    left: "_Value"
+    right: "_Value"
+
+
+_Value = _Sum | Memory
+_Cells = dict[tuple[int, int], _Value]  # by row and column
+
+
+def plan_nussbaumer(kernel: Nussbaumer, request: Request) -> StagedPlan:
+    planner = _Planner(kernel, request)
+    n, elements, names = kernel.n, planner.elements, {"n": kernel.n}
+    left, right = (
+        ends and stored_range(key, request.interval(key, ends, names), elements, request)
+        for key, ends in (("left", kernel.left), ("right", kernel.right))
+    )
+    contract = Contract(
+        (f"out = left * right modulo x^{n} + 1 and 2^{kernel.modulus_bits}. work is scratch.",),
+        {"kind": "product", "modulus": 1 << kernel.modulus_bits, "n": n}
+        | {"left": "left", "right": "right", "output": "out"},
+        (
+            Argument(
+                "out", elements.type, n, "write", output=Interval.of_type(kernel.modulus_bits)
+            ),
+            Argument("left", elements.type, n, "read", input=left),
+            Argument("right", elements.type, n, "read", input=right),
+            Argument("work", "int32", BUFFERS * 2 * n, "write"),
+        ),
+    )
+    return StagedPlan("stages", contract, (), tuple(planner.stages()))
+
+
+class _Planner:
+    def __init__(self, kernel: Nussbaumer, request: Request) -> None:
+        self._kernel, self._rows, self._length = kernel, kernel.rows, kernel.n // kernel.rows
+        self._layers = layers = kernel.rows.bit_length()  # the first is free
+        self.elements, self._steps = Elements(kernel.element_bits, packed=False), Steps()
+        if request.isa.lanes > 1:
+            request.refuse("kind", "needs a core without vectors, such as cortex-m3; choose one")
+        if self._length < kernel.rows:
+            request.refuse("rows", f"its square exceeds n = {kernel.n}; use fewer")
+        if sum(kernel.merge) != layers - 1:
+            request.refuse("merge", f"adds up to {sum(kernel.merge)} layers; make it {layers - 1}")
+        if kernel.modulus_bits > (most := min(32 - layers, kernel.element_bits)):
+            request.refuse("modulus_bits", f"only {most} bits come out right; use no more")
+        if 1 << kernel.splits > self._length:
+            request.refuse("splits", f"rows have only {self._length} coefficients; use fewer")
+
+    def stages(self) -> Iterator[Stage]:
+        ends = list(accumulate(self._kernel.merge, initial=1))
+        first, *later = passes = list(map(range, ends, ends[1:]))
+        for number, name in enumerate(("left", "right")):
+            yield self._pass(name, first, self._polynomial(name), self._buffer(number))
+        at = 0  # the buffer of `left`; that of `right` follows
+        for layers in later:
+            # Each transform goes where the one before it was.
+            number, step = (0, 1) if at else (1, -1)
+            source, target = self._buffer(at + number), self._buffer(at + number - step)
+            distance = step * self._buffer(1).start.offset
+            yield self._pass("both factors", layers, source, target, (2, distance, distance))
+            at -= step
+        free = 0 if at else BUFFERS - 1
+        yield self._products(self._buffer(at), self._buffer(free))
+        for layers in reversed(passes):
+            yield self._pass("the product", layers[::-1], self._buffer(free), self._buffer(at))
+            at, free = free, at
+        yield self._fold(self._buffer(free), self._polynomial("out"))
+
+    def _polynomial(self, name: str) -> _Rows:
+        size = self.elements.lane_bytes
+        return _Rows(Memory(argument(name)), size, size * self._rows, self._rows, self.elements)
+
+    def _buffer(self, number: int) -> _Rows:
+        start = Memory(argument("work"), 8 * self._kernel.n * number)
+        return _Rows(start, 4 * self._length, 4, 2 * self._rows, Elements(32, packed=False))
+
+    def _pass(
+        self, name: str, layers: range, source: _Rows, target: _Rows, *outer: Repeat
+    ) -> Stage:
+        """Loops over the rows that no layer pairs, and the columns that no twiddle moves apart."""
+        alike = self._rows >> max(layers)
+        columns = gcd(self._length, self._exponent(max(layers), block=1 << max(layers) - 1))
+        span = 2 * self._rows >> min(layers)
+        for top in range(0, 2 * self._rows, span):
+            cells: _Cells = {
+                (row, column): _place(SOURCE, source, row, column)
+                for row in range(top, top + span, alike)
+                for column in range(0, self._length, columns)
+            }
+            for layer in layers:
+                cells = self._layer(cells, layer, inverse=layers.step < 0)
+            self._write(cells, source, target)
+        kind, numbers = "inverse " * (layers.step < 0), ", ".join(str(n + 1) for n in layers)
+        repeats = *outer, (alike, source.row, target.row), (columns, source.column, target.column)
+        return self._stage(f"{kind}layers {numbers} of {name}", source, target, repeats)
+
+    def _exponent(self, layer: int, block: int) -> int:
+        """Of the power of y that is the block's twiddle."""
+        return self._length * bit_reversed(block, layer) >> layer
+
+    def _layer(self, cells: _Cells, layer: int, inverse: bool) -> _Cells:
+        distance, results = self._rows >> layer, dict(cells)
+        for (row, column), a in cells.items():
+            if row & distance:
+                continue
+            # Coefficient `column` of the twiddle times b is b's `lower`, negated if it wraps.
+            wraps, lower = divmod(
+                column - self._exponent(layer, row // distance // 2), self._length
+            )
+            if inverse:
+                b = cells[row + distance, column]
+                results[row, column] = _Sum("add", a, b)
+                results[row + distance, lower] = _Sum("sub", *((b, a) if wraps else (a, b)))
+            else:
+                b, ops = cells[row + distance, lower], ("sub", "add") if wraps else ("add", "sub")
+                results[row, column] = _Sum(ops[0], a, b)
+                results[row + distance, column] = _Sum(ops[1], a, b)
+        return results
+
+    def _write(self, cells: _Cells, source: _Rows, target: _Rows) -> None:
+        """Takes next whichever cell needs least that is new, so that few values are live."""
+        known: dict[_Value, Register] = {}
+
+        def missing(value: _Value) -> int:
+            if value in known:
+                return 0
+            return 1 + missing(value.left) + missing(value.right) if isinstance(value, _Sum) else 1
+
+        def evaluate(value: _Value) -> Register:
+            if value not in known:
+                known[value] = (
+                    self._steps.value(value.op, evaluate(value.left), evaluate(value.right))
+                    if isinstance(value, _Sum)
+                    else source.elements.load(self._steps, value)
+                )
+            return known[value]
+
+        pending = dict(cells)
+        while pending:
+            cell = min(pending, key=lambda cell: missing(pending[cell]))
+            self._steps.do("store", _place(TARGET, target, *cell), evaluate(pending.pop(cell)))
+
+    def _products(self, left: _Rows, target: _Rows) -> Stage:
+        factors = Memory(SOURCE), Memory(SOURCE, left.count * left.row)
+        negacyclic_product(self._steps, Memory(TARGET), *factors, self._length, self._kernel.splits)
+        comment = f"Toeplitz products modulo y^{self._length} + 1"
+        return self._stage(comment, left, target, [(left.count, left.row, target.row)])
+
+    def _fold(self, source: _Rows, target: _Rows) -> Stage:
+        """The last layer gives a + b and, `rows` further on, a - b; there x^rows is y."""
+        steps, length = self._steps, self._length
+
+        def halves(column: int) -> list[Register]:
+            return [steps.value("load", _place(SOURCE, source, r, column)) for r in (0, self._rows)]
+
+        op, carried = "sub", steps.value("sub", *halves(length - 1))
+        for column in range(length):
+            a, b = halves(column)
+            total = steps.value(op, steps.value("add", a, b), carried)
+            field = steps.value("extract", total, self._layers, self._kernel.modulus_bits, True)
+            target.elements.store(steps, _place(TARGET, target, 0, column), field)
+            if column + 1 < length:
+                op, carried = "add", steps.value("sub", a, b)
+        comment = f"inverse layer 1, the fold, and division by {2 * self._rows}"
+        return self._stage(comment, source, target, [(self._rows, source.row, target.row)])
+
+    def _stage(
+        self, comment: str, source: _Rows, target: _Rows, repeats: Sequence[Repeat]
+    ) -> Stage:
+        setup = Steps("scalar")
+        for pointer, rows in (SOURCE, source), (TARGET, target):
+            setup.do("copy", pointer, rows.start.base)
+            if rows.start.offset:
+                setup.do("advance", pointer, rows.start.offset)
+        loops: list[Loop] = []
+        read = written = 0  # by the loops further in
+        for count, reads, writes in reversed([repeat for repeat in repeats if repeat[0] > 1]):
+            loops.insert(0, Loop(count, ((SOURCE, reads - read), (TARGET, writes - written))))
+            read, written = count * reads, count * writes
+        return Stage(comment, setup.take(), tuple(loops), self._steps.take())
+
+
+def _place(pointer: Register, rows: _Rows, row: int, column: int) -> Memory:
+    return Memory(pointer, row % rows.count * rows.row + column * rows.column)

@@ -1,0 +1,1 @@
+"""What several families of kernels use. Nothing here imports a family."""

@@ -1,0 +1,155 @@
+"""Modular multiplications and reductions: what they store, and the ranges that they leave."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...contract import Interval
+from ...describe.arithmetic import MultiplicationForm, Reduction
+from ...describe.document import Document, Key
+from ...formula import centered, compiled, whole
+from ..operands import Memory, Register, Steps
+from ..request import Request
+from .recipe import Expander, in_register
+
+Factors = tuple[tuple[int, ...], ...]  # for each iteration of a loop, the factor in each lane
+
+
+class RangeRule:
+    def __init__(self, document: Document, key: Key, rule: MultiplicationForm | Reduction) -> None:
+        self._document, self._key = document, key
+        with document.blame(key):
+            self._low, self._high = compiled(rule.low), compiled(rule.high)
+
+    def __call__(self, **names: int) -> Interval:
+        with self._document.blame(self._key):
+            return Interval(math.floor(self._low(names)), math.ceil(self._high(names)))
+
+
+class Multiplier:
+    def __init__(self, request: Request, key: str, name: str, q: int) -> None:
+        described = request.choose(key, name, request.target.settings.multiplications)
+        self.q, self.macro = q, name.lower().replace("-", "_")
+        form = next(
+            (described.isa[t] for t in request.isa.templates if t in described.isa), described
+        )
+        if form.derived and request.isa.lanes > 1:
+            request.refuse(key, f"{name} is for cores without vectors; choose another")
+        self._derived = form.derived
+        self.takes_addend, self._shifts = form.addend, form.shifts
+        self._document, self._key = request.target.document, ("multiplications", name)
+        self._range = RangeRule(self._document, self._key, form)
+        with self._document.blame(self._key):
+            self._constants = {name: compiled(text) for name, text in form.constants.items()}
+            self._largest = compiled(str(form.largest))
+        if not self.takes(Interval(0, 1), ((1,),)):
+            request.refuse(key, f"{name} cannot multiply mod {q}; choose another")
+
+    def takes(self, operand: Interval, factors: Factors) -> bool:
+        twiddles = {centered(w, self.q) for lanes in factors for w in lanes}
+        with self._document.blame(self._key):
+            return all(operand.magnitude <= self._largest({"w": w, "q": self.q}) for w in twiddles)
+
+    def power_of_two(self, factors: Factors) -> int | None:
+        """The twiddle, if it is one +-2^k throughout and a shift may stand in for it."""
+        w, *others = {centered(w, self.q) for lanes in factors for w in lanes}
+        return w if self._shifts and not others and abs(w) > 1 and w.bit_count() == 1 else None
+
+    def range(self, operand: Interval, factors: Factors) -> Interval:
+        largest = max(abs(centered(w, self.q)) for lanes in factors for w in lanes)
+        return self._range(bound=operand.magnitude, w=largest, q=self.q)
+
+    def constants(self, factor: int) -> dict[str, int]:
+        names = {"w": centered(factor, self.q), "q": self.q}
+        with self._document.blame(self._key):
+            return {name: whole(formula(names)) for name, formula in self._constants.items()}
+
+    def derive(self, steps: Steps, loaded: Mapping[str, object]) -> Mapping[str, object]:
+        registers = {name: x for name, x in loaded.items() if isinstance(x, Register)}
+        with self._document.blame((*self._key, "derived")):
+            return {**loaded, **Expander(steps, {}).run(self._derived, registers)}
+
+
+class Reducer:
+    def __init__(self, document: Document, name: str, description: Reduction, q: int) -> None:
+        self._document, self._key, self._q = document, ("reductions", name), q
+        self._steps = description.steps
+        self._range = RangeRule(self._document, self._key, description)
+
+    def range(self, operand: Interval) -> Interval:
+        return self._range(bound=operand.magnitude, q=self._q)
+
+    def apply(self, steps: Steps, value: Register) -> Register:
+        with self._document.blame((*self._key, "steps")):
+            return in_register(Expander(steps, {"q": self._q}).run(self._steps, {"a": value})["a"])
+
+
+@dataclass(frozen=True)
+class LaneOf:
+    register: Register
+    lane: int
+
+
+@dataclass
+class TwiddleTable:
+    """One loop's twiddles: a row for each iteration.
+
+    Words that every lane shares lie below the pointer and whole vectors above it, so each has its
+    offset before the number of the others is known.
+    """
+
+    pointer: Register
+    lanes: int
+    memory_operands: bool
+    lane_operands: bool
+    packed: dict[int, Register] = field(default_factory=dict)  # words, a vector at a time
+    _vectors: dict[Factors, int] = field(default_factory=dict)
+    _words: dict[Factors, int] = field(default_factory=dict)
+    _last: tuple[Multiplier, Factors, Mapping[str, object]] | None = None
+
+    def fetch(self, steps: Steps, multiplier: Multiplier, factors: Factors) -> Mapping[str, object]:
+        """The operands for a multiplication. Consecutive uses of a twiddle share its loads."""
+        if self._last and self._last[:2] == (multiplier, factors):
+            return self._last[2]
+        constants = {w: multiplier.constants(w) for w in {w for lanes in factors for w in lanes}}
+        operands: dict[str, object] = {
+            "paired": all(lanes[::2] == lanes[1::2] for lanes in factors)
+        }
+        for name in constants[factors[0][0]]:
+            column = tuple(tuple(constants[w][name] for w in lanes) for lanes in factors)
+            operands[name] = self._load(steps, column)
+        self._last = multiplier, factors, multiplier.derive(steps, operands)
+        return self._last[2]
+
+    def _load(self, steps: Steps, column: Factors) -> Register | Memory | LaneOf:
+        if self.lanes > 1 and all(len(set(lanes)) == 1 for lanes in column):
+            number = self._words.setdefault(column, len(self._words))
+            if self.lane_operands:
+                return self._lane(steps, number)
+            return steps.value("broadcast", Memory(self.pointer, -4 * (number + 1)))
+        place = self._place(column)
+        return place if self.memory_operands else steps.value("load", place)
+
+    def _place(self, column: Factors) -> Memory:
+        number = self._vectors.setdefault(column, len(self._vectors))
+        return Memory(self.pointer, 4 * self.lanes * number)
+
+    def _lane(self, steps: Steps, number: int) -> LaneOf:
+        group, lane = divmod(-1 - number, self.lanes)
+        if group not in self.packed:
+            self.packed[group] = steps.value("load", Memory(self.pointer, 4 * self.lanes * group))
+        return LaneOf(self.packed[group], lane)
+
+    @property
+    def start(self) -> int:
+        """Where in a row the pointer aims, in bytes: past the words, at the first vector."""
+        return 4 * (len(self._words) + self._padding)
+
+    @property
+    def _padding(self) -> int:
+        return -len(self._words) % self.lanes
+
+    def row(self, iteration: int) -> Sequence[int]:
+        words = [column[iteration][0] for column in reversed(self._words)]
+        vectors = [value for column in self._vectors for value in column[iteration]]
+        return [0] * self._padding + words + vectors
