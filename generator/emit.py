@@ -10,7 +10,7 @@ from .plan.operands import DataTable
 from .plan.request import Plan
 from .render.program import Block, Program
 from .render.templates import Templates
-from .schedule.problem import Problem, Schedule, Slot
+from .schedule.problem import Problem, Schedule, Step
 from .schedule.timing.cost import lower_bound
 
 BYTES_PER_LINE = 32
@@ -53,15 +53,15 @@ def emit(
     kernel: Scheduled, symbol: str, target: str, machine: Machine, templates: Templates
 ) -> str:
     isa = machine.isa
-    slots = [slot for schedule in kernel.schedules for slot in schedule.slots]
+    steps = [step for schedule in kernel.schedules for step in schedule.steps]
     cleared = kernel.plan.registers if isinstance(kernel.plan, ClearPlan) else ()
-    used = {register for slot in slots for register in slot.registers} | set(cleared)
-    stack_slots = max((slot.number + 1 for slot in slots if slot.action == "spill"), default=0)
+    used = {register for step in steps for register in step.registers} | set(cleared)
+    stack_cells = max((step.number + 1 for step in steps if step.action == "spill"), default=0)
     listings = []
     for block, problem, schedule in zip(
         kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
     ):
-        lines = [spell(slot, problem, isa, templates) for slot in schedule.slots]
+        lines = [spell(step, problem, isa, templates) for step in schedule.steps]
         lines += [block.branch.text] if block.branch else []
         listings.append(_Listing(block, schedule, lower_bound(problem), [*map(_align, lines)]))
     constants = DataTable("constants", 8, tuple(kernel.program.constants))
@@ -75,7 +75,7 @@ def emit(
         clearing=[_align(templates.macro("frame", "clear", isa.file_of(r), r)) for r in cleared],
         used={name: [r for r in file.registers if r in used] for name, file in isa.files.items()},
         saved=[r for file in isa.files.values() for r in file.callee_saved if r in used],
-        frame=stack_slots * isa.vector_bytes,
+        frame=stack_cells * isa.vector_bytes,
         tables=[
             (table, _rows(table)) for table in (*kernel.plan.tables, constants) if table.values
         ],
@@ -84,14 +84,14 @@ def emit(
     return re.sub(r"\.L(\w+)", r"L(\1)", text)
 
 
-def spell(slot: Slot, problem: Problem, isa: Isa, templates: Templates) -> str:
-    if slot.action == "run":
-        node = problem.nodes[slot.number]
-        pairs = zip(node.uses, slot.registers, strict=True)
+def spell(step: Step, problem: Problem, isa: Isa, templates: Templates) -> str:
+    if step.action == "run":
+        node = problem.nodes[step.number]
+        pairs = zip(node.uses, step.registers, strict=True)
         return node.text.format(*(isa.spell(use.view, register) for use, register in pairs))
-    place = () if slot.action == "move" else (slot.number * isa.vector_bytes,)
-    file = isa.file_of(slot.registers[0])
-    return templates.macro("frame", slot.action, file, *slot.registers, *place)
+    place = () if step.action == "move" else (step.number * isa.vector_bytes,)
+    file = isa.file_of(step.registers[0])
+    return templates.macro("frame", step.action, file, *step.registers, *place)
 
 
 def _align(line: str) -> str:

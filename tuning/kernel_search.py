@@ -11,15 +11,15 @@ from ..generator.emit import Scheduled
 from ..generator.files import locked
 from ..generator.pipeline import kernel_files, schedule_files, schedule_kernel, stored_files
 from ..generator.schedule import store
-from ..generator.schedule.problem import MEASURED, Schedule
-from ..generator.schedule.solvers.listing import list_schedule, rank
+from ..generator.schedule.problem import MEASURED, Schedule, rank
+from ..generator.schedule.solvers.quick import quick_schedule
 from ..generator.schedule.solvers.search import Job, Result, improve, overridden
 from ..generator.schedule.timing.cost import cycles, lower_bound
 from .measure.significance import Verdict
 from .measure.tournament import confirm, fastest, hot_blocks
 
 Accept = Callable[[dict[str, str]], bool]
-SOLVER_SHARE = 0.15  # of a measured turn
+SOLVER_FRACTION = 0.15  # of a measured turn
 CONFIRMING_SECONDS = 1.0
 NO_TURN = "the budget ran out"
 
@@ -75,7 +75,7 @@ class KernelSearch:
         began = time.monotonic()
         seconds -= min(seconds / 2, self.proving_seconds or seconds / 10)
         if self._measure:
-            solved = self._solved(self.solver(seconds * SOLVER_SHARE)())
+            solved = self._solved(self.solver(seconds * SOLVER_FRACTION)())
             deadline = began + seconds - CONFIRMING_SECONDS
             self._offer(fastest(self._target, [self._kernel, solved], deadline))
         else:
@@ -188,7 +188,7 @@ class _Winner:
 
 def _solve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> list[Result]:
     deadline = time.monotonic() + seconds
-    jobs = [replace(j, start=min(j.start, list_schedule(j.problem), key=rank)) for j in jobs]
+    jobs = [replace(j, start=min(j.start, quick_schedule(j.problem), key=rank)) for j in jobs]
     return improve(jobs, scheduler, deadline - time.monotonic())
 
 
@@ -199,7 +199,7 @@ def _with(kernel: Scheduled, schedules: Iterable[Schedule]) -> Scheduled:
 def _rescored(kernel: Scheduled) -> Scheduled:
     """A stored figure is only a claim."""
     pairs = zip(kernel.problems, kernel.schedules, strict=True)
-    return _with(kernel, (replace(s, cycles=cycles(p, s.slots)) for p, s in pairs))
+    return _with(kernel, (replace(s, cycles=cycles(p, s.steps)) for p, s in pairs))
 
 
 def _evidence(verdict: Verdict) -> str:

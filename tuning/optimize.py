@@ -65,8 +65,8 @@ def _turns(
         for start in range(0, len(queue), together):
             if (left := deadline - time.monotonic()) <= shortest:
                 return
-            share = sum(weights[start : start + together]) / sum(weights[start:])
-            yield queue[start : start + together], min(max(left * share, shortest), LONGEST_TURN)
+            fraction = sum(weights[start : start + together]) / sum(weights[start:])
+            yield queue[start : start + together], min(max(left * fraction, shortest), LONGEST_TURN)
 
 
 def _take_turns_on(

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..describe.machine import HasRole, Role
 
@@ -15,7 +15,7 @@ class Cost(NamedTuple):
     latency: int
     ports: tuple[tuple[str, ...], ...]  # the choices of each micro-operation
     busy: int
-    slots: int
+    slots: int  # of the core's width
 
 
 class _Use(NamedTuple):
@@ -37,9 +37,9 @@ class Node(NamedTuple):
     text: str
     uses: tuple[Use, ...]
     cost: Cost
-    load: Cost | None  # of a memory operand, before `cost`
-    store: Cost | None  # and after it
-    after: tuple[Edge, ...]  # every dependency: registers, flags and memory
+    load: Cost | None = None  # of a memory operand, before `cost`
+    store: Cost | None = None  # and after it
+    after: tuple[Edge, ...] = ()  # every dependency: registers, flags and memory
 
     @property
     def costs(self) -> tuple[Cost, ...]:
@@ -70,31 +70,49 @@ class File(NamedTuple):
     move: Cost
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class CoreRules:
+    """When a core lets instructions issue, apart from their own costs."""
+
+    width: int
+    window: int = 0  # instructions that can wait to issue
+    first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
+    last_slot: str | None = None  # what takes this port ends its cycle
+    stalls: Stalls | None = None
+
+    @property
+    def in_order(self) -> bool:
+        return not self.window
+
+    def leads(self, cost: Cost) -> bool:
+        return bool(self.first_slot) and all((port,) in cost.ports for port in self.first_slot)
+
+    def trails(self, cost: Cost) -> bool:
+        return (self.last_slot,) in cost.ports
+
+
+@dataclass(frozen=True, kw_only=True)
 class Problem:
     """Nodes are in source order, which is always valid. Values are numbered from 0."""
 
     nodes: tuple[Node, ...]
-    files: tuple[File, ...]
-    file_of: tuple[int, ...]  # for each value
-    live_in: tuple[tuple[int, str], ...]  # (value, register)
-    live_out: tuple[tuple[int, str], ...]
-    branch: Cost | None
-    is_loop: bool
-    width: int
-    window: int
-    first_slot: tuple[str, ...] = ()  # what takes all these ports must lead its cycle
-    stalls: Stalls | None = None
-    last_slot: str | None = None  # what takes this port ends its cycle
+    core: CoreRules
+    files: tuple[File, ...] = ()
+    file_of: tuple[int, ...] = ()  # for each value
+    live_in: tuple[tuple[int, str], ...] = ()  # (value, register)
+    live_out: tuple[tuple[int, str], ...] = ()
+    branch: Cost | None = None
+    is_loop: bool = False
     overlap: Overlap | None = None
     suggested: tuple[int, ...] = ()  # the order that SLOTHY had in mind when it pipelined the loop
 
     @cached_property
     def key(self) -> str:
         """Changes whenever the block, its constraints or its part of the model do."""
-        pairs = zip(fields(self), astuple(self), strict=True)
-        parts = tuple(value for field, value in pairs if value != field.default)
-        return hashlib.sha256(repr(_plain(parts)).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr(_identity(self)).encode()).hexdigest()[:16]
+
+    def on_core(self, **changes: Any) -> "Problem":
+        return replace(self, core=replace(self.core, **changes))
 
     @cached_property
     def followers(self) -> list[list[tuple[int, int]]]:
@@ -124,12 +142,6 @@ class Problem:
                     before[number] |= readers[self.replaces.get(use.value)] - {number}
         return before
 
-    def leads(self, cost: Cost) -> bool:
-        return bool(self.first_slot) and all((port,) in cost.ports for port in self.first_slot)
-
-    def trails(self, cost: Cost) -> bool:
-        return (self.last_slot,) in cost.ports
-
     def file(self, value: int) -> File:
         return self.files[self.file_of[value]]
 
@@ -137,15 +149,52 @@ class Problem:
         return next(file for file in self.files if register in file.registers)
 
 
-def _plain(value: object) -> object:
-    """Without the names of classes and fields, so that renaming one keeps stored schedules."""
-    return [_plain(part) for part in value] if isinstance(value, tuple) else value
+def _identity(problem: Problem) -> list[object]:
+    """What a key is the hash of. This is a file format: any change orphans stored schedules.
+
+    A new part goes at the end of `optional`, so that problems without it keep their keys.
+    """
+
+    def cost(one: Cost | None) -> object:
+        return one and [one.latency, [*map(list, one.ports)], one.busy, one.slots]
+
+    def node(one: Node) -> object:
+        uses = [[use.view, use.value, use.role] for use in one.uses]
+        after = [[edge.source, edge.latency] for edge in one.after]
+        return [one.text, uses, cost(one.cost), cost(one.load), cost(one.store), after]
+
+    def file(one: File) -> object:
+        return [one.name, [*one.registers], cost(one.spill), cost(one.reload), cost(one.move)]
+
+    def stalls(one: Stalls) -> object:
+        return [one.first_load, one.load_after_store, one.store_after_load, one.fresh_address]
+
+    core, overlap = problem.core, problem.overlap
+    optional = [
+        [*core.first_slot],
+        core.stalls and stalls(core.stalls),
+        core.last_slot,
+        overlap and [[*overlap.movable], overlap.closing],
+        [*problem.suggested],
+    ]
+    return [
+        [*map(node, problem.nodes)],
+        [*map(file, problem.files)],
+        [*problem.file_of],
+        [*map(list, problem.live_in)],
+        [*map(list, problem.live_out)],
+        cost(problem.branch),
+        problem.is_loop,
+        core.width,
+        core.window,
+        *filter(None, optional),
+    ]
 
 
-class Slot(NamedTuple):
+class Step(NamedTuple):
     """One emitted instruction.
 
-    run: node `number`, with a register for each use. spill, reload: stack slot `number` and one
+    run: node `number`, with a register for each use. spill, reload: stack cell `number` and one
     register. move: to the first register from the second.
     """
 
@@ -156,7 +205,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    slots: tuple[Slot, ...]
+    steps: tuple[Step, ...]
     scheduler: str
     cycles: float  # modelled, for one run of the block
     # The answer to a problem's `overlap`: an order in which the nodes of the next iteration are
@@ -164,8 +213,12 @@ class Schedule:
     pipelined: tuple[int, ...] = ()
 
     @property
+    def slots(self) -> tuple[Step, ...]:
+        return self.steps
+
+    @property
     def order(self) -> tuple[int, ...]:
-        return tuple(slot.number for slot in self.slots if slot.action == "run")
+        return tuple(step.number for step in self.steps if step.action == "run")
 
     @property
     def measured(self) -> bool:
@@ -174,4 +227,9 @@ class Schedule:
 
     @property
     def spills(self) -> int:
-        return sum(slot.action == "spill" for slot in self.slots)
+        return sum(step.action == "spill" for step in self.steps)
+
+
+def rank(schedule: Schedule) -> tuple[float, int]:
+    """Less is better: cycles, then spills and moves."""
+    return schedule.cycles, len(schedule.steps)

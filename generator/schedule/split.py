@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..plan.operands import RESULT, argument
 from ..render.program import Block, Instruction, Program, liveness, register_files
 from .dependencies import Dependencies
-from .problem import Cost, File, Node, Problem, Stalls, Use
+from .problem import CoreRules, Cost, File, Node, Problem, Stalls, Use
 
 
 class TooFewRegisters(Exception):
@@ -88,26 +88,26 @@ def _problem(
 
     reads_flags = block.branch is not None and block.branch.form.flags == "read"
     return Problem(
-        dependencies.finish(flags_live=reads_flags, fused=isa.fuses_branches),
-        tuple(
-            File(
-                name,
-                machine.registers[name],
-                *(cost_of(machine, t) for t in (f.store, f.load, f.move)),
-            )
-            for name, f in isa.files.items()
-        ),
-        tuple(file_of),
-        tuple((number, homes[name]) for number, name in enumerate(entering)),
-        tuple(sorted((values[name], register) for name, register in live_out.items())),
-        cost_of(machine, block.branch.form.timing) if block.branch else None,
-        block.is_loop,
-        core.width,
-        core.window,
-        core.first_slot,
-        stalls_of(core.stalls) if core.stalls else None,
-        core.last_slot,
+        nodes=dependencies.finish(flags_live=reads_flags, fused=isa.fuses_branches),
+        core=rules_of(core),
+        files=tuple(_file(machine, name) for name in isa.files),
+        file_of=tuple(file_of),
+        live_in=tuple((number, homes[name]) for number, name in enumerate(entering)),
+        live_out=tuple(sorted((values[name], register) for name, register in live_out.items())),
+        branch=cost_of(machine, block.branch.form.timing) if block.branch else None,
+        is_loop=block.is_loop,
         suggested=block.suggested,
+    )
+
+
+def _file(machine: Machine, name: str) -> File:
+    timings = machine.isa.files[name]
+    return File(
+        name=name,
+        registers=machine.registers[name],
+        spill=cost_of(machine, timings.store),
+        reload=cost_of(machine, timings.load),
+        move=cost_of(machine, timings.move),
     )
 
 
@@ -121,6 +121,16 @@ def _check_operands_fit(instruction: Instruction, machine: Machine) -> None:
             raise TooFewRegisters(file, needed)
 
 
+def rules_of(core: machines.Core) -> CoreRules:
+    return CoreRules(
+        width=core.width,
+        window=core.window,
+        first_slot=core.first_slot,
+        last_slot=core.last_slot,
+        stalls=stalls_of(core.stalls) if core.stalls else None,
+    )
+
+
 def stalls_of(table: machines.Stalls) -> Stalls:
     return Stalls(*(getattr(table, name) for name in Stalls._fields))
 
@@ -128,7 +138,7 @@ def stalls_of(table: machines.Stalls) -> Stalls:
 def cost_of(machine: Machine, timing: str) -> Cost:
     entry = machine.core.timings[timing]
     ports = tuple(tuple(choices.split()) for choices in entry.ports)
-    return Cost(entry.latency, ports, entry.busy, entry.slots)
+    return Cost(latency=entry.latency, ports=ports, busy=entry.busy, slots=entry.slots)
 
 
 def _costs(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | None, Cost | None]:

@@ -15,15 +15,14 @@ from pydantic import FiniteFloat, StringConstraints, TypeAdapter, ValidationErro
 from ..describe.document import Table
 from ..errors import InputError
 from ..files import FORMAT, read_text, require_format, write_files
-from .problem import Problem, Schedule, Slot
-from .solvers.listing import rank
+from .problem import Problem, Schedule, Step, rank
 from .timing.cost import cycles
 from .validate import fault
 
 SUFFIX = ".schedule.json"
 RETIRED = ".retired"  # a folder beside the schedules
-_STEP = r"^(run|spill|reload|move) [0-9]{1,9}( \w+)*$"
-_SLOT = TypeAdapter(Slot)
+_LINE = r"^(run|spill|reload|move) [0-9]{1,9}( \w+)*$"
+_STEP = TypeAdapter(Step)
 _MEND = "restore the file, or delete it to schedule afresh"
 
 
@@ -31,7 +30,7 @@ class _Block(Table):
     scheduler: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z, -]*$")]
     cycles: FiniteFloat
     pipelined: tuple[int, ...] = ()
-    steps: tuple[Annotated[str, StringConstraints(pattern=_STEP)], ...]
+    steps: tuple[Annotated[str, StringConstraints(pattern=_LINE)], ...]
 
 
 class _File(Table):
@@ -45,7 +44,7 @@ def dumps(schedules: Mapping[str, Schedule]) -> str:
             "scheduler": schedule.scheduler,
             "cycles": float(schedule.cycles),
             **({"pipelined": schedule.pipelined} if schedule.pipelined else {}),
-            "steps": [" ".join((s.action, str(s.number), *s.registers)) for s in schedule.slots],
+            "steps": [" ".join((s.action, str(s.number), *s.registers)) for s in schedule.steps],
         }
         for key, schedule in schedules.items()
     }
@@ -62,7 +61,7 @@ def find(paths: Iterable[Path], problems: Iterable[Problem]) -> dict[str, Schedu
         stored = _read(path)
         fresh = {key: _schedule(stored[key]) for key in (wanted.keys() - found) & stored.keys()}
         for key, schedule in fresh.items():
-            if reason := fault(wanted[key], schedule.slots):
+            if reason := fault(wanted[key], schedule.steps):
                 raise InputError(f"{path}: block {key}: {reason}; {_MEND}")
         found |= fresh
     return found
@@ -84,7 +83,7 @@ def preferred(problem: Problem, stored: Schedule, offered: Schedule) -> Schedule
     """A measurement overrules the model. A schedule's own figure is only a claim."""
     if stored.measured or offered.measured:
         return stored if stored.measured else offered
-    return min(stored, offered, key=lambda s: rank(replace(s, cycles=cycles(problem, s.slots))))
+    return min(stored, offered, key=lambda s: rank(replace(s, cycles=cycles(problem, s.steps))))
 
 
 def write(folder: Path, files: Mapping[str, str], stale: Sequence[Path] = ()) -> None:
@@ -124,5 +123,5 @@ def _read(path: Path) -> dict[str, _Block]:
 
 def _schedule(block: _Block) -> Schedule:
     words = map(str.split, block.steps)
-    slots = tuple(_SLOT.validate_python((action, n, rest)) for action, n, *rest in words)
-    return Schedule(slots, block.scheduler, block.cycles, block.pipelined)
+    steps = tuple(_STEP.validate_python((action, n, rest)) for action, n, *rest in words)
+    return Schedule(steps, block.scheduler, block.cycles, block.pipelined)

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from .problem import Problem, Slot
+from .problem import Problem, Step
 
-MAX_STACK_SLOTS = 1024
+MAX_STACK_CELLS = 1024
 
 
-def fault(problem: Problem, slots: Sequence[Slot]) -> str | None:
-    """Why the slots do not compute the block, if they do not."""
+def fault(problem: Problem, steps: Sequence[Step]) -> str | None:
+    """Why the steps do not compute the block, if they do not."""
     holds: dict[str | int, int] = {register: value for value, register in problem.live_in}
     done: set[int] = set()
-    for position, slot in enumerate(slots, 1):
+    for position, step in enumerate(steps, 1):
         found = (
-            _run(problem, slot, holds, done)
-            if slot.action == "run"
-            else _copy(problem, slot, holds)
+            _run(problem, step, holds, done)
+            if step.action == "run"
+            else _copy(problem, step, holds)
         )
         if found:
             return f"step {position} {found}"
@@ -26,15 +26,15 @@ def fault(problem: Problem, slots: Sequence[Slot]) -> str | None:
     return None
 
 
-def _run(problem: Problem, slot: Slot, holds: dict[str | int, int], done: set[int]) -> str | None:
-    if slot.number in done or not 0 <= slot.number < len(problem.nodes):
+def _run(problem: Problem, step: Step, holds: dict[str | int, int], done: set[int]) -> str | None:
+    if step.number in done or not 0 <= step.number < len(problem.nodes):
         return "repeats an instruction or names none"
-    node = problem.nodes[slot.number]
+    node = problem.nodes[step.number]
     if any(edge.source not in done for edge in node.after):
         return "comes before an instruction that it depends on"
-    if len(slot.registers) != len(node.uses):
+    if len(step.registers) != len(node.uses):
         return "has the wrong number of registers"
-    operands = list(zip(node.uses, slot.registers, strict=True))
+    operands = list(zip(node.uses, step.registers, strict=True))
     for use, register in operands:
         if register not in problem.file(use.value).registers:
             return f"may not use {register}"
@@ -45,18 +45,18 @@ def _run(problem: Problem, slot: Slot, holds: dict[str | int, int], done: set[in
             for stale in [place for place, value in holds.items() if value == use.value]:
                 del holds[stale]
             holds[register] = use.value
-    done.add(slot.number)
+    done.add(step.number)
     return None
 
 
-def _copy(problem: Problem, slot: Slot, holds: dict[str | int, int]) -> str | None:
-    if len(slot.registers) != 1 + (slot.action == "move") or not 0 <= slot.number < MAX_STACK_SLOTS:
+def _copy(problem: Problem, step: Step, holds: dict[str | int, int]) -> str | None:
+    if len(step.registers) != 1 + (step.action == "move") or not 0 <= step.number < MAX_STACK_CELLS:
         return "has the wrong operands"
-    target: str | int = slot.number if slot.action == "spill" else slot.registers[0]
-    source: str | int = slot.number if slot.action == "reload" else slot.registers[-1]
+    target: str | int = step.number if step.action == "spill" else step.registers[0]
+    source: str | int = step.number if step.action == "reload" else step.registers[-1]
     if source not in holds:
         return "copies a value that is not there"
-    if not set(slot.registers) <= set(problem.file(holds[source]).registers):
-        return f"may not use {slot.registers[0]}"
+    if not set(step.registers) <= set(problem.file(holds[source]).registers):
+        return f"may not use {step.registers[0]}"
     holds[target] = holds[source]
     return None

@@ -9,7 +9,7 @@ from asmloom.generator.describe.kernels import Keccak
 from asmloom.generator.plan.keccak.halves import Halves
 from asmloom.generator.schedule.problem import Cost, Stalls
 from asmloom.generator.schedule.solvers.events import events_of, price
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.solvers.spilling import respilled
 from asmloom.generator.schedule.solvers.transfers import place
 from asmloom.generator.schedule.validate import fault
@@ -19,14 +19,14 @@ STORE = Cost(1, (("s",),), 1, 1)
 
 def with_stalls(problem):
     files = (problem.files[0]._replace(spill=STORE),)
-    return replace(problem, files=files, width=1, stalls=Stalls(2, 1, -1, 1))
+    return replace(problem, files=files).on_core(width=1, stalls=Stalls(2, 1, -1, 1))
 
 
 @pytest.mark.parametrize(("registers", "runs"), [(6, 1), (3, 2), (2, 3)])
 def test_loads_form_as_few_runs_as_the_registers_allow(registers, runs):
     pairs = [(node(LOAD, write=[n]), node(ALU, [(2 * n, 1)], read=[n])) for n in range(6)]
     problem = with_stalls(problem_of([n for pair in pairs for n in pair], registers))
-    events = list(events_of(problem, unscheduled(problem).slots))
+    events = list(events_of(problem, unscheduled(problem).steps))
     placed = place(problem, events, 0, len(events) - 1, seconds=60)
     assert price(problem, events) - price(problem, placed) == 2 * (6 - runs)
 
@@ -36,7 +36,7 @@ def test_the_solver_spills_a_value_to_join_runs():
     pairs = [(node(LOAD, write=[n + 1]), node(ALU, [(2 * n, 1)], read=[n + 1])) for n in range(30)]
     idle = [(0, "r0")]
     problem = with_stalls(problem_of([n for pair in pairs for n in pair], 3, idle, idle))
-    events = list(events_of(problem, unscheduled(problem).slots))
+    events = list(events_of(problem, unscheduled(problem).steps))
     assert "spill" not in {event.action for event in events}
     assert "spill" in {event.action for event in place(problem, events, 0, 60, seconds=60)}
 
@@ -47,8 +47,8 @@ def test_solved_schedules_compute_their_blocks():
         problem = with_stalls(random_problem(seed, size=24, registers=5 + seed % 3))
         start = unscheduled(problem)
         if found := next(respilled(problem, start, "cp-sat", seconds=60), None):
-            assert not fault(problem, found.slots)
-            assert behaviour(problem, found.slots) == meaning(problem)
+            assert not fault(problem, found.steps)
+            assert behaviour(problem, found.steps) == meaning(problem)
             solved += found.cycles < start.cycles
     assert solved >= 4
 

@@ -5,8 +5,8 @@ import pytest
 from explore.small import TARGET, asmloom_command
 
 import asmloom
-from asmloom.generator.schedule.problem import Cost, Edge, File, Node, Problem, Use
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.problem import CoreRules, Cost, Edge, File, Node, Problem, Use
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.tuning.picture.timeline import Stall, timeline
 
 LOAD, MULTIPLY = Cost(4, (("load",),), 1, 1), Cost(3, (("multiply",),), 2, 1)
@@ -20,7 +20,13 @@ def test_a_block_worked_out_on_paper():
 
     nodes = node(LOAD, 0), node(LOAD, 1), node(MULTIPLY, 2, source=1), node(MULTIPLY, 3, source=0)
     file = File("vector", ("v0", "v1"), LOAD, LOAD, LOAD)
-    problem = Problem(nodes, (file,), (0,) * 4, (), ((2, "v1"), (3, "v0")), None, False, 2, 0)
+    problem = Problem(
+        nodes=nodes,
+        core=CoreRules(width=2),
+        files=(file,),
+        file_of=(0,) * 4,
+        live_out=((2, "v1"), (3, "v0")),
+    )
     drawn = timeline(problem, unscheduled(problem), ["ld", "ld", "mul", "mul"])
     assert [issue.cycle for issue in drawn.issues] == [0, 1, 5, 7]
     assert drawn.issues[2].ports == (("multiply", 5), ("multiply", 6))
@@ -42,7 +48,7 @@ def test_the_picture_is_of_the_code_that_is_generated(core):
     assert " ".join(issue.text for issue in block.after.issues[:-1]) in assembly
     assert block.bound <= block.after.cycles <= block.before.cycles
     for drawn in block.before, block.after:
-        assert set(Counter(slot for issue in drawn.issues for slot in issue.ports).values()) == {1}
+        assert set(Counter(port for issue in drawn.issues for port in issue.ports).values()) == {1}
         assert all(i.live[f] <= most for i in drawn.issues for f, most in picture.registers.items())
         assert all(stall.cause for stall in drawn.stalls)
 

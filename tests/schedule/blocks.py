@@ -2,7 +2,7 @@
 
 import random
 
-from asmloom.generator.schedule.problem import Cost, Edge, File, Node, Problem, Use
+from asmloom.generator.schedule.problem import CoreRules, Cost, Edge, File, Node, Problem, Use
 
 ALU = Cost(1, (("p0", "p1"),), 1, 1)
 MULTIPLY = Cost(4, (("p0",),), 2, 1)
@@ -19,15 +19,14 @@ def problem_of(nodes, registers=8, live_in=(), live_out=(), is_loop=False, width
     values = [use.value for n in nodes for use in n.uses] + [value for value, _ in live_in]
     file = File("r", tuple(f"r{n}" for n in range(registers)), LOAD, LOAD, ALU)
     return Problem(
-        tuple(nodes),
-        (file,),
-        (0,) * (max(values, default=-1) + 1),
-        tuple(live_in),
-        tuple(live_out),
-        ALU if is_loop else None,
-        is_loop,
-        width,
-        window,
+        nodes=tuple(nodes),
+        core=CoreRules(width=width, window=window),
+        files=(file,),
+        file_of=(0,) * (max(values, default=-1) + 1),
+        live_in=tuple(live_in),
+        live_out=tuple(live_out),
+        branch=ALU if is_loop else None,
+        is_loop=is_loop,
     )
 
 
@@ -74,10 +73,10 @@ def meaning(problem):
     return seen, {register: state[value] for value, register in problem.live_out}
 
 
-def behaviour(problem, slots):
+def behaviour(problem, steps):
     """The same, on the registers and the stack."""
     state, seen = {register: value for value, register in problem.live_in}, {}
-    for action, number, registers in slots:
+    for action, number, registers in steps:
         assert set(registers) <= set(problem.files[0].registers)
         if action == "run":
             assert all(edge.source in seen for edge in problem.nodes[number].after)

@@ -12,7 +12,9 @@ from schedule.blocks import (
 )
 
 from asmloom.generator.schedule.allocation.allocate import allocate
-from asmloom.generator.schedule.solvers.listing import list_order, list_schedule, rank, unscheduled
+from asmloom.generator.schedule.problem import rank
+from asmloom.generator.schedule.solvers.greedy import list_order
+from asmloom.generator.schedule.solvers.quick import quick_schedule, unscheduled
 from asmloom.generator.schedule.solvers.variation import crossed, fresh_order, skewed
 from asmloom.generator.schedule.validate import fault
 
@@ -23,10 +25,10 @@ def test_any_order_keeps_its_meaning_under_a_tight_budget(registers, window):
     actions = set()
     for seed in range(150):
         problem = random_problem(seed, registers=registers, window=window)
-        slots = allocate(problem, random_order(problem, seed))
-        assert behaviour(problem, slots) == meaning(problem), seed
-        assert fault(problem, slots) is None, seed
-        actions |= {slot.action for slot in slots}
+        steps = allocate(problem, random_order(problem, seed))
+        assert behaviour(problem, steps) == meaning(problem), seed
+        assert fault(problem, steps) is None, seed
+        actions |= {step.action for step in steps}
     assert actions >= {"run", "spill", "reload"}
 
 
@@ -41,15 +43,15 @@ def test_a_value_that_is_written_in_the_block_needs_no_move():
         ends = random.Random(seed).sample(["r0", "r1", "r2", "r3"], 3)
         entering = [(0, "r0"), (1, "r1"), (2, "r2")]
         problem = problem_of(nodes, 4, entering, list(zip((12, 13, 14), ends, strict=True)))
-        slots = allocate(problem, range(12))
-        assert behaviour(problem, slots) == meaning(problem)
-        assert {slot.action for slot in slots} == {"run"}
+        steps = allocate(problem, range(12))
+        assert behaviour(problem, steps) == meaning(problem)
+        assert {step.action for step in steps} == {"run"}
 
 
 def test_nothing_is_spilled_when_the_values_fit():
     nodes = [node(ALU, write=[n + 2], read=[n, n + 1]) for n in range(20)]
     problem = problem_of(nodes, registers=2, live_in=[(0, "r0"), (1, "r1")])
-    assert {slot.action for slot in allocate(problem, range(20))} == {"run"}
+    assert {step.action for step in allocate(problem, range(20))} == {"run"}
 
 
 def test_a_full_file_can_be_rotated():
@@ -62,19 +64,19 @@ def test_a_full_file_can_be_rotated():
 def test_validation_notices_a_missing_step():
     for seed in range(20):
         problem = random_problem(seed)
-        slots = unscheduled(problem).slots
-        for position in range(len(slots)):
-            damaged = slots[:position] + slots[position + 1 :]
+        steps = unscheduled(problem).steps
+        for position in range(len(steps)):
+            damaged = steps[:position] + steps[position + 1 :]
             if fault(problem, damaged) is None:
                 assert behaviour(problem, damaged) == meaning(problem)
-        assert fault(problem, slots[1:])
+        assert fault(problem, steps[1:])
 
 
 def test_list_scheduling_is_valid_and_never_worse_than_the_source():
     for seed in range(40):
         problem = random_problem(seed, registers=3 + seed % 6, window=seed % 2 * 16)
-        schedule = list_schedule(problem)
-        assert behaviour(problem, schedule.slots) == meaning(problem)
+        schedule = quick_schedule(problem)
+        assert behaviour(problem, schedule.steps) == meaning(problem)
         assert rank(schedule) <= rank(unscheduled(problem))
 
 

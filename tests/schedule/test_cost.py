@@ -1,12 +1,12 @@
 from schedule.blocks import ALU, LOAD, MULTIPLY, WIDE, node, problem_of, random_problem
 
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.timing.cost import issue_cycles, lower_bound
 
 
 def issued(nodes, **core):
     problem = problem_of(nodes, **core)
-    return issue_cycles(problem, unscheduled(problem).slots)
+    return issue_cycles(problem, unscheduled(problem).steps)
 
 
 def test_a_flexible_instruction_leaves_its_port_to_one_that_needs_it():
@@ -33,5 +33,5 @@ def test_a_loop_waits_for_what_it_carries():
 def test_the_bound_is_below_the_simulated_time():
     for seed in range(100):
         problem = random_problem(seed, window=seed % 2 * 16, is_loop=False)
-        last = max(issue_cycles(problem, unscheduled(problem).slots))
+        last = max(issue_cycles(problem, unscheduled(problem).steps))
         assert lower_bound(problem) <= last + MULTIPLY.busy

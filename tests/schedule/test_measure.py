@@ -9,7 +9,7 @@ from asmloom.generator.contract import Argument, Contract, Interval
 from asmloom.generator.errors import InputError
 from asmloom.generator.host import require_host
 from asmloom.generator.pipeline import schedule_kernel
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.validate import fault
 from asmloom.tuning.measure import tournament
 from asmloom.tuning.measure.kernels import Samples, time_kernels
@@ -112,5 +112,5 @@ def test_the_tournament_follows_the_timer(make_target, monkeypatch):
     winner = tournament.fastest(target, [kernel], deadline=9)
     for block in tournament.hot_blocks(kernel):
         problem, schedule = kernel.problems[block], winner.schedules[block]
-        assert fault(problem, schedule.slots) is None
+        assert fault(problem, schedule.steps) is None
         assert schedule.cycles >= unscheduled(problem).cycles

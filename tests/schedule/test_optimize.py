@@ -7,7 +7,7 @@ import pytest
 from asmloom.generator.errors import InputError
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.tuning import kernel_search
 from asmloom.tuning.measure.significance import Verdict
 from asmloom.tuning.optimize import optimize

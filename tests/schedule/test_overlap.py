@@ -11,7 +11,7 @@ import tomli_w
 import asmloom
 from asmloom.generator import pipeline
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.schedule.solvers.listing import list_schedule
+from asmloom.generator.schedule.solvers.quick import quick_schedule
 
 PRODUCT = {"kind": "pointwise", "ring": "mine"}
 TRANSFORM = {"kind": "ntt", "ring": "mine", "merge": [2, 2, 3]}
@@ -57,7 +57,7 @@ def test_no_answer_of_the_solver_can_break_a_loop(core, monkeypatch):
             count = len(question.nodes)
             order = [number + count * (random.random() < 0.9) for number in range(count)]
             random.shuffle(order)
-            answers[question.key] = replace(list_schedule(question), pipelined=(*order, -1, 9999))
+            answers[question.key] = replace(quick_schedule(question), pipelined=(*order, -1, 9999))
         return answers
 
     monkeypatch.setattr(pipeline, "solve_overlaps", guess)

@@ -7,10 +7,11 @@ import pytest
 from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, random_problem
 
 from asmloom.generator.errors import InputError
+from asmloom.generator.schedule.problem import rank
 from asmloom.generator.schedule.solvers import cpsat, search, slothy_adapter
-from asmloom.generator.schedule.solvers.listing import in_order, list_schedule, rank, unscheduled
+from asmloom.generator.schedule.solvers.quick import in_order, quick_schedule, unscheduled
 from asmloom.generator.schedule.solvers.search import Job, improve, solve
-from asmloom.generator.schedule.solvers.window import Timeline
+from asmloom.generator.schedule.solvers.stretch import Timeline
 from asmloom.generator.schedule.validate import fault
 
 SOLVERS = pytest.mark.parametrize("solver", [cpsat, slothy_adapter])
@@ -23,9 +24,9 @@ def loads_and_uses(count, registers=8):
 
 
 def reordered(solver, problem, start, first=0, size=100, seconds=20):
-    window = Timeline.of(problem, start).window(first, size)
-    inside = solver.reorder(window, dict.fromkeys(window.times, 0), seconds)
-    return in_order(problem, window.spliced(inside), "test")
+    stretch = Timeline.of(problem, start).stretch(first, size)
+    inside = solver.reorder(stretch, dict.fromkeys(stretch.times, 0), seconds)
+    return in_order(problem, stretch.spliced(inside), "test")
 
 
 @SOLVERS
@@ -42,7 +43,7 @@ def test_a_solver_honours_every_dependency(solver):
     for seed in range(8):
         problem = random_problem(seed, size=20, registers=4 + seed)
         found = reordered(solver, problem, unscheduled(problem), first=2 * seed, size=6)
-        assert behaviour(problem, found.slots) == meaning(problem)
+        assert behaviour(problem, found.steps) == meaning(problem)
 
 
 def test_cp_sat_removes_spills():
@@ -101,22 +102,22 @@ def test_a_dead_solver_leaves_its_best_so_far(monkeypatch, caplog, tmp_path, fat
     sabotage(monkeypatch, fate)
     problem = loads_and_uses(40)
     (result,) = improve([Job(problem, unscheduled(problem))], "cp-sat", seconds=30)
-    assert fault(problem, result.schedule.slots) is None
+    assert fault(problem, result.schedule.steps) is None
     assert result.schedule.cycles < unscheduled(problem).cycles
     assert "cp-sat stopped early" in caplog.text
 
 
 def test_a_hung_solver_is_killed_and_its_reports_are_checked(monkeypatch):
     problem = loads_and_uses(4)
-    good = list_schedule(problem)
+    good = quick_schedule(problem)
     lines = [
-        search.Report(key=problem.key, slots=slots).model_dump_json()
-        for slots in (good.slots, good.slots[1:])
+        search.Report(key=problem.key, steps=steps).model_dump_json()
+        for steps in (good.steps, good.steps[1:])
     ]
     script = 'printf "%s\\n" "$@"; printf "{"; exec sleep 600'
     monkeypatch.setattr(search, "WORKER", ("sh", "-c", script, "sh", *lines))
     (result,) = improve([Job(problem, unscheduled(problem))], "cp-sat", seconds=0.1)
-    assert result.schedule.slots == good.slots
+    assert result.schedule.steps == good.steps
     assert rank(good) < rank(unscheduled(problem))
 
 

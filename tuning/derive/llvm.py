@@ -19,7 +19,7 @@ from .derived import Derived
 from .samples import Samples, spelt
 
 OLDEST_VERSION = 14  # with --json
-WINDOW_SHARE = 4  # of the reorder buffer, where LLVM gives no size for a scheduler
+WINDOWS_PER_BUFFER = 4  # of the reorder buffer, where LLVM gives no size for a scheduler
 # Models whose names are no abbreviation of their processor's.
 _OWNERS = {"adlp": "alderlake", "icx": "icelake", "j": "btver2", "pd": "bdver2"}
 
@@ -121,7 +121,7 @@ class _Mca:
         self._units: list[str] = []
 
     def spell(self, instruction: Instruction) -> str:
-        """Distinct registers, since LLVM knows the idioms that repeat one."""
+        """Distinct registers, since LLVM knows the short cuts for a repeated one."""
         files = self._isa.files
         line = spelt(instruction, self._isa, lambda n, file: files[file].registers[n])
         return re.sub(r"\.L\w+", "label", line)
@@ -156,7 +156,9 @@ class _Mca:
         (width,) = re.findall(r"Dispatch Width: +(\d+)", text)
         reorder = re.search(r"Total ROB Entries: +(\d+)", text)
         queues = re.findall(r"^\w+ +\d+ +\d+ +(\d+)$", text, re.MULTILINE)
-        window = min(map(int, queues), default=int(reorder[1]) // WINDOW_SHARE) if reorder else 0
+        window = (
+            min(map(int, queues), default=int(reorder[1]) // WINDOWS_PER_BUFFER) if reorder else 0
+        )
         return int(width), window
 
     def borrowed_model(self) -> str | None:

@@ -8,8 +8,8 @@ from itertools import chain, pairwise, repeat
 from typing import Any
 
 from ...generator.describe.machine import Machine, Stalls
-from ...generator.schedule.problem import Edge, Node, Problem, Slot, Use
-from ...generator.schedule.split import cost_of, stalls_of
+from ...generator.schedule.problem import Edge, Node, Problem, Step, Use
+from ...generator.schedule.split import cost_of, rules_of, stalls_of
 from ...generator.schedule.timing.cost import issue_cycles
 from ...generator.schedule.timing.stalls import Issue, stall
 from .trace import Block, Program, Trace
@@ -72,14 +72,14 @@ class Pricer:
         if entry.kind == "multiple" and not place:
             place = data.partition("{")[0] or "sp"
         return Executed(
-            found.address,
-            found.size,
-            entry.timing,
-            entry.kind,
-            reads,
-            frozenset(listed[:1]) if entry.kind == "load" else writes,
-            frozenset(re.findall(r"\b[a-z]\w+", place)),
-            sum(2 if name[0] == "d" else 1 for name in listed) * (entry.kind == "multiple"),
+            address=found.address,
+            size=found.size,
+            timing=entry.timing,
+            kind=entry.kind,
+            reads=reads,
+            writes=frozenset(listed[:1]) if entry.kind == "load" else writes,
+            addresses=frozenset(re.findall(r"\b[a-z]\w+", place)),
+            words=sum(2 if name[0] == "d" else 1 for name in listed) * (entry.kind == "multiple"),
             writeback="!" in place or "]," in place,
             last_operand=next((w for w in re.findall(r"\w+", text)[::-1] if w in reads), ""),
         )
@@ -122,7 +122,7 @@ class Pricer:
 
     def _last_issue(self, code: list[Executed]) -> int:
         """In the scheduler's own model of the pipeline. A multiple transfer goes word by word."""
-        machine, nodes, slots = self._machine, list[Node](), list[Slot]()
+        machine, nodes, steps = self._machine, list[Node](), list[Step]()
         writers: dict[str, int] = {}
         for one in code:
             after = []
@@ -131,17 +131,11 @@ class Pricer:
                 after.append(Edge(source, nodes[source].cost.latency + 1))
             uses = [Use("", 0, "read")] * len(one.reads) + [Use("", 0, "write")] * len(one.writes)
             for _ in range(-(-one.words // machine.core.width) or 1):
-                slots.append(Slot("run", len(nodes), (*one.reads, *one.writes)))
-                nodes.append(
-                    Node("", tuple(uses), cost_of(machine, one.timing), None, None, (*after,))
-                )
+                steps.append(Step("run", len(nodes), (*one.reads, *one.writes)))
+                nodes.append(Node("", tuple(uses), cost_of(machine, one.timing), after=(*after,)))
             writers |= dict.fromkeys(one.writes, len(nodes) - 1)
-        core = machine.core
-        shape = core.width, core.window, core.first_slot
-        problem = Problem(
-            tuple(nodes), (), (), (), (), None, False, *shape, last_slot=core.last_slot
-        )
-        return max(issue_cycles(problem, slots), default=0)
+        problem = Problem(nodes=tuple(nodes), core=rules_of(machine.core))
+        return max(issue_cycles(problem, steps), default=0)
 
 
 def _issue(one: Executed | None) -> Issue:

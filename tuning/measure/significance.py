@@ -7,7 +7,7 @@ from statistics import fmean, median
 
 from .kernels import Samples
 
-QUIET_SHARE = 0.25
+QUIET_FRACTION = 0.25
 SIGNIFICANCE = 0.002
 MINIMUM_GAIN = 0.005
 
@@ -29,7 +29,7 @@ def quiet(samples: Sequence[Samples]) -> list[Samples]:
     kept = []
     for process in zip(*(candidate.processes for candidate in samples), strict=True):
         rounds = sorted(zip(*process, strict=True), key=sum)
-        kept.append(zip(*rounds[: max(1, int(len(rounds) * QUIET_SHARE))], strict=True))
+        kept.append(zip(*rounds[: max(1, int(len(rounds) * QUIET_FRACTION))], strict=True))
     return [Samples(processes) for processes in zip(*kept, strict=True)]
 
 

@@ -11,19 +11,19 @@ from ...generator.describe.target import Target
 from ...generator.emit import Scheduled
 from ...generator.pipeline import PREFIX, kernel_files
 from ...generator.schedule.problem import Schedule
-from ...generator.schedule.solvers.listing import in_order, list_schedule, unscheduled
+from ...generator.schedule.solvers.quick import in_order, quick_schedule, unscheduled
 from ...generator.schedule.solvers.variation import crossed, fresh_order, skewed
 from .kernels import Samples, time_kernels
 from .significance import Verdict, compare, mean_of, quiet, ratios
 
 SURVIVORS, OFFSPRING = 5, 20
-HOT_SHARE = 0.05  # of a kernel's cycles, for a block to be worth timing
+HOT_FRACTION = 0.05  # of a kernel's cycles, for a block to be worth timing
 CONFIRMING_PROCESSES = 25
 
 
 def hot_blocks(kernel: Scheduled) -> list[int]:
     pairs = enumerate(zip(kernel.program.blocks, kernel.schedules, strict=True))
-    least = HOT_SHARE * kernel.cycles
+    least = HOT_FRACTION * kernel.cycles
     return [n for n, (block, schedule) in pairs if block.repeats * schedule.cycles >= least]
 
 
@@ -32,7 +32,7 @@ def fastest(target: Target, seeds: Sequence[Scheduled], deadline: float) -> Sche
     source, best = random.Random(), seeds[0]
     blocks = hot_blocks(best)
     pools = {
-        n: [*(seed.schedules[n] for seed in seeds), unscheduled(p), list_schedule(p)]
+        n: [*(seed.schedules[n] for seed in seeds), unscheduled(p), quick_schedule(p)]
         for n in blocks
         for p in [best.problems[n]]
     }
@@ -63,7 +63,7 @@ def _offspring(
     kernel: Scheduled, block: int, pool: Sequence[Schedule], source: random.Random, first: bool
 ) -> Iterator[Schedule]:
     problem = kernel.problems[block]
-    most_slots = max(len(schedule.slots) for schedule in pool) + 2
+    most_steps = max(len(schedule.steps) for schedule in pool) + 2
     for _ in range(4 * OFFSPRING):
         parent, other = pool[min(source.choices(range(len(pool)), k=2))], source.choice(pool)
         choice, label = source.random(), "mutation"
@@ -77,14 +77,14 @@ def _offspring(
             order = skewed(problem, parent.order, source)
         if order != parent.order:
             child = in_order(problem, order, label)
-            if len(child.slots) <= most_slots:
+            if len(child.steps) <= most_steps:
                 yield child
 
 
 def _distinct(schedules: Iterable[Schedule]) -> list[Schedule]:
     found: dict[object, Schedule] = {}
     for schedule in schedules:
-        found.setdefault(schedule.slots, schedule)
+        found.setdefault(schedule.steps, schedule)
     return list(found.values())
 
 

@@ -128,9 +128,9 @@ class Program:
         self._standby: int | None = None
         self.watch_alignment(alignment)
         # Start-up code would choose the C library's memcpy; with no features known, the plain one.
-        for slot, chooser in indirect:
+        for entry, chooser in indirect:
             chosen = self._run(chooser, (0,), "the C library")
-            self.core.mem_write(slot, chosen.to_bytes(processor.word_bytes, "little"))
+            self.core.mem_write(entry, chosen.to_bytes(processor.word_bytes, "little"))
 
     def watch_alignment(self, watch: bool) -> None:
         """Watching slows the emulator tenfold. What it has found so far stays."""

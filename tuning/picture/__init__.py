@@ -7,7 +7,7 @@ from ...generator.emit import Scheduled, spell
 from ...generator.pipeline import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.schedule.problem import Problem, Schedule
-from ...generator.schedule.solvers.listing import unscheduled
+from ...generator.schedule.solvers.quick import unscheduled
 from ...generator.schedule.timing.cost import lower_bound
 from .timeline import Timeline, timeline
 
@@ -43,7 +43,7 @@ def picture_of(target: Target, kernel: Scheduled) -> Picture:
     templates = templates_for(target.workspace, machine.isa)
 
     def drawn(problem: Problem, schedule: Schedule, branch: list[str]) -> Timeline:
-        lines = [spell(slot, problem, machine.isa, templates) for slot in schedule.slots]
+        lines = [spell(step, problem, machine.isa, templates) for step in schedule.steps]
         return timeline(problem, schedule, [" ".join(line.split()) for line in lines + branch])
 
     blocks = tuple(
@@ -60,7 +60,7 @@ def picture_of(target: Target, kernel: Scheduled) -> Picture:
             kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
         )
         for branch in [[block.branch.text] if block.branch else []]
-        if schedule.slots
+        if schedule.steps
     )
     registers = {file.name: len(file.registers) for file in kernel.problems[0].files}
     return Picture(target.name, kernel.name, machine.name, machine.core.ports, registers, blocks)

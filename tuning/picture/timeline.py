@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from ...generator.schedule.problem import Cost, Problem, Schedule, Slot
+from ...generator.schedule.problem import Cost, Problem, Schedule, Step
 from ...generator.schedule.timing.cost import Passage, passages
 from ...generator.schedule.timing.stalls import total_stalls
 
@@ -42,7 +42,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class _Step:
+class _Work:
     cost: Cost
     load: Cost | None = None
     store: Cost | None = None
@@ -51,70 +51,70 @@ class _Step:
 
 
 def timeline(problem: Problem, schedule: Schedule, texts: Sequence[str]) -> Timeline:
-    """`texts` has a line for each slot, and then the branch."""
-    steps = [_step(problem, slot) for slot in schedule.slots]
-    steps += [_Step(problem.branch)] if problem.branch else []
-    passed, sources = passages(problem, schedule.slots), _sources(problem, schedule.slots, steps)
-    extra = [*_neighbour_cycles(problem, schedule.slots), 0][: len(steps)]
-    waits = _Waits(problem, steps, passed, texts)
-    causes = [BUS if extra[n] > 0 else waits.cause(n, sources[n]) for n in range(len(steps))]
+    """`texts` has a line for each step, and then the branch."""
+    works = [_work(problem, step) for step in schedule.steps]
+    works += [_Work(problem.branch)] if problem.branch else []
+    passed, sources = passages(problem, schedule.steps), _sources(problem, schedule.steps, works)
+    extra = [*_neighbour_cycles(problem, schedule.steps), 0][: len(works)]
+    waits = _Waits(problem, works, passed, texts)
+    causes = [BUS if extra[n] > 0 else waits.cause(n, sources[n]) for n in range(len(works))]
     cycles = [max(0, p.issued + shift) for p, shift in zip(passed, accumulate(extra), strict=True)]
-    length, path = _critical_path(steps, sources)
-    ports, live = _ports(steps, passed, cycles), _live(problem, steps)
+    length, path = _critical_path(works, sources)
+    ports, live = _ports(works, passed, cycles), _live(problem, works)
     issues = tuple(
         Issue(texts[n], cycles[n], tuple(ports[n]), live[n], n in path, causes[n])
-        for n in range(len(steps))
+        for n in range(len(works))
     )
     loads = [p.loaded for p in passed if p.loaded is not None]
     stalls = tuple(_stalls(issues, loads))
     return Timeline(schedule.scheduler, schedule.cycles, schedule.spills, length, issues, stalls)
 
 
-def _step(problem: Problem, slot: Slot) -> _Step:
-    if slot.action == "run":
-        node = problem.nodes[slot.number]
-        operands = list(zip(node.uses, slot.registers, strict=True))
+def _work(problem: Problem, step: Step) -> _Work:
+    if step.action == "run":
+        node = problem.nodes[step.number]
+        operands = list(zip(node.uses, step.registers, strict=True))
         reads = tuple(register for use, register in operands if use.reads)
         writes = tuple(register for use, register in operands if use.writes)
-        return _Step(node.cost, node.load, node.store, reads, writes)
-    file = problem.file_with(slot.registers[0])
-    place = (f"stack slot {slot.number}",)
+        return _Work(node.cost, node.load, node.store, reads, writes)
+    file = problem.file_with(step.registers[0])
+    place = (f"stack cell {step.number}",)
     return {
-        "spill": _Step(file.spill, reads=slot.registers, writes=place),
-        "reload": _Step(file.reload, reads=place, writes=slot.registers),
-        "move": _Step(file.move, reads=slot.registers[1:], writes=slot.registers[:1]),
-    }[slot.action]
+        "spill": _Work(file.spill, reads=step.registers, writes=place),
+        "reload": _Work(file.reload, reads=place, writes=step.registers),
+        "move": _Work(file.move, reads=step.registers[1:], writes=step.registers[:1]),
+    }[step.action]
 
 
 Sources = dict[int, tuple[int, str]]  # by position: its latency, and what it hands over
 
 
-def _sources(problem: Problem, slots: Sequence[Slot], steps: Sequence[_Step]) -> list[Sources]:
-    positions = {slot.number: n for n, slot in enumerate(slots) if slot.action == "run"}
+def _sources(problem: Problem, steps: Sequence[Step], works: Sequence[_Work]) -> list[Sources]:
+    positions = {step.number: n for n, step in enumerate(steps) if step.action == "run"}
     writers: dict[str, int] = {}
     found: list[Sources] = []
-    for position, step in enumerate(steps):
-        runs = position < len(slots) and slots[position].action == "run"
-        edges = problem.nodes[slots[position].number].after if runs else ()
+    for position, work in enumerate(works):
+        runs = position < len(steps) and steps[position].action == "run"
+        edges = problem.nodes[steps[position].number].after if runs else ()
         sources = {positions[e.source]: (e.latency, "the result") for e in edges if e.latency}
-        for place in step.reads:
+        for place in work.reads:
             if (writer := writers.get(place)) is not None:
-                sources[writer] = steps[writer].cost.latency, place
-        writers |= dict.fromkeys(step.writes, position)
+                sources[writer] = works[writer].cost.latency, place
+        writers |= dict.fromkeys(work.writes, position)
         found.append(sources)
     return found
 
 
-def _neighbour_cycles(problem: Problem, slots: Sequence[Slot]) -> Iterator[int]:
-    for position in range(len(slots)):
-        pair = slots[max(0, position - 1) : position + 1]
+def _neighbour_cycles(problem: Problem, steps: Sequence[Step]) -> Iterator[int]:
+    for position in range(len(steps)):
+        pair = steps[max(0, position - 1) : position + 1]
         yield total_stalls(problem, pair) - total_stalls(problem, pair[:-1])
 
 
 @dataclass(frozen=True)
 class _Waits:
     problem: Problem
-    steps: Sequence[_Step]
+    works: Sequence[_Work]
     passed: Sequence[Passage]
     texts: Sequence[str]
 
@@ -131,24 +131,24 @@ class _Waits:
         return "needs its memory operand"
 
     def _shortage(self, number: int) -> str:
-        width, own = self.problem.width, self.passed[number]
-        if not self.problem.window:
+        width, own = self.problem.core.width, self.passed[number]
+        if self.problem.core.in_order:
             recent = range(max(0, number - width), number)
             slots = sum(
-                self.steps[n].cost.slots for n in recent if self.passed[n].issued == own.ready
+                self.works[n].cost.slots for n in recent if self.passed[n].issued == own.ready
             )
             if slots >= width * (own.issued - own.ready):
                 return "no issue slot left"
-        ports = (port for choices in self.steps[number].cost.ports for port in choices)
+        ports = (port for choices in self.works[number].cost.ports for port in choices)
         return f"busy ports: {' '.join(dict.fromkeys(ports))}"
 
 
-def _critical_path(steps: Sequence[_Step], sources: Sequence[Sources]) -> tuple[int, set[int]]:
+def _critical_path(works: Sequence[_Work], sources: Sequence[Sources]) -> tuple[int, set[int]]:
     chains: list[tuple[int, int]] = []  # when each can start, and after which other
-    for step, mine in zip(steps, sources, strict=True):
+    for work, mine in zip(works, sources, strict=True):
         waits = [(chains[source][0] + latency, source) for source, (latency, _) in mine.items()]
-        chains.append(max([(step.load.latency if step.load else 0, -1), *waits]))
-    length, last = max((chains[n][0] + step.cost.latency, n) for n, step in enumerate(steps))
+        chains.append(max([(work.load.latency if work.load else 0, -1), *waits]))
+    length, last = max((chains[n][0] + work.cost.latency, n) for n, work in enumerate(works))
     path = set()
     while last >= 0:
         path.add(last)
@@ -157,7 +157,7 @@ def _critical_path(steps: Sequence[_Step], sources: Sequence[Sources]) -> tuple[
 
 
 def _ports(
-    steps: Sequence[_Step], passed: Sequence[Passage], cycles: Sequence[int]
+    works: Sequence[_Work], passed: Sequence[Passage], cycles: Sequence[int]
 ) -> list[list[tuple[str, int]]]:
     """The model knows only that an assignment exists. This finds one, cycle by cycle."""
     holders: dict[int, dict[str, tuple[int, tuple[str, ...]]]] = defaultdict(dict)
@@ -172,27 +172,27 @@ def _ports(
                     return True
         return False
 
-    for number, (step, passage, cycle) in enumerate(zip(steps, passed, cycles, strict=True)):
+    for number, (work, passage, cycle) in enumerate(zip(works, passed, cycles, strict=True)):
         loaded = cycle if passage.loaded is None else passage.loaded
-        parts = (step.load, loaded), (step.cost, cycle), (step.store, cycle + step.cost.latency)
+        parts = (work.load, loaded), (work.cost, cycle), (work.store, cycle + work.cost.latency)
         for cost, start in parts:
             for choices in cost.ports if cost else ():
                 for held in range(start, start + (cost.busy if cost else 0)):
                     while not place(held, (number, choices), set()):
                         held += 1
-    found: list[list[tuple[str, int]]] = [[] for _ in steps]
+    found: list[list[tuple[str, int]]] = [[] for _ in works]
     for cycle, taken in sorted(holders.items()):
         for port, (number, _) in taken.items():
             found[number].append((port, cycle))
     return found
 
 
-def _live(problem: Problem, steps: Sequence[_Step]) -> list[dict[str, int]]:
+def _live(problem: Problem, works: Sequence[_Work]) -> list[dict[str, int]]:
     live, counts = {register for _, register in problem.live_out}, []
-    for step in reversed(steps):
-        held = live.union(step.writes)
+    for work in reversed(works):
+        held = live.union(work.writes)
         counts.append({file.name: len(held.intersection(file.registers)) for file in problem.files})
-        live = live.difference(step.writes).union(step.reads)
+        live = live.difference(work.writes).union(work.reads)
     return counts[::-1]
 
 

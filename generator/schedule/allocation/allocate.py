@@ -5,32 +5,32 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from ..problem import Problem, Slot
+from ..problem import Problem, Step
 from .recolour import recoloured
 
 
-def allocate(problem: Problem, order: Sequence[int]) -> tuple[Slot, ...]:
-    slots = _Allocator(problem, order).run()
-    if not problem.window:
-        for position, slot in enumerate(slots):
-            if slot.action == "reload":
-                file = problem.file_with(slot.registers[0])
-                _hoist_reload(slots, position, file.reload.latency * problem.width)
-    return tuple(slots)
+def allocate(problem: Problem, order: Sequence[int]) -> tuple[Step, ...]:
+    steps = _Allocator(problem, order).run()
+    if problem.core.in_order:
+        for position, step in enumerate(steps):
+            if step.action == "reload":
+                file = problem.file_with(step.registers[0])
+                _hoist_reload(steps, position, file.reload.latency * problem.core.width)
+    return tuple(steps)
 
 
-def _hoist_reload(slots: list[Slot], position: int, distance: int) -> None:
+def _hoist_reload(steps: list[Step], position: int, distance: int) -> None:
     """An in-order core would wait for it. The spill that frees its register goes along."""
-    first, last, (register,) = position, position, slots[position].registers
+    first, last, (register,) = position, position, steps[position].registers
     while first and position - last < distance:
-        above = slots[first - 1]
+        above = steps[first - 1]
         if above.action == "spill" and above.registers == (register,):
             first -= 1
             continue
-        places = {slot.number for slot in slots[first : last + 1]}
+        places = {step.number for step in steps[first : last + 1]}
         if register in above.registers or (above.action != "run" and above.number in places):
             return
-        slots[first - 1 : last + 1] = [*slots[first : last + 1], above]
+        steps[first - 1 : last + 1] = [*steps[first : last + 1], above]
         first, last = first - 1, last - 1
 
 
@@ -40,7 +40,7 @@ class _Allocator:
         self.register = dict(problem.live_in)
         self.stack: dict[int, int] = {}  # values with an up-to-date copy there
         self.home = dict(problem.live_out)
-        self.slots: list[Slot] = []
+        self.steps: list[Step] = []
         self.done = 0  # nodes
         self.reads: dict[int, list[int]] = defaultdict(list)
         self.claimed: dict[str, int] = {}  # from when a register is wanted for its live-out value
@@ -53,7 +53,7 @@ class _Allocator:
         for value in self.home:
             self.reads[value].append(len(order))
 
-    def run(self) -> list[Slot]:
+    def run(self) -> list[Step]:
         self._release(list(self.register), -1)
         for position, number in enumerate(self.order):
             uses = self.problem.nodes[number].uses
@@ -71,12 +71,12 @@ class _Allocator:
                 if value not in self.register:
                     self.register[value] = self._take(value, position + 1, keep=written)
             registers = tuple((sources if u.reads else self.register)[u.value] for u in uses)
-            self.slots.append(Slot("run", number, registers))
+            self.steps.append(Step("run", number, registers))
             self._release(written, position)
             self.done += 1
-        self.slots, self.register = recoloured(self.problem, self.slots, self.register)
+        self.steps, self.register = recoloured(self.problem, self.steps, self.register)
         self._go_home()
-        return self.slots
+        return self.steps
 
     def _release(self, values: Collection[int], position: int) -> None:
         for value in values:
@@ -88,10 +88,10 @@ class _Allocator:
 
     def _rested(self, value: int) -> str | None:
         """The free register that was used longest ago, into which a reload can start earliest."""
-        if not self.problem.first_slot:
+        if not self.problem.core.first_slot:
             return None
         free = set(self.problem.file(value).registers) - set(self.register.values())
-        recent = dict.fromkeys(r for slot in reversed(self.slots) for r in slot.registers)
+        recent = dict.fromkeys(r for step in reversed(self.steps) for r in step.registers)
         return next((register for register in reversed(recent) if register in free), None)
 
     def _take(self, value: int, position: int, keep: Collection[int]) -> str:
@@ -118,12 +118,12 @@ class _Allocator:
             self.stack = {v: at for v, at in self.stack.items() if self._last_read(v) >= self.done}
             busy = set(self.stack.values())
             self.stack[value] = next(place for place in count() if place not in busy)
-            self.slots.append(Slot("spill", self.stack[value], (register,)))
+            self.steps.append(Step("spill", self.stack[value], (register,)))
         return register
 
     def _reload(self, value: int, register: str) -> None:
         self.register[value] = register
-        self.slots.append(Slot("reload", self.stack[value], (register,)))
+        self.steps.append(Step("reload", self.stack[value], (register,)))
 
     def _go_home(self) -> None:
         while astray := [v for v, home in self.home.items() if self.register.get(v) != home]:
@@ -145,5 +145,5 @@ class _Allocator:
             self._spill(value)
 
     def _move(self, value: int, register: str) -> None:
-        self.slots.append(Slot("move", 0, (register, self.register[value])))
+        self.steps.append(Step("move", 0, (register, self.register[value])))
         self.register[value] = register

@@ -9,21 +9,21 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ...describe.machine import Role
-from ..problem import Problem, Slot
+from ..problem import Problem, Step
 
 TRIES_PER_STRAY = 60
 
 
 def recoloured(
-    problem: Problem, slots: Sequence[Slot], final: Mapping[int, str]
-) -> tuple[list[Slot], dict[int, str]]:
-    """`final` has the register of each value that is in one after the slots; so has the result."""
+    problem: Problem, steps: Sequence[Step], final: Mapping[int, str]
+) -> tuple[list[Step], dict[int, str]]:
+    """`final` has the register of each value that is in one after the steps; so has the result."""
     homes = dict(problem.live_out)
     if all(homes[value] == register for value, register in final.items()):
-        return list(slots), dict(final)
-    tracks, chance = _Tracks(problem, slots, final), random.Random(0)
+        return list(steps), dict(final)
+    tracks, chance = _Tracks(problem, steps, final), random.Random(0)
     # Any other register might be one that the function then has to save.
-    named = {*homes.values(), *final.values(), *(r for slot in slots for r in slot.registers)}
+    named = {*homes.values(), *final.values(), *(r for step in steps for r in step.registers)}
     in_use = {file.name: [r for r in file.registers if r in named] for file in problem.files}
 
     def strays() -> list[tuple[str, int]]:
@@ -48,17 +48,17 @@ def recoloured(
 
 
 class _Tracks:
-    """What each register does over time. Cut n lies between slot n's reads and its writes."""
+    """What each register does over time. Cut n lies between step n's reads and its writes."""
 
-    def __init__(self, problem: Problem, slots: Sequence[Slot], final: Mapping[int, str]) -> None:
+    def __init__(self, problem: Problem, steps: Sequence[Step], final: Mapping[int, str]) -> None:
         self.holds = {register: value for value, register in final.items()}
-        self._slots, self._every_cut = slots, (1 << len(slots)) - 1
+        self._steps, self._every_cut = steps, (1 << len(steps)) - 1
         self._taken: dict[str, int] = defaultdict(int)  # a bit for each cut that it lives across
-        # (the last cut before it, slot, operand)
+        # (the last cut before it, step, operand)
         self._mentions: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
         live = set(self.holds)
-        for cut, slot in reversed(list(enumerate(slots))):
-            operands = list(zip(slot.registers, _roles(problem, slot), strict=True))
+        for cut, step in reversed(list(enumerate(steps))):
+            operands = list(zip(step.registers, _roles(problem, step), strict=True))
             live -= {register for register, role in operands if role == "write"}
             for register in live | {register for register, role in operands if role == "modify"}:
                 self._taken[register] |= 1 << cut
@@ -87,15 +87,15 @@ class _Tracks:
         held = {to: self.holds.pop(of) for of, to in ((a, b), (b, a)) if of in self.holds}
         self.holds |= held
 
-    def renamed(self) -> list[Slot]:
-        registers = [list(slot.registers) for slot in self._slots]
+    def renamed(self) -> list[Step]:
+        registers = [list(step.registers) for step in self._steps]
         for register, mentions in self._mentions.items():
             for _, number, position in mentions:
                 registers[number][position] = register
-        return [s._replace(registers=(*r,)) for s, r in zip(self._slots, registers, strict=True)]
+        return [s._replace(registers=(*r,)) for s, r in zip(self._steps, registers, strict=True)]
 
 
-def _roles(problem: Problem, slot: Slot) -> list[Role]:
-    if slot.action == "run":
-        return [use.role for use in problem.nodes[slot.number].uses]
-    return ["read" if slot.action == "spill" else "write"]
+def _roles(problem: Problem, step: Step) -> list[Role]:
+    if step.action == "run":
+        return [use.role for use in problem.nodes[step.number].uses]
+    return ["read" if step.action == "spill" else "write"]

@@ -44,7 +44,7 @@ class Annealer(ABC):
             self._live.append(self._live[-1] + self._births[number] - deaths)
 
     def run(self, seed: int, heat: float) -> list[int]:
-        """Runs the last share, `heat`, of the cooling."""
+        """Runs the last fraction, `heat`, of the cooling."""
         source, (hottest, coldest) = random.Random(seed), self.temperatures
         for sweep in range(round(SWEEPS * (1 - heat)), SWEEPS):
             temperature = hottest + (coldest - hottest) * sweep / (SWEEPS - 1)
@@ -96,8 +96,8 @@ class Neighbours(Annealer):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        assert problem.stalls
-        self._stalls, nodes = problem.stalls, problem.nodes
+        assert problem.core.stalls
+        self._stalls, nodes = problem.core.stalls, problem.nodes
         self._issues = [issue_of(problem, n, [u.value for u in nodes[n].uses]) for n in self._order]
 
     def _sweep(self, source: random.Random) -> Iterable[int]:
@@ -147,8 +147,8 @@ class DualIssue(Annealer):
         self._issue(self._timed, self._order[self._timed : first])
         self._timed, ends = first, []
         for place in options:
-            window = [*self._order[first:place], number, *self._order[place:last]]
-            ends.append(self._issue(first, window))
+            nearby = [*self._order[first:place], number, *self._order[place:last]]
+            ends.append(self._issue(first, nearby))
         loss = max(ends[1] - ends[0], 0)
         return options[source.random() < math.exp(-loss / 2 / temperature)]
 
@@ -169,4 +169,4 @@ def _share_a_cycle(problem: Problem, first: Cost, second: Cost) -> bool:
     ports = ports_of(problem)
     timetable = Timetable(ports)
     issued = [timetable.issue(ports.reservation(c, slots=c.slots), 0) for c in (first, second)]
-    return issued == [0, 0] and not problem.trails(first)
+    return issued == [0, 0] and not problem.core.trails(first)

@@ -1,4 +1,4 @@
-"""The timing of a window, as constraints on a CP-SAT model: our own, or the one SLOTHY builds."""
+"""The timing of a stretch, as constraints on a CP-SAT model: our own, or the one SLOTHY builds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,25 +8,25 @@ from ortools.sat.python.cp_model import CpModel, CpSolver, IntervalVar, IntVar, 
 from ..problem import Problem
 from ..timing.cost import reservation
 from ..timing.ports import Reservation, ports_of
-from .window import Window
+from .stretch import Stretch
 
 Term = LinearExpr | int
 FAR = 1 << 20  # cycles
 
 
 def constrain_timing(
-    model: CpModel, window: Window, starts: Mapping[int, IntVar], length: Term
+    model: CpModel, stretch: Stretch, starts: Mapping[int, IntVar], length: Term
 ) -> None:
-    """What follows the window moves with its `length`, and so does the next iteration."""
-    problem, timeline = window.problem, window.timeline
-    saved = window.length - length
-    before = set(timeline.order[: window.start])
+    """What follows the stretch moves with its `length`, and so does the next iteration."""
+    problem, timeline = stretch.problem, stretch.timeline
+    saved = stretch.length - length
+    before = set(timeline.order[: stretch.start])
 
     def time(number: int, laps: int = 0) -> Term:
         if number in starts:
             first: Term = starts[number]
         else:
-            now = timeline.times.get(number, timeline.period - 1) - window.begin
+            now = timeline.times.get(number, timeline.period - 1) - stretch.begin
             first = now if number in before else now - saved
         return first + laps * (timeline.period - saved) if laps else first
 
@@ -43,7 +43,7 @@ def constrain_timing(
     for laps in (-1, 0, 1) if problem.is_loop else (0,):
         for number, ports in enumerate(held):
             now = timeline.times.get(number, timeline.period - 1) + laps * timeline.period
-            near = window.begin - len(ports) < now < window.end + reach - 1
+            near = stretch.begin - len(ports) < now < stretch.end + reach - 1
             if near and (laps or number not in starts):
                 neighbour = model.new_int_var(-FAR, FAR, "")
                 model.add(neighbour == time(number, laps))
@@ -72,19 +72,19 @@ def limit_ports(
 
 
 def objective(
-    window: Window, starts: Mapping[int, IntVar], length: Term, weights: Mapping[int, int]
+    stretch: Stretch, starts: Mapping[int, IntVar], length: Term, weights: Mapping[int, int]
 ) -> LinearExpr:
-    """Cycles first. Then `weights` sweeps the idle slots along, to where they add up to a cycle."""
+    """Cycles first. Then `weights` pushes the idle slots along, to where they add up to a cycle."""
     drift = LinearExpr.weighted_sum(list(starts.values()), [weights[n] for n in starts])
-    return drift + length * cycle_price(window)
+    return drift + length * cycle_price(stretch)
 
 
-def cycle_price(window: Window) -> int:
-    return 8 * len(window.times)
+def cycle_price(stretch: Stretch) -> int:
+    return 8 * len(stretch.times)
 
 
-def tune_for_windows(solver: CpSolver) -> None:
-    """Windows are small and many, so a long preparation would never pay."""
+def tune_for_stretches(solver: CpSolver) -> None:
+    """Stretches are small and many, so a long preparation would never pay."""
     solver.parameters.num_workers = 1
     solver.parameters.cp_model_probing_level = 0
     solver.parameters.linearization_level = 0

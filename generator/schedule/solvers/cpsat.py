@@ -15,37 +15,37 @@ from .constraints import (
     limit_ports,
     objective,
     reservations,
-    tune_for_windows,
+    tune_for_stretches,
 )
-from .window import Window, dependencies
+from .stretch import Stretch, dependencies
 
-SPILL_CYCLES = 4  # what a window may grow by, to need one register less
+SPILL_CYCLES = 4  # what a stretch may grow by, to need one register less
 # Many workers bring many strategies, which helps even on few cores.
 PORTFOLIO = 8
 
 
-def reorder(window: Window, weights: Mapping[int, int], seconds: float) -> list[int] | None:
-    problem, model = window.problem, CpModel()
+def reorder(stretch: Stretch, weights: Mapping[int, int], seconds: float) -> list[int] | None:
+    problem, model = stretch.problem, CpModel()
     files = range(len(problem.files))
-    excess = [max(0, window.peak(file) - window.room(file)) for file in files]
-    horizon = window.length + SPILL_CYCLES * sum(excess)
+    excess = [max(0, stretch.peak(file) - stretch.room(file)) for file in files]
+    horizon = stretch.length + SPILL_CYCLES * sum(excess)
     length = model.new_int_var(1, horizon, "")
-    starts = {number: model.new_int_var(0, horizon - 1, "") for number in window.times}
-    model.add_hint(length, window.length)
+    starts = {number: model.new_int_var(0, horizon - 1, "") for number in stretch.times}
+    model.add_hint(length, stretch.length)
     for number, start in starts.items():
-        model.add_hint(start, window.times[number])
-    constrain_timing(model, window, starts, length)
+        model.add_hint(start, stretch.times[number])
+    constrain_timing(model, stretch, starts, length)
 
     spills = [model.new_int_var(0, most, "") for most in excess]
     for file in files:
         model.add_hint(spills[file], excess[file])
-        _limit_pressure(model, window, starts, file, window.room(file) + spills[file], horizon)
-    spill_price = SPILL_CYCLES * cycle_price(window)
-    model.minimize(objective(window, starts, length, weights) + spill_price * sum(spills))
+        _limit_pressure(model, stretch, starts, file, stretch.room(file) + spills[file], horizon)
+    spill_price = SPILL_CYCLES * cycle_price(stretch)
+    model.minimize(objective(stretch, starts, length, weights) + spill_price * sum(spills))
 
     solver = CpSolver()
     solver.parameters.max_time_in_seconds = seconds
-    tune_for_windows(solver)
+    tune_for_stretches(solver)
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return None
     return sorted(starts, key=lambda number: solver.value(starts[number]))
@@ -53,19 +53,19 @@ def reorder(window: Window, weights: Mapping[int, int], seconds: float) -> list[
 
 def _limit_pressure(
     model: CpModel,
-    window: Window,
+    stretch: Stretch,
     starts: Mapping[int, IntVar],
     file: int,
     registers: Term,
     horizon: int,
 ) -> None:
     """Nodes that share a cycle keep their present order, so each has an instant of its own."""
-    lives = [life for v, life in window.lives.items() if window.problem.file_of[v] == file]
-    if len(lives) <= window.room(file):
+    lives = [life for v, life in stretch.lives.items() if stretch.problem.file_of[v] == file]
+    if len(lives) <= stretch.room(file):
         return
     step, forever = len(starts), len(starts) * horizon
     instant = {number: starts[number] * step + rank for rank, number in enumerate(starts)}
-    present = {number: window.times[number] * step + rank for rank, number in enumerate(starts)}
+    present = {number: stretch.times[number] * step + rank for rank, number in enumerate(starts)}
 
     def variable(hint: int) -> IntVar:
         made = model.new_int_var(0, forever + 1, "")
@@ -94,7 +94,7 @@ def prove_bound(problem: Problem, known: float, seconds: float) -> float:
 
     It leaves out registers and the neighbouring iterations, which can only cost more.
     """
-    if problem.width == 1:  # then counting instructions says as much
+    if problem.core.width == 1:  # then counting instructions says as much
         return lower_bound(problem)
     model, horizon = CpModel(), math.ceil(known)
     length = model.new_int_var(1, horizon, "")

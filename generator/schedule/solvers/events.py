@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ..problem import Problem, Slot
+from ..problem import Problem, Step
 from ..timing.stalls import Issue, issue_of, stall
 
 Value = tuple[int, int]  # its number, and how often it has been written
@@ -29,11 +29,11 @@ def reload(value: Value) -> Event:
     return Event("reload", value[0], writes=(value,), loads=True)
 
 
-def events_of(problem: Problem, slots: Sequence[Slot]) -> Iterator[Event]:
+def events_of(problem: Problem, steps: Sequence[Step]) -> Iterator[Event]:
     """The last reads what is live out."""
     holds: dict[str | int, int] = {register: value for value, register in problem.live_in}
     written: Counter[int] = Counter()
-    for action, number, registers in slots:
+    for action, number, registers in steps:
         if action == "move":
             holds[registers[0]] = holds[registers[1]]
         elif action == "spill":
@@ -53,16 +53,16 @@ def events_of(problem: Problem, slots: Sequence[Slot]) -> Iterator[Event]:
     yield Event("end", -1, tuple((value, written[value]) for value, _ in problem.live_out))
 
 
-def slots_of(problem: Problem, events: Sequence[Event]) -> Iterator[Slot]:
-    """With a register and a stack slot for every value, named after it."""
-    yield from (Slot("move", 0, (str(value), register)) for value, register in problem.live_in)
+def steps_of(problem: Problem, events: Sequence[Event]) -> Iterator[Step]:
+    """With a register and a stack cell for every value, named after it."""
+    yield from (Step("move", 0, (str(value), register)) for value, register in problem.live_in)
     for event in events:
         if event.action == "run":
             uses = problem.nodes[event.number].uses
-            yield Slot("run", event.number, tuple(str(use.value) for use in uses))
+            yield Step("run", event.number, tuple(str(use.value) for use in uses))
         elif event.action != "end":
-            yield Slot(event.action, event.number, (str(event.number),))
-    yield from (Slot("move", 0, (register, str(value))) for value, register in problem.live_out)
+            yield Step(event.action, event.number, (str(event.number),))
+    yield from (Step("move", 0, (register, str(value))) for value, register in problem.live_out)
 
 
 def wanted(events: Sequence[Event]) -> tuple[set[Value], set[Value]]:
@@ -91,6 +91,8 @@ def pruned(events: Sequence[Event]) -> list[Event]:
 
 def price(problem: Problem, events: Sequence[Event]) -> int:
     """Cycles, less a number that is the same for every schedule of the block."""
-    assert problem.stalls
+    assert problem.core.stalls
     issues = [Issue(e.loads, e.stores, frozenset(e.writes), frozenset(e.addresses)) for e in events]
-    return len(events) + sum(stall(problem.stalls, *pair) for pair in pairwise([Issue(), *issues]))
+    return len(events) + sum(
+        stall(problem.core.stalls, *pair) for pair in pairwise([Issue(), *issues])
+    )

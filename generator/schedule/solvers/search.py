@@ -16,10 +16,10 @@ from pydantic import BaseModel, ValidationError
 
 from ...describe.kernels import SchedulerName
 from ...errors import InputError, suggest
-from ..problem import Problem, Schedule, Slot
+from ..problem import Problem, Schedule, Step, rank
 from ..timing.cost import cycles, lower_bound
 from ..validate import fault
-from .listing import list_schedule, rank, unscheduled
+from .quick import quick_schedule, unscheduled
 
 OVERRIDE = "ASMLOOM_SCHEDULER"
 FIRST_SECONDS = {"cp-sat": 4.0, "slothy": 8.0}  # for a kernel's unscheduled blocks together
@@ -43,7 +43,7 @@ class Job:
         problem, start = self.problem, self.start
         if len(problem.nodes) < TRIVIAL_NODES or at_bound(problem, start):
             return 0
-        copies = (len(start.slots) - len(problem.nodes)) / problem.width
+        copies = (len(start.steps) - len(problem.nodes)) / problem.core.width
         return self.repeats * max(start.cycles - lower_bound(problem), copies)
 
 
@@ -64,7 +64,7 @@ class Report(BaseModel):
     """A line from the child: a better schedule, or a bound that it has proved."""
 
     key: str
-    slots: tuple[Slot, ...] = ()
+    steps: tuple[Step, ...] = ()
     bound: float = 0
     pipelined: tuple[int, ...] = ()
 
@@ -74,7 +74,7 @@ def solve(problems: Mapping[str, Problem], scheduler: SchedulerName) -> dict[str
     scheduler = overridden(scheduler)
     if scheduler == "none":
         return {key: unscheduled(problem) for key, problem in problems.items()}
-    jobs = [Job(p, list_schedule(p), LOOP_WEIGHT if p.is_loop else 1) for p in problems.values()]
+    jobs = [Job(p, quick_schedule(p), LOOP_WEIGHT if p.is_loop else 1) for p in problems.values()]
     results = improve(jobs, scheduler, FIRST_SECONDS.get(scheduler, 0))
     return {key: result.schedule for key, result in zip(problems, results, strict=True)}
 
@@ -83,7 +83,7 @@ def solve_overlaps(questions: Sequence[Problem], scheduler: SchedulerName) -> di
     """By key, SLOTHY's choice of early nodes for each loop. It is not asked in a quick run."""
     if overridden(scheduler) not in FIRST_SECONDS:
         return {}
-    jobs = tuple(Job(problem, list_schedule(problem)) for problem in questions)
+    jobs = tuple(Job(problem, quick_schedule(problem)) for problem in questions)
     answers = {job.problem.key: job.start for job in jobs}
     worthwhile = tuple(job for job in jobs if job.weight)
     for report in _ask(Request(worthwhile, "slothy", OVERLAP_SECONDS * len(worthwhile))):
@@ -112,17 +112,17 @@ def improve(jobs: Sequence[Job], scheduler: SchedulerName, seconds: float) -> li
 
 def at_bound(problem: Problem, schedule: Schedule, proved: float = 0) -> bool:
     bound = max(lower_bound(problem), proved)
-    whole_cycles = not (problem.is_loop and problem.window)
+    whole_cycles = not (problem.is_loop and problem.core.window)
     reachable = math.ceil(bound) if whole_cycles else round(bound, 2)
-    return schedule.cycles <= reachable and len(schedule.slots) == len(problem.nodes)
+    return schedule.cycles <= reachable and len(schedule.steps) == len(problem.nodes)
 
 
 def _best(job: Job, reports: Sequence[Report], scheduler: SchedulerName) -> Result:
     problem = job.problem
     bound = max([lower_bound(problem), *(report.bound for report in reports)])
     for report in reversed(reports):
-        if report.slots and not fault(problem, report.slots):
-            found = Schedule(report.slots, scheduler, cycles(problem, report.slots))
+        if report.steps and not fault(problem, report.steps):
+            found = Schedule(report.steps, scheduler, cycles(problem, report.steps))
             if rank(found) <= rank(job.start):
                 return Result(found, bound)
     return Result(job.start, bound)

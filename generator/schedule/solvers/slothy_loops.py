@@ -4,10 +4,10 @@ import math
 
 from ..problem import Node, Problem, Schedule
 from ..timing.cost import lower_bound
-from .constraints import limit_ports, reservations, tune_for_windows
+from .constraints import limit_ports, reservations, tune_for_stretches
 from .cpsat import PORTFOLIO
 from .slothy_models import Hinted, configuration, source, symbol
-from .window import Timeline
+from .stretch import Timeline
 
 
 def pipeline(problem: Problem, start: Schedule, seconds: float) -> tuple[int, ...] | None:
@@ -61,7 +61,7 @@ class _Slothy(Hinted):
         """Counting live values slows the search, so is left out for a file that is half empty."""
         super()._add_constraints_register_usage()
         timeline, usages = self._timeline, self._model.register_usages
-        whole = timeline.window(0, len(timeline.order))
+        whole = timeline.stretch(0, len(timeline.order))
         for index, file in enumerate(timeline.problem.files):
             if 2 * whole.peak(index) <= whole.room(index):
                 continue
@@ -103,5 +103,5 @@ class _Slothy(Hinted):
 
     def _init_external_model_and_solver(self) -> None:
         super()._init_external_model_and_solver()
-        tune_for_windows(self._model.cp_solver)
+        tune_for_stretches(self._model.cp_solver)
         self._model.cp_solver.parameters.num_workers = PORTFOLIO

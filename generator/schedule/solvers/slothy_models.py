@@ -125,10 +125,10 @@ def _architecture(
 
 def _core(problem: Problem, nodes: Mapping[int, Node]) -> SimpleNamespace:
     """SLOTHY places one micro-operation of each node; `limit_ports` counts them all."""
-    portless = tuple(f"slot {n}" for n in range(problem.width))
+    portless = tuple(f"slot {n}" for n in range(problem.core.width))
     choices = {number: (*node.cost.ports, portless)[0] for number, node in nodes.items()}
     return SimpleNamespace(
-        issue_rate=problem.width,
+        issue_rate=problem.core.width,
         ExecutionUnit=sorted({port for ports in choices.values() for port in ports}),
         get_units=lambda instruction: list(choices[instruction.number]),
         get_inverse_throughput=lambda i: i.node.cost.busy if i.node.cost.ports else 1,

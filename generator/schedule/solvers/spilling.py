@@ -8,11 +8,10 @@ import random
 import time
 from collections.abc import Iterator
 
-from ..problem import Problem, Schedule
+from ..problem import Problem, Schedule, rank
 from ..timing.cost import cycles
-from .events import Event, events_of, price, pruned, slots_of
-from .grouping import grouped, in_place
-from .listing import rank
+from .events import Event, events_of, price, pruned, steps_of
+from .spill_nodes import annealed, in_place
 from .transfers import place
 
 STRETCH = 72  # events
@@ -27,16 +26,16 @@ def respilled(problem: Problem, start: Schedule, name: str, seconds: float) -> I
     best, turns, tied = start, 0, in_place(problem)
     while turns < PATIENCE and time.monotonic() < deadline:
         began = time.monotonic()
-        events = list(events_of(problem, best.slots))
-        events = _sweep(tied, events, source, deadline - 0.1 * (deadline - began))
-        slots = grouped(problem, list(slots_of(problem, events)), source.getrandbits(32), HEAT)
-        found = Schedule(slots, name, cycles(problem, slots))
+        events = list(events_of(problem, best.steps))
+        events = _one_pass(tied, events, source, deadline - 0.1 * (deadline - began))
+        steps = annealed(problem, list(steps_of(problem, events)), source.getrandbits(32), HEAT)
+        found = Schedule(steps, name, cycles(problem, steps))
         turns = 0 if rank(found) < rank(best) else turns + 1
         if rank(found) <= rank(best):
             yield (best := found)
 
 
-def _sweep(
+def _one_pass(
     problem: Problem, events: list[Event], source: random.Random, deadline: float
 ) -> list[Event]:
     start = -source.randrange(STRETCH // 2) if len(events) > STRETCH else 0

@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 from ortools.sat.python.cp_model import CpModel, CpSolver, IntVar
 
 from ..problem import Problem
-from .constraints import tune_for_windows
+from .constraints import tune_for_stretches
 from .events import Event, Value, reload, spill, wanted
 
 REACH = 11  # gaps, that a transfer may move
@@ -25,7 +25,7 @@ def place(
     """The events, with those from `start` to `stop` solved afresh."""
     stretch, solver = _Stretch(problem, events, start, stop), CpSolver()
     solver.parameters.max_time_in_seconds = seconds
-    tune_for_windows(solver)
+    tune_for_stretches(solver)
     solver.parameters.optimize_with_core = True  # several times quicker here than a linear bound
     if solver.solve(stretch.model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return None
@@ -147,7 +147,7 @@ class _Stretch:
         return iter(holds.items())
 
     def _price(self) -> None:
-        model, stalls, prices = self.model, self._problem.stalls, []
+        model, stalls, prices = self.model, self._problem.core.stalls, []
         assert stalls
         for gap in self._gaps:
             here = {event: at[gap] for event, at in self._choices.items() if gap in at}

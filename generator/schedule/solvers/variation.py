@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Hashable, Sequence
 
 from ..problem import Node, Problem
-from .listing import list_order
+from .greedy import list_order
 
 Order = tuple[int, ...]
 

@@ -9,12 +9,12 @@ import time
 from collections.abc import Iterator
 
 from .search import GRACE_SECONDS, Job, Report, Request, at_bound
-from .sweep import Solver, improvements
+from .walk import Solver, improvements
 
 MEMORY_BYTES = 1536 << 20
-PROOF_SHARE = 0.1  # of a block's time
+PROOF_FRACTION = 0.1  # of a block's time
 PROOF_FROM_SECONDS = 4
-SOLVING_SHARE = 0.8  # of the time for pipelining a loop; the rest builds the model
+SOLVING_FRACTION = 0.8  # of the time for pipelining a loop; the rest builds the model
 
 
 def main() -> None:
@@ -29,8 +29,8 @@ def main() -> None:
         os.dup2(2, 1)  # whatever a solver prints is no report
         solver = _load(request.solver)
         for index, job in enumerate(request.jobs):
-            share = job.weight / sum(later.weight for later in request.jobs[index:])
-            seconds = share * (deadline - time.monotonic())
+            fraction = job.weight / sum(later.weight for later in request.jobs[index:])
+            seconds = fraction * (deadline - time.monotonic())
             overlap = job.problem.overlap
             for report in _pipeline(job, seconds) if overlap else _work(job, solver, seconds):
                 print(report.model_dump_json(), file=reports, flush=True)
@@ -40,16 +40,16 @@ def _load(name: str) -> Solver:
     if name == "slothy":
         from . import slothy_adapter
 
-        return Solver(name, slothy_adapter.reorder, window_seconds=0.8)
+        return Solver(name, slothy_adapter.reorder, stretch_seconds=0.8)
     from . import cpsat
 
-    return Solver(name, cpsat.reorder, window_seconds=0.06)
+    return Solver(name, cpsat.reorder, stretch_seconds=0.06)
 
 
 def _pipeline(job: Job, seconds: float) -> Iterator[Report]:
     from .slothy_loops import pipeline
 
-    if order := pipeline(job.problem, job.start, SOLVING_SHARE * seconds):
+    if order := pipeline(job.problem, job.start, SOLVING_FRACTION * seconds):
         yield Report(key=job.problem.key, pipelined=order)
 
 
@@ -57,13 +57,13 @@ def _work(job: Job, solver: Solver, seconds: float) -> Iterator[Report]:
     from .cpsat import prove_bound
 
     problem, bound, deadline = job.problem, 0.0, time.monotonic() + seconds
-    if not problem.window and seconds >= PROOF_FROM_SECONDS:
-        bound = prove_bound(problem, job.start.cycles, PROOF_SHARE * seconds)
+    if problem.core.in_order and seconds >= PROOF_FROM_SECONDS:
+        bound = prove_bound(problem, job.start.cycles, PROOF_FRACTION * seconds)
         yield Report(key=problem.key, bound=bound)
     if at_bound(problem, job.start, bound):
         return
     for schedule in improvements(problem, job.start, solver, deadline - time.monotonic()):
-        yield Report(key=problem.key, slots=schedule.slots)
+        yield Report(key=problem.key, steps=schedule.steps)
         if at_bound(problem, schedule, bound):
             return
 

@@ -2,18 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from ..problem import Cost, Node, Problem, Slot
+from ..problem import Cost, Node, Problem, Step
 from .ports import Ports, Reservation, Timetable, ports_of
 from .stalls import total_stalls
 
-Place = str | int  # a register, a stack slot, or the number of a node
+Place = str | int  # a register, a stack cell, or the number of a node
 
 
-class _Step(NamedTuple):
-    """A slot, as the core sees it."""
+class _Work(NamedTuple):
+    """A step, as the core sees it."""
 
     cost: Cost
     ports: Reservation
@@ -35,60 +34,60 @@ class Passage(NamedTuple):
     issued: int
 
 
-class _Core:
+class _Simulation:
     """Dispatches in order, and issues each instruction once its operands and a port are ready."""
 
-    def __init__(self, problem: Problem, slots: Sequence[Slot]) -> None:
+    def __init__(self, problem: Problem, steps: Sequence[Step]) -> None:
         ports = ports_of(problem)
         self._problem, self._timetable = problem, Timetable(ports)
-        self._steps = [_step(problem, ports, slot) for slot in slots]
+        self._work = [_work_of(problem, ports, step) for step in steps]
         if branch := problem.branch:
-            self._steps.append(_Step(branch, ports.reservation(branch, slots=branch.slots)))
+            self._work.append(_Work(branch, ports.reservation(branch, slots=branch.slots)))
         self._leaders = (
-            {step.cost for step in self._steps if problem.leads(step.cost)}
-            if problem.first_slot
+            {work.cost for work in self._work if problem.core.leads(work.cost)}
+            if problem.core.first_slot
             else ()
         )
-        self._trailers = {step.cost for step in self._steps if problem.trails(step.cost)}
+        self._trailers = {work.cost for work in self._work if problem.core.trails(work.cost)}
         self._ready: dict[Place, int] = defaultdict(int)
         self._issued: list[int] = []
         self._cycle = self._slots_used = 0
 
     def run(self, log: list[Passage] | None = None) -> list[int]:
-        """The cycle in which each slot issues, and then the branch."""
+        """The cycle in which each step issues, and then the branch."""
         first, ready, issue = len(self._issued), self._ready, self._timetable.issue
-        in_order = not self._problem.window
-        for step in self._steps:
+        in_order = self._problem.core.in_order
+        for work in self._work:
             if not in_order:
-                self._dispatch(step.cost.slots)
+                self._dispatch(work.cost.slots)
             cycle = self._cycle
-            if step.cost in self._leaders and self._issued:
+            if work.cost in self._leaders and self._issued:
                 cycle = max(cycle, self._issued[-1] + 1)
             dispatched, loaded = cycle, None
-            if step.load is not None:
-                addressed = max([cycle, *(ready[place] for place in step.addresses)])
-                loaded = issue(step.load, addressed)
-                cycle = loaded + step.load_latency
-            for place, delay in step.reads:
+            if work.load is not None:
+                addressed = max([cycle, *(ready[place] for place in work.addresses)])
+                loaded = issue(work.load, addressed)
+                cycle = loaded + work.load_latency
+            for place, delay in work.reads:
                 if ready[place] + delay > cycle:
                     cycle = ready[place] + delay
-            operands_ready, cycle = cycle, issue(step.ports, cycle)
+            operands_ready, cycle = cycle, issue(work.ports, cycle)
             if log is not None:
                 log.append(Passage(dispatched, loaded, operands_ready, cycle))
-            if step.store:
-                issue(step.store, cycle + step.cost.latency)
-            for place in step.writes:
-                ready[place] = cycle + step.cost.latency
-            if step.number is not None:
-                ready[step.number] = cycle
+            if work.store:
+                issue(work.store, cycle + work.cost.latency)
+            for place in work.writes:
+                ready[place] = cycle + work.cost.latency
+            if work.number is not None:
+                ready[work.number] = cycle
             if in_order:
-                self._cycle = cycle + (step.cost in self._trailers)
+                self._cycle = cycle + (work.cost in self._trailers)
             self._issued.append(cycle)
         self._cycle += in_order  # nothing issues beside a taken branch, after it
         return self._issued[first:]
 
     def _dispatch(self, slots: int) -> None:
-        width, window = self._problem.width, self._problem.window
+        width, window = self._problem.core.width, self._problem.core.window
         if self._slots_used and self._slots_used + slots > width:
             self._cycle, self._slots_used = self._cycle + max(1, self._slots_used // width), 0
         if len(self._issued) >= window and self._issued[-window] > self._cycle:
@@ -96,33 +95,33 @@ class _Core:
         self._slots_used += slots
 
 
-def _step(problem: Problem, ports: Ports, slot: Slot) -> _Step:
-    if slot.action == "run":
-        return _node_step(problem, ports, slot)
-    file = problem.file_with(slot.registers[0])
-    register, place = slot.registers[0], f"stack {slot.number}"
+def _work_of(problem: Problem, ports: Ports, step: Step) -> _Work:
+    if step.action == "run":
+        return _work_of_node(problem, ports, step)
+    file = problem.file_with(step.registers[0])
+    register, place = step.registers[0], f"stack {step.number}"
     cost, target, source = {
         "spill": (file.spill, place, register),
         "reload": (file.reload, register, place),
-        "move": (file.move, register, slot.registers[-1]),
-    }[slot.action]
-    return _Step(cost, ports.reservation(cost, slots=cost.slots), [(source, 0)], [target])
+        "move": (file.move, register, step.registers[-1]),
+    }[step.action]
+    return _Work(cost, ports.reservation(cost, slots=cost.slots), [(source, 0)], [target])
 
 
-def _node_step(problem: Problem, ports: Ports, slot: Slot) -> _Step:
-    node = problem.nodes[slot.number]
-    operands = list(zip(node.uses, slot.registers, strict=True))
+def _work_of_node(problem: Problem, ports: Ports, step: Step) -> _Work:
+    node = problem.nodes[step.number]
+    operands = list(zip(node.uses, step.registers, strict=True))
     reads: list[tuple[Place, int]] = [(register, 0) for use, register in operands if use.reads]
     reads += [edge for edge in node.after if edge.latency]
     writes = [register for use, register in operands if use.writes]
-    if not problem.window or not (node.load or node.store):
-        return _Step(node.cost, reservation(ports, node), reads, writes, slot.number)
-    return _Step(
+    if problem.core.in_order or not (node.load or node.store):
+        return _Work(node.cost, reservation(ports, node), reads, writes, step.number)
+    return _Work(
         node.cost,
         ports.reservation(node.cost),
         reads,
         writes,
-        slot.number,
+        step.number,
         ports.reservation(node.load) if node.load else None,
         node.load.latency if node.load else 0,
         [register for use, register in operands if use.role == "address"],
@@ -135,59 +134,59 @@ def reservation(ports: Ports, node: Node) -> Reservation:
     return ports.reservation(*node.costs, slots=node.cost.slots)
 
 
-def issue_cycles(problem: Problem, slots: Sequence[Slot]) -> list[int]:
-    """When each slot issues, from an empty pipeline."""
-    return _Core(problem, slots).run()[: len(slots)]
+def issue_cycles(problem: Problem, steps: Sequence[Step]) -> list[int]:
+    """When each step issues, from an empty pipeline."""
+    return _Simulation(problem, steps).run()[: len(steps)]
 
 
-def passages(problem: Problem, slots: Sequence[Slot]) -> list[Passage]:
-    """Of each slot and then the branch, from an empty pipeline."""
+def passages(problem: Problem, steps: Sequence[Step]) -> list[Passage]:
+    """Of each step and then the branch, from an empty pipeline."""
     log: list[Passage] = []
-    _Core(problem, slots).run(log)
+    _Simulation(problem, steps).run(log)
     return log
 
 
-def steady_issue_cycles(problem: Problem, slots: Sequence[Slot]) -> tuple[list[int], int]:
-    """On an in-order core: when each slot issues in a later run of the block, and its length."""
-    core = _Core(problem, slots)
-    start = core.run()[-1] + 1 if problem.is_loop else 0
-    issued = core.run()
-    return [cycle - start for cycle in issued[: len(slots)]], issued[-1] + 1 - start
+def steady_issue_cycles(problem: Problem, steps: Sequence[Step]) -> tuple[list[int], int]:
+    """On an in-order core: when each step issues in a later run of the block, and its length."""
+    simulation = _Simulation(problem, steps)
+    start = simulation.run()[-1] + 1 if problem.is_loop else 0
+    issued = simulation.run()
+    return [cycle - start for cycle in issued[: len(steps)]], issued[-1] + 1 - start
 
 
-def leaders_first(problem: Problem, slots: Sequence[Slot]) -> tuple[Slot, ...]:
+def leaders_first(problem: Problem, steps: Sequence[Step]) -> tuple[Step, ...]:
     """Schedulers choose cycles. Within each, this gives each instruction the slot that it needs."""
-    times, _ = steady_issue_cycles(replace(problem, first_slot=(), last_slot=None), slots)
-    ports, ordered = ports_of(problem), list(slots)
-    for position in range(1, len(slots)):
+    times, _ = steady_issue_cycles(problem.on_core(first_slot=(), last_slot=None), steps)
+    ports, ordered = ports_of(problem), list(steps)
+    for position in range(1, len(steps)):
         if times[position - 1] == times[position]:
             first, second = ordered[position - 1 : position + 1]
-            a, b = _step(problem, ports, first), _step(problem, ports, second)
+            a, b = _work_of(problem, ports, first), _work_of(problem, ports, second)
             edges = problem.nodes[second.number].after if second.action == "run" else ()
             tied = (
                 any(edge.source == a.number for edge in edges) or _conflict(a, b) or _conflict(b, a)
             )
-            if (problem.leads(b.cost) or problem.trails(a.cost)) and not tied:
+            if (problem.core.leads(b.cost) or problem.core.trails(a.cost)) and not tied:
                 ordered[position - 1 : position + 1] = second, first
     return tuple(ordered)
 
 
-def _conflict(writer: _Step, other: _Step) -> bool:
+def _conflict(writer: _Work, other: _Work) -> bool:
     return not {*other.writes, *(place for place, _ in other.reads)}.isdisjoint(writer.writes)
 
 
-def cycles(problem: Problem, slots: Sequence[Slot]) -> float:
+def cycles(problem: Problem, steps: Sequence[Step]) -> float:
     """For a loop, one iteration in the steady state; otherwise, until the last issue."""
-    core = _Core(problem, slots)
+    simulation = _Simulation(problem, steps)
     if problem.is_loop:
         # Enough iterations to fill the window, and as many again to measure.
-        half = 2 + 2 * problem.window // (len(slots) + 1)
-        ends = [max(core.run()) for _ in range(2 * half)]
+        half = 2 + 2 * problem.core.window // (len(steps) + 1)
+        ends = [max(simulation.run()) for _ in range(2 * half)]
         taken = (ends[-1] - ends[half - 1]) / half
     else:
-        taken = max(core.run(), default=-1) + 1
+        taken = max(simulation.run(), default=-1) + 1
     # Ports can still be busy after the last issue.
-    return round(max(taken + total_stalls(problem, slots), lower_bound(problem)), 2)
+    return round(max(taken + total_stalls(problem, steps), lower_bound(problem)), 2)
 
 
 def lower_bound(problem: Problem) -> float:
@@ -205,14 +204,14 @@ def port_bound(problem: Problem) -> float:
     demand = [(set(c), n * cost.busy) for cost, n in costs.items() for c in cost.ports]
     groups = ports_of(problem).groups
     loads = [sum(n for ports, n in demand if ports <= group) / len(group) for group in groups]
-    return max([slots / problem.width, *loads])
+    return max([slots / problem.core.width, *loads])
 
 
 def _chain_lengths(problem: Problem) -> list[int]:
     lengths: list[int] = []
     for node in problem.nodes:
         # An out-of-order core does not wait where only the order matters.
-        waits = [edge for edge in node.after if edge.latency or not problem.window]
+        waits = [edge for edge in node.after if edge.latency or problem.core.in_order]
         lengths.append(max((lengths[source] + latency for source, latency in waits), default=1))
     return lengths
 

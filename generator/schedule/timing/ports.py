@@ -76,7 +76,7 @@ def ports_of(problem: Problem) -> Ports:
     costs = {cost for node in problem.nodes for cost in node.costs}
     costs |= {cost for file in problem.files for cost in (file.spill, file.reload, file.move)}
     costs |= {problem.branch} if problem.branch else set()
-    return _ports(frozenset(costs), 0 if problem.window else problem.width)
+    return _ports(frozenset(costs), 0 if problem.core.window else problem.core.width)
 
 
 _ports = lru_cache(maxsize=256)(Ports)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..problem import Problem, Slot, Stalls
+from ..problem import Problem, Stalls, Step
 
 
 class Issue(NamedTuple):
@@ -26,19 +26,19 @@ def stall(stalls: Stalls, first: Issue, second: Issue) -> int:
     return address
 
 
-def total_stalls(problem: Problem, slots: Sequence[Slot]) -> int:
-    if problem.stalls is None:
+def total_stalls(problem: Problem, steps: Sequence[Step]) -> int:
+    if problem.core.stalls is None:
         return 0
-    issues = [_issue(problem, slot) for slot in slots]
+    issues = [_issue(problem, step) for step in steps]
     pairs = zip([Issue(), *issues], issues, strict=False)
-    return sum(stall(problem.stalls, *pair) for pair in pairs)
+    return sum(stall(problem.core.stalls, *pair) for pair in pairs)
 
 
-def _issue(problem: Problem, slot: Slot) -> Issue:
-    if slot.action != "run":
-        written = () if slot.action == "spill" else slot.registers[:1]
-        return Issue(slot.action == "reload", slot.action == "spill", frozenset(written))
-    return issue_of(problem, slot.number, slot.registers)
+def _issue(problem: Problem, step: Step) -> Issue:
+    if step.action != "run":
+        written = () if step.action == "spill" else step.registers[:1]
+        return Issue(step.action == "reload", step.action == "spill", frozenset(written))
+    return issue_of(problem, step.number, step.registers)
 
 
 def issue_of(problem: Problem, number: int, names: Sequence[object]) -> Issue:

@@ -10,17 +10,17 @@ from dataclasses import replace
 from itertools import count
 
 from ..allocation.allocate import allocate
-from ..problem import Edge, Node, Problem, Slot, Use
+from ..problem import Edge, Node, Problem, Step, Use
 from .annealing import DualIssue, Neighbours
 
 
-def grouped(
-    problem: Problem, slots: Sequence[Slot], seed: int = 0, heat: float = 1
-) -> tuple[Slot, ...]:
+def annealed(
+    problem: Problem, steps: Sequence[Step], seed: int = 0, heat: float = 1
+) -> tuple[Step, ...]:
     """With less `heat`, the annealing stays nearer to the given order."""
-    explicit = in_place(with_spills(problem, slots))
-    order = (Neighbours if problem.stalls else DualIssue)(explicit).run(seed, heat)
-    return tuple(restored(explicit, slots, allocate(explicit, order)))
+    explicit = in_place(with_spills(problem, steps))
+    order = (Neighbours if problem.core.stalls else DualIssue)(explicit).run(seed, heat)
+    return tuple(restored(explicit, steps, allocate(explicit, order)))
 
 
 def in_place(problem: Problem) -> Problem:
@@ -37,35 +37,35 @@ def in_place(problem: Problem) -> Problem:
     return replace(problem, nodes=tuple(nodes))
 
 
-def with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
-    """The same block with a node for each slot but the moves, and a new value for each reload."""
+def with_spills(problem: Problem, steps: Sequence[Step]) -> Problem:
+    """The same block with a node for each step but the moves, and a new value for each reload."""
     holds: dict[str | int, int] = {register: value for value, register in problem.live_in}
     file_of, nodes = list(problem.file_of), list[Node]()
     numbers: dict[int, int] = {}
     makers: dict[int, int] = {}  # of each value that is reloaded, or on the stack
-    for slot in slots:
-        if slot.action == "move":
-            holds[slot.registers[0]] = holds[slot.registers[1]]
+    for step in steps:
+        if step.action == "move":
+            holds[step.registers[0]] = holds[step.registers[1]]
             continue
-        if slot.action == "run":
-            node, numbers[slot.number] = problem.nodes[slot.number], len(nodes)
-            operands = zip(node.uses, slot.registers, strict=True)
+        if step.action == "run":
+            node, numbers[step.number] = problem.nodes[step.number], len(nodes)
+            operands = zip(node.uses, step.registers, strict=True)
             uses = tuple(u._replace(value=holds[r]) if u.reads else u for u, r in operands)
             after = {numbers[source]: latency for source, latency in node.after}
             node = node._replace(uses=uses)
-        elif slot.action == "spill":
-            use, after = Use("", holds[slot.registers[0]], "read"), {}
-            node = Node("", (use,), problem.file(use.value).spill, None, None, ())
-            holds[slot.number] = len(nodes)
+        elif step.action == "spill":
+            use, after = Use("", holds[step.registers[0]], "read"), {}
+            node = Node("", (use,), problem.file(use.value).spill)
+            holds[step.number] = len(nodes)
         else:
-            spilled = nodes[holds[slot.number]].uses[0].value
-            use, after = Use("", len(file_of), "write"), {holds[slot.number]: 1}
+            spilled = nodes[holds[step.number]].uses[0].value
+            use, after = Use("", len(file_of), "write"), {holds[step.number]: 1}
             file_of.append(file_of[spilled])
-            node = Node("", (use,), problem.files[file_of[-1]].reload, None, None, ())
+            node = Node("", (use,), problem.files[file_of[-1]].reload)
         for use in node.uses:
             if use.reads and (maker := makers.get(use.value)) is not None:
                 after.setdefault(maker, nodes[maker].cost.latency)
-        for use, register in zip(node.uses, slot.registers, strict=True):
+        for use, register in zip(node.uses, step.registers, strict=True):
             if use.writes:
                 holds[register], makers[use.value] = use.value, len(nodes)
         nodes.append(node._replace(after=tuple(Edge(*edge) for edge in sorted(after.items()))))
@@ -73,25 +73,25 @@ def with_spills(problem: Problem, slots: Sequence[Slot]) -> Problem:
     return replace(problem, nodes=tuple(nodes), file_of=tuple(file_of), live_out=live_out)
 
 
-def restored(explicit: Problem, slots: Sequence[Slot], placed: Sequence[Slot]) -> Iterator[Slot]:
-    """Spills again, in stack slots that are free for as long as their new order needs them."""
-    originals = [slot for slot in slots if slot.action != "move"]
-    first_free = max((slot.number + 1 for slot in placed if slot.action == "spill"), default=0)
-    reloads = [n for n, slot in enumerate(originals) if slot.action == "reload"]
+def restored(explicit: Problem, steps: Sequence[Step], placed: Sequence[Step]) -> Iterator[Step]:
+    """Spills again, in stack cells that are free for as long as their new order needs them."""
+    originals = [step for step in steps if step.action != "move"]
+    first_free = max((step.number + 1 for step in placed if step.action == "spill"), default=0)
+    reloads = [n for n, step in enumerate(originals) if step.action == "reload"]
     waiting = defaultdict(set)
     for number in reloads:
         waiting[explicit.nodes[number].after[0].source].add(number)
     places: dict[int, int] = {}
-    for slot in placed:
-        if slot.action != "run":
-            yield slot
+    for step in placed:
+        if step.action != "run":
+            yield step
             continue
-        action, number, _ = originals[slot.number]
+        action, number, _ = originals[step.number]
         if action == "spill":
             busy = {place for spill, place in places.items() if waiting[spill]}
-            number = places[slot.number] = next(p for p in count(first_free) if p not in busy)
+            number = places[step.number] = next(p for p in count(first_free) if p not in busy)
         elif action == "reload":
-            spill = explicit.nodes[slot.number].after[0].source
-            waiting[spill].remove(slot.number)
+            spill = explicit.nodes[step.number].after[0].source
+            waiting[spill].remove(step.number)
             number = places[spill]
-        yield Slot(action, number, slot.registers)
+        yield Step(action, number, step.registers)

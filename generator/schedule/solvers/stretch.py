@@ -5,7 +5,7 @@ Solvers see every core as in-order: an order that never stalls there suits a reo
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -22,10 +22,10 @@ class Link(NamedTuple):
 
 
 class Life(NamedTuple):
-    """A value that the window touches."""
+    """A value that the stretch touches."""
 
-    birth: int | None  # None if it comes from before the window
-    readers: tuple[int, ...]  # within the window
+    birth: int | None  # None if it comes from before the stretch
+    readers: tuple[int, ...]  # within the stretch
     survives: bool
 
 
@@ -39,9 +39,9 @@ class Timeline:
 
     @staticmethod
     def of(problem: Problem, schedule: Schedule) -> "Timeline":
-        problem = replace(problem, window=0)
-        issued, period = steady_issue_cycles(problem, schedule.slots)
-        pairs = zip(schedule.slots, issued, strict=True)
+        problem = problem.on_core(window=0)
+        issued, period = steady_issue_cycles(problem, schedule.steps)
+        pairs = zip(schedule.steps, issued, strict=True)
         return Timeline(problem, {s.number: t for s, t in pairs if s.action == "run"}, period)
 
     @cached_property
@@ -52,7 +52,7 @@ class Timeline:
     def links(self) -> list[Link]:
         return [*dependencies(self.problem), *self._across_boundary()]
 
-    def window(self, start: int, size: int) -> "Window":
+    def stretch(self, start: int, size: int) -> "Stretch":
         """Widened to whole cycles."""
         times = list(self.times.values())
         stop = min(start + size, len(times))
@@ -62,7 +62,7 @@ class Timeline:
             stop += 1
         begin = times[start - 1] + 1 if start else 0
         end = times[stop] if stop < len(times) else self.period
-        return Window(self, start, stop, begin, end)
+        return Stretch(self, start, stop, begin, end)
 
     def _across_boundary(self) -> Iterator[Link]:
         """For each register that is live at both ends of the block."""
@@ -82,7 +82,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Window:
+class Stretch:
     timeline: Timeline
     start: int  # positions in the order
     stop: int
@@ -99,7 +99,7 @@ class Window:
 
     @cached_property
     def times(self) -> dict[int, int]:
-        """By node, in the present order, from the window's first cycle."""
+        """By node, in the present order, from the stretch's first cycle."""
         inside = self.timeline.order[self.start : self.stop]
         return {number: self.timeline.times[number] - self.begin for number in inside}
 
