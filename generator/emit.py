@@ -8,7 +8,7 @@ from .describe.machine import Isa, Machine
 from .plan.clear import ClearPlan
 from .plan.operands import DataTable
 from .plan.request import Plan
-from .render.program import Block, Program
+from .program.blocks import Block, Program
 from .render.templates import Templates
 from .schedule.problem import Problem, Schedule, Step
 from .schedule.timing.cost import lower_bound
@@ -50,7 +50,12 @@ class _Listing:
 
 
 def emit(
-    kernel: Scheduled, symbol: str, target: str, machine: Machine, templates: Templates
+    kernel: Scheduled,
+    symbol: str,
+    target: str,
+    machine: Machine,
+    templates: Templates,
+    dispatched: bool = False,
 ) -> str:
     isa = machine.isa
     steps = [step for schedule in kernel.schedules for step in schedule.steps]
@@ -70,6 +75,8 @@ def emit(
         symbol=symbol,
         target=target,
         core=machine.name,
+        machine=machine,
+        dispatched=dispatched,
         contract=kernel.plan.contract,
         listings=listings,
         clearing=[_align(templates.macro("frame", "clear", isa.file_of(r), r)) for r in cleared],

@@ -1,21 +1,26 @@
 """The stages in order: describe, plan, render, schedule, emit."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from .describe.kernels import SchedulerName
 from .describe.machine import Machine
 from .describe.target import Target
 from .emit import Scheduled, emit
 from .plan import plan
+from .plan.operands import scalar
 from .plan.request import Plan
+from .program.blocks import Program
+from .program.instruction import Instruction
+from .program.read import read_instructions
 from .render import render
 from .render.fit import misfit
-from .render.program import Program
 from .render.templates import MissingMacro, Templates, templates_for
 from .schedule import store
 from .schedule.pipelining.overlap import loops_to_overlap, overlapped
-from .schedule.problem import Problem
+from .schedule.problem import Schedule
 from .schedule.solvers.search import solve, solve_overlaps
 from .schedule.split import TooFewRegisters, split
 
@@ -47,32 +52,36 @@ def schedule_kernel(target: Target, name: str, stored: Iterable[Path] | None = N
     `stored` names the schedule files to read in place of the target's own.
     """
     files = list(schedule_files(target, name) if stored is None else stored)
-    scheduler = target.kernels[name].scheduler or target.settings.scheduler
     planned, program = render_kernel(target, name)
-    problems = _split(target, name, planned, program)
-    loops = loops_to_overlap(program, problems, machine_of(target).isa)
-    questions = [loop.problem for loop in loops if loop.share is None]
-    overlaps = store.find(files, questions)
-    answered = solve_overlaps([q for q in questions if q.key not in overlaps], scheduler)
-    overlaps |= answered
-    if loops:
-        program = overlapped(program, loops, overlaps, _templates(target, name))
-        problems = _split(target, name, planned, program)
+    with _explaining_shortage(target, name):
+        program, overlaps, asked = _pipelined(target, name, program, files)
+        problems = split(program, _machine_for(target, name))
     known = store.find(files, problems)
     unsolved = {problem.key: problem for problem in problems if problem.key not in known}
-    known |= solve(unsolved, scheduler)
-    schedules = tuple(known[problem.key] for problem in problems)
-    replayed = not (unsolved or answered)
-    return Scheduled(name, planned, program, problems, schedules, replayed, overlaps)
+    known |= solve(unsolved, _scheduler(target, name))
+    return Scheduled(
+        name=name,
+        plan=planned,
+        program=program,
+        problems=problems,
+        schedules=tuple(known[problem.key] for problem in problems),
+        replayed=not (unsolved or asked),
+        overlaps=overlaps,
+    )
 
 
-def kernel_files(target: Target, kernel: Scheduled, prefix: str = PREFIX) -> dict[str, str]:
-    """The assembly and its contract, by file name."""
+def kernel_files(
+    target: Target, kernel: Scheduled, prefix: str = PREFIX, dispatched: bool = False
+) -> dict[str, str]:
+    """The assembly and its contract, by file name.
+
+    A `dispatched` kernel runs only once the processor has been asked for its features.
+    """
     machine, symbol = machine_of(target), prefix + kernel.name
     templates = _templates(target, kernel.name)
     contract = kernel.plan.contract.toml(symbol, machine)
     return {
-        f"{kernel.name}.S": emit(kernel, symbol, target.name, machine, templates),
+        f"{kernel.name}.S": emit(kernel, symbol, target.name, machine, templates, dispatched),
         f"{kernel.name}.contract.toml": contract,
     }
 
@@ -95,9 +104,35 @@ def schedule_files(target: Target, name: str) -> Iterator[Path]:
             yield folder / ancestor / (name + store.SUFFIX)
 
 
-def _split(target: Target, name: str, planned: Plan, program: Program) -> tuple[Problem, ...]:
+def _pipelined(
+    target: Target, name: str, program: Program, files: Sequence[Path]
+) -> tuple[Program, dict[str, Schedule], bool]:
+    """Also SLOTHY's answers for its loops, and whether any of them is new."""
+    machine = _machine_for(target, name)
+    if not (loops := loops_to_overlap(program, machine)):
+        return program, {}, False
+
+    templates = _templates(target, name)
+
+    def set_counter(counter: str, count: int) -> list[Instruction]:
+        text = templates.macro("scalar", "set", scalar(counter), count)
+        return read_instructions(text, machine.isa)
+
+    questions = [loop.problem for loop in loops if loop.asks_solver]
+    stored = store.find(files, questions)
+    new = solve_overlaps([q for q in questions if q.key not in stored], _scheduler(target, name))
+    answers = stored | new
+    return overlapped(program, loops, answers, set_counter), answers, bool(new)
+
+
+def _scheduler(target: Target, name: str) -> SchedulerName:
+    return target.kernels[name].scheduler or target.settings.scheduler
+
+
+@contextmanager
+def _explaining_shortage(target: Target, name: str) -> Iterator[None]:
     try:
-        return split(program, planned.contract, _machine_for(target, name))
+        yield
     except TooFewRegisters as shortage:
         file, own = shortage.file, ("kernels", name)
         causes = (*own, "registers", file), ("registers", file), ("reserved",), own

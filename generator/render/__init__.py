@@ -1,13 +1,21 @@
 """Expands a plan through the templates into a program over virtual registers."""
 
 from ..describe.machine import Machine
+from ..plan.operands import RESULT, argument
 from ..plan.request import Plan
+from ..program.blocks import Program
+from ..program.fuse import fuse
+from ..program.read import read_blocks
 from .constants import place_constants
-from .fuse import fuse
-from .program import Program, parse_program
 from .templates import Templates
 
 
 def render(plan: Plan, machine: Machine, templates: Templates) -> Program:
-    text = templates.render(plan.template, plan=plan)
-    return place_constants(fuse(parse_program(text, machine.isa), machine.isa), machine, templates)
+    isa, contract = machine.isa, plan.contract
+    pointers = (argument(buffer.name).name for buffer in contract.arguments)
+    program = Program(
+        blocks=read_blocks(templates.render(plan.template, plan=plan), isa),
+        inputs=dict(zip(pointers, isa.arguments, strict=False)),
+        outputs={RESULT.name: isa.result} if contract.returns else {},
+    )
+    return place_constants(fuse(program, isa), machine, templates)

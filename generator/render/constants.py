@@ -5,16 +5,10 @@ from dataclasses import replace
 
 from ..describe.machine import Machine
 from ..plan.operands import CONSTANT_PREFIX, Register
-from .program import (
-    Block,
-    Instruction,
-    Program,
-    live_sets,
-    liveness,
-    parse_instruction,
-    parse_instructions,
-    register_files,
-)
+from ..program.blocks import Block, Program
+from ..program.instruction import Instruction
+from ..program.liveness import live_sets, liveness, register_files
+from ..program.read import read_instructions, read_operand
 from .templates import Templates
 
 # Registers left free so that the scheduler can overlap independent work.
@@ -28,7 +22,7 @@ def place_constants(program: Program, machine: Machine, templates: Templates) ->
     variables = {name for name in files if files[name] == file and not _is_constant(name)}
     pool = _Pool(machine, templates)
     blocks: list[Block] = []
-    for block, (_, live_out) in zip(program.blocks, liveness(program, frozenset()), strict=True):
+    for block, (_, live_out) in zip(program.blocks, liveness(program), strict=True):
         peak = max(len(live & variables) for live in live_sets(block, live_out))
         spare = len(machine.registers[file]) - peak - SLACK
         # A single lane is built from immediates. It has no pool, so the allocator spills it.
@@ -39,7 +33,7 @@ def place_constants(program: Program, machine: Machine, templates: Templates) ->
         if block.is_loop:
             blocks[-1] = replace(blocks[-1], instructions=blocks[-1].instructions + loads)
         blocks.append(replace(block, instructions=body if block.is_loop else loads + body))
-    return Program(tuple(blocks), b"".join(pool.offsets))
+    return replace(program, blocks=tuple(blocks), constants=b"".join(pool.offsets))
 
 
 def _is_constant(name: str) -> bool:
@@ -47,7 +41,7 @@ def _is_constant(name: str) -> bool:
 
 
 def _used(block: Block) -> list[str]:
-    names = (operand.name for line in block.instructions for operand in line.operands)
+    names = (register.name for line in block.instructions for register in line.registers)
     return list(dict.fromkeys(filter(_is_constant, names)))
 
 
@@ -60,9 +54,9 @@ class _Pool:
         """The constants that a register would save most for."""
         savings: Counter[str] = Counter()
         for instruction in block.instructions:
-            for position, operand in enumerate(instruction.operands):
-                if _is_constant(operand.name):
-                    savings[operand.name] += 1 if self._folds(instruction, position) else 2
+            for position, register in enumerate(instruction.registers):
+                if _is_constant(register.name):
+                    savings[register.name] += 1 if self._folds(instruction, position) else 2
         return [name for name, saving in savings.most_common() if block.is_loop or saving > 2]
 
     def load(self, name: str, register: str) -> list[Instruction]:
@@ -70,26 +64,30 @@ class _Pool:
             text = self._templates.macro("vector", "load", Register(register), self._address(name))
         else:
             text = self._templates.macro("scalar", "set", Register(register), Register(name).word)
-        return parse_instructions(text, self._isa)
+        return read_instructions(text, self._isa)
 
     def substitute(self, instruction: Instruction, held: dict[str, str]) -> list[Instruction]:
-        if not any(_is_constant(operand.name) for operand in instruction.operands):
+        """The instruction without constants, after any loads that it needs."""
+        if not any(map(_is_constant, instruction.inputs)):
             return [instruction]
-        loads, spelt = [], []
-        for position, operand in enumerate(instruction.operands):
-            name = held.get(operand.name, operand.name)
+        loads, names, address = [], [], None
+        for position, register in enumerate(instruction.registers):
+            name = held.get(register.name, register.name)
             if _is_constant(name) and self._folds(instruction, position):
-                spelt.append(self._address(name))
-                continue
-            if _is_constant(name):
+                address = read_operand(self._address(name), register.role)
+            elif _is_constant(name):
                 name = f"loaded{position}"
-                loads += self.load(operand.name, name)
-            spelt.append(str(Register(name, operand.view)))
-        return [*loads, parse_instruction(instruction.text.format(*spelt), self._isa)]
+                loads += self.load(register.name, name)
+            names.append(name)
+        instruction = instruction.renamed(names)
+        if address:
+            last = next(o for o in reversed(instruction.operands) if o.registers)
+            instruction = instruction.with_operand(last, address)
+        return [*loads, instruction]
 
     @staticmethod
     def _folds(instruction: Instruction, position: int) -> bool:
-        last = position == len(instruction.operands) - 1
+        last = position == len(instruction.registers) - 1
         return last and instruction.form.memory_source and instruction.access is None
 
     def _address(self, name: str) -> str:

@@ -2,13 +2,13 @@
 
 from ..contract import Contract
 from ..describe.machine import Machine
-from .program import Program
+from ..program.blocks import Program
 
 
 def misfit(program: Program, contract: Contract, machine: Machine) -> str | None:
     """Why the program does not suit the machine, with the mend."""
     all_secret = all(argument.secret for argument in contract.arguments)
-    for line in (line for block in program.blocks for line in block.instructions):
+    for line in program.instructions():
         if all_secret and line.mnemonic in machine.core.variable_time:
             return (
                 f"it would give secrets to {line.mnemonic}, whose time varies on {machine.name};"

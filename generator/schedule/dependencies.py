@@ -1,25 +1,29 @@
 """Which instructions of a block must stay in order: through registers, memory or flags."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
-from ..render.program import Access, Instruction
+from ..program.blocks import Aliasing
+from ..program.instruction import Instruction
+from ..program.operands import Address
 from .problem import Edge, Node
 
 
 class _Touch(NamedTuple):
     node: int
-    access: Access
+    access: Address
     version: tuple[int, int | None]  # of the base pointer: its value, and who last wrote that
 
 
 class Dependencies:
-    def __init__(self) -> None:
+    def __init__(self, aliasing: Aliasing) -> None:
+        self._aliasing = aliasing
         self._nodes: list[Node] = []
         self._edges: list[dict[int, int]] = []
         self._writer: dict[int, int] = {}
         self._readers: dict[int, list[int]] = defaultdict(list)
-        self._touches: dict[str, list[_Touch]] = defaultdict(list)
+        self._touches: dict[str, list[_Touch]] = defaultdict(list)  # by region
         self._flag_readers: dict[int, list[int]] = {}  # by writer, in order
 
     def add(self, instruction: Instruction, node: Node, early: bool = False) -> None:
@@ -27,14 +31,14 @@ class Dependencies:
         number = len(self._nodes)
         self._nodes.append(node)
         self._edges.append({})
-        if instruction.access and instruction.access.base:
-            self._memory(number, instruction.access, instruction.access.base)
+        if instruction.access and instruction.access.region:
+            self._memory(number, instruction.access, instruction.access.region)
         if early and (writer := self._writer.get(node.uses[-1].value)) is not None:
             self._order(writer, number, self._nodes[writer].cost.latency + 1)
         self._registers(number)
-        if instruction.form.flags in ("read", "modify"):
+        if instruction.reads_flags:
             self._read_flags(number)
-        if instruction.form.flags in ("write", "modify"):
+        if instruction.writes_flags:
             self._flag_readers[number] = []
 
     def finish(self, flags_live: bool, fused: bool) -> tuple[Node, ...]:
@@ -74,16 +78,16 @@ class Dependencies:
                     self._order(reader, number)
                 self._writer[use.value] = number
 
-    def _memory(self, number: int, access: Access, base: str) -> None:
+    def _memory(self, number: int, access: Address, region: str) -> None:
         uses = self._nodes[number].uses
         pointer = next(use.value for use in uses if use.role == "address")
         touch = _Touch(number, access, (pointer, self._writer.get(pointer)))
-        for earlier in self._touches[base]:
+        for earlier in chain(*(self._touches[other] for other in self._aliasing.reach(region))):
             if (earlier.access.stores or access.stores) and _may_overlap(earlier, touch):
                 store = self._nodes[earlier.node].costs[-1]
                 forwarded = earlier.access.stores and access.loads
                 self._order(earlier.node, number, store.latency if forwarded else 0)
-        self._touches[base].append(touch)
+        self._touches[region].append(touch)
 
     def _read_flags(self, number: int) -> None:
         writer = next(reversed(self._flag_readers))

@@ -1,11 +1,13 @@
 """Splits a program into one problem for each block, by fixing the registers between blocks."""
 
-from ..contract import Contract
+from collections.abc import Iterable
+
 from ..describe import machine as machines
 from ..describe.machine import Machine
 from ..errors import InputError
-from ..plan.operands import RESULT, argument
-from ..render.program import Block, Instruction, Program, liveness, register_files
+from ..program.blocks import Aliasing, Block, Program
+from ..program.instruction import Instruction
+from ..program.liveness import liveness, register_files
 from .dependencies import Dependencies
 from .problem import CoreRules, Cost, File, Node, Problem, Stalls, Use
 
@@ -15,29 +17,33 @@ class TooFewRegisters(Exception):
         self.file, self.needed = file, needed
 
 
-def split(program: Program, contract: Contract, machine: Machine) -> tuple[Problem, ...]:
-    isa = machine.isa
-    passed = zip(contract.arguments, isa.arguments, strict=False)
-    fixed = {argument(buffer.name).name: register for buffer, register in passed}
-    lives = liveness(program, frozenset([RESULT.name] * contract.returns))
-    if unset := sorted(lives[0][0] - fixed.keys()):
+def split(
+    program: Program, machine: Machine, positions: Iterable[int] | None = None
+) -> tuple[Problem, ...]:
+    """Of every block, or of those at `positions`."""
+    isa, lives = machine.isa, liveness(program)
+    if unset := sorted(lives[0].on_entry - program.inputs.keys()):
         raise InputError(
             f"a template reads register {unset[0]!r} before writing it; write it first"
         )
-    # Where an argument has the result's register, the result goes there only at the very end.
-    if contract.returns and isa.result not in fixed.values():
-        fixed[RESULT.name] = isa.result
+    # Where an input has an output's register, the output goes there only at the very end.
+    taken = program.inputs.values()
+    fixed = {**program.inputs, **{n: r for n, r in program.outputs.items() if r not in taken}}
     for register in fixed.values():
         if register not in machine.registers[file := isa.file_of(register)]:
             raise TooFewRegisters(file, isa.files[file].registers.index(register) + 1)
 
     files = register_files(program, isa)
     homes = _homes([live for both in lives for live in both], files, fixed, machine)
-    exits = [*[homes] * (len(lives) - 1), {RESULT.name: isa.result}]
-    return tuple(
-        _problem(block, live_in, {name: leaving[name] for name in live_out}, homes, machine)
-        for block, (live_in, live_out), leaving in zip(program.blocks, lives, exits, strict=True)
-    )
+
+    def problem_at(position: int) -> Problem:
+        on_entry, on_exit = lives[position]
+        leaving = program.outputs if position == len(lives) - 1 else homes
+        live_in = {name: homes[name] for name in on_entry}
+        live_out = {name: leaving[name] for name in on_exit}
+        return _problem(program.blocks[position], live_in, live_out, program.aliasing, machine)
+
+    return tuple(map(problem_at, range(len(lives)) if positions is None else positions))
 
 
 def _homes(
@@ -60,30 +66,30 @@ def _homes(
 
 def _problem(
     block: Block,
-    live_in: set[str],
+    live_in: dict[str, str],
     live_out: dict[str, str],
-    homes: dict[str, str],
+    aliasing: Aliasing,
     machine: Machine,
 ) -> Problem:
     isa, core = machine.isa, machine.core
     file_names = list(isa.files)
-    entering = sorted(live_in, key=homes.__getitem__)
+    entering = sorted(live_in, key=live_in.__getitem__)
     values = {name: number for number, name in enumerate(entering)}
-    file_of = [file_names.index(isa.file_of(homes[name])) for name in entering]
+    file_of = [file_names.index(isa.file_of(live_in[name])) for name in entering]
 
-    dependencies = Dependencies()
+    dependencies = Dependencies(aliasing)
     for instruction in block.instructions:
         _check_operands_fit(instruction, machine)
-        before = dict(values)
-        for operand in instruction.operands:
-            if not operand.reads and values.get(operand.name) == before.get(operand.name):
-                values[operand.name] = len(file_of)
-                file_of.append(file_names.index(isa.views[operand.view].file))
+        read = {name: values[name] for name in instruction.inputs}
+        written = {r.name: r.view for r in instruction.registers if not r.reads}
+        for name, view in written.items():
+            values[name] = len(file_of)
+            file_of.append(file_names.index(isa.views[view].file))
         uses = tuple(
-            Use(o.view, (before if o.reads else values)[o.name], o.role)
-            for o in instruction.operands
+            Use(r.view, (read if r.reads else values)[r.name], r.role)
+            for r in instruction.registers
         )
-        node = Node(instruction.text, uses, *_costs(instruction, machine), ())
+        node = Node(instruction.text, uses, *_costs(instruction, machine))
         dependencies.add(instruction, node, core.timings[instruction.form.timing].early)
 
     reads_flags = block.branch is not None and block.branch.form.flags == "read"
@@ -92,7 +98,7 @@ def _problem(
         core=rules_of(core),
         files=tuple(_file(machine, name) for name in isa.files),
         file_of=tuple(file_of),
-        live_in=tuple((number, homes[name]) for number, name in enumerate(entering)),
+        live_in=tuple((number, live_in[name]) for number, name in enumerate(entering)),
         live_out=tuple(sorted((values[name], register) for name, register in live_out.items())),
         branch=cost_of(machine, block.branch.form.timing) if block.branch else None,
         is_loop=block.is_loop,
@@ -113,10 +119,8 @@ def _file(machine: Machine, name: str) -> File:
 
 def _check_operands_fit(instruction: Instruction, machine: Machine) -> None:
     for file, registers in machine.registers.items():
-        mine = [o for o in instruction.operands if machine.isa.views[o.view].file == file]
-        needed = max(
-            len({o.name for o in mine if o.reads}), len({o.name for o in mine if o.writes})
-        )
+        mine = {r.name for r in instruction.registers if machine.isa.views[r.view].file == file}
+        needed = max(len(mine & instruction.inputs), len(mine & instruction.outputs))
         if needed > len(registers):
             raise TooFewRegisters(file, needed)
 
@@ -145,7 +149,7 @@ def _costs(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | Non
     isa, form, access = machine.isa, instruction.form, instruction.access
     if access is None or form.access == "included":
         return cost_of(machine, form.timing), None, None
-    data = [o.view for o in instruction.operands if o.role != "address"] or ["scalar"]
+    data = [register.view for register in instruction.data] or ["scalar"]
     file = isa.files[isa.views[data[0]].file]
     load = cost_of(machine, file.load) if access.loads else None
     store = cost_of(machine, file.store) if access.stores else None

@@ -12,8 +12,8 @@ from ...generator.errors import InputError
 from ...generator.host import processor_name
 from ...generator.pipeline import machine_of
 from ...generator.plan.operands import Loop
+from ...generator.program.instruction import Instruction
 from ...generator.progress import Progress
-from ...generator.render.program import Instruction
 from ...generator.render.templates import templates_for
 from ...generator.tools import compiler, run
 from ..measure.kernels import compile_program
@@ -153,15 +153,17 @@ class _Writer:
 
     def _independent(self, instruction: Instruction) -> tuple[str, ...]:
         """Sources are the first two free registers, and results go round the others."""
-        turns = min(len(self._free[self._isa.views[o.view].file]) for o in instruction.operands) - 2
-        writes = [operand.writes for operand in instruction.operands]
+        turns = (
+            min(len(self._free[self._isa.views[o.view].file]) for o in instruction.registers) - 2
+        )
+        writes = [operand.writes for operand in instruction.registers]
         return tuple(
             self._spell(instruction, [2 + turn if w else n % 2 for n, w in enumerate(writes)])
             for turn in range(turns)
         )
 
     def _chains(self, instruction: Instruction) -> Iterator[tuple[str, ...]]:
-        operands, views = instruction.operands, self._isa.views
+        operands, views = instruction.registers, self._isa.views
         if not operands[0].writes or instruction.access:
             return
         others = [2 + position % 2 for position in range(len(operands))]
@@ -178,7 +180,7 @@ class _Writer:
 
     def _spell(self, instruction: Instruction, numbers: Sequence[int]) -> str:
         def register(position: int, file: str) -> str:
-            is_address = instruction.operands[position].role == "address"
+            is_address = instruction.registers[position].role == "address"
             return self._pointer if is_address else self._free[file][numbers[position]]
 
         return spelt(instruction, self._isa, register)
@@ -188,4 +190,4 @@ def _is_safe(instruction: Instruction) -> bool:
     """To repeat with any values in its registers: it reaches only memory near the pointer."""
     access = instruction.access
     near = access is None or access.offset is not None
-    return near and bool(instruction.operands) and ".L" not in instruction.text
+    return near and bool(instruction.registers) and not instruction.label

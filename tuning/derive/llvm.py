@@ -13,7 +13,7 @@ from ...generator.describe.machine import Timing
 from ...generator.describe.target import Target
 from ...generator.errors import InputError, suggest
 from ...generator.pipeline import machine_of
-from ...generator.render.program import Instruction
+from ...generator.program.instruction import Instruction
 from ...generator.render.templates import templates_for
 from .derived import Derived
 from .samples import Samples, spelt
@@ -124,7 +124,7 @@ class _Mca:
         """Distinct registers, since LLVM knows the short cuts for a repeated one."""
         files = self._isa.files
         line = spelt(instruction, self._isa, lambda n, file: files[file].registers[n])
-        return re.sub(r"\.L\w+", "label", line)
+        return line.replace(instruction.label, "label") if instruction.label else line
 
     def timing(self, line: str) -> Timing | None:
         done = self._ask(line, "-instruction-tables", "--json")

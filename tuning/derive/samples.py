@@ -1,6 +1,5 @@
 """Instructions that can stand for each timing class, taken from the kernels that targets have."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,12 +11,13 @@ from ...generator.describe.machine import Isa
 from ...generator.describe.target import Target
 from ...generator.errors import InputError
 from ...generator.pipeline import machine_of, render_kernel
-from ...generator.render.program import Instruction, parse_instruction
+from ...generator.program.instruction import Instruction
+from ...generator.program.operands import Address, Direct, Immediate, Modifier, Operand
+from ...generator.program.read import read_instruction
 from ...generator.render.templates import templates_for
 from ...schemes.libraries import generated_kernels
 
 MOST_CANDIDATES = 40
-_MEMORY = re.compile(r"(?<=[ ,])(?:\w+ ptr )?\[[^\]]*\]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def samples_of(targets: Sequence[Target]) -> dict[str, Samples]:
             found[timing].values(),
             key=lambda one: (
                 one.mnemonic != plain.get(timing),
-                not one.form.branch and not any(operand.reads for operand in one.operands),
+                not one.form.branch and not one.inputs,
             ),
         )
         return tuple(candidates[:MOST_CANDIDATES])
@@ -57,7 +57,7 @@ def timing_of(instruction: Instruction, isa: Isa) -> str | None:
     form, access = instruction.form, instruction.access
     if access is None or form.access == "included":
         return form.timing
-    data = [operand.view for operand in instruction.operands if operand.role != "address"]
+    data = [register.view for register in instruction.data]
     if form.access == "added" or not data:
         return None
     file = isa.files[isa.views[data[0]].file]
@@ -65,10 +65,10 @@ def timing_of(instruction: Instruction, isa: Isa) -> str | None:
 
 
 def spelt(instruction: Instruction, isa: Isa, register: Callable[[int, str], str]) -> str:
-    """`register` is given each operand's position and file."""
+    """`register` is given each register's position and file."""
     names = (
-        isa.spell(operand.view, register(position, isa.views[operand.view].file))
-        for position, operand in enumerate(instruction.operands)
+        isa.spell(mention.view, register(position, isa.views[mention.view].file))
+        for position, mention in enumerate(instruction.registers)
     )
     return instruction.text.format(*names)
 
@@ -91,17 +91,31 @@ def _distance(instruction: Instruction) -> int:
 
 def _shape(instruction: Instruction) -> str:
     """Without the names of registers and labels, or the values of numbers."""
-    text = instruction.text.format(*(operand.view for operand in instruction.operands))
-    return re.sub(r"\.L\w+|(?: [+-] |, #|#| )-?(?:0x[\da-f]+|\d+)", "", text)
+    return f"{instruction.mnemonic} {', '.join(map(_operand_shape, instruction.operands))}"
+
+
+def _operand_shape(operand: Operand) -> str:
+    views = [register.view for register in operand.registers]
+    match operand:
+        case Direct():
+            return operand.spelling.format(*views)
+        case Address():
+            return operand.spelling.replace(operand.brackets, str(views))
+        case Modifier():
+            return operand.name
+        case Immediate():
+            return "#" if operand.spelling.startswith("#") else "number"
+    return "label"
 
 
 def _in_registers(isa: Isa, seen: Sequence[Instruction]) -> Iterator[str]:
     for instruction in seen:
         if instruction.access:
             # The data's own view first, so that a move stays a move.
-            own = [operand.view for operand in instruction.operands if operand.role != "address"]
+            own = [register.view for register in instruction.data]
             for view in dict.fromkeys([*own, *isa.views]):
-                yield _MEMORY.sub(f"{view}<memory>", str(instruction))
+                register = Direct(spelling=f"{view}<memory>")
+                yield str(instruction.with_operand(instruction.access, register))
 
 
 def _guesses(isa: Isa, seen: Sequence[Instruction]) -> Iterator[str]:
@@ -138,4 +152,4 @@ def _plain_transfers(target: Target) -> dict[str, str]:
 def _parsed(isa: Isa, lines: Iterator[str]) -> Iterator[Instruction]:
     for line in lines:
         with suppress(InputError):
-            yield parse_instruction(line, isa)
+            yield read_instruction(line, isa)

@@ -5,22 +5,17 @@ The early ones E are put before the late ones L, and the loop then starts elsewh
 iteration behind the work of the next.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...describe.machine import Isa
-from ...plan.operands import RESULT, Memory, scalar
-from ...render.program import (
-    Block,
-    Instruction,
-    Pipelining,
-    Program,
-    liveness,
-    parse_instructions,
-    readdressed,
-)
-from ...render.templates import Templates
+from ...describe.machine import Isa, Machine
+from ...program.blocks import Block, Pipelining, Program
+from ...program.instruction import Instruction
+from ...program.liveness import liveness
 from ..problem import Overlap, Problem, Schedule
+from ..split import split
+
+SetCounter = Callable[[str, int], Iterable[Instruction]]  # the code that gives a register a value
 
 FEWEST_ITERATIONS = 3
 COMMENT = "pipelined: ends one iteration and begins the next"
@@ -34,11 +29,11 @@ class Loop:
     isa: Isa
 
     @property
-    def share(self) -> float | None:
-        return self.pipelining.share
+    def asks_solver(self) -> bool:
+        return self.pipelining.early_fraction is None
 
     def order(self, answers: Mapping[str, Schedule]) -> tuple[int, ...]:
-        answer = answers.get(self.problem.key) if self.share is None else None
+        answer = answers.get(self.problem.key) if self.asks_solver else None
         return answer.pipelined if answer else ()
 
     def early(self, order: Sequence[int]) -> set[int]:
@@ -46,30 +41,37 @@ class Loop:
         assert self.problem.overlap
         (movable, closing), count = self.problem.overlap, len(self.problem.nodes)
         wanted = {number - count for number in order}
-        wanted |= set(range(int((self.share or 0) * (count - closing))))
+        wanted |= set(range(int((self.pipelining.early_fraction or 0) * (count - closing))))
         return _closed(self.problem, wanted & set(movable))
 
 
-def loops_to_overlap(program: Program, problems: Sequence[Problem], isa: Isa) -> list[Loop]:
+def loops_to_overlap(program: Program, machine: Machine) -> list[Loop]:
+    asking = {
+        position: block.pipelining
+        for position, block in enumerate(program.blocks)
+        if block.pipelining and _iterations(program.blocks, position) >= FEWEST_ITERATIONS
+    }
+    problems = split(program, machine, asking) if asking else ()
     loops = []
-    for position, (block, problem) in enumerate(zip(program.blocks, problems, strict=True)):
-        pipelining = block.pipelining
-        if pipelining and _iterations(program.blocks, position) >= FEWEST_ITERATIONS:
-            movable = _closed(problem, set(_free(block, pipelining, isa)))
-            overlap = Overlap(tuple(sorted(movable)), pipelining.closing)
-            loops.append(Loop(position, pipelining, replace(problem, overlap=overlap), isa))
+    for (position, pipelining), problem in zip(asking.items(), problems, strict=True):
+        movable = _closed(problem, set(_free(program.blocks[position], pipelining, machine.isa)))
+        overlap = Overlap(movable=tuple(sorted(movable)), closing=pipelining.closing)
+        loops.append(Loop(position, pipelining, replace(problem, overlap=overlap), machine.isa))
     return loops
 
 
 def overlapped(
-    program: Program, loops: Iterable[Loop], answers: Mapping[str, Schedule], templates: Templates
+    program: Program,
+    loops: Iterable[Loop],
+    answers: Mapping[str, Schedule],
+    set_counter: SetCounter,
 ) -> Program:
-    blocks, lives = list(program.blocks), liveness(program, frozenset([RESULT.name]))
+    blocks, lives = list(program.blocks), liveness(program)
     for loop in loops:
         if early := loop.early(order := loop.order(answers)):
-            needed_later, _ = lives[loop.position + 1]
+            needed_later = lives[loop.position + 1].on_entry
             around = slice(loop.position - 1, loop.position + 2)
-            before, body, after = _rotated(blocks[around], loop, early, needed_later, templates)
+            before, body, after = _rotated(blocks[around], loop, early, needed_later, set_counter)
             blocks[around] = before, replace(body, suggested=_suggestion(loop, early, order)), after
     return replace(program, blocks=tuple(blocks))
 
@@ -87,12 +89,10 @@ def _free(block: Block, pipelining: Pipelining, isa: Isa) -> Iterator[int]:
     """The instructions that can pass the loop's closing, which changes pointers and flags."""
     work = block.instructions[: -pipelining.closing]
     for number, instruction in enumerate(work):
-        roles = {
-            operand.role for operand in instruction.operands if operand.name in pipelining.advances
-        }
-        place = _ahead(instruction, pipelining)
-        access = instruction.access
-        in_reach = place and access and isa.can_address(place.offset, access.size)
+        roles = {r.role for r in instruction.registers if r.name in pipelining.advances}
+        ahead = _ahead(instruction, pipelining, isa)
+        access = ahead.access if ahead else None
+        in_reach = access and isa.can_address(access.offset or 0, access.size)
         can_aim = not roles or (roles == {"address"} and in_reach)
         flags = [later.form.flags for later in work[number:] if later.form.flags != "none"]
         is_tested = instruction.form.flags != "none" and flags[1:2] in (["read"], ["modify"])
@@ -100,12 +100,14 @@ def _free(block: Block, pipelining: Pipelining, isa: Isa) -> Iterator[int]:
             yield number
 
 
-def _ahead(instruction: Instruction, pipelining: Pipelining) -> Memory | None:
-    """What it addresses in the next iteration, if that is a fixed distance further on."""
+def _ahead(instruction: Instruction, pipelining: Pipelining, isa: Isa) -> Instruction | None:
+    """Aimed at its memory of the next iteration, if that is a fixed distance further on."""
     access = instruction.access
-    if access and access.base and access.offset is not None and access.base in pipelining.advances:
-        return Memory(scalar(access.base), access.offset + pipelining.advances[access.base])
-    return None
+    if access is None or access.offset is None:
+        return None
+    if (distance := pipelining.advances.get(access.registers[0].name)) is None:
+        return None
+    return instruction.with_operand(access, access.at(access.offset + distance, isa.address))
 
 
 def _iterations(blocks: Sequence[Block], position: int) -> int:
@@ -117,24 +119,17 @@ def _rotated(
     loop: Loop,
     early: set[int],
     needed_later: set[str],
-    templates: Templates,
+    set_counter: SetCounter,
 ) -> tuple[Block, Block, Block]:
     (before, body, after), pipelining, isa = blocks, loop.pipelining, loop.isa
     instructions = _named_apart(body.instructions, loop.problem)
     work, closing = instructions[: -pipelining.closing], instructions[-pipelining.closing :]
     first = [instruction for number, instruction in enumerate(work) if number in early]
     last = [instruction for number, instruction in enumerate(work) if number not in early]
-
-    def ahead(instruction: Instruction) -> Instruction:
-        place = _ahead(instruction, pipelining)
-        return readdressed(instruction, templates.address(place), isa) if place else instruction
-
+    ahead = [_ahead(instruction, pipelining, isa) or instruction for instruction in first]
     count = _iterations(blocks, 1) - 1
-    setting = templates.macro("scalar", "set", scalar(pipelining.counter), count)
-    setup = [
-        i for i in before.instructions if all(o.name != pipelining.counter for o in i.operands)
-    ]
-    setup += parse_instructions(setting, isa)
+    setup = [i for i in before.instructions if pipelining.counter not in i.inputs | i.outputs]
+    setup += set_counter(pipelining.counter, count)
     leaving = _needed(closing, needed_later)
     return (
         replace(before, instructions=(*setup, *first)),
@@ -142,7 +137,7 @@ def _rotated(
             body,
             repeats=count * before.repeats,
             comments=(*body.comments, COMMENT),
-            instructions=(*last, *map(ahead, first), *closing),
+            instructions=(*last, *ahead, *closing),
         ),
         replace(after, instructions=(*last, *leaving, *after.instructions)),
     )
@@ -162,20 +157,18 @@ def _named_apart(instructions: Sequence[Instruction], problem: Problem) -> list[
     crossing = {value for value, _ in (*problem.live_in, *problem.live_out)}
     renamed = []
     for instruction, node in zip(instructions, problem.nodes, strict=True):
-        operands = tuple(
-            operand
-            if use.value in crossing
-            else replace(operand, name=f"{operand.name}_{use.value}")
-            for operand, use in zip(instruction.operands, node.uses, strict=True)
+        names = (
+            register.name if use.value in crossing else f"{register.name}_{use.value}"
+            for register, use in zip(instruction.registers, node.uses, strict=True)
         )
-        renamed.append(replace(instruction, operands=operands))
+        renamed.append(instruction.renamed(names))
     return renamed
 
 
 def _needed(instructions: Sequence[Instruction], names: set[str]) -> list[Instruction]:
     kept: list[Instruction] = []
     for instruction in reversed(instructions):
-        if any(operand.writes and operand.name in names for operand in instruction.operands):
-            names = names | {operand.name for operand in instruction.operands if operand.reads}
+        if not instruction.outputs.isdisjoint(names):
+            names = names | instruction.inputs
             kept.insert(0, instruction)
     return kept

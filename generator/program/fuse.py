@@ -1,19 +1,23 @@
-"""Joins pairs of instructions, such as a shift and an add, as the instruction table allows."""
+"""Joins pairs of instructions, such as a shift and an add, as the instruction table allows.
+
+A table gives each fusion as a rewriting of text, so a joined pair is read as a new line.
+"""
 
 import re
 from dataclasses import replace
 
 from ..describe.machine import Isa
-from ..plan.operands import RESULT
-from .program import Instruction, Program, liveness, parse_instruction
+from .blocks import Program
+from .instruction import Instruction
+from .liveness import liveness
+from .read import read_instruction
 
 
 def fuse(program: Program, isa: Isa) -> Program:
     if not isa.fusions:
         return program
     blocks = []
-    lives = liveness(program, frozenset([RESULT.name]))
-    for block, (_, live_out) in zip(program.blocks, lives, strict=True):
+    for block, (_, live_out) in zip(program.blocks, liveness(program), strict=True):
         instructions = list(block.instructions)
         for position in reversed(range(len(instructions))):
             if fused := _into_readers(instructions, position, live_out, isa):
@@ -29,27 +33,25 @@ def _into_readers(
 ) -> dict[int, Instruction]:
     """Each reader of an instruction's result with that instruction folded in, if all allow it."""
     first = instructions[position]
-    results = [operand.name for operand in first.operands if operand.writes]
-    sources = {operand.name for operand in first.operands if operand.reads}
-    if len(results) != 1 or first.access:
+    if len(first.outputs) != 1 or first.access:
         return {}
-    fused, stale = {}, False
+    (result,), fused, stale = first.outputs, {}, False
     for number in range(position + 1, len(instructions)):
-        operands = instructions[number].operands
-        if readings := sum(o.reads and o.name == results[0] for o in operands):
-            joined = _join(first, instructions[number], isa)
-            if stale or readings > 1 or joined is None:
+        later = instructions[number]
+        if result in later.inputs:
+            readings = sum(r.reads and r.name == result for r in later.registers)
+            if stale or readings > 1 or (joined := _join(first, later, isa)) is None:
                 return {}
             fused[number] = joined
-        written = {operand.name for operand in operands if operand.writes}
-        if results[0] in written:
+        if result in later.outputs:
             return fused
-        stale |= bool(written & sources)
-    return {} if results[0] in live_out else fused
+        stale |= not later.outputs.isdisjoint(first.inputs)
+    return {} if result in live_out else fused
 
 
 def _join(first: Instruction, second: Instruction, isa: Isa) -> Instruction | None:
+    pair = f"{first}; {second}"
     for fusion in isa.fusions:
-        if match := re.fullmatch(fusion.pair, f"{first}; {second}"):
-            return parse_instruction(match.expand(fusion.into), isa)
+        if match := re.fullmatch(fusion.pair, pair):
+            return read_instruction(match.expand(fusion.into), isa)
     return None

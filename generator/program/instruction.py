@@ -1,0 +1,67 @@
+"""An instruction: its operands, and all that it reads and writes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..describe.machine import Form
+from .operands import Address, Label, Mention, Operand
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
+    mnemonic: str
+    operands: tuple[Operand, ...]
+    form: Form  # its entry in the instruction set's table
+
+    @cached_property
+    def registers(self) -> tuple[Mention, ...]:
+        return tuple(register for operand in self.operands for register in operand.registers)
+
+    @cached_property
+    def inputs(self) -> frozenset[str]:
+        return frozenset(register.name for register in self.registers if register.reads)
+
+    @cached_property
+    def outputs(self) -> frozenset[str]:
+        return frozenset(register.name for register in self.registers if register.writes)
+
+    @property
+    def data(self) -> list[Mention]:
+        """The registers that are no part of an address."""
+        return [register for register in self.registers if register.role != "address"]
+
+    @property
+    def reads_flags(self) -> bool:
+        return self.form.flags in ("read", "modify")
+
+    @property
+    def writes_flags(self) -> bool:
+        return self.form.flags in ("write", "modify")
+
+    @cached_property
+    def access(self) -> Address | None:
+        """The memory that it loads or stores."""
+        addresses = (operand for operand in self.operands if isinstance(operand, Address))
+        return next((address for address in addresses if address.role != "address"), None)
+
+    @property
+    def label(self) -> str | None:
+        labels = (o.label for o in self.operands if isinstance(o, Label | Address))
+        return next(filter(None, labels), None)
+
+    @property
+    def text(self) -> str:
+        """A format string, with {} for each register."""
+        return f"{self.mnemonic} {', '.join(o.spelling for o in self.operands)}".strip()
+
+    def __str__(self) -> str:
+        return self.text.format(*self.registers)
+
+    def renamed(self, names: Iterable[str]) -> "Instruction":
+        """With a name for each of `registers`."""
+        remaining = iter(names)
+        return replace(self, operands=tuple(o.renamed(remaining) for o in self.operands))
+
+    def with_operand(self, old: Operand, new: Operand) -> "Instruction":
+        return replace(self, operands=tuple(new if o == old else o for o in self.operands))

@@ -1,0 +1,152 @@
+"""Reads a template's output, in which `view<name>` is a virtual register, into a program."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from ..describe.machine import Isa, Role
+from ..errors import InputError, suggest
+from .blocks import Block, Pipelining
+from .instruction import Instruction
+from .operands import Address, Direct, Immediate, Label, Mention, Modifier, Operand
+
+_REGISTER = re.compile(r"\b(\w+)<(\w+)>")
+_OPERAND = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")
+_BRACKETS = re.compile(r"(?<![\w>.])\[[^\]]*\]")  # not those of a lane
+_DISPLACEMENT = re.compile(r"(?:([+-])|,)\s*#?(-?\d+)")
+_NUMBER = re.compile(r"#?-?\d\w*")
+_LOCAL_LABEL = re.compile(r"\.L\w+")
+_WIDEST_SCALAR = 8  # bytes, for an access that names no register of data
+
+
+def read_blocks(text: str, isa: Isa) -> tuple[Block, ...]:
+    """Labels and branches end blocks. `.repeats N` says that a loop runs N times.
+
+    `.pipeline FRACTION COUNTER POINTER=DISTANCE...` stands between a loop's work and its closing.
+    """
+    builder = _Builder()
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if line.startswith("//"):
+            builder.comments.append(line.removeprefix("//").strip())
+        elif repeats := re.fullmatch(r"\.repeats\s+([0-9]+)", line):
+            builder.repeats.append(builder.repeats[-1] * int(repeats[1]))
+        elif line.startswith(".pipeline"):
+            builder.pipeline = len(builder.instructions), line
+        elif line.endswith(":"):
+            builder.finish(None)
+            builder.label = line[:-1]
+        elif (instruction := read_instruction(line, isa)).form.branch:
+            labels = {builder.label, *(block.label for block in builder.blocks)} - {None}
+            if len(builder.repeats) == 1 or instruction.label not in labels:
+                raise InputError(
+                    f"a template wrote {line!r}, which closes no loop;"
+                    " open one with `.repeats N` and that label"
+                )
+            builder.finish(instruction)
+            builder.repeats.pop()
+        else:
+            builder.instructions.append(instruction)
+    builder.finish(None)
+    return tuple(builder.blocks)
+
+
+def read_instructions(text: str, isa: Isa) -> list[Instruction]:
+    return [read_instruction(line, isa) for line in text.splitlines() if line.strip()]
+
+
+def read_instruction(line: str, isa: Isa) -> Instruction:
+    mnemonic, _, rest = " ".join(line.split()).partition(" ")
+    texts = [text.strip() for text in _OPERAND.findall(rest)]
+    form = isa.form(mnemonic, len(texts), f"{mnemonic} {rest}")
+    if form is None:
+        raise InputError(
+            f"a template wrote {line.strip()!r}, which fits no instruction of the model;"
+            f" add it to models/isa, or {suggest(mnemonic, {m for m, _ in isa.forms})}"
+        )
+    operands = list(map(read_operand, texts, form.operands))
+    if form.branch and operands:
+        operands[-1] = Label(spelling=operands[-1].spelling, label=texts[-1].split()[-1])
+    registers = [register for operand in operands for register in operand.registers]
+    for view in (register.view for register in registers if register.view not in isa.views):
+        raise InputError(f"a template wrote {line.strip()!r}; {suggest(view, isa.views)}")
+    for position, operand in enumerate(operands):
+        if isinstance(operand, Address):
+            sizes = (isa.views[r.view].bytes for r in registers if r.role != "address")
+            operands[position] = replace(operand, size=max(sizes, default=_WIDEST_SCALAR))
+    return Instruction(mnemonic=mnemonic, operands=tuple(operands), form=form)
+
+
+@lru_cache(maxsize=1 << 14)
+def read_operand(text: str, role: Role) -> Operand:
+    if brackets := _BRACKETS.search(text):
+        return _address(text, brackets[0], role)
+    spelling = _spelling(text)
+    if registers := _mentions(text, role):
+        return Direct(spelling=spelling, registers=registers)
+    if label := _LOCAL_LABEL.search(text):
+        return Label(spelling=spelling, label=label[0])
+    if _NUMBER.fullmatch(text):
+        return Immediate(spelling=spelling)
+    return Modifier(spelling=spelling, name=text.partition(" ")[0])
+
+
+def _address(text: str, brackets: str, role: Role) -> Address:
+    """Each pointer has a region of its own, since contracts keep buffers apart."""
+    pointers = [name for _, name in _REGISTER.findall(brackets)]
+    offset = sum(int(n) * (-1 if sign == "-" else 1) for sign, n in _DISPLACEMENT.findall(brackets))
+    label = _LOCAL_LABEL.search(brackets)
+    return Address(
+        spelling=_spelling(text),
+        registers=_mentions(text, "address"),
+        role=role,
+        brackets=_spelling(brackets),
+        region=pointers[0] if pointers else None,
+        offset=offset if len(pointers) == 1 else None,
+        label=label[0] if label else None,
+    )
+
+
+def _mentions(text: str, role: Role) -> tuple[Mention, ...]:
+    """A mask, which follows in braces, is only read."""
+    return tuple(
+        Mention(view=view, name=name, role="read" if f"{{{view}<{name}>}}" in text[1:] else role)
+        for view, name in _REGISTER.findall(text)
+    )
+
+
+def _spelling(text: str) -> str:
+    return _REGISTER.sub("{}", text.replace("{", "{{").replace("}", "}}"))
+
+
+@dataclass
+class _Builder:
+    blocks: list[Block] = field(default_factory=list)
+    label: str | None = None
+    repeats: list[int] = field(default_factory=lambda: [1])
+    comments: list[str] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
+    pipeline: tuple[int, str] | None = None  # the instructions before the directive, and its line
+
+    def finish(self, branch: Instruction | None) -> None:
+        block = Block(
+            label=self.label,
+            repeats=self.repeats[-1],
+            comments=tuple(self.comments),
+            instructions=tuple(self.instructions),
+            branch=branch,
+            pipelining=self._pipelining(),
+        )
+        self.blocks.append(block)
+        self.label, self.comments, self.instructions, self.pipeline = None, [], [], None
+
+    def _pipelining(self) -> Pipelining | None:
+        if self.pipeline is None:
+            return None
+        work, directive = self.pipeline
+        _, fraction, counter, *pointers = directive.split()
+        return Pipelining(
+            early_fraction=None if fraction == "slothy" else float(fraction),
+            counter=counter,
+            advances={name: int(distance) for name, distance in (p.split("=") for p in pointers)},
+            closing=len(self.instructions) - work,
+        )
