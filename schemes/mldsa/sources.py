@@ -12,6 +12,7 @@ from .editions import HEADER, ROUND3_HEADER, Scheme
 
 ROUND3_DRIVER_HEADER = "round3_driver.h"
 ROUND3_PREFIX = "asmloom_round3_"
+RANDOM_SOURCE = "mldsa_random.c"  # which an export with another interface leaves out
 _FAST_ONLY = ("mldsa_expand", "mldsa_methods", "mldsa_signing_key", "mldsa_waves")
 
 
