@@ -66,8 +66,7 @@ def emit(
     for block, problem, schedule in zip(
         kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
     ):
-        lines = [spell(step, problem, isa, templates) for step in schedule.steps]
-        lines += [block.branch.text] if block.branch else []
+        lines = spell_block(block, problem, schedule, isa, templates)
         listings.append(_Listing(block, schedule, lower_bound(problem), [*map(_align, lines)]))
     constants = DataTable("constants", 8, tuple(kernel.program.constants))
     text = templates.render(
@@ -91,7 +90,15 @@ def emit(
     return re.sub(r"\.L(\w+)", r"L(\1)", text)
 
 
-def spell(step: Step, problem: Problem, isa: Isa, templates: Templates) -> str:
+def spell_block(
+    block: Block, problem: Problem, schedule: Schedule, isa: Isa, templates: Templates
+) -> list[str]:
+    """A line for each step, and then the branch."""
+    lines = [_spell(step, problem, isa, templates) for step in schedule.steps]
+    return [*lines, str(block.branch)] if block.branch else lines
+
+
+def _spell(step: Step, problem: Problem, isa: Isa, templates: Templates) -> str:
     if step.action == "run":
         node = problem.nodes[step.number]
         pairs = zip(node.uses, step.registers, strict=True)

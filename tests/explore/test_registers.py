@@ -22,7 +22,7 @@ def test_reserved_registers_are_left_alone(core, reserved):
     assert asmloom.verify("mine").passed
 
 
-@pytest.mark.parametrize("place", ["head", "tail"])
+@pytest.mark.parametrize("place", [pytest.param("head", marks=pytest.mark.slow), "tail"])
 def test_a_target_or_a_kernel_keeps_to_its_budget(place):
     vectors = {name for name in used(**{place: "registers.vector = 5\n"}) if "ymm" in name}
     assert vectors == {f"ymm{number}" for number in range(5)}

@@ -1,4 +1,4 @@
-"""Software pipelining, by a share and through SLOTHY."""
+"""Software pipelining, by a fraction and through SLOTHY."""
 
 import json
 from dataclasses import replace
@@ -16,6 +16,12 @@ from asmloom.generator.schedule.solvers.quick import quick_schedule
 PRODUCT = {"kind": "pointwise", "ring": "mine"}
 TRANSFORM = {"kind": "ntt", "ring": "mine", "merge": [2, 2, 3]}
 CORES = ("zen3", "icelake", "cortex-a55", "cortex-m4")
+
+
+def each_core(*quick):
+    """Between them, the quick tests meet every instruction set."""
+    rows = [pytest.param(core, marks=() if core in quick else pytest.mark.slow) for core in CORES]
+    return pytest.mark.parametrize("core", rows)
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +46,8 @@ def is_proved_and_pipelined(path):
     return asmloom.verify("out/mine").passed
 
 
-@pytest.mark.parametrize("core", CORES)
-def test_a_share_of_each_loop_runs_early(core):
+@each_core("zen3", "cortex-a55")
+def test_a_fraction_of_each_loop_runs_early(core):
     kernel = TRANSFORM | {
         "pipeline": 0.3,
         "merge": [1, 1, 1, 4] if core == "icelake" else [2, 2, 3],
@@ -49,7 +55,7 @@ def test_a_share_of_each_loop_runs_early(core):
     assert is_proved_and_pipelined(target(core, kernel))
 
 
-@pytest.mark.parametrize("core", CORES)
+@each_core("icelake", "cortex-m4")
 def test_no_answer_of_the_solver_can_break_a_loop(core, monkeypatch):
     def guess(questions, _):
         random, answers = Random(core), {}

@@ -95,7 +95,12 @@ worker.main()
 
 
 @pytest.mark.parametrize(
-    "fate", ["os.kill(os.getpid(), signal.SIGKILL)", "os.abort()", "bytearray(2 << 30)"]
+    "fate",
+    [
+        "os.kill(os.getpid(), signal.SIGKILL)",
+        pytest.param("os.abort()", marks=pytest.mark.slow),
+        "bytearray(2 << 30)",
+    ],
 )
 def test_a_dead_solver_leaves_its_best_so_far(monkeypatch, caplog, tmp_path, fate):
     monkeypatch.chdir(tmp_path)

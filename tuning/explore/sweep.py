@@ -28,7 +28,7 @@ from .variants import Choices, present, varied
 
 PRESENT = "points/present"  # point 0: the target as it stands, with its stored schedules
 TIMED_TOGETHER = 24
-TIMING_SECONDS, LARGEST_TIMING_SHARE = 0.15, 0.2  # kept back for a point, and of the budget
+TIMING_SECONDS, LARGEST_TIMING_FRACTION = 0.15, 0.2  # kept back for a point, and of the budget
 
 
 def fingerprint(workspace: Workspace) -> str:
@@ -61,7 +61,7 @@ def sweep(
     folder = output or default_folder(target, name)
     timed = measure and can_run(machine_of(target))
     left = deadline - time.monotonic()
-    kept_back = timed * min(TIMING_SECONDS * (len(points) + 10), LARGEST_TIMING_SHARE * left)
+    kept_back = timed * min(TIMING_SECONDS * (len(points) + 10), LARGEST_TIMING_FRACTION * left)
     places, own = _places(target, name, points), varied(target, name, {})
 
     on_progress(f"{name}: proving it as it stands")
@@ -85,13 +85,13 @@ def sweep(
     ticks = _ticks(target, name, folder, proved, deadline, on_progress) if timed else {}
     processor = processor_name() if ticks else None
     found = Sweep(
-        target.name,
-        name,
-        machine_of(target).name,
-        processor,
-        os.path.relpath(folder),
-        _adopting(target, name, output),
-        with_front(rows, ticks),
+        target=target.name,
+        kernel=name,
+        core=machine_of(target).name,
+        measured_on=processor,
+        folder=os.path.relpath(folder),
+        adopting=_adopting(target, name, output),
+        points=with_front(rows, ticks),
     )
     with locked(folder):
         write_results(found, folder, target.workspace)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from ...generator.describe.target import Target
-from ...generator.emit import Scheduled, spell
+from ...generator.emit import Scheduled, spell_block
 from ...generator.pipeline import machine_of
+from ...generator.program.blocks import Block
 from ...generator.render.templates import templates_for
 from ...generator.schedule.problem import Problem, Schedule
 from ...generator.schedule.solvers.quick import unscheduled
@@ -42,25 +43,30 @@ def picture_of(target: Target, kernel: Scheduled) -> Picture:
     machine = machine_of(target)
     templates = templates_for(target.workspace, machine.isa)
 
-    def drawn(problem: Problem, schedule: Schedule, branch: list[str]) -> Timeline:
-        lines = [spell(step, problem, machine.isa, templates) for step in schedule.steps]
-        return timeline(problem, schedule, [" ".join(line.split()) for line in lines + branch])
+    def drawn(block: Block, problem: Problem, schedule: Schedule) -> Timeline:
+        lines = spell_block(block, problem, schedule, machine.isa, templates)
+        return timeline(problem, schedule, [" ".join(line.split()) for line in lines])
 
     blocks = tuple(
         BlockPicture(
-            block.label.removeprefix(".L") if block.label else "straight code",
-            block.comments,
-            block.repeats,
-            block.is_loop,
-            round(lower_bound(problem), 2),
-            drawn(problem, unscheduled(problem), branch),
-            drawn(problem, schedule, branch),
+            name=block.label.removeprefix(".L") if block.label else "straight code",
+            notes=block.comments,
+            repeats=block.repeats,
+            is_loop=block.is_loop,
+            bound=round(lower_bound(problem), 2),
+            before=drawn(block, problem, unscheduled(problem)),
+            after=drawn(block, problem, schedule),
         )
         for block, problem, schedule in zip(
             kernel.program.blocks, kernel.problems, kernel.schedules, strict=True
         )
-        for branch in [[block.branch.text] if block.branch else []]
         if schedule.steps
     )
-    registers = {file.name: len(file.registers) for file in kernel.problems[0].files}
-    return Picture(target.name, kernel.name, machine.name, machine.core.ports, registers, blocks)
+    return Picture(
+        target=target.name,
+        kernel=kernel.name,
+        core=machine.name,
+        ports=machine.core.ports,
+        registers={file.name: len(file.registers) for file in kernel.problems[0].files},
+        blocks=blocks,
+    )
