@@ -7,16 +7,31 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt, StringConstraints
+from pydantic import ConfigDict, Field, PositiveInt, StringConstraints
 
 from ..errors import suggest
 from ..files import Workspace
-from .document import Document, Identifier, Key, Table, Word
+from .document import Document, Identifier, Key, Table, Word, merge
 
 Role = Literal["read", "write", "modify", "address", "none"]
 # Schedulers step through cycles one by one, so a slip of the finger must not make millions.
 MAX_CYCLES = 1000
 Cycles = Annotated[int, Field(ge=0, le=MAX_CYCLES)]
+LaneBits = Literal[8, 16, 32, 64]
+LANE_BITS: LaneBits = 32  # unless a planner or a shuffle says otherwise
+# What planners may ask an instruction set for. docs/models.md explains each.
+Operation = Literal[
+    "bit_fields",
+    "broadcast",
+    "compare_to_mask",
+    "memory_operand",
+    "multiply_by_lane",
+    "multiply_halves",
+    "permute_bytes",
+    "rotate",
+    "shuffle",
+    "single_element",
+]
 
 
 class HasRole:
@@ -70,6 +85,16 @@ class Shuffle(Table):
     first: tuple[int, ...]
     second: tuple[int, ...]
     cost: PositiveInt = 1
+    lane_bits: LaneBits = LANE_BITS
+
+    def on_lanes_of(self, bits: int) -> "Shuffle":
+        """The same movement, with each of its lanes seen as several narrower ones."""
+        parts = self.lane_bits // bits
+        first, second = (
+            tuple(parts * lane + part for lane in lanes for part in range(parts))
+            for lanes in (self.first, self.second)
+        )
+        return self.model_copy(update={"first": first, "second": second, "lane_bits": bits})
 
 
 class Fusion(Table):
@@ -106,11 +131,8 @@ class Isa(Table):
     unscaled_reach: PositiveInt | None = None  # if less, for one that is negative or misaligned
     arguments: tuple[str, ...]
     result: str
-    memory_operands: bool = False
-    lane_operands: bool = False  # a multiplication can take its factor from one lane
-    packs_halves: bool = False  # it multiplies the 16-bit halves of a word
+    operations: dict[Operation, tuple[LaneBits, ...]] = {}  # the widths of lane that have each
     fuses_branches: bool = False
-    permutes_bytes: bool = False  # across a whole vector, not only within 16 bytes
     compress: Literal["lane-indices", "byte-indices", "native"]
     files: dict[str, RegisterFile]
     views: dict[str, View]
@@ -125,12 +147,35 @@ class Isa(Table):
 
     @property
     def lanes(self) -> int:
-        return self.vector_bytes // 4
+        return 8 * self.vector_bytes // LANE_BITS
 
     @property
-    def has_masks(self) -> bool:
-        """Whether a comparison gives a bit for each lane, in a register of its own kind."""
-        return "mask" in self.views
+    def packs_halves(self) -> bool:
+        return self.has("multiply_halves")
+
+    def has(self, operation: Operation, lane_bits: int = LANE_BITS) -> bool:
+        """What the table does not say follows from the shape of its registers."""
+        if operation in self.operations:
+            return lane_bits in self.operations[operation]
+        lanes = 8 * self.vector_bytes // lane_bits
+        match operation:
+            case "broadcast" | "shuffle":
+                return lanes > 1
+            case "bit_fields" | "single_element":
+                return lanes == 1
+            case "rotate":
+                return lanes > 0
+            case "compare_to_mask":
+                return "mask" in self.views
+        return False
+
+    def shuffles_for(self, lane_bits: int) -> dict[str, Shuffle]:
+        """Those that keep lanes of this width whole, numbered in such lanes."""
+        return {
+            name: shuffle.on_lanes_of(lane_bits)
+            for name, shuffle in self.shuffles.items()
+            if shuffle.lane_bits >= lane_bits
+        }
 
     @cached_property
     def forms(self) -> dict[tuple[str, int], list[Form]]:
@@ -183,7 +228,7 @@ class Timing(Table):
 class Stalls(Table):
     """Cycles that an instruction gains or loses by the one before it."""
 
-    first_load: Cycles  # of a run of loads
+    first_load: Cycles  # of several in a row
     load_after_store: Cycles
     store_after_load: int = Field(ge=-MAX_CYCLES, le=MAX_CYCLES)
     fresh_address: Cycles  # made by the instruction before
@@ -205,6 +250,7 @@ class Core(Table):
     first_slot: tuple[str, ...] = ()  # an instruction that takes all these must lead its cycle
     last_slot: str | None = None  # an instruction that takes this port ends its cycle
     variable_time: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
+    extensions: tuple[Identifier, ...] | None = None  # all that it has; the checker refuses others
     features: tuple[Identifier, ...] = ()  # what a processor needs to run its code
     prefers: tuple[Identifier, ...] = ()  # and what it needs for run-time dispatch to choose it
     compiler_flags: tuple[Word, ...] = ()
@@ -223,12 +269,30 @@ class Machine:
     registers: dict[str, tuple[str, ...]]
 
 
+class _Switches(Table):
+    """Another spelling of four operations, for lanes of 32 bits."""
+
+    model_config = ConfigDict(extra="ignore")
+    memory_operand: bool = Field(default=False, alias="memory_operands")
+    multiply_by_lane: bool = Field(default=False, alias="lane_operands")
+    multiply_halves: bool = Field(default=False, alias="packs_halves")
+    permute_bytes: bool = Field(default=False, alias="permutes_bytes")
+
+
+def _without_switches(document: Document) -> Document:
+    given = document.validate(_Switches).model_dump(exclude_unset=True)
+    operations = {operation: [32] if is_on else [] for operation, is_on in given.items()}
+    switches = {field.alias for field in _Switches.model_fields.values()}
+    rest = {key: value for key, value in document.data.items() if key not in switches}
+    return replace(document, data=merge({"operations": operations}, rest))
+
+
 def _isa_document(workspace: Workspace, naming: Document, key: str, *children: Path) -> Document:
     """A table that `extends` another lays its keys over it, and its instructions before it."""
     path = naming.choose((key,), str(naming.data[key]), workspace.toml_files("models/isa"))
     if path in children:
         naming.refuse((key,), "these tables extend each other; break the cycle")
-    document = Document.read(path)
+    document = _without_switches(Document.read(path))
     if "extends" not in document.data:
         return document
     base = _isa_document(workspace, document, "extends", path, *children)

@@ -9,9 +9,11 @@ from pydantic import PositiveInt
 
 from ..errors import InputError, suggest
 from ..files import Workspace
+from ..plan import KINDS
+from ..plan.kind import Kernel
 from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
 from .document import Document, Identifier, Name, Table, merge, stem_of
-from .kernels import KINDS, Kernel, SchedulerName
+from .kernels import SchedulerName
 from .machine import Machine, load_core
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")

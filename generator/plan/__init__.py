@@ -1,42 +1,59 @@
-"""One planner for each family of kernels. Planners compute numbers and name no instruction."""
+"""The kinds of kernel, a folder for each family. They compute numbers and name no instruction."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
+from ..describe.definitions import Definitions
+from ..describe.document import Document
 from ..describe.machine import Machine
-from ..describe.target import Target
-from .clear import plan_clear
-from .keccak.interleave import plan_interleave
-from .keccak.keccak import plan_keccak
-from .keccak.transpose import plan_transpose
-from .lanewise.lanewise import plan_lanewise
-from .lanewise.sample import plan_sample
-from .ntt.ntt import plan_ntt
-from .products.basemul import plan_basemul, plan_matrices
-from .products.nussbaumer import plan_nussbaumer
-from .products.pointwise import plan_pointwise
+from .clear import Clear
+from .keccak.interleave import Interleave
+from .keccak.keccak import Keccak
+from .keccak.transpose import Transpose
+from .kind import Axis, Kernel
+from .lanewise.lanewise import Lanewise
+from .lanewise.sample import Sample
+from .ntt.ntt import Ntt
+from .products.basemul import Basemul, Matrices
+from .products.nussbaumer import Nussbaumer
+from .products.pointwise import Pointwise
 from .request import Plan, Request
-from .sparse.sparse import plan_sparse
+from .sparse.sparse import Sparse
 
-_PLANNERS: dict[str, Callable[[Any, Request], Plan]] = {
-    "ntt": plan_ntt,
-    "pointwise": plan_pointwise,
-    "basemul": plan_basemul,
-    "matrices": plan_matrices,
-    "nussbaumer": plan_nussbaumer,
-    "keccak": plan_keccak,
-    "interleave": plan_interleave,
-    "transpose": plan_transpose,
-    "lanewise": plan_lanewise,
-    "sample": plan_sample,
-    "sparse": plan_sparse,
-    "clear": plan_clear,
+KINDS: dict[str, type[Kernel]] = {
+    "ntt": Ntt,
+    "pointwise": Pointwise,
+    "basemul": Basemul,
+    "matrices": Matrices,
+    "nussbaumer": Nussbaumer,
+    "keccak": Keccak,
+    "interleave": Interleave,
+    "transpose": Transpose,
+    "lanewise": Lanewise,
+    "sample": Sample,
+    "sparse": Sparse,
+    "clear": Clear,
 }
 
 
-def plan(target: Target, machine: Machine, name: str) -> Plan:
-    kernel, request = target.kernels[name], Request(name, target, machine.isa)
-    planned = _PLANNERS[kernel.kind](kernel, request)
+class Described(Protocol):
+    """A target, as far as planners know it."""
+
+    @property
+    def document(self) -> Document: ...
+    @property
+    def settings(self) -> Definitions: ...
+    @property
+    def kernels(self) -> Mapping[str, Kernel]: ...
+
+
+def plan(target: Described, machine: Machine, name: str) -> Plan:
+    request = Request(name, target.document, target.settings, machine)
+    planned = target.kernels[name].plan(request)
     if len(planned.contract.arguments) > (most := len(machine.isa.arguments)):
         request.refuse("recipe", f"only {most} arguments fit in registers; split the recipe")
     return planned
+
+
+def default_axes(target: Described, machine: Machine, name: str) -> Iterator[Axis]:
+    return target.kernels[name].choices(Request(name, target.document, target.settings, machine))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..contract import Contract
-from ..describe.kernels import Clear
+from .kind import Kernel
 from .operands import Loop
 from .request import LoopPlan, Request
 
@@ -15,18 +15,19 @@ class ClearPlan(LoopPlan):
     registers: tuple[str, ...] = ()
 
 
-def plan_clear(_kernel: Clear, request: Request) -> ClearPlan:
-    isa, reserved = request.isa, {name.lower() for name in request.target.settings.reserved}
-    registers = tuple(
-        register
-        for name, file in isa.files.items()
-        for register in file.registers
-        if register not in file.callee_saved
-        and reserved.isdisjoint(
-            isa.spell(view, register) for view in isa.views if isa.views[view].file == name
+class Clear(Kernel):
+    def plan(self, request: Request) -> ClearPlan:
+        isa, reserved = request.isa, {name.lower() for name in request.definitions.reserved}
+        registers = tuple(
+            register
+            for name, file in isa.files.items()
+            for register in file.registers
+            if register not in file.callee_saved
+            and reserved.isdisjoint(
+                isa.spell(view, register) for view in isa.views if isa.views[view].file == name
+            )
         )
-    )
-    contract = Contract(
-        ("Zeroes the scratch registers.",), {"kind": "clear", "registers": registers}, ()
-    )
-    return ClearPlan("loop", contract, (), Loop(1), (), registers=registers)
+        contract = Contract(
+            ("Zeroes the scratch registers.",), {"kind": "clear", "registers": registers}, ()
+        )
+        return ClearPlan("loop", contract, (), Loop(1), (), registers=registers, cleared=registers)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ..describe.kernels import Pipeline
+from ..describe.machine import LANE_BITS
 
 CONSTANT_PREFIX = "constant_"
 
@@ -47,7 +48,7 @@ def to_bytes(values: Iterable[int], bits: int) -> bytes:
     return b"".join((value % (1 << bits)).to_bytes(bits // 8, "little") for value in values)
 
 
-def constant(values: Iterable[int], bits: int = 32) -> Register:
+def constant(values: Iterable[int], bits: int = LANE_BITS) -> Register:
     """A vector that repeats `values`. Its name is its data; a later pass finds it a place."""
     return Register(CONSTANT_PREFIX + to_bytes(values, bits).hex())
 
@@ -87,6 +88,9 @@ class Loop:
     count: int
     advances: tuple[tuple[Register, int], ...] = ()
     pipeline: Pipeline = 0
+
+
+ONCE = Loop(count=1)
 
 
 @dataclass

@@ -2,34 +2,54 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 from ..contract import Contract, Interval
-from ..describe.document import Entry
+from ..describe.definitions import Definitions
+from ..describe.document import Document, Entry
 from ..describe.kernels import Range
-from ..describe.machine import Isa
-from ..describe.target import Target
+from ..describe.machine import LANE_BITS, Isa, Machine, Operation, Shuffle
 from ..formula import integer
 from .operands import DataTable, Loop, Step
 
 
 @dataclass(frozen=True)
 class Request:
-    """A kernel's surroundings, and the means to blame one of its keys."""
+    """A kernel's surroundings, and the means to blame one of its keys.
+
+    A planner that wants other lanes goes on with `replace(request, lane_bits=...)`.
+    """
 
     name: str
-    target: Target
-    isa: Isa
+    document: Document
+    definitions: Definitions
+    machine: Machine
+    lane_bits: int = LANE_BITS
+
+    @property
+    def isa(self) -> Isa:
+        return self.machine.isa
+
+    @property
+    def lanes(self) -> int:
+        return 8 * self.isa.vector_bytes // self.lane_bits
+
+    @property
+    def shuffles(self) -> dict[str, Shuffle]:
+        return self.isa.shuffles_for(self.lane_bits)
+
+    def has(self, operation: Operation) -> bool:
+        return self.isa.has(operation, self.lane_bits)
 
     def refuse(self, key: str, reason: str) -> NoReturn:
-        self.target.document.refuse(("kernels", self.name, key), reason)
+        self.document.refuse(("kernels", self.name, key), reason)
 
     def choose(self, key: str, name: str, known: Mapping[str, Entry]) -> Entry:
-        return self.target.document.choose(("kernels", self.name, key), name, known)
+        return self.document.choose(("kernels", self.name, key), name, known)
 
     def blame(self, key: str) -> AbstractContextManager[None]:
-        return self.target.document.blame(("kernels", self.name, key))
+        return self.document.blame(("kernels", self.name, key))
 
     def interval(self, key: str, formulas: Range, names: Mapping[str, int]) -> Interval:
         with self.blame(key):
@@ -41,9 +61,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Plan:
-    template: str
+    template: str  # its skeleton
     contract: Contract
     tables: tuple[DataTable, ...]
+    cleared: tuple[str, ...] = field(default=(), kw_only=True)  # physical registers, zeroed last
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, random_problem
 
-from asmloom.generator.describe.kernels import Keccak
 from asmloom.generator.plan.keccak.halves import Halves
+from asmloom.generator.plan.keccak.keccak import Keccak
 from asmloom.generator.schedule.problem import Cost, Stalls
 from asmloom.generator.schedule.solvers.events import events_of, price
 from asmloom.generator.schedule.solvers.quick import unscheduled

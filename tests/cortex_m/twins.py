@@ -5,10 +5,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from asmloom.generator.describe.kernels import Lanewise
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.generate import Generated
+from asmloom.generator.plan.lanewise.lanewise import Lanewise
 from asmloom.schemes.libraries import generate_all, library_bundle
 from asmloom.tuning.measure.pricing import Pricer
 from asmloom.tuning.measure.trace import Program

@@ -17,6 +17,7 @@ def test_is_proved(target, name):
     ("core", "kernel", "message"),
     [
         ("cortex-m3", NTT | PACKED, "f.packed .*cannot multiply the halves"),
+        ("zen3", NTT | PACKED, "f.packed .*this core puts them in vectors; leave it out"),
         ("cortex-m4", NTT | PACKED | {"element_bits": 32}, "f.packed .*element_bits = 16"),
         ("cortex-m4", NTT | PACKED | {"ring": "wide"}, "f.packed .*5 layers"),
         ("cortex-m4", NTT | PACKED | {"mulmod": "barrett"}, "f.mulmod .*packed"),

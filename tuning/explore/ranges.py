@@ -9,10 +9,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ...generator.describe.document import Document
-from ...generator.describe.kernels import Keccak, Lanewise, Ntt, Pointwise, SchedulerName, Sparse
+from ...generator.describe.kernels import SchedulerName
 from ...generator.describe.target import Target
 from ...generator.errors import InputError, UnknownName
 from ...generator.pipeline import machine_of, render_kernel
+from ...generator.plan.keccak.keccak import Keccak
+from ...generator.plan.lanewise.lanewise import Lanewise
+from ...generator.plan.ntt.ntt import Ntt
+from ...generator.plan.products.pointwise import Pointwise
+from ...generator.plan.sparse.sparse import Sparse
 from ...generator.progress import Progress
 from ...generator.schedule.solvers.search import OVERRIDE, overridden
 from .variants import Choices, completed, varied

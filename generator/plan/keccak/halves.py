@@ -11,9 +11,9 @@ from math import lcm
 from typing import NamedTuple
 
 from ...contract import Argument, Contract
-from ...describe.kernels import Keccak
 from ..operands import DataTable, Memory, Register, Step, Steps, argument, scalar
 from .constants import ROTATIONS, ROUND_CONSTANTS, ROUNDS, source_of
+from .keys import KeccakKeys
 from .steering import Goal, Origin, steer
 
 STATE, CONSTANTS = argument("state"), scalar("round_constants")
@@ -57,7 +57,7 @@ def _source(x: int, y: int, half: int) -> tuple[Word, int]:
 class Halves:
     """The steps of a loop over the rounds, and the table of round constants that they need."""
 
-    def __init__(self, kernel: Keccak) -> None:
+    def __init__(self, kernel: KeccakKeys) -> None:
         self._laziness, self._count = kernel.lazy_rounds, lcm(kernel.rounds_per_loop, PERIOD)
         self._places = {word: number for number, word in enumerate(WORDS)}
         self._stored = dict.fromkeys(WORDS, Value(STATE))

@@ -4,8 +4,10 @@ Interleaving turns the six bits of a bit's index round by one place. That is fiv
 fields between a lane's two words, each of which undoes itself.
 """
 
+from pydantic import Field
+
 from ...contract import Argument, Contract
-from ...describe.kernels import Interleave
+from ..kind import Kernel
 from ..operands import Loop, Memory, Steps, argument
 from ..request import LoopPlan, Request
 
@@ -13,27 +15,32 @@ STATE, DATA = argument("state"), argument("data")
 WIDTHS = (16, 8, 4, 2, 1)
 
 
-def plan_interleave(kernel: Interleave, request: Request) -> LoopPlan:
-    if request.isa.lanes > 1:
-        request.refuse("kind", "only 32-bit cores interleave their Keccak state; leave it out")
-    iterations, rest = divmod(kernel.lanes, min(kernel.unroll, kernel.lanes))
-    steps, stride = Steps(), 8 * min(kernel.unroll, kernel.lanes)
-    for offset in range(0, 8 * rest, 8):
-        _lane(steps, kernel.absorb, iterations * stride + offset)
-    before = steps.take()
-    for offset in range(0, stride, 8):
-        _lane(steps, kernel.absorb, offset)
+class Interleave(Kernel):
+    lanes: int = Field(ge=1, le=25)
+    absorb: bool = False
+    unroll: int = Field(default=1, ge=1, le=25)
 
-    state = Argument("state", "uint64", kernel.lanes, "read-write" if kernel.absorb else "read")
-    data = Argument("data", "uint8", 8 * kernel.lanes, "read" if kernel.absorb else "write")
-    verb = "XORs data into" if kernel.absorb else "Sets data to"
-    contract = Contract(
-        (f"{verb} the first {kernel.lanes} lanes of a bit-interleaved Keccak state.",),
-        {"kind": "interleave", "state": "state", "data": "data", "absorb": kernel.absorb},
-        (state, data) if kernel.absorb else (data, state),
-    )
-    loop = Loop(iterations, ((STATE, stride), (DATA, stride)))
-    return LoopPlan("loop", contract, (), loop, steps.take(), before)
+    def plan(self, request: Request) -> LoopPlan:
+        if not request.has("bit_fields"):
+            request.refuse("kind", "only 32-bit cores interleave their Keccak state; leave it out")
+        iterations, rest = divmod(self.lanes, min(self.unroll, self.lanes))
+        steps, stride = Steps(), 8 * min(self.unroll, self.lanes)
+        for offset in range(0, 8 * rest, 8):
+            _lane(steps, self.absorb, iterations * stride + offset)
+        before = steps.take()
+        for offset in range(0, stride, 8):
+            _lane(steps, self.absorb, offset)
+
+        state = Argument("state", "uint64", self.lanes, "read-write" if self.absorb else "read")
+        data = Argument("data", "uint8", 8 * self.lanes, "read" if self.absorb else "write")
+        verb = "XORs data into" if self.absorb else "Sets data to"
+        contract = Contract(
+            (f"{verb} the first {self.lanes} lanes of a bit-interleaved Keccak state.",),
+            {"kind": "interleave", "state": "state", "data": "data", "absorb": self.absorb},
+            (state, data) if self.absorb else (data, state),
+        )
+        loop = Loop(iterations, ((STATE, stride), (DATA, stride)))
+        return LoopPlan("loop", contract, (), loop, steps.take(), before)
 
 
 def _lane(steps: Steps, absorb: bool, offset: int) -> None:

@@ -1,13 +1,16 @@
 """Plans Keccak-f[1600] in place, on vectors, on scalars, or on both at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 from ...contract import Argument, Contract
-from ...describe.kernels import Keccak, KeccakStream
+from ..kind import Axis, axis, register_budgets
 from ..operands import DataTable, Memory, Register, Step, Steps, argument, scalar
 from ..request import Plan, Request
 from .constants import ROUNDS
 from .halves import CONTRACT, Halves
+from .keys import KeccakKeys, KeccakStream, LazyRounds
 from .memory import MemoryStream, twisted_constants
 from .resident import ResidentStream
 from .steps import Eager, Lazy
@@ -26,41 +29,61 @@ class KeccakPlan(Plan):
     constants: Register = CONSTANTS
 
 
-def plan_keccak(kernel: Keccak, request: Request) -> KeccakPlan:
-    if len(set(kernel.units)) < len(kernel.units):
-        request.refuse("units", "name each unit once")
-    for part in sorted({"half", "lane"} & {*kernel.units}):
-        if len(kernel.units) > 1 or part not in request.isa.views:
-            reason = f'a {part} runs alone, and only where models/isa has a "{part}" view'
-            request.refuse("units", reason)
-    if request.isa.lanes == 1:
-        return _plan_halves(kernel, request)
-    words = request.isa.vector_bytes // 8
-    ways = {unit: {"vector": words, "half": words // 2}.get(unit, 1) for unit in kernel.units}
-    names = {unit: "states" if count > 1 else "state" for unit, count in ways.items()}
-    streams = [
-        _stream(kernel, request, unit, argument(names[unit]), 8 * ways[unit]) for unit in ways
-    ]
-    widest = max(ways.values())
-    before = _interleave([stream.start() for stream in streams])
-    rounds = tuple(
-        _interleave([stream.round(r, Memory(CONSTANTS, 8 * widest * r)) for stream in streams])
-        for r in range(kernel.rounds_per_loop)
-    )
-    after = _interleave([stream.finish() for stream in streams])
-    # A zero ends the table, and so the loop: no register is left for a counter.
-    values = (*(value for value in twisted_constants(kernel.twist) for _ in range(widest)), 0)
-    summary = ["Keccak-f[1600] on each state."]
-    if widest > 1:
-        summary.append(f"Word i of state s is states[{widest}i + s].")
-    contract = Contract(
-        tuple(summary),
-        {"kind": "keccak", "states": [names[unit] for unit in ways]},
-        tuple(Argument(names[unit], "uint64", 25 * ways[unit], "read-write") for unit in ways),
-    )
-    tables = (DataTable("round_constants", 64, values),)
-    iterations, stride = ROUNDS // len(rounds), 8 * widest * len(rounds)
-    return KeccakPlan("keccak", contract, tables, before, rounds, after, iterations, stride)
+class Keccak(KeccakKeys):
+    def plan(self, request: Request) -> KeccakPlan:
+        if len(set(self.units)) < len(self.units):
+            request.refuse("units", "name each unit once")
+        for part in sorted({"half", "lane"} & {*self.units}):
+            if len(self.units) > 1 or part not in request.isa.views:
+                reason = f'a {part} runs alone, and only where models/isa has a "{part}" view'
+                request.refuse("units", reason)
+        if not request.isa.has("rotate", lane_bits=64):
+            return _plan_halves(self, request)
+        words = request.isa.vector_bytes // 8
+        ways = {unit: {"vector": words, "half": words // 2}.get(unit, 1) for unit in self.units}
+        names = {unit: "states" if count > 1 else "state" for unit, count in ways.items()}
+        streams = [
+            _stream(self, request, unit, argument(names[unit]), 8 * ways[unit]) for unit in ways
+        ]
+        widest = max(ways.values())
+        before = _merged([stream.start() for stream in streams])
+        rounds = tuple(
+            _merged([stream.round(r, Memory(CONSTANTS, 8 * widest * r)) for stream in streams])
+            for r in range(self.rounds_per_loop)
+        )
+        after = _merged([stream.finish() for stream in streams])
+        # A zero ends the table, and so the loop: no register is left for a counter.
+        values = (*(value for value in twisted_constants(self.twist) for _ in range(widest)), 0)
+        summary = ["Keccak-f[1600] on each state."]
+        if widest > 1:
+            summary.append(f"Word i of state s is states[{widest}i + s].")
+        contract = Contract(
+            tuple(summary),
+            {"kind": "keccak", "states": [names[unit] for unit in ways]},
+            tuple(Argument(names[unit], "uint64", 25 * ways[unit], "read-write") for unit in ways),
+        )
+        tables = (DataTable("round_constants", 64, values),)
+        return KeccakPlan(
+            "keccak",
+            contract,
+            tables,
+            before=before,
+            rounds=rounds,
+            after=after,
+            iterations=ROUNDS // len(rounds),
+            stride=8 * widest * len(rounds),
+        )
+
+    def choices(self, request: Request) -> Iterator[Axis]:
+        if not request.isa.has("rotate", lane_bits=64):
+            yield axis("lazy_rounds", get_args(LazyRounds))
+            yield from super().choices(request)
+            return
+        ways = ("memory", "eager"), ("registers", "eager"), ("registers", "lazy")
+        for unit in self.units:
+            yield [{f"{unit}.state": state, f"{unit}.rotation": turn} for state, turn in ways]
+        yield axis("rounds_per_loop", (1, 2, 4))
+        yield register_budgets(request, view=self.units[0])
 
 
 def _plan_halves(kernel: Keccak, request: Request) -> KeccakPlan:
@@ -68,8 +91,16 @@ def _plan_halves(kernel: Keccak, request: Request) -> KeccakPlan:
         request.refuse("units", 'a 32-bit core has only ["scalar"]; or set portable = true')
     halves = Halves(kernel)
     count = len(halves.rounds)
-    parts = halves.before, halves.rounds, halves.after
-    return KeccakPlan("keccak", CONTRACT, (halves.table,), *parts, ROUNDS // count, 8 * count)
+    return KeccakPlan(
+        "keccak",
+        CONTRACT,
+        (halves.table,),
+        before=halves.before,
+        rounds=halves.rounds,
+        after=halves.after,
+        iterations=ROUNDS // count,
+        stride=8 * count,
+    )
 
 
 def _stream(
@@ -94,7 +125,7 @@ def _stream(
     return MemoryStream(unit, state, lane_bytes, options, kernel.twist)
 
 
-def _interleave(streams: list[tuple[Step, ...]]) -> tuple[Step, ...]:
+def _merged(streams: list[tuple[Step, ...]]) -> tuple[Step, ...]:
     """Merges the streams evenly, keeping each one's order."""
     placed = [(i / len(steps), step) for steps in streams for i, step in enumerate(steps)]
     return tuple(step for _, step in sorted(placed, key=lambda pair: pair[0]))

@@ -1,8 +1,8 @@
 """Keccak's rounds on states that stay in memory, in place."""
 
-from ...describe.kernels import KeccakStream
 from ..operands import Memory, Register, Step, Steps
 from .constants import ROTATIONS, ROUND_CONSTANTS, source_of
+from .keys import KeccakStream
 
 
 def twisted_constants(twist: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""A butterfly's steps, checked once and then run over numbers, ranges or registers."""
+"""A butterfly's steps, checked once and then applied to numbers, ranges or registers."""
 
 import ast
 from collections.abc import Callable
@@ -40,12 +40,12 @@ class ButterflyProgram:
 
         # Far-apart numbers stand in for symbols.
         a, b, w = 1, 1000, 1000000
-        outputs = self.run(a, b, Arithmetic(int.__add__, int.__sub__, lambda x: x * w))
+        outputs = self.apply(a, b, Arithmetic(int.__add__, int.__sub__, lambda x: x * w))
         self.multiplies_first = outputs == (a + b * w, a - b * w)
         if not self.multiplies_first and outputs != (a + b, (a - b) * w):
             raise FormulaError("the steps must give (a + bw, a - bw) or (a + b, (a - b)w)")
 
-    def run(self, a: Value, b: Value, arithmetic: Arithmetic[Value]) -> tuple[Value, Value]:
+    def apply(self, a: Value, b: Value, arithmetic: Arithmetic[Value]) -> tuple[Value, Value]:
         values = {"a": a, "b": b}
         for result, op, left, right in self._steps:
             if op == "mulmod":

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import accumulate, count
-from typing import TypeVar
+from itertools import accumulate, combinations, count, pairwise
+from typing import Literal, TypeVar
+
+from pydantic import Field, PositiveInt
 
 from ...contract import Argument, Contract
-from ...describe.arithmetic import Multiplication, Reduction
-from ...describe.kernels import Ntt, Pipeline
+from ...describe.arithmetic import Formula, Multiplication, Reduction
+from ...describe.kernels import Pipeline, Range, Unroll
 from ...formula import integer
-from ..operands import DataTable, Loop, Register, Step, scalar
+from ..kind import Axis, axis
+from ..operands import ONCE, DataTable, Loop, Register, Step, scalar
 from ..request import Plan, Request
-from ..shared.elements import Elements, elements_of, stored_range
-from ..shared.layout import Layout, natural, pairs_at, route
+from ..shared.elements import Elements, Modular, elements_of, stored_range
+from ..shared.layout import Layout, exactly, natural, pairs_at, route
 from ..shared.modular import Multiplier, Reducer, TwiddleTable
 from .butterfly import ButterflyProgram
 from .passes import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
@@ -22,6 +25,7 @@ from .transform import Transform
 
 Setting = TypeVar("Setting")
 MAX_VECTORS = 64
+EXPLORED_PASSES, EXPLORED_MERGE_PLANS = 4, 4  # at most
 MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
 DATA, TWIDDLES = scalar("data"), scalar("twiddles")
 
@@ -38,11 +42,11 @@ class Pass:
     table: DataTable
     table_start: int
     layers: tuple[Layer, ...]
-    outer: Loop  # over blocks: runs of coefficients that no butterfly of the pass leaves
-    invariant: tuple[Step, ...]
     inner: Loop
     body: tuple[Step, ...]
     walks: str  # the "columns" of a block or, where it has only one, the "blocks"
+    outer: Loop = ONCE  # over blocks: spans of coefficients that no butterfly here leaves
+    invariant: tuple[Step, ...] = ()  # before the inner loop
 
 
 @dataclass(frozen=True)
@@ -52,23 +56,45 @@ class NttPlan(Plan):
     twiddles: Register = TWIDDLES
 
 
-def plan_ntt(kernel: Ntt, request: Request) -> NttPlan:
-    return _Planner(kernel, request).plan()
+class Ntt(Modular):
+    merge: tuple[PositiveInt, ...] = Field(min_length=1)
+    unroll: Unroll | tuple[Unroll, ...] = 1
+    pipeline: Pipeline | tuple[Pipeline, ...] = 0.0
+    inverse: bool = False
+    butterfly: str | None = None
+    first_mulmod: str | None = None
+    last_mulmod: str | None = None
+    reduction: str = "mulmod"
+    scale: Formula = 1
+    order: Literal["standard", "native"] = "standard"
+    input: Range = ("1 - q", "q - 1")
+    between: Range | None = None  # passes
+    output: Range | None = None
+    secret: bool = True
+
+    def plan(self, request: Request) -> NttPlan:
+        return _Planner(self, request).plan()
+
+    def choices(self, request: Request) -> Iterator[Axis]:
+        yield axis("merge", _merge_plans(self, request))
+        yield axis("butterfly", request.definitions.butterflies)
+        yield axis("mulmod", request.definitions.multiplications)
+        yield axis("unroll", (1, 2))
+        yield from super().choices(request)
 
 
 class _Planner:
     def __init__(self, kernel: Ntt, request: Request) -> None:
-        self.kernel, self.request, self.isa = kernel, request, request.isa
-        ring = request.choose("ring", kernel.ring, request.target.settings.rings)
+        self.kernel, self.request = kernel, request
+        ring = request.choose("ring", kernel.ring, request.definitions.rings)
         self.elements = elements = elements_of(kernel, ring, request)
         # No layer parts a packed pair, so the transform is that of half as many words.
         self.ring = ring.model_copy(update={"n": ring.n // elements.per_lane})
         names = {"q": ring.q, "n": ring.n}
         self.rules = _rules(kernel, request, ring.q, elements)
-        self.first_multiplier, self.last_multiplier = (
-            Multiplier(request, key, name, ring.q) if (name := getattr(kernel, key)) else None
-            for key in ("first_mulmod", "last_mulmod")
-        )
+        first, last = kernel.first_mulmod, kernel.last_mulmod
+        self.first_multiplier = first and Multiplier(request, "first_mulmod", first, ring.q)
+        self.last_multiplier = last and Multiplier(request, "last_mulmod", last, ring.q)
         with request.blame("scale"):
             scale = integer(kernel.scale, names) % ring.q
         self.transform = Transform(
@@ -79,7 +105,7 @@ class _Planner:
         self.limit = kernel.output and request.interval("output", kernel.output, names)
         self.between = kernel.between and request.interval("between", kernel.between, names)
         self.ranges = [self.input] * self.ring.n
-        self.stored_layout = self._native() if kernel.order == "native" else natural(self.isa.lanes)
+        self.stored_layout = self._native() if kernel.order == "native" else natural(request.lanes)
 
     def plan(self) -> NttPlan:
         merge, depth = self.kernel.merge, self.ring.depth
@@ -107,57 +133,61 @@ class _Planner:
     def _native(self) -> Layout:
         """Where the forward transform's last layer leaves coefficients if nothing moves them."""
         distances = map(self.transform.distance, range(self.ring.depth))
-        start = natural(self.isa.lanes)
-        goals = [pairs_at(distance) for distance in distances if distance < self.isa.lanes]
-        return route(start, goals, self.isa.shuffles)[-1][1] if goals else start
+        start = natural(self.request.lanes)
+        goals = [pairs_at(distance) for distance in distances if distance < self.request.lanes]
+        return route(start, goals, self.request.shuffles)[-1].layout if goals else start
 
     def _tile(self, layers: range, unroll: int) -> Tile:
-        lanes, n = self.isa.lanes, self.ring.n
+        lanes, n = self.request.lanes, self.ring.n
         distances = [max(lanes, self.transform.distance(layer)) for layer in layers]
         stride, span = min(distances), 2 * max(distances)
         for _ in range(unroll.bit_length() - 1):
-            stride, span = (stride // 2, span) if stride > lanes else (stride, min(n, 2 * span))
+            # Each doubling takes more columns while there are any, and then more blocks.
+            if stride > lanes:
+                stride //= 2
+            else:
+                span = min(n, 2 * span)
         if span // stride > MAX_VECTORS:
             self.request.refuse(
                 "merge", f"a pass would hold {span // stride} vectors, over {MAX_VECTORS}; split it"
             )
-        return Tile(n, lanes, stride, (span // stride).bit_length() - 1)
+        return Tile(n=n, lanes=lanes, stride=stride, bits=(span // stride).bit_length() - 1)
 
     def _pass(self, layers: range, unroll: int, pipeline: Pipeline, done: int) -> Pass:
-        kernel, transform, lanes = self.kernel, self.transform, self.isa.lanes
+        kernel, transform, lanes = self.kernel, self.transform, self.request.lanes
         first, last = done == 0, done + len(layers) == self.ring.depth
         start = self.stored_layout if first and kernel.inverse else natural(lanes)
         end = self.stored_layout if last and not kernel.inverse else natural(lanes)
         distances = [transform.distance(layer) for layer in layers]
-        goals = [pairs_at(d) if d < lanes else natural(lanes).__eq__ for d in distances]
-        *legs, last_leg = route(start, [*goals, end.__eq__], self.isa.shuffles)
+        goals = [pairs_at(d) if d < lanes else exactly(natural(lanes)) for d in distances]
+        *legs, last_leg = route(start, [*goals, exactly(end)], self.request.shuffles)
 
         tile = self._tile(layers, unroll)
-        table = TwiddleTable(TWIDDLES, lanes, self.isa.memory_operands, self.isa.lane_operands)
+        table = TwiddleTable(TWIDDLES, self.request)
         builder = PassBuilder(tile, self.rules, table, self.ranges, start)
         visits: Iterable[Visit] = [(at, range(tile.vectors)) for at in range(len(layers))]
-        if lanes == 1:
+        if not self.request.has("shuffle"):  # which would take the whole tile at once
             visits = tile.depth_first(distances, self.rules.butterfly.multiplies_first)
         bounds = [0] * len(layers)
-        for at, slots in visits:
+        for at, vectors in visits:
             if at == 0:
-                self._enter(builder, slots, first)
-            builder.shuffle(*legs[at])
-            bounds[at] = max(bounds[at], self._layer(builder, slots, layers[at], done + at + 1))
+                self._enter(builder, vectors, first)
+            builder.shuffle(legs[at])
+            bounds[at] = max(bounds[at], self._layer(builder, vectors, layers[at], done + at + 1))
             if at == len(layers) - 1:
-                builder.shuffle(*last_leg)
-                self._leave(builder, slots, last)
+                builder.shuffle(last_leg)
+                self._leave(builder, vectors, last)
         planned = map(Layer, count(done + 1), distances, bounds)
         body, size = builder.steps.take(), self.elements.lane_bytes
         return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, pipeline)
 
-    def _enter(self, builder: PassBuilder, slots: Sequence[int], first: bool) -> None:
-        builder.load(DATA, slots)
+    def _enter(self, builder: PassBuilder, vectors: Sequence[int], first: bool) -> None:
+        builder.load(DATA, vectors)
         if first and not self.kernel.inverse:
             with self._refusing("mulmod", "scaling the input"):
-                builder.twist(self.transform.twist, self.rules.scaler, slots)
+                builder.weigh(self.transform.weight, self.rules.scaler, vectors)
 
-    def _layer(self, builder: PassBuilder, slots: Sequence[int], layer: int, number: int) -> int:
+    def _layer(self, builder: PassBuilder, vectors: Sequence[int], layer: int, number: int) -> int:
         key, multiplier = "reduction", self.rules.multiplier
         if number == 1 and self.first_multiplier:
             key, multiplier = "first_mulmod", self.first_multiplier
@@ -165,23 +195,23 @@ class _Planner:
             key, multiplier = "last_mulmod", self.last_multiplier
         with self._refusing(key, f"layer {number}"):
             twiddle = cache(partial(self.transform.twiddle, layer))
-            return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, slots)
+            return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, vectors)
 
-    def _leave(self, builder: PassBuilder, slots: Sequence[int], last: bool) -> None:
+    def _leave(self, builder: PassBuilder, vectors: Sequence[int], last: bool) -> None:
         if last and self.kernel.inverse:
             key = "last_mulmod" if self.last_multiplier else "mulmod"
             with self._refusing(key, "scaling the output"):
                 scaler = self.last_multiplier or self.rules.scaler
-                builder.twist(self.transform.twist, scaler, slots)
+                builder.weigh(self.transform.weight, scaler, vectors)
         if last and self.limit:
             with self._refusing("output", "the output", f"leaves {self.limit}"):
-                builder.confine(self.limit, slots)
+                builder.confine(self.limit, vectors)
         if not last and self.between:
             with self._refusing("between", "the end of a pass", f"leaves {self.between}"):
-                builder.confine(self.between, slots)
+                builder.confine(self.between, vectors)
         with self._refusing("reduction", "the end of a pass", f"leaves {self.elements.type}"):
-            builder.confine(self.elements.stored, slots)
-        builder.store(DATA, slots)
+            builder.confine(self.elements.stored, vectors)
+        builder.store(DATA, vectors)
 
     @contextmanager
     def _refusing(self, key: str, where: str, fault: str = "") -> Iterator[None]:
@@ -197,7 +227,7 @@ class _Planner:
             reduces = self.kernel.reduction.lower() == "mulmod"
             other = "choose another mulmod" if reduces else 'set reduction = "mulmod"'
             mend = mends.get(key, f"narrow the input, or {other}")
-            fault = fault or f"overflows int{32 // self.elements.per_lane}"
+            fault = fault or f"overflows int{self.elements.held_bits}"
             self.request.refuse(key, f"{where} {fault}, reaching {overflow.reached}; {mend}")
 
     def _contract(self) -> Contract:
@@ -207,7 +237,7 @@ class _Planner:
         function |= {"layers": ring.depth, "root": ring.zeta, "inverse": inverse, "scale": scale}
         function |= {"input": "a", "output": "a"}
         order = "standard (bit-reversed)"
-        if self.stored_layout != natural(self.isa.lanes):
+        if self.stored_layout != natural(self.request.lanes):
             size = len(self.stored_layout)
             function["order"] = [i - i % size + self.stored_layout[i % size] for i in range(ring.n)]
             order = f"standard, but each {size} stored as {list(self.stored_layout)}"
@@ -217,19 +247,41 @@ class _Planner:
             f"Order of the transform: {order}.",
         )
         a = Argument(
-            "a",
-            self.elements.type,
-            n,
-            "read-write",
-            self.kernel.secret,
-            self.input,
-            hull(self.ranges),
+            name="a",
+            type=self.elements.type,
+            count=n,
+            access="read-write",
+            secret=self.kernel.secret,
+            input=self.input,
+            output=hull(self.ranges),
         )
         return Contract(summary, function, (a,))
 
 
+def _merge_plans(kernel: Ntt, request: Request) -> list[list[int]]:
+    """The kernel's own, and those with the fewest passes whose vectors fit in registers."""
+    ring = request.choose("ring", kernel.ring, request.definitions.rings)
+    offered = len(request.machine.registers[request.isa.views["vector"].file])
+    across = (ring.n // request.lanes).bit_length() - 1  # layers that pair whole vectors
+
+    def vectors(plan: list[int]) -> int:
+        ends = [min(end, across) for end in accumulate(plan, initial=0)]
+        return 1 << max(end - start for start, end in pairwise(ends))
+
+    plans = (
+        [end - start for start, end in pairwise((0, *cuts, ring.depth))]
+        for passes in range(EXPLORED_PASSES)
+        for cuts in combinations(range(1, ring.depth), passes)
+    )
+    fitting = [plan for plan in plans if vectors(plan) <= offered]
+    fitting.sort(key=lambda plan: (len(plan), vectors(plan)))
+    own = list(kernel.merge)
+    others = [plan[::-1] if kernel.inverse else plan for plan in fitting]
+    return [own, *(plan for plan in others if plan != own)][:EXPLORED_MERGE_PLANS]
+
+
 def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
-    settings, document = request.target.settings, request.target.document
+    settings, document = request.definitions, request.document
     name = kernel.butterfly or ("gentleman-sande" if kernel.inverse else "cooley-tukey")
     with document.blame(("butterflies", name, "steps")):
         butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
@@ -240,11 +292,19 @@ def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
         case Reduction() if elements.packed:
             request.refuse("reduction", 'its steps need whole words; choose "mulmod"')
         case Reduction() as steps:
-            reducer = Reducer(document, kernel.reduction, steps, q)
+            reducer = Reducer(request, kernel.reduction, steps, q)
         case Multiplication():
             scaler = Multiplier(request, "reduction", kernel.reduction, q)
     may_reduce = kernel.reduction.lower() != "none"
-    return Rules(q, butterfly, multiplier, elements, scaler, reducer, may_reduce)
+    return Rules(
+        q=q,
+        butterfly=butterfly,
+        multiplier=multiplier,
+        elements=elements,
+        scaler=scaler,
+        reducer=reducer,
+        may_reduce=may_reduce,
+    )
 
 
 def _looped(
@@ -259,20 +319,26 @@ def _looped(
     """The table, and the two loops that walk it and the data."""
     blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
     rows = [table.row(iteration) for iteration in range(blocks * columns)]
-    row_bytes = 4 * len(rows[0])
+    row_bytes = table.word_bytes * len(rows[0])
     per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
     kept = rows if per_column else rows[::columns]
     if blocks > 1 and all(row == rows[0] for row in rows):
         kept, row_bytes = rows[:1], 0
-    data = DataTable(name, 32, tuple(value for row in kept for value in row))
+    data = DataTable(name, 8 * table.word_bytes, tuple(value for row in kept for value in row))
+    make_pass = partial(Pass, table=data, table_start=table.start, layers=layers)
     per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
     if columns == 1:
         inner = Loop(blocks, (*per_block.items(),), pipeline)
-        return Pass(data, table.start, layers, Loop(1), (), inner, body, "blocks")
-    hoisted = not per_column and len(table.packed) <= MAX_HELD_TWIDDLES
-    held = set(table.packed.values()) if hoisted else set()
+        return make_pass(inner=inner, body=body, walks="blocks")
+    hoisted = not per_column and len(table.word_vectors) <= MAX_HELD_TWIDDLES
+    held = set(table.word_vectors.values()) if hoisted else set()
     invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
     advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
-    inner, body = Loop(columns, advances, pipeline), tuple(s for s in body if s not in invariant)
     rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
-    return Pass(data, table.start, layers, Loop(blocks, rest), invariant, inner, body, "columns")
+    return make_pass(
+        outer=Loop(blocks, rest),
+        invariant=invariant,
+        inner=Loop(columns, advances, pipeline),
+        body=tuple(step for step in body if step not in invariant),
+        walks="columns",
+    )

@@ -7,11 +7,11 @@ from functools import partial, reduce
 from ...contract import Interval
 from ..operands import Memory, Register, Steps
 from ..shared.elements import Elements
-from ..shared.layout import Layout
+from ..shared.layout import Layout, Leg
 from ..shared.modular import Factors, Multiplier, Reducer, TwiddleTable
 from .butterfly import Arithmetic, ButterflyProgram
 
-Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the slots that go through it
+Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the tile's vectors that go through it
 _Map = Callable[[Register], Register]
 
 
@@ -46,24 +46,24 @@ class Tile:
         return [block + column for block in blocks for column in columns]
 
     def apart(self, distance: int) -> int:
-        """How many slots lie between the two vectors of a butterfly."""
+        """The difference between the numbers of a butterfly's two vectors."""
         return max(1, distance // self.stride)
 
     def depth_first(self, distances: Sequence[int], splits_first: bool) -> Iterator[Visit]:
         """Finishes each half of the tile before the next, so that few values are live at once.
 
         The first layer leaves two independent halves, or else the last layer joins two. Splitting
-        on the side of the multiplication keeps the butterflies that share a twiddle together.
+        on the side of the multiplication keeps the butterflies of one twiddle together.
         """
 
-        def visits(layers: range, slots: Sequence[int]) -> Iterator[Visit]:
+        def visits(layers: range, vectors: Sequence[int]) -> Iterator[Visit]:
             if not layers:
                 return
             layer, rest = (layers[0], layers[1:]) if splits_first else (layers[-1], layers[:-1])
             apart = self.apart(distances[layer])
-            lower = [slot for slot in slots if not slot & apart]
-            pairs = [(layer, (slot, slot + apart)) for slot in lower]
-            halves = [*visits(rest, lower), *visits(rest, [slot + apart for slot in lower])]
+            lower = [vector for vector in vectors if not vector & apart]
+            pairs = [(layer, (vector, vector + apart)) for vector in lower]
+            halves = [*visits(rest, lower), *visits(rest, [vector + apart for vector in lower])]
             yield from pairs + halves if splits_first else halves + pairs
 
         return visits(range(len(distances)), range(self.vectors))
@@ -88,51 +88,59 @@ class PassBuilder:
     ) -> None:
         self.steps = Steps()
         self._tile, self._rules, self._table = tile, rules, table
-        self._ranges = ranges  # of every coefficient; shared by all passes
+        self._ranges = ranges  # of every coefficient; it goes on from pass to pass
         self._origins = tile.origins
         self._layout = layout
         self._registers: dict[int, Register] = {}
 
-    def load(self, data: Register, slots: Sequence[int]) -> None:
-        for slot in slots:
-            self._registers[slot] = self._rules.elements.load(self.steps, self._place(data, slot))
+    def load(self, data: Register, vectors: Sequence[int]) -> None:
+        for vector in vectors:
+            self._registers[vector] = self._rules.elements.load(
+                self.steps, self._place(data, vector)
+            )
 
-    def store(self, data: Register, slots: Sequence[int]) -> None:
-        for slot in slots:
-            self._rules.elements.store(self.steps, self._place(data, slot), self._registers[slot])
+    def store(self, data: Register, vectors: Sequence[int]) -> None:
+        for vector in vectors:
+            self._rules.elements.store(
+                self.steps, self._place(data, vector), self._registers[vector]
+            )
 
-    def shuffle(self, names: Sequence[str], layout: Layout) -> None:
-        for name in names:
-            for slot in range(0, self._tile.vectors, 2):
-                inputs = self._registers[slot], self._registers[slot + 1]
-                self._registers[slot], self._registers[slot + 1] = self.steps.pair(name, *inputs)
-        self._layout = layout
+    def shuffle(self, leg: Leg) -> None:
+        for name in leg.shuffles:
+            for vector in range(0, self._tile.vectors, 2):
+                inputs = self._registers[vector], self._registers[vector + 1]
+                self._registers[vector], self._registers[vector + 1] = self.steps.pair(
+                    name, *inputs
+                )
+        self._layout = leg.layout
 
     def butterflies(
         self,
         distance: int,
         twiddle: Callable[[int], int],
         multiplier: Multiplier,
-        slots: Sequence[int],
+        vectors: Sequence[int],
     ) -> int:
         """Gives the bound on the results."""
         apart = self._tile.apart(distance)
-        for a in slots:
+        for a in vectors:
             if not a & apart:
                 self._butterfly(a, a + apart, self._factors(a, twiddle), multiplier)
-        return max(self._range(slot).magnitude for slot in slots)
+        return max(self._range(vector).magnitude for vector in vectors)
 
-    def twist(self, factor: Callable[[int], int], scaler: Multiplier, slots: Sequence[int]) -> None:
-        for slot in slots:
-            factors = self._factors(slot, factor)
+    def weigh(
+        self, factor: Callable[[int], int], scaler: Multiplier, vectors: Sequence[int]
+    ) -> None:
+        for vector in vectors:
+            factors = self._factors(vector, factor)
             if not _all_ones(factors):
-                self._scale(slot, factors, scaler)
+                self._scale(vector, factors, scaler)
 
-    def confine(self, limit: Interval, slots: Sequence[int]) -> None:
-        for slot in slots:
-            while not self._range(slot).within(limit):
-                if not self._reduce(slot):
-                    raise OverflowAt(self._range(slot))
+    def confine(self, limit: Interval, vectors: Sequence[int]) -> None:
+        for vector in vectors:
+            while not self._range(vector).within(limit):
+                if not self._reduce(vector):
+                    raise OverflowAt(self._range(vector))
 
     def _butterfly(self, a: int, b: int, factors: Factors, multiplier: Multiplier) -> None:
         trivial = _all_ones(factors)
@@ -146,8 +154,8 @@ class PassBuilder:
                 self._update_ranges(a, b, ranges)
                 break
             except OverflowAt:
-                larger_first = sorted((a, b), key=lambda slot: -self._range(slot).magnitude)
-                if not any(self._reduce(slot) for slot in larger_first):
+                larger_first = sorted((a, b), key=lambda vector: -self._range(vector).magnitude)
+                if not any(self._reduce(vector) for vector in larger_first):
                     raise
         self._registers[a], self._registers[b] = self._butterfly_steps(
             self._registers[a], self._registers[b], factors, multiplier
@@ -158,50 +166,52 @@ class PassBuilder:
     ) -> tuple[Register, Register]:
         butterfly, combine = self._rules.butterfly, self._rules.elements.combine
 
-        def run(x: Register, y: Register, mulmod: _Map) -> tuple[Register, Register]:
+        def with_product(x: Register, y: Register, mulmod: _Map) -> tuple[Register, Register]:
             add, sub = partial(combine, self.steps, "add"), partial(combine, self.steps, "sub")
-            return butterfly.run(x, y, Arithmetic(add, sub, mulmod))
+            return butterfly.apply(x, y, Arithmetic(add, sub, mulmod))
 
         if _all_ones(factors):
-            return run(a, b, lambda x: x)
+            return with_product(a, b, lambda x: x)
         if w := multiplier.power_of_two(factors):
             # A negative twiddle exchanges the two values on the side away from the multiplication.
             inputs = (b, a) if w < 0 and not butterfly.multiplies_first else (a, b)
-            x, y = run(*inputs, lambda x: self.steps.value("shift_left", x, w.bit_length() - 1))
+            x, y = with_product(
+                *inputs, lambda x: self.steps.value("shift_left", x, w.bit_length() - 1)
+            )
             return (y, x) if w < 0 and butterfly.multiplies_first else (x, y)
         if multiplier.takes_addend and butterfly.multiplies_first:
             total = self._multiply(b, factors, multiplier, a)
             return total, self.steps.value("reflect", a, total)
-        return run(a, b, lambda x: self._multiply(x, factors, multiplier))
+        return with_product(a, b, lambda x: self._multiply(x, factors, multiplier))
 
     def _update_ranges(self, a: int, b: int, arithmetic: Arithmetic[Interval]) -> None:
         pairs = list(zip(self._coefficients(a), self._coefficients(b), strict=True))
         inputs = [(self._ranges[i], self._ranges[j]) for i, j in pairs]
-        outputs = {both: self._rules.butterfly.run(*both, arithmetic) for both in set(inputs)}
+        outputs = {both: self._rules.butterfly.apply(*both, arithmetic) for both in set(inputs)}
         for (i, j), both in zip(pairs, inputs, strict=True):
             self._ranges[i], self._ranges[j] = outputs[both]
 
-    def _reduce(self, slot: int) -> bool:
+    def _reduce(self, vector: int) -> bool:
         """Reduces a vector if that is allowed and shrinks it."""
-        rules, before = self._rules, self._range(slot)
-        ones = self._factors(slot, lambda _: 1)
+        rules, before = self._rules, self._range(vector)
+        ones = self._factors(vector, lambda _: 1)
         if not rules.reducer and not rules.scaler.takes(before, ones):
             return False
         after = rules.reducer.range(before) if rules.reducer else rules.scaler.range(before, ones)
         if not rules.may_reduce or after.high - after.low >= before.high - before.low:
             return False
         if rules.reducer:
-            self._registers[slot] = rules.reducer.apply(self.steps, self._registers[slot])
-            self._set_range(slot, after)
+            self._registers[vector] = rules.reducer.apply(self.steps, self._registers[vector])
+            self._set_range(vector, after)
         else:
-            self._scale(slot, ones, rules.scaler)
+            self._scale(vector, ones, rules.scaler)
         return True
 
-    def _scale(self, slot: int, factors: Factors, multiplier: Multiplier) -> None:
-        while not multiplier.takes(self._range(slot), factors) and self._reduce(slot):
+    def _scale(self, vector: int, factors: Factors, multiplier: Multiplier) -> None:
+        while not multiplier.takes(self._range(vector), factors) and self._reduce(vector):
             pass
-        self._set_range(slot, self._product(multiplier, self._range(slot), factors))
-        self._registers[slot] = self._multiply(self._registers[slot], factors, multiplier)
+        self._set_range(vector, self._product(multiplier, self._range(vector), factors))
+        self._registers[vector] = self._multiply(self._registers[vector], factors, multiplier)
 
     def _multiply(
         self, value: Register, factors: Factors, multiplier: Multiplier, *addend: Register
@@ -220,29 +230,29 @@ class PassBuilder:
             raise OverflowAt(interval)
         return interval
 
-    def _place(self, data: Register, slot: int) -> Memory:
-        return Memory(data, self._rules.elements.lane_bytes * self._tile.stride * slot)
+    def _place(self, data: Register, vector: int) -> Memory:
+        return Memory(data, self._rules.elements.lane_bytes * self._tile.stride * vector)
 
-    def _offsets(self, slot: int) -> list[int]:
+    def _offsets(self, vector: int) -> list[int]:
         """Of the coefficient in each lane, from the iteration's origin."""
         lanes, stride = self._tile.lanes, self._tile.stride
         if stride > lanes:
-            return [slot * stride + lane for lane in range(lanes)]
-        half = slot % 2 * lanes
-        return [slot * lanes - half + element for element in self._layout[half : half + lanes]]
+            return [vector * stride + lane for lane in range(lanes)]
+        half = vector % 2 * lanes
+        return [vector * lanes - half + element for element in self._layout[half : half + lanes]]
 
-    def _coefficients(self, slot: int) -> list[int]:
-        return [origin + offset for offset in self._offsets(slot) for origin in self._origins]
+    def _coefficients(self, vector: int) -> list[int]:
+        return [origin + offset for offset in self._offsets(vector) for origin in self._origins]
 
-    def _factors(self, slot: int, factor: Callable[[int], int]) -> Factors:
-        offsets = self._offsets(slot)
+    def _factors(self, vector: int, factor: Callable[[int], int]) -> Factors:
+        offsets = self._offsets(vector)
         return tuple(tuple(factor(origin + o) for o in offsets) for origin in self._origins)
 
-    def _range(self, slot: int) -> Interval:
-        return hull([self._ranges[index] for index in self._coefficients(slot)])
+    def _range(self, vector: int) -> Interval:
+        return hull([self._ranges[index] for index in self._coefficients(vector)])
 
-    def _set_range(self, slot: int, interval: Interval) -> None:
-        for index in self._coefficients(slot):
+    def _set_range(self, vector: int, interval: Interval) -> None:
+        for index in self._coefficients(vector):
             self._ranges[index] = interval
 
 

@@ -11,7 +11,8 @@ class Transform:
     """Layers count from 0 at the widest distance, whichever way the transform runs.
 
     A forward transform that multiplies first, or an inverse that multiplies last, splits x^n + 1
-    directly. The other two are cyclic transforms with a twist by powers of the root.
+    directly. The other two are cyclic transforms, with each coefficient weighted by a power of
+    the root.
     """
 
     ring: Ring
@@ -20,7 +21,7 @@ class Transform:
     scale: int
 
     @property
-    def twisted(self) -> bool:
+    def is_weighted(self) -> bool:
         return self.inverse == self.multiplies_first
 
     def distance(self, layer: int) -> int:
@@ -29,15 +30,15 @@ class Transform:
     def twiddle(self, layer: int, index: int) -> int:
         """For the butterfly whose first coefficient is `index`."""
         depth, distance = self.ring.depth, self.distance(layer)
-        if self.twisted:
+        if self.is_weighted:
             return self._root_power(self._block(index % distance) << layer + 1)
         node = (1 << layer) + index // (2 * distance)
         twiddle = self._root_power(bit_reversed(node, depth))
         return twiddle * (self._factor if self.inverse and layer == 0 else 1) % self.ring.q
 
-    def twist(self, index: int) -> int:
+    def weight(self, index: int) -> int:
         """The factor for a coefficient before a forward transform or after an inverse one."""
-        if self.twisted:
+        if self.is_weighted:
             return self._root_power(self._block(index)) * self._factor % self.ring.q
         # The upper half has taken the factor with its last twiddle.
         return 1 if self.inverse and index >= self.ring.n // 2 else self._factor

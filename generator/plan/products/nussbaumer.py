@@ -6,13 +6,17 @@ Toeplitz products. The inverse transform leaves a factor 2 * rows, which a shift
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import gcd
+from typing import Literal
+
+from pydantic import Field, PositiveInt
 
 from ...contract import Argument, Contract, Interval
-from ...describe.kernels import Nussbaumer
+from ...describe.kernels import Range
 from ...formula import bit_reversed
+from ..kind import Kernel
 from ..operands import Loop, Memory, Register, Step, Steps, argument, scalar
 from ..request import Plan, Request
 from ..shared.elements import Elements, stored_range
@@ -58,35 +62,46 @@ _Value = _Sum | Memory
 _Cells = dict[tuple[int, int], _Value]  # by row and column
 
 
-def plan_nussbaumer(kernel: Nussbaumer, request: Request) -> StagedPlan:
-    planner = _Planner(kernel, request)
-    n, elements, names = kernel.n, planner.elements, {"n": kernel.n}
-    left, right = (
-        ends and stored_range(key, request.interval(key, ends, names), elements, request)
-        for key, ends in (("left", kernel.left), ("right", kernel.right))
-    )
-    contract = Contract(
-        (f"out = left * right modulo x^{n} + 1 and 2^{kernel.modulus_bits}. work is scratch.",),
-        {"kind": "product", "modulus": 1 << kernel.modulus_bits, "n": n}
-        | {"left": "left", "right": "right", "output": "out"},
-        (
-            Argument(
-                "out", elements.type, n, "write", output=Interval.of_type(kernel.modulus_bits)
+class Nussbaumer(Kernel):
+    n: Literal[64, 128, 256] = 256
+    modulus_bits: PositiveInt
+    element_bits: Literal[16, 32] = 32
+    left: Range | None = None
+    right: Range | None = None
+    rows: Literal[4, 8, 16]  # polynomials that a factor is cut into
+    merge: tuple[PositiveInt, ...] = Field(min_length=1)
+    splits: int = Field(default=0, ge=0, le=4)  # of each Toeplitz product into three
+
+    def plan(self, request: Request) -> StagedPlan:
+        planner = _Planner(self, request)
+        n, elements, names = self.n, planner.elements, {"n": self.n}
+        left, right = (
+            ends and stored_range(key, request.interval(key, ends, names), elements, request)
+            for key, ends in (("left", self.left), ("right", self.right))
+        )
+        contract = Contract(
+            (f"out = left * right modulo x^{n} + 1 and 2^{self.modulus_bits}. work is scratch.",),
+            {"kind": "product", "modulus": 1 << self.modulus_bits, "n": n}
+            | {"left": "left", "right": "right", "output": "out"},
+            (
+                Argument(
+                    "out", elements.type, n, "write", output=Interval.of_type(self.modulus_bits)
+                ),
+                Argument("left", elements.type, n, "read", input=left),
+                Argument("right", elements.type, n, "read", input=right),
+                Argument("work", "int32", BUFFERS * 2 * n, "write"),
             ),
-            Argument("left", elements.type, n, "read", input=left),
-            Argument("right", elements.type, n, "read", input=right),
-            Argument("work", "int32", BUFFERS * 2 * n, "write"),
-        ),
-    )
-    return StagedPlan("stages", contract, (), tuple(planner.stages()))
+        )
+        return StagedPlan("stages", contract, (), tuple(planner.stages()))
 
 
 class _Planner:
     def __init__(self, kernel: Nussbaumer, request: Request) -> None:
         self._kernel, self._rows, self._length = kernel, kernel.rows, kernel.n // kernel.rows
         self._layers = layers = kernel.rows.bit_length()  # the first is free
-        self.elements, self._steps = Elements(kernel.element_bits, packed=False), Steps()
-        if request.isa.lanes > 1:
+        self.elements = Elements(bits=kernel.element_bits, lane_bits=request.lane_bits)
+        self._steps = Steps()
+        if not request.has("single_element"):
             request.refuse("kind", "needs a core without vectors, such as cortex-m3; choose one")
         if self._length < kernel.rows:
             request.refuse("rows", f"its square exceeds n = {kernel.n}; use fewer")
@@ -123,7 +138,7 @@ class _Planner:
 
     def _buffer(self, number: int) -> _Rows:
         start = Memory(argument("work"), 8 * self._kernel.n * number)
-        return _Rows(start, 4 * self._length, 4, 2 * self._rows, Elements(32, packed=False))
+        return _Rows(start, 4 * self._length, 4, 2 * self._rows, replace(self.elements, bits=32))
 
     def _pass(
         self, name: str, layers: range, source: _Rows, target: _Rows, *outer: Repeat

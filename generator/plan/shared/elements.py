@@ -1,18 +1,27 @@
-"""How coefficients lie in memory and in lanes: as int32, as int16 widened, or as int16 in pairs."""
+"""How coefficients lie in memory and in lanes: filling a lane, widened to one, or two to one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ...contract import Interval
 from ...describe.arithmetic import Ring
-from ...describe.kernels import Modular
+from ..kind import Kernel
 from ..operands import Memory, Register, Steps
 from ..request import Request
+
+
+class Modular(Kernel):
+    ring: str
+    mulmod: str = "montgomery"
+    element_bits: Literal[16, 32] = 32
+    packed: bool = False  # two 16-bit elements stay together in a register
 
 
 @dataclass(frozen=True)
 class Elements:
     bits: int
-    packed: bool  # two neighbours share a 32-bit lane
+    lane_bits: int
+    packed: bool = False  # two neighbours lie in one lane
 
     @property
     def type(self) -> str:
@@ -28,26 +37,33 @@ class Elements:
         return self.per_lane * self.bits // 8
 
     @property
+    def held_bits(self) -> int:
+        """In a register."""
+        return self.lane_bits // self.per_lane
+
+    @property
     def stored(self) -> Interval:
         return Interval.of_type(self.bits)
 
     @property
     def held(self) -> Interval:
-        return Interval.of_type(32 // self.per_lane)
+        return Interval.of_type(self.held_bits)
 
     def macro(self, name: str) -> str:
         return f"{name}_packed" if self.packed else name
 
     def combine(self, steps: Steps, op: str, a: Register, b: Register) -> Register:
-        return steps.value(self.macro(op), a, b, *[self.bits] * self.packed)
+        if self.packed:
+            return steps.value(self.macro(op), a, b, self.bits)
+        return steps.value(op, a, b)
 
     def load(self, steps: Steps, place: Memory) -> Register:
-        if self.lane_bytes == 4:
+        if self.bits == self.held_bits:
             return steps.value("load", place)
         return steps.value("load_widened", place, self.bits, True)
 
     def store(self, steps: Steps, place: Memory, value: Register) -> None:
-        if self.lane_bytes == 4:
+        if self.bits == self.held_bits:
             steps.do("store", place, value)
         else:
             steps.do("store_narrowed", place, value, self.bits)
@@ -56,16 +72,19 @@ class Elements:
 def elements_of(kernel: Modular, ring: Ring, request: Request) -> Elements:
     if kernel.packed and kernel.element_bits != 16:
         request.refuse("packed", "only 16-bit elements pair up; add element_bits = 16")
-    if kernel.packed and not request.isa.packs_halves:
-        request.refuse("packed", "this core cannot multiply the halves of a word; leave it out")
+    if kernel.packed and not request.has("multiply_halves"):
+        reason = "this core cannot multiply the halves of a word"
+        if request.has("broadcast"):
+            reason = "it pairs elements in a general register, and this core puts them in vectors"
+        request.refuse("packed", f"{reason}; leave it out")
     if kernel.packed and ring.n == 1 << ring.depth:
         request.refuse(
             "packed", f"the last layer would split each pair; give the ring {ring.depth - 1} layers"
         )
-    multiplications = request.target.settings.multiplications
+    multiplications = request.definitions.multiplications
     if kernel.packed and not request.choose("mulmod", kernel.mulmod, multiplications).packed:
         request.refuse("mulmod", 'it has no packed form; choose "plantard"')
-    return Elements(kernel.element_bits, kernel.packed)
+    return Elements(bits=kernel.element_bits, lane_bits=request.lane_bits, packed=kernel.packed)
 
 
 def stored_range(key: str, interval: Interval, elements: Elements, request: Request) -> Interval:

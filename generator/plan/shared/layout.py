@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from ...describe.machine import Shuffle
 from ...errors import InputError
@@ -10,12 +11,23 @@ Layout = tuple[int, ...]  # the element in each lane of the first vector, then o
 Goal = Callable[[Layout], bool]
 
 
+class Leg(NamedTuple):
+    """The way from one goal to the next."""
+
+    shuffles: tuple[str, ...]
+    layout: Layout  # afterwards
+
+
 def natural(lanes: int) -> Layout:
     return tuple(range(2 * lanes))
 
 
 def shuffled(layout: Layout, shuffle: Shuffle) -> Layout:
     return tuple(layout[lane] for lane in shuffle.first + shuffle.second)
+
+
+def exactly(wanted: Layout) -> Goal:
+    return lambda layout: layout == wanted
 
 
 def pairs_at(distance: int) -> Goal:
@@ -31,12 +43,10 @@ def pairs_at(distance: int) -> Goal:
     return goal
 
 
-def route(
-    start: Layout, goals: Sequence[Goal], shuffles: Mapping[str, Shuffle]
-) -> list[tuple[tuple[str, ...], Layout]]:
-    """The cheapest way to meet the goals in turn: for each, its shuffles and the layout then."""
-    Legs = tuple[tuple[tuple[str, ...], Layout], ...]
-    queue: list[tuple[int, Legs, tuple[str, ...], Layout]] = [(0, (), (), start)]
+def route(start: Layout, goals: Sequence[Goal], shuffles: Mapping[str, Shuffle]) -> list[Leg]:
+    """The cheapest way to meet the goals in turn."""
+    # The cost so far, the finished legs, the shuffles of the next one, and the layout.
+    queue: list[tuple[int, tuple[Leg, ...], tuple[str, ...], Layout]] = [(0, (), (), start)]
     seen = set()
     while queue:
         cost, legs, pending, layout = heapq.heappop(queue)
@@ -46,7 +56,7 @@ def route(
             continue
         seen.add((len(legs), layout))
         if goals[len(legs)](layout):
-            heapq.heappush(queue, (cost, (*legs, (pending, layout)), (), layout))
+            heapq.heappush(queue, (cost, (*legs, Leg(pending, layout)), (), layout))
         for name, shuffle in shuffles.items():
             moved = shuffled(layout, shuffle)
             heapq.heappush(queue, (cost + shuffle.cost, legs, (*pending, name), moved))

@@ -10,7 +10,7 @@ from ...describe.document import Document, Key
 from ...formula import centered, compiled, whole
 from ..operands import Memory, Register, Steps
 from ..request import Request
-from .recipe import Expander, in_register
+from .recipe import Expander
 
 Factors = tuple[tuple[int, ...], ...]  # for each iteration of a loop, the factor in each lane
 
@@ -28,16 +28,15 @@ class RangeRule:
 
 class Multiplier:
     def __init__(self, request: Request, key: str, name: str, q: int) -> None:
-        described = request.choose(key, name, request.target.settings.multiplications)
+        described = request.choose(key, name, request.definitions.multiplications)
         self.q, self.macro = q, name.lower().replace("-", "_")
-        form = next(
-            (described.isa[t] for t in request.isa.templates if t in described.isa), described
-        )
-        if form.derived and request.isa.lanes > 1:
+        own_forms = (described.isa[f] for f in request.isa.templates if f in described.isa)
+        form = next(own_forms, described)
+        if form.derived and request.has("broadcast"):
             request.refuse(key, f"{name} is for cores without vectors; choose another")
-        self._derived = form.derived
+        self._derived, self._lane_bits = form.derived, request.lane_bits
         self.takes_addend, self._shifts = form.addend, form.shifts
-        self._document, self._key = request.target.document, ("multiplications", name)
+        self._document, self._key = request.document, ("multiplications", name)
         self._range = RangeRule(self._document, self._key, form)
         with self._document.blame(self._key):
             self._constants = {name: compiled(text) for name, text in form.constants.items()}
@@ -67,13 +66,14 @@ class Multiplier:
     def derive(self, steps: Steps, loaded: Mapping[str, object]) -> Mapping[str, object]:
         registers = {name: x for name, x in loaded.items() if isinstance(x, Register)}
         with self._document.blame((*self._key, "derived")):
-            return {**loaded, **Expander(steps, {}).run(self._derived, registers)}
+            expander = Expander(steps, parameters={}, lane_bits=self._lane_bits)
+            return {**loaded, **expander.expand(self._derived, registers)}
 
 
 class Reducer:
-    def __init__(self, document: Document, name: str, description: Reduction, q: int) -> None:
-        self._document, self._key, self._q = document, ("reductions", name), q
-        self._steps = description.steps
+    def __init__(self, request: Request, name: str, description: Reduction, q: int) -> None:
+        self._document, self._key, self._q = request.document, ("reductions", name), q
+        self._steps, self._lane_bits = description.steps, request.lane_bits
         self._range = RangeRule(self._document, self._key, description)
 
     def range(self, operand: Interval) -> Interval:
@@ -81,7 +81,8 @@ class Reducer:
 
     def apply(self, steps: Steps, value: Register) -> Register:
         with self._document.blame((*self._key, "steps")):
-            return in_register(Expander(steps, {"q": self._q}).run(self._steps, {"a": value})["a"])
+            expander = Expander(steps, parameters={"q": self._q}, lane_bits=self._lane_bits)
+            return expander.in_lanes(expander.expand(self._steps, {"a": value})["a"])
 
 
 @dataclass(frozen=True)
@@ -94,21 +95,19 @@ class LaneOf:
 class TwiddleTable:
     """One loop's twiddles: a row for each iteration.
 
-    Words that every lane shares lie below the pointer and whole vectors above it, so each has its
-    offset before the number of the others is known.
+    Words that are the same in every lane lie below the pointer and whole vectors above it, so
+    each has its offset before the number of the others is known.
     """
 
     pointer: Register
-    lanes: int
-    memory_operands: bool
-    lane_operands: bool
-    packed: dict[int, Register] = field(default_factory=dict)  # words, a vector at a time
+    request: Request
+    word_vectors: dict[int, Register] = field(default_factory=dict)  # loaded, for their lanes
     _vectors: dict[Factors, int] = field(default_factory=dict)
     _words: dict[Factors, int] = field(default_factory=dict)
     _last: tuple[Multiplier, Factors, Mapping[str, object]] | None = None
 
     def fetch(self, steps: Steps, multiplier: Multiplier, factors: Factors) -> Mapping[str, object]:
-        """The operands for a multiplication. Consecutive uses of a twiddle share its loads."""
+        """The operands for a multiplication. Consecutive uses of a twiddle load it once."""
         if self._last and self._last[:2] == (multiplier, factors):
             return self._last[2]
         constants = {w: multiplier.constants(w) for w in {w for lanes in factors for w in lanes}}
@@ -122,32 +121,38 @@ class TwiddleTable:
         return self._last[2]
 
     def _load(self, steps: Steps, column: Factors) -> Register | Memory | LaneOf:
-        if self.lanes > 1 and all(len(set(lanes)) == 1 for lanes in column):
+        if self.request.has("broadcast") and all(len(set(lanes)) == 1 for lanes in column):
             number = self._words.setdefault(column, len(self._words))
-            if self.lane_operands:
+            if self.request.has("multiply_by_lane"):
                 return self._lane(steps, number)
-            return steps.value("broadcast", Memory(self.pointer, -4 * (number + 1)))
+            return steps.value("broadcast", Memory(self.pointer, -self.word_bytes * (number + 1)))
         place = self._place(column)
-        return place if self.memory_operands else steps.value("load", place)
+        return place if self.request.has("memory_operand") else steps.value("load", place)
 
     def _place(self, column: Factors) -> Memory:
         number = self._vectors.setdefault(column, len(self._vectors))
-        return Memory(self.pointer, 4 * self.lanes * number)
+        return Memory(self.pointer, self.request.isa.vector_bytes * number)
 
     def _lane(self, steps: Steps, number: int) -> LaneOf:
-        group, lane = divmod(-1 - number, self.lanes)
-        if group not in self.packed:
-            self.packed[group] = steps.value("load", Memory(self.pointer, 4 * self.lanes * group))
-        return LaneOf(self.packed[group], lane)
+        group, lane = divmod(-1 - number, self.request.lanes)
+        if group not in self.word_vectors:
+            self.word_vectors[group] = steps.value(
+                "load", Memory(self.pointer, self.request.isa.vector_bytes * group)
+            )
+        return LaneOf(self.word_vectors[group], lane)
+
+    @property
+    def word_bytes(self) -> int:
+        return self.request.lane_bits // 8
 
     @property
     def start(self) -> int:
         """Where in a row the pointer aims, in bytes: past the words, at the first vector."""
-        return 4 * (len(self._words) + self._padding)
+        return self.word_bytes * (len(self._words) + self._padding)
 
     @property
     def _padding(self) -> int:
-        return -len(self._words) % self.lanes
+        return -len(self._words) % self.request.lanes
 
     def row(self, iteration: int) -> Sequence[int]:
         words = [column[iteration][0] for column in reversed(self._words)]

@@ -1,4 +1,4 @@
-"""Moves elements of any width between memory and 32-bit lanes.
+"""Moves elements of any width between memory and the lanes of vectors.
 
 Byte shuffles work within 16-byte segments of a vector. No access leaves the bytes of the current
 loop iteration, so none leaves the buffer.
@@ -15,19 +15,29 @@ ZERO = 0x80  # in a byte shuffle
 
 
 @dataclass(frozen=True)
-class Stream:
+class Packing:
     """A buffer as a loop sees it."""
 
     pointer: Register
     bits: int
     signed: bool
     lanes: int
+    lane_bits: int
+
+    @property
+    def _is_c_type(self) -> bool:
+        return self.bits in (8, 16, 32, 64) and self.bits <= self.lane_bits
+
+    @property
+    def _lane_bytes(self) -> int:
+        return self.lane_bits // 8
 
     def fault(self, written: bool) -> str | None:
-        if self.bits in (8, 16, 32):
+        if self._is_c_type:
             return None
-        if self.signed or not 0 < self.bits <= 24:
-            return "use 8, 16 or 32 bits, or up to 24 with signed = false"
+        most = self.lane_bits - 8  # an element can start anywhere in its first byte
+        if self.signed or not 0 < self.bits <= most:
+            return f"use 8, 16 or 32 bits, or up to {most} with signed = false"
         if written and self.bits % 2 and self.bits > 14:
             return "outputs over 14 bits need an even width"
         return None
@@ -36,69 +46,74 @@ class Stream:
         return vectors * self.lanes * self.bits // 8
 
     def fits(self, vectors: int, read: bool, written: bool) -> bool:
-        """Whether an iteration of so many vectors has whole bytes, windows and stores."""
+        """Whether an iteration of so many vectors has whole bytes, loads and stores."""
         whole = lcm(self.lanes * self.bits, 8) // (self.lanes * self.bits)
         if vectors % whole or (written and vectors % self.group):
             return False
-        return not read or self.bits in (8, 16, 32) or self.size(vectors) >= self._window
+        return not read or self._is_c_type or self.size(vectors) >= self._load_bytes
 
     @property
     def group(self) -> int:
         """How many vectors are narrowed into one before they are stored."""
-        if self.bits in (8, 16):
-            return 32 // self.bits
+        if self._is_c_type:
+            return self.lane_bits // self.bits
         # Fields are merged by signed multiply-adds, whose factor 2^bits must fit.
-        return 4 if self.bits <= 6 else 2 if self.bits <= 14 else 1
+        container = 8 if self.bits <= 6 else 16 if self.bits <= 14 else self.lane_bits
+        return self.lane_bits // container
 
     @property
-    def _window(self) -> int:
-        return 4 if self.bits * self.lanes in (4, 8, 16, 24, 32) else SEGMENT
+    def _load_bytes(self) -> int:
+        """One lane's, which are broadcast, if they hold all of a vector's elements."""
+        bits = self.bits * self.lanes
+        fits_a_lane = bits <= self.lane_bits and (bits % 8 == 0 or bits == 4)
+        return self._lane_bytes if fits_a_lane else SEGMENT
 
     def load(self, steps: Steps, index: int, vectors: int) -> Register:
-        if self.bits == 32:
+        if self.bits == self.lane_bits:
             return steps.value("load", Memory(self.pointer, self.size(index)))
-        if self.bits in (8, 16):
+        if self._is_c_type:
             place = Memory(self.pointer, self.size(index))
             return steps.value("load_widened", place, self.bits, self.signed)
         starts = [(index * self.lanes + lane) * self.bits for lane in range(self.lanes)]
-        last_window = self.size(vectors) - self._window
-        if self._window == 4:
-            window = min(starts[0] // 8, last_window)
-            value = steps.value("broadcast", Memory(self.pointer, window))
-            shifts = [start - 8 * window for start in starts]
+        last_load = self.size(vectors) - self._load_bytes
+        if self._load_bytes == self._lane_bytes:
+            offset = min(starts[0] // 8, last_load)
+            value = steps.value("broadcast", Memory(self.pointer, offset))
+            shifts = [start - 8 * offset for start in starts]
         else:
-            value = self._gather(steps, starts, last_window)
+            value = self._gather(steps, starts, last_load)
             shifts = [start % 8 for start in starts]
         if any(shifts):
             value = steps.value("shift_right_each", value, tuple(shifts))
         if self.bits % 8:
-            value = steps.value("bit_and", value, constant([(1 << self.bits) - 1]))
+            value = steps.value("bit_and", value, constant([(1 << self.bits) - 1], self.lane_bits))
         return value
 
-    def _gather(self, steps: Steps, starts: list[int], last_window: int) -> Register:
+    def _gather(self, steps: Steps, starts: list[int], last_load: int) -> Register:
         """Brings the bytes of each element into its lane."""
         spans = [range(start // 8, (start + self.bits + 7) // 8) for start in starts]
-        one_window = spans[-1].stop - spans[0].start <= SEGMENT
-        windows = [min(spans[0 if one_window else lane].start, last_window) for lane in self._heads]
-        # If the windows can lie end to end, one load fetches them all.
-        first = spans[4 % self.lanes].start - SEGMENT
-        adjacent = [first + 4 * lane for lane in self._heads]
+        per_segment = SEGMENT // self._lane_bytes
+        one_load = spans[-1].stop - spans[0].start <= SEGMENT
+        offsets = [min(spans[0 if one_load else lane].start, last_load) for lane in self._heads]
+        # If the segments can lie end to end, one load fetches them all.
+        first = spans[per_segment % self.lanes].start - SEGMENT
+        adjacent = [first + self._lane_bytes * lane for lane in self._heads]
         if (
-            not one_window
-            and 0 <= first <= adjacent[-1] <= last_window
+            not one_load
+            and 0 <= first <= adjacent[-1] <= last_load
             and all(
-                0 <= span.start - adjacent[lane // 4] <= SEGMENT - len(span)
+                0 <= span.start - adjacent[lane // per_segment] <= SEGMENT - len(span)
                 for lane, span in enumerate(spans)
             )
         ):
-            windows = adjacent
+            offsets = adjacent
         indices = [
-            span[byte] - windows[lane // 4] if byte < len(span) else ZERO
+            span[byte] - offsets[lane // per_segment] if byte < len(span) else ZERO
             for lane, span in enumerate(spans)
-            for byte in range(4)
+            for byte in range(self._lane_bytes)
         ]
-        places = tuple(Memory(self.pointer, window) for window in windows)
-        whole = len(places) > 1 and windows == adjacent
+        places = tuple(Memory(self.pointer, offset) for offset in offsets)
+        whole = len(places) > 1 and offsets == adjacent
         value = steps.value("load", places[0]) if whole else steps.value("load_segments", places)
         return steps.value("shuffle_bytes", value, constant(indices, 8))
 
@@ -109,17 +124,17 @@ class Stream:
     @property
     def _heads(self) -> range:
         """The first lane of each segment."""
-        return range(0, self.lanes, self._segment // 4)
+        return range(0, self.lanes, self._segment // self._lane_bytes)
 
     def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
         """Stores one group, whose first vector is number `index` of the iteration."""
         place = Memory(self.pointer, self.size(index))
         value = values[0] if self.group == 1 else steps.value("narrow", (*values,), self.signed)
-        width, container = self.bits, 32 // self.group
+        width, container = self.bits, self.lane_bits // self.group
         if width == container:
             steps.do("store", place, value)
             return
-        while width % 8 and container < 32:
+        while width % 8 and container < self.lane_bits:
             value = steps.value("merge_fields", value, container, width)
             width, container = 2 * width, 2 * container
         value = self._compact(steps, value, width, container)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..operands import Memory, Register, Steps, constant
-from .packing import Stream
+from .packing import Packing
 
 
 @dataclass(frozen=True)
-class PermutedStream(Stream):
+class PermutedPacking(Packing):
     absent: int = 0  # the lanes that the first vector lacks, at its end
 
     def size(self, vectors: int) -> int:
@@ -19,25 +19,29 @@ class PermutedStream(Stream):
         return 1 if self.bits == 1 else super().group
 
     @property
-    def _window(self) -> int:
-        return max(4, 1 << (self.lanes * self.bits // 8 - 1).bit_length())
+    def _load_bytes(self) -> int:
+        return max(self._lane_bytes, 1 << (self.lanes * self.bits // 8 - 1).bit_length())
 
     def load(self, steps: Steps, index: int, vectors: int) -> Register:
-        if self.bits in (8, 16, 32):
+        if self._is_c_type:
             return super().load(steps, index, vectors)
-        window = min(self.size(index), self.size(vectors) - self._window)
-        place, skipped = Memory(self.pointer, window), 8 * (self.size(index) - window)
+        offset = min(self.size(index), self.size(vectors) - self._load_bytes)
+        place, skipped = Memory(self.pointer, offset), 8 * (self.size(index) - offset)
         shifts = [skipped + lane * self.bits for lane in range(self.lanes)]
-        if self._window == 4:
+        if self._load_bytes == self._lane_bytes:
             value = steps.value("broadcast", place)
         else:
-            # Each lane takes four bytes, and masks away what is not its own.
-            indices = [(start // 8 + byte) % self._window for start in shifts for byte in range(4)]
-            value = steps.value("gather_bytes", place, self._window, constant(indices, 8))
+            # Each lane takes all the bytes that it can hold, and masks away what is not its own.
+            indices = [
+                (start // 8 + byte) % self._load_bytes
+                for start in shifts
+                for byte in range(self._lane_bytes)
+            ]
+            value = steps.value("gather_bytes", place, self._load_bytes, constant(indices, 8))
             shifts = [start % 8 for start in shifts]
         if any(shifts):
             value = steps.value("shift_right_each", value, tuple(shifts))
-        return steps.value("bit_and", value, constant([(1 << self.bits) - 1]))
+        return steps.value("bit_and", value, constant([(1 << self.bits) - 1], self.lane_bits))
 
     def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
         if self.bits == 1:
@@ -47,7 +51,7 @@ class PermutedStream(Stream):
 
     @property
     def _segment(self) -> int:
-        return 4 * self.lanes
+        return self._lane_bytes * self.lanes
 
     def _pick_bytes(self, steps: Steps, value: Register, sources: list[int | None]) -> Register:
         indices = [source or 0 for source in sources] + [0] * (self._segment - len(sources))

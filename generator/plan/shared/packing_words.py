@@ -8,7 +8,7 @@ from ..operands import Memory, Register, Steps
 
 
 @dataclass(frozen=True)
-class WordStream:
+class WordPacking:
     """A buffer as a loop sees it: in the widest aligned units that fill an iteration."""
 
     pointer: Register

@@ -1,4 +1,4 @@
-"""Expands the steps of a description into operations on 32-bit lanes."""
+"""Expands the steps of a description into operations on lanes."""
 
 import ast
 from collections.abc import Mapping, Sequence
@@ -46,20 +46,21 @@ def assignment(step: str) -> tuple[list[str], ast.expr]:
 class Expander:
     steps: Steps
     parameters: Mapping[str, int]
+    lane_bits: int
     routines: Mapping[str, Routine] = field(default_factory=dict)
     has_masks: bool = False  # comparisons then give masks, which become lanes only if they must
     _expanded: "count[int]" = field(default_factory=count)
 
     def in_lanes(self, value: Value) -> Register:
-        register = in_register(value)
+        register = self._in_register(value)
         return self.steps.value("mask_to_lanes", register) if _is_mask(value) else register
 
     def as_condition(self, value: Value) -> Register:
         if self.has_masks and not _is_mask(value):
-            return self.steps.value("lanes_to_mask", in_register(value), view="mask")
-        return in_register(value)
+            return self.steps.value("lanes_to_mask", self._in_register(value), view="mask")
+        return self._in_register(value)
 
-    def run(
+    def expand(
         self, steps: Sequence[str], inputs: Mapping[str, Value], depth: int = 0
     ) -> dict[str, Value]:
         """Every name's value after the steps."""
@@ -72,6 +73,13 @@ class Expander:
                 raise FormulaError(f"{step!r} gives {len(values)} values; name each of them")
             names.update(zip(targets, values, strict=True))
         return names
+
+    def _in_register(self, value: Value) -> Register:
+        if isinstance(value, Register):
+            return value
+        if not -(1 << self.lane_bits - 1) <= value < 1 << self.lane_bits:
+            raise FormulaError(f"{value} does not fit a {self.lane_bits}-bit lane")
+        return constant([value], self.lane_bits)
 
     def _count_step(self) -> None:
         if next(self._expanded) == MAX_STEPS:
@@ -116,7 +124,9 @@ class Expander:
             raise FormulaError(f"{name} takes {', '.join(routine.inputs)}; pass each of them")
         if depth == MAX_NESTING:
             raise FormulaError(f"routines nest more than {MAX_NESTING} deep at {name}")
-        names = self.run(routine.steps, dict(zip(routine.inputs, values, strict=True)), depth + 1)
+        names = self.expand(
+            routine.steps, dict(zip(routine.inputs, values, strict=True)), depth + 1
+        )
         if unset := [output for output in routine.outputs if output not in names]:
             raise FormulaError(f"{name} never sets {unset[0]!r}; add a step that does")
         return [names[output] for output in routine.outputs]
@@ -129,8 +139,8 @@ class Expander:
         if len(values) != _ARITY[op]:
             raise FormulaError(f"{op} takes {_ARITY[op]} operands, not {len(values)}")
         if op in _SHIFTS:
-            if not isinstance(values[1], int) or not 0 < values[1] < 32:
-                raise FormulaError(f"{op} needs a constant count from 1 to 31")
+            if not isinstance(values[1], int) or not 0 < values[1] < self.lane_bits:
+                raise FormulaError(f"{op} needs a constant count from 1 to {self.lane_bits - 1}")
             return self.steps.value(op, self.in_lanes(values[0]), values[1])
         # A constant goes last, where it can be a memory operand.
         if op == "less" or (op in _COMMUTATIVE and isinstance(values[0], int)):
@@ -145,11 +155,3 @@ class Expander:
 
 def _is_mask(value: Value) -> bool:
     return isinstance(value, Register) and value.view == "mask"
-
-
-def in_register(value: Value) -> Register:
-    if isinstance(value, Register):
-        return value
-    if not -(2**31) <= value < 2**32:
-        raise FormulaError(f"{value} does not fit a 32-bit lane")
-    return constant([value])

@@ -1,0 +1,17 @@
+"""The part of a target that planners read."""
+
+from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
+from .document import Identifier, Name, Table
+
+
+class Definitions(Table):
+    """What a kernel's table can name, and the registers that it must leave alone."""
+
+    reserved: tuple[str, ...] = ()
+    parameters: dict[Identifier, int] = {}
+    rings: dict[Name, Ring] = {}
+    butterflies: dict[Name, Butterfly] = {}
+    multiplications: dict[Name, Multiplication] = {}
+    reductions: dict[Name, Reduction] = {}
+    routines: dict[Identifier, Routine] = {}
+    recipes: dict[Name, Recipe] = {}
