@@ -1,19 +1,22 @@
 """Where files are found, and how they are written without ever being half there."""
 
 import os
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from uuid import uuid4
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from .errors import InputError
 
 PACKAGE = Path(str(resources.files(__name__.partition(".")[0])))
 FORMAT = 1  # of targets, models, schedules and manifests
+MAX_FILE_LENGTH = 64_000_000  # characters
+_STAGING = ".asmloom-staging-"
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,20 @@ class Workspace:
         return self.root / "out" / target
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = MAX_FILE_LENGTH) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(most + 1)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+    if len(text) > most:
+        raise InputError(f"{path}: longer than {most:,} characters; is it the right file?")
+    return text
+
+
+def as_if_saved_here(content: bytes) -> bytes:
+    """Without what a checkout or an editor on Windows does to a file."""
+    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
 def require_format(path: Path, data: Mapping[str, object]) -> None:
@@ -52,7 +64,7 @@ def require_format(path: Path, data: Mapping[str, object]) -> None:
         later = isinstance(version, int) and version > FORMAT
         mend = "upgrade it" if later else f"write the number {FORMAT}"
         raise InputError(
-            f"{path}: format = {version!r}: this asmloom reads format {FORMAT}; {mend}"
+            f"{path}: format = {version!r:.80}: this asmloom reads format {FORMAT}; {mend}"
         )
 
 
@@ -65,20 +77,47 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Stages every changed file before replacing any, so that a full disk loses nothing."""
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A place for drafts within a folder. Those that killed runs left there are cleared first."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
+    for lock in folder.glob(f"{_STAGING}*.lock"):
+        with suppress(Timeout, PermissionError), FileLock(lock, timeout=0):
+            _clear(lock)
+    # The lock outlasts its drafts, and is held for as long as their writer lives.
+    with FileLock(lock := folder / f"{_STAGING}{uuid4().hex}.lock"):
+        try:
+            (drafts := lock.with_suffix("")).mkdir()
+            yield drafts
+        finally:
+            _clear(lock)
+
+
+def _clear(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    lock.unlink(missing_ok=True)
+
+
+def write_files(
+    folder: Path, files: Mapping[str, str | bytes], removing: Iterable[Path] = ()
+) -> None:
+    """Stages every changed file before it touches any, so that a full disk loses nothing.
+
+    It then removes files, and last replaces them, each in the order given.
+    """
+    with staging(folder) as drafts:
         staged = {}
         for number, (name, content) in enumerate(files.items()):
             data = content.encode() if isinstance(content, str) else content
             path = folder / name
-            if not path.is_file() or path.read_bytes() != data:
-                staged[path] = Path(staging, str(number))
+            if not path.exists() or path.read_bytes() != data:
+                staged[path] = drafts / str(number)
                 _write_through(staged[path], data, path)
-        for path, source in staged.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            source.replace(path)
+                path.parent.mkdir(parents=True, exist_ok=True)
+        for path in removing:
+            path.unlink(missing_ok=True)
+        for path, draft in staged.items():
+            draft.replace(path)
 
 
 def _write_through(draft: Path, data: bytes, destination: Path) -> None:
@@ -87,5 +126,7 @@ def _write_through(draft: Path, data: bytes, destination: Path) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if destination.exists():
+            shutil.copymode(destination, draft)
     except OSError as error:
         raise InputError(f"cannot write {destination}: {error.strerror}") from None

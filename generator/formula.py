@@ -72,7 +72,7 @@ def parse(text: str) -> ast.stmt:
         raise FormulaError(f"longer than {MAX_LENGTH} characters; split it")
     try:
         (statement,) = ast.parse(text.strip()).body
-    except (SyntaxError, ValueError, MemoryError):
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
         raise FormulaError(f"cannot read {text!r}; write one Python-style formula") from None
     if _depth(statement) > MAX_DEPTH:
         raise FormulaError(f"nests more than {MAX_DEPTH} deep; split it")

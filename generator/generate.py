@@ -1,17 +1,16 @@
 """A whole target's kernels, and the folder `out/TARGET/` that stores them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .describe.target import Target
 from .emit import Scheduled
-from .files import locked
+from .files import as_if_saved_here, locked
+from .ownership import ASSEMBLY, CONTRACT, is_generated, require_own_kernels
 from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
 from .schedule import store as schedules
-
-_GENERATED = ("*.S", "*.contract.toml", f"*{schedules.SUFFIX}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,8 @@ def generate(target: Target, names: Sequence[str], on_progress: Progress) -> Gen
 
 
 def store(generated: Generated, only_new: bool) -> Generated:
-    """With `only_new`, keeps just what was solved in this run. Otherwise makes the folder exact.
+    """With `only_new`, keeps just what was solved in this run. Otherwise, also removes the
+    kernels that are generated no more.
 
     What another run has stored since this one read the folder stands, and is in the result.
     """
@@ -48,27 +48,62 @@ def store(generated: Generated, only_new: bool) -> Generated:
     with locked(folder):
         current = Generated(target, tuple(_current(target, k) for k in generated.kernels))
         files = current.files(only_new)
-        stale = [] if only_new else [path for path in _stored(folder) if path.name not in files]
-        schedules.write(folder, files, stale)
+        require_own_kernels(folder, files)
+        schedules.write(folder, files, [] if only_new else _leftovers(folder, current))
     return current
 
 
 def differences(generated: Generated) -> list[str]:
     """How the stored folder, the user's or else the packaged one, differs from this generation."""
-    files, name = generated.files(), generated.target.name
+    name = generated.target.name
     folders = [folder / name for folder in generated.target.workspace.folders("out")]
     folder = next((folder for folder in folders if folder.is_dir()), folders[0])
-    stored = {path.name: path.read_bytes().replace(b"\r\n", b"\n") for path in _stored(folder)}
-    verdicts = dict.fromkeys(stored, "is not generated any more")
+    return _describe(folder, generated.files(), _leftovers(folder, generated))
+
+
+def staleness(generated: Generated, *, whole: bool = True) -> list[str]:
+    """A line for each assembly file or contract in the user's `out/TARGET/` that is out of date.
+
+    One that is missing misleads nobody. `whole` says that no kernel of the target was left out.
+    """
+    folder = generated.folder
+    if not folder.is_dir():
+        return []
+    code = (ASSEMBLY, CONTRACT)
+    files = {n: t for n, t in generated.files().items() if (folder / n).exists()}
+    leftovers = _leftovers(folder, generated) if whole else []
+    return _describe(
+        folder,
+        {name: text for name, text in files.items() if name.endswith(code)},
+        [path for path in leftovers if path.name.endswith(code)],
+    )
+
+
+def _describe(folder: Path, files: Mapping[str, str], leftovers: Sequence[Path]) -> list[str]:
+    verdicts = dict.fromkeys(leftovers, "is not generated any more")
     for name, text in files.items():
-        verdicts[name] = "is missing" if name not in stored else "differs"
-        if stored.get(name) == text.encode():
-            del verdicts[name]
-    return [f"{folder / name} {verdict}" for name, verdict in sorted(verdicts.items())]
+        if not (path := folder / name).exists():
+            verdicts[path] = "is missing"
+        elif as_if_saved_here(path.read_bytes()) != text.encode():
+            verdicts[path] = "differs"
+    return [f"{path} {verdict}" for path, verdict in sorted(verdicts.items())]
 
 
-def _stored(folder: Path) -> list[Path]:
-    return [path for pattern in _GENERATED for path in folder.glob(pattern)]
+def _leftovers(folder: Path, generated: Generated) -> list[Path]:
+    """The files that asmloom wrote for other kernels than these.
+
+    The assembly vouches for the rest, and so must be removed last.
+    """
+    wanted = {kernel.name for kernel in generated.kernels}
+    paths = []
+    for assembly in sorted(folder.glob(f"*{ASSEMBLY}")):
+        present, retired = schedules.paths_in(folder, assembly.stem)
+        scheduled = present.is_file() or retired.is_file()
+        if assembly.stem not in wanted and scheduled and is_generated(assembly):
+            contract = assembly.with_suffix(CONTRACT)
+            paths += [contract] * is_generated(contract) + [present] * present.is_file()
+            paths.append(assembly)
+    return paths
 
 
 def _current(target: Target, kernel: Scheduled) -> Scheduled:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from .schema import suggestion
+from .schema import require, suggestion
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,13 @@ class Apply:
 
     @cached_property
     def size(self) -> int:
-        return 1 + sum(x.size for x in self.operands if isinstance(x, Apply))
+        own = len(self.operands) - 1 if self.function in ("min", "max") else 1
+        return own + sum(x.size for x in self.operands if isinstance(x, Apply))
 
 
 Formula = int | str | Apply
 _MOST_LEVELS, _MOST_OPERATIONS = 100, 10_000
+_MOST_CHARACTERS, _MOST_BITS = 200_000, 4096
 _TOO_LARGE = f"over {_MOST_LEVELS} levels or {_MOST_OPERATIONS:,} operations; simplify it"
 
 
@@ -92,6 +94,7 @@ _CONSTANTS = {
 def parse(text: str) -> Formula:
     """Raises ValueError for anything outside the language."""
     try:
+        require(len(text) <= _MOST_CHARACTERS, f"over {_MOST_CHARACTERS:,} characters; simplify it")
         return _convert(ast.parse(text.strip(), mode="eval").body)
     except SyntaxError as error:
         reason = error.msg
@@ -129,13 +132,18 @@ def _apply(function: str, *operands: Formula) -> Formula:
     applied = Apply(function, operands)
     if applied.depth > _MOST_LEVELS or applied.size > _MOST_OPERATIONS:
         raise ValueError(_TOO_LARGE)
-    return applied if names_in(applied) else evaluate(applied, {})
+    return _number(evaluate(applied, {})) if all(isinstance(x, int) for x in operands) else applied
+
+
+def _number(value: int) -> int:
+    require(value.bit_length() <= _MOST_BITS, f"a number exceeds {_MOST_BITS} bits")
+    return value
 
 
 def _convert(node: ast.expr) -> Formula:
     match node:
         case ast.Constant(value=int(value)):
-            return int(value)
+            return _number(int(value))
         case ast.Name(id=name):
             return name
         case ast.UnaryOp(op=ast.USub(), operand=operand):

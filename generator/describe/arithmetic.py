@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from .c_names import ArgumentName
 from .document import Identifier, Table
 
 Formula = int | str
@@ -112,7 +113,7 @@ class Recipe(Table):
     """The same steps in every lane, and what they must be proved to compute."""
 
     summary: str = ""
-    arguments: dict[Identifier, Buffer] = Field(min_length=1)
+    arguments: dict[ArgumentName, Buffer] = Field(min_length=1)
     steps: tuple[str, ...]
     ensures: dict[Identifier, str] = {}
     returns_any: str | None = None

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..errors import InputError, UnknownName, suggest
-from ..files import read_text, require_format
+from ..files import require_format
 from ..formula import FormulaError
+from ..reading import read_toml
 
 Key = tuple[str, ...]
 IDENTIFIER = r"^[A-Za-z][A-Za-z0-9_]{0,63}$"  # becomes part of a symbol
@@ -48,13 +48,7 @@ class Document:
 
     @staticmethod
     def read(path: Path) -> "Document":
-        try:
-            data = tomllib.loads(text := read_text(path))
-        except tomllib.TOMLDecodeError as error:
-            # As Python spells it, the line shows a no-break space and the like.
-            lines, numbers = text.split("\n"), re.findall(r"at line (\d+)", str(error))
-            line = "".join(f": {lines[int(n) - 1][:80]!r}" for n in numbers)
-            raise InputError(f"{path}: not valid TOML: {error}{line}") from None
+        data = read_toml(path)
         require_format(path, data)
         data.pop("format", None)
         return Document.of(path, data)

@@ -7,12 +7,18 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from ..errors import InputError
-from ..files import FORMAT, read_text, require_format, write_files
+from ..files import FORMAT, as_if_saved_here, require_format, write_files
 from ..generate import Generated
+from ..reading import read_json
 from .options import Options
 
 NAME = "asmloom-manifest.json"
+# Present only while an export is written: each file's digests, from before it and after.
+JOURNAL = ".asmloom-unfinished.json"
+_DIGESTS = TypeAdapter(dict[str, str | list[str]])
 Findings = Mapping[str, Mapping[str, str]]  # by kernel and property: proved, tested or skipped
 
 
@@ -40,7 +46,10 @@ def with_manifest(
 def exported_folders(folder: Path) -> list[Path]:
     """The folder itself, unless it is laid out for pqm4."""
     inner = sorted(path.parent for path in folder.glob(f"*/*/*/{NAME}"))
-    return inner if inner and not any(folder.glob("*.[sS]")) else [folder]
+    folders = inner if inner and not any(folder.glob("*.[sS]")) else [folder]
+    for journal in (*folder.glob(JOURNAL), *folder.glob(f"*/*/*/{JOURNAL}")):
+        raise InputError(f"the export to {journal.parent} was interrupted; export it again")
+    return folders
 
 
 def is_plain_c(folder: Path) -> bool:
@@ -57,7 +66,7 @@ def write_exports(folders: Mapping[Path, Mapping[str, str]], force: bool) -> Non
         str(folder / name)
         for folder, files in folders.items()
         for name in sorted({*files, *recorded[folder]} - {NAME})
-        if _is_changed(folder / name, files.get(name), recorded[folder].get(name))
+        if _is_changed(folder / name, files.get(name), recorded[folder].get(name, set()))
     ]
     if changed and not force:
         raise InputError(
@@ -66,9 +75,19 @@ def write_exports(folders: Mapping[Path, Mapping[str, str]], force: bool) -> Non
             + "\nmove them away or export to another folder; --force discards them"
         )
     for folder, files in folders.items():
-        write_files(folder, files)
-        for name in recorded[folder].keys() - files.keys():
-            (folder / name).unlink(missing_ok=True)
+        _replace(folder, files, recorded[folder])
+
+
+def _replace(folder: Path, files: Mapping[str, str], recorded: Mapping[str, set[str]]) -> None:
+    """Wherever a kill falls, the manifest or the journal vouches for each file that is there."""
+    digests = {
+        name: sorted({*recorded.get(name, ()), _digest(text.encode())})
+        for name, text in files.items()
+    }
+    journal = json.dumps({"format": FORMAT, "sha256": digests})
+    leftovers = [folder / name for name in sorted(recorded.keys() - files.keys())]
+    write_files(folder, {JOURNAL: journal, **files}, removing=leftovers)
+    (folder / JOURNAL).unlink(missing_ok=True)
 
 
 def _description(part: Generated) -> dict[str, object]:
@@ -79,27 +98,34 @@ def _description(part: Generated) -> dict[str, object]:
 
 
 def _digest(content: bytes) -> str:
-    """Blind to what a checkout or an editor on Windows does to a file."""
-    return sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()
+    return sha256(as_if_saved_here(content)).hexdigest()
 
 
-def _is_changed(path: Path, new: str | None, recorded: str | None) -> bool:
+def _is_changed(path: Path, new: str | None, recorded: set[str]) -> bool:
     if not path.exists():
         return False
-    return _digest(path.read_bytes()) not in (recorded, new and _digest(new.encode()))
+    found = _digest(path.read_bytes())
+    return found not in recorded and (new is None or found != _digest(new.encode()))
 
 
-def _recorded(folder: Path) -> dict[str, str]:
-    path = folder / NAME
-    if not path.exists():
-        return {}
+def _recorded(folder: Path) -> dict[str, set[str]]:
+    """The files that earlier exports, finished or not, have left, and what each may hold."""
+    recorded: dict[str, set[str]] = {}
+    for path in filter(Path.exists, (folder / NAME, folder / JOURNAL)):
+        for name, known in _read_digests(path).items():
+            recorded.setdefault(name, set()).update([known] if isinstance(known, str) else known)
+    return recorded
+
+
+def _read_digests(path: Path) -> dict[str, str | list[str]]:
+    folder = path.parent.resolve()
     try:
-        manifest = json.loads(read_text(path))
+        manifest = read_json(path)
         require_format(path, manifest)
-        hashes = dict(manifest["sha256"].items())
+        digests = _DIGESTS.validate_python(manifest["sha256"])
+        outside = [n for n in digests if folder not in (folder / n).resolve().parents]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: not a manifest; restore it or delete it") from None
-    for name in hashes:
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{path}: {name!r} lies outside the export; remove that entry")
-    return hashes
+    if outside:
+        raise InputError(f"{path}: {outside[0]!r} lies outside the export; remove that entry")
+    return digests

@@ -1,57 +1,32 @@
 """Jinja, in its sandbox, with an instruction set's folders ahead of the common one."""
 
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
 from itertools import count
-from pathlib import Path, PurePath
+from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from jinja2.runtime import Macro
-from jinja2.sandbox import SandboxedEnvironment
-from pydantic import BaseModel
+from jinja2 import StrictUndefined
 
 from ..describe.machine import Isa
 from ..errors import InputError
 from ..files import PACKAGE, Workspace
 from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
+from .overrides import Layers, template_files
+from .sandbox import Loader, Sandbox, reporting
+
+__all__ = ["Loader", "MissingMacro", "Sandbox", "Templates", "reporting", "templates_for"]
 
 
 class MissingMacro(InputError):
     """Most often a kernel has an option that its instruction set lacks."""
 
 
-class Sandbox(SandboxedEnvironment):
-    """Jinja's, which also keeps templates from the methods that open files or unpickle."""
-
-    def is_safe_attribute(self, obj: object, attr: str, value: object) -> bool:
-        inherited = isinstance(obj, BaseModel) and attr in vars(BaseModel)
-        risky = inherited or isinstance(obj, PurePath)
-        return not risky and super().is_safe_attribute(obj, attr, value)
-
-
-class Loader(FileSystemLoader):
-    def __init__(self, folders: Sequence[Path]) -> None:
-        super().__init__(folders, encoding="utf-8-sig")
-
-    def get_source(
-        self, environment: Environment, template: str
-    ) -> tuple[str, str, Callable[[], bool]]:
-        try:
-            return super().get_source(environment, template)
-        except UnicodeDecodeError:
-            raise InputError(f"the template {template} is not UTF-8; save it as UTF-8") from None
-
-
 class Templates:
     """Skeletons call `idiom(unit, name, ...)`: a macro of UNIT.jinja or of UNIT/*.jinja."""
 
     def __init__(self, folders: tuple[Path, ...], address: str) -> None:
-        self._folders, self._address = folders, address
-        self._units: dict[str, dict[str, Macro]] = {}
-        self._environment = Sandbox(
-            loader=Loader(folders),
+        self._address = address
+        self._environment = Layers(
+            folders,
             undefined=StrictUndefined,
             line_statement_prefix="%",
             trim_blocks=True,
@@ -72,11 +47,13 @@ class Templates:
         self._environment.tests["memory"] = lambda value: isinstance(value, Memory)
 
     def render(self, template: str, /, **values: object) -> str:
-        with _reporting():
-            return self._environment.get_template(f"{template}.jinja").render(values)
+        with reporting():
+            text = self._environment.get_template(f"{template}.jinja").render(values)
+            text.encode()  # a template can spell half of a surrogate pair, which no file can hold
+            return text
 
     def macro(self, unit: str, name: str, *arguments: object) -> str:
-        with _reporting():
+        with reporting():
             return self._idiom(unit, name, *arguments).strip()
 
     def address(self, place: Memory) -> str:
@@ -84,22 +61,9 @@ class Templates:
         return spelt.replace(" + 0]", "]").replace("+ -", "- ")
 
     def _idiom(self, unit: str, name: str, *arguments: object) -> str:
-        if unit not in self._units:
-            self._units[unit] = self._macros(unit)
-        if name not in self._units[unit]:
+        if not (macro := self._environment.unit(unit).get(name)):
             raise MissingMacro(f"no {unit} template defines the macro {name!r}")
-        return str(self._units[unit][name](*arguments))
-
-    def _macros(self, unit: str) -> dict[str, Macro]:
-        """An earlier folder overrides a later one macro by macro."""
-        macros: dict[str, Macro] = {}
-        for folder in reversed(self._folders):
-            loader = Loader([folder])
-            for path in sorted([*folder.glob(f"{unit}.jinja"), *folder.glob(f"{unit}/*.jinja")]):
-                name, shared = path.relative_to(folder).as_posix(), self._environment.globals
-                module = loader.load(self._environment, name, shared).module
-                macros |= {k: v for k, v in vars(module).items() if isinstance(v, Macro)}
-        return macros
+        return str(self._environment.foremost(macro)(*arguments))
 
     def _spell(self, value: object) -> object:
         return self.address(value) if isinstance(value, Memory) else value
@@ -116,23 +80,11 @@ def templates_for(
         *([] if isa else sorted((PACKAGE / "schemes").resolve().glob("*/templates"))),
         *(root / "common" for root in roots),
     )
-    edits = tuple((path, path.stat().st_mtime_ns) for f in folders for path in f.rglob("*.jinja"))
+    paths = (path for folder in folders for path in template_files(folder, "**/*.jinja"))
+    edits = tuple((path, path.stat().st_mtime_ns) for path in paths)
     return _compiled(folders, isa.address if isa else "", edits)
 
 
 @cache
 def _compiled(folders: tuple[Path, ...], address: str, _edits: object) -> Templates:
     return Templates(folders, address)
-
-
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # a template is a program, and can fail as one
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [f"{f.filename}: line {f.lineno}" for f in frames if f.filename.endswith(".jinja")]
-        place = places[-1] if places else "templates"
-        raise InputError(f"{place}: {error}; correct the template") from None
