@@ -10,8 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tomli_w
-from generator import mutations
-from generator.mutations import FORMULAS, mistyped, mutants
+from generator.mutations import (
+    FORMULAS,
+    contracts,
+    formulas,
+    mistyped,
+    models,
+    mutants,
+    steps,
+    targets,
+)
 from hypothesis import strategies as st
 
 import asmloom
@@ -100,13 +108,13 @@ def generate(target):
 
 
 def recipe(case):
-    core, steps, promise = case
+    core, lines, promise = case
     arguments = {"x": {"access": "read-write"}, "y": {"bits": 16}}
     generate(
         {
             "core": core,
             "parameters": {"q": 3329},
-            "recipes": {"r": {"arguments": arguments, "steps": steps, "ensures": {"x": promise}}},
+            "recipes": {"r": {"arguments": arguments, "steps": lines, "ensures": {"x": promise}}},
             "kernels": {"k": {"kind": "lanewise", "recipe": "r"}},
         }
     )
@@ -129,11 +137,11 @@ TEXTS = FORMULAS | FORMULAS.flatmap(mistyped)
 LANES = ["x", "y", "q"]
 RECIPES = st.tuples(
     st.sampled_from(list(CORE_FOR.values())),
-    st.lists(mutations.steps(LANES), min_size=1, max_size=2),
-    st.just("x") | mutations.formulas(LANES),
+    st.lists(steps(LANES), min_size=1, max_size=2),
+    st.just("x") | formulas(LANES),
 )
-KINDS = st.deferred(lambda: st.sampled_from(sorted({n[0] for n in mutations.targets().files})))
-TARGETS = KINDS.flatmap(lambda kind: mutants(mutations.targets, lambda name: name[0] == kind))
+KINDS = st.deferred(lambda: st.sampled_from(sorted({n[0] for n in targets().files})))
+TARGETS = KINDS.flatmap(lambda kind: mutants(targets, lambda name: name[0] == kind))
 QUICKLY_PROVED = "unpack_t1", "dot_1", "keccak_blocks", "wipe_registers"
 
 PROPERTIES = {
@@ -141,14 +149,14 @@ PROPERTIES = {
     "contract-formulas": Property(TEXTS, contracts_formula, ValueError),
     "recipes": Property(RECIPES, recipe),
     "targets": Property(TARGETS, lambda case: generate(case[1])),
-    "models": Property(st.tuples(mutants(mutations.models), st.sampled_from(SMALL_KERNELS)), model),
+    "models": Property(st.tuples(mutants(models), st.sampled_from(SMALL_KERNELS)), model),
     "contracts": Property(
-        mutants(mutations.contracts),
+        mutants(contracts),
         lambda case: load_contract(save("k.toml", case[1])),
         VerifyError,
     ),
     "proofs": Property(
-        mutants(mutations.contracts, lambda path: path.name.partition(".")[0] in QUICKLY_PROVED),
+        mutants(contracts, lambda path: path.name.partition(".")[0] in QUICKLY_PROVED),
         proof,
     ),
 }
