@@ -1,5 +1,6 @@
 """Each limit in docs/commands.md is met with a refusal, just beyond the figure that it states."""
 
+import json
 import re
 from pathlib import Path
 
@@ -69,6 +70,11 @@ def sweep(points):
     asmloom.explore("mine", "k", ranges={"scale": [*range(points)]})
 
 
+def manifest(text):
+    Path("asmloom-manifest.json").write_text(text)
+    asmloom.verify(".")
+
+
 def one_pass(vectors):
     layers = vectors.bit_length() - 1
     generate(rings={"r": {"n": 1024}}, kernels={"k": {"merge": [layers, 10 - layers]}})
@@ -83,7 +89,6 @@ BEYOND = {
     "Nesting of routines": lambda n: nested_routines(n + 1),
     "Steps and calls of a recipe, expanded": lambda n: recipe(["x = x + 1"] * (n + 1)),
     "Characters in a description's formula": lambda n: ntt(scale="1" * (n + 1)),
-    "Bits in its values": lambda n: ntt(scale=f"2**{n - 1} * 2"),
     "Nesting of any formula": lambda n: ntt(scale="-" * (n + 1) + "1"),
     "Operations in a contract's formula": lambda n: contract(f"min({'-a, ' * n})"),
     "Elements of a contract's buffer": lambda n: contract(count=n + 1),
@@ -92,6 +97,15 @@ BEYOND = {
     "Cycles or slots in a timing": lambda n: core("latency", n + 1),
     "A core's `width`": lambda n: core("width", n + 1),
     "A core's `window`": lambda n: core("window", n + 1),
+    "Characters in a description, model or template": lambda n: generate(
+        x=["x" * 1000] * (n // 1000)
+    ),
+    "Characters in a schedule, manifest or sweep": lambda n: manifest(" " * (n + 1)),
+    "Nesting of tables and lists": lambda n: generate(x=json.loads("[" * (n + 1) + "]" * (n + 1))),
+    "Keys in a table": lambda n: generate(parameters={f"p{i}": 0 for i in range(n + 1)}),
+    "Characters in a string": lambda n: generate(description="x" * (n + 1)),
+    "Bits in a number": lambda n: ntt(scale=f"2**{n - 1} * 2"),
+    "Characters in a contract's formula": lambda n: contract("a" * (n + 1)),
     "Points in a sweep": lambda n: sweep(n + 1),
 }
 

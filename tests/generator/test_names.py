@@ -1,5 +1,6 @@
 """No name leaves the output folder, or becomes assembly, C, make or shell."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -57,6 +58,30 @@ def test_a_name_that_is_not_plain_is_refused(place, payload, tmp_path):
     assert not Path("export").exists()
     assert not Path("out").exists()
     assert not [*tmp_path.rglob("stray*")]
+
+
+@pytest.mark.parametrize(
+    ("name", "meaning"),
+    [
+        *((name, "a keyword of C;") for name in ("signed", "restrict", "bool", "typeof")),
+        *((name, "a keyword of C++") for name in ("new", "this", "xor", "template")),
+        *((name, "a standard type") for name in ("int32_t", "uint_fast8_t", "size_t")),
+        *((name, "a standard macro") for name in ("NULL", "INT32_MAX", "errno", "linux", "I")),
+        *((name, "a name in exported C") for name in ("printf", "asmloom_k", "ASMLOOM_KERNELS_H")),
+    ],
+)
+def test_an_argument_has_no_name_that_c_has_taken(name, meaning):
+    def generate(name):
+        arguments = {name: {"access": "write"}}
+        recipe = {"arguments": arguments, "steps": [f"{name} = 1"], "ensures": {name: "1"}}
+        kernel = {"kind": "lanewise", "recipe": "r"}
+        table = {"core": "zen3", "recipes": {"r": recipe}, "kernels": {"k": kernel}}
+        Path("mine.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
+        return asmloom.generate("mine")
+
+    with pytest.raises(asmloom.InputError, match=re.escape(f"{name!r} is {meaning}")):
+        generate(name)
+    assert generate(f"my_{name}")
 
 
 @pytest.mark.parametrize("flag", ["-g\nstray:", "-g;touch stray", "$(shell touch stray)", "-g #"])

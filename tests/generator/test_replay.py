@@ -20,17 +20,20 @@ def test_a_shipped_target_replays_byte_for_byte_without_solving(name, monkeypatc
 
 
 def test_check_names_an_edited_a_missing_and_a_stray_file(run, target, example):
-    run("generate", target(example))
+    run("generate", target(example + '[kernels.old]\nkind = "clear"'))
     assert run("check", "mine.toml").status == 0
+    target(example)
     with Path("out/mine/my_ntt.S").open("a") as file:
         file.write("nop\n")
-    Path("out/mine/my_ntt.contract.toml").rename("out/mine/old.contract.toml")
+    Path("out/mine/my_ntt.contract.toml").unlink()
     status, out, _ = run("check", "mine.toml", "--json")
     assert status == 1
     assert [line.rpartition("/")[2] for line in json.loads(out)["differences"]] == [
         "my_ntt.S differs",
         "my_ntt.contract.toml is missing",
+        "old.S is not generated any more",
         "old.contract.toml is not generated any more",
+        "old.schedule.json is not generated any more",
     ]
 
 
