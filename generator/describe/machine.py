@@ -157,14 +157,15 @@ class Isa(Table):
         """What the table does not say follows from the shape of its registers."""
         if operation in self.operations:
             return lane_bits in self.operations[operation]
-        lanes = 8 * self.vector_bytes // lane_bits
+        bits = 8 * self.vector_bytes
+        has_vectors = bits > LANE_BITS  # else a "vector" is a general register
         match operation:
             case "broadcast" | "shuffle":
-                return lanes > 1
+                return has_vectors
             case "bit_fields" | "single_element":
-                return lanes == 1
+                return not has_vectors and lane_bits == bits
             case "rotate":
-                return lanes > 0
+                return lane_bits <= bits
             case "compare_to_mask":
                 return "mask" in self.views
         return False

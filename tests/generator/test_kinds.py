@@ -1,5 +1,6 @@
 """A kind of kernel is one class and one entry; what it may do, it learns from the model."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -136,3 +137,12 @@ def test_a_number_of_rounds_is_not_mistaken_for_another_key(target):
     assert load_target(target(text)).kernels
     with pytest.raises(asmloom.InputError, match=r"kernels\.k: .*'rounds'.*all 24"):
         load_target(target(text + "rounds = 12"))
+
+
+def test_no_family_imports_another():
+    root = PACKAGE / "generator/plan"
+    families = {path.parent.name for path in root.glob("*/__init__.py")} - {"shared"}
+    assert families
+    for path in root.glob("*/*.py"):
+        siblings = re.findall(r"from \.\.(\w+)", path.read_text(encoding="utf-8"))
+        assert families.isdisjoint(siblings), path

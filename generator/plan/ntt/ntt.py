@@ -14,39 +14,19 @@ from ...describe.arithmetic import Formula, Multiplication, Reduction
 from ...describe.kernels import Pipeline, Range, Unroll
 from ...formula import integer
 from ..kind import Axis, axis
-from ..operands import ONCE, DataTable, Loop, Register, Step, scalar
+from ..operands import Register
 from ..request import Plan, Request
 from ..shared.elements import Elements, Modular, elements_of, stored_range
 from ..shared.layout import Layout, exactly, natural, pairs_at, route
 from ..shared.modular import Multiplier, Reducer, TwiddleTable
 from .butterfly import ButterflyProgram
+from .loops import DATA, TWIDDLES, Layer, Pass, looped
 from .passes import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
 from .transform import Transform
 
 Setting = TypeVar("Setting")
 MAX_VECTORS = 64
 EXPLORED_PASSES, EXPLORED_MERGE_PLANS = 4, 4  # at most
-MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
-DATA, TWIDDLES = scalar("data"), scalar("twiddles")
-
-
-@dataclass(frozen=True)
-class Layer:
-    number: int
-    distance: int
-    bound: int  # afterwards
-
-
-@dataclass(frozen=True)
-class Pass:
-    table: DataTable
-    table_start: int
-    layers: tuple[Layer, ...]
-    inner: Loop
-    body: tuple[Step, ...]
-    walks: str  # the "columns" of a block or, where it has only one, the "blocks"
-    outer: Loop = ONCE  # over blocks: spans of coefficients that no butterfly here leaves
-    invariant: tuple[Step, ...] = ()  # before the inner loop
 
 
 @dataclass(frozen=True)
@@ -165,6 +145,7 @@ class _Planner:
         tile = self._tile(layers, unroll)
         table = TwiddleTable(TWIDDLES, self.request)
         builder = PassBuilder(tile, self.rules, table, self.ranges, start)
+        # Each visit takes some of the tile's vectors through the layer at one place in `layers`.
         visits: Iterable[Visit] = [(at, range(tile.vectors)) for at in range(len(layers))]
         if not self.request.has("shuffle"):  # which would take the whole tile at once
             visits = tile.depth_first(distances, self.rules.butterfly.multiplies_first)
@@ -179,7 +160,7 @@ class _Planner:
                 self._leave(builder, vectors, last)
         planned = map(Layer, count(done + 1), distances, bounds)
         body, size = builder.steps.take(), self.elements.lane_bytes
-        return _looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, pipeline)
+        return looped(f"twiddles{done + 1}", tile, size, table, (*planned,), body, pipeline)
 
     def _enter(self, builder: PassBuilder, vectors: Sequence[int], first: bool) -> None:
         builder.load(DATA, vectors)
@@ -296,49 +277,4 @@ def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
         case Multiplication():
             scaler = Multiplier(request, "reduction", kernel.reduction, q)
     may_reduce = kernel.reduction.lower() != "none"
-    return Rules(
-        q=q,
-        butterfly=butterfly,
-        multiplier=multiplier,
-        elements=elements,
-        scaler=scaler,
-        reducer=reducer,
-        may_reduce=may_reduce,
-    )
-
-
-def _looped(
-    name: str,
-    tile: Tile,
-    lane_bytes: int,
-    table: TwiddleTable,
-    layers: tuple[Layer, ...],
-    body: tuple[Step, ...],
-    pipeline: Pipeline,
-) -> Pass:
-    """The table, and the two loops that walk it and the data."""
-    blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
-    rows = [table.row(iteration) for iteration in range(blocks * columns)]
-    row_bytes = table.word_bytes * len(rows[0])
-    per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
-    kept = rows if per_column else rows[::columns]
-    if blocks > 1 and all(row == rows[0] for row in rows):
-        kept, row_bytes = rows[:1], 0
-    data = DataTable(name, 8 * table.word_bytes, tuple(value for row in kept for value in row))
-    make_pass = partial(Pass, table=data, table_start=table.start, layers=layers)
-    per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
-    if columns == 1:
-        inner = Loop(blocks, (*per_block.items(),), pipeline)
-        return make_pass(inner=inner, body=body, walks="blocks")
-    hoisted = not per_column and len(table.word_vectors) <= MAX_HELD_TWIDDLES
-    held = set(table.word_vectors.values()) if hoisted else set()
-    invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
-    advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
-    rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
-    return make_pass(
-        outer=Loop(blocks, rest),
-        invariant=invariant,
-        inner=Loop(columns, advances, pipeline),
-        body=tuple(step for step in body if step not in invariant),
-        walks="columns",
-    )
+    return Rules(q, butterfly, multiplier, elements, scaler, reducer, may_reduce)

@@ -64,10 +64,10 @@ class _Toeplitz:
             register, sign = matrix(diagonal)
             return self._add(matrix(diagonal + shift), Signed(register, -sign))
 
-        shared = list(self.times(matrix, both, [None] * half, splits - 1))
-        upper = [self._add(*pair) for pair in zip(sums[:half], shared, strict=True)]
+        common = list(self.times(matrix, both, [None] * half, splits - 1))
+        upper = [self._add(*pair) for pair in zip(sums[:half], common, strict=True)]
         yield from self.times(partial(corner, -half), lambda i: vector(i + half), upper, splits - 1)
-        lower = [self._add(*pair) for pair in zip(sums[half:], shared, strict=True)]
+        lower = [self._add(*pair) for pair in zip(sums[half:], common, strict=True)]
         yield from self.times(partial(corner, half), vector, lower, splits - 1)
 
     def _directly(self, matrix: Entries, vector: Entries, sums: Sums) -> Iterator[Signed]:

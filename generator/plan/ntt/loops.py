@@ -1,0 +1,69 @@
+"""Puts the body of a pass in the loops that walk the coefficients and the twiddles."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from ...describe.kernels import Pipeline
+from ..operands import ONCE, DataTable, Loop, Step, scalar
+from ..shared.modular import TwiddleTable
+from .passes import Tile
+
+MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
+DATA, TWIDDLES = scalar("data"), scalar("twiddles")
+
+
+@dataclass(frozen=True)
+class Layer:
+    number: int
+    distance: int
+    bound: int  # afterwards
+
+
+@dataclass(frozen=True)
+class Pass:
+    table: DataTable
+    table_start: int
+    layers: tuple[Layer, ...]
+    inner: Loop
+    body: tuple[Step, ...]
+    walks: str  # the "columns" of a block or, where it has only one, the "blocks"
+    outer: Loop = ONCE  # over blocks: spans of coefficients that no butterfly here leaves
+    invariant: tuple[Step, ...] = ()  # before the inner loop
+
+
+def looped(
+    name: str,
+    tile: Tile,
+    lane_bytes: int,
+    table: TwiddleTable,
+    layers: tuple[Layer, ...],
+    body: tuple[Step, ...],
+    pipeline: Pipeline,
+) -> Pass:
+    blocks, columns = tile.n // tile.span, tile.stride // tile.lanes
+    rows = [table.row(iteration) for iteration in range(blocks * columns)]
+    row_bytes = table.word_bytes * len(rows[0])
+    # Keep a row for each iteration, for each block, or for the whole pass: the fewest that do.
+    per_column = any(row != rows[i - i % columns] for i, row in enumerate(rows))
+    kept = rows if per_column else rows[::columns]
+    if blocks > 1 and all(row == rows[0] for row in rows):
+        kept, row_bytes = rows[:1], 0
+    data = DataTable(name, 8 * table.word_bytes, tuple(value for row in kept for value in row))
+    make_pass = partial(Pass, table=data, table_start=table.start, layers=layers)
+    per_block = {DATA: lane_bytes * tile.span, TWIDDLES: row_bytes * (columns if per_column else 1)}
+    if columns == 1:
+        inner = Loop(blocks, (*per_block.items(),), pipeline)
+        return make_pass(inner=inner, body=body, walks="blocks")
+    # Twiddles that serve a whole block are loaded before its columns, if they are few.
+    hoisted = not per_column and len(table.word_vectors) <= MAX_HELD_TWIDDLES
+    held = set(table.word_vectors.values()) if hoisted else set()
+    invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
+    advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
+    rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
+    return make_pass(
+        outer=Loop(blocks, rest),
+        invariant=invariant,
+        inner=Loop(columns, advances, pipeline),
+        body=tuple(step for step in body if step not in invariant),
+        walks="columns",
+    )
