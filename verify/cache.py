@@ -8,11 +8,14 @@ import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-from .contract import Contract
-from .image import Image
+from .core.contract import Contract
+from .core.sections import Image
 from .report import Finding, all_hold
+
+_LIBRARIES = ("bitwuzla", "capstone", "numpy", "unicorn")
 
 
 def entry_for(image: Image, contract: Contract) -> Path:
@@ -42,5 +45,7 @@ def remember(entry: Path, findings: tuple[Finding, ...]) -> None:
 
 @cache
 def _checker_digest() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sources)).hexdigest()
+    """Of the checker's own source, and the versions of what decodes, solves and emulates for it."""
+    sources = sorted(path for kind in ("*.py", "*.S") for path in Path(__file__).parent.rglob(kind))
+    parts = [path.read_bytes() for path in sources] + [version(x).encode() for x in _LIBRARIES]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()

@@ -9,20 +9,26 @@ from queue import LifoQueue
 
 from .cache import entry_for, recall, remember
 from .contract import SUFFIX, Contract, load_contract
-from .execution import run_trials
 from .image import load_image
 from .isa import load_isa
 from .report import Report, VerifyError, all_hold
+from .trials import run_trials
 from .worker import Worker
 
 
-def check_file(source: Path, contract: Path) -> Report:
-    """Checks a `.S`, `.s` or `.o` file against its contract."""
-    return check_files([(source, contract)])[0]
+def check_file(source: Path, contract: Path, *, flags: Sequence[str] = ()) -> Report:
+    """Checks a `.S`, `.s` or `.o` file against its contract.
+
+    `flags`, such as -I and -D options, go to the compiler after $CFLAGS.
+    """
+    return check_files([(source, contract)], flags=flags)[0]
 
 
 def check_files(
-    pairs: Sequence[tuple[Path, Path]], on_done: Callable[[Report], None] | None = None
+    pairs: Sequence[tuple[Path, Path]],
+    on_done: Callable[[Report], None] | None = None,
+    *,
+    flags: Sequence[str] = (),
 ) -> list[Report]:
     """Checks (source, contract) pairs in parallel, and gives their reports in the same order.
 
@@ -36,7 +42,7 @@ def check_files(
         idle.put(worker)
     pool = ThreadPoolExecutor(len(workers))
     try:
-        futures = [pool.submit(_check, source, contract, idle) for source, contract in jobs]
+        futures = [pool.submit(_check, source, contract, flags, idle) for source, contract in jobs]
         for future in as_completed(futures):
             report = future.result()
             if on_done:
@@ -48,7 +54,9 @@ def check_files(
             worker.stop()
 
 
-def check_folder(folder: Path, on_done: Callable[[Report], None] | None = None) -> list[Report]:
+def check_folder(
+    folder: Path, on_done: Callable[[Report], None] | None = None, *, flags: Sequence[str] = ()
+) -> list[Report]:
     """Checks every NAME.S in a folder against its NAME.contract.toml."""
     try:
         files = sorted(Path(folder).iterdir())
@@ -65,12 +73,14 @@ def check_folder(folder: Path, on_done: Callable[[Report], None] | None = None) 
             raise VerifyError(f"{path} has no assembly; {name}.S is missing")
     if not pairs:
         raise VerifyError(f"{folder} holds no .S file to check")
-    return check_files(pairs, on_done)
+    return check_files(pairs, on_done, flags=flags)
 
 
-def _check(source: Path, contract: Contract, idle: LifoQueue[Worker]) -> Report:
+def _check(
+    source: Path, contract: Contract, flags: Sequence[str], idle: LifoQueue[Worker]
+) -> Report:
     start = time.perf_counter()
-    image = load_image(source, contract.symbol, load_isa(contract.isa))
+    image = load_image(source, contract.symbol, load_isa(contract.isa), flags)
     entry = entry_for(image, contract)
     findings = recalled = recall(entry)
     if findings is None:

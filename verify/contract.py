@@ -1,70 +1,33 @@
-"""Reads a contract: what one assembly function promises (see docs/contracts.md)."""
+"""Reads a contract file, and says what is wrong with a bad one."""
 
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Any
 
-from pydantic import Field, StrictBool, StringConstraints, ValidationError, model_validator
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from .functions import Buffers, Function, Sparse
+from .core.contract import Contract
 from .isa import PACKAGES, load_isa
 from .report import VerifyError
-from .schema import Argument, Table, require, suggestion
+from .schema import require, suggestion
+
+__all__ = ["SUFFIX", "Contract", "load_contract"]
 
 SUFFIX = ".contract.toml"
-Inputs = dict[str, list[int]]
-"""The elements of each readable buffer on entry."""
-
-
-class Contract(Table):
-    format: Literal[1] = 1
-    symbol: str
-    isa: str
-    variable_time: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
-    vzeroupper: StrictBool = True
-    function: Function = Field(discriminator="kind")
-    arguments: tuple[Argument, ...]
-
-    def argument(self, name: str) -> Argument:
-        return next(argument for argument in self.arguments if argument.name == name)
-
-    def fields(self, argument: Argument) -> list[tuple[int, tuple[int, int]]]:
-        """The width and range on entry of each part of an element, from the low bits up."""
-        function = self.function
-        if isinstance(function, Sparse) and function.field_bits and argument.name == function.table:
-            bounds = argument.input or (0, (1 << function.field_bits) - 1)
-            return [(function.field_bits, bounds)] * function.fields
-        return [(argument.bits, argument.input_range)]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        require(self.isa in PACKAGES, f"isa = {self.isa!r}; {suggestion(self.isa, list(PACKAGES))}")
-        for name in self.variable_time:  # a misspelt one would silently forbid nothing
-            if name not in (known := load_isa(self.isa).mnemonics()):
-                mend = suggestion(name, known, otherwise="spell it as a disassembler does")
-                raise ValueError(f"variable_time: {self.isa} has no instruction {name!r}; {mend}")
-        names = [argument.name for argument in self.arguments]
-        require(len(set(names)) == len(names), f"arguments share a name: {names}")
-        buffers = Buffers(dict(zip(names, self.arguments, strict=True)))
-        self.function.check(buffers)
-        for argument in self.arguments:
-            require(
-                argument.name in buffers.written or not argument.output,
-                f"{argument.name!r} has an 'output' range, but [function] does not write it",
-            )
-        return self
+_MOST_BYTES, _DEEPEST, _WIDEST_NUMBER = 8 << 20, 16, 1024
+_TOO_DEEP = f"nested more than {_DEEPEST} deep"
+_TOO_WIDE = f"holds a number of more than {_WIDEST_NUMBER} bits"
+# The parser takes quadratic time over the parts of a dotted key, so they are counted first.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{4 * _DEEPEST}}}")
 
 
 def load_contract(path: Path | str) -> Contract:
     try:
-        data = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        if isinstance(version := data.get("format"), int) and version > 1:
-            raise VerifyError(
-                f"{path}: format = {version}: this asmloom reads format 1; upgrade it"
-            )
-        return Contract.model_validate(data)
+        contract = Contract.model_validate(_read(Path(path)))
+        _check_names(contract)
     except OSError as error:
         raise VerifyError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -73,6 +36,53 @@ def load_contract(path: Path | str) -> Contract:
         raise VerifyError(f"{path}: not valid TOML: {error}") from None
     except ValidationError as error:
         raise VerifyError(f"{path}: {_first_complaint(error)}") from None
+    except ValueError as error:
+        raise VerifyError(f"{path}: {error}") from None
+    return contract
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        content = file.read(_MOST_BYTES + 1)
+    require(len(content) <= _MOST_BYTES, f"larger than {_MOST_BYTES >> 20} MiB")
+    text = content.decode("utf-8-sig")
+    require(not _DEEP_KEY.search(text), _TOO_DEEP)
+    try:
+        data = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    except ValueError:  # Python's own limit on digits
+        raise ValueError(_TOO_WIDE) from None
+    _check_limits(data, depth=0)
+    if isinstance(version := data.get("format"), int) and version > 1:
+        raise ValueError(f"format = {version}: this asmloom reads format 1; upgrade it")
+    return data
+
+
+def _check_limits(value: object, depth: int) -> None:
+    require(depth <= _DEEPEST, _TOO_DEEP)
+    if isinstance(value, int):
+        require(value.bit_length() <= _WIDEST_NUMBER, _TOO_WIDE)
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _check_limits(inner, depth + 1)
+
+
+def _check_names(contract: Contract) -> None:
+    """A misspelt name would silently forbid nothing, or everything."""
+    name = contract.isa
+    require(name in PACKAGES, f"isa = {name!r}; {suggestion(name, list(PACKAGES))}")
+    isa = load_isa(name)
+    for extension in contract.extensions or ():
+        if extension not in isa.extensions:
+            mend = suggestion(extension, list(isa.extensions))
+            raise ValueError(f"extensions: {name} has no extension {extension!r}; {mend}")
+    for mnemonic in contract.variable_time:
+        if mnemonic not in isa.mnemonics:
+            mend = suggestion(mnemonic, sorted(isa.mnemonics), "spell it as a disassembler does")
+            raise ValueError(f"variable_time: {name} has no instruction {mnemonic!r}; {mend}")
 
 
 def _first_complaint(error: ValidationError) -> str:

@@ -2,42 +2,50 @@
 
 from collections.abc import Callable
 
-from . import graph
-from .contract import Contract, Inputs
-from .execution import choose_inputs, first_failure, nearest_zero, run_trials
+from .core import graph
+from .core.contract import Contract, Inputs
+from .core.isa import CannotRun
+from .core.machine import Machine, describe_secret
+from .core.sections import Image
+from .core.violation import LeavesSection, Violation, Witness
 from .functions import Sample
-from .image import Image
-from .isa import CannotRun, load_isa
-from .machine import Machine, describe_secret
+from .isa import load_isa
 from .provers import prove
 from .provers.sample import reveals_only_acceptance
 from .report import PROVABLE, Finding, Property
-from .violation import Violation, Witness
+from .trials import choose_inputs, first_failure, nearest_zero, run_trials
 
 
 def judge(image: Image, contract: Contract) -> tuple[Finding, ...]:
-    execution = run_trials(image, contract)
-    inquiry = _Inquiry(image, contract, execution)
-    return (*inquiry.findings(), execution)
+    return _Inquiry(image, contract).findings()
 
 
 class _Inquiry:
-    def __init__(self, image: Image, contract: Contract, execution: Finding) -> None:
-        self._image, self._contract, self._execution = image, contract, execution
+    def __init__(self, image: Image, contract: Contract) -> None:
+        self._image, self._contract = image, contract
+        # Whether a real run shows what the linked program would do.
+        self._runs_as_linked = image.runs_as_linked
         self._proved: dict[Property, str] = {}
         self._violations: dict[Property, Violation] = {}
         self._texts: dict[int, str] = {}
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> tuple[Finding, ...]:
         graph.reset()
         self._attempt(self._examine)
-        return [self._finding(name) for name in PROVABLE]
+        if self._runs_as_linked:
+            execution = run_trials(self._image, self._contract)
+        else:
+            execution = Finding(
+                "execution", "skipped", "not run: it may depend on how it is linked"
+            )
+        return (*[self._finding(name, execution) for name in PROVABLE], execution)
 
     def _attempt(self, step: Callable[[], None]) -> bool:
         try:
             step()
         except Violation as violation:
             self._violations.setdefault(violation.property, violation)
+            self._runs_as_linked &= not isinstance(violation, LeavesSection)
         except RecursionError:
             self._violations["function"] = Violation("function", "a value is too deeply nested")
         else:
@@ -45,16 +53,19 @@ class _Inquiry:
         return False
 
     def _examine(self) -> None:
+        if self._image.entry_fault:
+            raise Violation("abi", self._image.entry_fault)
         machine = load_isa(self._contract.isa).machine(self._image, self._contract)
         returned = self._attempt(machine.run)
         self._texts = {address: x.text for address, x in machine.instructions.items()}
         is_constant_time = self._attempt(lambda: _check_leaks(machine))
         if not returned:
             return
+        self._runs_as_linked = True  # it reached nothing that linking changes
         self._proved["memory"] = "every access is aligned, initialised and within its buffer"
         if is_constant_time:
             self._proved["constant-time"] = _leakage_policy(machine)
-        if self._attempt(machine.check_convention):
+        if self._attempt(lambda: _check_convention(machine)):
             waiver = "" if self._contract.vzeroupper else ", with vzeroupper left to the caller"
             self._proved["abi"] = f"keeps the calling convention{waiver}"
         try:
@@ -66,22 +77,22 @@ class _Inquiry:
         ranges = [f"{x.name} in {list(x.output)}" for x in self._contract.arguments if x.output]
         self._proved["bounds"] = ", ".join(ranges) or "none declared beyond the types"
 
-    def _finding(self, name: Property) -> Finding:
+    def _finding(self, name: Property, execution: Finding) -> Finding:
         if name in self._violations:
-            return Finding(name, "failed", self._explain(self._violations[name]))
+            return Finding(name, "failed", self._explain(self._violations[name], execution))
         if name in self._proved:
             return Finding(name, "proved", self._proved[name])
         blockers = ["function"] if "memory" in self._proved else list(self._violations)
         return Finding(name, "failed", f"not established: see {blockers[0]}")
 
-    def _explain(self, violation: Violation) -> str:
+    def _explain(self, violation: Violation, execution: Finding) -> str:
         detail = str(violation)
         if (address := violation.address) is not None:
             text = f"`{self._texts[address]}`: " if address in self._texts else ""
             detail = f"{self._image.place(address)}: {text}{detail}"
-        failure = self._confirm(list(violation.witnesses))
-        if not failure and violation.property == "function" and self._execution.status == "failed":
-            failure = self._execution.detail
+        failure = self._confirm(list(violation.witnesses)) if self._runs_as_linked else None
+        if not failure and violation.property == "function" and execution.status == "failed":
+            failure = execution.detail
         return f"{detail}. When run: {failure}" if failure else detail
 
     def _confirm(self, witnesses: list[Witness]) -> str | None:
@@ -98,10 +109,18 @@ def _inputs_with(contract: Contract, witness: Witness) -> Inputs:
     inputs = choose_inputs(contract, nearest_zero)
     for variable, value in witness.items():
         elements = inputs.get(variable.name, [])
-        is_element = 0 <= variable.position < len(elements) and not variable.window
-        if is_element and len(contract.fields(contract.argument(variable.name))) == 1:
+        if not 0 <= variable.position < len(elements) or variable.window:
+            continue
+        (_, (low, high)), *other_fields = contract.fields(contract.argument(variable.name))
+        if not other_fields and low <= value <= high:
             elements[variable.position] = value
     return inputs
+
+
+def _check_convention(machine: Machine) -> None:
+    machine.check_convention()
+    if machine.broken_promise:
+        raise machine.broken_promise
 
 
 def _check_leaks(machine: Machine) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import xor
 
-from .contract import Contract, Inputs
+from .core.contract import Contract, Inputs
 from .formula import evaluate, names_in, parse
 from .functions import (
     Basemul,

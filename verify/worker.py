@@ -11,8 +11,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from .contract import Contract
-from .image import Image
+from .core.contract import Contract
+from .core.sections import Image
 from .report import PROVABLE, Finding
 
 

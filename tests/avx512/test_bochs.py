@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from asmloom.verify.contract import Contract, load_contract
-from asmloom.verify.execution import run_trials
+from asmloom.verify.core.isa import CannotRun
 from asmloom.verify.image import load_image
-from asmloom.verify.isa import CannotRun
+from asmloom.verify.trials import run_trials
 from asmloom.verify.x86 import ISA
 from asmloom.verify.x86.bochs import RETURNED, booted
 from asmloom.verify.x86.emulated import run_in_bochs

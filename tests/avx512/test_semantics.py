@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from asmloom.verify import bits, graph
 from asmloom.verify.contract import Contract
+from asmloom.verify.core import bits, graph
+from asmloom.verify.core.violation import Violation
 from asmloom.verify.image import load_image
-from asmloom.verify.violation import Violation
 from asmloom.verify.x86 import ISA, avx512, masks
 from asmloom.verify.x86.lifter import Lifter
 from asmloom.verify.x86.operands import parse_operand

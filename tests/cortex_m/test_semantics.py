@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from unicorn import arm_const
 
-from asmloom.verify import bits, graph
-from asmloom.verify.arm import INVERSES
 from asmloom.verify.contract import Contract
+from asmloom.verify.core import bits, graph
+from asmloom.verify.core.arm import INVERSES
 from asmloom.verify.image import load_image
 from asmloom.verify.thumb import ISA
 from asmloom.verify.thumb.emulator import PROCESSOR
@@ -86,6 +86,8 @@ SNIPPETS = [
     "vldmia r0!, {s0, s1}; vstmia r0!, {s0, s1}; vldmdb r0!, {s1, s2, s3}; vstmdb r0!, {s3}",
     "vmov s0, s1, r1, r2; vpush {s0, s1}; vpop {s2, s3}; vmov r3, s3",
     "adr r1, 1f; ldr r1, [r1]; ldr r2, 1f; b 2f; .p2align 2; 1: .long 0x12345678; 2:",
+    "mov r12, lr; bl 1f; adds r1, #1; bx r12; 1: adds r2, #1",
+    "mov r12, lr; adr r3, 1f; adds r3, #1; blx r3; bx r12; .p2align 2; 1: movs r3, #7",
     "nop; adr.w r1, 1f; ldr r1, [r1]; b 2f; .p2align 2; 1: .long 0x12345678; 2:",
     "movw r1, #:lower16:(1f - 3f - 4); 3: add r1, pc; ldrh r1, [r1]; b 2f; 1: .short 0x1234; 2:",
     *(

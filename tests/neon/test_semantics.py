@@ -8,14 +8,15 @@ from random import Random
 import pytest
 from unicorn import UcError, arm64_const
 
-from asmloom.verify import bits, graph
 from asmloom.verify.aarch64 import ISA
 from asmloom.verify.aarch64.emulator import PROCESSOR
 from asmloom.verify.aarch64.lifter import GENERAL, VECTOR, Lifter
 from asmloom.verify.aarch64.operands import disassemble
 from asmloom.verify.contract import Contract
-from asmloom.verify.image import Image, Section, load_image
-from asmloom.verify.violation import Violation
+from asmloom.verify.core import bits, graph
+from asmloom.verify.core.sections import Image, Section
+from asmloom.verify.core.violation import Violation
+from asmloom.verify.image import load_image
 
 CODE, MEMORY, SIZE = 0x10000, 0x20000, 64
 FLAGS = {"negative": 31, "zero": 30, "carry": 29, "overflow": 28}

@@ -16,11 +16,11 @@ from pathlib import Path
 from random import Random
 
 from asmloom.verify import VerifyError, load_contract
-from asmloom.verify.execution import run_trials
 from asmloom.verify.image import load_image
 from asmloom.verify.isa import load_isa
 from asmloom.verify.judge import judge
 from asmloom.verify.report import PROVABLE
+from asmloom.verify.trials import run_trials
 
 SEEDS_PER_ACCEPTED_MUTANT = 20
 REGISTERS = [

@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 
-from asmloom.verify import bits, graph
-from asmloom.verify.affine import Affines
+from asmloom.verify.core import bits, graph
+from asmloom.verify.core.affine import Affines
+from asmloom.verify.core.violation import Violation
 from asmloom.verify.provers import solver
 from asmloom.verify.provers.arithmetic import Arithmetic
 from asmloom.verify.provers.forms import ONE, tight
-from asmloom.verify.violation import Violation
 
 WIDTH = 8
 

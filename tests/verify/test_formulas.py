@@ -6,7 +6,8 @@ from random import Random
 import pytest
 from dilithium_py.utilities import utils
 
-from asmloom.verify import bits, formula, graph
+from asmloom.verify import formula
+from asmloom.verify.core import bits, graph
 from asmloom.verify.provers import integers
 from asmloom.verify.provers.solver import counterexample
 from asmloom.verify.reference import keccak_f1600

@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from asmloom.verify import bits, graph
 from asmloom.verify.contract import Contract
+from asmloom.verify.core import bits, graph
+from asmloom.verify.core.isa import CannotRun
+from asmloom.verify.core.violation import Violation
 from asmloom.verify.image import load_image
-from asmloom.verify.isa import CannotRun
-from asmloom.verify.violation import Violation
 from asmloom.verify.x86 import ISA
 from asmloom.verify.x86.lifter import SEMANTICS, Lifter
 

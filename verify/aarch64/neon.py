@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial, reduce
 
-from .. import bits
-from ..graph import Node
-from ..vectors import bitwise, chunks, joined, lanes
-from ..violation import refuse_instruction
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import bitwise, chunks, joined, lanes
+from ..core.violation import refuse_instruction
 from .operands import Immediate, Operand, Register, Shifted, VectorRegister
 from .scalar import Binary, and_not, or_not
 from .state import State
@@ -38,6 +38,8 @@ def _long(
         for x in sources
     ]
     old = lanes(m.vectors[d.number], d.lane)
+    if operation in _ACCUMULATING.values():
+        m.note_operand(old)
     m.write_vector(d, [operation(*row) for row in zip(old, *rows, strict=False)])
 
 
@@ -75,7 +77,7 @@ def _shift_either_way(right: Binary, a: Node, b: Node) -> Node:
 
 
 def _insert_left(old: Node, a: Node, count: int) -> Node:
-    return bits.concat([*bits.window([old], 0, count)[:count], bits.extract(a, 0, a.width - count)])
+    return bits.concat([*bits.span([old], 0, count)[:count], bits.extract(a, 0, a.width - count)])
 
 
 def _insert_right(old: Node, a: Node, count: int) -> Node:
@@ -99,7 +101,7 @@ def _permute(
 
 
 def _extract(m: State, d: VectorRegister, a: Operand, b: Operand, start: Immediate) -> None:
-    m.write_vector(d, bits.window(joined(map(m.read_vector, (a, b))), 8 * start.value, d.width))
+    m.write_vector(d, bits.span(joined(map(m.read_vector, (a, b))), 8 * start.value, d.width))
 
 
 def _look_up(m: State, d: VectorRegister, table: Operand, indices: Operand) -> None:
@@ -113,7 +115,7 @@ def _look_up(m: State, d: VectorRegister, table: Operand, indices: Operand) -> N
 
 
 def _move(m: State, d: VectorRegister, source: Operand) -> None:
-    m.write_vector(d, bits.window(m.read_vector(source), 0, d.width))
+    m.write_vector(d, bits.span(m.read_vector(source), 0, d.width))
 
 
 def _duplicate(m: State, d: VectorRegister, source: Register | VectorRegister) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import capstone
 
-from ..violation import Violation
+from ..core.violation import Violation
 
 ZERO, STACK = 31, 32
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import arm, bits
-from ..graph import Node
+from ..core import arm, bits
+from ..core.graph import Node
+from ..core.violation import Violation
 from .operands import ZERO, Immediate, Operand, Register, Shifted
 from .state import LINK, SHIFTS, State
 
@@ -47,13 +48,11 @@ def _keep_and_move(m: State, d: Register, source: Operand) -> None:
 
 
 def _holds(m: State, condition: str) -> Node:
-    truth = arm.holds(condition, m.flag)
-    m.note_operand([truth])
-    return truth
+    return arm.holds(condition, m.flag)
 
 
 def _jump(m: State, target: Immediate) -> None:
-    m.jump(m.code_pointer(target.value))
+    m.branch(target.value)
 
 
 def _branch_if(condition: str, m: State, target: Immediate) -> None:
@@ -67,8 +66,14 @@ def _branch_on_zero(wanted: int, m: State, a: Register, target: Immediate) -> No
 
 
 def _call(m: State, target: Immediate) -> None:
-    m.write(_LINK, m.code_pointer(m.address + 4))
+    m.write(_LINK, m.begin_call())
     _jump(m, target)
+
+
+def _return(m: State, target: Register = _LINK) -> None:
+    if (address := m.read(target, 64)) in m.signed:
+        raise Violation("abi", "returns to a signed address without authenticating it")
+    m.return_to(address)
 
 
 def _select(m: State, d: Register, a: Operand, b: Operand, condition: str) -> None:
@@ -95,7 +100,7 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "bti": lambda m, kind=None: None,
     "mov": lambda m, d, s: m.write(d, m.read(s, d.width)),
     "movk": _keep_and_move,
-    "adr": lambda m, d, target: m.write(d, m.code_pointer(target.value)),
+    "adr": lambda m, d, target: m.write(d, m.pointer_to(target.value)),
     "subs": _subtract_with_flags,
     "cmp": lambda m, a, b: _subtract_with_flags(m, Register(ZERO, a.width), a, b),
     "cset": lambda m, d, condition: m.write(d, bits.zext(_holds(m, condition), d.width)),
@@ -104,5 +109,5 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "bl": _call,
     "cbz": partial(_branch_on_zero, 1),
     "cbnz": partial(_branch_on_zero, 0),
-    "ret": lambda m, target=_LINK: m.jump(m.read(target, 64)),
+    "ret": _return,
 }

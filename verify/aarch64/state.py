@@ -1,16 +1,17 @@
 """The AArch64 registers, access to operands, and the AAPCS64 calling convention."""
 
-from .. import bits
-from ..contract import Contract
-from ..graph import Node
-from ..image import Image
-from ..machine import Machine
-from ..vectors import Vector, chunks, joined, lanes
-from ..violation import Violation, refuse_instruction
+from ..core import bits
+from ..core.contract import Contract
+from ..core.graph import Node
+from ..core.machine import Machine
+from ..core.sections import Image
+from ..core.vectors import Vector, chunks, joined, lanes
+from ..core.violation import Violation, refuse_instruction
 from .operands import STACK, ZERO, Immediate, Operand, Register, Shifted, VectorRegister
 
 PLATFORM, LINK = 18, 30
 _ARGUMENTS = 8
+_VENEER_SCRATCH = (16, 17)
 _CALLEE_SAVED, _HALF_SAVED = range(19, 30), range(8, 16)
 SHIFTS = {"lsl": bits.shl, "lsr": bits.lshr, "asr": bits.ashr, "ror": bits.rotate_right}
 
@@ -28,10 +29,17 @@ class State(Machine):
         ]
         self.write(Register(STACK, 64), self.memory.open_stack(align=16, end=0))
         self._on_entry = self._preserved()
+        # For each signed address: its key, the stack pointer at signing, and the plain address.
+        self.signed: dict[Node, tuple[str, Node, Node]] = {}
+
+    def pass_through_veneer(self) -> None:
+        self.flags = {}
+        for number in _VENEER_SCRATCH:
+            self.write(Register(number, 64), self.left_by_veneer(f"x{number}", 64))
 
     def _preserved(self) -> dict[str, Node]:
         general = {f"x{n}": self.registers[n] for n in _CALLEE_SAVED}
-        halves = {f"d{n}": bits.concat(bits.window(self.vectors[n], 0, 64)) for n in _HALF_SAVED}
+        halves = {f"d{n}": bits.concat(bits.span(self.vectors[n], 0, 64)) for n in _HALF_SAVED}
         return general | halves
 
     def check_convention(self) -> None:
@@ -68,7 +76,7 @@ class State(Machine):
         if not isinstance(operand, VectorRegister):
             refuse_instruction()
         start = (operand.index or 0) * operand.lane
-        value = bits.window(self.vectors[operand.number], start, operand.width)
+        value = bits.span(self.vectors[operand.number], start, operand.width)
         self.note_operand(value)
         return value
 

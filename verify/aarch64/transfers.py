@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
-from ..graph import Node
-from ..vectors import chunks, joined
-from ..violation import refuse_instruction
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import chunks, joined
+from ..core.violation import refuse_instruction
 from .operands import Address, Immediate, Operand, Register, VectorRegister
 from .state import State
 
@@ -21,19 +21,23 @@ def _load(m: State, targets: list[Register | VectorRegister], width: int, pointe
 
 
 def _store(m: State, sources: list[Register | VectorRegister], width: int, pointer: Node) -> None:
-    value = joined(bits.window(m.read_vector(source), 0, width) for source in sources)
+    value = joined(bits.span(m.read_vector(source), 0, width) for source in sources)
     m.memory.store(pointer, value, 1, m.address)
 
 
-def _transfer(access: Access, count: int, width: int | None, m: State, *operands: Operand) -> None:
-    """The registers, then a label, an address, or an address and what it advances by."""
+def _transfer(
+    access: Access, count: int, width: int | None, m: State, *operands: Operand | Node
+) -> None:
+    """The registers, then a label, a pointer, an address, or an address and what it advances by."""
     data = [x for x in operands[:count] if isinstance(x, Register | VectorRegister)]
     if len(data) < count or (access is _load and len(set(data)) < count):
         refuse_instruction()
     move = partial(access, m, data, width or data[0].width)
     match operands[count:]:
         case [Immediate(label)]:
-            move(m.code_pointer(label))
+            move(m.pointer_to(label))
+        case [Node() as linked]:
+            move(linked)
         case [Address(base, offset, writes_back=False)]:
             move(bits.add(m.read(base, 64), m.read(offset, 64)))
         case [Address(base, offset, writes_back=True)] if _is_apart(base, data):

@@ -4,6 +4,7 @@ Each returns if the function and its bounds are both proved, and raises a Violat
 proves the function first, so a Violation of the bounds means that the function holds.
 """
 
+from ..core.machine import Machine
 from ..functions import (
     Basemul,
     Clear,
@@ -18,7 +19,6 @@ from ..functions import (
     Sparse,
     Transpose,
 )
-from ..machine import Machine
 from .blocks import prove_basemul, prove_matrices
 from .clear import prove_clear
 from .interleave import prove_interleave

@@ -7,10 +7,10 @@ to one rule, floor(form / 2^k), which brings in a quotient atom unless it can do
 from collections.abc import Sequence
 from itertools import count
 
-from ..bits import is_const
-from ..graph import Node, Variable, cone, signed
-from ..machine import Machine
-from ..violation import Violation
+from ..core.bits import is_const
+from ..core.graph import Node, Variable, cone, signed
+from ..core.machine import Machine
+from ..core.violation import Violation
 from . import forms
 from .forms import ONE, Atom, Division, Form, Terms
 from .outputs import final_elements, last_store

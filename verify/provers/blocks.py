@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import product
 
+from ..core.graph import Variable
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Basemul, Blocks, Matrices
-from ..graph import Variable
-from ..machine import Machine
-from ..violation import Violation
 from .arithmetic import Arithmetic, check_bounds, explain_stray
 from .forms import ONE, Atom, Terms
 from .outputs import last_store

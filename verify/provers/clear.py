@@ -1,9 +1,9 @@
 """Proves that registers are zero on return."""
 
-from .. import bits
+from ..core import bits
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Clear
-from ..machine import Machine
-from ..violation import Violation
 from .solver import counterexample
 
 

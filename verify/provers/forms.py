@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..graph import Variable
+from ..core.graph import Variable
 
 
 @dataclass(eq=False, slots=True)

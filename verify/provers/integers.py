@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add, mul, sub
 
-from .. import bits
+from ..core import bits
+from ..core.graph import Node, Variable, unknown
 from ..formula import Apply, Formula, parse
-from ..graph import Node, Variable, unknown
 from ..schema import Argument
 
 # Up to this many quotients, comparisons are easier on the solver than a divider.

@@ -1,13 +1,13 @@
 """Proves absorbing into a bit-interleaved Keccak state, and squeezing from it."""
 
-from .. import bits
+from ..core import bits
+from ..core.graph import Node
+from ..core.machine import Machine
+from ..core.regions import entry_element
+from ..core.vectors import lanes
+from ..core.violation import Violation
 from ..functions import Interleave
-from ..graph import Node
-from ..machine import Machine
 from ..reference import INTERLEAVED_BITS
-from ..regions import entry_element
-from ..vectors import lanes
-from ..violation import Violation
 from .outputs import final_elements, last_store
 from .solver import counterexample
 

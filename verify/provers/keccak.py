@@ -12,11 +12,11 @@ from itertools import count
 from operator import xor
 from typing import NamedTuple
 
+from ..core.graph import Node, Variable, cone, renamed
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Keccak
-from ..graph import Node, Variable, cone, renamed
-from ..machine import Machine
 from ..reference import INTERLEAVED_BITS, keccak_moves, keccak_round_constants
-from ..violation import Violation
 from .outputs import final_elements, last_store
 
 Sum = frozenset[int]
@@ -121,13 +121,14 @@ _definition = cache(Definition)
 
 def prove_keccak(machine: Machine, f: Keccak) -> None:
     proved: set[tuple[Node, ...]] = set()
+    is_alone = sum(machine.contract.argument(name).count for name in f.states) == 25
     for name in f.states:
         words = list(final_elements(machine, name))
         ways = len(words) // 25
         for way in range(ways):
             inputs = {Variable(name, i * ways + way, 0, (1 << 64) - 1): i for i in range(25)}
             state = words[way::ways]
-            shape = _shape(state, inputs) if ways > 1 else tuple(state)
+            shape = () if is_alone else _shape(state, inputs)
             if shape in proved:
                 continue
             for i, word in enumerate(_interpret(state, inputs, f.interleaved)):
@@ -139,7 +140,7 @@ def prove_keccak(machine: Machine, f: Keccak) -> None:
 
 
 def _shape(state: list[Node], inputs: dict[Variable, int]) -> tuple[Node, ...]:
-    """The same for all states that go through the same operations."""
+    """The same for all states that put their own words through the same operations."""
     common = {x: x._replace(name="state word", position=i) for x, i in inputs.items()}
     return tuple(renamed(state, lambda variable: common.get(variable, variable)))
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import reduce
 from random import Random
 
-from .. import bits
-from ..contract import Contract
+from ..core import bits
+from ..core.contract import Contract
+from ..core.graph import Node, Variable, cone, evaluate, rewrite, unknown, unknowns
+from ..core.machine import Machine
+from ..core.violation import Violation, Witness
 from ..formula import names_in, parse
 from ..functions import Lanewise, Transpose
-from ..graph import Node, Variable, cone, evaluate, rewrite, unknown, unknowns
-from ..machine import Machine
 from ..schema import Argument
-from ..violation import Violation, Witness
 from .integers import Integer, element, stored, translate, width_for
 from .outputs import final_elements, last_store
 from .solver import counterexample, shifted, shifted_witness

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.graph import Variable
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Ntt
-from ..graph import Variable
-from ..machine import Machine
-from ..violation import Violation
 from .arithmetic import Arithmetic, check_bounds, explain_stray
 from .forms import ONE, Atom, Form
 from .outputs import last_store

@@ -1,8 +1,8 @@
 """What a function left in its buffers."""
 
-from ..machine import Machine
-from ..vectors import Vector, lanes
-from ..violation import Violation
+from ..core.machine import Machine
+from ..core.vectors import Vector, lanes
+from ..core.violation import Violation
 
 
 def final_elements(machine: Machine, name: str) -> Vector:

@@ -7,9 +7,9 @@ forms out gives an n by n matrix, which must be that of the negacyclic convoluti
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Product
-from ..machine import Machine
-from ..violation import Violation
 from .arithmetic import Arithmetic, check_bounds, explain_stray
 from .forms import Atom, Terms, combine
 from .outputs import last_store

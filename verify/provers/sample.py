@@ -7,14 +7,14 @@ accepted is overwritten. The result is where one more store would begin.
 
 from functools import reduce
 
-from .. import bits
-from ..affine import Affine
+from ..core import bits
+from ..core.affine import Affine
+from ..core.graph import Node, Variable, renamed, unknowns
+from ..core.machine import Machine
+from ..core.vectors import Vector, lanes
+from ..core.violation import Violation
 from ..formula import parse
 from ..functions import Sample
-from ..graph import Node, Variable, renamed, unknowns
-from ..machine import Machine
-from ..vectors import Vector, lanes
-from ..violation import Violation
 from .integers import Integer, element, stored, translate
 from .solver import counterexample, shifted, shifted_witness
 
@@ -96,11 +96,11 @@ def _step_is_right(machine: Machine, f: Sample, candidates: int, step_and_store:
     if candidates > len(written):
         return bits.const(0, 1)
     width = max(1, candidates.bit_length())
-    slots = [written[min(i, len(written) - 1)] for i in range(1 << width)]
+    places = [written[min(i, len(written) - 1)] for i in range(1 << width)]
     rank, claims = bits.const(0, width), []
     for position in range(candidates):
         accepted = _accepts(machine, f, position)
-        kept = stored(bits.select(rank, slots), target)
+        kept = stored(bits.select(rank, places), target)
         claims.append(_implies(accepted, kept.equals(_formula(machine, f, f.value, position))))
         rank = bits.add(rank, bits.zext(accepted, width))
     return reduce(bits.and_, claims, bits.eq(step, bits.zext(rank, 32)))

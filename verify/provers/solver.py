@@ -5,9 +5,9 @@ from typing import Any
 
 from bitwuzla import Bitwuzla, Kind, Option, Options, Result, TermManager
 
-from .. import bits
-from ..graph import Node, Variable, cone, renamed, signed, unknowns
-from ..violation import Violation, Witness
+from ..core import bits
+from ..core.graph import Node, Variable, cone, renamed, signed, unknowns
+from ..core.violation import Violation, Witness
 
 _SECONDS = 30  # of processor time, so that a busy machine fails no proof
 _KINDS = {

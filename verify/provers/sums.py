@@ -1,9 +1,9 @@
 """Proves pointwise and sparse products, whose outputs are short sums."""
 
+from ..core.graph import Variable
+from ..core.machine import Machine
+from ..core.violation import Violation
 from ..functions import Pointwise, Sparse
-from ..graph import Variable
-from ..machine import Machine
-from ..violation import Violation
 from .arithmetic import Arithmetic, check_bounds, explain_stray
 from .forms import ONE, Terms, combine
 from .outputs import last_store

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial, reduce
 from itertools import product
 
-from .. import bits
-from ..graph import Node
-from ..vectors import lanes
-from ..violation import Violation
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import lanes
+from ..core.violation import Violation
 from .operands import Immediate, Register
 from .state import SHIFTS, State, word
 
@@ -89,7 +89,10 @@ def _additive(name: str, sets_flags: bool) -> Meaning:
             operands = state.literal_base(), state.read(b)
         else:
             operands = _two(state, d, a, b)
-        state.write(d, _sum(state, name, *operands, sets_flags))
+        total = _sum(state, name, *operands, sets_flags)
+        if Register("pc") in (a, b):  # cancels against a distance that the linker set
+            total = state.memory.affines.of(total).node(32)
+        state.write(d, total)
 
     return meaning
 

@@ -2,7 +2,7 @@
 
 from unicorn import Uc, arm_const, unicorn_const
 
-from ..emulation import Processor
+from ..core.emulation import Processor
 
 
 def _create() -> Uc:

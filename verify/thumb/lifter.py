@@ -1,36 +1,51 @@
 """Joins the decoder to the semantics, and follows IT blocks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from .. import arm, bits
-from ..arm import INVERSES
-from ..machine import Instruction
-from ..violation import refuse_instruction
-from . import arithmetic, transfers
-from .operands import Operand, Register, disassemble, parse_operands
+from ..core import arm, bits
+from ..core.arm import INVERSES
+from ..core.machine import Instruction
+from ..core.violation import refuse_instruction
+from . import arithmetic, catalogue, transfers
+from .operands import Linked, Operand, Register, disassemble, parse_operands
 from .state import State
 
 SEMANTICS = arithmetic.SEMANTICS | transfers.SEMANTICS
 _IT = re.compile(r"it[te]{0,3}")
+_CALLS = ("bl", "blx")
 # Their 16-bit forms set flags only outside an IT block.
 _QUIET_IN_A_BLOCK = re.compile(r"(ad[dc]|sub|sbc|rsb|and|orr|eor|bic|ls[lr]|asr|ror|m\w\w)s")
 
 
 class Lifter(State):
+    code_align = 2
+
     def decode(self, code: bytes) -> Instruction:
         size, mnemonic, operands = disassemble(code, self.address)
-        text = f"{mnemonic} {operands}".strip()
-        if _IT.fullmatch(mnemonic) and operands in INVERSES:
-            return Instruction(size, mnemonic, text, partial(self._open, mnemonic[1:], operands))
+        return Instruction(
+            size=size,
+            mnemonic=mnemonic,
+            text=f"{mnemonic} {operands}".strip(),
+            execute=self._meaning(mnemonic, operands, size),
+            names=catalogue.names(mnemonic),
+            needs=catalogue.needs(mnemonic),
+        )
+
+    def _meaning(self, mnemonic: str, text: str, size: int) -> Callable[[], None]:
+        if _IT.fullmatch(mnemonic) and text in INVERSES:
+            return partial(self._open, mnemonic[1:], text)
         try:
-            parsed = parse_operands(operands)
+            operands = parse_operands(text)
         except ValueError:
-            return Instruction(size, mnemonic, text, refuse_instruction)
-        known = mnemonic in SEMANTICS and _is_predictable(mnemonic, parsed, size)
-        meaning = partial(self._execute, mnemonic, parsed, size) if known else refuse_instruction
-        return Instruction(size, mnemonic, text, meaning)
+            return refuse_instruction
+        link = self.image.links.get(self.address)
+        if link and link.role in ("low-half", "high-half"):
+            address = self.memory.address_of(link, self.address)
+            operands[-1] = Linked(bits.extract(address, 16 * (link.role == "high-half"), 16))
+        known = mnemonic in SEMANTICS and _is_predictable(mnemonic, operands, size)
+        return partial(self._execute, mnemonic, operands, size) if known else refuse_instruction
 
     def _open(self, pattern: str, condition: str) -> None:
         if self.conditions:
@@ -49,7 +64,7 @@ class Lifter(State):
         if holds.op == "const" or mnemonic not in arithmetic.SEMANTICS:
             if self.decide(holds, "whether an instruction runs"):
                 SEMANTICS[mnemonic](self, *operands)
-            if self.conditions and self.next != following:
+            if self.conditions and (self.next != following or mnemonic in _CALLS):
                 refuse_instruction()
             return
         # A skipped multiplication can be quicker than one that runs.

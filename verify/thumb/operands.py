@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import capstone
 
-from ..violation import Violation
+from ..core.graph import Node
+from ..core.violation import Violation
 
 GENERAL = (*(f"r{number}" for number in range(13)), "sp", "lr")
 SINGLES = tuple(f"s{number}" for number in range(32))
@@ -30,6 +31,13 @@ class Immediate:
 
 
 @dataclass(frozen=True)
+class Linked:
+    """An immediate that the linker sets."""
+
+    value: Node
+
+
+@dataclass(frozen=True)
 class Address:
     base: Register
     offset: Register | Immediate
@@ -37,7 +45,7 @@ class Address:
     post_indexed: bool = False
 
 
-Operand = Register | Immediate | Address | tuple[Register, ...]
+Operand = Register | Immediate | Linked | Address | tuple[Register, ...]
 
 
 def disassemble(code: bytes, address: int) -> tuple[int, str, str]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from .. import bits
-from ..contract import Contract
-from ..graph import Node
-from ..image import Image
-from ..machine import Machine
-from ..violation import Violation
-from .operands import GENERAL, SINGLES, Address, Immediate, Register
+from ..core import bits
+from ..core.contract import Contract
+from ..core.graph import Node
+from ..core.machine import Machine
+from ..core.sections import Image
+from ..core.violation import Violation
+from .operands import GENERAL, SINGLES, Address, Immediate, Linked, Register
 
 _IN_REGISTERS = 4  # arguments; the rest are on the stack
 _CALLEE_SAVED = (*GENERAL[4:12], "sp", *SINGLES[16:])
@@ -48,6 +48,10 @@ class State(Machine):
             self.memory.store(stack, stacked, 4, self.address)
         self._on_entry = dict(self.registers)
 
+    def pass_through_veneer(self) -> None:
+        self.flags = {}
+        self.write(Register("r12"), self.left_by_veneer("r12", 32))
+
     def check_convention(self) -> None:
         self.check_preserved({name: self.registers[name] for name in _CALLEE_SAVED}, self._on_entry)
 
@@ -57,7 +61,9 @@ class State(Machine):
     def named_registers(self) -> dict[str, list[Node]]:
         return {name: [value] for name, value in self.registers.items()}
 
-    def read(self, operand: Register | Immediate) -> Node:
+    def read(self, operand: Register | Immediate | Linked) -> Node:
+        if isinstance(operand, Linked):
+            return bits.zext(operand.value, 32)
         if isinstance(operand, Immediate):
             return word(operand.value)
         if operand.name == "pc":
@@ -91,7 +97,10 @@ class State(Machine):
         moved = bits.add(base, self.read(place.offset))
         return base if place.post_indexed else moved, moved if place.writeback else base
 
-    def return_to(self, target: Node) -> None:
+    def exchange(self, target: Node) -> None:
+        """A branch through a register. Its low bit must say Thumb, or a Cortex-M faults."""
         if target is not self.return_address:
-            raise Violation("abi", "branches through a register, but not to its caller")
-        self.next = None
+            if bits.split_offset(target)[1] % 2 == 0:
+                raise Violation("abi", "branches neither to its caller nor to a Thumb address")
+            target = bits.sub(target, word(1))
+        self.jump(target)

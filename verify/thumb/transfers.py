@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from .. import bits
-from ..arm import INVERSES, holds
-from ..graph import Node
-from ..violation import Violation, refuse_instruction
+from ..core import bits
+from ..core.arm import INVERSES, holds
+from ..core.graph import Node
+from ..core.violation import Violation, refuse_instruction
 from .arithmetic import Meaning
 from .operands import Address, Immediate, Register
 from .state import State, word
 
 Registers = Sequence[Register]
-_STACK = Register("sp", writeback=True)
+_STACK, _LINK = Register("sp", writeback=True), Register("lr")
 
 
 def _check_writeback(base: Register, writeback: bool, registers: Registers) -> None:
@@ -25,7 +25,7 @@ def _fill(state: State, registers: Registers, values: Sequence[Node]) -> None:
         raise Violation("function", "loads one register twice")
     for register, value in zip(registers, values, strict=True):
         if register.name == "pc":
-            state.return_to(value)
+            state.exchange(value)
         else:
             state.write(register, value)
 
@@ -94,7 +94,18 @@ def _vmov(state: State, *operands: Register | Immediate) -> None:
 
 
 def _branch(state: State, target: Immediate) -> None:
-    state.jump(state.code_pointer(target.value))
+    state.branch(target.value)
+
+
+def _call(state: State, target: Immediate) -> None:
+    state.write(_LINK, bits.add(state.begin_call(), word(1)))
+    _branch(state, target)
+
+
+def _call_through(state: State, target: Register | Immediate) -> None:
+    address = state.read(target)
+    state.write(_LINK, bits.add(state.begin_call(), word(1)))
+    state.exchange(address)
 
 
 def _branch_if(condition: str, state: State, target: Immediate) -> None:
@@ -131,7 +142,9 @@ SEMANTICS: dict[str, Meaning] = {
     "vmov": _vmov,
     "nop": lambda state: None,
     "b": _branch,
-    "bx": lambda state, target: state.return_to(state.read(target)),
+    "bl": _call,
+    "blx": _call_through,
+    "bx": lambda state, target: state.exchange(state.read(target)),
     "cbz": partial(_branch_on_zero, True),
     "cbnz": partial(_branch_on_zero, False),
     **{f"b{condition}": partial(_branch_if, condition) for condition in INVERSES},

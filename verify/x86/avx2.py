@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
-from ..graph import Node
-from ..vectors import bitwise, chunks, lanes, lanewise
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import bitwise, chunks, lanes, lanewise
 from .operands import Immediate, Operand
 from .scalar import Binary, clear
 from .state import State

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import NamedTuple
 
-from .. import bits
-from ..graph import Node
-from ..vectors import bitwise, chunks, joined, lanes, lanewise
-from ..violation import Violation
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import bitwise, chunks, joined, lanes, lanewise
+from ..core.violation import Violation
 from . import avx2, shuffles
 from .avx2 import WIDTHS
 from .operands import Immediate, Masked, Operand, VectorRegister

@@ -13,8 +13,11 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..image import PAGE, load_image
-from ..isa import CannotRun, load_isa
+from ..core.assembler import assemble
+from ..core.isa import CannotRun
+from ..core.linker import lay_out
+from ..core.sections import PAGE
+from .objects import OBJECTS
 
 # As in boot.S. The stack lies below the payload.
 STATUS, PAGE_TABLES, PAYLOAD, MEMORY_END = 0x100000, 0x101000, 0x200000, 0x4000000
@@ -123,7 +126,7 @@ def booted(
 
 @cache
 def _rom() -> bytes:
-    image = load_image(Path(__file__).with_name("boot.S"), "rom", load_isa("x86-64"))
+    image = lay_out(assemble(Path(__file__).with_name("boot.S"), OBJECTS), "rom", OBJECTS)
     return image.sections[0].data
 
 

@@ -3,9 +3,9 @@
 import struct
 from collections.abc import Sequence
 
-from ..contract import Contract
-from ..image import PAGE, Image
-from ..isa import CannotRun, Outcome
+from ..core.contract import Contract
+from ..core.isa import CannotRun, Outcome
+from ..core.sections import PAGE, Image
 from .bochs import INVALID_OPCODE, PAYLOAD, RUNNING, Bochs, Stopped, booted
 
 _MOST_INSTRUCTIONS = 20_000_000
@@ -39,6 +39,8 @@ class _Layout:
 def run_in_bochs(
     image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]
 ) -> list[Outcome]:
+    if len(contract.arguments) > len(_SET_ARGUMENT):
+        raise CannotRun("the emulator passes no arguments on the stack")
     layout = _Layout(PAYLOAD + PAGE * (1 + len(calls) // 32))
     code = b""
     for section in image.sections:
@@ -92,4 +94,6 @@ def _outcome(machine: Bochs, buffers: list[range], returned: int) -> Outcome:
 def _failure(status: int) -> Outcome:
     if status == INVALID_OPCODE:
         raise CannotRun("neither this processor nor Bochs has one of the instructions")
-    return Outcome(fault="did not return" if status == RUNNING else f"crashed (exception {status})")
+    if status == RUNNING:
+        return Outcome(fault=f"did not return within {_MOST_INSTRUCTIONS} instructions")
+    return Outcome(fault=f"crashed (exception {status})")

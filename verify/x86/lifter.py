@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ..machine import Instruction
-from ..violation import refuse_instruction
-from . import avx2, avx512, evex, masks, scalar, shuffles
-from .operands import disassemble, is_evex, is_plainly_encoded, parse_operands
+from ..core.machine import Instruction
+from ..core.violation import refuse_instruction
+from . import avx2, avx512, catalogue, evex, masks, scalar, shuffles
+from .operands import disassemble, distance_field, is_evex, is_plainly_encoded, parse_operands
 from .state import State
 
 SEMANTICS = scalar.SEMANTICS | avx2.SEMANTICS | shuffles.SEMANTICS
@@ -13,15 +13,22 @@ _UP_TO_VEX = SEMANTICS | masks.SEMANTICS
 
 
 class Lifter(State):
+    landing_pads = ("endbr64",)
+
     def decode(self, code: bytes) -> Instruction:
         size, mnemonic, operands = disassemble(code, self.address)
-        text = f"{mnemonic} {operands}".strip()
-        # The linker may set one distance from the instruction, but no other operand.
-        is_relative = "[rip" in operands or mnemonic.startswith(("j", "call"))
-        fields = sum(self.address + i in self.image.references for i in range(size))
-        if fields > is_relative:
-            return Instruction(size, mnemonic, text, refuse_instruction)
-        return Instruction(size, mnemonic, text, self._meaning(code, mnemonic, operands))
+        return Instruction(
+            size=size,
+            mnemonic=mnemonic,
+            text=f"{mnemonic} {operands}".strip(),
+            execute=self._meaning(code, mnemonic, operands),
+            names=catalogue.names(mnemonic),
+            needs=catalogue.needs(mnemonic, operands, is_evex(code)),
+        )
+
+    def is_linked_operand(self, start: int, code: bytes) -> bool:
+        """The linker may set the distance from the instruction, but nothing else."""
+        return distance_field(code) == start - self.address
 
     def _meaning(self, code: bytes, mnemonic: str, text: str) -> Callable[[], None]:
         if mnemonic == "nop":  # padding, whose operand means nothing

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
-from ..graph import Node
+from ..core import bits
+from ..core.graph import Node
 from .avx2 import LOGIC, WIDTHS
 from .operands import Immediate, Operand
 from .scalar import Binary, clear

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import capstone
 
-from ..violation import Violation
+from ..core.violation import Violation
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,8 @@ _MASKS = {f"k{number}": MaskRegister(number) for number in range(MASK_COUNT)}
 _WIDTHS = {"byte": 8, "word": 16, "dword": 32, "qword": 64, None: 0}
 _WIDTHS |= {"xmmword": 128, "ymmword": 256, "zmmword": 512}
 _DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+_DETAILED_DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+_DETAILED_DECODER.detail = True
 _PREFIXES = b"\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3" + bytes(range(0x40, 0x50))
 
 
@@ -99,6 +101,17 @@ def disassemble(code: bytes, address: int) -> tuple[int, str, str]:
             operands,
         )
     raise Violation("function", f"the bytes {code[:4].hex(' ')} begin no known instruction")
+
+
+def distance_field(code: bytes) -> int | None:
+    """Where in the first instruction its 32-bit distance from rip lies, if it has one."""
+    size, mnemonic, operands = disassemble(code, 0)
+    if re.fullmatch(r"j\w+|call", mnemonic) and "[" not in operands:
+        opcode = code[:size].lstrip(_PREFIXES)
+        return size - 4 if len(opcode) > 4 else None
+    if "[rip" not in operands:
+        return None
+    return int(next(_DETAILED_DECODER.disasm(code, 0, 1)).disp_offset)
 
 
 def is_plainly_encoded(code: bytes, mnemonic: str) -> bool:

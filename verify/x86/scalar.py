@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
-from ..graph import Node
-from ..machine import Flag
-from ..violation import Violation
+from ..core import bits
+from ..core.graph import Node
+from ..core.machine import Flag
+from ..core.violation import Violation
 from .operands import GENERAL, Address, Immediate, Operand
 from .state import State
 
@@ -132,24 +132,28 @@ def _leave(m: State) -> None:
 
 
 def _jump(m: State, target: Operand) -> None:
-    m.jump(m.pointer_to(target.value) if isinstance(target, Immediate) else m.read(target))
+    if isinstance(target, Immediate):
+        m.branch(target.value)
+    else:
+        m.jump_through(m.read(target))
 
 
 def _call(m: State, target: Operand) -> None:
     if not isinstance(target, Immediate):
         raise Violation("function", "cannot follow an indirect call")
-    _push(m, m.code_pointer(m.address + m.instructions[m.address].size))
+    _push(m, m.begin_call())
     _jump(m, target)
 
 
 def _return(m: State) -> None:
     if m.read(_RSP) is m.entry_stack:
-        m.jump(m.return_address)
+        m.return_to(m.return_address)
         return
     try:
-        m.jump(_pop(m))
+        m.jump(target := _pop(m))
     except Violation:
         raise Violation("abi", "returns with the stack pointer changed") from None
+    m.return_to(target)
 
 
 def _less(m: State) -> Node:
@@ -172,9 +176,7 @@ def _conditionals(
     suffix: str, test: Callable[[State], Node], negated: bool
 ) -> dict[str, Callable[..., None]]:
     def holds(m: State) -> Node:
-        condition = bits.not_(test(m)) if negated else test(m)
-        m.note_operand([condition])
-        return condition
+        return bits.not_(test(m)) if negated else test(m)
 
     def branch(m: State, target: Operand) -> None:
         if m.decide(holds(m), "a branch"):

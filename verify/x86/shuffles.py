@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import bits
-from ..graph import Node
-from ..vectors import Vector, chunks, joined, lanes
+from ..core import bits
+from ..core.graph import Node
+from ..core.vectors import Vector, chunks, joined, lanes
 from .avx2 import WIDTHS
 from .operands import Immediate, Operand, VectorRegister
 from .state import VEX_VECTORS, State
@@ -24,21 +24,21 @@ def _move(aligned: bool, m: State, d: Operand, s: Operand) -> None:
 
 
 def _move_low(width: int, m: State, d: Operand, s: Operand) -> None:
-    m.write_vector(d, bits.window(m.read_vector(s), 0, width) + _zeros(d.width - width))
+    m.write_vector(d, bits.span(m.read_vector(s), 0, width) + _zeros(d.width - width))
 
 
 def _broadcast(width: int, m: State, d: Operand, s: Operand) -> None:
-    m.write_vector(d, bits.window(m.read_vector(s), 0, width) * (d.width // width))
+    m.write_vector(d, bits.span(m.read_vector(s), 0, width) * (d.width // width))
 
 
 def extract(width: int, m: State, d: Operand, s: Operand, index: Immediate) -> None:
-    lane = bits.window(m.read_vector(s), index.value * width % s.width, width)
+    lane = bits.span(m.read_vector(s), index.value * width % s.width, width)
     m.write_vector(d, lane + _zeros(d.width - width))
 
 
 def insert(width: int, m: State, d: Operand, a: Operand, b: Operand, index: Immediate) -> None:
     groups = chunks(m.read_vector(a), width)
-    groups[index.value % len(groups)] = bits.window(m.read_vector(b), 0, width)
+    groups[index.value % len(groups)] = bits.span(m.read_vector(b), 0, width)
     m.write_vector(d, joined(groups))
 
 
@@ -104,7 +104,7 @@ def _shuffle_bytes(m: State, d: Operand, s: Operand, indices: Operand) -> None:
 
 def _zero_above(kept: int, m: State) -> None:
     for number, vector in enumerate(m.vectors[:VEX_VECTORS]):
-        low = bits.window(vector, 0, kept) if kept else []
+        low = bits.span(vector, 0, kept) if kept else []
         m.write_vector(VectorRegister(number, 128), low + _zeros(128 - kept))
     m.upper_halves_dirty = False
 

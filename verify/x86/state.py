@@ -1,12 +1,12 @@
 """The x86-64 registers, access to operands, and the System V calling convention."""
 
-from .. import bits
-from ..contract import Contract
-from ..graph import Node
-from ..image import Image
-from ..machine import Machine
-from ..vectors import Vector, chunks, joined, lanes
-from ..violation import Violation
+from ..core import bits
+from ..core.contract import Contract
+from ..core.graph import Node
+from ..core.machine import Machine
+from ..core.sections import Image
+from ..core.vectors import Vector, chunks, joined, lanes
+from ..core.violation import Violation
 from .operands import (
     GENERAL,
     MASK_COUNT,
@@ -47,6 +47,9 @@ class State(Machine):
         self.write(GENERAL["rsp"], self.entry_stack)
         self._on_entry = dict(self.registers)
 
+    def pass_through_veneer(self) -> None:
+        """A branch reaches the whole program, so only a preemptible target gets a stub."""
+
     def check_convention(self) -> None:
         self.check_preserved({name: self.registers[name] for name in _CALLEE_SAVED}, self._on_entry)
         if self.upper_halves_dirty and self.contract.vzeroupper:
@@ -82,7 +85,7 @@ class State(Machine):
                 value = joined((self.vectors[number], self._extensions[number]))
             case VectorRegister(number, width):
                 value = self.vectors[number]
-                value = value if width == _YMM_BITS else bits.window(value, 0, width)
+                value = value if width == _YMM_BITS else bits.span(value, 0, width)
             case Address():
                 size = operand.width // 8
                 value = self.memory.load(self.pointer(operand), size, align, self.address)
@@ -102,7 +105,7 @@ class State(Machine):
     def read(self, operand: Operand, width: int | None = None) -> Node:
         """The operand as one value; with a width, only its low bits."""
         value = self.read_vector(operand)
-        return bits.concat(bits.window(value, 0, width) if width else value)
+        return bits.concat(bits.span(value, 0, width) if width else value)
 
     def write_vector(self, operand: Operand, value: Vector, align: int = 1) -> None:
         assert sum([piece.width for piece in value]) == operand.width

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from unicorn import Uc, UcError, unicorn_const
 
 from .contract import Contract
-from .image import PAGE, Image
-from .isa import Outcome
+from .isa import CannotRun, Outcome
+from .sections import ORIGIN, PAGE, Image
 
-_CODE, _BUFFERS, _STACK_TOP, _RETURN = 0x0800_0000, 0x2000_0000, 0x3000_0000, 0x0700_0000
-_STRIDE, _STACK_BYTES = 1 << 24, 1 << 17
+_BUFFERS, _STACK_TOP, _RETURN = 0x2000_0000, 0x3000_0000, 0x0700_0000
+_STRIDE, _STACK_BYTES = 1 << 21, 1 << 23
 _MOST_INSTRUCTIONS = 5_000_000
+_UNDEFINED = (unicorn_const.UC_ERR_INSN_INVALID, unicorn_const.UC_ERR_EXCEPTION)
 _FILLER = b"\xa5"
 
 
@@ -34,8 +35,8 @@ def run_emulated(
     core = processor.create()
     for section in image.sections:
         allowed = unicorn_const.UC_PROT_READ | unicorn_const.UC_PROT_EXEC
-        core.mem_map(_CODE + section.address, _pages(len(section.data)), allowed)
-        core.mem_write(_CODE + section.address, section.data)
+        core.mem_map(ORIGIN + section.address, _pages(len(section.data)), allowed)
+        core.mem_write(ORIGIN + section.address, section.data)
     core.mem_map(_RETURN, PAGE)
     core.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES + PAGE)
     for number, argument in enumerate(contract.arguments):
@@ -82,10 +83,14 @@ def _call(processor: Processor, core: Uc, image: Image, pointers: list[int]) -> 
     core.reg_write(processor.stack, _STACK_TOP)
     core.reg_write(processor.link, _RETURN | processor.mode_bit)
     try:
-        core.emu_start(_CODE + image.entry | processor.mode_bit, _RETURN, count=_MOST_INSTRUCTIONS)
+        core.emu_start(ORIGIN + image.entry | processor.mode_bit, _RETURN, count=_MOST_INSTRUCTIONS)
     except UcError as error:
+        if error.errno in _UNDEFINED:
+            raise CannotRun("the emulator may lack one of the instructions") from None
         return f"crashed ({error})"
-    return None if core.reg_read(processor.counter) == _RETURN else "did not return"
+    if core.reg_read(processor.counter) != _RETURN:
+        return f"did not return within {_MOST_INSTRUCTIONS} instructions"
+    return None
 
 
 def _collect(

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from random import Random
 
-from .contract import Contract, Inputs
+from .core.contract import Contract, Inputs
+from .core.isa import CannotRun, Outcome
+from .core.sections import Image
 from .formula import Formula, evaluate, names_in, parse
 from .functions import Lanewise
-from .image import Image
-from .isa import CannotRun, Outcome, load_isa
+from .isa import load_isa
 from .reference import expected
 from .report import Finding
 

@@ -34,7 +34,7 @@ def extract(x: Node, low: int, width: int) -> Node:
     if op == "extract":
         return extract(x.args[0], x.value + low, width)
     if op == "concat":
-        return concat(window(x.args, low, width))
+        return concat(span(x.args, low, width))
     if op == "sext":
         inner = x.args[0]
         start = min(low, inner.width - 1)
@@ -42,7 +42,7 @@ def extract(x: Node, low: int, width: int) -> Node:
     return make("extract", width, (x,), low)
 
 
-def window(pieces: Iterable[Node], low: int, width: int) -> list[Node]:
+def span(pieces: Iterable[Node], low: int, width: int) -> list[Node]:
     """The pieces, trimmed, that make up `width` bits from bit `low`."""
     found = []
     for piece in pieces:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
+from ..report import Property
 from .graph import Variable
-from .report import Property
 
 Witness = Mapping[Variable, int]
 """Values for some inputs; the others may be anything."""
@@ -28,6 +28,10 @@ class Violation(Exception):
         self.property: Property = property
         self.address = address
         self.witnesses = witnesses
+
+
+class LeavesSection(Violation):
+    """What the code meets outside a section is up to the linker, so no run here can show it."""
 
 
 def refuse_instruction() -> NoReturn:

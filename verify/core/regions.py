@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from ..schema import Argument
 from . import bits
 from .affine import Affine
 from .contract import Contract
 from .graph import Node, Variable, unknown
-from .schema import Argument
 from .vectors import Vector, lanes
 from .violation import Violation
 
@@ -29,9 +29,10 @@ class Region:
     writable: bool
     argument: Argument | None = None
     constant: bytes | None = None
-    # Bytes of `constant` that the linker fills in.
-    linked: frozenset[int] = frozenset()
-    # Each initialised byte, as a value and a byte number within it.
+    readable: bool = True
+    # Bytes of `constant` whose value after linking is unknown, and why.
+    unknown: dict[int, str] = field(default_factory=dict)
+    # Each initialised byte, as a value and a byte number within it. These override `constant`.
     cells: dict[int, tuple[Node, int]] = field(default_factory=dict)
     stores: list[Store] = field(default_factory=list)
     # After a store to a place that depends on data, only `stores` describes the contents.
@@ -46,9 +47,7 @@ class Region:
     def read(self, offset: int, size: int) -> Vector:
         end = offset + size
         if self.constant is not None:
-            if not self.linked.isdisjoint(range(offset, end)):
-                raise Violation("function", f"reads bytes of {self.name} that the linker sets")
-            return [bits.const(int.from_bytes(self.constant[offset:end], "little"), 8 * size)]
+            return [self._read_constant(self.constant, range(offset, end))]
         if self.scattered:
             raise Violation("function", f"cannot follow {self.name} after a data-dependent store")
         cells, pieces = self.cells, []
@@ -58,12 +57,21 @@ class Region:
                     "memory", f"reads byte {offset} of {self.name} before it is written"
                 )
             node, first = cells[offset]
-            run = 1
-            while offset + run < end and cells.get(offset + run) == (node, first + run):
-                run += 1
-            pieces.append(bits.extract(node, 8 * first, 8 * run))
-            offset += run
+            length = 1
+            while offset + length < end and cells.get(offset + length) == (node, first + length):
+                length += 1
+            pieces.append(bits.extract(node, 8 * first, 8 * length))
+            offset += length
         return pieces
+
+    def _read_constant(self, constant: bytes, offsets: range) -> Node:
+        for offset in self.unknown.keys() & offsets:
+            raise Violation("function", f"reads bytes of {self.name}, but {self.unknown[offset]}")
+        if self.cells.keys().isdisjoint(offsets):
+            value = int.from_bytes(constant[offsets.start : offsets.stop], "little")
+            return bits.const(value, 8 * len(offsets))
+        cells = (self.cells.get(at) or (bits.const(constant[at], 8), 0) for at in offsets)
+        return bits.concat([bits.extract(node, 8 * byte, 8) for node, byte in cells])
 
     def forget_below(self, offset: int) -> None:
         if offset > self.start:

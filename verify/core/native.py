@@ -9,8 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .contract import Contract
-from .image import Image
 from .isa import CannotRun, Outcome
+from .native_child import CPU_SECONDS
+from .sections import Image
+
+_CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGTRAP, signal.SIGABRT)
 
 
 def run_natively(
@@ -32,10 +35,10 @@ def run_natively(
     if done.returncode == -signal.SIGILL:
         raise CannotRun("this processor lacks one of the instructions")
     if done.returncode == -signal.SIGPROF:
-        fault = "did not return"
-    elif done.returncode < 0:
+        fault = f"did not return within {CPU_SECONDS} s"
+    elif -done.returncode in _CRASHES:
         fault = f"crashed ({signal.strsignal(-done.returncode)})"
-    else:
+    else:  # killed from outside, or refused memory: nothing shows that the kernel is to blame
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        fault = f"ended its process ({last_words})"
+        raise CannotRun(f"its process ended with status {done.returncode} ({last_words})")
     return [*outcomes, Outcome(fault=fault)]

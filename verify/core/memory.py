@@ -6,10 +6,10 @@ from . import bits
 from .affine import Affine, Affines
 from .contract import Contract
 from .graph import Node, Variable, unknown
-from .image import Image
 from .regions import Region, Store, argument_region, entry_element
+from .sections import Image, Link, Section
 from .vectors import Vector
-from .violation import Violation
+from .violation import LeavesSection, Violation
 
 _LARGEST_TABLE = 4096
 _DEEPEST_STACK = 1 << 16
@@ -28,13 +28,31 @@ class Memory:
         self._frames: list[Region] = []
         self.buffers = {a.name: argument_region(contract, a) for a in contract.arguments}
         self.arguments = [self._place(region) for region in self.buffers.values()]
-        self.sections = []
-        for section in image.sections:
-            region = Region(section.name, section.align, 0, len(section.data), writable=False)
-            region.constant = None if section.writable else section.data
-            fields = [at - section.address for at in (*image.references, *image.unresolved)]
-            region.linked = frozenset(at + i for at in fields for i in range(pointer_bits // 8))
-            self.sections.append(self._place(region))
+        self._image = image
+        constants = [_section_region(section) for section in image.sections]
+        self.sections = [self._place(region) for region in constants]
+        for address, link in image.links.items():
+            number = image.number_at(address)
+            offset = address - image.sections[number].address
+            if link.role == "word":
+                constants[number].write(offset, [self.address_of(link, address)])
+            else:
+                reason = "the linker sets them"
+                constants[number].unknown |= dict.fromkeys(
+                    range(offset, offset + link.size), reason
+                )
+        for address, reason in image.unresolved.items():
+            number = image.number_at(address)
+            constants[number].unknown[address - image.sections[number].address] = reason
+
+    def address_of(self, link: Link, field: int) -> Node:
+        """The whole value of which a linker puts all or part in the field at this address."""
+        base, offset = self.sections[link.section], link.offset
+        if link.relative:
+            number = self._image.number_at(field)
+            base = bits.sub(base, self.sections[number])
+            offset -= field - self._image.sections[number].address
+        return bits.add(base, bits.const(offset, base.width))
 
     def _place(self, region: Region) -> Node:
         width = self._pointer_bits
@@ -78,6 +96,8 @@ class Memory:
 
     def load(self, pointer: Node, size: int, align: int, address: int) -> Vector:
         region, offset = self._locate(pointer, size, align, address, "reads")
+        if not region.readable:
+            raise Violation("memory", f"reads {region.name}, which is execute-only")
         if not (region.argument or region.writable or region.constant):
             raise Violation("memory", f"reads {region.name}, which is writable; use .rodata")
         if not offset.terms:
@@ -110,7 +130,7 @@ class Memory:
         region, offset = self._regions[bases[0]], form.plus(Affine({bases[0]: 1}), -1)
         low, high = offset.bounds()
         if low < region.start or high + size > region.end:
-            raise Violation(
+            raise (LeavesSection if bases[0] in self.sections else Violation)(
                 "memory",
                 f"{verb} bytes {low} to {high + size - 1} of {region.name}, "
                 f"which has bytes {region.start} to {region.end - 1}",
@@ -131,7 +151,19 @@ class Memory:
         elements = []
         for position in range(first, first - (-(skipped + size) // stride)):
             elements.append(entry_element(self._contract, argument, position, index.variable))
-        return bits.window(elements, 8 * skipped, 8 * size)
+        return bits.span(elements, 8 * skipped, 8 * size)
+
+
+def _section_region(section: Section) -> Region:
+    return Region(
+        name=section.name,
+        align=section.align,
+        start=0,
+        end=len(section.data),
+        writable=False,
+        constant=None if section.writable else section.data,
+        readable=section.readable,
+    )
 
 
 def _look_up(table: Region, offset: Affine, size: int) -> Node:
@@ -142,5 +174,7 @@ def _look_up(table: Region, offset: Affine, size: int) -> Node:
     width = max(1, ((high - low) // stride).bit_length())
     if index is None or 1 << width > _LARGEST_TABLE:
         raise Violation("function", f"cannot follow a table of over {_LARGEST_TABLE} entries")
-    options = [table.read(min(low + i * stride, high), size)[0] for i in range(1 << width)]
+    options = [
+        bits.concat(table.read(min(low + i * stride, high), size)) for i in range(1 << width)
+    ]
     return bits.select(index.node(width), options)
