@@ -65,6 +65,7 @@ class Contract:
     function: Mapping[str, object]
     arguments: tuple[Argument, ...]
     returns: bool = False
+    chained: bool = False  # callers pass the same buffers again and again, as a sponge does
 
     def prototype(self, symbol: str) -> str:
         parameters = ", ".join(argument.declaration for argument in self.arguments)
@@ -75,6 +76,8 @@ class Contract:
         head: dict[str, object] = {"format": 1, "symbol": symbol, "isa": architecture}
         if not self.arguments:
             head["arguments"] = []
+        if machine.core.extensions is not None:
+            head["extensions"] = machine.core.extensions
         if variable_time:
             head["variable_time"] = variable_time
         parts = [tomli_w.dumps(head | {"function": self.function})]
