@@ -10,6 +10,7 @@ from ..describe.machine import Isa
 from ..errors import InputError
 from ..files import PACKAGE, Workspace
 from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
+from ..program.operands import spell_address
 from .overrides import Layers, template_files
 from .sandbox import Loader, Sandbox, reporting
 
@@ -56,17 +57,15 @@ class Templates:
         with reporting():
             return self._idiom(unit, name, *arguments).strip()
 
-    def address(self, place: Memory) -> str:
-        spelt = self._address.format(base=place.base, offset=place.offset)
-        return spelt.replace(" + 0]", "]").replace("+ -", "- ")
-
     def _idiom(self, unit: str, name: str, *arguments: object) -> str:
         if not (macro := self._environment.unit(unit).get(name)):
             raise MissingMacro(f"no {unit} template defines the macro {name!r}")
         return str(self._environment.foremost(macro)(*arguments))
 
     def _spell(self, value: object) -> object:
-        return self.address(value) if isinstance(value, Memory) else value
+        if isinstance(value, Memory):
+            return spell_address(self._address, value.base, value.offset)
+        return value
 
 
 def templates_for(

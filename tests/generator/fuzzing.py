@@ -65,7 +65,6 @@ def main():
     options = parser.parse_args()
     (findings := options.findings.resolve()).mkdir(parents=True, exist_ok=True)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    os.environ["ASMLOOM_SCHEDULER"] = "list"
 
     began, number = time.monotonic(), options.seed
     end, tallies = began + options.seconds, {name: Counter() for name in options.only}

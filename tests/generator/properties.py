@@ -1,5 +1,6 @@
 """Any input is accepted or cleanly refused, and promptly. Each check runs in an empty folder."""
 
+import os
 import shutil
 import signal
 import tomllib
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import tomli_w
 from generator.mutations import (
@@ -28,7 +30,7 @@ from asmloom.generator.files import PACKAGE
 from asmloom.verify import VerifyError, load_contract
 from asmloom.verify import formula as contract_formula
 
-PROCESSOR_SECONDS = 30  # the largest plans within the limits need a few
+PROCESSOR_SECONDS = 15
 SMALL_KERNELS = [
     {"kind": "lanewise", "recipe": "unpack", "parameters": {"bits": 10}},
     {"kind": "ntt", "ring": "r", "merge": [1, 1, 4]},
@@ -102,8 +104,10 @@ def contracts_formula(text):
         assert isinstance(contract_formula.evaluate(tree, values), int)
 
 
-def generate(target):
-    for assembly in asmloom.generate(save("mine.toml", target)):
+def generate(target, scheduler="none"):
+    with patch.dict(os.environ, ASMLOOM_SCHEDULER=scheduler):
+        sources = asmloom.generate(save("mine.toml", target))
+    for assembly in sources:
         tomllib.loads(assembly.with_suffix(".contract.toml").read_text(encoding="utf-8"))
 
 
@@ -124,7 +128,9 @@ def model(case):
     (path, data), kernel = case
     save(path.relative_to(PACKAGE), data)
     core = CORE_FOR[path.stem] if path.parent.name == "isa" else path.stem
-    generate({"core": core, "rings": {"r": {"q": 12289, "n": 64}}, "kernels": {"k": kernel}})
+    generate(
+        {"core": core, "rings": {"r": {"q": 12289, "n": 64}}, "kernels": {"k": kernel}}, "list"
+    )
 
 
 def proof(case):
