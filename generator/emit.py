@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .describe.machine import Isa, Machine
-from .plan.clear import ClearPlan
 from .plan.operands import DataTable
 from .plan.request import Plan
 from .program.blocks import Block, Program
@@ -59,7 +58,7 @@ def emit(
 ) -> str:
     isa = machine.isa
     steps = [step for schedule in kernel.schedules for step in schedule.steps]
-    cleared = kernel.plan.registers if isinstance(kernel.plan, ClearPlan) else ()
+    cleared = kernel.plan.cleared
     used = {register for step in steps for register in step.registers} | set(cleared)
     stack_cells = max((step.number + 1 for step in steps if step.action == "spill"), default=0)
     listings = []

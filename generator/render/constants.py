@@ -26,7 +26,8 @@ def place_constants(program: Program, machine: Machine, templates: Templates) ->
         peak = max(len(live & variables) for live in live_sets(block, live_out))
         spare = len(machine.registers[file]) - peak - SLACK
         # A single lane is built from immediates. It has no pool, so the allocator spills it.
-        chosen = pool.worth_holding(block)[: max(0, spare)] if isa.lanes > 1 else _used(block)
+        single = isa.has("single_element")
+        chosen = _used(block) if single else pool.worth_holding(block)[: max(0, spare)]
         held = {name: f"held{len(blocks)}_{number}" for number, name in enumerate(chosen)}
         loads = tuple(load for entry in held.items() for load in pool.load(*entry))
         body = tuple(new for old in block.instructions for new in pool.substitute(old, held))
@@ -60,10 +61,10 @@ class _Pool:
         return [name for name, saving in savings.most_common() if block.is_loop or saving > 2]
 
     def load(self, name: str, register: str) -> list[Instruction]:
-        if self._isa.lanes > 1:
-            text = self._templates.macro("vector", "load", Register(register), self._address(name))
-        else:
+        if self._isa.has("single_element"):
             text = self._templates.macro("scalar", "set", Register(register), Register(name).word)
+        else:
+            text = self._templates.macro("vector", "load", Register(register), self._address(name))
         return read_instructions(text, self._isa)
 
     def substitute(self, instruction: Instruction, held: dict[str, str]) -> list[Instruction]:

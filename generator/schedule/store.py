@@ -14,7 +14,9 @@ from pydantic import FiniteFloat, StringConstraints, TypeAdapter, ValidationErro
 
 from ..describe.document import Table
 from ..errors import InputError
-from ..files import FORMAT, read_text, require_format, write_files
+from ..files import FORMAT, require_format, write_files
+from ..ownership import require_own_kernels
+from ..reading import read_json
 from .problem import Problem, Schedule, Step, rank
 from .timing.cost import cycles
 from .validate import fault
@@ -88,6 +90,7 @@ def preferred(problem: Problem, stored: Schedule, offered: Schedule) -> Schedule
 
 def write(folder: Path, files: Mapping[str, str], stale: Sequence[Path] = ()) -> None:
     """Writes kernels' files and removes stale ones. The caller has locked the folder."""
+    require_own_kernels(folder, files)
     retiring = {}
     for path in folder.glob(f"*{SUFFIX}"):
         if path in stale or path.name in files:
@@ -109,16 +112,16 @@ def _read(path: Path) -> dict[str, _Block]:
     if not path.is_file():
         return {}
     try:
-        data = json.loads(read_text(path))
+        data = read_json(path)
         require_format(path, data if isinstance(data, dict) else {})
         return _File.model_validate(data).blocks
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}: not valid JSON: {error}; {_MEND}") from None
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "contents"
         found = f" = {first['input']!r}" if isinstance(first["input"], str) else ""
         raise InputError(f"{path}: {place}{found}: {first['msg']}; {_MEND}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}; {_MEND}") from None
 
 
 def _schedule(block: _Block) -> Schedule:

@@ -3,15 +3,22 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from explore.small import asmloom_command
 
 import asmloom
+from asmloom.cli import app
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
+from asmloom.tuning.derive import samples
 from asmloom.tuning.derive.host import Measured, fitted
 from asmloom.tuning.derive.llvm import micro_operations, newest_mca
 
 CORES = sorted(path.stem for path in (PACKAGE / "models/cores").glob("*.toml"))
+
+
+@pytest.fixture
+def few_kernels(monkeypatch):
+    """Rendering every kernel of the lending targets is most of what deriving a core costs."""
+    monkeypatch.setattr(samples, "generated_kernels", lambda _: ["ntt", "keccak"])
 
 
 def core_of(name):
@@ -85,10 +92,9 @@ def test_llvm_gives_the_shipped_skylake_again():
             assert (name, sorted(derived[name].ports)) == (name, sorted(timing.ports))
 
 
-def test_an_alias_is_warned_of_and_an_in_order_core_starts_from_its_like():
-    done = asmloom_command("init", "little", "--from-llvm", "cortex-a35", "--isa", "neon")
-    assert done.returncode == 0
-    assert "alias of its A53 model" in done.stderr
+def test_an_alias_is_warned_of_and_an_in_order_core_starts_from_its_like(few_kernels, capsys):
+    app(["init", "little", "--from-llvm", "cortex-a35", "--isa", "neon"], standalone_mode=False)
+    assert "alias of its A53 model" in capsys.readouterr().err
     assert (core_of("little").window, load_target("little").lineage[1]) == (0, "cortex-a55")
 
 
@@ -125,7 +131,7 @@ def test_a_measured_throughput_narrows_or_widens_the_ports(interval, ports, busy
     assert (timing.latency, timing.ports, timing.busy) == (5, (ports,), busy)
 
 
-def test_the_host_is_measured():
+def test_the_host_is_measured(few_kernels):
     cpuinfo = Path("/proc/cpuinfo").read_text()
     if not re.search(r"\b(avx2|asimd)\b", cpuinfo):
         pytest.skip("this processor runs none of the instruction sets")

@@ -1,9 +1,8 @@
 """The points of a sweep: every combination of the user's values, or of sensible ones."""
 
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, combinations, pairwise, product
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, product
 from math import prod
 from pathlib import Path
 from typing import Any, get_args
@@ -13,18 +12,14 @@ from ...generator.describe.kernels import SchedulerName
 from ...generator.describe.target import Target
 from ...generator.errors import InputError, UnknownName
 from ...generator.pipeline import machine_of, render_kernel
-from ...generator.plan.keccak.keccak import Keccak
-from ...generator.plan.lanewise.lanewise import Lanewise
-from ...generator.plan.ntt.ntt import Ntt
-from ...generator.plan.products.pointwise import Pointwise
-from ...generator.plan.sparse.sparse import Sparse
+from ...generator.plan import default_axes
+from ...generator.plan.kind import Axis, axis
 from ...generator.progress import Progress
+from ...generator.reading import parse_toml
 from ...generator.schedule.solvers.search import OVERRIDE, overridden
 from .variants import Choices, completed, varied
 
-Axis = list[Choices]  # each value may set several keys that only make sense together
 MOST_POINTS = 10_000
-MOST_PASSES, MERGE_PLANS = 4, 4
 _BARE_WORD = re.compile(r"""(["']).*?\1|(?<![\w.-])(?!(?:true|false)\b)[A-Za-z][\w./-]*+(?! *=)""")
 
 
@@ -44,25 +39,25 @@ def _parse_flag(flag: str) -> tuple[str, list[Any]]:
     key, _, values = flag.partition("=")
     quoted = _BARE_WORD.sub(lambda word: word[0] if word[1] else f'"{word[0]}"', values)
     try:
-        return key.strip(), tomllib.loads(f"values = [{quoted}]")["values"]
-    except tomllib.TOMLDecodeError:
+        return key.strip(), parse_toml(f"values = [{quoted}]")["values"]
+    except ValueError:
         raise InputError(
-            f"--vary {flag!r}: write KEY=VALUE,VALUE, as in unroll=1,2 or 'merge=[3,5],[4,4]'"
+            f"--vary {flag!r:.80}: write KEY=VALUE,VALUE, as in unroll=1,2 or 'merge=[3,5],[4,4]'"
         ) from None
 
 
 def given_points(target: Target, name: str, ranges: Mapping[str, Any]) -> list[Choices]:
     """A value that no kernel could have is refused here. One that this kernel cannot is a row."""
     origin = "the ranges"
-    axes = [_axis(key, values) for key, values in _flattened(ranges, origin)]
+    axes = [axis(key, values) for key, values in _flattened(ranges, origin)]
     _require_few_enough(axes)
-    for choices in (choices for axis in axes for choices in axis):
+    for choices in chain(*axes):
         if "kind" in choices:
             raise InputError(f"{origin}: a kernel's kind cannot vary; leave it out")
         scheduler = varied(target, name, choices, origin).kernels[name].scheduler or "list"
         if overridden(scheduler) != scheduler:
             raise InputError(f"${OVERRIDE} would overrule the scheduler {scheduler}; unset it")
-    named = (c for axis in axes for c in axis if c is axis[0] or str in map(type, c.values()))
+    named = (c for one in axes for c in one if c is one[0] or str in map(type, c.values()))
     for choices in named:
         _require_known_names(varied(target, name, completed(target, name, choices), origin), name)
     return _product(target, name, axes)
@@ -80,7 +75,8 @@ def default_points(target: Target, name: str, on_progress: Progress) -> list[Cho
             return False
         return True
 
-    axes = [usable for axis in _default_axes(target, name) if (usable := [*filter(renders, axis)])]
+    offered = default_axes(target, machine_of(target), name)
+    axes = [usable for one in offered if (usable := [*filter(renders, one)])]
     _require_few_enough(axes)
     schedulers = [{"scheduler": s} for s in get_args(SchedulerName) if overridden(s) == s]
     return [*_product(target, name, axes), *schedulers]
@@ -112,60 +108,3 @@ def _require_few_enough(axes: Sequence[Axis]) -> None:
 def _product(target: Target, name: str, axes: Sequence[Axis]) -> list[Choices]:
     merged = ({k: v for part in parts for k, v in part.items()} for parts in product(*axes))
     return [completed(target, name, choices) for choices in merged]
-
-
-def _axis(key: str, values: Iterable[Any]) -> Axis:
-    return [{key: value} for value in values]
-
-
-def _default_axes(target: Target, name: str) -> Iterator[Axis]:
-    kernel, machine, settings = target.kernels[name], machine_of(target), target.settings
-    view = "vector"
-    match kernel:
-        case Ntt():
-            yield _axis("merge", _merge_plans(target, kernel))
-            yield _axis("butterfly", settings.butterflies)
-            yield _axis("mulmod", settings.multiplications)
-            yield _axis("unroll", (1, 2))
-        case Keccak() if machine.isa.vector_bytes < 8:
-            yield _axis("lazy_rounds", get_args(Keccak.model_fields["lazy_rounds"].annotation))
-        case Keccak():
-            view = kernel.units[0]
-            ways = ("memory", "eager"), ("registers", "eager"), ("registers", "lazy")
-            for unit in kernel.units:
-                yield [{f"{unit}.state": s, f"{unit}.rotation": r} for s, r in ways]
-            yield _axis("rounds_per_loop", (1, 2, 4))
-        case Sparse():
-            words = ("lanes", 8), ("lanes", 16), ("lanes", 32), ("fields", 32), ("fields", 64)
-            yield [{"packing": packing, "word_bits": bits} for packing, bits in words]
-            yield _axis("accumulators", (4, 8, 16))
-        case Lanewise() | Pointwise():
-            yield _axis("unroll", sorted({1, 2, 4, 8, kernel.unroll}))
-            yield _axis("pipeline", (0, 0.5))
-    file = machine.isa.views[view].file
-    offered = len(machine.registers[file])
-    yield _axis(f"registers.{file}", (offered, offered * 3 // 4))
-
-
-def _merge_plans(target: Target, kernel: Ntt) -> list[list[int]]:
-    """The target's own, and those with the fewest passes whose vectors fit in registers."""
-    machine = machine_of(target)
-    ring = target.document.choose(("rings",), kernel.ring, target.settings.rings)
-    offered = len(machine.registers[machine.isa.views["vector"].file])
-    across = (ring.n // machine.isa.lanes).bit_length() - 1  # layers that pair whole vectors
-
-    def vectors(plan: list[int]) -> int:
-        ends = [min(end, across) for end in accumulate(plan, initial=0)]
-        return 1 << max(end - start for start, end in pairwise(ends))
-
-    plans = (
-        [end - start for start, end in pairwise((0, *cuts, ring.depth))]
-        for passes in range(MOST_PASSES)
-        for cuts in combinations(range(1, ring.depth), passes)
-    )
-    fitting = sorted(
-        (p for p in plans if vectors(p) <= offered), key=lambda p: (len(p), vectors(p))
-    )
-    own = list(kernel.merge)
-    others = [plan[::-1] if kernel.inverse else plan for plan in fitting]
-    return [own, *(plan for plan in others if plan != own)][:MERGE_PLANS]

@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from ...generator.errors import InputError
 from ...generator.files import Workspace, read_text, write_files
@@ -42,7 +42,7 @@ class Sweep:
     measured_on: str | None
     folder: str
     adopting: str  # the command, up to a point's number
-    points: tuple[Point, ...]
+    points: Annotated[tuple[Point, ...], Field(min_length=1)]
     format: Literal[1] = 1
 
     @property
@@ -91,7 +91,9 @@ def read_results(folder: Path) -> Sweep:
     try:
         return TypeAdapter(Sweep).validate_json(read_text(path))
     except ValidationError:
-        raise InputError(f"{path}: not the results of a sweep; run it again") from None
+        raise InputError(
+            f"{path}: not the results of a sweep; delete it and run the sweep again"
+        ) from None
 
 
 def as_csv(rows: Sequence[Mapping[str, Cell]]) -> str:

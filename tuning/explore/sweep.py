@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from ...generator.describe.target import Target
 from ...generator.files import Workspace, locked, read_text, write_files
 from ...generator.host import can_run, processor_name
+from ...generator.ownership import require_marked
 from ...generator.pipeline import PREFIX, machine_of
 from ...generator.progress import Progress
 from ...generator.tools import tools_for
@@ -23,7 +24,7 @@ from ..measure.kernels import Candidate, time_kernels
 from ..measure.significance import quiet, ratios
 from ..workers import Workers
 from .evaluate import RECORD, RECORDS, Faults, Record, evaluate, failure
-from .results import Point, Status, Sweep, with_front, write_results
+from .results import CSV, JSON, PAGE, Point, Status, Sweep, with_front, write_results
 from .variants import Choices, present, varied
 
 PRESENT = "points/present"  # point 0: the target as it stands, with its stored schedules
@@ -59,6 +60,7 @@ def sweep(
 ) -> Sweep:
     tools_for(target)  # a missing assembler is no fault of a point
     folder = output or default_folder(target, name)
+    require_marked(folder / JSON, "asmloom adopt", folder / CSV, folder / PAGE)
     timed = measure and can_run(machine_of(target))
     left = deadline - time.monotonic()
     kept_back = timed * min(TIMING_SECONDS * (len(points) + 10), LARGEST_TIMING_FRACTION * left)

@@ -3,14 +3,13 @@
 import base64
 import gzip
 import json
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 from jinja2 import StrictUndefined
 
-from ...generator.files import Workspace
-from ...generator.render.templates import Loader, Sandbox
+from ...generator.files import Workspace, staging
+from ...generator.render.sandbox import Loader, Sandbox, reporting
 from . import Picture
 
 
@@ -29,8 +28,7 @@ def write_page(path: Path, template: str, workspace: Workspace, **values: object
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".staging-") as staging:
-        draft = Path(staging, path.name)
+    with staging(path.parent) as drafts, reporting():
+        draft = drafts / path.name
         environment.get_template(template).stream(values).dump(str(draft), encoding="utf-8")
         draft.replace(path)
