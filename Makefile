@@ -3,6 +3,7 @@
 # make test-all   the same, and then the slow tests
 # make bench      time the library beside its peers (needs Cargo)
 # make fuzz       fuzz decoding against the portable build, for SECONDS_TO_RUN; also `differential`
+# make fuzz-inputs  fuzz the files that users write, for SECONDS_TO_RUN
 # make install    install the library under PREFIX
 
 PYTHON ?= python3
@@ -13,7 +14,7 @@ BIN := .venv/bin
 READY := .venv/ready
 C_SOURCES = $(shell find runtime schemes bench examples tests -name '*.[ch]')
 
-.PHONY: all library packages lint test test-all bench fuzz differential install clean
+.PHONY: all library packages lint test test-all bench fuzz fuzz-inputs differential install clean
 
 all: library
 	$(CC) -O2 -Ibuild/lib -o build/example examples/sign-and-verify/example.c \
@@ -52,6 +53,10 @@ test-all: test
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib
+
+fuzz-inputs: $(READY)
+	PYTHONPATH=tests $(BIN)/python -P -m generator.fuzzing --seconds $(SECONDS_TO_RUN) \
+		--findings build/findings
 
 fuzz differential: packages $(READY)
 	PYTHONPATH=tests $(BIN)/python -m hardening.campaign $@ --seconds $(SECONDS_TO_RUN)

@@ -17,8 +17,8 @@ from asmloom.generator.generate import Generated, store
 from asmloom.generator.pipeline import machine_of, schedule_kernel
 from asmloom.generator.tools import run, tools_for
 from asmloom.schemes.libraries import library_bundle
-from asmloom.schemes.mldsa.methods import methods
-from asmloom.schemes.mldsa.slots import generated_kernels, parameter_sets
+from asmloom.schemes.mldsa.choices import methods
+from asmloom.schemes.mldsa.fields import generated_kernels, parameter_sets
 from asmloom.tuning.measure.pricing import Pricer
 from asmloom.tuning.measure.trace import Program
 

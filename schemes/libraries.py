@@ -1,23 +1,30 @@
-"""What a target's schemes make of it: which kernels it needs, and the files of its library."""
+"""What the schemes make of a target: which kernels it needs, and its library."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ..generator.describe.target import Target, as_variant_of, load_target, members
+from ..generator.describe.target import Target, members
 from ..generator.errors import InputError, suggest
-from ..generator.files import PACKAGE, Workspace, read_text
+from ..generator.export.project import Project
 from ..generator.generate import Generated, generate
-from ..generator.library.bundle import kernel_bundle, prefix_of
-from ..generator.pipeline import PREFIX
 from ..generator.progress import Progress, quiet
-from .mldsa import slots
-from .mldsa.backend import Sets, Variant, backend_values
-from .mldsa.slots import library_kernels
-from .mldsa.sources import c_files
+from .kernels import chain_text
+from .mldsa.library import ML_DSA
+from .options import Options
+
+CHAIN = "chain.toml"  # its presence makes the checker hold a folder to the library's requirements
+
+
+def is_library(target: Target) -> bool:
+    return bool(target.settings.library or target.settings.variants)
 
 
 def generated_kernels(target: Target) -> list[str]:
-    return slots.generated_kernels(target)
+    """The target's own kernels, and those of the library that it uses and does not leave to C."""
+    unused = ML_DSA.kernels().keys() - ML_DSA.used_kernels(target) if is_library(target) else set()
+    if target.machine is None:
+        return []
+    return [n for n, kernel in target.kernels.items() if n not in unused and not kernel.portable]
 
 
 def select(target: Target, wanted: Sequence[str]) -> list[str]:
@@ -39,27 +46,18 @@ def generate_all(
     return tuple(generate(one, select(one, wanted), on_progress) for one in members(target))
 
 
-def library_bundle(target: Target, parts: Sequence[Generated], sets: Sets = None) -> dict[str, str]:
-    """The kernels and the whole library. C twins stand in for kernels that the target lacks."""
-    variants = [
-        Variant(p.target, prefix_of(target, p.target), {k.name: k.plan.contract for k in p.kernels})
-        for p in parts
-    ]
-    if target.settings.variants:
-        fallback = as_variant_of(target, load_target("portable", Workspace(PACKAGE)))
-        variants.append(Variant(fallback, PREFIX, {}))
-    chain = [PACKAGE / "schemes/mldsa/chain.toml"] * bool(target.settings.library)
-    sources = {path.name: read_text(path) for path in chain}
-    sources |= c_files(target, backend_values(target, variants, sets), sets or ("44", "65", "87"))
-    if sets is not None:
-        parts = [_called(target, part, sources["mldsa_backend.c"]) for part in parts]
-    return kernel_bundle(target, parts) | sources
+def chain_file(target: Target) -> dict[str, str]:
+    return {CHAIN: chain_text(ML_DSA.kernels())} if is_library(target) else {}
 
 
-def _called(target: Target, part: Generated, backend: str) -> Generated:
-    """Without the kernels of parameter sets that are left out."""
-    prefix, names = prefix_of(target, part.target), set(re.findall(r"\w+", backend))
-    kernels = (
-        k for k in part.kernels if k.name not in library_kernels() or prefix + k.name in names
-    )
-    return Generated(part.target, tuple(kernels))
+def library_project(target: Target, parts: Sequence[Generated], options: Options) -> Project:
+    return with_chain(target, ML_DSA.library(target, parts, options))
+
+
+def with_chain(target: Target, project: Project) -> Project:
+    return replace(project, files={**project.files, **chain_file(target)})
+
+
+def library_bundle(target: Target, parts: Sequence[Generated]) -> dict[str, str]:
+    """The sources of the library, under its own interface."""
+    return dict(library_project(target, parts, Options()).files)

@@ -1,40 +1,44 @@
 """Checks that each kernel's output range fits whatever the library feeds it to."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from .contract import SUFFIX, Contract, load_contract
+from .contract import Contract
 from .report import VerifyError
-from .schema import Argument, Table
+from .schema import Argument, Table, suggestion
 
 
 class _Link(Table):
     range: tuple[int, int]
     sources: tuple[str, ...] = ()
-    sinks: tuple[str, ...]
+    sinks: tuple[str, ...] = ()
 
 
 class _Chain(Table):
     links: dict[str, _Link]
 
 
-def broken_links(folder: Path) -> list[str]:
-    """Of the folder's chain.toml, given its contracts. Those are proved separately."""
-    path = folder / "chain.toml"
+def broken_links(
+    path: Path, contracts: Mapping[str, Contract], arguments: Collection[str]
+) -> list[str]:
+    """Of a chain.toml, given contracts by file stem. Those are proved separately.
+
+    `arguments` names each KERNEL.ARGUMENT that any configuration of the library has.
+    """
     try:
         chain = _Chain.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, ValueError, ValidationError) as error:
+    except (OSError, RecursionError, ValueError, ValidationError) as error:
         raise VerifyError(f"{path}: not a chain of ranges; export it again ({error})") from None
-    contracts = {
-        file.name.removesuffix(SUFFIX): load_contract(file)
-        for file in sorted(folder.glob(f"*{SUFFIX}"))
-    }
     broken = []
     for name, link in chain.links.items():
+        for pattern in (*link.sources, *link.sinks):
+            if not any(fnmatchcase(argument, pattern) for argument in arguments):
+                mend = suggestion(pattern, list(arguments), otherwise="export it again")
+                raise VerifyError(f"{path}: link {name!r}: no kernel has {pattern!r}; {mend}")
         low, high = link.range
         where = f"[{low}, {high}], the range of link {name!r}"
         for label, source in _matching(link.sources, contracts):

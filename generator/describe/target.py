@@ -5,61 +5,44 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import ConfigDict, PositiveInt
 
 from ..errors import InputError, suggest
-from ..files import Workspace
+from ..files import PACKAGE, Workspace
 from ..plan import KINDS
 from ..plan.kind import Kernel
-from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
-from .document import Document, Identifier, Name, Table, merge, stem_of
+from .definitions import Definitions
+from .document import Document, Identifier, Table, merge, stem_of
+from .families import as_target, family_files
 from .kernels import SchedulerName
 from .machine import Machine, load_core
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
 MAX_EXTENDS = 8
-_SIGN = re.compile(rb"(?m)^\W*(core|extends|variants)\s*=")  # of a target
-Method = Literal["ntt", "sparse", "kronecker", "plantard", "fnt", "crt", "nussbaumer"]
-PerSet = Method | dict[Literal["44", "65", "87"], Method]
+_SIGN = re.compile(rb"(?m)^[^\w\n]*(core|extends|variants)\s*=")  # of a target
 
 
 class Library(Table):
-    """How the ML-DSA library multiplies the challenge by each part of a key, and fills lanes."""
+    """How a library is built. Its other keys are a scheme's own, and the scheme checks them."""
+
+    model_config = ConfigDict(extra="allow")
 
     memory: Literal["fast", "small"] = "fast"
     leakage: Literal["default", "strict"] = "default"
     # Bytes of stack that are zeroed below a function that had secrets, if not the driver's default.
     wiped_stack: PositiveInt | None = None
-    cs: PerSet = "sparse"
-    ct0: PerSet = "ntt"
-    ct1: PerSet = "ntt"
     # The jobs that a hybrid Keccak's scalar lane takes when no serial hash needs it.
     scalar_jobs: Literal["any", "remainder"] = "any"
 
-    def method(self, product: str, parameter_set: str) -> str:
-        choice, default = getattr(self, product), Library.model_fields[product].default
-        method = str(choice if isinstance(choice, str) else choice.get(parameter_set, default))
-        # The windows of a sparse product give the challenge's signs away.
-        hides_signs = self.leakage == "strict" and self.memory == "fast" and product != "ct1"
-        return "ntt" if hides_signs and method == "sparse" else method
 
-
-class Settings(Table):
+class Settings(Definitions):
     description: str = ""
-    extends: str | None = None
+    extends: str | tuple[str, ...] = ()
     core: str | None = None
     variants: tuple[str, ...] = ()
     scheduler: SchedulerName = "cp-sat"
-    reserved: tuple[str, ...] = ()
     registers: dict[str, PositiveInt] = {}
     library: Library | None = None
-    parameters: dict[Identifier, int] = {}
-    rings: dict[Name, Ring] = {}
-    butterflies: dict[Name, Butterfly] = {}
-    multiplications: dict[Name, Multiplication] = {}
-    reductions: dict[Name, Reduction] = {}
-    routines: dict[Identifier, Routine] = {}
-    recipes: dict[Name, Recipe] = {}
     defaults: dict[str, dict[str, Any]] = {}
     kernels: dict[Identifier, dict[str, Any]] = {}
 
@@ -137,8 +120,13 @@ def members(target: Target) -> list[Target]:
 
 def targets_in(workspace: Workspace) -> dict[str, Path]:
     """Without the TOML files of other tools, which may lie in the user's folder too."""
-    own = {n: p for n, p in workspace.toml_files(".").items() if _SIGN.search(p.read_bytes())}
+    own = {n: p for n, p in workspace.toml_files(".").items() if _is_target(p)}
     return workspace.toml_files("targets") | own
+
+
+def _is_target(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_SIGN.search(file.read(1 << 20)))
 
 
 def _target_files(workspace: Workspace) -> dict[str, Path]:
@@ -148,8 +136,9 @@ def _target_files(workspace: Workspace) -> dict[str, Path]:
 def _load(path: Path, workspace: Workspace) -> Target:
     chain = _chain(path, workspace)
     common = workspace.toml_files("targets/common")
+    always = [*(common[name] for name in ALWAYS_LOADED), *PACKAGE.glob("schemes/*/recipes.toml")]
     document = chain[0]
-    for base in [*chain[1:], *(Document.read(common[name]) for name in ALWAYS_LOADED)]:
+    for base in [*chain[1:], *map(Document.read, always)]:
         document = document.over(base)
     return from_document(document, tuple(stem_of(link.path) for link in chain), workspace)
 
@@ -161,6 +150,13 @@ def from_document(document: Document, lineage: tuple[str, ...], workspace: Works
         name: document.validate(KINDS[table["kind"].lower()], ("kernels", name))
         for name, table in document.data["kernels"].items()
     }
+    spellings: dict[str, str] = {}
+    for name in kernels:
+        if (other := spellings.setdefault(name.lower(), name)) != name:
+            reason = (
+                f"its files and those of {other} are the same where case is ignored; rename one"
+            )
+            document.refuse(("kernels", name), reason)
     if kernels and not settings.core and not settings.library:
         document.refuse(("core",), 'kernels need a core; add one, such as core = "zen3"')
     machine = _machine(document, settings, settings.core, workspace) if settings.core else None
@@ -168,16 +164,25 @@ def from_document(document: Document, lineage: tuple[str, ...], workspace: Works
 
 
 def _chain(path: Path, workspace: Workspace) -> list[Document]:
-    chain = [Document.read(path)]
-    while (parent := chain[-1].data.get("extends")) is not None:
-        child = chain[-1]
-        base = _find_base(child, str(parent), workspace)
-        if any(base.samefile(link.path) for link in chain):
-            child.refuse(("extends",), "these targets extend each other; break the cycle")
-        if len(chain) > MAX_EXTENDS:
-            child.refuse(("extends",), f"more than {MAX_EXTENDS} levels; merge some of them")
-        chain.append(Document.read(base))
-    return chain
+    """The file, then all that it extends: each before its own bases, and in the order given."""
+    bases_first: dict[Path, Document] = {}
+
+    def visit(path: Path, children: tuple[Path, ...]) -> None:
+        is_family = path.resolve() in family_files().values()
+        document = as_target(path.resolve()) if is_family else Document.read(path)
+        given, trail = document.data.get("extends", []), (*children, path.resolve())
+        for name in reversed(given if isinstance(given, list) else [given]):
+            base = _find_base(document, str(name), workspace)
+            if base.resolve() in trail:
+                document.refuse(("extends",), "these targets extend each other; break the cycle")
+            if len(trail) > MAX_EXTENDS and base.resolve() not in family_files().values():
+                document.refuse(("extends",), f"more than {MAX_EXTENDS} levels; merge some of them")
+            if base.resolve() not in bases_first:
+                visit(base, trail)
+        bases_first[path.resolve()] = document
+
+    visit(path, ())
+    return list(reversed(bases_first.values()))
 
 
 def _find_base(child: Document, name: str, workspace: Workspace) -> Path:
@@ -186,7 +191,8 @@ def _find_base(child: Document, name: str, workspace: Workspace) -> Path:
             child.refuse(("extends",), f"there is no file {str(path)!r}; correct the path")
         return path
     # A user's zen3.toml that extends "zen3" means the packaged one.
-    known = {
+    known = {f"{at}{stem}": path for stem, path in family_files().items() for at in ("", "common/")}
+    known |= {
         path.relative_to(folder).with_suffix("").as_posix().lower(): path
         for folder in (*reversed(workspace.folders("targets")), child.path.parent)
         for path in (*folder.glob("*.toml"), *folder.glob("common/*.toml"))

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +12,6 @@ from ..errors import InputError
 from ..files import FORMAT, as_if_saved_here, require_format, write_files
 from ..generate import Generated
 from ..reading import read_json
-from .options import Options
 
 NAME = "asmloom-manifest.json"
 # Present only while an export is written: each file's digests, from before it and after.
@@ -26,7 +24,7 @@ def with_manifest(
     files: Mapping[str, str],
     target: str,
     parts: Sequence[Generated],
-    options: Options,
+    options: Mapping[str, object],
     findings: Findings,
     chain_checked: bool,
 ) -> dict[str, str]:
@@ -34,7 +32,7 @@ def with_manifest(
         "format": FORMAT,
         "asmloom": version("asmloom"),
         "target": target,
-        **asdict(options),
+        **options,
         "kernels": findings,
         "chained_bounds": "proved" if chain_checked else None,
         "sha256": {name: _digest(text.encode()) for name, text in sorted(files.items())},

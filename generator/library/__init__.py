@@ -1,1 +1,1 @@
-"""Joins kernels to the C in lib/: which are needed, the tables that hold them, the build."""
+"""Turns kernels and C into a library, and runs programs that are linked with it."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from ..describe.target import Target
 from ..tools import optimization_flag, run, tools_for
 
-NAME = "libasmloom_mldsa"
 FLAGS = ("-ffunction-sections", "-fdata-sections")
 
 
@@ -17,17 +16,15 @@ FLAGS = ("-ffunction-sections", "-fdata-sections")
 class Product:
     """What a folder of sources becomes. Libraries are named without "lib"."""
 
-    name: str = NAME.removeprefix("lib")
-    headers: tuple[str, ...] = ("asmloom_mldsa.h",)
+    name: str
+    headers: tuple[str, ...]
     # Further shared libraries, each with the C file whose functions are all that it exports.
     facades: Mapping[str, str] = field(default_factory=dict)
 
 
-def compile_library(
-    sources: Path, target: Target, product: Product | None = None
-) -> dict[str, bytes]:
+def compile_library(sources: Path, target: Target, product: Product) -> dict[str, bytes]:
     """The built files by name."""
-    tools, product = tools_for(target), product or Product()
+    tools = tools_for(target)
     command = [
         *tools.compiler,
         optimization_flag(target),

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...generator.export.options import Options
 from ...generator.files import PACKAGE, read_text
 from ...generator.render.templates import Templates
+from ..options import Options
+from .sources import RANDOM_SOURCE
 from .editions import Scheme
 
 HEADER = "api.h"
@@ -45,7 +46,7 @@ def adapter_files(templates: Templates, options: Options, sets: Sequence[Scheme]
     shared = "api_messages.h", "api_messages.c"
     return {
         HEADER: templates.render("export/api.h", options=options, namespaces=spaces),
-        "mldsa_random.c": templates.render("export/api_random.c", options=options),
+        RANDOM_SOURCE: templates.render("export/api_random.c", options=options),
         **{name: read_text(PACKAGE / "schemes/mldsa/c" / "apis" / name) for name in shared},
         **{space.unit: templates.render("export/api.c", space=space) for space in spaces},
     }

@@ -1,37 +1,27 @@
 """The tables that give the C driver its kernels, and the sizes that follow from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...generator.contract import Contract
-from ...generator.describe.arithmetic import Ring
-from ...generator.describe.target import Library, Target, is_strict
+from ...generator.describe.families import Values
+from ...generator.describe.target import Target, is_small, is_strict
 from ...generator.formula import bit_reversed, centered
 from ...generator.plan.keccak.constants import ROUND_CONSTANTS
-from .meaning import check_meanings
-from .methods import PRODUCTS, check_method, chosen_methods, methods
-from .slots import ParameterSet, Q, Slot, keccak_slots, library_kernels, parameter_sets
-from .small import check_small_product, small_values
+from ..keccak_table import keccak_functions
+from ..kernels import Function, choose_function
+from ..variants import Variant
+from .choices import PRODUCTS, Choices, check_kronecker, check_method, choices_of, methods
+from .fields import fields, signing_fields
+from .small import small_ring
 
 EXPANDED_BYTES_PER_SECRET = 1536  # fixed by the public header
-# The parameter sets to build, each with any values that differ from FIPS 204's. None means all.
-Sets = Mapping[str, Mapping[str, int]] | None
 
 
 @dataclass(frozen=True)
-class Variant:
-    """A target's generated kernels, and how their symbols begin."""
-
-    target: Target
-    prefix: str
-    contracts: Mapping[str, Contract]
-
-
-@dataclass(frozen=True)
-class _Function:
-    symbol: str
-    slot: Slot
-    generated: bool
+class _ParameterSet:
+    name: str
+    values: Values
 
 
 @dataclass(frozen=True)
@@ -52,8 +42,8 @@ class _Product:
 
 @dataclass(frozen=True)
 class _Scheme:
-    parameters: ParameterSet
-    functions: dict[str, _Function]
+    parameters: _ParameterSet
+    functions: dict[str, Function]
     products: dict[str, _Product]
 
     @property
@@ -71,13 +61,13 @@ class _Backend:
     name: str
     needs: tuple[str, ...]
     ways: int
-    library: Library
-    keccak: dict[str, _Function]
+    library: Choices
+    keccak: dict[str, Function]
     schemes: list[_Scheme]
 
 
 def backend_values(
-    target: Target, variants: Sequence[Variant], sets: Sets = None
+    target: Target, variants: Sequence[Variant], sets: Mapping[str, Values]
 ) -> dict[str, object]:
     """With several variants, the first that the processor suits is chosen at run time."""
     backends = [_backend(variant, f"variant_{n}", sets) for n, variant in enumerate(variants)]
@@ -87,8 +77,14 @@ def backend_values(
     products = {
         name: [p for scheme in schemes if (p := scheme.products[name]).symbol] for name in PRODUCTS
     }
-    ring = Ring(q=Q, n=256)
-    powers = (pow(ring.zeta, bit_reversed(node, 8), Q) for node in range(256))
+    q, root = (schemes[0].parameters.values[name] for name in ("q", "root"))
+    powers = (pow(root, bit_reversed(node, 8), q) for node in range(256))
+    small_moduli = {
+        values["modulus"]
+        for backend in backends
+        for name, values in sets.items()
+        if is_small(target) and backend.library.method("cs", name) == "ntt"
+    }
     return {
         "target": target.name,
         "strict": is_strict(target),
@@ -102,75 +98,61 @@ def backend_values(
             for variant in variants
             if (contract := variant.contracts.get("keccak"))
         ),
-        "zetas": [centered(power << 32, Q) for power in powers],
+        "zetas": [centered(power << 32, q) for power in powers],
         "round_constants": ROUND_CONSTANTS,
-        **small_values(target, [backend.library for backend in backends]),
+        "round3": schemes[0].parameters.values["round3"],
+        "small": is_small(target),
+        "wiped_stack": target.library.wiped_stack,
+        "signing_fields": signing_fields(choices_of(target)),
+        "small_rings": [small_ring(modulus) for modulus in sorted(small_moduli)],
     }
 
 
-def _backend(variant: Variant, name: str, sets: Sets) -> _Backend:
-    target, library = variant.target, variant.target.library
-    # In a target that is not a library, a kernel's name means nothing to it.
-    names = library_kernels() if target.settings.library else ()
-    usable = {k: c for k, c in variant.contracts.items() if k in names}
-    check_meanings(target, usable)
-
-    def fill(slots: Mapping[str, Slot]) -> dict[str, _Function]:
-        filled = {
-            field: _Function(
-                (variant.prefix if generated else "portable_") + s.kernel, s, generated
-            )
-            for field, s in slots.items()
-            if (generated := s.kernel in usable) or s.twin
-        }
-        lacking = {f: s.otherwise for f, s in slots.items() if s.kernel not in usable}
-        return filled | {
-            field: filled[other] for field, other in lacking.items() if other in filled
-        }
-
-    keccak = _working_together(fill(keccak_slots(library)))
+def _backend(variant: Variant, name: str, sets: Mapping[str, Values]) -> _Backend:
+    target, choices = variant.target, choices_of(variant.target)
+    check_kronecker(target)
+    keccak = keccak_functions(choices, variant.contracts, variant.prefix)
     batch = keccak.get("batch")
-    ways = usable[batch.slot.kernel].arguments[0].count // 25 if batch else 0
-
-    schemes = []
-    for parameters in parameter_sets(library):
-        if sets is not None:
-            if parameters.name not in sets:
-                continue
-            parameters = replace(parameters, values={**parameters.values, **sets[parameters.name]})
-        functions = fill(parameters.slots)
-        products = {product: _product(functions.get(product), usable) for product in PRODUCTS}
-        check_small_product(target, parameters, usable)
-        for product, method in chosen_methods(library, parameters.name).items():
-            lacking = [kernel for kernel in methods()[method].kernels if kernel not in usable]
-            check_method(target, product, method, parameters.values, lacking)
-            products[product] = _composed(method, variant, name)
-        schemes.append(scheme := _Scheme(parameters, functions, products))
-        room = EXPANDED_BYTES_PER_SECRET * (parameters.values["k"] + parameters.values["l"])
-        if scheme.secret_bytes > room:
-            target.document.refuse(
-                ("kernels", f"cs_{parameters.name}"),
-                f"its tables take {scheme.secret_bytes} bytes, and an expanded key has {room};"
-                " use narrower words or more fields",
-            )
     core = target.machine.core if target.machine else None
-    needs = core.features + core.prefers if core else ()
-    return _Backend(name, needs, ways, library, keccak, schemes)
+    return _Backend(
+        name=name,
+        needs=core.features + core.prefers if core else (),
+        ways=variant.contracts[batch.slot.kernel].arguments[0].count // 25 if batch else 0,
+        library=choices,
+        keccak=keccak,
+        schemes=[_scheme(variant, name, _ParameterSet(*one)) for one in sets.items()],
+    )
 
 
-def _working_together(keccak: dict[str, _Function]) -> dict[str, _Function]:
-    """Without the kernels for several states that lack a partner, or that waves replace."""
-    halves = {"half", "half_runs"}
-    if keccak.keys() >= {"batch", "runs"}:
-        idle = {"hybrid", "blocks"} | (set() if keccak.keys() >= halves else halves)
-    elif keccak.keys() >= {"batch", "blocks"}:
-        idle = halves
-    else:
-        idle = {"batch", "hybrid", "blocks", "runs"} | halves
-    return {field: function for field, function in keccak.items() if field not in idle}
+def _scheme(variant: Variant, backend: str, parameters: _ParameterSet) -> _Scheme:
+    target, choices, values = variant.target, choices_of(variant.target), parameters.values
+    candidates = fields(choices, parameters.name)
+    functions = {
+        field: function
+        for field, signatures in candidates.items()
+        if (function := choose_function(signatures, variant.contracts, variant.prefix))
+    }
+    products = {name: _product(functions.get(name), variant.contracts) for name in PRODUCTS}
+    if is_small(target) and (method := choices.method("cs", parameters.name)) in methods():
+        lacking = [one[0].kernel for field, one in candidates.items() if field not in functions]
+        check_method(target, "cs", method, values, lacking)
+    for product, method in choices.composed(parameters.name).items():
+        lacking = [
+            kernel for kernel in methods()[method].kernels if kernel not in variant.contracts
+        ]
+        check_method(target, product, method, values, lacking)
+        products[product] = _composed(method, variant, backend)
+    scheme = _Scheme(parameters, functions, products)
+    if scheme.secret_bytes > (room := EXPANDED_BYTES_PER_SECRET * (values["k"] + values["l"])):
+        target.document.refuse(
+            ("kernels", f"cs_{parameters.name}"),
+            f"its tables take {scheme.secret_bytes} bytes, and an expanded key has {room};"
+            " use narrower words or more fields",
+        )
+    return scheme
 
 
-def _product(function: _Function | None, contracts: Mapping[str, Contract]) -> _Product:
+def _product(function: Function | None, contracts: Mapping[str, Contract]) -> _Product:
     if function is None:
         return _Product()
     if not function.generated:

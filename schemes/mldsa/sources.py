@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from ...generator.describe.target import Target, is_small
-from ...generator.export.names import renamed
 from ...generator.files import PACKAGE, read_text
 from ...generator.render.templates import Templates, templates_for
+from ..names import renamed
 from .editions import HEADER, ROUND3_HEADER, Scheme
 
 ROUND3_DRIVER_HEADER = "round3_driver.h"

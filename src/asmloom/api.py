@@ -6,19 +6,20 @@
 
 import builtins
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from .generator.ownership import require_own_library
 from pathlib import Path
 
 from .arguments import Name, load
+from .building import compiled, require_known_answers
 from .generator import generate as generation
 from .generator import host
 from .generator.catalogue import Catalogue, catalogue
 from .generator.describe.target import Target, members
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
-from .generator.export.options import ApiName, Options, SchemeName
 from .generator.files import write_files
 from .generator.library.bundle import kernel_bundle, symbols
-from .generator.library.compile import compile_library
 from .generator.progress import Progress, quiet
 from .proof import (
     CheckFailed,
@@ -30,8 +31,9 @@ from .proof import (
     verify_file,
     verify_files,
 )
-from .schemes.libraries import generate_all, library_bundle
-from .schemes.project import library_project, projects
+from .schemes.libraries import generate_all, is_library, library_bundle, library_project
+from .schemes.options import ApiName, Options, SchemeName
+from .schemes.projects import projects
 from .tuning.measure.modelled import Estimate, model_operations
 from .tuning.measure.operations import Timing, time_operations
 
@@ -44,6 +46,13 @@ def _kept(
     """Generates, and stores what had to be solved, so that the next run gives the same code."""
     parts = generate_all(target, on_progress, kernels)
     return tuple(generation.store(part, only_new=True) for part in parts)
+
+
+def _with_staleness(
+    result: Verification, parts: Sequence[generation.Generated], whole: bool = True
+) -> Verification:
+    stale = (line for part in parts for line in generation.staleness(part, whole))
+    return replace(result, stale=tuple(stale))
 
 
 @clear_errors()
@@ -80,8 +89,9 @@ def verify(
     if target is not None and Path(target).is_dir():
         return verify_export(Path(target), on_progress)
     loaded = load(target)
-    bundle = library_bundle if loaded.settings.library else kernel_bundle
-    return verify_files(bundle(loaded, _kept(loaded, on_progress)), on_progress)
+    bundle = library_bundle if is_library(loaded) else kernel_bundle
+    parts = _kept(loaded, on_progress)
+    return _with_staleness(verify_files(bundle(loaded, parts), on_progress), parts)
 
 
 @clear_errors()
@@ -102,14 +112,18 @@ def export(
     """
     loaded, options = load(target), Options.checked(prefix, api, scheme)
     parts = _kept(loaded, on_progress, kernels)
+    only_kernels = bool(kernels) or loaded.settings.library is None
     folders, proofs = {}, []
-    for project in projects(loaded, parts, options, only_kernels=bool(kernels)):
+    for project in projects(loaded, parts, options, only_kernels):
         proofs.append(proof := require_proof(project.files, on_progress))
         folders[Path(output, project.place)] = with_manifest(
-            project.files, loaded.name, parts, options, proof.statuses, proof.chain_checked
+            project.files, loaded.name, parts, asdict(options), proof.statuses, proof.chain_checked
         )
+    result = Verification.of_all(proofs)
+    if not only_kernels:
+        result = require_known_answers(loaded, parts, result, on_progress)
     write_exports(folders, force)
-    return Verification.of_all(proofs)
+    return _with_staleness(result, parts, whole=not kernels)
 
 
 def _built(
@@ -118,8 +132,9 @@ def _built(
     project = library_project(target, parts, options)
     verification = require_proof(project.files, on_progress)
     on_progress("compiling")
-    with laid_out(project.files) as folder:
-        return compile_library(folder, target, project.product), verification
+    built = compiled(target, project)
+    plain = built if options == Options() else None
+    return built, require_known_answers(target, parts, verification, on_progress, plain)
 
 
 @clear_errors()
@@ -134,9 +149,11 @@ def build(
 ) -> Verification:
     """Generates, verifies and builds libasmloom_mldsa, or raises CheckFailed."""
     loaded, options = load(target), Options.checked(prefix, api, scheme)
-    library, verification = _built(loaded, _kept(loaded, on_progress), options, on_progress)
+    parts = _kept(loaded, on_progress)
+    library, verification = _built(loaded, parts, options, on_progress)
+    require_own_library(Path(output), library, options.prefix)
     write_files(Path(output), library)
-    return verification
+    return _with_staleness(verification, parts)
 
 
 @clear_errors()
@@ -145,7 +162,7 @@ def bench(
 ) -> builtins.list[Timing] | builtins.list[Estimate]:
     """Builds the library and times its operations here or, for an Arm core elsewhere, by model."""
     loaded = load(target)
-    if not (loaded.settings.library or loaded.settings.variants):
+    if not is_library(loaded):
         raise InputError(f"{loaded.name} is no library; to time a kernel, use `asmloom explore`")
     machine = loaded.machine
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)

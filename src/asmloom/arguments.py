@@ -6,6 +6,7 @@ from pathlib import Path
 from .generator import host
 from .generator.describe.target import Target, load_target
 from .generator.errors import InputError
+from .schemes.libraries import generated_kernels
 
 Name = str | PathLike[str]
 
@@ -18,4 +19,5 @@ def load(target: Name | None) -> Target:
         raise InputError(
             f"{loaded.document.path} has no kernels; add a [kernels.NAME] table, or `extends`"
         )
+    generated_kernels(loaded)  # the schemes check their keys of [library]
     return loaded

@@ -1,16 +1,18 @@
 """The command line. Exit status: 0 good, 1 a check failed, 2 bad input or a missing tool."""
 
+import io
 import sys
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 from typer import Argument, Exit, Option, Typer
 
 from . import api, display, tuning_cli
-from .generator.export.options import ApiName, SchemeName
+from .proof import Verification
 from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line
+from .schemes.options import ApiName, SchemeName
 from .tuning.measure.modelled import Estimate
 
 app = Typer(
@@ -34,6 +36,12 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"asmloom {version('asmloom')}")
         raise Exit
+
+
+def _warn_of_stale_files(result: Verification) -> None:
+    if result.stale:
+        heading = "these stored files are not the code that was checked; run `asmloom generate`:"
+        print(f"asmloom: {heading}", *result.stale, sep="\n  ", file=sys.stderr)
 
 
 @app.callback()
@@ -78,6 +86,7 @@ def verify(
         print_json({"passed": result.passed, **asdict(result)})
     else:
         display.verification(result)
+    _warn_of_stale_files(result)
     if not result.passed:
         raise api.CheckFailed(result)
 
@@ -96,6 +105,7 @@ def build(
             target, output, prefix=prefix, api=interface, scheme=scheme, on_progress=progress
         )
     print(f"built the library in {output}: {display.summary(result)}")
+    _warn_of_stale_files(result)
 
 
 @app.command()
@@ -121,6 +131,7 @@ def export(
             on_progress=progress,
         )
     print(f"exported to {output}: {display.summary(result)}")
+    _warn_of_stale_files(result)
 
 
 @app.command()
@@ -158,7 +169,27 @@ def bench(
 app.add_typer(tuning_cli.app)
 
 
+class _Pipe(io.FileIO):
+    """Drops what its reader no longer wants, so that `| head` changes no verdict and no file."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def _tolerant(stream: TextIO) -> TextIO:
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
+
+
 def main() -> None:
+    # Only the process's own streams: a program that calls this may have put others in their place.
+    if sys.stdout and sys.stdout is sys.__stdout__:
+        sys.stdout = _tolerant(sys.stdout)
+    if sys.stderr and sys.stderr is sys.__stderr__:
+        sys.stderr = _tolerant(sys.stderr)
     try:
         app(prog_name="asmloom")
     except (api.InputError, api.CheckFailed) as error:

@@ -62,12 +62,18 @@ def verification(result: Verification) -> None:
 
 
 def summary(result: Verification) -> str:
+    trials = "".join(
+        f"\nknown answers for {trial.target}: {trial.status}, {trial.detail}"
+        for trial in result.known_answers
+    )
     if not result.kernels:
-        return "no assembly, so nothing is proved"
+        return "no assembly, so nothing is proved" + trials
     chain = "are broken" if result.broken_links else "hold"
     proved = sum(report.passed for report in result.kernels)
-    return f"{proved} of {len(result.kernels)} kernels proved" + (
-        f"; chained bounds {chain}" if result.chain_checked else ""
+    return (
+        f"{proved} of {len(result.kernels)} kernels proved"
+        + (f"; chained bounds {chain}" if result.chain_checked else "")
+        + trials
     )
 
 

@@ -8,20 +8,27 @@ from tempfile import TemporaryDirectory
 
 from .generator.errors import InputError
 from .generator.export.manifest import exported_folders, is_plain_c
+from .generator.library.trial import Trial
 from .generator.progress import Progress, quiet
+from .schemes.libraries import CHAIN
+from .schemes.mldsa.library import ML_DSA
+from .schemes.requirements import unmet
 from .verify import Report, VerifyError, check_file, check_folder
 from .verify.chain import broken_links
+from .verify.contract import SUFFIX, load_contract
 
 
 @dataclass(frozen=True)
 class Verification:
     kernels: tuple[Report, ...]
     chain_checked: bool = False
-    broken_links: tuple[str, ...] = ()
+    broken_links: tuple[str, ...] = ()  # where contracts fall short of what the C relies on
+    known_answers: tuple[Trial, ...] = ()
+    stale: tuple[str, ...] = ()  # files of the user's out/ that are not what was checked
 
     @property
     def passed(self) -> bool:
-        return all(report.passed for report in self.kernels) and not self.broken_links
+        return all(report.passed for report in self.kernels) and not self.failures
 
     @property
     def statuses(self) -> dict[str, dict[str, str]]:
@@ -47,7 +54,11 @@ class Verification:
             for finding in report.findings
             if finding.status == "failed"
         )
-        return [*dict.fromkeys(findings), *(f"chain: {link}" for link in self.broken_links)]
+        links = (f"chain: {link}" for link in self.broken_links)
+        wrong = (
+            f"{t.target}: when run, {t.detail}" for t in self.known_answers if t.status == "failed"
+        )
+        return [*dict.fromkeys(findings), *dict.fromkeys(links), *wrong]
 
 
 class CheckFailed(Exception):
@@ -90,24 +101,38 @@ def verify_file(source: Path, contract: Path | None) -> Verification:
     return Verification((check_file(source, contract or beside),))
 
 
-def verify_folder(folder: Path, on_progress: Progress) -> Verification:
+def verify_folder(folder: Path, is_library: bool, on_progress: Progress) -> Verification:
+    """The one way by which any verb checks a library."""
     reports = tuple(check_folder(folder, lambda report: on_progress(f"checked {report.kernel}")))
-    if not (folder / "chain.toml").exists():
+    if not is_library:
         return Verification(reports)
-    return Verification(reports, chain_checked=True, broken_links=tuple(broken_links(folder)))
+    paths = sorted(folder.glob(f"*{SUFFIX}"))
+    contracts = {path.name.removesuffix(SUFFIX): load_contract(path) for path in paths}
+    kernels = ML_DSA.kernels()
+    broken = unmet(kernels, contracts)
+    # The packaged requirements always hold. The folder's own chain can only add to them.
+    if (folder / CHAIN).exists():
+        arguments = [f"{name}.{a}" for name, k in kernels.items() for a in k.usual.arguments]
+        own = broken_links(folder / CHAIN, contracts, arguments)
+        broken = broken or own
+    return Verification(reports, chain_checked=True, broken_links=tuple(broken))
 
 
 def verify_export(folder: Path, on_progress: Progress) -> Verification:
     """From what the folder holds now, whatever its manifest says was proved."""
     folders = [inner for inner in exported_folders(folder) if not is_plain_c(inner)]
-    return Verification.of_all([verify_folder(inner, on_progress) for inner in folders])
+    return Verification.of_all([verify_folder(f, _holds_library(f), on_progress) for f in folders])
+
+
+def _holds_library(folder: Path) -> bool:
+    return (folder / CHAIN).exists() or any(folder.glob(ML_DSA.sign))
 
 
 def verify_files(files: Mapping[str, str], on_progress: Progress) -> Verification:
     if not any(name.endswith(".S") for name in files):
         return Verification(())
     with laid_out(files) as folder:
-        return verify_folder(folder, on_progress)
+        return verify_folder(folder, CHAIN in files, on_progress)
 
 
 def faults(files: Mapping[str, str]) -> list[str]:

@@ -16,8 +16,8 @@ from export.tools import HOST, ROOT, STRICT, cli, defined, need, need_avx2, run,
 from library.header import PUBLIC
 
 import asmloom
-from asmloom.generator.export.names import renamed
-from asmloom.generator.export.options import SchemeName
+from asmloom.schemes.names import renamed
+from asmloom.schemes.options import SchemeName
 
 MANIFEST = "asmloom-manifest.json"
 SMALL = ["dot_1", "unpack_t1"]

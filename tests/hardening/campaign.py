@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hardening.sources import C, Flavour, build, compile_objects, files_of
 
-from asmloom.generator.export.names import renamed
+from asmloom.schemes.names import renamed
 
 SANITIZED = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 REFERENCE = Flavour("portable")

@@ -8,7 +8,7 @@ from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 
 import asmloom
 from asmloom.generator.describe.target import load_target
-from asmloom.schemes.mldsa.methods import methods
+from asmloom.schemes.mldsa.choices import methods
 from asmloom.tuning.measure.modelled import Operations
 
 STANDARDS = {"44": ML_DSA_44, "65": ML_DSA_65, "87": ML_DSA_87}

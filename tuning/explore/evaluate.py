@@ -13,11 +13,11 @@ from ...generator.contract import Contract
 from ...generator.describe.target import Target
 from ...generator.emit import Scheduled
 from ...generator.errors import InputError
-from ...generator.files import PACKAGE, read_text
 from ...generator.pipeline import kernel_files, machine_of, schedule_kernel, stored_files
 from ...generator.tools import run, tools_for
-from ...schemes.mldsa.meaning import check_meanings
-from ...schemes.mldsa.slots import library_kernels
+from ...schemes.libraries import chain_file
+from ...schemes.mldsa.library import ML_DSA
+from ...schemes.requirements import require_meanings
 from ..picture import picture_of
 from ..picture.pages import packed
 from .variants import ORIGIN
@@ -73,14 +73,14 @@ def failure(reason: str) -> dict[str, str]:
 def why_unfit(target: Target, kernel: Scheduled, faults: Faults) -> str:
     """A library's kernel must also keep its meaning, and fit the ranges of its neighbours."""
     files = kernel_files(target, kernel)
-    if target.settings.library and kernel.name in library_kernels():
-        check_meanings(target, {kernel.name: kernel.plan.contract})
-        files["chain.toml"] = read_text(PACKAGE / "schemes/mldsa/chain.toml")
+    if target.settings.library and kernel.name in ML_DSA.kernels():
+        require_meanings(target, ML_DSA.kernels(), {kernel.name: kernel.plan.contract})
+        files |= chain_file(target)
     return "; ".join(faults(files))
 
 
 def _figures(target: Target, kernel: Scheduled, assembly: str) -> Figures:
-    used = {r for schedule in kernel.schedules for slot in schedule.slots for r in slot.registers}
+    used = {r for schedule in kernel.schedules for step in schedule.steps for r in step.registers}
     files = machine_of(target).isa.files
     return Figures(
         round(kernel.cycles, 2),

@@ -8,7 +8,6 @@ from pathlib import Path
 from statistics import fmean, linear_regression
 
 from ...generator.describe.target import Target
-from ...generator.library.compile import NAME
 from ...generator.pipeline import machine_of
 from ...generator.tools import run, tools_for
 from .pricing import Pricer
@@ -41,7 +40,7 @@ class Operations:
         options = ["-static", "-nostartfiles", "-Wl,--gc-sections,--defsym=asmloom_randombytes=0"]
         entry = f"-Wl,--entry={self._symbols['verify']}"
         command = [*tools.compiler, *tools.flags, *options, entry, *roots]
-        run([*command, "-o", path.name, f"{NAME}.a"], folder=built)
+        run([*command, "-o", path.name, "libasmloom_mldsa.a"], folder=built)
         machine = machine_of(target)
         self.program = Program(path, machine.isa.architecture, machine.core.stalls is not None)
         self._pk, self._sk, self._sig = (self.program.buffer(bytes(KEY_BYTES)) for _ in range(3))

@@ -13,7 +13,6 @@ from elftools.elf.sections import SymbolTableSection
 
 from ...generator.emit import Scheduled
 from ...generator.files import Workspace
-from ...generator.library.compile import NAME
 from ...generator.render.templates import templates_for
 from ...generator.schedule.timing.cost import port_bound
 from ...generator.tools import compiler, run
@@ -73,7 +72,10 @@ def _link(built: Path, workspace: Workspace, name: str, counted: list[str]) -> P
     )
     (built / f"{name}.c").write_text(source, encoding="utf-8")
     wraps = [f"-Wl,--wrap={symbol}" for symbol in counted]
-    run([*compiler(), "-O2", "-no-pie", "-o", name, f"{name}.c", f"{NAME}.a", *wraps], folder=built)
+    run(
+        [*compiler(), "-O2", "-no-pie", "-o", name, f"{name}.c", "libasmloom_mldsa.a", *wraps],
+        folder=built,
+    )
     return built / name
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..errors import InputError, require_choice
-from ..pipeline import PREFIX
+from ..generator.errors import InputError, require_choice
+from ..generator.pipeline import PREFIX
 
 ApiName = Literal["pqcrystals", "pqclean", "pqm4"]
 SchemeName = Literal["ml-dsa", "dilithium-round3"]

@@ -1,0 +1,48 @@
+"""The fields of the C's table of kernels that a library uses, and what may fill each."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from typing import Any
+
+from ...generator.describe.document import Document
+from ...generator.describe.families import filled
+from ..keccak_table import keccak_kernels
+from ..kernels import Signature
+from .choices import PRODUCTS, Choices, methods
+from .parameters import FOLDER, kernels, sets
+
+
+@cache
+def _groups() -> Mapping[str, Mapping[str, Any]]:
+    return Document.read(FOLDER / "fields.toml").data
+
+
+def fields(choices: Choices, parameter_set: str) -> dict[str, list[Signature]]:
+    """Each with its candidates, the preferred first."""
+    driver = choices.memory
+    own = (f"{driver}-{product}-{choices.method(product, parameter_set)}" for product in PRODUCTS)
+    return {
+        field: _candidates(filled(entry, sets()[parameter_set]))
+        for group in ("verifying", "signing", driver, *own)
+        for field, entry in _groups().get(group, {}).items()
+    }
+
+
+def _candidates(entry: str | list[str] | dict[str, str]) -> list[Signature]:
+    if isinstance(entry, dict):  # only ever in C
+        return [Signature(entry["name"], entry["parameters"], twin=entry["twin"])]
+    return [kernels()[name].signature for name in ([entry] if isinstance(entry, str) else entry)]
+
+
+def signing_fields(choices: Choices) -> frozenset[str]:
+    """Those that -DASMLOOM_VERIFY_ONLY leaves empty."""
+    every = {field for name in sets() for field in fields(choices, name)}
+    return frozenset(every - _groups()["verifying"].keys() if choices.memory == "small" else ())
+
+
+def used_kernels(choices: Choices, parameter_sets: Collection[str]) -> set[str]:
+    used = set(keccak_kernels(choices).values())
+    for name in parameter_sets:
+        used |= {one.kernel for candidates in fields(choices, name).values() for one in candidates}
+        used |= {k for method in choices.composed(name).values() for k in methods()[method].kernels}
+    return used

@@ -1,0 +1,99 @@
+"""ML-DSA's library for a target: its kernels and its C, under the interface that was asked for."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...generator.describe.families import Values
+from ...generator.describe.target import Target
+from ...generator.errors import InputError
+from ...generator.export.project import Project
+from ...generator.generate import Generated
+from ...generator.library.bundle import kernel_bundle
+from ...generator.library.compile import Product
+from ...generator.render.templates import templates_for
+from ..names import renamed, require_free_names
+from ..options import Options
+from ..scheme import Parts, Scheme
+from ..variants import variants_of
+from . import apis, editions, fields
+from .backend import backend_values
+from .choices import choices_of
+from .known_answers import known_answers_source
+from .parameters import kernels, sets
+from .sources import as_round3, c_files
+
+
+def used_kernels(target: Target) -> set[str]:
+    return fields.used_kernels(choices_of(target), sets())
+
+
+def sources(target: Target, parts: Parts, chosen: Mapping[str, Values]) -> dict[str, str]:
+    """For the parameter sets chosen. C twins stand in for kernels that the target lacks."""
+    variants = variants_of(target, parts, kernels())
+    files = c_files(target, backend_values(target, variants, chosen), chosen)
+    require_free_names(target, parts, kernels(), files)
+    return kernel_bundle(target, [_called(part, chosen) for part in parts]) | files
+
+
+def _called(part: Generated, chosen: Mapping[str, Values]) -> Generated:
+    """Without the kernels of parameter sets that are left out."""
+    unused = kernels().keys() - fields.used_kernels(choices_of(part.target), chosen)
+    is_library = part.target.settings.library is not None
+    called = (k for k in part.kernels if not (is_library and k.name in unused))
+    return Generated(part.target, tuple(called))
+
+
+def library(
+    target: Target, parts: Parts, options: Options, only: editions.Scheme | None = None
+) -> Project:
+    if options.api == "pqm4" and not only:
+        raise InputError("pqm4 has a build of its own; use `asmloom export --api pqm4`")
+    chosen = [only] if only else editions.schemes(options.round3)
+    templates = templates_for(target.workspace)
+    files = sources(target, parts, {one.set: sets(options.round3)[one.set] for one in chosen})
+    headers: tuple[str, ...] = (editions.ROUND3_HEADER if options.round3 else editions.HEADER,)
+    if options.api:
+        files |= apis.adapter_files(templates, options, chosen)
+        headers += (apis.HEADER,)
+    if options.round3:
+        files = as_round3(templates, files, chosen)
+    spaces = apis.namespaces(options, chosen) if options.api == "pqcrystals" else []
+    name = options.prefix + ("dilithium" if options.round3 else "mldsa")
+    product = Product(name, headers, {space.name: space.unit for space in spaces})
+    return Project(renamed(files, options.prefix), product)
+
+
+def pqm4_folders(target: Target, parts: Parts, options: Options) -> list[Project]:
+    """pqm4 has its own build, and measures the size of all that a folder holds."""
+    implementation = re.sub(r"[^A-Za-z0-9]+", "-", options.prefix + target.name)
+    return [
+        replace(
+            library(target, parts, options, one),
+            place=f"crypto_sign/{one.name.lower()}/{implementation}",
+        )
+        for one in editions.schemes(options.round3)
+    ]
+
+
+def example(target: Target, options: Options, project: Project) -> str:
+    first = editions.schemes(options.round3)[0]
+    return templates_for(target.workspace).render(
+        "export/example.c",
+        scheme=first,
+        spaces=apis.namespaces(options, [first]),
+        options=options,
+        product=project.product,
+    )
+
+
+ML_DSA = Scheme(
+    name="ml-dsa",
+    sign="mldsa_*.c",
+    kernels=kernels,
+    used_kernels=used_kernels,
+    library=library,
+    pqm4_folders=pqm4_folders,
+    example=example,
+    known_answers=known_answers_source,
+)

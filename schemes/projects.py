@@ -1,0 +1,70 @@
+"""The folders of an export."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..generator.describe.target import Target
+from ..generator.errors import InputError
+from ..generator.export.project import Project, build_files, licence
+from ..generator.generate import Generated
+from ..generator.library.bundle import KERNELS_HEADER, kernel_bundle, symbols
+from ..generator.library.compile import Product
+from ..generator.pipeline import PREFIX
+from ..generator.render.templates import templates_for
+from .libraries import library_project, with_chain
+from .mldsa.library import ML_DSA
+from .mldsa import pqm4
+from .names import renamed
+from .options import Options
+
+
+def projects(
+    target: Target, parts: Sequence[Generated], options: Options, only_kernels: bool
+) -> list[Project]:
+    if options.api == "pqm4" and not only_kernels:
+        found = [with_chain(target, one) for one in ML_DSA.pqm4_folders(target, parts, options)]
+    elif options.api == "pqm4" and len(parts) == 1 and pqm4.is_keccak_alone(parts[0]):
+        found = [Project(pqm4.keccak_files(parts[0]), Product("keccakf1600", (pqm4.HEADER,)))]
+    else:
+        found = [_flat(target, parts, options, only_kernels)]
+    return [replace(project, files={**project.files, **licence()}) for project in found]
+
+
+def _flat(
+    target: Target, parts: Sequence[Generated], options: Options, only_kernels: bool
+) -> Project:
+    if only_kernels:
+        project = _kernels(target, parts, options)
+        if target.settings.library is None:  # its variants are libraries all the same
+            project = with_chain(target, project)
+        contracts = {name: kernel.plan.contract for name, kernel in symbols(target, parts).items()}
+        templates = templates_for(target.workspace)
+        example = templates.render("export/kernels_example.c", contracts=contracts)
+    else:
+        project = library_project(target, parts, options)
+        example = ML_DSA.example(target, options, project)
+    # api.h, and headers whose names are not those of their symbols, must not displace others.
+    own_folder = options.api or options.prefix != PREFIX
+    around = build_files(
+        target,
+        parts,
+        project.product,
+        options=options,
+        only_kernels=only_kernels,
+        include_folder=f"/{project.product.name}" if own_folder else "",
+    )
+    around |= renamed({"example/example.c": example}, options.prefix)
+    return replace(project, files={**project.files, **around})
+
+
+def _kernels(target: Target, parts: Sequence[Generated], options: Options) -> Project:
+    if options.api or options.round3:
+        raise InputError(
+            f"{f'--api {options.api}' if options.api else f'--scheme {options.scheme}'} needs"
+            " the whole library; leave out --kernel, and use a target that extends common/mldsa"
+            + ("; pqm4 also takes --kernel keccak alone" if options.api == "pqm4" else "")
+        )
+    if not (files := kernel_bundle(target, parts)):
+        raise InputError(f"{target.document.path}: nothing to export; add a [kernels.NAME] table")
+    product = Product(options.prefix + "kernels", (KERNELS_HEADER,))
+    return Project(renamed(files, options.prefix), product)

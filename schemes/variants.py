@@ -1,0 +1,40 @@
+"""The back ends of a library: one for its core, or several between which it chooses at run time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..generator.contract import Contract
+from ..generator.describe.target import Target, as_variant_of, is_small, load_target
+from ..generator.files import PACKAGE, Workspace
+from ..generator.generate import Generated
+from ..generator.library.bundle import prefix_of
+from ..generator.pipeline import PREFIX
+from .requirements import LibraryKernels, require_meanings
+
+
+@dataclass(frozen=True)
+class Variant:
+    target: Target
+    prefix: str  # of its kernels' symbols
+    contracts: Mapping[str, Contract]  # of those kernels that the library may call
+
+
+def variants_of(
+    target: Target, parts: Sequence[Generated], kernels: LibraryKernels
+) -> list[Variant]:
+    """The preferred first. Where there is a choice, the last is plain C."""
+    variants = []
+    for part in parts:
+        # In a target that is not a library, a kernel's name means nothing to the C.
+        names = kernels if part.target.settings.library else {}
+        contracts = {k.name: k.plan.contract for k in part.kernels if k.name in names}
+        require_meanings(part.target, kernels, contracts)
+        variants.append(Variant(part.target, prefix_of(target, part.target), contracts))
+    if target.settings.variants:
+        fallback = as_variant_of(target, load_target("portable", Workspace(PACKAGE)))
+        variants.append(Variant(fallback, PREFIX, {}))
+        if is_small(target) or any(is_small(variant.target) for variant in variants):
+            target.document.refuse(
+                ("variants",), "a small library is for one core; extend one of these instead"
+            )
+    return variants
