@@ -28,7 +28,9 @@ def renamed(files: Mapping[str, str], prefix: str) -> dict[str, str]:
     for name in sorted(names - staying):
         new = _rename(name, prefix)
         if meaning := meaning_in_c(new):
-            raise InputError(f"--prefix {prefix!r} turns {name} into {new}, which is {meaning}; choose another")
+            raise InputError(
+                f"--prefix {prefix!r} turns {name} into {new}, which is {meaning}; choose another"
+            )
         if new in staying:
             raise InputError(
                 f"--prefix {prefix!r} turns {name} into {new}, which the sources already use;"

@@ -12,8 +12,8 @@ from ..generator.library.compile import Product
 from ..generator.pipeline import PREFIX
 from ..generator.render.templates import templates_for
 from .libraries import library_project, with_chain
-from .mldsa.library import ML_DSA
 from .mldsa import pqm4
+from .mldsa.library import ML_DSA
 from .names import renamed
 from .options import Options
 

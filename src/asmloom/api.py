@@ -7,7 +7,6 @@
 import builtins
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from .generator.ownership import require_own_library
 from pathlib import Path
 
 from .arguments import Name, load
@@ -20,6 +19,7 @@ from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.files import write_files
 from .generator.library.bundle import kernel_bundle, symbols
+from .generator.ownership import require_own_library
 from .generator.progress import Progress, quiet
 from .proof import (
     CheckFailed,
@@ -51,7 +51,7 @@ def _kept(
 def _with_staleness(
     result: Verification, parts: Sequence[generation.Generated], whole: bool = True
 ) -> Verification:
-    stale = (line for part in parts for line in generation.staleness(part, whole))
+    stale = (line for part in parts for line in generation.staleness(part, whole=whole))
     return replace(result, stale=tuple(stale))
 
 

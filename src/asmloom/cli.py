@@ -10,8 +10,8 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option, Typer
 
 from . import api, display, tuning_cli
-from .proof import Verification
 from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line
+from .proof import Verification
 from .schemes.options import ApiName, SchemeName
 from .tuning.measure.modelled import Estimate
 

@@ -7,7 +7,7 @@ import pytest
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
-from asmloom.generator.library.compile import compile_library
+from asmloom.generator.library.compile import Product, compile_library
 from asmloom.schemes.libraries import generate_all, library_bundle
 
 
@@ -24,7 +24,7 @@ def compiled(tmp_path_factory):
     def build(name):
         target, folder = load_target(name), tmp_path_factory.mktemp(name)
         write_files(folder, library_bundle(target, generate_all(target)))
-        compile_library(folder, target)
+        compile_library(folder, target, Product("asmloom_mldsa", ()))
         return folder, target
 
     return build

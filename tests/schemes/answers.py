@@ -42,7 +42,7 @@ def answers(standard):
     pk, sk = standard.key_derive(bytes(32))
     seeds = [bytes([number]).ljust(32, b"\0") for number in (1, 2)]
     return {
-        "keys": fold(pk + sk),
+        "key_pair": fold(pk + sk),
         "signatures": [fold(standard._sign_internal(sk, b"\0\0" + seed, seed)) for seed in seeds],
         "c_tilde": [
             crafted(standard, case)[1][: standard.c_tilde_bytes].hex() for case in STORED["cases"]
