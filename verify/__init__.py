@@ -7,7 +7,7 @@ from .report import Finding, Report, VerifyError
 
 if TYPE_CHECKING:
     from .check import check_file, check_files, check_folder
-    from .core.contract import Contract, load_contract
+    from .contract import Contract, load_contract
 
 __all__ = [
     "Contract",

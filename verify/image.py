@@ -22,7 +22,7 @@ def load_image(source: Path, symbol: str, isa: Isa, flags: Sequence[str] = ()) -
         return lay_out(elf, symbol, isa.objects)
     except OSError as error:
         raise VerifyError(f"{source}: {error.strerror}") from None
-    except (ELFError, IndexError, OverflowError) as error:
+    except (ELFError, LookupError, OverflowError) as error:
         raise VerifyError(f"{source}: not an ELF object ({error})") from None
     except ValueError as error:
         raise VerifyError(f"{source}: {error}") from None

@@ -42,7 +42,7 @@ def test_buffers_and_results_come_back(bochs, tmp_path):
         ("vmovdqu8 zmm0, [rdi + 1]", ["crashed (exception 14)"]),
         ("vmovdqu8 zmm0, [rdi - 1]", [None, "crashed (exception 14)"]),
         ("mov byte ptr [rdi - 1], 0", ["wrote outside argument 1", "crashed (exception 14)"]),
-        ("jmp f", ["did not return"]),
+        ("jmp f", ["did not return within 20000000 instructions"]),
     ],
 )
 def test_faults_are_reported(bochs, tmp_path, code, faults):

@@ -10,7 +10,7 @@ from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
 from asmloom.generator.plan.keccak import ternary as keccak_ternary
-from asmloom.generator.schedule.solvers.listing import unscheduled
+from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.solvers.search import OVERRIDE, Job, improve
 from asmloom.verify import check_file, check_folder
 
@@ -58,7 +58,7 @@ def test_solvers_allocate_masks(solver):
     worse = replace(start, cycles=start.cycles + 10)  # so that any valid answer is kept
     (result,) = improve([Job(problem, worse)], solver, 30)
     assert result.schedule.scheduler == solver
-    assert "k1" in {register for slot in result.schedule.slots for register in slot.registers}
+    assert "k1" in {register for step in result.schedule.steps for register in step.registers}
 
 
 @pytest.mark.slow

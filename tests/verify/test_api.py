@@ -54,6 +54,12 @@ def test_the_cache_follows_object_bytes_and_contract(files, tmp_path):
     assert (report.passed, statuses(report)["bounds"]) == (False, "failed")
 
 
+def test_the_cache_follows_what_only_the_linker_sees(files):
+    assert check_file(*files).passed
+    edit(files[0], ".globl ntt16", ".weak ntt16")
+    assert not check_file(*files).passed
+
+
 def test_a_wrong_order_is_not_inferred(files):
     edit(files[1], "order = [0, 4,", "order = [4, 0,")
     report = check_file(*files)
@@ -104,6 +110,7 @@ def test_an_incomplete_folder_is_no_pass(files, removed, message):
         (1, "align", "aling", r"arguments\[0\]: unknown key 'aling'; did you mean 'align'"),
         (1, '"x86-64"', '"x86_64"', "did you mean 'x86-64'"),
         (1, "\nisa =", '\nvariable_time = ["immul"]\nisa =', "'immul'; did you mean 'imul'"),
+        (1, "\nisa =", '\nextensions = ["avx22"]\nisa =', "'avx22'; did you mean 'avx2'"),
         (1, '"ntt"', '"fft"', "'fft'"),
         (1, "\nn = 16", '\nn = "16"', "function.n: .*'16'"),
         (1, "\nn = 16", "\nn = 16 16", "line 7"),
@@ -121,6 +128,23 @@ def test_bad_input_names_its_cause(files, which, old, new, message):
     edit(files[which], old, new)
     with pytest.raises(VerifyError, match=message):
         check_files([files])
+
+
+@pytest.mark.parametrize(
+    ("start", "repeated", "count", "end", "message"),
+    [
+        ("x = ", "[", 9000, "", "nested more than"),
+        ("x = " + "[" * 20, "]", 20, "", "nested more than"),
+        ("[x", '. "#"', 500_000, "]", "nested more than"),
+        ("format = ", "9", 9000, "", "more than 1024 bits"),
+        ("format = 0x", "f", 9000, "", "more than 1024 bits"),
+        ("#", " ", 9 << 20, "", "larger than 8 MiB"),
+    ],
+)
+def test_a_deep_or_huge_contract_is_refused(tmp_path, start, repeated, count, end, message):
+    (path := tmp_path / "c.toml").write_text(start + repeated * count + end)
+    with pytest.raises(VerifyError, match=message):
+        load_contract(path)
 
 
 @pytest.mark.parametrize("formula", ["a / 2", "a % a", "a // 0", "__import__('os')", "a +", "b"])

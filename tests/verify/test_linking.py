@@ -191,6 +191,12 @@ def test_what_linking_leaves_open(faults, isa, middle, fault):
     assert not found if fault is None else fault in found
 
 
+def test_thread_local_data_is_refused(faults):
+    table = '.section .mine, "aT"; .p2align 2; t: .long 7'
+    assert "thread-local" in faults(THUMB, "movs r1, #7", before='.section .mine, "axT"')
+    assert "TPOFF32" in faults(X86, "mov eax, [t@tpoff]", table)
+
+
 def test_a_thumb_function_must_be_marked_as_one(written):
     source, contract = written(THUMB, SEVEN[THUMB])
     source.write_text(source.read_text().replace(".thumb_func;", ""))

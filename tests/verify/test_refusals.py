@@ -1,5 +1,7 @@
 """Small kernels that are proved as written, and refused once they have a fault."""
 
+from pathlib import Path
+
 import pytest
 
 Q = 8380417
@@ -242,3 +244,33 @@ def sparse(judged, high):
 def test_sparse_product_whose_lanes_can_overflow(judged):
     assert_proved(sparse(judged, high=63))
     assert_refused(sparse(judged, high=64), "function", "overflow", "`vpaddb")
+
+
+def test_a_product_tells_an_element_from_one_at_an_unknown_place(judged):
+    code = """
+        movzx r8d, byte ptr [rcx]; movzx r9d, word ptr [rsi + PLACE]
+        movzx r10d, word ptr [rdx]; movzx r11d, word ptr [rdx + 2]; movzx r8d, word ptr [rsi + 2]
+        mov eax, r9d; imul eax, r10d; mov ecx, r8d; imul ecx, r11d; sub eax, ecx; mov [rdi], ax
+        imul r9d, r11d; imul r8d, r10d; add r9d, r8d; mov [rdi + 2], r9w; ret
+    """
+    function = {"kind": "product", "modulus": 256, "n": 2, "left": "a", "right": "b", "output": "c"}
+    buffers = [buffer("c", 2, "write", "uint16"), *(buffer(x, 2, "read", "uint16") for x in "ab")]
+    buffers.append(buffer("at", 1, "read", "uint8", input=[0, 1], secret=False))
+    assert_proved(judged(code.replace("PLACE", "0"), function, *buffers))
+    assert_refused(
+        judged(code.replace("PLACE", "2*r8"), function, *buffers), "function", "When run"
+    )
+
+
+def test_each_keccak_state_is_permuted_from_its_own_words(judged):
+    kernel = Path(__file__).parents[2] / "out/zen3/keccak.S"
+
+    def two_states(second):
+        code = "endbr64; push rdi; push rsi; call asmloom_keccak; pop rsi; pop rdi"
+        states = (buffer(name, 25, type="uint64", align=8) for name in "ab")
+        function = {"kind": "keccak", "states": ["a", "b"]}
+        return judged(f'{code}; {second}\n#include "{kernel}"', function, *states)
+
+    assert_proved(two_states("mov rdi, rsi; jmp asmloom_keccak"))
+    copy = "".join(f"mov rax, [rdi + {at}]; mov [rsi + {at}], rax; " for at in range(0, 200, 8))
+    assert_refused(two_states(f"{copy} ret"), "function", "mixes in a")

@@ -1,6 +1,7 @@
 """What an instruction is: all the names that it goes by, and the extensions that it needs."""
 
 import re
+from functools import cache
 
 from capstone import arm64_const
 
@@ -30,6 +31,7 @@ MNEMONICS = mnemonics_in(arm64_const).union(
 )
 
 
+@cache
 def names(mnemonic: str, is_vector: bool) -> frozenset[str]:
     if long := _LONG.fullmatch(mnemonic):  # either half
         stems = [long[1], *_VECTOR.get(long[1], "").split()]

@@ -126,7 +126,8 @@ class _Linker:
 
     def entry(self, name: str) -> tuple[int, str | None]:
         """The address of a function, and why a call might not arrive there."""
-        defined = [x for x in self._symbols if x.name and x["st_shndx"] != "SHN_UNDEF"]
+        labels = [x for x in self._symbols if x.name and x["st_info"]["type"] != "STT_FILE"]
+        defined = [symbol for symbol in labels if symbol["st_shndx"] != "SHN_UNDEF"]
         named = [symbol for symbol in defined if symbol.name == name]
         if not named:
             names = [symbol.name for symbol in defined if symbol["st_shndx"] in self._first]

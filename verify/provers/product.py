@@ -89,7 +89,7 @@ class _Expander:
 
     def _linear(self, atom: Atom, modulus: int) -> Row | None:
         row, largest = np.zeros(2 * self._n), 0
-        if atom.variable and atom.variable.name in self._starts:
+        if atom.variable and atom.variable.name in self._starts and not atom.variable.window:
             row[self._starts[atom.variable.name] + atom.variable.position] = 1
             return row
         if not atom.definition:

@@ -1,6 +1,7 @@
 """What an instruction is: all the names that it goes by, and the extensions that it needs."""
 
 import re
+from functools import cache
 
 from capstone import arm_const
 
@@ -24,6 +25,7 @@ MNEMONICS = mnemonics_in(arm_const) | {"muls", "neg"}
 _SPELLINGS = [frozenset(filter(re.compile(pattern).fullmatch, MNEMONICS)) for pattern in _VARIANTS]
 
 
+@cache
 def names(mnemonic: str) -> frozenset[str]:
     if mnemonic[:1] == "b" and mnemonic[1:] in INVERSES:
         return frozenset(["b"])

@@ -1,6 +1,7 @@
 """What an instruction is: all the names that it goes by, and the extensions that it needs."""
 
 import re
+from functools import cache
 
 from capstone import x86_const
 
@@ -36,6 +37,7 @@ _BEYOND_FOUNDATION = {
 }
 
 
+@cache
 def names(mnemonic: str) -> frozenset[str]:
     found = {mnemonic}.union(*(group for group in _SYNONYMS if mnemonic in group))
     return frozenset(found | {name.removeprefix("v") for name in found})  # as SSE spells it
