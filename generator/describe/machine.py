@@ -1,7 +1,6 @@
 """Models of instruction sets (`models/isa`) and of the cores that run them (`models/cores`)."""
 
 import re
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PositiveInt, StringConstraints
 
-from ..errors import suggest
 from ..files import Workspace
-from .document import Document, Identifier, Key, Table, Word, merge
+from .consistency import require_among, require_consistent
+from .document import Document, Identifier, Table, Word, merge
 
 Role = Literal["read", "write", "modify", "address", "none"]
 # Schedulers step through cycles one by one, so a slip of the finger must not make millions.
 MAX_CYCLES = 1000
+MAX_LEVELS = 8  # of tables that extend one another
 Cycles = Annotated[int, Field(ge=0, le=MAX_CYCLES)]
 LaneBits = Literal[8, 16, 32, 64]
 LANE_BITS: LaneBits = 32  # unless a planner or a shuffle says otherwise
@@ -146,10 +146,6 @@ class Isa(Table):
         return self.views["vector"].bytes
 
     @property
-    def lanes(self) -> int:
-        return 8 * self.vector_bytes // LANE_BITS
-
-    @property
     def packs_halves(self) -> bool:
         return self.has("multiply_halves")
 
@@ -238,7 +234,7 @@ class Stalls(Table):
     indexed_store: Cycles = 0  # unless it follows a load
     indirect_branch: Cycles = 0
     misaligned_target: Cycles = 0
-    folded_predicate: int = 0
+    folded_predicate: int = Field(default=0, ge=-MAX_CYCLES, le=MAX_CYCLES)
     unaligned_transfer: Cycles = 0  # for each bus transfer past the first
 
 
@@ -293,36 +289,36 @@ def _isa_document(workspace: Workspace, naming: Document, key: str, *children: P
     path = naming.choose((key,), str(naming.data[key]), workspace.toml_files("models/isa"))
     if path in children:
         naming.refuse((key,), "these tables extend each other; break the cycle")
+    if len(children) >= MAX_LEVELS:
+        naming.refuse((key,), f"more than {MAX_LEVELS} levels; merge some of them")
     document = _without_switches(Document.read(path))
+    joined = "instructions", "fusions", "disassembly"
+    for name in joined:
+        if not isinstance(document.data.get(name, []), list):
+            document.refuse((name,), "should be a list; write it in [ ]")
     if "extends" not in document.data:
         return document
     base = _isa_document(workspace, document, "extends", path, *children)
     whole = document.over(base)
-    lists = {
-        key: [*document.data.get(key, ()), *base.data.get(key, ())]
-        for key in ("instructions", "fusions", "disassembly")
-    }
+    lists = {name: [*document.data.get(name, ()), *base.data.get(name, ())] for name in joined}
     return replace(whole, data={**whole.data, **lists})
 
 
 def load_core(workspace: Workspace, document: Document) -> tuple[Core, Isa]:
     core = document.validate(Core)
-    isa = _isa_document(workspace, document, "isa").validate(Isa)
+    table = _isa_document(workspace, document, "isa")
+    isa = table.validate(Isa)
+    require_consistent(table, isa)
 
     classes = isa.timing_classes.items()
     if lacking := [f"{t} ({', '.join(m)})" for t, m in classes if t not in core.timings]:
         document.refuse(("timings",), f"add a timing for {'; '.join(lacking)}")
 
-    def require_among(key: Key, names: Iterable[str], known: Collection[str]) -> None:
-        for name in names:
-            if name not in known:
-                document.refuse(key, f"unknown name {name!r}; {suggest(name, known)}")
-
     # A misspelling in these would silently switch a rule off.
-    require_among(("first_slot",), core.first_slot, core.ports)
-    require_among(("last_slot",), filter(None, [core.last_slot]), core.ports)
+    require_among(document, ("first_slot",), core.first_slot, core.ports)
+    require_among(document, ("last_slot",), filter(None, [core.last_slot]), core.ports)
     for name, entry in core.timings.items():
-        require_among(("timings", name, "source"), [entry.source], core.sources)
+        require_among(document, ("timings", name, "source"), [entry.source], core.sources)
         for choices in entry.ports:
-            require_among(("timings", name, "ports"), choices.split() or [""], core.ports)
+            require_among(document, ("timings", name, "ports"), choices.split() or [""], core.ports)
     return core, isa

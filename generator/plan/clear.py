@@ -1,22 +1,13 @@
 """Plans zeroing every register that a call may overwrite, and so may leave a secret in."""
 
-from dataclasses import dataclass
-
 from ..contract import Contract
 from .kind import Kernel
-from .operands import Loop
+from .operands import ONCE
 from .request import LoopPlan, Request
 
 
-@dataclass(frozen=True)
-class ClearPlan(LoopPlan):
-    """Its registers are physical ones, so it leaves the scheduler nothing to do."""
-
-    registers: tuple[str, ...] = ()
-
-
 class Clear(Kernel):
-    def plan(self, request: Request) -> ClearPlan:
+    def plan(self, request: Request) -> LoopPlan:
         isa, reserved = request.isa, {name.lower() for name in request.definitions.reserved}
         registers = tuple(
             register
@@ -30,4 +21,4 @@ class Clear(Kernel):
         contract = Contract(
             ("Zeroes the scratch registers.",), {"kind": "clear", "registers": registers}, ()
         )
-        return ClearPlan("loop", contract, (), Loop(1), (), registers=registers, cleared=registers)
+        return LoopPlan("loop", contract, (), ONCE, (), cleared=registers)

@@ -8,7 +8,8 @@ import pytest
 from products.plans import PLANS
 
 import asmloom
-from asmloom.verify import bits, check_file, graph
+from asmloom.verify import check_file
+from asmloom.verify.core import bits, graph
 from asmloom.verify.provers.arithmetic import Arithmetic
 from asmloom.verify.provers.forms import ONE
 

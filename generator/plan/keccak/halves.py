@@ -28,6 +28,7 @@ CONTRACT = Contract(
     ("Keccak-f[1600]. A word's low half holds the lane's even bits, and its high half the odd.",),
     {"kind": "keccak", "states": ["state"], "interleaved": True},
     (Argument("state", "uint64", 25, "read-write"),),
+    chained=True,
 )
 
 

@@ -61,6 +61,7 @@ class Keccak(KeccakKeys):
             tuple(summary),
             {"kind": "keccak", "states": [names[unit] for unit in ways]},
             tuple(Argument(names[unit], "uint64", 25 * ways[unit], "read-write") for unit in ways),
+            chained=True,
         )
         tables = (DataTable("round_constants", 64, values),)
         return KeccakPlan(
