@@ -9,7 +9,7 @@ from .contract import Contract
 from .schema import Argument
 
 # The first two are compared in detail. The rest say where the kernel lies and runs.
-_KNOWN_KEYS = {"function", "arguments", "format", "symbol", "isa", "variable_time"}
+_KNOWN_KEYS = {"function", "arguments", "format", "symbol", "isa", "extensions", "variable_time"}
 _FORMULAS = {"returns_any", "accept", "value"}
 
 

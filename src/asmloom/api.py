@@ -79,15 +79,26 @@ def check(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple
 
 @clear_errors()
 def verify(
-    target: Name | None = None, *, contract: Name | None = None, on_progress: Progress = quiet
+    target: Name | None = None,
+    *,
+    contract: Name | None = None,
+    include: Sequence[Name] = (),
+    define: Sequence[str] = (),
+    on_progress: Progress = quiet,
 ) -> Verification:
-    """Checks a target, an exported folder, or an assembly or object file with its contract."""
+    """Checks a target, an exported folder, or an assembly or object file with its contract.
+
+    `include` and `define` are the compiler's -I and -D, for a file or a folder.
+    """
+    flags = [*(f"-I{Path(folder).absolute()}" for folder in include), *(f"-D{d}" for d in define)]
     if target is not None and (contract or Path(target).suffix in (".S", ".s", ".o")):
-        return verify_file(Path(target), Path(contract) if contract else None)
+        return verify_file(Path(target), Path(contract) if contract else None, flags)
     if contract:
         raise InputError(f"--contract {contract} is for one file; name its .S or .o too")
     if target is not None and Path(target).is_dir():
-        return verify_export(Path(target), on_progress)
+        return verify_export(Path(target), on_progress, flags)
+    if flags:
+        raise InputError("-I and -D are for a file or a folder, not for a target; leave them out")
     loaded = load(target)
     bundle = library_bundle if is_library(loaded) else kernel_bundle
     parts = _kept(loaded, on_progress)

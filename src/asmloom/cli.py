@@ -77,11 +77,23 @@ def generate(target: AnyTarget = None) -> None:
 def verify(
     target: Annotated[str | None, Argument(help="A target, a folder, or a .S or .o file.")] = None,
     contract: Annotated[Path | None, Option(help="The contract of a .S or .o file.")] = None,
+    include: Annotated[
+        list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here too.")
+    ] = None,
+    define: Annotated[
+        list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Prove assembly against its contract."""
     with progress_line() as progress:
-        result = api.verify(target, contract=contract, on_progress=progress)
+        result = api.verify(
+            target,
+            contract=contract,
+            include=include or (),
+            define=define or (),
+            on_progress=progress,
+        )
     if as_json:
         print_json({"passed": result.passed, **asdict(result)})
     else:

@@ -91,19 +91,23 @@ def laid_out(files: Mapping[str, str]) -> Iterator[Path]:
         yield Path(folder)
 
 
-def verify_file(source: Path, contract: Path | None) -> Verification:
+def verify_file(source: Path, contract: Path | None, flags: Sequence[str]) -> Verification:
     """By default, against the contract beside it."""
     if not source.is_file():
         raise InputError(f"there is no file {str(source)!r}; give a .S, .s or .o file")
     beside = source.with_suffix(".contract.toml")
     if not contract and not beside.exists():
         raise InputError(f"{source} has no {beside.name} beside it; give one with --contract")
-    return Verification((check_file(source, contract or beside),))
+    return Verification((check_file(source, contract or beside, flags=flags),))
 
 
-def verify_folder(folder: Path, is_library: bool, on_progress: Progress) -> Verification:
+def verify_folder(
+    folder: Path, is_library: bool, on_progress: Progress, flags: Sequence[str] = ()
+) -> Verification:
     """The one way by which any verb checks a library."""
-    reports = tuple(check_folder(folder, lambda report: on_progress(f"checked {report.kernel}")))
+    reports = tuple(
+        check_folder(folder, lambda report: on_progress(f"checked {report.kernel}"), flags=flags)
+    )
     if not is_library:
         return Verification(reports)
     paths = sorted(folder.glob(f"*{SUFFIX}"))
@@ -118,10 +122,12 @@ def verify_folder(folder: Path, is_library: bool, on_progress: Progress) -> Veri
     return Verification(reports, chain_checked=True, broken_links=tuple(broken))
 
 
-def verify_export(folder: Path, on_progress: Progress) -> Verification:
+def verify_export(folder: Path, on_progress: Progress, flags: Sequence[str]) -> Verification:
     """From what the folder holds now, whatever its manifest says was proved."""
     folders = [inner for inner in exported_folders(folder) if not is_plain_c(inner)]
-    return Verification.of_all([verify_folder(f, _holds_library(f), on_progress) for f in folders])
+    return Verification.of_all(
+        [verify_folder(f, _holds_library(f), on_progress, flags) for f in folders]
+    )
 
 
 def _holds_library(folder: Path) -> bool:

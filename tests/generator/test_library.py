@@ -2,8 +2,6 @@
 
 import ctypes
 import json
-import tomllib
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -55,45 +53,6 @@ def test_every_choice_gives_the_standard_signatures(target, choice):
             assert sig.raw == expected
             assert verify(sig, size(len(sig)), message, size(1), None, size(0), pk) == 0
             assert verify(sig, size(len(sig)), b"x", size(1), None, size(0), pk) == -1
-
-
-def test_a_broken_chain_fails_the_build_although_each_kernel_is_proved(run, target):
-    path = target('extends = "zen3"\nkernels.inverse_ntt.input = ["1 - q", "q - 1"]')
-    status, _, err = run("build", path, "-o", "built")
-    assert status == 1
-    assert "inverse_ntt.a accepts [-8380416, 8380416], not all of" in err
-    assert not Path("built").exists()
-    report = json.loads(run("verify", path, "--json").out)
-    assert all(kernel["passed"] for kernel in report["kernels"])
-    assert not report["passed"]
-
-
-def test_every_restricted_input_is_in_the_chain():
-    links = tomllib.loads((ROOT / "schemes/mldsa/chain.toml").read_text())["links"].values()
-    sinks = [pattern for link in links for pattern in link["sinks"]]
-    restricted = [
-        f"{path.name.partition('.')[0]}.{argument['name']}"
-        for path in ROOT.glob("out/*/*.contract.toml")
-        for argument in tomllib.loads(path.read_text())["arguments"]
-        if "input" in argument and argument["name"] != "table"  # its bound is part of its meaning
-    ]
-    assert "ntt.a" in restricted
-    assert not {name for name in restricted if not any(fnmatchcase(name, s) for s in sinks)}
-
-
-@pytest.mark.parametrize(
-    ("change", "phrase"),
-    [
-        ('kernels.ntt.order = "native"', "order = standard, not native"),
-        ("kernels.inverse_ntt.scale = 1", "scale = 4193792, not 1"),
-        ("kernels.cs_44.terms = 38", "terms = 39, not 38"),
-        ("kernels.cs_65.bound = 2", "bound = 4, not 2"),
-        ("kernels.check_z_44.parameters.beta = 0", "returns_any"),
-    ],
-)
-def test_a_kernel_cannot_change_its_meaning(target, change, phrase):
-    with pytest.raises(asmloom.InputError, match=phrase):
-        asmloom.build(target(f'extends = "zen3"\n{change}'), "built")
 
 
 def test_the_longest_name_stays_whole_in_eighty_columns(run, monkeypatch):

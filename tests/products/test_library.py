@@ -1,6 +1,5 @@
-"""Every method of lib/methods.toml gives the standard's signatures."""
+"""Every method of methods.toml gives the standard's signatures."""
 
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 import asmloom
 from asmloom.generator.describe.target import load_target
 from asmloom.schemes.mldsa.choices import methods
+from asmloom.schemes.mldsa.parameters import sets
 from asmloom.tuning.measure.modelled import Operations
 
 STANDARDS = {"44": ML_DSA_44, "65": ML_DSA_65, "87": ML_DSA_87}
@@ -38,17 +38,11 @@ def test_signatures_are_standard(target, core, library):
 
 def test_each_method_is_exact_as_far_as_it_claims():
     """No other integer in a kernel's proved range has the residue of a product up to `largest`."""
-    last = {"plantard": "inverse_ntt_769", "fnt": "inverse_fnt", "crt": "crt"}
     moduli = {"plantard": 769, "fnt": 257, "crt": 769 * 3329}
-    path = Path(__file__).parents[2] / "schemes/mldsa/chain.toml"
-    links = tomllib.loads(path.read_text(encoding="utf-8"))["links"].values()
-    for name, kernel in last.items():
-        ranges = [
-            link["range"]
-            for link in links
-            if any(source.startswith(f"{kernel}.") for source in link.get("sources", ()))
-        ]
-        magnitude = min(max(-low, high) for low, high in ranges)
+    residues = {"plantard": "residue_769", "fnt": "residue_257", "crt": "recombined"}
+    for name, link in residues.items():
+        low, high = sets()["44"]["ranges"][link]
+        magnitude = max(-low, high)
         assert methods()[name].largest + magnitude < moduli[name]
 
 
