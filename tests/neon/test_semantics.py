@@ -161,7 +161,8 @@ def lift(word, state, is_known):
     machine.flags = {name: cache(partial(start, name, 1)) for name in FLAGS}
     memory.write(0, [start("memory", 8 * SIZE)])
     machine.next = 4
-    machine.decode(word).execute()
+    machine.instructions[0] = machine.decode(word)
+    machine.instructions[0].execute()
     after = {f"x{n}": machine.registers[n] for n in range(31)}
     after |= {f"v{n}": bits.concat(vector) for n, vector in enumerate(machine.vectors)}
     after |= {name: flag() for name, flag in machine.flags.items()}
