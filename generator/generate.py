@@ -7,7 +7,7 @@ from pathlib import Path
 from .describe.target import Target
 from .emit import Scheduled
 from .files import as_if_saved_here, locked
-from .ownership import ASSEMBLY, CONTRACT, is_generated, require_own_kernels
+from .ownership import ASSEMBLY, CONTRACT, is_generated
 from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
 from .schedule import store as schedules
@@ -48,7 +48,6 @@ def store(generated: Generated, only_new: bool) -> Generated:
     with locked(folder):
         current = Generated(target, tuple(_current(target, k) for k in generated.kernels))
         files = current.files(only_new)
-        require_own_kernels(folder, files)
         schedules.write(folder, files, [] if only_new else _leftovers(folder, current))
     return current
 

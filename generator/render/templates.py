@@ -12,9 +12,7 @@ from ..files import PACKAGE, Workspace
 from ..plan.operands import Memory, Register, argument, byte_rotation, constant, scalar
 from ..program.operands import spell_address
 from .overrides import Layers, template_files
-from .sandbox import Loader, Sandbox, reporting
-
-__all__ = ["Loader", "MissingMacro", "Sandbox", "Templates", "reporting", "templates_for"]
+from .sandbox import reporting
 
 
 class MissingMacro(InputError):

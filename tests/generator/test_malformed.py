@@ -70,6 +70,11 @@ def test_a_manifest(fault):
 
 
 @pytest.mark.parametrize("fault", JSON)
+def test_a_schedule(run, fault):
+    assert "k.schedule.json" in refusal(run, {"out/mine/k.schedule.json": JSON[fault]})
+
+
+@pytest.mark.parametrize("fault", JSON)
 def test_the_results_of_a_sweep(run, fault):
     words = "adopt", "mine.toml", "--kernel", "k", "--point", "0"
     assert "results.json" in refusal(run, {"sweeps/mine/k/results.json": JSON[fault]}, *words)

@@ -91,11 +91,16 @@ def test_a_library_replaces_only_an_earlier_one():
             require_own_library(OUT, library, "my_")
 
 
-def test_a_marked_file_vouches_for_its_companions():
-    write_files(OUT, {"table.csv": BY_HAND})
-    with pytest.raises(asmloom.InputError, match=r"did not write .*table\.csv"):
-        require_marked(OUT / "table.json", "ours", OUT / "table.csv")
-    write_files(OUT, {"table.json": "ours"})
+@pytest.mark.parametrize("name", ["results.json", "results.csv", "results.html"])
+def test_a_sweep_does_not_replace_results_of_the_users(name):
+    write_files(Path("sweep"), {name: BY_HAND})
+    with pytest.raises(asmloom.InputError, match=f"did not write sweep/{name}"):
+        asmloom.explore(describe("k"), "k", ranges={"unroll": [1]}, output="sweep", jobs=1)
+    assert contents("sweep") == {Path(name): BY_HAND.encode()}
+
+
+def test_a_sweep_vouches_for_its_companions():
+    write_files(OUT, {"table.json": "ours", "table.csv": ""})
     require_marked(OUT / "table.json", "ours", OUT / "table.csv")
 
 

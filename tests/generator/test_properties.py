@@ -2,7 +2,8 @@
 
 import pytest
 from generator.properties import PROPERTIES
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis.configuration import set_hypothesis_home_dir
 
 EXAMPLES = {
     "description-formulas": 300,
@@ -11,8 +12,15 @@ EXAMPLES = {
     "targets": 30,
     "models": 30,
     "contracts": 150,
-    "proofs": 25,
+    "proofs": 50,
 }
+
+
+@pytest.fixture(autouse=True)
+def caches_outside_the_tree(tmp_path_factory):
+    set_hypothesis_home_dir(tmp_path_factory.getbasetemp() / "hypothesis")
+    yield
+    set_hypothesis_home_dir(None)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +34,7 @@ def test_any_input_is_accepted_or_cleanly_refused(name):
         derandomize=True,
         database=None,
         deadline=None,
+        phases=[Phase.generate],  # shrinking a whole file takes minutes
         suppress_health_check=list(HealthCheck),
     )
     @given(PROPERTIES[name].inputs)
