@@ -12,6 +12,9 @@ from .describe.target import Target, is_small, members
 from .errors import InputError
 from .host import is_native
 
+# What a compiler must be told before it builds a kernel with one of these idioms.
+IDIOM_FLAGS = {"fpu-spills": "-mfloat-abi=softfp"}
+
 
 @dataclass(frozen=True)
 class Tools:
@@ -52,7 +55,9 @@ def target_flags(target: Target) -> tuple[str, ...]:
     if machine is None:
         return ()
     # The C of a target that chooses at run time must suit every core.
-    return machine.isa.toolchain.flags + (machine.core.compiler_flags if target.machine else ())
+    flags = machine.isa.toolchain.flags + (machine.core.compiler_flags if target.machine else ())
+    idioms = {idiom for kernel in target.kernels.values() for idiom in kernel.idioms}
+    return flags + tuple(flag for idiom, flag in IDIOM_FLAGS.items() if idiom in idioms)
 
 
 def optimization_flag(target: Target) -> str:

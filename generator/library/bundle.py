@@ -19,7 +19,8 @@ def kernel_bundle(target: Target, parts: Sequence[Generated]) -> dict[str, str]:
         prefix = prefix_of(target, part.target)
         stem = f"{_spelt(part.target, '-')}-" if target.settings.variants else ""
         for kernel in part.kernels:
-            written = kernel_files(part.target, kernel, prefix)
+            dispatched = bool(target.settings.variants)
+            written = kernel_files(part.target, kernel, prefix, dispatched)
             files |= {stem + name: text for name, text in written.items()}
     if contracts := {name: k.plan.contract for name, k in symbols(target, parts).items()}:
         templates = templates_for(target.workspace)

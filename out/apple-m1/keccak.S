@@ -18,6 +18,14 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak needs 64-bit pointers"
+#endif
+
     .arch armv8.2-a+sha3
     .text
     .p2align 4
@@ -37,6 +45,13 @@ asmloom_keccak:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #96
     .cfi_adjust_cfa_offset 96
     stp          x19, x20, [sp, #0]
@@ -62,7 +77,13 @@ asmloom_keccak:
     ldr          x2, [x0, #0]
     ldr          x3, [x0, #8]
     ldr          x4, [x0, #16]
-    adr          x1, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x1, L(round_constants_table)@PAGE
+    add          x1, x1, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x1, L(round_constants_table)
+    add          x1, x1, :lo12:L(round_constants_table)
+#endif
     ldr          x5, [x0, #24]
     ldr          x6, [x0, #32]
     ldr          x7, [x0, #40]
@@ -407,12 +428,25 @@ L(rounds):
     .cfi_restore x30
     add          sp, sp, #96
     .cfi_adjust_cfa_offset -96
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak, . - asmloom_keccak
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
@@ -424,11 +458,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -19,6 +19,23 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak_batch is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak_batch needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_keccak_batch needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if (defined(__ARM_FEATURE_CRC32) || defined(__ARM_FEATURE_AES)) && !defined(__ARM_FEATURE_SHA3) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_keccak_batch needs SHA-3 (+sha3); enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_keccak_batch makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8.2-a+sha3
     .text
     .p2align 4
@@ -56,7 +73,13 @@ asmloom_keccak_batch:
     ldr          q0, [x0, #0]
     ldr          q1, [x0, #16]
     ldr          q2, [x0, #32]
-    adr          x1, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x1, L(round_constants_table)@PAGE
+    add          x1, x1, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x1, L(round_constants_table)
+    add          x1, x1, :lo12:L(round_constants_table)
+#endif
     ldr          q3, [x0, #48]
     ldr          q4, [x0, #64]
     ldr          q5, [x0, #80]
@@ -269,6 +292,13 @@ L(rounds):
     .size asmloom_keccak_batch, . - asmloom_keccak_batch
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000008082, 0x0000000000008082
@@ -286,11 +316,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_sample_eta_2 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_sample_eta_2 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_sample_eta_2 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_sample_eta_2 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8.2-a+sha3
     .text
     .p2align 4
@@ -40,17 +54,30 @@ asmloom_sample_eta_2:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x13, L(constants_table)@PAGE
+    add          x13, x13, L(constants_table)@PAGEOFF
+#else
+    adrp         x13, L(constants_table)
+    add          x13, x13, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
-    ldr          q2, L(constants_table) + 32
+    ldr          q0, [x13, #0]
+    ldr          q1, [x13, #16]
+    ldr          q2, [x13, #32]
     mov          x2, #0
-    adr          x3, L(compress_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(compress_table)@PAGE
+    add          x3, x3, L(compress_table)@PAGEOFF
+#else
+    adrp         x3, L(compress_table)
+    add          x3, x3, :lo12:L(compress_table)
+#endif
     mov          x4, #17
-    ldr          q3, L(constants_table) + 48
-    ldr          q4, L(constants_table) + 64
-    ldr          q5, L(constants_table) + 80
-    ldr          q6, L(constants_table) + 96
+    ldr          q3, [x13, #48]
+    ldr          q4, [x13, #64]
+    ldr          q5, [x13, #80]
+    ldr          q6, [x13, #96]
 
     .p2align 3
 L(elements):
@@ -143,6 +170,13 @@ L(elements):
     .size asmloom_sample_eta_2, . - asmloom_sample_eta_2
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(compress_table):
     .byte 0x00, 0x01, 0x02, 0x03, 0x00, 0x01, 0x02, 0x03, 0x00, 0x01, 0x02, 0x03, 0x00, 0x01, 0x02, 0x03
@@ -173,11 +207,33 @@ L(constants_table):
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

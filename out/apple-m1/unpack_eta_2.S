@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_unpack_eta_2 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_unpack_eta_2 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_unpack_eta_2 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_unpack_eta_2 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8.2-a+sha3
     .text
     .p2align 4
@@ -44,27 +58,34 @@ asmloom_unpack_eta_2:
     .cfi_adjust_cfa_offset 16
     str          d8, [sp, #0]
     .cfi_rel_offset d8, 0
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(constants_table)@PAGE
+    add          x3, x3, L(constants_table)@PAGEOFF
+#else
+    adrp         x3, L(constants_table)
+    add          x3, x3, :lo12:L(constants_table)
+#endif
 
-    ldr          q1, L(constants_table) + 0
-    ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
+    ldr          q1, [x3, #0]
+    ldr          q2, [x3, #16]
+    ldr          q3, [x3, #32]
     movi         v0.16b, #0
     mov          x2, #4
-    ldr          q4, L(constants_table) + 48
-    ldr          q5, L(constants_table) + 64
-    ldr          q6, L(constants_table) + 80
-    ldr          q7, L(constants_table) + 96
-    ldr          q16, L(constants_table) + 112
-    ldr          q17, L(constants_table) + 128
-    ldr          q18, L(constants_table) + 144
-    ldr          q19, L(constants_table) + 160
-    ldr          q20, L(constants_table) + 176
-    ldr          q21, L(constants_table) + 192
-    ldr          q22, L(constants_table) + 208
-    ldr          q23, L(constants_table) + 224
-    ldr          q24, L(constants_table) + 240
-    ldr          q25, L(constants_table) + 256
-    ldr          q26, L(constants_table) + 272
+    ldr          q4, [x3, #48]
+    ldr          q5, [x3, #64]
+    ldr          q6, [x3, #80]
+    ldr          q7, [x3, #96]
+    ldr          q16, [x3, #112]
+    ldr          q17, [x3, #128]
+    ldr          q18, [x3, #144]
+    ldr          q19, [x3, #160]
+    ldr          q20, [x3, #176]
+    ldr          q21, [x3, #192]
+    ldr          q22, [x3, #208]
+    ldr          q23, [x3, #224]
+    ldr          q24, [x3, #240]
+    ldr          q25, [x3, #256]
+    ldr          q26, [x3, #272]
 
     .p2align 3
 L(elements):
@@ -234,6 +255,13 @@ L(elements):
     .size asmloom_unpack_eta_2, . - asmloom_unpack_eta_2
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00
@@ -256,11 +284,33 @@ L(constants_table):
     .byte 0x0e, 0x80, 0x80, 0x80, 0x0e, 0x0f, 0x80, 0x80, 0x0f, 0x80, 0x80, 0x80, 0x0f, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

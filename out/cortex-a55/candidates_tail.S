@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_candidates_tail is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_candidates_tail needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_candidates_tail needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_candidates_tail makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -40,10 +54,17 @@ asmloom_candidates_tail:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x6, L(constants_table)@PAGE
+    add          x6, x6, L(constants_table)@PAGEOFF
+#else
+    adrp         x6, L(constants_table)
+    add          x6, x6, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 32
-    ldr          q1, L(constants_table) + 0
-    ldr          q2, L(constants_table) + 16
+    ldr          q0, [x6, #32]
+    ldr          q1, [x6, #0]
+    ldr          q2, [x6, #16]
     movi         v3.16b, #0
     ldr          x2, [x1, #0]
     ldr          x3, [x1, #12]
@@ -98,7 +119,7 @@ asmloom_candidates_tail:
     ldr          x1, [x1, #88]
     orr          v3.16b, v3.16b, v4.16b
     ins          v16.d[1], x3
-    ldr          q4, L(constants_table) + 48
+    ldr          q4, [x6, #48]
     ins          v17.d[0], x2
     tbl          v0.16b, { v16.16b }, v0.16b
     cmgt         v6.4s, v6.4s, v2.4s
@@ -130,6 +151,13 @@ asmloom_candidates_tail:
     .size asmloom_candidates_tail, . - asmloom_candidates_tail
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
@@ -138,11 +166,33 @@ L(constants_table):
     .byte 0x04, 0x05, 0x06, 0x80, 0x07, 0x08, 0x09, 0x80, 0x0a, 0x0b, 0x0c, 0x80, 0x0d, 0x0e, 0x0f, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

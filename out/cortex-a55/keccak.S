@@ -18,6 +18,14 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak needs 64-bit pointers"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -37,6 +45,13 @@ asmloom_keccak:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #96
     .cfi_adjust_cfa_offset 96
     stp          x19, x20, [sp, #0]
@@ -54,14 +69,19 @@ asmloom_keccak:
     stp          x27, x28, [sp, #64]
     .cfi_rel_offset x27, 64
     .cfi_rel_offset x28, 72
-    stp          x29, x30, [sp, #80]
-    .cfi_rel_offset x29, 80
-    .cfi_rel_offset x30, 88
+    str          x30, [sp, #80]
+    .cfi_rel_offset x30, 80
     sub          sp, sp, #48
     .cfi_adjust_cfa_offset 48
 
     ldr          x3, [x0, #8]
-    adr          x1, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x1, L(round_constants_table)@PAGE
+    add          x1, x1, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x1, L(round_constants_table)
+    add          x1, x1, :lo12:L(round_constants_table)
+#endif
     ldr          x4, [x0, #16]
     ldr          x6, [x0, #32]
     ldr          x7, [x0, #40]
@@ -113,660 +133,660 @@ asmloom_keccak:
     .p2align 3
 L(rounds):
     // 6 rounds, in place
-    // 331 modelled cycles an iteration, lower bound 317; scheduler: list
+    // 330 modelled cycles an iteration, lower bound 317; scheduler: list
     eor          x28, x13, x8, ror #50
-    eor          x30, x9, x20, ror #57
+    eor          x30, x27, x6, ror #52
     eor          x28, x28, x19, ror #34
-    eor          x30, x30, x14, ror #42
-    eor          x29, x2, x12, ror #63
-    str          x0, [sp, #0]
-    eor          x0, x5, x15, ror #56
-    str          x1, [sp, #16]
-    eor          x1, x27, x6, ror #52
-    eor          x0, x0, x21, ror #49
-    eor          x1, x1, x16, ror #48
+    eor          x30, x30, x16, ror #48
     eor          x28, x28, x3, ror #26
-    eor          x30, x30, x25, ror #28
-    eor          x0, x0, x26, ror #23
-    eor          x1, x1, x22, ror #10
-    eor          x29, x29, x17, ror #37
+    eor          x30, x30, x22, ror #10
     eor          x28, x28, x24, ror #15
-    eor          x30, x30, x4, ror #24
-    eor          x0, x0, x10, ror #19
-    eor          x1, x1, x11, ror #5
-    eor          x29, x29, x7, ror #36
-    eor          x29, x29, x23, ror #2
+    eor          x30, x30, x11, ror #5
+    str          x0, [sp, #0]
+    eor          x0, x2, x12, ror #63
+    str          x1, [sp, #16]
+    eor          x1, x9, x20, ror #57
+    eor          x1, x1, x14, ror #42
+    eor          x0, x0, x17, ror #37
+    eor          x1, x1, x25, ror #28
+    eor          x0, x0, x7, ror #36
+    eor          x1, x1, x4, ror #24
+    eor          x0, x0, x23, ror #2
     str          x16, [sp, #32]
-    eor          x16, x1, x28, ror #59
-    eor          x28, x28, x0, ror #5
-    eor          x1, x30, x1
+    eor          x16, x30, x28, ror #59
+    eor          x30, x1, x30
     ror          x16, x16, #62
-    ror          x28, x28, #58
-    ror          x1, x1, #61
-    eor          x0, x0, x29, ror #63
-    eor          x30, x29, x30, ror #60
-    eor          x4, x28, x4, ror #21
-    eor          x15, x1, x15, ror #56
-    eor          x22, x0, x22, ror #8
-    eor          x26, x1, x26, ror #23
-    eor          x3, x30, x3, ror #20
-    eor          x10, x1, x10, ror #19
-    eor          x19, x30, x19, ror #28
+    ror          x30, x30, #61
+    eor          x1, x0, x1, ror #60
     eor          x12, x16, x12, ror #63
-    eor          x20, x28, x20, ror #54
-    eor          x25, x28, x25, ror #25
     eor          x23, x16, x23, ror #2
-    eor          x27, x0, x27, ror #62
     eor          x2, x16, x2
-    eor          x8, x30, x8, ror #44
-    eor          x14, x28, x14, ror #39
-    eor          x9, x28, x9, ror #61
-    eor          x21, x1, x21, ror #49
-    eor          x13, x30, x13, ror #58
-    eor          x11, x0, x11, ror #3
-    eor          x6, x0, x6, ror #50
-    ldr          x29, [sp, #32]
-    eor          x30, x30, x24, ror #9
+    eor          x3, x1, x3, ror #20
+    eor          x19, x1, x19, ror #28
+    eor          x8, x1, x8, ror #44
+    eor          x13, x1, x13, ror #58
+    eor          x24, x1, x24, ror #9
     eor          x17, x16, x17, ror #37
-    eor          x24, x16, x7, ror #36
-    bic          x16, x8, x2, ror #44
-    eor          x5, x1, x5
-    bic          x1, x2, x27, ror #50
-    eor          x16, x27, x16, ror #34
-    eor          x1, x1, x21, ror #43
-    eor          x0, x0, x29, ror #46
-    bic          x7, x14, x8, ror #63
-    bic          x27, x27, x21, ror #57
-    eor          x2, x2, x7, ror #21
-    bic          x7, x19, x12, ror #42
-    eor          x7, x11, x7, ror #39
-    bic          x21, x21, x14, ror #42
-    eor          x8, x8, x21, ror #23
-    bic          x21, x25, x19, ror #16
-    eor          x21, x12, x21, ror #6
-    eor          x14, x14, x27, ror #29
-    bic          x27, x5, x25, ror #31
-    bic          x12, x12, x11, ror #47
-    bic          x11, x11, x5, ror #56
-    eor          x19, x19, x27, ror #17
-    bic          x27, x22, x15, ror #47
-    eor          x11, x25, x11, ror #41
-    eor          x25, x9, x27, ror #62
-    bic          x27, x23, x22, ror #10
-    eor          x27, x15, x27, ror #7
-    bic          x15, x15, x9, ror #19
+    eor          x7, x16, x7, ror #36
+    eor          x16, x5, x15, ror #56
+    eor          x15, x30, x15, ror #56
+    eor          x16, x16, x21, ror #49
+    eor          x21, x30, x21, ror #49
+    eor          x16, x16, x26, ror #23
+    eor          x26, x30, x26, ror #23
+    eor          x16, x16, x10, ror #19
+    eor          x10, x30, x10, ror #19
+    eor          x1, x28, x16, ror #5
+    eor          x16, x16, x0, ror #63
+    ror          x0, x1, #58
+    eor          x22, x16, x22, ror #8
+    eor          x27, x16, x27, ror #62
+    eor          x11, x16, x11, ror #3
+    ldr          x28, [sp, #32]
+    eor          x4, x0, x4, ror #21
+    eor          x20, x0, x20, ror #54
+    eor          x25, x0, x25, ror #25
+    eor          x14, x0, x14, ror #39
+    eor          x9, x0, x9, ror #61
+    eor          x6, x16, x6, ror #50
+    eor          x30, x30, x5
+    bic          x0, x14, x8, ror #63
+    eor          x16, x16, x28, ror #46
+    eor          x0, x2, x0, ror #21
+    bic          x1, x21, x14, ror #42
+    eor          x1, x8, x1, ror #23
+    bic          x8, x8, x2, ror #44
+    bic          x2, x2, x27, ror #50
+    eor          x8, x27, x8, ror #34
+    eor          x2, x2, x21, ror #43
+    bic          x21, x27, x21, ror #57
+    bic          x27, x19, x12, ror #42
+    bic          x28, x25, x19, ror #16
+    eor          x5, x14, x21, ror #29
+    ldr          x21, [sp, #16]
+    eor          x14, x11, x27, ror #39
+    bic          x27, x11, x30, ror #56
+    eor          x27, x25, x27, ror #41
+    eor          x28, x12, x28, ror #6
+    bic          x11, x12, x11, ror #47
+    bic          x25, x30, x25, ror #31
+    eor          x11, x30, x11, ror #25
+    ldr          x30, [x21, #0]
+    bic          x21, x23, x22, ror #10
+    bic          x12, x15, x9, ror #19
+    eor          x19, x19, x25, ror #17
+    bic          x25, x22, x15, ror #47
+    eor          x25, x9, x25, ror #62
     bic          x9, x9, x3, ror #5
-    eor          x15, x3, x15, ror #40
+    eor          x12, x3, x12, ror #40
     bic          x3, x3, x23, ror #47
+    eor          x22, x22, x3, ror #7
     eor          x9, x23, x9, ror #12
-    bic          x23, x26, x20, ror #41
-    eor          x3, x22, x3, ror #7
-    bic          x22, x20, x13, ror #5
-    eor          x23, x13, x23, ror #18
-    eor          x22, x24, x22, ror #21
-    bic          x13, x13, x24, ror #38
-    bic          x24, x24, x6, ror #9
-    eor          x13, x6, x13, ror #17
-    bic          x6, x6, x26, ror #35
-    eor          x24, x26, x24, ror #20
-    bic          x26, x10, x4, ror #57
-    eor          x6, x20, x6, ror #52
-    ldr          x28, [sp, #16]
-    eor          x20, x30, x26, ror #11
-    bic          x26, x4, x30, ror #60
-    bic          x30, x30, x17, ror #25
-    eor          x26, x17, x26, ror #43
-    bic          x17, x17, x0, ror #2
-    eor          x30, x0, x30, ror #37
-    eor          x17, x10, x17, ror #14
-    eor          x5, x5, x12, ror #25
-    ldr          x12, [x28, #0]
-    bic          x10, x0, x10, ror #48
-    eor          x0, x25, x7, ror #50
-    eor          x10, x4, x10, ror #23
-    eor          x4, x21, x23, ror #57
-    eor          x0, x0, x22, ror #34
-    eor          x4, x4, x27, ror #42
-    eor          x0, x0, x8, ror #26
-    eor          x12, x2, x12
-    eor          x29, x4, x30, ror #28
-    eor          x2, x12, x15, ror #63
-    eor          x4, x1, x3, ror #56
-    eor          x28, x20, x16, ror #52
-    eor          x4, x4, x6, ror #49
-    eor          x28, x28, x9, ror #48
-    eor          x4, x4, x26, ror #23
-    eor          x28, x28, x24, ror #10
-    eor          x2, x2, x13, ror #37
-    eor          x0, x0, x17, ror #15
-    eor          x29, x29, x14, ror #24
-    eor          x4, x4, x19, ror #19
-    eor          x28, x28, x11, ror #5
-    eor          x2, x2, x5, ror #36
-    eor          x2, x2, x10, ror #2
-    str          x9, [sp, #32]
-    eor          x9, x28, x0, ror #59
-    eor          x0, x0, x4, ror #5
-    eor          x28, x29, x28
-    ror          x9, x9, #62
-    ror          x0, x0, #58
-    ror          x28, x28, #61
-    eor          x4, x4, x2, ror #63
-    eor          x29, x2, x29, ror #60
-    eor          x14, x0, x14, ror #21
-    eor          x3, x28, x3, ror #56
-    eor          x24, x4, x24, ror #8
-    eor          x26, x28, x26, ror #23
-    eor          x8, x29, x8, ror #20
-    eor          x19, x28, x19, ror #19
-    eor          x22, x29, x22, ror #28
-    eor          x15, x9, x15, ror #63
-    eor          x23, x0, x23, ror #54
-    eor          x30, x0, x30, ror #25
-    eor          x10, x9, x10, ror #2
-    eor          x20, x4, x20, ror #62
-    eor          x12, x9, x12
-    eor          x2, x29, x7, ror #44
-    eor          x27, x0, x27, ror #39
-    eor          x21, x0, x21, ror #61
-    eor          x6, x28, x6, ror #49
-    eor          x25, x29, x25, ror #58
-    eor          x11, x4, x11, ror #3
-    eor          x16, x4, x16, ror #50
-    ldr          x7, [sp, #32]
-    eor          x29, x29, x17, ror #9
-    eor          x13, x9, x13, ror #37
-    eor          x5, x9, x5, ror #36
-    bic          x9, x2, x12, ror #44
-    eor          x0, x28, x1
-    bic          x17, x12, x20, ror #50
-    eor          x9, x20, x9, ror #34
-    eor          x17, x17, x6, ror #43
-    eor          x1, x4, x7, ror #46
-    bic          x7, x27, x2, ror #63
-    bic          x20, x20, x6, ror #57
-    eor          x12, x12, x7, ror #21
-    bic          x7, x22, x15, ror #42
-    eor          x7, x11, x7, ror #39
-    bic          x6, x6, x27, ror #42
-    eor          x6, x2, x6, ror #23
-    bic          x2, x30, x22, ror #16
-    eor          x2, x15, x2, ror #6
-    eor          x20, x27, x20, ror #29
-    bic          x27, x0, x30, ror #31
-    bic          x15, x15, x11, ror #47
-    bic          x11, x11, x0, ror #56
-    eor          x22, x22, x27, ror #17
-    bic          x27, x24, x3, ror #47
-    eor          x11, x30, x11, ror #41
-    eor          x30, x21, x27, ror #62
-    bic          x27, x10, x24, ror #10
-    eor          x27, x3, x27, ror #7
-    bic          x3, x3, x21, ror #19
-    bic          x21, x21, x8, ror #5
-    eor          x3, x8, x3, ror #40
-    bic          x8, x8, x10, ror #47
-    eor          x10, x10, x21, ror #12
-    bic          x21, x26, x23, ror #41
-    eor          x24, x24, x8, ror #7
-    bic          x8, x23, x25, ror #5
-    eor          x21, x25, x21, ror #18
-    eor          x8, x5, x8, ror #21
-    bic          x25, x25, x5, ror #38
-    bic          x5, x5, x16, ror #9
-    eor          x25, x16, x25, ror #17
-    bic          x16, x16, x26, ror #35
-    eor          x5, x26, x5, ror #20
-    bic          x26, x19, x14, ror #57
-    eor          x16, x23, x16, ror #52
-    ldr          x28, [sp, #16]
-    eor          x23, x29, x26, ror #11
-    bic          x26, x14, x29, ror #60
-    bic          x29, x29, x13, ror #25
-    eor          x26, x13, x26, ror #43
-    bic          x13, x13, x1, ror #2
-    eor          x29, x1, x29, ror #37
-    eor          x13, x19, x13, ror #14
-    eor          x15, x0, x15, ror #25
-    ldr          x0, [x28, #8]
-    bic          x19, x1, x19, ror #48
-    eor          x1, x30, x7, ror #50
-    eor          x14, x14, x19, ror #23
-    eor          x19, x2, x21, ror #57
-    eor          x1, x1, x8, ror #34
-    eor          x19, x19, x27, ror #42
-    eor          x1, x1, x6, ror #26
-    eor          x12, x12, x0
-    eor          x0, x19, x29, ror #28
-    eor          x19, x12, x3, ror #63
-    eor          x4, x17, x24, ror #56
-    eor          x28, x23, x9, ror #52
-    eor          x4, x4, x16, ror #49
-    eor          x28, x28, x10, ror #48
-    eor          x4, x4, x26, ror #23
-    eor          x28, x28, x5, ror #10
-    eor          x19, x19, x25, ror #37
-    eor          x1, x1, x13, ror #15
-    eor          x0, x0, x20, ror #24
-    eor          x4, x4, x22, ror #19
-    eor          x28, x28, x11, ror #5
-    eor          x19, x19, x15, ror #36
-    eor          x19, x19, x14, ror #2
-    str          x10, [sp, #32]
-    eor          x10, x28, x1, ror #59
-    eor          x1, x1, x4, ror #5
-    eor          x28, x0, x28
-    ror          x10, x10, #62
-    ror          x1, x1, #58
-    ror          x28, x28, #61
-    eor          x4, x4, x19, ror #63
-    eor          x0, x19, x0, ror #60
-    eor          x19, x1, x20, ror #21
-    eor          x24, x28, x24, ror #56
-    eor          x5, x4, x5, ror #8
-    eor          x20, x28, x26, ror #23
-    eor          x6, x0, x6, ror #20
-    eor          x22, x28, x22, ror #19
-    eor          x8, x0, x8, ror #28
-    eor          x3, x10, x3, ror #63
-    eor          x21, x1, x21, ror #54
-    eor          x26, x1, x29, ror #25
-    eor          x29, x10, x14, ror #2
-    eor          x23, x4, x23, ror #62
-    eor          x12, x10, x12
-    eor          x14, x0, x7, ror #44
-    eor          x27, x1, x27, ror #39
-    eor          x2, x1, x2, ror #61
-    eor          x1, x28, x16, ror #49
-    eor          x30, x0, x30, ror #58
-    eor          x11, x4, x11, ror #3
-    eor          x9, x4, x9, ror #50
-    ldr          x7, [sp, #32]
-    eor          x13, x0, x13, ror #9
-    eor          x0, x10, x25, ror #37
-    eor          x10, x10, x15, ror #36
-    bic          x15, x14, x12, ror #44
-    eor          x16, x28, x17
-    bic          x17, x12, x23, ror #50
-    eor          x15, x23, x15, ror #34
-    eor          x17, x17, x1, ror #43
-    eor          x25, x4, x7, ror #46
-    bic          x7, x27, x14, ror #63
-    bic          x23, x23, x1, ror #57
-    eor          x7, x12, x7, ror #21
-    bic          x12, x8, x3, ror #42
-    eor          x12, x11, x12, ror #39
-    bic          x1, x1, x27, ror #42
-    eor          x1, x14, x1, ror #23
-    bic          x14, x26, x8, ror #16
-    eor          x14, x3, x14, ror #6
-    eor          x23, x27, x23, ror #29
-    bic          x27, x16, x26, ror #31
-    bic          x3, x3, x11, ror #47
-    bic          x11, x11, x16, ror #56
-    eor          x8, x8, x27, ror #17
-    bic          x27, x5, x24, ror #47
-    eor          x26, x26, x11, ror #41
-    eor          x11, x2, x27, ror #62
-    bic          x27, x29, x5, ror #10
-    eor          x27, x24, x27, ror #7
-    bic          x24, x24, x2, ror #19
-    bic          x2, x2, x6, ror #5
-    eor          x24, x6, x24, ror #40
-    bic          x6, x6, x29, ror #47
-    eor          x29, x29, x2, ror #12
-    bic          x2, x20, x21, ror #41
-    eor          x5, x5, x6, ror #7
-    bic          x6, x21, x30, ror #5
-    eor          x2, x30, x2, ror #18
-    eor          x6, x10, x6, ror #21
-    bic          x30, x30, x10, ror #38
-    bic          x10, x10, x9, ror #9
-    eor          x30, x9, x30, ror #17
-    bic          x9, x9, x20, ror #35
-    eor          x10, x20, x10, ror #20
-    bic          x20, x22, x19, ror #57
-    eor          x9, x21, x9, ror #52
-    ldr          x28, [sp, #16]
-    eor          x20, x13, x20, ror #11
-    bic          x21, x19, x13, ror #60
-    bic          x13, x13, x0, ror #25
-    eor          x21, x0, x21, ror #43
-    bic          x0, x0, x25, ror #2
-    eor          x13, x25, x13, ror #37
-    eor          x0, x22, x0, ror #14
-    eor          x3, x16, x3, ror #25
-    ldr          x16, [x28, #16]
-    bic          x22, x25, x22, ror #48
-    eor          x25, x11, x12, ror #50
-    eor          x19, x19, x22, ror #23
-    eor          x22, x14, x2, ror #57
-    eor          x25, x25, x6, ror #34
-    eor          x22, x22, x27, ror #42
-    eor          x25, x25, x1, ror #26
-    eor          x7, x7, x16
-    eor          x22, x22, x13, ror #28
-    eor          x16, x7, x24, ror #63
-    eor          x4, x17, x5, ror #56
-    eor          x28, x20, x15, ror #52
-    eor          x4, x4, x9, ror #49
-    eor          x28, x28, x29, ror #48
-    eor          x4, x4, x21, ror #23
-    eor          x28, x28, x10, ror #10
-    eor          x16, x16, x30, ror #37
-    eor          x25, x25, x0, ror #15
-    eor          x22, x22, x23, ror #24
-    eor          x4, x4, x8, ror #19
-    eor          x28, x28, x26, ror #5
-    eor          x16, x16, x3, ror #36
-    eor          x16, x16, x19, ror #2
-    str          x29, [sp, #32]
-    eor          x29, x28, x25, ror #59
-    eor          x25, x25, x4, ror #5
-    eor          x28, x22, x28
-    ror          x29, x29, #62
-    ror          x25, x25, #58
-    ror          x28, x28, #61
-    eor          x4, x4, x16, ror #63
-    eor          x22, x16, x22, ror #60
-    eor          x23, x25, x23, ror #21
-    eor          x5, x28, x5, ror #56
-    eor          x10, x4, x10, ror #8
-    eor          x21, x28, x21, ror #23
-    eor          x8, x28, x8, ror #19
-    eor          x6, x22, x6, ror #28
-    eor          x24, x29, x24, ror #63
-    eor          x16, x25, x2, ror #54
-    eor          x13, x25, x13, ror #25
-    eor          x7, x29, x7
-    eor          x2, x22, x12, ror #44
-    eor          x27, x25, x27, ror #39
-    eor          x1, x22, x1, ror #20
-    eor          x14, x25, x14, ror #61
-    eor          x11, x22, x11, ror #58
-    eor          x26, x4, x26, ror #3
-    eor          x19, x29, x19, ror #2
-    eor          x20, x4, x20, ror #62
-    eor          x0, x22, x0, ror #9
-    ldr          x12, [sp, #32]
-    eor          x22, x29, x30, ror #37
-    eor          x9, x28, x9, ror #49
-    eor          x30, x4, x15, ror #50
-    eor          x3, x29, x3, ror #36
-    bic          x29, x2, x7, ror #44
-    eor          x17, x28, x17
-    bic          x15, x27, x2, ror #63
-    eor          x29, x20, x29, ror #34
-    eor          x25, x4, x12, ror #46
-    bic          x12, x7, x20, ror #50
-    eor          x7, x7, x15, ror #21
-    bic          x15, x9, x27, ror #42
-    eor          x12, x12, x9, ror #43
-    eor          x2, x2, x15, ror #23
-    bic          x15, x6, x24, ror #42
-    bic          x9, x20, x9, ror #57
-    bic          x20, x13, x6, ror #16
-    eor          x15, x26, x15, ror #39
-    eor          x20, x24, x20, ror #6
-    eor          x9, x27, x9, ror #29
-    bic          x27, x26, x17, ror #56
-    bic          x24, x24, x26, ror #47
-    bic          x26, x10, x5, ror #47
-    eor          x27, x13, x27, ror #41
-    eor          x26, x14, x26, ror #62
-    bic          x13, x17, x13, ror #31
-    eor          x24, x17, x24, ror #25
-    bic          x17, x19, x10, ror #10
-    eor          x17, x5, x17, ror #7
-    bic          x5, x5, x14, ror #19
-    bic          x14, x14, x1, ror #5
-    eor          x5, x1, x5, ror #40
-    bic          x1, x1, x19, ror #47
-    eor          x19, x19, x14, ror #12
-    bic          x14, x21, x16, ror #41
-    eor          x10, x10, x1, ror #7
-    bic          x1, x16, x11, ror #5
-    eor          x14, x11, x14, ror #18
-    eor          x28, x3, x1, ror #21
-    bic          x11, x11, x3, ror #38
-    bic          x3, x3, x30, ror #9
-    eor          x11, x30, x11, ror #17
-    bic          x30, x30, x21, ror #35
-    eor          x3, x21, x3, ror #20
-    bic          x21, x8, x23, ror #57
-    eor          x30, x16, x30, ror #52
-    ldr          x1, [sp, #16]
-    eor          x21, x0, x21, ror #11
-    bic          x16, x22, x25, ror #2
-    eor          x16, x8, x16, ror #14
-    eor          x6, x6, x13, ror #17
-    bic          x13, x0, x22, ror #25
-    bic          x0, x23, x0, ror #60
-    eor          x13, x25, x13, ror #37
-    eor          x0, x22, x0, ror #43
-    ldr          x22, [x1, #24]
-    bic          x8, x25, x8, ror #48
-    eor          x25, x26, x15, ror #50
-    eor          x8, x23, x8, ror #23
-    eor          x23, x20, x14, ror #57
-    eor          x25, x25, x28, ror #34
-    eor          x23, x23, x17, ror #42
-    eor          x25, x25, x2, ror #26
-    eor          x7, x7, x22
-    eor          x22, x23, x13, ror #28
-    eor          x23, x7, x5, ror #63
-    eor          x4, x12, x10, ror #56
-    eor          x1, x21, x29, ror #52
-    eor          x4, x4, x30, ror #49
-    eor          x1, x1, x19, ror #48
-    eor          x23, x23, x11, ror #37
-    eor          x1, x1, x3, ror #10
-    eor          x4, x4, x0, ror #23
-    eor          x25, x25, x16, ror #15
-    eor          x22, x22, x9, ror #24
-    eor          x1, x1, x27, ror #5
-    eor          x23, x23, x24, ror #36
-    eor          x4, x4, x6, ror #19
-    eor          x23, x23, x8, ror #2
-    str          x19, [sp, #32]
-    eor          x19, x1, x25, ror #59
-    eor          x1, x22, x1
-    ror          x19, x19, #62
-    eor          x25, x25, x4, ror #5
-    ror          x1, x1, #61
-    ror          x25, x25, #58
-    eor          x4, x4, x23, ror #63
-    eor          x22, x23, x22, ror #60
-    eor          x10, x1, x10, ror #56
-    eor          x3, x4, x3, ror #8
-    eor          x23, x22, x2, ror #20
-    eor          x28, x22, x28, ror #28
-    eor          x5, x19, x5, ror #63
-    eor          x8, x19, x8, ror #2
-    eor          x21, x4, x21, ror #62
-    eor          x9, x25, x9, ror #21
-    eor          x2, x19, x7
-    eor          x17, x25, x17, ror #39
-    eor          x0, x1, x0, ror #23
-    eor          x6, x1, x6, ror #19
-    eor          x20, x25, x20, ror #61
-    eor          x30, x1, x30, ror #49
-    eor          x14, x25, x14, ror #54
-    eor          x26, x22, x26, ror #58
-    eor          x27, x4, x27, ror #3
-    eor          x13, x25, x13, ror #25
-    ldr          x25, [sp, #32]
-    eor          x29, x4, x29, ror #50
-    eor          x7, x22, x15, ror #44
-    eor          x22, x22, x16, ror #9
-    eor          x15, x19, x24, ror #36
-    eor          x11, x19, x11, ror #37
-    bic          x19, x17, x7, ror #63
-    eor          x16, x1, x12
-    bic          x24, x7, x2, ror #44
-    eor          x25, x4, x25, ror #46
-    bic          x12, x2, x21, ror #50
-    eor          x12, x12, x30, ror #43
-    eor          x2, x2, x19, ror #21
-    bic          x19, x30, x17, ror #42
-    eor          x24, x21, x24, ror #34
-    eor          x19, x7, x19, ror #23
-    bic          x7, x28, x5, ror #42
-    eor          x7, x27, x7, ror #39
-    bic          x30, x21, x30, ror #57
-    bic          x21, x13, x28, ror #16
-    eor          x30, x17, x30, ror #29
-    eor          x21, x5, x21, ror #6
-    bic          x17, x16, x13, ror #31
-    bic          x5, x5, x27, ror #47
-    eor          x28, x28, x17, ror #17
-    bic          x17, x3, x10, ror #47
-    bic          x27, x27, x16, ror #56
-    eor          x17, x20, x17, ror #62
-    eor          x5, x16, x5, ror #25
-    bic          x16, x10, x20, ror #19
-    bic          x20, x20, x23, ror #5
-    eor          x16, x23, x16, ror #40
-    bic          x23, x23, x8, ror #47
-    eor          x23, x3, x23, ror #7
-    bic          x3, x8, x3, ror #10
-    eor          x3, x10, x3, ror #7
-    bic          x10, x14, x26, ror #5
-    eor          x10, x15, x10, ror #21
-    eor          x8, x8, x20, ror #12
-    bic          x20, x0, x14, ror #41
-    eor          x13, x13, x27, ror #41
-    eor          x20, x26, x20, ror #18
-    bic          x27, x29, x0, ror #35
-    eor          x14, x14, x27, ror #52
-    bic          x27, x6, x9, ror #57
-    eor          x27, x22, x27, ror #11
-    bic          x26, x26, x15, ror #38
-    ldr          x1, [sp, #16]
-    bic          x15, x15, x29, ror #9
-    eor          x26, x29, x26, ror #17
-    bic          x29, x9, x22, ror #60
-    bic          x22, x22, x11, ror #25
-    eor          x29, x11, x29, ror #43
-    bic          x11, x11, x25, ror #2
-    eor          x15, x0, x15, ror #20
-    eor          x11, x6, x11, ror #14
-    ldr          x0, [x1, #32]
-    eor          x22, x25, x22, ror #37
-    bic          x6, x25, x6, ror #48
-    eor          x25, x17, x7, ror #50
-    eor          x25, x25, x10, ror #34
-    eor          x6, x9, x6, ror #23
-    eor          x9, x21, x20, ror #57
-    eor          x25, x25, x19, ror #26
-    eor          x2, x2, x0
-    eor          x9, x9, x3, ror #42
-    eor          x0, x2, x16, ror #63
-    eor          x4, x12, x23, ror #56
-    eor          x1, x27, x24, ror #52
-    eor          x4, x4, x14, ror #49
-    eor          x1, x1, x8, ror #48
-    eor          x4, x4, x29, ror #23
-    eor          x0, x0, x26, ror #37
-    eor          x9, x9, x22, ror #28
-    eor          x1, x1, x15, ror #10
-    eor          x25, x25, x11, ror #15
-    eor          x4, x4, x28, ror #19
-    eor          x0, x0, x5, ror #36
-    eor          x9, x9, x30, ror #24
-    eor          x1, x1, x13, ror #5
-    eor          x0, x0, x6, ror #2
+    bic          x23, x20, x13, ror #5
+    bic          x3, x13, x7, ror #38
+    eor          x3, x6, x3, ror #17
+    eor          x23, x7, x23, ror #21
+    eor          x15, x15, x21, ror #7
+    bic          x21, x26, x20, ror #41
+    eor          x21, x13, x21, ror #18
+    bic          x13, x6, x26, ror #35
+    eor          x20, x20, x13, ror #52
+    bic          x6, x7, x6, ror #9
+    eor          x6, x26, x6, ror #20
+    eor          x7, x0, x30
+    bic          x30, x17, x16, ror #2
+    bic          x26, x16, x10, ror #48
+    eor          x30, x10, x30, ror #14
+    bic          x10, x10, x4, ror #57
+    eor          x10, x24, x10, ror #11
+    eor          x13, x4, x26, ror #23
+    bic          x26, x24, x17, ror #25
+    bic          x4, x4, x24, ror #60
+    eor          x0, x16, x26, ror #37
+    eor          x24, x28, x21, ror #57
+    eor          x4, x17, x4, ror #43
+    eor          x17, x24, x15, ror #42
+    eor          x24, x7, x12, ror #63
+    eor          x17, x17, x0, ror #28
+    eor          x24, x24, x3, ror #37
+    eor          x17, x17, x5, ror #24
+    eor          x24, x24, x11, ror #36
+    eor          x26, x25, x14, ror #50
+    eor          x16, x2, x22, ror #56
+    eor          x24, x24, x13, ror #2
+    eor          x26, x26, x23, ror #34
+    eor          x16, x16, x20, ror #49
+    eor          x16, x16, x4, ror #23
+    eor          x26, x26, x1, ror #26
+    eor          x26, x26, x30, ror #15
+    eor          x16, x16, x19, ror #19
     str          x2, [sp, #32]
-    eor          x2, x1, x25, ror #59
-    eor          x25, x25, x4, ror #5
-    eor          x1, x9, x1
-    ror          x25, x25, #58
-    ror          x2, x2, #62
-    eor          x9, x0, x9, ror #60
-    ror          x1, x1, #61
-    eor          x0, x4, x0, ror #63
-    eor          x4, x25, x3, ror #39
-    eor          x30, x25, x30, ror #21
-    eor          x23, x1, x23, ror #56
-    eor          x15, x0, x15, ror #8
-    eor          x29, x1, x29, ror #23
-    eor          x26, x2, x26, ror #37
-    eor          x19, x9, x19, ror #20
-    eor          x28, x1, x28, ror #19
-    eor          x10, x9, x10, ror #28
-    eor          x7, x9, x7, ror #44
-    eor          x21, x25, x21, ror #61
-    eor          x16, x2, x16, ror #63
-    eor          x12, x1, x12
-    eor          x14, x1, x14, ror #49
-    eor          x1, x25, x20, ror #54
-    eor          x20, x9, x17, ror #58
-    ldr          x3, [sp, #32]
-    eor          x13, x0, x13, ror #3
-    eor          x22, x25, x22, ror #25
-    eor          x25, x0, x8, ror #46
-    eor          x17, x2, x6, ror #2
-    eor          x24, x0, x24, ror #50
-    eor          x6, x0, x27, ror #62
-    eor          x27, x9, x11, ror #9
-    eor          x0, x2, x5, ror #36
-    eor          x5, x2, x3
-    bic          x3, x4, x7, ror #63
-    bic          x8, x14, x4, ror #42
-    eor          x2, x5, x3, ror #21
-    bic          x9, x6, x14, ror #57
-    eor          x3, x7, x8, ror #23
-    bic          x8, x7, x5, ror #44
-    bic          x5, x5, x6, ror #50
-    eor          x4, x4, x9, ror #29
-    bic          x9, x16, x13, ror #47
-    eor          x5, x5, x14, ror #43
-    bic          x11, x10, x16, ror #42
-    eor          x6, x6, x8, ror #34
-    bic          x14, x22, x10, ror #16
-    eor          x7, x12, x9, ror #25
-    eor          x8, x13, x11, ror #39
-    bic          x11, x13, x12, ror #56
-    bic          x13, x12, x22, ror #31
-    eor          x9, x16, x14, ror #6
-    bic          x16, x23, x21, ror #19
-    eor          x10, x10, x13, ror #17
-    bic          x13, x15, x23, ror #47
-    eor          x11, x22, x11, ror #41
-    bic          x22, x17, x15, ror #10
-    eor          x12, x19, x16, ror #40
-    eor          x13, x21, x13, ror #62
-    bic          x21, x21, x19, ror #5
-    bic          x19, x19, x17, ror #47
-    eor          x14, x23, x22, ror #7
-    bic          x22, x20, x0, ror #38
-    eor          x15, x15, x19, ror #7
-    bic          x19, x1, x20, ror #5
-    eor          x16, x17, x21, ror #12
-    bic          x21, x29, x1, ror #41
-    eor          x17, x24, x22, ror #17
-    eor          x19, x0, x19, ror #21
-    bic          x22, x0, x24, ror #9
-    bic          x23, x24, x29, ror #35
-    eor          x20, x20, x21, ror #18
-    bic          x24, x25, x28, ror #48
-    eor          x21, x1, x23, ror #52
+    eor          x2, x24, x17, ror #60
+    eor          x24, x16, x24, ror #63
+    eor          x16, x26, x16, ror #5
+    ror          x16, x16, #58
+    eor          x1, x2, x1, ror #20
+    eor          x23, x2, x23, ror #28
+    eor          x14, x2, x14, ror #44
+    eor          x5, x16, x5, ror #21
+    eor          x21, x16, x21, ror #54
+    eor          x0, x16, x0, ror #25
+    eor          x25, x2, x25, ror #58
+    eor          x30, x2, x30, ror #9
+    eor          x2, x10, x8, ror #52
+    eor          x2, x2, x9, ror #48
+    eor          x15, x16, x15, ror #39
+    eor          x2, x2, x6, ror #10
+    eor          x6, x24, x6, ror #8
+    eor          x2, x2, x27, ror #5
+    eor          x28, x16, x28, ror #61
+    eor          x26, x2, x26, ror #59
+    eor          x17, x17, x2
+    ror          x2, x26, #62
+    ror          x26, x17, #61
+    eor          x10, x24, x10, ror #62
+    eor          x27, x24, x27, ror #3
+    eor          x16, x26, x22, ror #56
+    eor          x4, x26, x4, ror #23
+    ldr          x22, [sp, #32]
+    eor          x19, x26, x19, ror #19
+    eor          x12, x2, x12, ror #63
+    eor          x13, x2, x13, ror #2
+    eor          x7, x2, x7
+    eor          x20, x26, x20, ror #49
+    eor          x8, x24, x8, ror #50
+    eor          x3, x2, x3, ror #37
+    eor          x11, x2, x11, ror #36
+    eor          x26, x26, x22
+    bic          x2, x15, x14, ror #63
+    eor          x9, x24, x9, ror #46
+    eor          x24, x7, x2, ror #21
+    bic          x2, x20, x15, ror #42
+    eor          x2, x14, x2, ror #23
+    bic          x14, x14, x7, ror #44
+    eor          x14, x10, x14, ror #34
+    bic          x7, x7, x10, ror #50
+    eor          x7, x7, x20, ror #43
+    bic          x17, x0, x23, ror #16
+    bic          x10, x10, x20, ror #57
+    bic          x20, x23, x12, ror #42
+    eor          x22, x15, x10, ror #29
+    ldr          x10, [sp, #16]
+    eor          x15, x27, x20, ror #39
+    bic          x20, x27, x26, ror #56
+    eor          x20, x0, x20, ror #41
+    bic          x27, x12, x27, ror #47
+    eor          x27, x26, x27, ror #25
+    bic          x0, x26, x0, ror #31
+    eor          x23, x23, x0, ror #17
+    ldr          x26, [x10, #8]
+    eor          x12, x12, x17, ror #6
+    bic          x17, x6, x16, ror #47
+    eor          x17, x28, x17, ror #62
+    bic          x0, x16, x28, ror #19
+    bic          x28, x28, x1, ror #5
+    bic          x10, x13, x6, ror #10
+    eor          x16, x16, x10, ror #7
+    bic          x10, x21, x25, ror #5
+    eor          x28, x13, x28, ror #12
+    eor          x0, x1, x0, ror #40
+    bic          x1, x1, x13, ror #47
+    bic          x13, x25, x11, ror #38
+    eor          x10, x11, x10, ror #21
+    bic          x11, x11, x8, ror #9
+    eor          x6, x6, x1, ror #7
+    bic          x1, x4, x21, ror #41
+    eor          x25, x25, x1, ror #18
+    bic          x1, x8, x4, ror #35
+    eor          x21, x21, x1, ror #52
+    eor          x4, x4, x11, ror #20
+    eor          x11, x24, x26
+    bic          x26, x3, x9, ror #2
+    eor          x26, x19, x26, ror #14
+    eor          x13, x8, x13, ror #17
+    bic          x8, x9, x19, ror #48
+    bic          x19, x19, x5, ror #57
+    eor          x1, x17, x15, ror #50
+    bic          x24, x30, x3, ror #25
+    eor          x9, x9, x24, ror #37
+    eor          x1, x1, x10, ror #34
+    eor          x1, x1, x2, ror #26
+    eor          x8, x5, x8, ror #23
+    bic          x5, x5, x30, ror #60
+    eor          x24, x7, x6, ror #56
+    eor          x5, x3, x5, ror #43
+    eor          x3, x24, x21, ror #49
+    eor          x24, x11, x0, ror #63
+    str          x7, [sp, #32]
+    eor          x19, x30, x19, ror #11
+    eor          x3, x3, x5, ror #23
+    eor          x30, x19, x14, ror #52
+    eor          x24, x24, x13, ror #37
+    eor          x24, x24, x27, ror #36
+    eor          x3, x3, x23, ror #19
+    eor          x24, x24, x8, ror #2
+    eor          x30, x30, x28, ror #48
+    eor          x30, x30, x4, ror #10
+    eor          x7, x3, x24, ror #63
+    eor          x4, x7, x4, ror #8
+    eor          x1, x1, x26, ror #15
+    eor          x3, x1, x3, ror #5
+    eor          x30, x30, x20, ror #5
+    eor          x19, x7, x19, ror #62
+    eor          x1, x30, x1, ror #59
+    ror          x1, x1, #62
+    eor          x14, x7, x14, ror #50
+    eor          x20, x7, x20, ror #3
+    ror          x3, x3, #58
+    eor          x7, x7, x28, ror #46
+    eor          x27, x1, x27, ror #36
+    eor          x28, x12, x25, ror #57
+    eor          x13, x1, x13, ror #37
+    eor          x25, x3, x25, ror #54
+    eor          x28, x28, x16, ror #42
+    eor          x8, x1, x8, ror #2
+    eor          x16, x3, x16, ror #39
+    eor          x0, x1, x0, ror #63
+    eor          x11, x1, x11
+    eor          x28, x28, x9, ror #28
+    eor          x9, x3, x9, ror #25
+    eor          x28, x28, x22, ror #24
+    eor          x22, x3, x22, ror #21
+    eor          x30, x28, x30
+    eor          x28, x24, x28, ror #60
+    eor          x26, x28, x26, ror #9
+    ror          x24, x30, #61
+    ldr          x1, [sp, #32]
+    eor          x30, x28, x2, ror #20
+    eor          x15, x28, x15, ror #44
+    eor          x23, x24, x23, ror #19
+    eor          x6, x24, x6, ror #56
+    eor          x12, x3, x12, ror #61
+    eor          x3, x28, x17, ror #58
+    eor          x2, x28, x10, ror #28
+    bic          x28, x16, x15, ror #63
+    eor          x21, x24, x21, ror #49
+    bic          x17, x21, x16, ror #42
+    eor          x28, x11, x28, ror #21
+    eor          x17, x15, x17, ror #23
+    bic          x15, x15, x11, ror #44
+    bic          x11, x11, x19, ror #50
+    eor          x5, x24, x5, ror #23
+    bic          x10, x9, x2, ror #16
+    eor          x24, x24, x1
     ldr          x1, [sp, #16]
-    bic          x0, x26, x25, ror #2
-    eor          x22, x29, x22, ror #20
-    bic          x29, x27, x26, ror #25
-    eor          x23, x30, x24, ror #23
-    eor          x24, x28, x0, ror #14
-    bic          x28, x28, x30, ror #57
-    bic          x30, x30, x27, ror #60
-    ldr          x0, [sp, #0]
-    eor          x25, x25, x29, ror #37
-    ldr          x29, [x1, #40]
+    eor          x11, x11, x21, ror #43
+    eor          x15, x19, x15, ror #34
+    bic          x19, x19, x21, ror #57
+    eor          x16, x16, x19, ror #29
+    bic          x21, x2, x0, ror #42
+    eor          x19, x20, x21, ror #39
+    bic          x21, x20, x24, ror #56
+    eor          x21, x9, x21, ror #41
+    bic          x9, x24, x9, ror #31
+    eor          x9, x2, x9, ror #17
+    bic          x2, x12, x30, ror #5
+    bic          x20, x0, x20, ror #47
+    eor          x0, x0, x10, ror #6
+    eor          x20, x24, x20, ror #25
+    bic          x24, x4, x6, ror #47
+    eor          x24, x12, x24, ror #62
+    bic          x12, x6, x12, ror #19
+    eor          x12, x30, x12, ror #40
+    bic          x30, x30, x8, ror #47
+    eor          x2, x8, x2, ror #12
+    bic          x8, x8, x4, ror #10
+    eor          x4, x4, x30, ror #7
+    ldr          x30, [x1, #16]
+    eor          x6, x6, x8, ror #7
+    bic          x8, x3, x27, ror #38
+    bic          x1, x5, x25, ror #41
+    bic          x10, x25, x3, ror #5
+    eor          x3, x3, x1, ror #18
+    eor          x8, x14, x8, ror #17
+    bic          x1, x14, x5, ror #35
+    eor          x10, x27, x10, ror #21
+    bic          x14, x27, x14, ror #9
+    eor          x25, x25, x1, ror #52
+    eor          x5, x5, x14, ror #20
+    bic          x14, x13, x7, ror #2
+    eor          x30, x28, x30
+    bic          x28, x7, x23, ror #48
+    eor          x28, x22, x28, ror #23
+    bic          x27, x26, x13, ror #25
+    eor          x14, x23, x14, ror #14
+    bic          x23, x23, x22, ror #57
+    eor          x7, x7, x27, ror #37
+    bic          x22, x22, x26, ror #60
+    eor          x22, x13, x22, ror #43
+    eor          x13, x30, x12, ror #63
+    eor          x23, x26, x23, ror #11
+    eor          x26, x11, x4, ror #56
+    eor          x13, x13, x8, ror #37
+    eor          x26, x26, x25, ror #49
+    eor          x26, x26, x22, ror #23
+    eor          x27, x23, x15, ror #52
+    eor          x1, x24, x19, ror #50
+    eor          x27, x27, x2, ror #48
+    eor          x27, x27, x5, ror #10
+    eor          x26, x26, x9, ror #19
+    str          x11, [sp, #32]
+    eor          x13, x13, x20, ror #36
+    eor          x13, x13, x28, ror #2
+    eor          x1, x1, x10, ror #34
+    eor          x1, x1, x17, ror #26
+    eor          x11, x26, x13, ror #63
+    eor          x15, x11, x15, ror #50
+    eor          x1, x1, x14, ror #15
+    eor          x26, x1, x26, ror #5
+    eor          x27, x27, x21, ror #5
+    eor          x1, x27, x1, ror #59
+    eor          x23, x11, x23, ror #62
+    ror          x1, x1, #62
+    ror          x26, x26, #58
+    eor          x21, x11, x21, ror #3
+    eor          x5, x11, x5, ror #8
+    eor          x11, x11, x2, ror #46
+    eor          x2, x0, x3, ror #57
+    eor          x3, x26, x3, ror #54
+    eor          x2, x2, x6, ror #42
+    eor          x28, x1, x28, ror #2
+    eor          x20, x1, x20, ror #36
+    eor          x12, x1, x12, ror #63
+    eor          x6, x26, x6, ror #39
+    eor          x30, x1, x30
+    eor          x2, x2, x7, ror #28
+    eor          x7, x26, x7, ror #25
+    eor          x2, x2, x16, ror #24
+    eor          x16, x26, x16, ror #21
+    eor          x13, x13, x2, ror #60
+    eor          x19, x13, x19, ror #44
+    eor          x26, x26, x0, ror #61
+    eor          x8, x1, x8, ror #37
+    eor          x27, x2, x27
+    ldr          x1, [sp, #32]
+    ror          x27, x27, #61
+    eor          x2, x13, x10, ror #28
+    eor          x17, x13, x17, ror #20
+    eor          x22, x27, x22, ror #23
+    eor          x14, x13, x14, ror #9
+    eor          x0, x13, x24, ror #58
+    eor          x24, x27, x25, ror #49
+    bic          x10, x24, x6, ror #42
+    bic          x13, x6, x19, ror #63
+    eor          x10, x19, x10, ror #23
+    bic          x19, x19, x30, ror #44
+    eor          x25, x30, x13, ror #21
+    eor          x9, x27, x9, ror #19
+    eor          x4, x27, x4, ror #56
+    bic          x30, x30, x23, ror #50
+    eor          x30, x30, x24, ror #43
+    eor          x19, x23, x19, ror #34
+    bic          x23, x23, x24, ror #57
+    bic          x24, x2, x12, ror #42
+    eor          x6, x6, x23, ror #29
+    eor          x27, x27, x1
+    eor          x23, x21, x24, ror #39
+    bic          x24, x21, x27, ror #56
+    bic          x21, x12, x21, ror #47
+    bic          x13, x7, x2, ror #16
+    eor          x21, x27, x21, ror #25
+    eor          x12, x12, x13, ror #6
+    eor          x24, x7, x24, ror #41
+    bic          x7, x27, x7, ror #31
+    bic          x13, x28, x5, ror #10
+    bic          x27, x5, x4, ror #47
+    eor          x7, x2, x7, ror #17
+    ldr          x1, [sp, #16]
+    eor          x27, x26, x27, ror #62
+    bic          x2, x26, x17, ror #5
+    bic          x26, x4, x26, ror #19
+    eor          x2, x28, x2, ror #12
+    eor          x4, x4, x13, ror #7
+    bic          x28, x17, x28, ror #47
+    eor          x13, x5, x28, ror #7
+    bic          x28, x0, x20, ror #38
+    bic          x5, x3, x0, ror #5
+    eor          x26, x17, x26, ror #40
+    ldr          x17, [x1, #24]
+    bic          x1, x22, x3, ror #41
+    eor          x0, x0, x1, ror #18
+    bic          x1, x15, x22, ror #35
+    eor          x28, x15, x28, ror #17
+    bic          x15, x20, x15, ror #9
+    eor          x22, x22, x15, ror #20
+    eor          x5, x20, x5, ror #21
+    eor          x20, x3, x1, ror #52
+    bic          x3, x8, x11, ror #2
+    eor          x15, x25, x17
+    bic          x25, x11, x9, ror #48
+    bic          x17, x14, x8, ror #25
+    eor          x25, x16, x25, ror #23
+    eor          x3, x9, x3, ror #14
+    bic          x9, x9, x16, ror #57
+    eor          x1, x27, x23, ror #50
+    eor          x9, x14, x9, ror #11
+    eor          x11, x11, x17, ror #37
+    bic          x16, x16, x14, ror #60
+    eor          x16, x8, x16, ror #43
+    eor          x14, x12, x0, ror #57
+    eor          x17, x30, x13, ror #56
+    eor          x14, x14, x4, ror #42
+    eor          x14, x14, x11, ror #28
+    eor          x8, x9, x19, ror #52
+    eor          x17, x17, x20, ror #49
+    eor          x8, x8, x2, ror #48
+    eor          x14, x14, x6, ror #24
+    eor          x8, x8, x22, ror #10
+    eor          x8, x8, x24, ror #5
+    eor          x1, x1, x5, ror #34
+    eor          x1, x1, x10, ror #26
+    eor          x17, x17, x16, ror #23
+    str          x2, [sp, #32]
+    eor          x2, x14, x8
+    ror          x2, x2, #61
+    eor          x1, x1, x3, ror #15
+    eor          x8, x8, x1, ror #59
+    eor          x17, x17, x7, ror #19
+    ror          x8, x8, #62
+    eor          x7, x2, x7, ror #19
+    eor          x20, x2, x20, ror #49
+    eor          x1, x1, x17, ror #5
+    ror          x1, x1, #58
+    eor          x16, x2, x16, ror #23
+    eor          x13, x2, x13, ror #56
+    eor          x30, x2, x30
+    eor          x11, x1, x11, ror #25
+    eor          x2, x15, x26, ror #63
+    eor          x26, x8, x26, ror #63
+    eor          x4, x1, x4, ror #39
+    eor          x15, x8, x15
+    eor          x2, x2, x28, ror #37
+    eor          x12, x1, x12, ror #61
+    eor          x2, x2, x21, ror #36
+    eor          x2, x2, x25, ror #2
+    eor          x0, x1, x0, ror #54
+    eor          x14, x2, x14, ror #60
+    eor          x17, x17, x2, ror #63
+    eor          x6, x1, x6, ror #21
+    ldr          x1, [sp, #32]
+    eor          x22, x17, x22, ror #8
+    eor          x27, x14, x27, ror #58
+    eor          x21, x8, x21, ror #36
+    eor          x24, x17, x24, ror #3
+    eor          x23, x14, x23, ror #44
+    eor          x25, x8, x25, ror #2
+    eor          x2, x14, x10, ror #20
+    eor          x10, x14, x5, ror #28
+    eor          x8, x8, x28, ror #37
+    eor          x28, x17, x1, ror #46
+    eor          x14, x14, x3, ror #9
+    eor          x9, x17, x9, ror #62
+    eor          x5, x17, x19, ror #50
+    bic          x17, x20, x4, ror #42
+    eor          x17, x23, x17, ror #23
+    bic          x3, x4, x23, ror #63
+    eor          x3, x15, x3, ror #21
+    bic          x23, x23, x15, ror #44
+    bic          x15, x15, x9, ror #50
+    eor          x23, x9, x23, ror #34
+    eor          x15, x15, x20, ror #43
+    bic          x9, x9, x20, ror #57
+    bic          x20, x10, x26, ror #42
+    eor          x4, x4, x9, ror #29
+    eor          x9, x24, x20, ror #39
+    bic          x20, x26, x24, ror #47
+    bic          x24, x24, x30, ror #56
+    bic          x19, x11, x10, ror #16
+    eor          x20, x30, x20, ror #25
+    bic          x30, x30, x11, ror #31
+    eor          x19, x26, x19, ror #6
+    bic          x26, x25, x22, ror #10
+    eor          x30, x10, x30, ror #17
+    bic          x10, x22, x13, ror #47
+    eor          x11, x11, x24, ror #41
+    eor          x24, x12, x10, ror #62
+    bic          x10, x13, x12, ror #19
+    eor          x13, x13, x26, ror #7
+    bic          x12, x12, x2, ror #5
+    eor          x10, x2, x10, ror #40
+    bic          x2, x2, x25, ror #47
+    eor          x25, x25, x12, ror #12
+    eor          x22, x22, x2, ror #7
+    bic          x2, x0, x27, ror #5
+    eor          x12, x21, x2, ror #21
+    bic          x2, x27, x21, ror #38
+    eor          x2, x5, x2, ror #17
+    ldr          x1, [sp, #16]
+    bic          x26, x16, x0, ror #41
+    bic          x21, x21, x5, ror #9
+    bic          x5, x5, x16, ror #35
+    eor          x16, x16, x21, ror #20
+    eor          x27, x27, x26, ror #18
+    bic          x21, x28, x7, ror #48
+    eor          x21, x6, x21, ror #23
+    eor          x5, x0, x5, ror #52
+    ldr          x0, [x1, #32]
+    bic          x26, x8, x28, ror #2
+    eor          x26, x7, x26, ror #14
+    bic          x7, x7, x6, ror #57
+    bic          x6, x6, x14, ror #60
+    eor          x7, x14, x7, ror #11
+    bic          x14, x14, x8, ror #25
+    eor          x6, x8, x6, ror #43
+    eor          x8, x3, x0
+    eor          x3, x15, x22, ror #56
+    eor          x14, x28, x14, ror #37
+    eor          x3, x3, x5, ror #49
+    eor          x3, x3, x6, ror #23
+    eor          x0, x8, x10, ror #63
+    eor          x3, x3, x30, ror #19
+    eor          x0, x0, x2, ror #37
+    eor          x0, x0, x20, ror #36
+    eor          x28, x7, x23, ror #52
+    eor          x1, x24, x9, ror #50
+    eor          x28, x28, x25, ror #48
+    eor          x1, x1, x12, ror #34
+    eor          x28, x28, x16, ror #10
+    eor          x0, x0, x21, ror #2
+    eor          x28, x28, x11, ror #5
+    eor          x1, x1, x17, ror #26
+    str          x26, [sp, #32]
+    eor          x1, x1, x26, ror #15
+    eor          x26, x3, x0, ror #63
+    eor          x3, x1, x3, ror #5
+    eor          x1, x28, x1, ror #59
+    ror          x3, x3, #58
+    ror          x1, x1, #62
+    eor          x16, x26, x16, ror #8
+    eor          x11, x26, x11, ror #3
+    eor          x25, x26, x25, ror #46
+    eor          x23, x26, x23, ror #50
+    eor          x7, x26, x7, ror #62
+    eor          x2, x1, x2, ror #37
+    eor          x26, x19, x27, ror #57
+    eor          x10, x1, x10, ror #63
+    eor          x26, x26, x13, ror #42
+    eor          x13, x3, x13, ror #39
+    eor          x26, x26, x14, ror #28
+    eor          x21, x1, x21, ror #2
+    eor          x26, x26, x4, ror #24
+    eor          x20, x1, x20, ror #36
+    eor          x28, x26, x28
+    eor          x0, x0, x26, ror #60
+    ror          x28, x28, #61
+    eor          x9, x0, x9, ror #44
+    eor          x8, x1, x8
+    eor          x26, x3, x4, ror #21
+    eor          x17, x0, x17, ror #20
+    eor          x12, x0, x12, ror #28
+    eor          x1, x3, x19, ror #61
+    ldr          x4, [sp, #32]
+    eor          x27, x3, x27, ror #54
+    eor          x19, x28, x22, ror #56
+    eor          x22, x28, x6, ror #23
+    eor          x30, x28, x30, ror #19
+    eor          x15, x28, x15
+    eor          x5, x28, x5, ror #49
+    eor          x24, x0, x24, ror #58
+    eor          x14, x3, x14, ror #25
+    eor          x28, x0, x4, ror #9
+    bic          x4, x13, x9, ror #63
+    bic          x6, x5, x13, ror #42
+    eor          x0, x8, x4, ror #21
+    eor          x3, x9, x6, ror #23
+    bic          x4, x7, x5, ror #57
+    bic          x6, x9, x8, ror #44
+    bic          x9, x8, x7, ror #50
+    eor          x4, x13, x4, ror #29
+    eor          x5, x9, x5, ror #43
+    bic          x9, x10, x11, ror #47
+    eor          x6, x7, x6, ror #34
+    bic          x13, x12, x10, ror #42
+    eor          x7, x15, x9, ror #25
+    eor          x8, x11, x13, ror #39
+    bic          x9, x14, x12, ror #16
+    bic          x13, x11, x15, ror #56
+    bic          x15, x15, x14, ror #31
+    eor          x9, x10, x9, ror #6
+    eor          x10, x12, x15, ror #17
+    bic          x15, x19, x1, ror #19
+    eor          x11, x14, x13, ror #41
+    bic          x14, x16, x19, ror #47
+    eor          x12, x17, x15, ror #40
+    eor          x13, x1, x14, ror #62
+    bic          x1, x1, x17, ror #5
+    bic          x14, x21, x16, ror #10
+    bic          x15, x17, x21, ror #47
+    bic          x17, x24, x20, ror #38
+    eor          x15, x16, x15, ror #7
+    eor          x16, x21, x1, ror #12
+    eor          x17, x23, x17, ror #17
+    bic          x1, x20, x23, ror #9
+    bic          x23, x23, x22, ror #35
+    bic          x21, x22, x27, ror #41
+    eor          x22, x22, x1, ror #20
+    eor          x14, x19, x14, ror #7
+    bic          x19, x27, x24, ror #5
+    eor          x19, x20, x19, ror #21
+    eor          x20, x24, x21, ror #18
+    eor          x21, x27, x23, ror #52
+    bic          x27, x2, x25, ror #2
+    ldr          x1, [sp, #16]
+    bic          x24, x25, x30, ror #48
+    eor          x23, x26, x24, ror #23
+    eor          x24, x30, x27, ror #14
+    bic          x27, x28, x2, ror #25
+    bic          x30, x30, x26, ror #57
+    eor          x25, x25, x27, ror #37
+    bic          x26, x26, x28, ror #60
+    eor          x26, x2, x26, ror #43
+    ldr          x2, [x1, #40]
     add          x1, x1, #48
-    eor          x26, x26, x30, ror #43
+    eor          x27, x28, x30, ror #11
     ldr          x30, [x1]
-    eor          x27, x27, x28, ror #11
-    eor          x2, x2, x29
+    eor          x2, x0, x2
+    ldr          x0, [sp, #0]
     cmp          x30, #0
     b.ne         L(rounds)
 
@@ -836,17 +856,29 @@ L(rounds):
     ldp          x27, x28, [sp, #64]
     .cfi_restore x27
     .cfi_restore x28
-    ldp          x29, x30, [sp, #80]
-    .cfi_restore x29
+    ldr          x30, [sp, #80]
     .cfi_restore x30
     add          sp, sp, #96
     .cfi_adjust_cfa_offset -96
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak, . - asmloom_keccak
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
@@ -858,11 +890,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

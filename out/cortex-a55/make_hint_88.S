@@ -25,6 +25,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_make_hint_88 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_make_hint_88 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_make_hint_88 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_make_hint_88 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -49,13 +63,20 @@ asmloom_make_hint_88:
     stp          d8, d9, [sp, #0]
     .cfi_rel_offset d8, 0
     .cfi_rel_offset d9, 8
+#if defined(FORMAT_MACH_O)
+    adrp         x10, L(constants_table)@PAGE
+    add          x10, x10, L(constants_table)@PAGEOFF
+#else
+    adrp         x10, L(constants_table)
+    add          x10, x10, :lo12:L(constants_table)
+#endif
 
     movi         v22.16b, #0
     ldr          x6, [x4, #0]
     ldr          x7, [x4, #8]
     mov          x5, #15
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
+    ldr          q0, [x10, #0]
+    ldr          q1, [x10, #16]
     ins          v6.d[0], x6
     ldr          x6, [x1, #0]
     ins          v6.d[1], x7
@@ -69,7 +90,7 @@ asmloom_make_hint_88:
     ldr          d4, [x3, #0]
     add          v7.4s, v3.4s, v1.4s
     ins          v2.d[1], x8
-    ldr          q6, L(constants_table) + 96
+    ldr          q6, [x10, #96]
     ins          v5.d[1], x9
     umin         v3.4s, v3.4s, v7.4s
     ldr          x6, [x1, #16]
@@ -81,9 +102,9 @@ asmloom_make_hint_88:
     ins          v26.d[0], x6
     sxtl         v4.4s, v4.4h
     umin         v17.4s, v3.4s, v5.4s
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x10, #48]
     ins          v26.d[1], x7
-    ldr          q5, L(constants_table) + 80
+    ldr          q5, [x10, #80]
     sub          v17.4s, v17.4s, v0.4s
     sub          v2.4s, v2.4s, v4.4s
     umin         v4.4s, v7.4s, v16.4s
@@ -92,25 +113,25 @@ asmloom_make_hint_88:
     and          v24.16b, v24.16b, v3.16b
     add          v16.4s, v2.4s, v17.4s
     cmgt         v24.4s, v24.4s, v5.4s
-    ldr          q2, L(constants_table) + 32
+    ldr          q2, [x10, #32]
     umin         v4.4s, v4.4s, v7.4s
     add          v7.4s, v16.4s, v24.4s
     ldr          s18, [x2, #3]
     ldr          d19, [x3, #8]
     sub          v24.4s, v4.4s, v0.4s
-    ldr          q4, L(constants_table) + 64
+    ldr          q4, [x10, #64]
     abs          v21.4s, v17.4s
     sub          v25.4s, v2.4s, v16.4s
     add          v23.4s, v7.4s, v2.4s
     dup          v27.4s, v18.s[0]
     sxtl         v28.4s, v19.4h
     abs          v29.4s, v24.4s
-    ldr          q7, L(constants_table) + 112
-    ldr          q16, L(constants_table) + 128
-    ldr          q17, L(constants_table) + 144
-    ldr          q18, L(constants_table) + 160
-    ldr          q19, L(constants_table) + 176
-    ldr          q20, L(constants_table) + 192
+    ldr          q7, [x10, #112]
+    ldr          q16, [x10, #128]
+    ldr          q17, [x10, #144]
+    ldr          q18, [x10, #160]
+    ldr          q19, [x10, #176]
+    ldr          q20, [x10, #192]
     cmgt         v30.4s, v21.4s, v4.4s
     orr          v21.16b, v25.16b, v23.16b
     ushl         v23.4s, v27.4s, v6.4s
@@ -368,6 +389,13 @@ L(elements):
     .size asmloom_make_hint_88, . - asmloom_make_hint_88
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00
@@ -385,11 +413,33 @@ L(constants_table):
     .byte 0x04, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

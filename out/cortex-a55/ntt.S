@@ -19,6 +19,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_ntt is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_ntt needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_ntt needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_ntt makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -43,15 +57,29 @@ asmloom_ntt:
     stp          x19, x20, [sp, #0]
     .cfi_rel_offset x19, 0
     .cfi_rel_offset x20, 8
-    str          x21, [sp, #16]
+    stp          x21, x22, [sp, #16]
     .cfi_rel_offset x21, 16
+    .cfi_rel_offset x22, 24
     stp          d8, d9, [sp, #32]
     .cfi_rel_offset d8, 32
     .cfi_rel_offset d9, 40
+#if defined(FORMAT_MACH_O)
+    adrp         x22, L(constants_table)@PAGE
+    add          x22, x22, L(constants_table)@PAGEOFF
+#else
+    adrp         x22, L(constants_table)
+    add          x22, x22, :lo12:L(constants_table)
+#endif
 
-    ldr          q4, L(constants_table) + 0
+    ldr          q4, [x22, #0]
     mov          x1, x0
-    adr          x3, L(twiddles1_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(twiddles1_table)@PAGE + 64
+    add          x3, x3, L(twiddles1_table)@PAGEOFF + 64
+#else
+    adrp         x3, L(twiddles1_table) + 64
+    add          x3, x3, :lo12:L(twiddles1_table) + 64
+#endif
     mov          x2, #7
     ldr          x4, [x3, #-16]
     ldr          x5, [x1, #512]
@@ -236,7 +264,13 @@ L(columns1):
     sqrdmulh     v20.4s, v19.4s, v0.s[0]
     mov          x7, x0
     sqrdmulh     v22.4s, v21.4s, v1.s[2]
-    adr          x0, L(twiddles4_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x0, L(twiddles4_table)@PAGE + 64
+    add          x0, x0, L(twiddles4_table)@PAGEOFF + 64
+#else
+    adrp         x0, L(twiddles4_table) + 64
+    add          x0, x0, :lo12:L(twiddles4_table) + 64
+#endif
     sqrdmulh     v23.4s, v5.4s, v0.s[0]
     mov          x2, #7
     mul          v5.4s, v5.4s, v0.s[1]
@@ -286,7 +320,7 @@ L(columns1):
     str          q1, [x1, #512]
     add          v1.4s, v4.4s, v3.4s
     str          q6, [x1, #640]
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x22, #0]
     str          q1, [x1, #768]
     str          q2, [x1, #896]
     ldr          x4, [x7, #0]
@@ -793,8 +827,9 @@ L(blocks2):
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
-    ldr          x21, [sp, #16]
+    ldp          x21, x22, [sp, #16]
     .cfi_restore x21
+    .cfi_restore x22
     ldp          d8, d9, [sp, #32]
     .cfi_restore d8
     .cfi_restore d9
@@ -806,6 +841,13 @@ L(blocks2):
     .size asmloom_ntt, . - asmloom_ntt
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0xcf1a30ee, 0xffcf266a, 0xcff42f6c, 0xffd00032, 0xd3f46f74, 0xffd3ff72
@@ -899,11 +941,33 @@ L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

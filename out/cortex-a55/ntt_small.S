@@ -19,6 +19,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_ntt_small is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_ntt_small needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_ntt_small needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_ntt_small makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -43,12 +57,26 @@ asmloom_ntt_small:
     stp          x19, x20, [sp, #0]
     .cfi_rel_offset x19, 0
     .cfi_rel_offset x20, 8
-    str          x21, [sp, #16]
+    stp          x21, x22, [sp, #16]
     .cfi_rel_offset x21, 16
+    .cfi_rel_offset x22, 24
+#if defined(FORMAT_MACH_O)
+    adrp         x22, L(constants_table)@PAGE
+    add          x22, x22, L(constants_table)@PAGEOFF
+#else
+    adrp         x22, L(constants_table)
+    add          x22, x22, :lo12:L(constants_table)
+#endif
 
-    ldr          q4, L(constants_table) + 0
+    ldr          q4, [x22, #0]
     mov          x1, x0
-    adr          x3, L(twiddles1_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(twiddles1_table)@PAGE + 64
+    add          x3, x3, L(twiddles1_table)@PAGEOFF + 64
+#else
+    adrp         x3, L(twiddles1_table) + 64
+    add          x3, x3, :lo12:L(twiddles1_table) + 64
+#endif
     mov          x2, #7
     ldr          x4, [x3, #-16]
     ldr          x5, [x1, #768]
@@ -219,7 +247,13 @@ L(columns1):
     sqrdmulh     v22.4s, v19.4s, v0.s[1]
     mov          x7, x0
     mul          v19.4s, v19.4s, v0.s[2]
-    adr          x0, L(twiddles4_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x0, L(twiddles4_table)@PAGE + 64
+    add          x0, x0, L(twiddles4_table)@PAGEOFF + 64
+#else
+    adrp         x0, L(twiddles4_table) + 64
+    add          x0, x0, :lo12:L(twiddles4_table) + 64
+#endif
     sqrdmulh     v23.4s, v18.4s, v1.s[3]
     mov          x2, #7
     mul          v18.4s, v18.4s, v0.s[0]
@@ -268,7 +302,7 @@ L(columns1):
     sub          v0.4s, v20.4s, v22.4s
     str          q16, [x1, #896]
     str          q0, [x1, #384]
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x22, #0]
     ldr          x1, [x7, #112]
     ldr          x6, [x7, #48]
     ldr          x3, [x7, #80]
@@ -774,8 +808,9 @@ L(blocks2):
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
-    ldr          x21, [sp, #16]
+    ldp          x21, x22, [sp, #16]
     .cfi_restore x21
+    .cfi_restore x22
     add          sp, sp, #32
     .cfi_adjust_cfa_offset -32
     ret
@@ -784,6 +819,13 @@ L(blocks2):
     .size asmloom_ntt_small, . - asmloom_ntt_small
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0x00000000, 0xcf1a30ee, 0xffcf266a, 0xcff42f6c, 0xffd00032, 0xd3f46f74
@@ -877,11 +919,33 @@ L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

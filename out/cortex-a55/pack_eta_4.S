@@ -20,6 +20,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_pack_eta_4 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_pack_eta_4 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_pack_eta_4 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_pack_eta_4 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -39,11 +53,18 @@ asmloom_pack_eta_4:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x9, L(constants_table)@PAGE
+    add          x9, x9, L(constants_table)@PAGEOFF
+#else
+    adrp         x9, L(constants_table)
+    add          x9, x9, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x9, #0]
     mov          x2, #4
-    ldr          q1, L(constants_table) + 16
-    ldr          q2, L(constants_table) + 32
+    ldr          q1, [x9, #16]
+    ldr          q2, [x9, #32]
 
     .p2align 3
 L(elements):
@@ -167,6 +188,13 @@ L(elements):
     .size asmloom_pack_eta_4, . - asmloom_pack_eta_4
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
@@ -174,11 +202,33 @@ L(constants_table):
     .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -23,6 +23,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_round_t is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_round_t needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_round_t needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_round_t makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -42,6 +56,13 @@ asmloom_round_t:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x11, L(constants_table)@PAGE
+    add          x11, x11, L(constants_table)@PAGEOFF
+#else
+    adrp         x11, L(constants_table)
+    add          x11, x11, :lo12:L(constants_table)
+#endif
 
     ldr          x5, [x2, #0]
     mov          x4, #15
@@ -56,29 +77,29 @@ asmloom_round_t:
     ins          v5.d[0], x7
     ldr          x7, [x3, #24]
     ins          v6.d[0], x8
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x11, #0]
     ins          v3.d[1], x9
     ins          v4.d[1], x5
-    ldr          q1, L(constants_table) + 16
+    ldr          q1, [x11, #16]
     ins          v5.d[1], x6
     ins          v6.d[1], x7
     add          v2.4s, v3.4s, v4.4s
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x11, #48]
     add          v6.4s, v5.4s, v6.4s
     add          v5.4s, v2.4s, v0.4s
-    ldr          q4, L(constants_table) + 64
+    ldr          q4, [x11, #64]
     add          v7.4s, v6.4s, v0.4s
     umin         v2.4s, v2.4s, v5.4s
-    ldr          q5, L(constants_table) + 80
+    ldr          q5, [x11, #80]
     umin         v7.4s, v6.4s, v7.4s
     sub          v16.4s, v2.4s, v0.4s
     sub          v17.4s, v7.4s, v0.4s
-    ldr          q6, L(constants_table) + 96
+    ldr          q6, [x11, #96]
     umin         v16.4s, v2.4s, v16.4s
     umin         v7.4s, v7.4s, v17.4s
     add          v17.4s, v16.4s, v1.4s
     add          v18.4s, v7.4s, v1.4s
-    ldr          q2, L(constants_table) + 32
+    ldr          q2, [x11, #32]
     sshr         v17.4s, v17.4s, #13
     sshr         v18.4s, v18.4s, #13
     shl          v19.4s, v17.4s, #13
@@ -88,14 +109,14 @@ asmloom_round_t:
     ushr         v16.4s, v17.4s, #6
     sub          v20.4s, v18.4s, v7.4s
     bit          v16.16b, v17.16b, v3.16b
-    ldr          q7, L(constants_table) + 112
+    ldr          q7, [x11, #112]
     ushl         v17.4s, v16.4s, v4.4s
-    ldr          q16, L(constants_table) + 128
+    ldr          q16, [x11, #128]
     tbl          v18.16b, { v17.16b }, v5.16b
     tbl          v21.16b, { v17.16b }, v6.16b
-    ldr          q17, L(constants_table) + 144
+    ldr          q17, [x11, #144]
     orr          v21.16b, v18.16b, v21.16b
-    ldr          q18, L(constants_table) + 160
+    ldr          q18, [x11, #160]
     str          q21, [x0, #0]
     add          v19.4s, v19.4s, v2.4s
     add          v20.4s, v20.4s, v2.4s
@@ -294,6 +315,13 @@ L(elements):
     .size asmloom_round_t, . - asmloom_round_t
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
@@ -309,11 +337,33 @@ L(constants_table):
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_unpack_eta_2 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_unpack_eta_2 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_unpack_eta_2 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_unpack_eta_2 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -48,47 +62,54 @@ asmloom_unpack_eta_2:
     stp          d10, d11, [sp, #16]
     .cfi_rel_offset d10, 16
     .cfi_rel_offset d11, 24
+#if defined(FORMAT_MACH_O)
+    adrp         x6, L(constants_table)@PAGE
+    add          x6, x6, L(constants_table)@PAGEOFF
+#else
+    adrp         x6, L(constants_table)
+    add          x6, x6, :lo12:L(constants_table)
+#endif
 
-    ldr          q6, L(constants_table) + 96
-    ldr          q7, L(constants_table) + 112
-    ldr          q4, L(constants_table) + 64
-    ldr          q5, L(constants_table) + 80
+    ldr          q6, [x6, #96]
+    ldr          q7, [x6, #112]
+    ldr          q4, [x6, #64]
+    ldr          q5, [x6, #80]
     mov          x2, #3
     movi         v19.16b, #0
     ldr          x3, [x1, #0]
     ldr          x4, [x1, #8]
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
+    ldr          q0, [x6, #0]
+    ldr          q1, [x6, #16]
     ins          v16.d[0], x3
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x6, #48]
     ins          v16.d[1], x4
-    ldr          q2, L(constants_table) + 32
+    ldr          q2, [x6, #32]
     tbl          v17.16b, { v16.16b }, v6.16b
-    ldr          q16, L(constants_table) + 128
+    ldr          q16, [x6, #128]
     ushl         v18.4s, v17.4s, v4.4s
     ldr          x3, [x1, #1]
-    ldr          q17, L(constants_table) + 144
+    ldr          q17, [x6, #144]
     and          v18.16b, v18.16b, v0.16b
     ldr          x4, [x1, #9]
     sub          v21.4s, v1.4s, v18.4s
     ins          v20.d[0], x3
     cmgt         v22.4s, v18.4s, v3.4s
-    ldr          q18, L(constants_table) + 160
+    ldr          q18, [x6, #160]
     ins          v20.d[1], x4
     smax         v27.4s, v21.4s, v2.4s
     orr          v22.16b, v19.16b, v22.16b
     tbl          v20.16b, { v20.16b }, v7.16b
     ldr          x3, [x1, #3]
-    ldr          q19, L(constants_table) + 176
+    ldr          q19, [x6, #176]
     ushl         v21.4s, v20.4s, v5.4s
     ldr          x4, [x1, #11]
-    ldr          q20, L(constants_table) + 192
+    ldr          q20, [x6, #192]
     ins          v23.d[0], x3
     and          v21.16b, v21.16b, v0.16b
     sub          v24.4s, v1.4s, v21.4s
     ins          v23.d[1], x4
     cmgt         v25.4s, v21.4s, v3.4s
-    ldr          q21, L(constants_table) + 208
+    ldr          q21, [x6, #208]
     tbl          v23.16b, { v23.16b }, v6.16b
     ldr          x3, [x1, #4]
     smax         v26.4s, v24.4s, v2.4s
@@ -99,16 +120,16 @@ asmloom_unpack_eta_2:
     ins          v24.d[0], x3
     sub          v23.4s, v1.4s, v22.4s
     cmgt         v29.4s, v22.4s, v3.4s
-    ldr          q22, L(constants_table) + 224
+    ldr          q22, [x6, #224]
     ins          v24.d[1], x4
     smax         v30.4s, v23.4s, v2.4s
     ldr          x3, [x1, #6]
     tbl          v24.16b, { v24.16b }, v7.16b
     ldr          x4, [x1, #14]
-    ldr          q23, L(constants_table) + 240
+    ldr          q23, [x6, #240]
     ushl         v31.4s, v24.4s, v5.4s
     ins          v25.d[0], x3
-    ldr          q24, L(constants_table) + 256
+    ldr          q24, [x6, #256]
     and          v31.16b, v31.16b, v0.16b
     ins          v25.d[1], x4
     sub          v8.4s, v1.4s, v31.4s
@@ -118,7 +139,7 @@ asmloom_unpack_eta_2:
     smax         v8.4s, v8.4s, v2.4s
     ldr          x4, [x1, #15]
     ushl         v9.4s, v25.4s, v4.4s
-    ldr          q25, L(constants_table) + 272
+    ldr          q25, [x6, #272]
     ins          v10.d[0], x3
     and          v9.16b, v9.16b, v0.16b
     sub          v11.4s, v1.4s, v9.4s
@@ -484,6 +505,13 @@ L(elements):
     .size asmloom_unpack_eta_2, . - asmloom_unpack_eta_2
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00, 0x07, 0x00, 0x00, 0x00
@@ -506,11 +534,33 @@ L(constants_table):
     .byte 0x0e, 0x80, 0x80, 0x80, 0x0e, 0x0f, 0x80, 0x80, 0x0f, 0x80, 0x80, 0x80, 0x0f, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_unpack_eta_4 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_unpack_eta_4 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_unpack_eta_4 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_unpack_eta_4 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -40,23 +54,30 @@ asmloom_unpack_eta_4:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(constants_table)@PAGE
+    add          x3, x3, L(constants_table)@PAGEOFF
+#else
+    adrp         x3, L(constants_table)
+    add          x3, x3, :lo12:L(constants_table)
+#endif
 
     ldr          s0, [x1, #0]
     mov          x2, #15
-    ldr          q4, L(constants_table) + 64
+    ldr          q4, [x3, #64]
     dup          v2.4s, v0.s[0]
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
+    ldr          q0, [x3, #0]
+    ldr          q1, [x3, #16]
     ushl         v3.4s, v2.4s, v4.4s
     ldr          s5, [x1, #2]
-    ldr          q2, L(constants_table) + 32
+    ldr          q2, [x3, #32]
     and          v16.16b, v3.16b, v0.16b
     sub          v7.4s, v1.4s, v16.4s
     dup          v5.4s, v5.s[0]
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x3, #48]
     smax         v7.4s, v7.4s, v2.4s
     ushl         v6.4s, v5.4s, v4.4s
-    ldr          q5, L(constants_table) + 80
+    ldr          q5, [x3, #80]
     str          q7, [x0, #0]
     and          v7.16b, v6.16b, v0.16b
     cmgt         v6.4s, v16.4s, v3.4s
@@ -144,6 +165,13 @@ L(elements):
     .size asmloom_unpack_eta_4, . - asmloom_unpack_eta_4
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
@@ -154,11 +182,33 @@ L(constants_table):
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

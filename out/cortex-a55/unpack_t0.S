@@ -20,6 +20,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_unpack_t0 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_unpack_t0 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_unpack_t0 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_unpack_t0 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -39,28 +53,35 @@ asmloom_unpack_t0:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x8, L(constants_table)@PAGE
+    add          x8, x8, L(constants_table)@PAGEOFF
+#else
+    adrp         x8, L(constants_table)
+    add          x8, x8, :lo12:L(constants_table)
+#endif
 
     ldr          x3, [x1, #0]
     mov          x2, #15
     ldr          x4, [x1, #8]
-    ldr          q4, L(constants_table) + 64
-    ldr          q2, L(constants_table) + 32
+    ldr          q4, [x8, #64]
+    ldr          q2, [x8, #32]
     ins          v5.d[0], x3
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x8, #0]
     ins          v5.d[1], x4
     ldr          x3, [x1, #6]
-    ldr          q1, L(constants_table) + 16
+    ldr          q1, [x8, #16]
     tbl          v3.16b, { v5.16b }, v4.16b
     ldr          x4, [x1, #14]
-    ldr          q5, L(constants_table) + 80
+    ldr          q5, [x8, #80]
     ins          v16.d[0], x3
     ushl         v6.4s, v3.4s, v2.4s
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x8, #48]
     ins          v16.d[1], x4
     and          v6.16b, v6.16b, v0.16b
     sub          v17.4s, v1.4s, v6.4s
-    ldr          q6, L(constants_table) + 96
-    ldr          q7, L(constants_table) + 112
+    ldr          q6, [x8, #96]
+    ldr          q7, [x8, #112]
     str          q17, [x0, #0]
     tbl          v16.16b, { v16.16b }, v5.16b
 
@@ -138,6 +159,13 @@ L(elements):
     .size asmloom_unpack_t0, . - asmloom_unpack_t0
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
@@ -150,11 +178,33 @@ L(constants_table):
     .byte 0x09, 0x0a, 0x0b, 0x80, 0x0b, 0x0c, 0x80, 0x80, 0x0c, 0x0d, 0x0e, 0x80, 0x0e, 0x0f, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_use_hint_32 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_use_hint_32 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_use_hint_32 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_use_hint_32 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -54,22 +68,29 @@ asmloom_use_hint_32:
     stp          d14, d15, [sp, #48]
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
+#if defined(FORMAT_MACH_O)
+    adrp         x8, L(constants_table)@PAGE
+    add          x8, x8, L(constants_table)@PAGEOFF
+#else
+    adrp         x8, L(constants_table)
+    add          x8, x8, :lo12:L(constants_table)
+#endif
 
     ldr          x4, [x1, #0]
     mov          x3, #7
     ldr          x5, [x1, #16]
     ldr          x6, [x1, #8]
     ldr          x7, [x1, #24]
-    ldr          q2, L(constants_table) + 32
+    ldr          q2, [x8, #32]
     ins          v4.d[0], x4
     ins          v17.d[0], x5
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x8, #0]
     ins          v4.d[1], x6
-    ldr          q3, L(constants_table) + 48
+    ldr          q3, [x8, #48]
     ins          v17.d[1], x7
     add          v18.4s, v4.4s, v2.4s
     add          v17.4s, v17.4s, v2.4s
-    ldr          q4, L(constants_table) + 64
+    ldr          q4, [x8, #64]
     add          v19.4s, v18.4s, v0.4s
     add          v1.4s, v17.4s, v0.4s
     ldr          s5, [x2, #0]
@@ -91,11 +112,11 @@ asmloom_use_hint_32:
     sshr         v6.4s, v18.4s, #8
     sshr         v29.4s, v17.4s, #8
     add          v18.4s, v19.4s, v0.4s
-    ldr          q17, L(constants_table) + 144
+    ldr          q17, [x8, #144]
     umin         v7.4s, v19.4s, v18.4s
-    ldr          q18, L(constants_table) + 160
+    ldr          q18, [x8, #160]
     sub          v16.4s, v7.4s, v0.4s
-    ldr          q19, L(constants_table) + 176
+    ldr          q19, [x8, #176]
     umin         v7.4s, v7.4s, v16.4s
     dup          v5.4s, v5.s[0]
     ldr          x4, [x1, #48]
@@ -109,7 +130,7 @@ asmloom_use_hint_32:
     dup          v21.4s, v1.s[0]
     mul          v7.4s, v7.4s, v4.4s
     ins          v16.d[1], x5
-    ldr          q1, L(constants_table) + 16
+    ldr          q1, [x8, #16]
     ushl         v5.4s, v5.4s, v17.4s
     ushl         v20.4s, v20.4s, v18.4s
     ushl         v21.4s, v21.4s, v19.4s
@@ -129,20 +150,20 @@ asmloom_use_hint_32:
     sub          v23.4s, v6.4s, v5.4s
     sub          v24.4s, v29.4s, v20.4s
     sub          v7.4s, v7.4s, v21.4s
-    ldr          q5, L(constants_table) + 80
-    ldr          q6, L(constants_table) + 96
-    ldr          q20, L(constants_table) + 192
+    ldr          q5, [x8, #80]
+    ldr          q6, [x8, #96]
+    ldr          q20, [x8, #192]
     dup          v30.4s, v22.s[0]
     add          v29.4s, v16.4s, v2.4s
     sshr         v25.4s, v23.4s, #1
     sshr         v26.4s, v24.4s, #1
     sshr         v27.4s, v7.4s, #1
-    ldr          q7, L(constants_table) + 112
-    ldr          q16, L(constants_table) + 128
-    ldr          q21, L(constants_table) + 208
-    ldr          q22, L(constants_table) + 224
-    ldr          q23, L(constants_table) + 240
-    ldr          q24, L(constants_table) + 256
+    ldr          q7, [x8, #112]
+    ldr          q16, [x8, #128]
+    ldr          q21, [x8, #208]
+    ldr          q22, [x8, #224]
+    ldr          q23, [x8, #240]
+    ldr          q24, [x8, #256]
     umin         v28.4s, v25.4s, v5.4s
     cmgt         v25.4s, v6.4s, v25.4s
     umin         v31.4s, v26.4s, v5.4s
@@ -517,6 +538,13 @@ L(elements):
     .size asmloom_use_hint_32, . - asmloom_use_hint_32
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
@@ -538,11 +566,33 @@ L(constants_table):
     .byte 0xe4, 0xff, 0xff, 0xff, 0xe3, 0xff, 0xff, 0xff, 0xe2, 0xff, 0xff, 0xff, 0xe1, 0xff, 0xff, 0xff
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -19,6 +19,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_inverse_ntt is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_inverse_ntt needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_inverse_ntt needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_inverse_ntt makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -38,10 +52,23 @@ asmloom_inverse_ntt:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x4, L(constants_table)@PAGE
+    add          x4, x4, L(constants_table)@PAGEOFF
+#else
+    adrp         x4, L(constants_table)
+    add          x4, x4, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x4, #0]
     mov          x1, x0
-    adr          x2, L(twiddles1_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x2, L(twiddles1_table)@PAGE + 64
+    add          x2, x2, L(twiddles1_table)@PAGEOFF + 64
+#else
+    adrp         x2, L(twiddles1_table) + 64
+    add          x2, x2, :lo12:L(twiddles1_table) + 64
+#endif
     mov          x3, #8
 
     .p2align 3
@@ -217,8 +244,14 @@ L(blocks1):
     add          x1, x1, #128
     b.ne         L(blocks1)
 
-    adr          x2, L(twiddles6_table) + 80
-    ldr          q5, L(constants_table) + 0
+#if defined(FORMAT_MACH_O)
+    adrp         x2, L(twiddles6_table)@PAGE + 80
+    add          x2, x2, L(twiddles6_table)@PAGEOFF + 80
+#else
+    adrp         x2, L(twiddles6_table) + 80
+    add          x2, x2, :lo12:L(twiddles6_table) + 80
+#endif
+    ldr          q5, [x4, #0]
     mov          x1, x0
     ldr          q0, [x2, #-16]
     mov          x0, #8
@@ -337,6 +370,13 @@ L(columns2):
     .size asmloom_inverse_ntt, . - asmloom_inverse_ntt
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0x12a6e293, 0x0012a239, 0xd4fea900, 0xffd50969, 0xdd1e72e2, 0xffdd272b
@@ -431,11 +471,33 @@ L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -18,6 +18,14 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak needs 64-bit pointers"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -37,6 +45,13 @@ asmloom_keccak:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #96
     .cfi_adjust_cfa_offset 96
     stp          x19, x20, [sp, #0]
@@ -54,14 +69,19 @@ asmloom_keccak:
     stp          x27, x28, [sp, #64]
     .cfi_rel_offset x27, 64
     .cfi_rel_offset x28, 72
-    stp          x29, x30, [sp, #80]
-    .cfi_rel_offset x29, 80
-    .cfi_rel_offset x30, 88
-    sub          sp, sp, #48
-    .cfi_adjust_cfa_offset 48
+    str          x30, [sp, #80]
+    .cfi_rel_offset x30, 80
+    sub          sp, sp, #64
+    .cfi_adjust_cfa_offset 64
 
     ldr          x2, [x0, #0]
-    adr          x1, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x1, L(round_constants_table)@PAGE
+    add          x1, x1, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x1, L(round_constants_table)
+    add          x1, x1, :lo12:L(round_constants_table)
+#endif
     ldr          x3, [x0, #8]
     ldr          x4, [x0, #16]
     ldr          x5, [x0, #24]
@@ -93,75 +113,77 @@ L(rounds):
     // 121 modelled cycles an iteration, lower bound 121; scheduler: list
     eor          x28, x2, x7
     eor          x30, x3, x8
-    eor          x29, x4, x9
+    str          x0, [sp, #0]
+    eor          x0, x4, x9
     eor          x28, x28, x12
     eor          x30, x30, x13
-    eor          x29, x29, x14
+    eor          x0, x0, x14
     eor          x28, x28, x17
     eor          x30, x30, x19
-    eor          x29, x29, x20
+    eor          x0, x0, x20
     eor          x28, x28, x23
     eor          x30, x30, x24
-    eor          x29, x29, x25
-    str          x0, [sp, #0]
-    eor          x0, x5, x10
-    eor          x0, x0, x15
-    eor          x0, x0, x21
-    eor          x0, x0, x26
+    eor          x0, x0, x25
     str          x1, [sp, #16]
-    eor          x1, x6, x11
-    eor          x1, x1, x16
-    eor          x1, x1, x22
-    eor          x1, x1, x27
+    eor          x1, x5, x10
+    eor          x1, x1, x15
+    eor          x1, x1, x21
+    eor          x1, x1, x26
     str          x24, [sp, #32]
-    eor          x24, x1, x30, ror #63
-    eor          x30, x30, x0, ror #63
-    eor          x0, x0, x28, ror #63
-    eor          x17, x17, x24
-    eor          x28, x28, x29, ror #63
+    eor          x24, x6, x11
+    eor          x24, x24, x16
+    eor          x24, x24, x22
+    eor          x24, x24, x27
+    str          x16, [sp, #48]
+    eor          x16, x24, x30, ror #63
+    eor          x30, x30, x1, ror #63
+    eor          x1, x1, x28, ror #63
+    eor          x17, x17, x16
+    eor          x28, x28, x0, ror #63
     eor          x14, x14, x30
     eor          x4, x4, x30
-    eor          x1, x29, x1, ror #63
+    eor          x24, x0, x24, ror #63
     ror          x14, x14, #21
-    eor          x22, x22, x0
+    eor          x22, x22, x1
     eor          x19, x19, x28
-    eor          x12, x12, x24
-    eor          x5, x5, x1
-    eor          x15, x15, x1
-    eor          x21, x21, x1
+    eor          x12, x12, x16
+    eor          x5, x5, x24
+    eor          x15, x15, x24
+    eor          x21, x21, x24
     eor          x3, x3, x28
     ror          x19, x19, #19
     eor          x9, x9, x30
     ror          x12, x12, #61
     ror          x5, x5, #36
-    eor          x11, x11, x0
+    eor          x11, x11, x1
     ror          x21, x21, #43
     eor          x25, x25, x30
     ror          x11, x11, #44
     ror          x25, x25, #3
     ror          x15, x15, #39
-    eor          x23, x23, x24
+    eor          x23, x23, x16
     ror          x22, x22, #56
-    eor          x26, x26, x1
+    eor          x26, x26, x24
     ror          x3, x3, #63
-    eor          x27, x27, x0
+    eor          x27, x27, x1
     ror          x9, x9, #58
     ror          x27, x27, #50
     eor          x20, x20, x30
     eor          x13, x13, x28
     ror          x23, x23, #46
-    eor          x2, x2, x24
+    eor          x2, x2, x16
     eor          x8, x8, x28
     ror          x8, x8, #20
-    eor          x6, x6, x0
-    eor          x7, x7, x24
-    ror          x24, x26, #8
-    eor          x10, x10, x1
-    bic          x26, x14, x8
-    eor          x26, x2, x26
+    eor          x6, x6, x1
+    eor          x7, x7, x16
+    ror          x16, x26, #8
+    eor          x10, x10, x24
+    bic          x24, x14, x8
+    eor          x24, x2, x24
     ror          x20, x20, #49
     ror          x13, x13, #54
-    eor          x16, x16, x0
+    ldr          x26, [sp, #48]
+    eor          x26, x26, x1
     bic          x0, x21, x14
     ror          x6, x6, #37
     ldr          x1, [sp, #32]
@@ -173,7 +195,7 @@ L(rounds):
     bic          x28, x2, x27
     eor          x21, x21, x28
     bic          x28, x12, x11
-    bic          x8, x8, x2
+    bic          x30, x8, x2
     bic          x2, x19, x12
     eor          x28, x5, x28
     eor          x2, x11, x2
@@ -186,174 +208,176 @@ L(rounds):
     ror          x4, x4, #2
     ror          x17, x17, #23
     ror          x10, x10, #9
-    ror          x16, x16, #25
+    ror          x26, x26, #25
     ror          x1, x1, #62
-    eor          x8, x27, x8
-    bic          x27, x22, x15
+    eor          x27, x27, x30
+    bic          x30, x22, x15
     eor          x11, x25, x11
     bic          x25, x23, x22
     eor          x19, x3, x19
-    eor          x27, x9, x27
-    eor          x15, x15, x25
+    eor          x30, x9, x30
+    eor          x8, x15, x25
     bic          x25, x3, x23
     bic          x3, x9, x3
     eor          x9, x22, x25
     bic          x22, x13, x7
     bic          x25, x20, x13
     eor          x3, x23, x3
-    bic          x23, x24, x20
+    bic          x15, x16, x20
     eor          x22, x6, x22
     eor          x25, x7, x25
-    eor          x13, x13, x23
-    bic          x23, x6, x24
+    eor          x13, x13, x15
+    bic          x15, x6, x16
     bic          x6, x7, x6
-    eor          x7, x20, x23
-    bic          x20, x16, x10
-    bic          x23, x17, x16
-    eor          x6, x24, x6
-    bic          x24, x1, x17
+    eor          x7, x20, x15
+    bic          x20, x26, x10
+    bic          x15, x17, x26
+    eor          x6, x16, x6
+    bic          x16, x1, x17
     eor          x20, x4, x20
-    eor          x23, x10, x23
-    eor          x16, x16, x24
-    bic          x24, x4, x1
+    eor          x15, x10, x15
+    eor          x16, x26, x16
+    bic          x26, x4, x1
     bic          x4, x10, x4
-    ldr          x30, [sp, #16]
-    ldr          x10, [x30, #0]
-    eor          x17, x17, x24
-    eor          x24, x0, x2
-    eor          x24, x24, x27
+    ldr          x23, [sp, #16]
+    ldr          x10, [x23, #0]
+    eor          x17, x17, x26
+    eor          x26, x0, x2
+    eor          x26, x26, x30
     eor          x4, x1, x4
     eor          x1, x14, x12
-    eor          x24, x24, x25
-    eor          x10, x26, x10
-    eor          x26, x1, x15
+    eor          x26, x26, x25
+    eor          x10, x24, x10
+    eor          x24, x1, x8
     eor          x1, x10, x28
-    eor          x26, x26, x13
+    eor          x24, x24, x13
     eor          x1, x1, x19
-    eor          x24, x24, x23
+    eor          x26, x26, x15
     eor          x1, x1, x22
-    eor          x26, x26, x16
+    eor          x24, x24, x16
     eor          x1, x1, x20
-    eor          x29, x21, x5
-    eor          x29, x29, x9
-    eor          x29, x29, x7
-    eor          x29, x29, x17
-    eor          x30, x8, x11
-    eor          x30, x30, x3
-    eor          x30, x30, x6
-    eor          x30, x30, x4
+    eor          x23, x21, x5
+    eor          x23, x23, x9
+    eor          x23, x23, x7
+    eor          x23, x23, x17
     str          x10, [sp, #32]
-    eor          x10, x30, x24, ror #63
-    eor          x24, x24, x29, ror #63
-    eor          x29, x29, x1, ror #63
-    eor          x22, x22, x10
-    eor          x1, x1, x26, ror #63
-    eor          x15, x15, x24
-    eor          x14, x14, x24
-    eor          x26, x26, x30, ror #63
-    ror          x15, x15, #21
-    eor          x6, x6, x29
-    eor          x0, x0, x1
+    eor          x10, x27, x11
+    eor          x10, x10, x3
+    eor          x10, x10, x6
+    eor          x10, x10, x4
+    str          x2, [sp, #48]
+    eor          x2, x10, x26, ror #63
+    eor          x26, x26, x23, ror #63
+    eor          x23, x23, x1, ror #63
+    eor          x22, x22, x2
+    eor          x1, x1, x24, ror #63
+    eor          x8, x8, x26
+    eor          x14, x14, x26
+    eor          x10, x24, x10, ror #63
+    ror          x8, x8, #21
+    eor          x6, x6, x23
+    eor          x24, x0, x1
     eor          x25, x25, x1
-    eor          x9, x9, x26
-    eor          x17, x17, x26
-    eor          x5, x5, x26
-    eor          x12, x12, x24
-    eor          x19, x19, x10
-    eor          x21, x21, x26
-    eor          x7, x7, x26
-    eor          x13, x13, x24
-    eor          x26, x27, x1
-    eor          x11, x11, x29
-    eor          x16, x16, x24
-    ror          x27, x14, #2
-    eor          x3, x3, x29
+    eor          x9, x9, x10
+    eor          x17, x17, x10
+    eor          x5, x5, x10
+    eor          x12, x12, x26
+    eor          x19, x19, x2
+    eor          x21, x21, x10
+    eor          x7, x7, x10
+    eor          x13, x13, x26
+    eor          x10, x30, x1
+    eor          x11, x11, x23
+    eor          x16, x16, x26
+    ror          x26, x14, #2
+    eor          x3, x3, x23
     ror          x14, x9, #39
-    eor          x9, x20, x10
+    eor          x9, x20, x2
     ror          x20, x6, #56
-    eor          x6, x8, x29
-    ror          x24, x17, #8
-    eor          x4, x4, x29
-    ror          x30, x22, #23
-    eor          x8, x23, x1
-    ror          x17, x0, #63
-    eor          x22, x28, x10
-    ror          x0, x5, #9
-    ror          x23, x25, #19
-    eor          x5, x2, x1
+    eor          x6, x27, x23
+    ror          x30, x17, #8
+    eor          x4, x4, x23
+    ror          x0, x22, #23
+    eor          x27, x15, x1
+    ror          x17, x24, #63
+    eor          x22, x28, x2
+    ror          x28, x5, #9
+    ror          x15, x25, #19
+    ldr          x5, [sp, #48]
+    eor          x5, x5, x1
     ror          x5, x5, #20
-    ror          x25, x12, #58
+    ror          x24, x12, #58
     ror          x12, x19, #61
     ror          x19, x21, #36
     ror          x7, x7, #43
     ror          x21, x13, #49
-    ror          x26, x26, #54
-    ror          x11, x11, #44
-    ror          x13, x16, #3
-    ror          x2, x3, #25
+    ror          x25, x10, #54
+    ror          x13, x11, #44
+    ror          x11, x16, #3
+    ror          x1, x3, #25
     ror          x16, x9, #46
-    ror          x1, x6, #37
+    ror          x23, x6, #37
     ror          x6, x4, #50
-    ror          x28, x8, #62
+    ror          x27, x27, #62
     ror          x22, x22, #28
     ldr          x3, [sp, #32]
-    eor          x4, x3, x10
-    bic          x3, x15, x5
-    bic          x8, x7, x15
-    eor          x29, x4, x3
+    eor          x4, x3, x2
+    bic          x3, x8, x5
+    bic          x10, x7, x8
+    eor          x2, x4, x3
     bic          x9, x6, x7
-    eor          x3, x5, x8
-    bic          x8, x5, x4
+    eor          x3, x5, x10
+    bic          x10, x5, x4
     bic          x5, x4, x6
-    eor          x4, x15, x9
-    bic          x9, x12, x11
+    eor          x4, x8, x9
+    bic          x9, x12, x13
     eor          x5, x7, x5
-    bic          x10, x23, x12
-    eor          x6, x6, x8
-    bic          x15, x13, x23
+    bic          x8, x15, x12
+    eor          x6, x6, x10
+    bic          x10, x11, x15
     eor          x7, x19, x9
-    eor          x8, x11, x10
-    bic          x11, x11, x19
-    bic          x10, x19, x13
-    eor          x9, x12, x15
-    bic          x12, x14, x25
-    eor          x10, x23, x10
+    eor          x8, x13, x8
+    bic          x13, x13, x19
+    bic          x19, x19, x11
+    eor          x9, x12, x10
+    bic          x12, x14, x24
+    eor          x10, x15, x19
     bic          x15, x20, x14
-    eor          x11, x13, x11
+    eor          x11, x11, x13
     bic          x19, x16, x20
     eor          x12, x17, x12
-    eor          x13, x25, x15
-    bic          x23, x25, x17
-    bic          x15, x17, x16
+    eor          x13, x24, x15
+    bic          x24, x24, x17
+    bic          x17, x17, x16
     eor          x14, x14, x19
-    bic          x17, x26, x22
-    eor          x15, x20, x15
-    bic          x19, x21, x26
-    eor          x16, x16, x23
-    bic          x20, x24, x21
-    eor          x17, x1, x17
-    eor          x19, x22, x19
-    bic          x22, x22, x1
-    bic          x23, x1, x24
-    eor          x20, x26, x20
-    bic          x25, x2, x0
+    bic          x19, x25, x22
+    eor          x15, x20, x17
+    bic          x20, x21, x25
+    eor          x16, x16, x24
+    bic          x24, x30, x21
+    eor          x17, x23, x19
+    eor          x19, x22, x20
+    bic          x22, x22, x23
+    bic          x23, x23, x30
+    eor          x20, x25, x24
+    bic          x25, x1, x28
     eor          x21, x21, x23
-    bic          x26, x30, x2
-    eor          x22, x24, x22
-    bic          x1, x28, x30
-    eor          x23, x27, x25
-    eor          x24, x0, x26
-    bic          x0, x0, x27
-    bic          x26, x27, x28
-    eor          x25, x2, x1
+    bic          x24, x0, x1
+    eor          x22, x30, x22
+    bic          x30, x27, x0
+    eor          x23, x26, x25
+    eor          x24, x28, x24
+    bic          x28, x28, x26
+    bic          x26, x26, x27
+    eor          x25, x1, x30
     ldr          x1, [sp, #16]
-    ldr          x2, [x1, #8]
+    ldr          x30, [x1, #8]
     add          x1, x1, #16
-    eor          x26, x30, x26
-    ldr          x30, [x1]
-    eor          x27, x28, x0
-    eor          x2, x29, x2
-    cmp          x30, #0
+    eor          x26, x0, x26
+    ldr          x0, [x1]
+    eor          x27, x27, x28
+    eor          x2, x2, x30
+    cmp          x0, #0
     ldr          x0, [sp, #0]
     b.ne         L(rounds)
 
@@ -383,8 +407,8 @@ L(rounds):
     str          x26, [x0, #184]
     str          x27, [x0, #192]
 
-    add          sp, sp, #48
-    .cfi_adjust_cfa_offset -48
+    add          sp, sp, #64
+    .cfi_adjust_cfa_offset -64
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
@@ -400,17 +424,29 @@ L(rounds):
     ldp          x27, x28, [sp, #64]
     .cfi_restore x27
     .cfi_restore x28
-    ldp          x29, x30, [sp, #80]
-    .cfi_restore x29
+    ldr          x30, [sp, #80]
     .cfi_restore x30
     add          sp, sp, #96
     .cfi_adjust_cfa_offset -96
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak, . - asmloom_keccak
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
@@ -422,11 +458,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -20,6 +20,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak_hybrid is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak_hybrid needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_keccak_hybrid needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_keccak_hybrid makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -39,6 +53,13 @@ asmloom_keccak_hybrid:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #160
     .cfi_adjust_cfa_offset 160
     stp          x19, x20, [sp, #0]
@@ -56,9 +77,8 @@ asmloom_keccak_hybrid:
     stp          x27, x28, [sp, #64]
     .cfi_rel_offset x27, 64
     .cfi_rel_offset x28, 72
-    stp          x29, x30, [sp, #80]
-    .cfi_rel_offset x29, 80
-    .cfi_rel_offset x30, 88
+    str          x30, [sp, #80]
+    .cfi_rel_offset x30, 80
     stp          d8, d9, [sp, #96]
     .cfi_rel_offset d8, 96
     .cfi_rel_offset d9, 104
@@ -71,11 +91,17 @@ asmloom_keccak_hybrid:
     stp          d14, d15, [sp, #144]
     .cfi_rel_offset d14, 144
     .cfi_rel_offset d15, 152
-    sub          sp, sp, #64
-    .cfi_adjust_cfa_offset 64
+    sub          sp, sp, #80
+    .cfi_adjust_cfa_offset 80
 
     ldr          q0, [x0, #0]
-    adr          x2, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x2, L(round_constants_table)@PAGE
+    add          x2, x2, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x2, L(round_constants_table)
+    add          x2, x2, :lo12:L(round_constants_table)
+#endif
     ldr          q1, [x0, #16]
     ldr          q2, [x0, #32]
     ldr          q3, [x0, #48]
@@ -130,593 +156,596 @@ asmloom_keccak_hybrid:
 L(rounds):
     // 2 rounds, in place
     // 197 modelled cycles an iteration, lower bound 192; scheduler: list
-    eor          v10.16b, v0.16b, v5.16b
-    eor          v15.16b, v2.16b, v7.16b
-    eor          x29, x3, x8
-    eor          v9.16b, v1.16b, v6.16b
-    eor          x30, x4, x9
-    eor          x29, x29, x13
-    eor          x30, x30, x14
-    eor          x29, x29, x19
-    eor          v14.16b, v10.16b, v18.16b
     eor          v11.16b, v3.16b, v16.16b
-    eor          x30, x30, x20
-    eor          v13.16b, v15.16b, v20.16b
-    eor          v12.16b, v9.16b, v19.16b
-    eor          x29, x29, x24
-    eor          x30, x30, x25
-    eor          v9.16b, v11.16b, v21.16b
-    eor          v15.16b, v14.16b, v23.16b
-    eor          v14.16b, v4.16b, v17.16b
-    eor          v11.16b, v13.16b, v25.16b
-    eor          v13.16b, v12.16b, v24.16b
-    eor          v9.16b, v9.16b, v26.16b
-    eor          v15.16b, v15.16b, v28.16b
-    eor          v14.16b, v14.16b, v22.16b
-    eor          v11.16b, v11.16b, v30.16b
-    eor          v12.16b, v13.16b, v29.16b
+    eor          v13.16b, v2.16b, v7.16b
+    eor          x30, x3, x8
+    eor          v12.16b, v4.16b, v17.16b
+    eor          v9.16b, v0.16b, v5.16b
+    eor          x30, x30, x13
+    eor          v14.16b, v1.16b, v6.16b
+    eor          x30, x30, x19
+    eor          v10.16b, v13.16b, v20.16b
+    eor          v11.16b, v11.16b, v21.16b
+    eor          x30, x30, x24
+    eor          v12.16b, v12.16b, v22.16b
+    eor          v15.16b, v9.16b, v18.16b
+    eor          v14.16b, v14.16b, v19.16b
+    eor          v10.16b, v10.16b, v25.16b
+    eor          v11.16b, v11.16b, v26.16b
+    eor          v13.16b, v15.16b, v23.16b
+    eor          v9.16b, v12.16b, v27.16b
+    eor          v14.16b, v14.16b, v24.16b
+    eor          v12.16b, v10.16b, v30.16b
+    eor          v15.16b, v11.16b, v31.16b
+    eor          v10.16b, v13.16b, v28.16b
+    eor          v13.16b, v9.16b, v8.16b
     str          x0, [sp, #0]
-    eor          x0, x5, x10
-    eor          v10.16b, v9.16b, v31.16b
-    eor          x0, x0, x15
-    eor          v14.16b, v14.16b, v27.16b
-    eor          x0, x0, x21
-    add          v13.2d, v12.2d, v12.2d
-    eor          x0, x0, x26
-    str          x1, [sp, #16]
-    eor          x1, x6, x11
-    add          v9.2d, v10.2d, v10.2d
-    eor          x1, x1, x16
-    eor          v14.16b, v14.16b, v8.16b
-    eor          x1, x1, x22
-    sri          v13.2d, v12.2d, #63
-    eor          x1, x1, x27
-    str          x2, [sp, #32]
-    eor          x2, x7, x12
-    sri          v9.2d, v10.2d, #63
-    eor          x2, x2, x17
-    eor          x2, x2, x23
-    eor          v13.16b, v14.16b, v13.16b
-    eor          x2, x2, x28
-    eor          v12.16b, v12.16b, v9.16b
+    eor          x0, x4, x9
+    eor          v14.16b, v14.16b, v29.16b
+    eor          x0, x0, x14
     add          v9.2d, v15.2d, v15.2d
-    str          x9, [sp, #48]
-    eor          x9, x2, x30, ror #63
-    eor          x30, x30, x1, ror #63
-    eor          x1, x1, x29, ror #63
+    eor          x0, x0, x20
+    eor          x0, x0, x25
+    str          x1, [sp, #16]
+    eor          x1, x5, x10
+    add          v11.2d, v14.2d, v14.2d
+    eor          x1, x1, x15
     sri          v9.2d, v15.2d, #63
-    eor          v20.16b, v20.16b, v12.16b
-    eor          x29, x29, x0, ror #63
-    eor          v2.16b, v2.16b, v12.16b
-    eor          x0, x0, x2, ror #63
-    eor          x15, x15, x30
-    ror          x15, x15, #21
-    eor          x5, x5, x30
-    eor          v9.16b, v10.16b, v9.16b
-    add          v10.2d, v11.2d, v11.2d
-    eor          x16, x16, x0
-    ror          x16, x16, #39
-    ror          x5, x5, #2
-    eor          x23, x23, x1
-    sri          v10.2d, v11.2d, #63
-    eor          v27.16b, v27.16b, v9.16b
-    ror          x23, x23, #56
-    eor          v10.16b, v15.16b, v10.16b
-    add          v15.2d, v14.2d, v14.2d
-    eor          x27, x27, x0
-    eor          v23.16b, v23.16b, v13.16b
-    ror          x27, x27, #8
-    sri          v15.2d, v14.2d, #63
-    eor          x2, x19, x9
-    shl          v14.2d, v20.2d, #43
-    eor          v1.16b, v1.16b, v10.16b
-    ror          x19, x2, #23
-    eor          v15.16b, v11.16b, v15.16b
-    shl          v11.2d, v2.2d, #62
-    eor          x4, x4, x29
-    sri          v14.2d, v20.2d, #21
-    add          v20.2d, v1.2d, v1.2d
-    ror          x4, x4, #63
-    eor          x11, x11, x0
-    eor          v21.16b, v21.16b, v15.16b
-    eor          v24.16b, v24.16b, v10.16b
-    ror          x11, x11, #9
-    eor          v31.16b, v31.16b, v15.16b
-    sri          v20.2d, v1.2d, #63
-    eor          x20, x20, x29
-    shl          v1.2d, v27.2d, #8
-    eor          v7.16b, v7.16b, v12.16b
-    ror          x20, x20, #19
-    eor          v16.16b, v16.16b, v15.16b
-    sri          v11.2d, v2.2d, #2
-    eor          x10, x10, x30
-    eor          v2.16b, v18.16b, v13.16b
-    shl          v18.2d, v21.2d, #25
-    eor          x2, x13, x9
-    sri          v1.2d, v27.2d, #56
-    eor          v3.16b, v3.16b, v15.16b
-    ror          x13, x2, #61
-    shl          v27.2d, v24.2d, #45
-    eor          x6, x6, x0
-    ror          x10, x10, #58
-    eor          v15.16b, v26.16b, v15.16b
-    shl          v26.2d, v2.2d, #3
-    ror          x6, x6, #36
-    sri          v18.2d, v21.2d, #39
-    eor          x22, x22, x0
-    eor          v21.16b, v25.16b, v12.16b
-    sri          v27.2d, v24.2d, #19
-    ror          x22, x22, #43
-    eor          x2, x21, x30
-    shl          v24.2d, v3.2d, #28
-    eor          v19.16b, v19.16b, v10.16b
-    ror          x0, x2, #49
-    shl          v25.2d, v31.2d, #56
-    eor          x14, x14, x29
-    sri          v26.2d, v2.2d, #61
-    eor          v2.16b, v17.16b, v9.16b
-    ror          x14, x14, #54
-    shl          v17.2d, v15.2d, #21
-    eor          x12, x12, x1
-    sri          v24.2d, v3.2d, #36
-    eor          v3.16b, v30.16b, v12.16b
-    ror          x12, x12, #44
-    shl          v30.2d, v2.2d, #20
-    eor          x30, x26, x30
-    sri          v17.2d, v15.2d, #43
-    eor          v22.16b, v22.16b, v9.16b
-    ror          x26, x30, #3
-    shl          v15.2d, v3.2d, #61
-    eor          x17, x17, x1
-    shl          v12.2d, v7.2d, #6
-    eor          v28.16b, v28.16b, v13.16b
-    ror          x17, x17, #25
-    sri          v30.2d, v2.2d, #44
-    eor          x24, x24, x9
-    sri          v15.2d, v3.2d, #3
-    eor          v4.16b, v4.16b, v9.16b
-    ror          x30, x24, #46
-    shl          v2.2d, v28.2d, #18
-    eor          x24, x7, x1
-    shl          v3.2d, v21.2d, #15
-    eor          v8.16b, v8.16b, v9.16b
-    ror          x7, x24, #37
-    shl          v9.2d, v4.2d, #27
-    eor          x24, x28, x1
-    sri          v2.2d, v28.2d, #46
-    eor          v28.16b, v29.16b, v10.16b
-    ror          x28, x24, #50
-    shl          v29.2d, v8.2d, #14
-    eor          x2, x25, x29
-    sri          v25.2d, v31.2d, #8
-    eor          v5.16b, v5.16b, v13.16b
-    ror          x1, x2, #62
-    shl          v31.2d, v23.2d, #41
-    eor          x8, x8, x9
-    sri          v29.2d, v8.2d, #50
-    eor          v8.16b, v0.16b, v13.16b
-    eor          x9, x3, x9
-    eor          v6.16b, v6.16b, v10.16b
-    sri          v12.2d, v7.2d, #58
-    ror          x8, x8, #28
-    sri          v3.2d, v21.2d, #49
-    ldr          x3, [sp, #48]
-    eor          x29, x3, x29
-    shl          v7.2d, v19.2d, #10
-    ror          x3, x29, #20
-    shl          v21.2d, v6.2d, #44
-    bic          x24, x15, x3
-    bic          v0.16b, v17.16b, v14.16b
-    sri          v9.2d, v4.2d, #37
-    eor          x25, x9, x24
-    bic          x29, x22, x15
-    bic          v10.16b, v29.16b, v17.16b
-    shl          v13.2d, v28.2d, #2
-    eor          x24, x3, x29
-    sri          v21.2d, v6.2d, #20
-    bic          v6.16b, v8.16b, v29.16b
-    shl          v4.2d, v5.2d, #36
-    eor          v10.16b, v14.16b, v10.16b
-    sri          v31.2d, v23.2d, #23
-    bic          v23.16b, v14.16b, v21.16b
-    eor          v6.16b, v17.16b, v6.16b
-    bic          x3, x3, x9
-    bic          v17.16b, v21.16b, v8.16b
-    shl          v14.2d, v16.2d, #55
-    bic          x29, x9, x28
-    sri          v7.2d, v19.2d, #54
-    bic          v19.16b, v26.16b, v30.16b
-    eor          x2, x22, x29
-    eor          v8.16b, v8.16b, v23.16b
-    bic          v23.16b, v27.16b, v26.16b
-    bic          x22, x28, x22
-    sri          v13.2d, v28.2d, #62
-    bic          v28.16b, v15.16b, v27.16b
-    eor          x9, x15, x22
-    sri          v4.2d, v5.2d, #28
-    bic          v5.16b, v24.16b, v15.16b
-    bic          x22, x13, x12
-    eor          v21.16b, v21.16b, v0.16b
-    shl          v0.2d, v22.2d, #39
-    eor          x22, x6, x22
-    eor          v28.16b, v26.16b, v28.16b
-    bic          v26.16b, v30.16b, v24.16b
-    eor          x21, x28, x3
-    eor          v5.16b, v27.16b, v5.16b
-    eor          v17.16b, v29.16b, v17.16b
-    bic          x3, x20, x13
-    eor          v19.16b, v24.16b, v19.16b
-    eor          v24.16b, v30.16b, v23.16b
-    eor          x3, x12, x3
-    eor          v26.16b, v15.16b, v26.16b
-    bic          v27.16b, v18.16b, v12.16b
-    bic          x12, x12, x6
-    bic          v23.16b, v2.16b, v1.16b
-    bic          v15.16b, v1.16b, v18.16b
-    bic          x28, x6, x26
-    bic          v29.16b, v20.16b, v2.16b
-    sri          v14.2d, v16.2d, #9
-    eor          x28, x20, x28
-    sri          v0.2d, v22.2d, #25
-    bic          v30.16b, v12.16b, v20.16b
-    bic          x20, x26, x20
-    eor          v18.16b, v18.16b, v23.16b
-    eor          v27.16b, v20.16b, v27.16b
-    eor          x15, x13, x20
-    eor          v29.16b, v1.16b, v29.16b
-    eor          v1.16b, v12.16b, v15.16b
-    bic          x13, x16, x10
-    eor          v20.16b, v2.16b, v30.16b
-    bic          v12.16b, v7.16b, v4.16b
-    eor          x12, x26, x12
-    bic          v22.16b, v3.16b, v7.16b
-    bic          v15.16b, v25.16b, v3.16b
-    bic          x26, x23, x16
-    eor          x20, x4, x13
-    eor          x26, x10, x26
-    bic          v2.16b, v9.16b, v25.16b
-    eor          v16.16b, v9.16b, v12.16b
-    bic          x13, x30, x23
-    bic          x29, x10, x4
-    eor          v7.16b, v7.16b, v15.16b
-    bic          v9.16b, v4.16b, v9.16b
-    bic          x4, x4, x30
-    eor          v3.16b, v3.16b, v2.16b
-    eor          v22.16b, v4.16b, v22.16b
-    eor          x16, x16, x13
-    bic          v30.16b, v0.16b, v14.16b
-    eor          x4, x23, x4
-    bic          v2.16b, v31.16b, v0.16b
-    eor          v12.16b, v25.16b, v9.16b
-    bic          x13, x14, x8
-    eor          x29, x30, x29
-    bic          v4.16b, v13.16b, v31.16b
-    bic          x6, x0, x14
-    eor          x30, x7, x13
-    eor          v30.16b, v11.16b, v30.16b
-    bic          v25.16b, v11.16b, v13.16b
-    eor          x13, x8, x6
-    eor          v23.16b, v14.16b, v2.16b
-    bic          x23, x27, x0
-    bic          v2.16b, v14.16b, v11.16b
-    eor          v0.16b, v0.16b, v4.16b
-    eor          x14, x14, x23
-    bic          x23, x7, x27
-    ldr          x6, [sp, #32]
-    ldr          q11, [x6, #0]
-    eor          v31.16b, v31.16b, v25.16b
-    eor          x10, x0, x23
-    eor          v9.16b, v13.16b, v2.16b
-    bic          x7, x8, x7
-    bic          x8, x17, x11
-    eor          x27, x27, x7
-    bic          x7, x19, x17
-    eor          x8, x5, x8
-    eor          x7, x11, x7
-    bic          x23, x1, x19
-    bic          x0, x11, x5
-    eor          v25.16b, v21.16b, v24.16b
-    eor          v8.16b, v8.16b, v11.16b
-    bic          x11, x5, x1
-    eor          x17, x17, x23
-    eor          x23, x19, x11
-    ldr          x11, [x6, #0]
-    eor          x19, x1, x0
-    eor          v25.16b, v25.16b, v1.16b
-    eor          v15.16b, v10.16b, v28.16b
-    eor          x1, x24, x3
-    eor          v2.16b, v8.16b, v19.16b
+    eor          x1, x1, x21
     eor          x1, x1, x26
-    eor          x1, x1, x13
-    eor          v15.16b, v15.16b, v18.16b
-    eor          v11.16b, v25.16b, v22.16b
-    eor          x6, x25, x11
-    eor          v4.16b, v6.16b, v5.16b
-    eor          v25.16b, v2.16b, v27.16b
-    eor          x5, x6, x22
-    eor          x5, x5, x20
-    eor          x1, x1, x7
-    eor          v15.16b, v15.16b, v7.16b
-    eor          v11.16b, v11.16b, v23.16b
-    eor          x5, x5, x30
-    eor          v2.16b, v4.16b, v29.16b
-    eor          v4.16b, v17.16b, v26.16b
-    eor          x5, x5, x8
-    eor          v25.16b, v25.16b, v16.16b
-    eor          v15.16b, v15.16b, v0.16b
-    eor          v14.16b, v2.16b, v3.16b
-    eor          v2.16b, v4.16b, v20.16b
-    eor          v25.16b, v25.16b, v30.16b
-    add          v4.2d, v11.2d, v11.2d
-    eor          x25, x9, x15
-    eor          x25, x25, x16
-    eor          v14.16b, v14.16b, v31.16b
-    eor          v2.16b, v2.16b, v12.16b
-    eor          x11, x25, x14
-    sri          v4.2d, v11.2d, #63
-    eor          x0, x11, x17
-    eor          x25, x2, x28
-    eor          x25, x25, x4
-    eor          v2.16b, v2.16b, v9.16b
-    add          v13.2d, v14.2d, v14.2d
-    eor          x11, x25, x10
-    eor          x11, x11, x23
-    eor          x25, x21, x12
-    eor          x25, x25, x29
-    sri          v13.2d, v14.2d, #63
-    eor          v4.16b, v2.16b, v4.16b
-    eor          x25, x25, x27
-    eor          x25, x25, x19
-    str          x3, [sp, #48]
-    eor          x3, x25, x1, ror #63
-    eor          v11.16b, v11.16b, v13.16b
-    add          v13.2d, v25.2d, v25.2d
-    eor          x1, x1, x11, ror #63
-    eor          x11, x11, x5, ror #63
-    eor          x5, x5, x0, ror #63
-    eor          x9, x9, x1
-    sri          v13.2d, v25.2d, #63
+    str          x2, [sp, #32]
+    eor          x2, x6, x11
+    sri          v11.2d, v14.2d, #63
+    eor          x2, x2, x16
+    eor          v14.16b, v14.16b, v9.16b
+    add          v9.2d, v10.2d, v10.2d
+    eor          x2, x2, x22
+    eor          x2, x2, x27
+    str          x19, [sp, #48]
+    eor          x19, x7, x12
+    eor          v11.16b, v13.16b, v11.16b
+    eor          x19, x19, x17
+    sri          v9.2d, v10.2d, #63
+    eor          v20.16b, v20.16b, v14.16b
+    eor          x19, x19, x23
+    eor          v2.16b, v2.16b, v14.16b
+    eor          x19, x19, x28
+    str          x9, [sp, #64]
+    eor          x9, x19, x0, ror #63
+    eor          v15.16b, v15.16b, v9.16b
+    add          v9.2d, v12.2d, v12.2d
+    eor          x19, x1, x19, ror #63
+    eor          v23.16b, v23.16b, v11.16b
+    eor          x1, x30, x1, ror #63
+    eor          x30, x2, x30, ror #63
+    eor          x16, x16, x19
+    eor          x27, x27, x19
+    sri          v9.2d, v12.2d, #63
+    eor          v27.16b, v27.16b, v15.16b
+    eor          x2, x0, x2, ror #63
+    eor          x0, x23, x30
+    ror          x23, x27, #8
+    eor          x15, x15, x2
+    eor          x5, x5, x2
+    eor          v10.16b, v10.16b, v9.16b
+    add          v9.2d, v13.2d, v13.2d
+    ror          x27, x0, #56
+    eor          x11, x11, x19
+    ror          x15, x15, #21
+    ror          x11, x11, #9
+    eor          x20, x20, x1
+    sri          v9.2d, v13.2d, #63
+    eor          v24.16b, v24.16b, v10.16b
+    ror          x20, x20, #19
+    shl          v13.2d, v20.2d, #43
+    eor          v1.16b, v1.16b, v10.16b
+    eor          x10, x10, x2
     eor          v18.16b, v18.16b, v11.16b
-    eor          x25, x0, x25, ror #63
-    eor          v10.16b, v10.16b, v11.16b
-    eor          x16, x16, x1
-    ror          x0, x9, #2
-    ror          x9, x16, #21
-    eor          x4, x4, x25
-    eor          v13.16b, v14.16b, v13.16b
-    add          v14.2d, v15.2d, v15.2d
-    ror          x16, x4, #39
-    eor          x4, x27, x11
-    ror          x27, x4, #56
-    sri          v14.2d, v15.2d, #63
-    eor          v12.16b, v12.16b, v13.16b
+    eor          v7.16b, v7.16b, v14.16b
+    eor          x4, x4, x1
+    eor          v12.16b, v12.16b, v9.16b
+    shl          v9.2d, v2.2d, #62
+    eor          x13, x13, x9
+    sri          v13.2d, v20.2d, #21
+    add          v20.2d, v1.2d, v1.2d
+    eor          x6, x6, x19
+    ror          x6, x6, #36
+    ror          x13, x13, #61
+    eor          v26.16b, v26.16b, v12.16b
+    eor          v3.16b, v3.16b, v12.16b
+    eor          x19, x22, x19
+    eor          v31.16b, v31.16b, v12.16b
     eor          v25.16b, v25.16b, v14.16b
-    add          v14.2d, v2.2d, v2.2d
-    eor          x4, x23, x25
-    eor          v16.16b, v16.16b, v4.16b
-    ror          x23, x4, #8
-    sri          v14.2d, v2.2d, #63
-    eor          x4, x30, x3
-    shl          v2.2d, v18.2d, #43
-    eor          v21.16b, v21.16b, v25.16b
-    ror          x30, x4, #23
-    eor          v15.16b, v15.16b, v14.16b
-    shl          v14.2d, v10.2d, #62
-    eor          x4, x24, x5
-    sri          v2.2d, v18.2d, #21
-    add          v18.2d, v21.2d, v21.2d
-    ror          x24, x4, #63
-    eor          x4, x28, x25
+    ror          x19, x19, #43
+    sri          v20.2d, v1.2d, #63
+    eor          v1.16b, v21.16b, v12.16b
+    ror          x4, x4, #63
+    shl          v21.2d, v26.2d, #21
+    eor          v19.16b, v19.16b, v10.16b
+    ror          x10, x10, #58
+    eor          v16.16b, v16.16b, v12.16b
+    shl          v12.2d, v24.2d, #45
+    eor          x22, x14, x1
+    eor          v17.16b, v17.16b, v15.16b
+    sri          v9.2d, v2.2d, #2
+    eor          x14, x12, x30
+    sri          v21.2d, v26.2d, #43
+    eor          v2.16b, v30.16b, v14.16b
+    ror          x12, x14, #44
+    sri          v12.2d, v24.2d, #19
+    eor          x26, x26, x2
+    ror          x0, x22, #54
+    shl          v24.2d, v3.2d, #28
+    eor          v22.16b, v22.16b, v15.16b
+    ror          x26, x26, #3
+    shl          v26.2d, v2.2d, #61
+    eor          x17, x17, x30
+    eor          v30.16b, v28.16b, v11.16b
+    shl          v28.2d, v27.2d, #8
+    eor          x21, x21, x2
+    eor          x24, x24, x9
+    sri          v24.2d, v3.2d, #36
+    eor          v14.16b, v4.16b, v15.16b
+    ror          x24, x24, #46
+    sri          v26.2d, v2.2d, #3
+    eor          x7, x7, x30
+    ror          x21, x21, #49
+    eor          v8.16b, v8.16b, v15.16b
+    shl          v3.2d, v25.2d, #15
+    ror          x7, x7, #37
+    shl          v4.2d, v31.2d, #56
+    eor          x22, x28, x30
+    eor          v15.16b, v29.16b, v10.16b
+    shl          v2.2d, v14.2d, #27
+    ror          x22, x22, #50
+    eor          x30, x25, x1
+    sri          v28.2d, v27.2d, #56
+    eor          v27.16b, v5.16b, v11.16b
+    ror          x2, x16, #39
+    shl          v5.2d, v8.2d, #14
+    eor          x28, x8, x9
+    ror          x5, x5, #2
+    sri          v4.2d, v31.2d, #8
+    eor          v11.16b, v0.16b, v11.16b
+    eor          x14, x3, x9
+    eor          v6.16b, v6.16b, v10.16b
+    shl          v0.2d, v17.2d, #20
+    ldr          x3, [sp, #64]
+    eor          x3, x3, x1
+    sri          v5.2d, v8.2d, #50
+    ror          x3, x3, #20
+    ror          x28, x28, #28
+    shl          v8.2d, v18.2d, #3
+    ldr          x8, [sp, #48]
+    eor          x25, x8, x9
+    bic          v10.16b, v21.16b, v13.16b
+    shl          v29.2d, v6.2d, #44
+    ror          x9, x25, #23
+    bic          x8, x15, x3
+    sri          v2.2d, v14.2d, #37
+    bic          v14.16b, v5.16b, v21.16b
+    eor          x8, x14, x8
+    sri          v8.2d, v18.2d, #61
+    bic          v18.16b, v11.16b, v5.16b
+    ror          x17, x17, #25
+    sri          v29.2d, v6.2d, #20
+    ror          x25, x30, #62
+    eor          v14.16b, v13.16b, v14.16b
+    shl          v6.2d, v30.2d, #18
+    eor          v31.16b, v21.16b, v18.16b
+    shl          v21.2d, v7.2d, #6
+    sri          v0.2d, v17.2d, #44
+    bic          v18.16b, v29.16b, v11.16b
+    sri          v6.2d, v30.2d, #46
+    bic          v30.16b, v13.16b, v29.16b
+    shl          v13.2d, v19.2d, #10
+    eor          v17.16b, v29.16b, v10.16b
+    bic          v10.16b, v8.16b, v0.16b
+    shl          v29.2d, v1.2d, #25
+    eor          v30.16b, v11.16b, v30.16b
+    bic          v11.16b, v26.16b, v12.16b
+    sri          v13.2d, v19.2d, #54
+    bic          v19.16b, v12.16b, v8.16b
+    eor          v10.16b, v24.16b, v10.16b
+    sri          v29.2d, v1.2d, #39
+    eor          v8.16b, v8.16b, v11.16b
+    bic          v1.16b, v24.16b, v26.16b
+    eor          v11.16b, v0.16b, v19.16b
+    shl          v19.2d, v23.2d, #41
+    bic          v24.16b, v0.16b, v24.16b
+    shl          v0.2d, v15.2d, #2
+    eor          v1.16b, v12.16b, v1.16b
+    shl          v12.2d, v27.2d, #36
+    sri          v19.2d, v23.2d, #23
+    eor          v18.16b, v5.16b, v18.16b
+    shl          v23.2d, v16.2d, #55
+    eor          v24.16b, v26.16b, v24.16b
+    sri          v3.2d, v25.2d, #49
+    bic          v5.16b, v28.16b, v29.16b
+    bic          v26.16b, v6.16b, v28.16b
+    sri          v12.2d, v27.2d, #28
+    sri          v21.2d, v7.2d, #58
+    sri          v0.2d, v15.2d, #62
+    bic          v27.16b, v20.16b, v6.16b
+    eor          v15.16b, v29.16b, v26.16b
+    shl          v7.2d, v22.2d, #39
+    bic          v29.16b, v29.16b, v21.16b
+    bic          v26.16b, v21.16b, v20.16b
+    eor          v27.16b, v28.16b, v27.16b
+    eor          v21.16b, v21.16b, v5.16b
+    sri          v23.2d, v16.2d, #9
+    bic          v16.16b, v13.16b, v12.16b
+    eor          v6.16b, v6.16b, v26.16b
+    eor          v20.16b, v20.16b, v29.16b
+    sri          v7.2d, v22.2d, #25
+    bic          v22.16b, v3.16b, v13.16b
+    bic          x1, x19, x15
+    eor          v26.16b, v2.16b, v16.16b
+    eor          x16, x3, x1
+    bic          v5.16b, v4.16b, v3.16b
+    bic          x3, x3, x14
+    bic          x14, x14, x22
+    eor          v22.16b, v12.16b, v22.16b
+    bic          v29.16b, v2.16b, v4.16b
+    eor          x14, x19, x14
+    eor          v5.16b, v13.16b, v5.16b
+    bic          x30, x22, x19
+    bic          v13.16b, v12.16b, v2.16b
+    eor          x30, x15, x30
+    eor          x15, x22, x3
+    eor          v2.16b, v3.16b, v29.16b
+    bic          v25.16b, v7.16b, v23.16b
+    bic          x1, x13, x12
+    eor          v4.16b, v4.16b, v13.16b
+    eor          x1, x6, x1
+    bic          v28.16b, v19.16b, v7.16b
+    bic          x3, x20, x13
+    eor          v13.16b, v9.16b, v25.16b
+    eor          x3, x12, x3
+    bic          v25.16b, v0.16b, v19.16b
+    eor          v28.16b, v23.16b, v28.16b
+    bic          x12, x12, x6
+    bic          x6, x6, x26
+    bic          v3.16b, v9.16b, v0.16b
+    eor          x12, x26, x12
+    bic          x26, x26, x20
+    eor          v7.16b, v7.16b, v25.16b
+    bic          v23.16b, v23.16b, v9.16b
+    eor          x19, x13, x26
+    eor          x6, x20, x6
+    bic          x13, x2, x10
+    ldr          x22, [sp, #32]
+    ldr          q16, [x22, #0]
+    eor          v19.16b, v19.16b, v3.16b
+    eor          x13, x4, x13
+    bic          x26, x27, x2
+    eor          v23.16b, v0.16b, v23.16b
+    eor          x26, x10, x26
+    bic          x20, x24, x27
+    bic          x10, x10, x4
+    bic          x4, x4, x24
+    eor          x10, x24, x10
+    eor          x24, x2, x20
+    eor          v30.16b, v30.16b, v16.16b
+    eor          v16.16b, v17.16b, v11.16b
+    eor          x4, x27, x4
+    bic          x27, x0, x28
+    eor          x27, x7, x27
+    bic          x2, x21, x0
+    eor          v12.16b, v30.16b, v10.16b
+    eor          v16.16b, v16.16b, v21.16b
+    eor          x2, x28, x2
+    eor          v29.16b, v14.16b, v8.16b
+    bic          x20, x23, x21
+    bic          x28, x28, x7
+    eor          x28, x23, x28
+    eor          x0, x0, x20
+    eor          v12.16b, v12.16b, v20.16b
+    eor          v16.16b, v16.16b, v22.16b
+    bic          x7, x7, x23
     eor          v29.16b, v29.16b, v15.16b
-    eor          v31.16b, v31.16b, v15.16b
-    ror          x28, x4, #9
-    eor          v5.16b, v5.16b, v15.16b
-    eor          v22.16b, v22.16b, v25.16b
-    eor          x4, x13, x5
-    eor          v28.16b, v28.16b, v11.16b
-    sri          v14.2d, v10.2d, #2
-    ror          x13, x4, #19
-    shl          v10.2d, v29.2d, #25
-    eor          x4, x15, x1
-    eor          v27.16b, v27.16b, v4.16b
-    sri          v18.2d, v21.2d, #63
-    ror          x15, x4, #58
-    eor          x4, x20, x3
-    shl          v21.2d, v12.2d, #8
-    eor          v6.16b, v6.16b, v15.16b
-    ror          x20, x4, #61
-    sri          v10.2d, v29.2d, #39
-    eor          x2, x2, x25
-    shl          v29.2d, v31.2d, #56
-    eor          v3.16b, v3.16b, v15.16b
-    ror          x2, x2, #36
-    shl          v15.2d, v16.2d, #41
-    eor          x4, x10, x25
-    sri          v21.2d, v12.2d, #56
-    eor          v7.16b, v7.16b, v11.16b
-    ror          x10, x4, #43
-    shl          v12.2d, v5.2d, #55
-    eor          x4, x14, x1
-    sri          v29.2d, v31.2d, #8
-    eor          v1.16b, v1.16b, v25.16b
-    ror          x25, x4, #49
-    shl          v31.2d, v22.2d, #45
-    eor          x4, x26, x5
-    sri          v15.2d, v16.2d, #23
-    eor          v16.16b, v26.16b, v13.16b
-    ror          x26, x4, #54
-    shl          v26.2d, v28.2d, #6
-    eor          x4, x12, x11
-    sri          v12.2d, v5.2d, #9
-    eor          v0.16b, v0.16b, v11.16b
-    ror          x12, x4, #44
-    shl          v11.2d, v27.2d, #3
-    eor          x4, x17, x1
-    shl          v5.2d, v6.2d, #28
-    eor          v20.16b, v20.16b, v13.16b
-    ror          x14, x4, #3
-    sri          v31.2d, v22.2d, #19
-    eor          x4, x29, x11
-    shl          v22.2d, v3.2d, #21
-    eor          v30.16b, v30.16b, v4.16b
-    ror          x1, x4, #25
-    sri          v26.2d, v28.2d, #58
-    eor          x4, x8, x3
-    shl          v28.2d, v7.2d, #15
-    eor          v17.16b, v17.16b, v13.16b
-    ror          x17, x4, #46
-    sri          v11.2d, v27.2d, #61
-    eor          x21, x21, x11
-    shl          v27.2d, v1.2d, #10
-    eor          v9.16b, v9.16b, v13.16b
-    ror          x21, x21, #37
-    shl          v13.2d, v16.2d, #20
-    eor          x8, x19, x11
-    sri          v5.2d, v6.2d, #36
-    eor          v6.16b, v23.16b, v25.16b
-    ror          x8, x8, #50
-    shl          v23.2d, v0.2d, #61
+    eor          v3.16b, v31.16b, v1.16b
+    eor          x7, x21, x7
+    bic          x21, x17, x11
+    eor          v12.16b, v12.16b, v26.16b
+    eor          v16.16b, v16.16b, v28.16b
+    eor          x21, x5, x21
+    eor          v29.16b, v29.16b, v5.16b
+    eor          v25.16b, v18.16b, v24.16b
+    bic          x23, x9, x17
+    eor          v0.16b, v3.16b, v27.16b
+    eor          x23, x11, x23
+    bic          x20, x25, x9
+    eor          v12.16b, v12.16b, v13.16b
+    eor          x17, x17, x20
+    bic          x20, x5, x25
+    eor          v25.16b, v25.16b, v6.16b
+    eor          v9.16b, v29.16b, v7.16b
+    eor          x9, x9, x20
+    eor          v0.16b, v0.16b, v2.16b
+    add          v29.2d, v16.2d, v16.2d
+    bic          x5, x11, x5
+    eor          x5, x25, x5
+    ldr          x11, [x22, #0]
+    eor          v25.16b, v25.16b, v4.16b
+    eor          v0.16b, v0.16b, v19.16b
+    sri          v29.2d, v16.2d, #63
+    eor          v25.16b, v25.16b, v23.16b
+    eor          x11, x8, x11
+    add          v3.2d, v0.2d, v0.2d
+    eor          x25, x11, x1
+    eor          x25, x25, x13
+    eor          v29.16b, v25.16b, v29.16b
+    eor          x25, x25, x27
+    sri          v3.2d, v0.2d, #63
+    eor          x25, x25, x21
+    eor          x22, x16, x3
+    eor          x22, x22, x26
+    eor          x22, x22, x2
+    eor          v16.16b, v16.16b, v3.16b
+    add          v3.2d, v12.2d, v12.2d
+    eor          x22, x22, x23
+    eor          x20, x30, x19
+    eor          x20, x20, x24
+    sri          v3.2d, v12.2d, #63
+    eor          v15.16b, v15.16b, v16.16b
+    eor          x20, x20, x0
+    eor          v14.16b, v14.16b, v16.16b
+    eor          x20, x20, x17
+    eor          x8, x14, x6
+    eor          x8, x8, x4
+    eor          v0.16b, v0.16b, v3.16b
+    add          v3.2d, v9.2d, v9.2d
+    eor          x8, x8, x7
+    eor          x8, x8, x9
+    str          x7, [sp, #48]
+    eor          x7, x15, x12
+    eor          x7, x7, x10
+    sri          v3.2d, v9.2d, #63
+    eor          v4.16b, v4.16b, v0.16b
+    eor          x7, x7, x28
     eor          x7, x7, x5
-    sri          v22.2d, v3.2d, #43
-    eor          v3.16b, v19.16b, v4.16b
-    ror          x29, x7, #62
-    shl          v19.2d, v20.2d, #39
-    eor          x4, x22, x3
-    sri          v28.2d, v7.2d, #49
-    eor          v7.16b, v8.16b, v4.16b
-    ror          x22, x4, #28
-    eor          v8.16b, v24.16b, v25.16b
-    shl          v24.2d, v30.2d, #18
-    eor          x19, x6, x3
-    shl          v25.2d, v17.2d, #27
-    ldr          x4, [sp, #48]
-    eor          x4, x4, x5
-    shl          v4.2d, v9.2d, #14
-    ror          x11, x4, #20
-    sri          v27.2d, v1.2d, #54
-    bic          x4, x9, x11
-    bic          v1.16b, v22.16b, v2.16b
-    sri          v13.2d, v16.2d, #44
-    eor          x3, x19, x4
-    bic          x4, x10, x9
-    shl          v16.2d, v8.2d, #44
-    eor          x4, x11, x4
-    sri          v23.2d, v0.2d, #3
-    shl          v0.2d, v6.2d, #2
-    sri          v16.2d, v8.2d, #20
-    shl          v8.2d, v3.2d, #36
-    sri          v19.2d, v20.2d, #25
-    sri          v24.2d, v30.2d, #46
-    bic          v20.16b, v2.16b, v16.16b
-    sri          v25.2d, v17.2d, #37
-    bic          v17.16b, v16.16b, v7.16b
-    bic          x11, x11, x19
-    sri          v4.2d, v9.2d, #50
-    bic          v30.16b, v11.16b, v13.16b
-    bic          x19, x19, x8
-    sri          v0.2d, v6.2d, #62
-    eor          v9.16b, v7.16b, v20.16b
-    eor          x6, x10, x19
-    sri          v8.2d, v3.2d, #28
-    bic          v6.16b, v31.16b, v11.16b
-    bic          x7, x8, x10
-    bic          v20.16b, v4.16b, v22.16b
-    bic          v3.16b, v7.16b, v4.16b
-    eor          x5, x9, x7
-    bic          v7.16b, v23.16b, v31.16b
-    eor          v1.16b, v16.16b, v1.16b
-    bic          x10, x20, x12
-    bic          v16.16b, v5.16b, v23.16b
-    eor          v4.16b, v4.16b, v17.16b
-    eor          x7, x8, x11
-    bic          v17.16b, v13.16b, v5.16b
-    eor          v2.16b, v2.16b, v20.16b
-    bic          x11, x13, x20
-    bic          v20.16b, v10.16b, v26.16b
+    eor          v26.16b, v26.16b, v29.16b
+    str          x3, [sp, #64]
+    eor          x3, x7, x22, ror #63
+    eor          v3.16b, v12.16b, v3.16b
+    add          v12.2d, v25.2d, v25.2d
+    eor          x7, x20, x7, ror #63
+    eor          x20, x25, x20, ror #63
+    eor          x27, x27, x3
+    eor          x25, x8, x25, ror #63
+    eor          x4, x4, x7
+    ror          x27, x27, #23
+    sri          v12.2d, v25.2d, #63
+    eor          v17.16b, v17.16b, v3.16b
+    eor          x22, x22, x8, ror #63
+    shl          v25.2d, v15.2d, #43
+    eor          x28, x28, x25
+    eor          v22.16b, v22.16b, v3.16b
+    eor          x24, x24, x22
+    eor          x16, x16, x20
+    eor          v9.16b, v9.16b, v12.16b
+    shl          v12.2d, v14.2d, #62
+    ror          x8, x24, #21
+    sri          v25.2d, v15.2d, #21
+    eor          v8.16b, v8.16b, v16.16b
+    eor          x19, x19, x22
+    shl          v15.2d, v26.2d, #41
+    eor          v20.16b, v20.16b, v29.16b
+    eor          x2, x2, x20
+    eor          v1.16b, v1.16b, v9.16b
+    eor          v19.16b, v19.16b, v9.16b
+    eor          x24, x13, x3
+    eor          v31.16b, v31.16b, v9.16b
+    eor          v27.16b, v27.16b, v9.16b
+    ror          x13, x24, #61
+    sri          v12.2d, v14.2d, #2
+    eor          x14, x14, x7
+    eor          v2.16b, v2.16b, v9.16b
+    shl          v9.2d, v8.2d, #6
+    ror          x14, x14, #36
+    ror          x16, x16, #63
+    shl          v14.2d, v27.2d, #25
+    eor          v5.16b, v5.16b, v16.16b
+    ror          x2, x2, #19
+    sri          v15.2d, v26.2d, #23
+    add          v26.2d, v17.2d, v17.2d
+    eor          x0, x0, x22
+    eor          v21.16b, v21.16b, v3.16b
+    sri          v9.2d, v8.2d, #58
+    ror          x24, x0, #49
+    shl          v8.2d, v1.2d, #55
+    eor          x26, x26, x20
+    eor          v24.16b, v24.16b, v0.16b
+    sri          v26.2d, v17.2d, #63
+    ror          x26, x26, #54
+    ror          x19, x19, #58
+    sri          v14.2d, v27.2d, #39
+    eor          v16.16b, v7.16b, v16.16b
+    eor          x6, x6, x7
+    shl          v17.2d, v31.2d, #28
+    ror          x0, x6, #9
+    eor          x6, x17, x22
+    eor          v6.16b, v6.16b, v0.16b
+    shl          v7.2d, v20.2d, #3
+    eor          x12, x12, x25
+    sri          v8.2d, v1.2d, #9
+    ror          x12, x12, #44
+    eor          v1.16b, v13.16b, v29.16b
+    sri          v17.2d, v31.2d, #36
+    eor          x10, x10, x25
+    eor          x17, x21, x3
+    sri          v7.2d, v20.2d, #61
+    eor          v13.16b, v18.16b, v0.16b
+    ror          x21, x17, #46
+    shl          v27.2d, v5.2d, #15
+    eor          x17, x15, x25
+    eor          x30, x30, x22
+    eor          v31.16b, v23.16b, v0.16b
+    shl          v20.2d, v24.2d, #20
+    ror          x22, x17, #37
+    shl          v0.2d, v13.2d, #27
+    eor          x5, x5, x25
+    eor          v23.16b, v28.16b, v3.16b
+    shl          v28.2d, v21.2d, #10
+    ror          x17, x5, #50
+    eor          x5, x23, x20
+    sri          v20.2d, v24.2d, #44
+    eor          v24.16b, v10.16b, v29.16b
+    ror          x30, x30, #2
+    shl          v10.2d, v23.2d, #2
+    eor          x15, x1, x3
+    eor          x1, x9, x7
+    eor          v30.16b, v30.16b, v29.16b
+    shl          v18.2d, v31.2d, #14
+    eor          x11, x11, x3
+    eor          v3.16b, v11.16b, v3.16b
+    shl          v11.2d, v24.2d, #36
+    ldr          x9, [sp, #64]
+    eor          x9, x9, x20
+    sri          v28.2d, v21.2d, #54
+    ror          x9, x9, #20
+    ror          x25, x1, #8
+    sri          v18.2d, v31.2d, #50
+    ror          x23, x15, #28
+    ldr          x1, [sp, #48]
+    eor          x7, x1, x7
+    shl          v21.2d, v3.2d, #44
+    bic          x1, x8, x9
+    ror          x7, x7, #43
+    shl          v29.2d, v19.2d, #56
+    ror          x15, x28, #56
+    ror          x3, x10, #25
+    shl          v31.2d, v4.2d, #8
+    ror          x10, x6, #3
+    ror          x20, x4, #39
+    sri          v21.2d, v3.2d, #20
+    bic          v3.16b, v30.16b, v18.16b
+    ror          x28, x5, #62
+    sri          v29.2d, v19.2d, #8
+    eor          x1, x11, x1
+    shl          v19.2d, v16.2d, #61
+    sri          v11.2d, v24.2d, #28
+    bic          v24.16b, v21.16b, v30.16b
+    sri          v27.2d, v5.2d, #49
+    bic          v5.16b, v7.16b, v20.16b
+    sri          v19.2d, v16.2d, #3
+    bic          v16.16b, v25.16b, v21.16b
+    sri          v31.2d, v4.2d, #56
+    eor          v4.16b, v18.16b, v24.16b
+    shl          v24.2d, v22.2d, #45
+    eor          v5.16b, v17.16b, v5.16b
+    sri          v0.2d, v13.2d, #37
+    eor          v13.16b, v30.16b, v16.16b
+    shl          v30.2d, v6.2d, #39
+    bic          v16.16b, v17.16b, v19.16b
+    sri          v24.2d, v22.2d, #19
+    shl          v22.2d, v2.2d, #21
+    bic          v17.16b, v20.16b, v17.16b
+    sri          v30.2d, v6.2d, #25
+    bic          v6.16b, v24.16b, v7.16b
+    eor          v16.16b, v24.16b, v16.16b
+    sri          v22.2d, v2.2d, #43
+    bic          v2.16b, v19.16b, v24.16b
+    shl          v24.2d, v1.2d, #18
+    eor          v17.16b, v19.16b, v17.16b
+    bic          v19.16b, v31.16b, v14.16b
+    sri          v10.2d, v23.2d, #62
+    bic          v23.16b, v22.16b, v25.16b
     eor          v3.16b, v22.16b, v3.16b
-    eor          x8, x2, x10
-    bic          v22.16b, v21.16b, v10.16b
-    eor          v5.16b, v5.16b, v30.16b
+    sri          v24.2d, v1.2d, #46
+    bic          v1.16b, v14.16b, v9.16b
+    eor          v19.16b, v9.16b, v19.16b
+    eor          v7.16b, v7.16b, v2.16b
+    bic          v2.16b, v18.16b, v22.16b
+    eor          v6.16b, v20.16b, v6.16b
+    bic          v20.16b, v24.16b, v31.16b
+    eor          v18.16b, v26.16b, v1.16b
+    bic          v22.16b, v9.16b, v26.16b
+    bic          v26.16b, v26.16b, v24.16b
+    eor          v1.16b, v21.16b, v23.16b
+    eor          v2.16b, v25.16b, v2.16b
+    bic          x4, x7, x8
+    bic          v23.16b, v28.16b, v11.16b
+    eor          v20.16b, v14.16b, v20.16b
+    eor          x4, x9, x4
+    bic          v25.16b, v27.16b, v28.16b
+    eor          v21.16b, v31.16b, v26.16b
+    bic          x5, x17, x7
+    eor          v22.16b, v24.16b, v22.16b
+    bic          v26.16b, v29.16b, v27.16b
+    bic          x9, x9, x11
+    bic          x6, x11, x17
+    eor          v23.16b, v0.16b, v23.16b
+    bic          v31.16b, v0.16b, v29.16b
+    eor          v24.16b, v11.16b, v25.16b
+    eor          x6, x7, x6
+    eor          x5, x8, x5
+    bic          v11.16b, v11.16b, v0.16b
+    eor          v25.16b, v28.16b, v26.16b
+    eor          x7, x17, x9
+    bic          x11, x13, x12
+    bic          v28.16b, v30.16b, v8.16b
+    eor          v26.16b, v27.16b, v31.16b
+    eor          x8, x14, x11
+    bic          x11, x2, x13
+    bic          v31.16b, v15.16b, v30.16b
+    eor          v27.16b, v29.16b, v11.16b
     eor          x9, x12, x11
-    eor          v6.16b, v13.16b, v6.16b
-    bic          v30.16b, v24.16b, v21.16b
-    bic          x12, x12, x2
-    eor          v7.16b, v11.16b, v7.16b
-    eor          v16.16b, v31.16b, v16.16b
-    bic          x10, x14, x13
-    bic          v11.16b, v18.16b, v24.16b
-    eor          v17.16b, v23.16b, v17.16b
-    bic          x11, x2, x14
-    bic          v31.16b, v26.16b, v18.16b
-    eor          v18.16b, v18.16b, v20.16b
-    eor          x10, x20, x10
-    eor          v13.16b, v26.16b, v22.16b
-    bic          v26.16b, v27.16b, v8.16b
-    eor          x11, x13, x11
-    eor          v20.16b, v10.16b, v30.16b
-    eor          v21.16b, v21.16b, v11.16b
-    bic          x19, x16, x15
-    bic          v10.16b, v28.16b, v27.16b
-    eor          v22.16b, v24.16b, v31.16b
-    eor          x12, x14, x12
-    bic          v11.16b, v29.16b, v28.16b
-    eor          v23.16b, v25.16b, v26.16b
-    bic          x20, x27, x16
-    eor          x13, x24, x19
-    bic          v26.16b, v25.16b, v29.16b
-    eor          x14, x15, x20
-    eor          v24.16b, v8.16b, v10.16b
-    bic          x19, x17, x27
-    bic          v10.16b, v8.16b, v25.16b
-    eor          v25.16b, v27.16b, v11.16b
-    bic          x2, x15, x24
-    bic          x20, x24, x17
-    bic          v11.16b, v19.16b, v12.16b
-    eor          v26.16b, v28.16b, v26.16b
-    eor          x15, x16, x19
-    eor          v27.16b, v29.16b, v10.16b
-    bic          v29.16b, v15.16b, v19.16b
-    eor          x16, x27, x20
-    bic          x24, x26, x22
-    eor          x17, x17, x2
-    bic          v30.16b, v0.16b, v15.16b
-    eor          v28.16b, v14.16b, v11.16b
-    bic          x20, x25, x26
-    eor          x19, x21, x24
-    bic          v31.16b, v14.16b, v0.16b
-    eor          v29.16b, v12.16b, v29.16b
-    eor          x20, x22, x20
-    eor          v30.16b, v19.16b, v30.16b
-    bic          v14.16b, v12.16b, v14.16b
-    bic          x24, x23, x25
-    bic          x27, x22, x21
-    bic          x22, x21, x23
+    bic          x12, x12, x14
+    eor          x12, x10, x12
+    bic          v11.16b, v10.16b, v15.16b
+    bic          x11, x14, x10
+    eor          x11, x2, x11
+    bic          v9.16b, v12.16b, v10.16b
+    bic          x10, x10, x2
+    eor          x10, x13, x10
+    bic          x17, x20, x19
+    bic          v0.16b, v8.16b, v12.16b
+    eor          x13, x16, x17
+    eor          v30.16b, v30.16b, v11.16b
+    eor          v29.16b, v8.16b, v31.16b
     ldr          x2, [sp, #32]
     ldr          q11, [x2, #16]
-    eor          v31.16b, v15.16b, v31.16b
-    eor          x21, x26, x24
-    eor          x22, x25, x22
-    eor          v8.16b, v0.16b, v14.16b
-    bic          x24, x1, x28
-    eor          x23, x23, x27
-    bic          x26, x30, x1
-    eor          x24, x0, x24
-    eor          x25, x28, x26
-    bic          x26, x29, x30
-    eor          v0.16b, v9.16b, v11.16b
-    bic          x28, x28, x0
-    bic          x27, x0, x29
-    eor          x26, x1, x26
-    eor          x27, x30, x27
-    ldr          x1, [x2, #16]
+    eor          v31.16b, v15.16b, v9.16b
+    eor          v28.16b, v12.16b, v28.16b
+    eor          v8.16b, v10.16b, v0.16b
+    bic          x17, x15, x20
+    eor          x14, x19, x17
+    bic          x17, x19, x16
+    eor          x17, x21, x17
+    bic          x16, x16, x21
+    eor          x16, x15, x16
+    bic          x15, x21, x15
+    eor          v0.16b, v13.16b, v11.16b
+    eor          x15, x20, x15
+    bic          x21, x26, x23
+    eor          x19, x22, x21
+    bic          x21, x24, x26
+    eor          x20, x23, x21
+    bic          x21, x25, x24
+    bic          x23, x23, x22
+    bic          x22, x22, x25
+    eor          x23, x25, x23
+    eor          x22, x24, x22
+    eor          x21, x26, x21
+    bic          x25, x3, x0
+    eor          x24, x30, x25
+    bic          x25, x27, x3
+    eor          x25, x0, x25
+    bic          x26, x28, x27
+    eor          x26, x3, x26
+    bic          x3, x30, x28
+    eor          x27, x27, x3
+    bic          x3, x0, x30
+    eor          x28, x28, x3
+    ldr          x3, [x2, #16]
     add          x2, x2, #32
-    eor          x28, x29, x28
-    ldr          x29, [x2]
-    eor          x3, x3, x1
-    cmp          x29, #0
+    eor          x3, x1, x3
+    ldr          x1, [x2]
+    cmp          x1, #0
     ldr          x0, [sp, #0]
     ldr          x1, [sp, #16]
-    mov          v19.16b, v13.16b
     b.ne         L(rounds)
 
     str          q0, [x0, #0]
@@ -770,8 +799,8 @@ L(rounds):
     str          x27, [x1, #184]
     str          x28, [x1, #192]
 
-    add          sp, sp, #64
-    .cfi_adjust_cfa_offset -64
+    add          sp, sp, #80
+    .cfi_adjust_cfa_offset -80
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
@@ -787,8 +816,7 @@ L(rounds):
     ldp          x27, x28, [sp, #64]
     .cfi_restore x27
     .cfi_restore x28
-    ldp          x29, x30, [sp, #80]
-    .cfi_restore x29
+    ldr          x30, [sp, #80]
     .cfi_restore x30
     ldp          d8, d9, [sp, #96]
     .cfi_restore d8
@@ -804,12 +832,25 @@ L(rounds):
     .cfi_restore d15
     add          sp, sp, #160
     .cfi_adjust_cfa_offset -160
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak_hybrid, . - asmloom_keccak_hybrid
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000008082, 0x0000000000008082
@@ -827,11 +868,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -25,6 +25,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_make_hint_32 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_make_hint_32 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_make_hint_32 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_make_hint_32 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -58,22 +72,29 @@ asmloom_make_hint_32:
     stp          d14, d15, [sp, #48]
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
+#if defined(FORMAT_MACH_O)
+    adrp         x6, L(constants_table)@PAGE
+    add          x6, x6, L(constants_table)@PAGEOFF
+#else
+    adrp         x6, L(constants_table)
+    add          x6, x6, :lo12:L(constants_table)
+#endif
 
-    ldr          q1, L(constants_table) + 0
+    ldr          q1, [x6, #0]
     movi         v0.16b, #0
     mov          x5, #16
-    ldr          q2, L(constants_table) + 16
-    ldr          q3, L(constants_table) + 32
-    ldr          q4, L(constants_table) + 48
-    ldr          q5, L(constants_table) + 64
-    ldr          q6, L(constants_table) + 80
-    ldr          q7, L(constants_table) + 96
-    ldr          q16, L(constants_table) + 112
-    ldr          q17, L(constants_table) + 128
-    ldr          q18, L(constants_table) + 144
-    ldr          q19, L(constants_table) + 160
-    ldr          q20, L(constants_table) + 176
-    ldr          q21, L(constants_table) + 192
+    ldr          q2, [x6, #16]
+    ldr          q3, [x6, #32]
+    ldr          q4, [x6, #48]
+    ldr          q5, [x6, #64]
+    ldr          q6, [x6, #80]
+    ldr          q7, [x6, #96]
+    ldr          q16, [x6, #112]
+    ldr          q17, [x6, #128]
+    ldr          q18, [x6, #144]
+    ldr          q19, [x6, #160]
+    ldr          q20, [x6, #176]
+    ldr          q21, [x6, #192]
 
     .p2align 3
 L(elements):
@@ -224,6 +245,13 @@ L(elements):
     .size asmloom_make_hint_32, . - asmloom_make_hint_32
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00, 0x00, 0xf0, 0x3f, 0x00
@@ -241,11 +269,33 @@ L(constants_table):
     .byte 0x04, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -18,6 +18,17 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__arm__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak is for little-endian machines"
+#endif
+#if !defined(__thumb2__) || __ARM_ARCH_PROFILE != 'M'
+#error "asmloom_keccak needs a Cortex-M with Thumb-2; name yours with -mcpu"
+#endif
+#if defined(__ARM_RWPI)
+#error "asmloom_keccak uses r9, which -frwpi reserves; list it under `reserved` in the target"
+#endif
+
     .syntax unified
     .arch armv7-m
     .thumb
@@ -25,10 +36,11 @@
 
     .macro table_address register, table
     movw \register, #:lower16:(\table - (1f + 4))
+    movt \register, #:upper16:(\table - (1f + 4))
 1:  add  \register, pc
     .endm
 
-    .section .text.asmloom_keccak, "ax", %progbits
+    .section .text.asmloom_keccak, "0x20000006", %progbits
     .p2align 2
     .globl asmloom_keccak
     .hidden asmloom_keccak
@@ -36,6 +48,10 @@
     .thumb_func
 asmloom_keccak:
     .cfi_startproc
+#if defined(__ARM_FEATURE_BTI_DEFAULT)
+    .eabi_attribute 74, 1  // Tag_BTI_use
+    .inst.w      0xf3af800f  // bti
+#endif
     push         {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .cfi_adjust_cfa_offset 36
     .cfi_rel_offset r4, 0
@@ -1522,6 +1538,7 @@ L(rounds):
     .size asmloom_keccak, . - asmloom_keccak
 #endif
 
+    .section .rodata.asmloom_keccak, "a", %progbits
     .p2align 2
 L(round_constants_table):
     .long 0x80000000, 0x00000000, 0x00000000, 0x00022400, 0x00000000, 0x0022e000, 0x00000000, 0x80008080
@@ -1535,4 +1552,25 @@ L(round_constants_table):
 #if defined(FORMAT_ELF)
     // No executable stack.
     .section .note.GNU-stack, "", %progbits
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -17,6 +17,14 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__arm__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_wipe_registers is for little-endian machines"
+#endif
+#if !defined(__thumb2__) || __ARM_ARCH_PROFILE != 'M'
+#error "asmloom_wipe_registers needs a Cortex-M with Thumb-2; name yours with -mcpu"
+#endif
+
     .syntax unified
     .arch armv7-m
     .thumb
@@ -24,10 +32,11 @@
 
     .macro table_address register, table
     movw \register, #:lower16:(\table - (1f + 4))
+    movt \register, #:upper16:(\table - (1f + 4))
 1:  add  \register, pc
     .endm
 
-    .section .text.asmloom_wipe_registers, "ax", %progbits
+    .section .text.asmloom_wipe_registers, "0x20000006", %progbits
     .p2align 2
     .globl asmloom_wipe_registers
     .hidden asmloom_wipe_registers
@@ -35,6 +44,10 @@
     .thumb_func
 asmloom_wipe_registers:
     .cfi_startproc
+#if defined(__ARM_FEATURE_BTI_DEFAULT)
+    .eabi_attribute 74, 1  // Tag_BTI_use
+    .inst.w      0xf3af800f  // bti
+#endif
     mov          r0, #0
     mov          r1, #0
     mov          r2, #0
@@ -50,4 +63,25 @@ asmloom_wipe_registers:
 #if defined(FORMAT_ELF)
     // No executable stack.
     .section .note.GNU-stack, "", %progbits
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

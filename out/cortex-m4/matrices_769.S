@@ -20,6 +20,23 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__arm__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_matrices_769 is for little-endian machines"
+#endif
+#if !defined(__thumb2__) || __ARM_ARCH_PROFILE != 'M'
+#error "asmloom_matrices_769 needs a Cortex-M with Thumb-2; name yours with -mcpu"
+#endif
+#if !defined(__ARM_FEATURE_DSP) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_matrices_769 needs the DSP extension of a Cortex-M4; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_matrices_769 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+#if defined(__ARM_RWPI)
+#error "asmloom_matrices_769 uses r9, which -frwpi reserves; list it under `reserved` in the target"
+#endif
+
     .syntax unified
     .arch armv7e-m
     .thumb
@@ -27,10 +44,11 @@
 
     .macro table_address register, table
     movw \register, #:lower16:(\table - (1f + 4))
+    movt \register, #:upper16:(\table - (1f + 4))
 1:  add  \register, pc
     .endm
 
-    .section .text.asmloom_matrices_769, "ax", %progbits
+    .section .text.asmloom_matrices_769, "0x20000006", %progbits
     .p2align 2
     .globl asmloom_matrices_769
     .hidden asmloom_matrices_769
@@ -38,6 +56,10 @@
     .thumb_func
 asmloom_matrices_769:
     .cfi_startproc
+#if defined(__ARM_FEATURE_BTI_DEFAULT)
+    .eabi_attribute 74, 1  // Tag_BTI_use
+    .inst.w      0xf3af800f  // bti
+#endif
     push         {r4, r5, r6, r7, r8, r9, lr}
     .cfi_adjust_cfa_offset 28
     .cfi_rel_offset r4, 0
@@ -84,6 +106,7 @@ L(elements):
     .size asmloom_matrices_769, . - asmloom_matrices_769
 #endif
 
+    .section .rodata.asmloom_matrices_769, "a", %progbits
     .p2align 2
 L(zetas_table):
     .long 0x02548e7b, 0xfdab7185, 0x907a81d5, 0x6f857e2b, 0x5d36433f, 0xa2c9bcc1, 0x9324493d, 0x6cdbb6c3
@@ -106,4 +129,25 @@ L(zetas_table):
 #if defined(FORMAT_ELF)
     // No executable stack.
     .section .note.GNU-stack, "", %progbits
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -18,6 +18,14 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak needs 64-bit pointers"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -37,6 +45,13 @@ asmloom_keccak:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #96
     .cfi_adjust_cfa_offset 96
     stp          x19, x20, [sp, #0]
@@ -54,15 +69,20 @@ asmloom_keccak:
     stp          x27, x28, [sp, #64]
     .cfi_rel_offset x27, 64
     .cfi_rel_offset x28, 72
-    stp          x29, x30, [sp, #80]
-    .cfi_rel_offset x29, 80
-    .cfi_rel_offset x30, 88
-    sub          sp, sp, #48
-    .cfi_adjust_cfa_offset 48
+    str          x30, [sp, #80]
+    .cfi_rel_offset x30, 80
+    sub          sp, sp, #64
+    .cfi_adjust_cfa_offset 64
 
     ldr          x2, [x0, #0]
     ldr          x3, [x0, #8]
-    adr          x1, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x1, L(round_constants_table)@PAGE
+    add          x1, x1, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x1, L(round_constants_table)
+    add          x1, x1, :lo12:L(round_constants_table)
+#endif
     ldr          x4, [x0, #16]
     ldr          x5, [x0, #24]
     ldr          x6, [x0, #32]
@@ -93,267 +113,271 @@ L(rounds):
     // 84 modelled cycles an iteration, lower bound 84; scheduler: list
     eor          x28, x2, x7
     eor          x30, x3, x8
-    eor          x29, x4, x9
     eor          x28, x28, x12
     eor          x30, x30, x13
-    eor          x29, x29, x14
     eor          x28, x28, x17
     eor          x30, x30, x19
-    eor          x29, x29, x20
     eor          x28, x28, x23
     eor          x30, x30, x24
-    eor          x29, x29, x25
     str          x0, [sp, #0]
-    eor          x0, x5, x10
-    eor          x0, x0, x15
-    eor          x0, x0, x21
-    eor          x0, x0, x26
+    eor          x0, x4, x9
+    eor          x0, x0, x14
+    eor          x0, x0, x20
+    eor          x0, x0, x25
     str          x1, [sp, #16]
-    eor          x1, x6, x11
-    eor          x1, x1, x16
-    eor          x1, x1, x22
-    eor          x1, x1, x27
+    eor          x1, x5, x10
+    eor          x1, x1, x15
+    eor          x1, x1, x21
+    eor          x1, x1, x26
     str          x24, [sp, #32]
-    eor          x24, x1, x30, ror #63
-    eor          x30, x30, x0, ror #63
-    eor          x0, x0, x28, ror #63
-    eor          x28, x28, x29, ror #63
-    eor          x1, x29, x1, ror #63
+    eor          x24, x6, x11
+    eor          x24, x24, x16
+    eor          x24, x24, x22
+    eor          x24, x24, x27
+    str          x16, [sp, #48]
+    eor          x16, x24, x30, ror #63
+    eor          x30, x30, x1, ror #63
+    eor          x1, x1, x28, ror #63
+    eor          x28, x28, x0, ror #63
+    eor          x24, x0, x24, ror #63
     eor          x14, x14, x30
     ror          x14, x14, #21
     eor          x19, x19, x28
-    eor          x15, x15, x1
-    eor          x22, x22, x0
-    eor          x12, x12, x24
+    eor          x15, x15, x24
+    eor          x22, x22, x1
+    eor          x12, x12, x16
     eor          x3, x3, x28
-    eor          x5, x5, x1
+    eor          x5, x5, x24
     ror          x19, x19, #19
-    eor          x21, x21, x1
+    eor          x0, x21, x24
     eor          x9, x9, x30
     ror          x12, x12, #61
     ror          x5, x5, #36
-    ror          x21, x21, #43
+    ror          x0, x0, #43
     ror          x15, x15, #39
-    eor          x11, x11, x0
+    eor          x11, x11, x1
     ror          x11, x11, #44
     eor          x25, x25, x30
     ror          x22, x22, #56
     ror          x25, x25, #3
-    eor          x26, x26, x1
-    eor          x23, x23, x24
+    eor          x26, x26, x24
+    eor          x23, x23, x16
     ror          x3, x3, #63
     ror          x9, x9, #58
     eor          x20, x20, x30
-    eor          x27, x27, x0
+    eor          x27, x27, x1
     eor          x13, x13, x28
     ror          x23, x23, #46
     ror          x27, x27, #50
-    eor          x6, x6, x0
-    eor          x7, x7, x24
-    eor          x2, x2, x24
+    eor          x6, x6, x1
+    eor          x7, x7, x16
+    eor          x2, x2, x16
     eor          x8, x8, x28
     eor          x4, x4, x30
     ror          x8, x8, #20
     ror          x26, x26, #8
-    eor          x17, x17, x24
-    eor          x29, x10, x1
-    bic          x24, x14, x8
-    ror          x20, x20, #49
-    eor          x24, x2, x24
+    eor          x16, x17, x16
+    eor          x10, x10, x24
+    ror          x17, x20, #49
     ror          x13, x13, #54
-    eor          x16, x16, x0
-    bic          x0, x21, x14
+    ldr          x20, [sp, #48]
+    eor          x20, x20, x1
+    bic          x24, x14, x8
     ror          x6, x6, #37
-    ldr          x1, [sp, #32]
-    eor          x1, x1, x28
-    bic          x28, x27, x21
-    ror          x7, x7, #28
-    eor          x10, x8, x0
-    eor          x14, x14, x28
-    bic          x28, x2, x27
-    bic          x8, x8, x2
-    bic          x2, x12, x11
+    eor          x24, x2, x24
+    ldr          x21, [sp, #32]
     eor          x21, x21, x28
+    bic          x1, x0, x14
+    ror          x7, x7, #28
+    eor          x1, x8, x1
+    bic          x8, x8, x2
+    bic          x2, x2, x27
+    ror          x4, x4, #2
+    ror          x16, x16, #23
+    eor          x2, x0, x2
+    bic          x0, x27, x0
+    ror          x10, x10, #9
+    eor          x14, x14, x0
+    bic          x0, x12, x11
+    ror          x20, x20, #25
+    eor          x0, x5, x0
+    ror          x21, x21, #62
+    eor          x8, x27, x8
     bic          x28, x19, x12
-    eor          x2, x5, x2
     eor          x28, x11, x28
+    bic          x27, x25, x19
     bic          x11, x11, x5
     bic          x5, x5, x25
-    ror          x4, x4, #2
-    ror          x17, x17, #23
-    eor          x5, x19, x5
-    bic          x19, x25, x19
-    ror          x29, x29, #9
-    eor          x12, x12, x19
-    bic          x19, x15, x9
-    ror          x16, x16, #25
-    ror          x1, x1, #62
-    eor          x8, x27, x8
-    bic          x27, x22, x15
+    eor          x12, x12, x27
     eor          x11, x25, x11
-    bic          x25, x23, x22
+    eor          x5, x19, x5
+    bic          x19, x15, x9
+    bic          x25, x22, x15
     eor          x19, x3, x19
-    eor          x27, x9, x27
-    eor          x15, x15, x25
-    bic          x25, x3, x23
-    eor          x22, x22, x25
+    eor          x25, x9, x25
+    bic          x27, x23, x22
+    eor          x15, x15, x27
+    bic          x27, x3, x23
     bic          x3, x9, x3
-    bic          x9, x13, x7
-    bic          x25, x20, x13
+    eor          x9, x22, x27
+    bic          x22, x13, x7
     eor          x3, x23, x3
-    bic          x23, x26, x20
-    eor          x9, x6, x9
-    eor          x25, x7, x25
-    eor          x13, x13, x23
-    bic          x23, x6, x26
-    bic          x6, x7, x6
-    bic          x7, x16, x29
-    eor          x20, x20, x23
-    bic          x23, x17, x16
-    eor          x6, x26, x6
-    bic          x26, x1, x17
-    eor          x7, x4, x7
-    eor          x23, x29, x23
-    eor          x16, x16, x26
-    bic          x26, x4, x1
-    bic          x4, x29, x4
-    ldr          x30, [sp, #16]
-    ldr          x29, [x30, #0]
-    eor          x17, x17, x26
-    eor          x26, x10, x28
-    eor          x4, x1, x4
-    eor          x1, x14, x12
-    eor          x26, x26, x27
-    eor          x1, x1, x15
-    eor          x26, x26, x25
-    eor          x29, x24, x29
-    eor          x24, x1, x13
-    eor          x26, x26, x23
-    eor          x1, x29, x2
-    eor          x24, x24, x16
-    eor          x1, x1, x19
-    eor          x1, x1, x9
-    eor          x1, x1, x7
-    eor          x0, x21, x5
-    eor          x0, x0, x22
-    eor          x0, x0, x20
-    eor          x0, x0, x17
-    eor          x30, x8, x11
-    eor          x30, x30, x3
-    eor          x30, x30, x6
-    eor          x30, x30, x4
-    str          x29, [sp, #32]
-    eor          x29, x30, x26, ror #63
-    eor          x26, x26, x0, ror #63
-    eor          x0, x0, x1, ror #63
-    eor          x1, x1, x24, ror #63
+    bic          x23, x17, x13
+    eor          x22, x6, x22
+    eor          x23, x7, x23
+    bic          x27, x26, x17
+    bic          x7, x7, x6
+    bic          x6, x6, x26
+    eor          x13, x13, x27
+    eor          x7, x26, x7
+    eor          x6, x17, x6
+    bic          x17, x20, x10
+    bic          x26, x16, x20
+    eor          x17, x4, x17
+    eor          x26, x10, x26
+    bic          x27, x21, x16
+    eor          x20, x20, x27
+    bic          x27, x4, x21
+    bic          x4, x10, x4
+    eor          x10, x16, x27
+    ldr          x27, [sp, #16]
+    ldr          x16, [x27, #0]
+    eor          x4, x21, x4
+    eor          x21, x1, x28
+    eor          x21, x21, x25
+    eor          x21, x21, x23
+    eor          x21, x21, x26
+    eor          x16, x24, x16
+    eor          x24, x16, x0
+    eor          x24, x24, x19
+    eor          x24, x24, x22
+    eor          x24, x24, x17
+    eor          x30, x14, x12
+    eor          x30, x30, x15
+    eor          x30, x30, x13
+    eor          x30, x30, x20
+    eor          x27, x2, x5
+    eor          x27, x27, x9
+    eor          x27, x27, x6
+    eor          x27, x27, x10
+    str          x16, [sp, #32]
+    eor          x16, x8, x11
+    eor          x16, x16, x3
+    eor          x16, x16, x7
+    eor          x16, x16, x4
+    str          x28, [sp, #48]
+    eor          x28, x16, x21, ror #63
+    eor          x21, x21, x27, ror #63
+    eor          x27, x27, x24, ror #63
     eor          x24, x24, x30, ror #63
-    eor          x15, x15, x26
-    eor          x14, x14, x26
+    eor          x16, x30, x16, ror #63
+    eor          x15, x15, x21
+    eor          x14, x14, x21
     ror          x15, x15, #21
-    eor          x22, x22, x24
-    eor          x6, x6, x0
-    eor          x17, x17, x24
-    eor          x9, x9, x29
-    eor          x10, x10, x1
+    eor          x9, x9, x16
+    eor          x7, x7, x27
+    eor          x10, x10, x16
+    eor          x22, x22, x28
+    eor          x1, x1, x24
+    eor          x5, x5, x16
+    eor          x23, x23, x24
+    eor          x12, x12, x21
+    eor          x19, x19, x28
+    eor          x2, x2, x16
+    eor          x6, x6, x16
+    eor          x13, x13, x21
+    eor          x16, x25, x24
+    eor          x11, x11, x27
+    eor          x20, x20, x21
+    ror          x25, x14, #2
+    eor          x3, x3, x27
+    ror          x14, x9, #39
+    eor          x9, x17, x28
+    ror          x17, x7, #56
+    eor          x7, x8, x27
+    ror          x21, x10, #8
+    eor          x4, x4, x27
+    ror          x27, x22, #23
+    eor          x8, x26, x24
+    ror          x22, x1, #63
+    eor          x0, x0, x28
+    ror          x26, x5, #9
+    ror          x10, x23, #19
+    ldr          x5, [sp, #48]
     eor          x5, x5, x24
-    eor          x25, x25, x1
-    eor          x12, x12, x26
-    eor          x19, x19, x29
-    eor          x21, x21, x24
-    eor          x20, x20, x24
-    eor          x13, x13, x26
-    eor          x24, x27, x1
-    eor          x11, x11, x0
-    eor          x16, x16, x26
-    ror          x26, x14, #2
-    eor          x3, x3, x0
-    ror          x14, x22, #39
-    eor          x7, x7, x29
-    ror          x22, x6, #56
-    eor          x6, x8, x0
-    ror          x27, x17, #8
-    eor          x4, x4, x0
-    ror          x30, x9, #23
-    eor          x8, x23, x1
-    ror          x17, x10, #63
-    eor          x9, x2, x29
-    ror          x2, x5, #9
-    ror          x10, x25, #19
-    eor          x5, x28, x1
-    ror          x25, x12, #58
+    ror          x23, x12, #58
     ror          x5, x5, #20
     ror          x12, x19, #61
-    ror          x19, x21, #36
-    ror          x20, x20, #43
-    ror          x21, x13, #49
-    ror          x24, x24, #54
+    ror          x19, x2, #36
+    ror          x6, x6, #43
+    ror          x24, x13, #49
+    ror          x2, x16, #54
     ror          x11, x11, #44
-    ror          x13, x16, #3
+    ror          x13, x20, #3
     ror          x1, x3, #25
-    ror          x16, x7, #46
-    ror          x23, x6, #37
-    ror          x6, x4, #50
-    ror          x28, x8, #62
-    ror          x0, x9, #28
+    ror          x16, x9, #46
+    ror          x20, x7, #37
+    ror          x7, x4, #50
+    ror          x30, x8, #62
+    ror          x0, x0, #28
     ldr          x3, [sp, #32]
-    eor          x4, x3, x29
+    eor          x4, x3, x28
     bic          x3, x15, x5
-    bic          x7, x20, x15
-    bic          x8, x6, x20
-    eor          x29, x4, x3
-    eor          x3, x5, x7
-    bic          x7, x5, x4
-    bic          x5, x4, x6
+    bic          x8, x6, x15
+    eor          x28, x4, x3
+    eor          x3, x5, x8
+    bic          x8, x7, x6
+    bic          x9, x5, x4
+    bic          x5, x4, x7
     eor          x4, x15, x8
+    eor          x5, x6, x5
     bic          x8, x12, x11
-    eor          x5, x20, x5
+    eor          x6, x7, x9
     bic          x9, x10, x12
-    eor          x6, x6, x7
-    bic          x15, x13, x10
     eor          x7, x19, x8
     eor          x8, x11, x9
+    bic          x9, x13, x10
     bic          x11, x11, x19
-    bic          x19, x19, x13
-    eor          x9, x12, x15
-    bic          x12, x14, x25
-    eor          x10, x10, x19
-    bic          x15, x22, x14
+    bic          x15, x19, x13
+    eor          x9, x12, x9
     eor          x11, x13, x11
-    bic          x19, x16, x22
-    eor          x12, x17, x12
-    eor          x13, x25, x15
-    bic          x20, x25, x17
-    bic          x15, x17, x16
-    eor          x14, x14, x19
-    bic          x17, x24, x0
-    eor          x15, x22, x15
-    bic          x19, x21, x24
-    eor          x16, x16, x20
-    bic          x20, x27, x21
-    eor          x17, x23, x17
+    bic          x12, x14, x23
+    eor          x10, x10, x15
+    bic          x13, x17, x14
+    eor          x12, x22, x12
+    eor          x13, x23, x13
+    bic          x15, x16, x17
+    bic          x19, x23, x22
+    bic          x22, x22, x16
+    eor          x14, x14, x15
+    eor          x15, x17, x22
+    bic          x17, x2, x0
+    eor          x16, x16, x19
+    bic          x19, x24, x2
+    eor          x17, x20, x17
     eor          x19, x0, x19
-    bic          x22, x0, x23
-    bic          x25, x23, x27
-    eor          x20, x24, x20
-    bic          x24, x1, x2
-    eor          x21, x21, x25
-    bic          x25, x30, x1
-    eor          x22, x27, x22
-    bic          x27, x28, x30
-    eor          x23, x26, x24
-    eor          x24, x2, x25
-    bic          x2, x2, x26
-    bic          x26, x26, x28
-    eor          x25, x1, x27
+    bic          x22, x21, x24
+    bic          x23, x0, x20
+    bic          x0, x20, x21
+    eor          x20, x2, x22
+    eor          x22, x21, x23
+    bic          x23, x1, x26
+    eor          x21, x24, x0
+    bic          x24, x27, x1
+    eor          x23, x25, x23
+    eor          x24, x26, x24
+    bic          x2, x30, x27
+    bic          x0, x26, x25
+    bic          x26, x25, x30
+    eor          x25, x1, x2
+    eor          x26, x27, x26
     ldr          x1, [sp, #16]
-    ldr          x0, [x1, #8]
+    ldr          x2, [x1, #8]
     add          x1, x1, #16
-    eor          x26, x30, x26
-    eor          x27, x28, x2
-    ldr          x28, [x1]
-    eor          x2, x29, x0
-    cmp          x28, #0
+    eor          x27, x30, x0
+    ldr          x0, [x1]
+    eor          x2, x28, x2
+    cmp          x0, #0
     ldr          x0, [sp, #0]
     b.ne         L(rounds)
 
@@ -383,8 +407,8 @@ L(rounds):
     str          x26, [x0, #184]
     str          x27, [x0, #192]
 
-    add          sp, sp, #48
-    .cfi_adjust_cfa_offset -48
+    add          sp, sp, #64
+    .cfi_adjust_cfa_offset -64
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
@@ -400,17 +424,29 @@ L(rounds):
     ldp          x27, x28, [sp, #64]
     .cfi_restore x27
     .cfi_restore x28
-    ldp          x29, x30, [sp, #80]
-    .cfi_restore x29
+    ldr          x30, [sp, #80]
     .cfi_restore x30
     add          sp, sp, #96
     .cfi_adjust_cfa_offset -96
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak, . - asmloom_keccak
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000
@@ -422,11 +458,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -20,6 +20,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_keccak_hybrid is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_keccak_hybrid needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_keccak_hybrid needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_keccak_hybrid makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -39,6 +53,13 @@ asmloom_keccak_hybrid:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    .cfi_b_key_frame
+    hint         #27  // pacibsp
+#else
+    hint         #25  // paciasp
+#endif
+    .cfi_negate_ra_state
     sub          sp, sp, #160
     .cfi_adjust_cfa_offset 160
     stp          x19, x20, [sp, #0]
@@ -56,9 +77,8 @@ asmloom_keccak_hybrid:
     stp          x27, x28, [sp, #64]
     .cfi_rel_offset x27, 64
     .cfi_rel_offset x28, 72
-    stp          x29, x30, [sp, #80]
-    .cfi_rel_offset x29, 80
-    .cfi_rel_offset x30, 88
+    str          x30, [sp, #80]
+    .cfi_rel_offset x30, 80
     stp          d8, d9, [sp, #96]
     .cfi_rel_offset d8, 96
     .cfi_rel_offset d9, 104
@@ -71,12 +91,18 @@ asmloom_keccak_hybrid:
     stp          d14, d15, [sp, #144]
     .cfi_rel_offset d14, 144
     .cfi_rel_offset d15, 152
-    sub          sp, sp, #64
-    .cfi_adjust_cfa_offset 64
+    sub          sp, sp, #80
+    .cfi_adjust_cfa_offset 80
 
     ldr          q0, [x0, #0]
     ldr          q1, [x0, #16]
-    adr          x2, L(round_constants_table)
+#if defined(FORMAT_MACH_O)
+    adrp         x2, L(round_constants_table)@PAGE
+    add          x2, x2, L(round_constants_table)@PAGEOFF
+#else
+    adrp         x2, L(round_constants_table)
+    add          x2, x2, :lo12:L(round_constants_table)
+#endif
     ldr          q2, [x0, #32]
     ldr          q3, [x0, #48]
     ldr          q4, [x0, #64]
@@ -129,598 +155,601 @@ asmloom_keccak_hybrid:
     .p2align 3
 L(rounds):
     // 2 rounds, in place
-    // 172 modelled cycles an iteration, lower bound 159; scheduler: list
-    eor          v15.16b, v0.16b, v5.16b
-    eor          v10.16b, v2.16b, v7.16b
+    // 170 modelled cycles an iteration, lower bound 159; scheduler: list
+    eor          v14.16b, v0.16b, v5.16b
+    eor          v15.16b, v2.16b, v7.16b
     eor          x30, x3, x8
-    eor          x29, x4, x9
     eor          v12.16b, v3.16b, v16.16b
-    eor          v13.16b, v4.16b, v17.16b
+    eor          v10.16b, v4.16b, v17.16b
     eor          x30, x30, x13
-    eor          x29, x29, x14
-    eor          v14.16b, v15.16b, v18.16b
-    eor          v15.16b, v1.16b, v6.16b
+    eor          v13.16b, v14.16b, v18.16b
+    eor          v14.16b, v1.16b, v6.16b
     eor          x30, x30, x19
-    eor          x29, x29, x20
-    eor          v10.16b, v10.16b, v20.16b
-    eor          v9.16b, v12.16b, v21.16b
+    eor          v9.16b, v15.16b, v20.16b
+    eor          v11.16b, v12.16b, v21.16b
     eor          x30, x30, x24
-    eor          x29, x29, x25
-    eor          v12.16b, v13.16b, v22.16b
-    eor          v11.16b, v14.16b, v23.16b
-    eor          v15.16b, v15.16b, v19.16b
-    eor          v14.16b, v10.16b, v25.16b
-    eor          v10.16b, v9.16b, v26.16b
-    eor          v9.16b, v12.16b, v27.16b
-    eor          v13.16b, v11.16b, v28.16b
-    eor          v12.16b, v15.16b, v24.16b
-    eor          v11.16b, v14.16b, v30.16b
-    eor          v15.16b, v10.16b, v31.16b
-    eor          v9.16b, v9.16b, v8.16b
-    eor          v10.16b, v12.16b, v29.16b
+    eor          v10.16b, v10.16b, v22.16b
+    eor          v13.16b, v13.16b, v23.16b
+    eor          v14.16b, v14.16b, v19.16b
+    eor          v9.16b, v9.16b, v25.16b
+    eor          v15.16b, v11.16b, v26.16b
+    eor          v10.16b, v10.16b, v27.16b
+    eor          v11.16b, v13.16b, v28.16b
+    eor          v12.16b, v14.16b, v24.16b
     str          x0, [sp, #0]
-    eor          x0, x5, x10
-    add          v14.2d, v15.2d, v15.2d
-    eor          x0, x0, x15
-    add          v12.2d, v10.2d, v10.2d
-    eor          x0, x0, x21
-    sri          v14.2d, v15.2d, #63
-    eor          x0, x0, x26
+    eor          x0, x4, x9
+    eor          v9.16b, v9.16b, v30.16b
+    eor          v15.16b, v15.16b, v31.16b
+    eor          x0, x0, x14
+    eor          v13.16b, v10.16b, v8.16b
+    eor          v14.16b, v12.16b, v29.16b
+    eor          x0, x0, x20
+    add          v10.2d, v15.2d, v15.2d
+    eor          x0, x0, x25
     str          x1, [sp, #16]
-    eor          x1, x6, x11
-    sri          v12.2d, v10.2d, #63
-    eor          x1, x1, x16
-    eor          v10.16b, v10.16b, v14.16b
-    add          v14.2d, v13.2d, v13.2d
-    eor          x1, x1, x22
-    eor          v12.16b, v9.16b, v12.16b
-    eor          x1, x1, x27
+    eor          x1, x5, x10
+    add          v12.2d, v14.2d, v14.2d
+    eor          x1, x1, x15
+    sri          v10.2d, v15.2d, #63
+    eor          x1, x1, x21
+    sri          v12.2d, v14.2d, #63
+    eor          x1, x1, x26
     str          x2, [sp, #32]
-    eor          x2, x7, x12
-    sri          v14.2d, v13.2d, #63
-    eor          v20.16b, v20.16b, v10.16b
-    eor          x2, x2, x17
-    eor          v2.16b, v2.16b, v10.16b
-    eor          v23.16b, v23.16b, v12.16b
-    eor          x2, x2, x23
-    eor          v15.16b, v15.16b, v14.16b
-    add          v14.2d, v11.2d, v11.2d
-    eor          x2, x2, x28
+    eor          x2, x6, x11
+    eor          v14.16b, v14.16b, v10.16b
+    add          v10.2d, v11.2d, v11.2d
+    eor          x2, x2, x16
+    eor          v12.16b, v13.16b, v12.16b
+    eor          x2, x2, x22
+    sri          v10.2d, v11.2d, #63
+    eor          v20.16b, v20.16b, v14.16b
+    eor          x2, x2, x27
     str          x9, [sp, #48]
-    eor          x9, x2, x29, ror #63
-    eor          x29, x29, x1, ror #63
-    eor          x1, x1, x30, ror #63
-    sri          v14.2d, v11.2d, #63
+    eor          x9, x7, x12
+    eor          v2.16b, v2.16b, v14.16b
+    eor          v23.16b, v23.16b, v12.16b
+    eor          x9, x9, x17
+    eor          v15.16b, v15.16b, v10.16b
+    add          v10.2d, v9.2d, v9.2d
+    eor          x9, x9, x23
+    eor          x9, x9, x28
+    sri          v10.2d, v9.2d, #63
     eor          v27.16b, v27.16b, v15.16b
-    eor          x30, x30, x0, ror #63
+    str          x3, [sp, #64]
+    eor          x3, x9, x0, ror #63
     eor          x0, x0, x2, ror #63
-    eor          x15, x15, x29
-    eor          v7.16b, v7.16b, v10.16b
+    eor          x2, x2, x30, ror #63
+    eor          v7.16b, v7.16b, v14.16b
+    eor          x30, x30, x1, ror #63
+    eor          x9, x1, x9, ror #63
+    eor          x15, x15, x0
+    eor          v11.16b, v11.16b, v10.16b
+    add          v10.2d, v13.2d, v13.2d
     ror          x15, x15, #21
+    eor          x1, x20, x30
+    eor          x13, x13, x3
     eor          v18.16b, v18.16b, v12.16b
-    eor          x20, x20, x30
-    eor          x16, x16, x0
-    eor          v13.16b, v13.16b, v14.16b
-    add          v14.2d, v9.2d, v9.2d
-    eor          x13, x13, x9
-    eor          x23, x23, x1
+    eor          x20, x16, x9
+    eor          x23, x23, x2
     eor          x4, x4, x30
-    eor          x6, x6, x0
-    ror          x20, x20, #19
-    eor          x10, x10, x29
-    sri          v14.2d, v9.2d, #63
-    eor          v24.16b, v24.16b, v13.16b
-    eor          x22, x22, x0
+    sri          v10.2d, v13.2d, #63
+    eor          v24.16b, v24.16b, v11.16b
+    eor          x6, x6, x9
+    ror          x1, x1, #19
+    eor          x10, x10, x0
+    shl          v13.2d, v20.2d, #43
+    eor          v1.16b, v1.16b, v11.16b
+    eor          x22, x22, x9
     ror          x13, x13, #61
     ror          x6, x6, #36
-    shl          v9.2d, v20.2d, #43
-    eor          v1.16b, v1.16b, v13.16b
+    eor          v9.16b, v9.16b, v10.16b
+    eor          v10.16b, v25.16b, v14.16b
     ror          x22, x22, #43
-    ror          x16, x16, #39
+    ror          x20, x20, #39
     ror          x23, x23, #56
-    eor          v11.16b, v11.16b, v14.16b
-    eor          v25.16b, v25.16b, v10.16b
-    eor          x27, x27, x0
+    sri          v13.2d, v20.2d, #21
+    add          v20.2d, v1.2d, v1.2d
+    eor          x27, x27, x9
     ror          x4, x4, #63
     ror          x10, x10, #58
-    eor          v14.16b, v17.16b, v15.16b
-    sri          v9.2d, v20.2d, #21
-    eor          x12, x12, x1
-    eor          x21, x21, x29
+    eor          v3.16b, v3.16b, v9.16b
+    eor          v26.16b, v26.16b, v9.16b
+    eor          x12, x12, x2
+    eor          x21, x21, x0
     eor          x14, x14, x30
-    eor          v20.16b, v3.16b, v11.16b
-    eor          v3.16b, v26.16b, v11.16b
-    eor          x26, x26, x29
+    eor          v30.16b, v30.16b, v14.16b
+    shl          v14.2d, v24.2d, #45
+    eor          x16, x26, x0
     ror          x12, x12, #44
-    eor          x5, x5, x29
-    eor          v30.16b, v30.16b, v10.16b
-    shl          v10.2d, v24.2d, #45
-    ror          x26, x26, #3
+    eor          x5, x5, x0
+    eor          v25.16b, v17.16b, v15.16b
+    eor          v21.16b, v21.16b, v9.16b
+    ror          x0, x16, #3
     ror          x27, x27, #8
-    eor          x19, x19, x9
-    shl          v26.2d, v20.2d, #28
+    eor          x19, x19, x3
     eor          v28.16b, v28.16b, v12.16b
-    eor          x24, x24, x9
-    eor          x11, x11, x0
-    ror          x21, x21, #49
-    eor          v21.16b, v21.16b, v11.16b
-    eor          v31.16b, v31.16b, v11.16b
-    ror          x24, x24, #46
-    eor          x7, x7, x1
+    eor          v31.16b, v31.16b, v9.16b
+    eor          x24, x24, x3
+    eor          x9, x11, x9
+    ror          x16, x21, #49
+    sri          v14.2d, v24.2d, #19
+    eor          v4.16b, v4.16b, v15.16b
+    ror          x21, x24, #46
+    eor          x7, x7, x2
     ror          x14, x14, #54
-    eor          v8.16b, v8.16b, v15.16b
-    sri          v10.2d, v24.2d, #19
-    eor          x28, x28, x1
-    eor          x17, x17, x1
+    eor          v24.16b, v8.16b, v15.16b
+    shl          v8.2d, v3.2d, #28
+    eor          x24, x28, x2
+    eor          x11, x17, x2
     ror          x7, x7, #37
-    shl          v17.2d, v3.2d, #21
-    eor          v24.16b, v4.16b, v15.16b
-    ror          x28, x28, #50
+    sri          v20.2d, v1.2d, #63
+    eor          v19.16b, v19.16b, v11.16b
+    ror          x24, x24, #50
     eor          x25, x25, x30
     ror          x5, x5, #2
-    sri          v26.2d, v20.2d, #36
-    add          v20.2d, v1.2d, v1.2d
-    eor          x8, x8, x9
+    shl          v1.2d, v26.2d, #21
+    eor          v29.16b, v29.16b, v11.16b
+    eor          x8, x8, x3
+    ldr          x28, [sp, #64]
+    eor          x28, x28, x3
     ror          x19, x19, #23
-    ror          x11, x11, #9
-    sri          v17.2d, v3.2d, #43
-    eor          v6.16b, v6.16b, v13.16b
-    eor          x9, x3, x9
-    ror          x8, x8, #28
+    eor          v17.16b, v6.16b, v11.16b
+    shl          v11.2d, v30.2d, #61
     ldr          x3, [sp, #48]
     eor          x3, x3, x30
-    shl          v3.2d, v30.2d, #61
-    eor          v0.16b, v0.16b, v12.16b
-    ror          x30, x3, #20
-    ror          x17, x17, #25
-    ror          x2, x25, #62
-    sri          v20.2d, v1.2d, #63
-    eor          v19.16b, v19.16b, v13.16b
-    bic          x3, x15, x30
-    bic          x1, x22, x15
-    shl          v1.2d, v8.2d, #14
-    eor          v29.16b, v29.16b, v13.16b
-    eor          x29, x9, x3
-    eor          x1, x30, x1
-    shl          v13.2d, v6.2d, #44
+    ror          x8, x8, #28
+    ror          x9, x9, #9
+    sri          v8.2d, v3.2d, #36
+    eor          v3.16b, v0.16b, v12.16b
+    ror          x3, x3, #20
+    ror          x17, x11, #25
+    ror          x25, x25, #62
+    shl          v6.2d, v24.2d, #14
     eor          v5.16b, v5.16b, v12.16b
-    shl          v4.2d, v27.2d, #8
-    eor          v12.16b, v16.16b, v11.16b
-    shl          v11.2d, v18.2d, #3
-    eor          v15.16b, v22.16b, v15.16b
-    bic          x25, x30, x9
-    bic          x30, x9, x28
-    shl          v22.2d, v14.2d, #20
-    eor          x9, x22, x30
-    bic          x22, x28, x22
-    eor          x28, x28, x25
-    sri          v3.2d, v30.2d, #3
-    bic          v30.16b, v17.16b, v9.16b
-    bic          x25, x13, x12
-    eor          x15, x15, x22
-    bic          x22, x20, x13
-    sri          v1.2d, v8.2d, #50
-    eor          x3, x6, x25
-    eor          x22, x12, x22
-    shl          v8.2d, v28.2d, #18
-    sri          v13.2d, v6.2d, #20
-    bic          v16.16b, v1.16b, v17.16b
-    sri          v4.2d, v27.2d, #56
-    bic          v6.16b, v0.16b, v1.16b
-    sri          v11.2d, v18.2d, #61
-    bic          v18.16b, v9.16b, v13.16b
-    bic          x12, x12, x6
-    bic          x6, x6, x26
-    sri          v22.2d, v14.2d, #44
-    bic          v14.16b, v3.16b, v10.16b
-    eor          x6, x20, x6
-    bic          x20, x26, x20
-    eor          x25, x26, x12
-    sri          v8.2d, v28.2d, #46
-    bic          v28.16b, v26.16b, v3.16b
-    eor          x13, x13, x20
-    bic          x20, x16, x10
-    bic          x26, x23, x16
-    shl          v27.2d, v2.2d, #62
-    eor          v18.16b, v0.16b, v18.16b
-    eor          x20, x4, x20
-    eor          x26, x10, x26
-    eor          v16.16b, v9.16b, v16.16b
-    shl          v9.2d, v21.2d, #25
-    eor          v17.16b, v17.16b, v6.16b
-    shl          v6.2d, v31.2d, #56
+    bic          x11, x15, x3
+    shl          v0.2d, v17.2d, #44
+    eor          v16.16b, v16.16b, v9.16b
+    eor          x30, x28, x11
+    shl          v9.2d, v27.2d, #8
+    eor          v22.16b, v22.16b, v15.16b
+    shl          v15.2d, v18.2d, #3
+    sri          v1.2d, v26.2d, #43
+    shl          v26.2d, v25.2d, #20
+    sri          v11.2d, v30.2d, #3
+    bic          v12.16b, v1.16b, v13.16b
+    sri          v6.2d, v24.2d, #50
+    shl          v24.2d, v28.2d, #18
+    sri          v0.2d, v17.2d, #20
+    bic          v17.16b, v6.16b, v1.16b
+    sri          v9.2d, v27.2d, #56
+    bic          v27.16b, v3.16b, v6.16b
+    sri          v15.2d, v18.2d, #61
+    bic          v18.16b, v13.16b, v0.16b
+    sri          v26.2d, v25.2d, #44
+    bic          v25.16b, v11.16b, v14.16b
+    sri          v24.2d, v28.2d, #46
+    eor          v28.16b, v3.16b, v18.16b
+    shl          v18.2d, v21.2d, #25
+    eor          v13.16b, v13.16b, v17.16b
+    shl          v17.2d, v31.2d, #56
+    eor          v1.16b, v1.16b, v27.16b
+    shl          v27.2d, v7.2d, #6
+    bic          v3.16b, v0.16b, v3.16b
+    shl          v30.2d, v2.2d, #62
+    eor          v25.16b, v15.16b, v25.16b
+    sri          v18.2d, v21.2d, #39
+    bic          v21.16b, v8.16b, v11.16b
+    sri          v17.2d, v31.2d, #8
+    bic          v31.16b, v15.16b, v26.16b
+    sri          v27.2d, v7.2d, #58
+    bic          v7.16b, v14.16b, v15.16b
+    shl          v15.2d, v10.2d, #15
+    eor          v14.16b, v14.16b, v21.16b
+    shl          v21.2d, v4.2d, #27
+    eor          v12.16b, v0.16b, v12.16b
+    shl          v0.2d, v23.2d, #41
+    eor          v6.16b, v6.16b, v3.16b
+    sri          v15.2d, v10.2d, #49
+    bic          v10.16b, v26.16b, v8.16b
+    shl          v3.2d, v19.2d, #10
+    eor          v31.16b, v8.16b, v31.16b
+    sri          v21.2d, v4.2d, #37
+    bic          v8.16b, v24.16b, v9.16b
+    shl          v4.2d, v29.2d, #2
+    eor          v7.16b, v26.16b, v7.16b
+    shl          v26.2d, v5.2d, #36
+    eor          v11.16b, v11.16b, v10.16b
+    bic          v10.16b, v20.16b, v24.16b
+    sri          v30.2d, v2.2d, #2
+    sri          v0.2d, v23.2d, #23
+    bic          v23.16b, v18.16b, v27.16b
+    shl          v2.2d, v16.2d, #55
+    eor          v8.16b, v18.16b, v8.16b
+    sri          v3.2d, v19.2d, #54
+    bic          v18.16b, v9.16b, v18.16b
+    shl          v19.2d, v22.2d, #39
+    eor          v9.16b, v9.16b, v10.16b
+    sri          v4.2d, v29.2d, #62
+    bic          v29.16b, v27.16b, v20.16b
+    sri          v26.2d, v5.2d, #28
+    bic          v10.16b, v17.16b, v15.16b
+    bic          v5.16b, v21.16b, v17.16b
+    sri          v2.2d, v16.2d, #9
+    sri          v19.2d, v22.2d, #25
+    eor          v23.16b, v20.16b, v23.16b
+    bic          x26, x22, x15
+    eor          v18.16b, v27.16b, v18.16b
+    eor          v22.16b, v24.16b, v29.16b
+    eor          x26, x3, x26
+    bic          x2, x24, x22
+    bic          x3, x3, x28
+    bic          v16.16b, v3.16b, v26.16b
+    bic          v29.16b, v15.16b, v3.16b
+    bic          x28, x28, x24
+    eor          x15, x15, x2
+    eor          x24, x24, x3
+    eor          v20.16b, v3.16b, v10.16b
+    eor          v27.16b, v15.16b, v5.16b
+    eor          x2, x22, x28
+    bic          x28, x13, x12
+    bic          v24.16b, v26.16b, v21.16b
+    bic          v15.16b, v4.16b, v0.16b
+    eor          x28, x6, x28
+    bic          x3, x1, x13
+    bic          v3.16b, v30.16b, v4.16b
+    eor          v16.16b, v21.16b, v16.16b
+    ldr          x22, [sp, #32]
+    ldr          q21, [x22, #0]
+    eor          x3, x12, x3
+    bic          x11, x0, x1
+    eor          v26.16b, v26.16b, v29.16b
+    eor          v24.16b, v17.16b, v24.16b
+    eor          x13, x13, x11
+    bic          x11, x6, x0
+    bic          x6, x12, x6
+    bic          v17.16b, v19.16b, v2.16b
+    bic          v29.16b, v0.16b, v19.16b
+    eor          x12, x1, x11
+    eor          x6, x0, x6
+    bic          x1, x20, x10
+    eor          v10.16b, v12.16b, v7.16b
+    eor          v5.16b, v19.16b, v15.16b
+    eor          x11, x4, x1
+    bic          x0, x23, x20
+    eor          v3.16b, v0.16b, v3.16b
+    bic          v0.16b, v2.16b, v30.16b
+    eor          x0, x10, x0
+    bic          x1, x21, x23
     bic          x10, x10, x4
-    bic          x4, x4, x24
-    sri          v9.2d, v21.2d, #39
-    bic          v21.16b, v13.16b, v0.16b
+    eor          v15.16b, v28.16b, v21.16b
+    eor          v19.16b, v13.16b, v25.16b
+    bic          x4, x4, x21
+    eor          x20, x20, x1
+    eor          x1, x21, x10
+    eor          v10.16b, v10.16b, v18.16b
+    eor          v28.16b, v1.16b, v14.16b
     eor          x4, x23, x4
-    bic          x23, x24, x23
-    eor          x10, x24, x10
-    shl          v0.2d, v7.2d, #6
-    eor          v14.16b, v11.16b, v14.16b
-    eor          x16, x16, x23
-    bic          x23, x14, x8
-    bic          x24, x21, x14
-    sri          v6.2d, v31.2d, #8
-    bic          v31.16b, v11.16b, v22.16b
-    eor          x0, x7, x23
-    eor          x24, x8, x24
-    sri          v0.2d, v7.2d, #58
-    bic          v11.16b, v10.16b, v11.16b
-    shl          v7.2d, v25.2d, #15
-    eor          v28.16b, v10.16b, v28.16b
+    bic          x21, x14, x8
+    eor          v21.16b, v15.16b, v31.16b
+    eor          v19.16b, v19.16b, v8.16b
+    eor          x21, x7, x21
+    bic          x23, x16, x14
+    eor          v28.16b, v28.16b, v9.16b
+    eor          v17.16b, v30.16b, v17.16b
+    eor          x23, x8, x23
+    bic          x10, x27, x16
     bic          x8, x8, x7
-    bic          x30, x7, x27
-    shl          v10.2d, v24.2d, #27
-    eor          v13.16b, v13.16b, v30.16b
-    eor          x7, x21, x30
-    bic          x21, x27, x21
+    eor          v30.16b, v6.16b, v11.16b
+    eor          v21.16b, v21.16b, v23.16b
+    bic          x7, x7, x27
+    eor          x14, x14, x10
     eor          x8, x27, x8
-    shl          v30.2d, v23.2d, #41
-    eor          v21.16b, v1.16b, v21.16b
-    eor          x27, x14, x21
-    bic          x21, x17, x11
-    bic          x30, x19, x17
-    sri          v7.2d, v25.2d, #49
-    bic          v25.16b, v22.16b, v26.16b
-    eor          x21, x5, x21
-    eor          x30, x11, x30
-    shl          v1.2d, v19.2d, #10
-    eor          v31.16b, v26.16b, v31.16b
-    sri          v10.2d, v24.2d, #37
-    bic          v24.16b, v8.16b, v4.16b
-    bic          x14, x11, x5
-    ldr          x11, [sp, #32]
-    ldr          q26, [x11, #0]
-    bic          x5, x5, x2
-    sri          v27.2d, v2.2d, #2
-    bic          v2.16b, v20.16b, v8.16b
+    eor          v19.16b, v19.16b, v20.16b
+    eor          v28.16b, v28.16b, v27.16b
+    eor          x7, x16, x7
+    bic          x16, x17, x9
+    eor          v30.16b, v30.16b, v22.16b
+    eor          v2.16b, v2.16b, v29.16b
+    eor          x16, x5, x16
+    bic          x27, x19, x17
+    eor          v29.16b, v4.16b, v0.16b
+    eor          v4.16b, v21.16b, v16.16b
+    eor          x27, x9, x27
+    bic          x10, x25, x19
+    bic          x9, x9, x5
+    eor          v0.16b, v10.16b, v26.16b
+    eor          v19.16b, v19.16b, v5.16b
+    bic          x5, x5, x25
+    eor          x17, x17, x10
+    eor          x9, x25, x9
+    eor          v21.16b, v28.16b, v3.16b
+    eor          v30.16b, v30.16b, v24.16b
     eor          x5, x19, x5
-    bic          x19, x2, x19
-    eor          x14, x2, x14
-    ldr          x12, [x11, #0]
-    sri          v30.2d, v23.2d, #23
-    eor          v22.16b, v22.16b, v11.16b
-    eor          x17, x17, x19
-    shl          v23.2d, v29.2d, #2
-    eor          v25.16b, v3.16b, v25.16b
-    shl          v11.2d, v5.2d, #36
-    eor          v24.16b, v9.16b, v24.16b
-    eor          x19, x1, x22
-    shl          v3.2d, v12.2d, #55
-    eor          v2.16b, v4.16b, v2.16b
-    eor          x12, x29, x12
-    eor          x19, x19, x26
-    sri          v1.2d, v19.2d, #54
-    bic          v19.16b, v9.16b, v0.16b
-    eor          x29, x12, x3
-    eor          x19, x19, x24
-    sri          v23.2d, v29.2d, #62
-    bic          v4.16b, v4.16b, v9.16b
-    eor          x29, x29, x20
-    eor          x19, x19, x30
-    shl          v29.2d, v15.2d, #39
-    bic          v9.16b, v0.16b, v20.16b
-    eor          x29, x29, x0
-    sri          v11.2d, v5.2d, #28
-    bic          v5.16b, v6.16b, v7.16b
-    eor          x29, x29, x21
-    eor          v26.16b, v18.16b, v26.16b
-    bic          v18.16b, v10.16b, v6.16b
-    sri          v3.2d, v12.2d, #9
-    eor          v12.16b, v16.16b, v14.16b
-    sri          v29.2d, v15.2d, #25
-    eor          v15.16b, v17.16b, v28.16b
-    eor          v19.16b, v20.16b, v19.16b
+    ldr          x19, [x22, #0]
+    eor          v28.16b, v4.16b, v17.16b
+    eor          v0.16b, v0.16b, v2.16b
+    eor          v10.16b, v30.16b, v29.16b
+    add          v4.2d, v21.2d, v21.2d
+    add          v30.2d, v0.2d, v0.2d
+    sri          v4.2d, v21.2d, #63
+    eor          x19, x30, x19
+    sri          v30.2d, v0.2d, #63
+    eor          x25, x19, x28
     eor          v4.16b, v0.16b, v4.16b
-    eor          v20.16b, v8.16b, v9.16b
-    bic          v8.16b, v1.16b, v11.16b
-    bic          v0.16b, v7.16b, v1.16b
-    eor          v1.16b, v1.16b, v5.16b
-    eor          v5.16b, v7.16b, v18.16b
-    bic          v9.16b, v11.16b, v10.16b
-    bic          v18.16b, v23.16b, v30.16b
-    bic          v7.16b, v27.16b, v23.16b
-    eor          v12.16b, v12.16b, v24.16b
-    eor          v15.16b, v15.16b, v2.16b
-    eor          v10.16b, v10.16b, v8.16b
-    eor          v8.16b, v26.16b, v31.16b
-    eor          v11.16b, v11.16b, v0.16b
-    eor          v0.16b, v6.16b, v9.16b
-    bic          v9.16b, v29.16b, v3.16b
-    bic          v6.16b, v30.16b, v29.16b
-    eor          v29.16b, v29.16b, v18.16b
-    eor          v18.16b, v13.16b, v22.16b
-    eor          v7.16b, v30.16b, v7.16b
-    eor          v30.16b, v21.16b, v25.16b
-    eor          v8.16b, v8.16b, v19.16b
-    eor          v18.16b, v18.16b, v4.16b
-    eor          v12.16b, v12.16b, v1.16b
-    eor          v15.16b, v15.16b, v5.16b
-    eor          v30.16b, v30.16b, v20.16b
-    eor          v9.16b, v27.16b, v9.16b
-    bic          v27.16b, v3.16b, v27.16b
-    eor          v3.16b, v3.16b, v6.16b
-    eor          v8.16b, v8.16b, v10.16b
-    eor          v18.16b, v18.16b, v11.16b
-    eor          v23.16b, v23.16b, v27.16b
-    eor          v6.16b, v12.16b, v29.16b
-    eor          v12.16b, v15.16b, v7.16b
-    eor          v15.16b, v30.16b, v0.16b
-    eor          v8.16b, v8.16b, v9.16b
-    eor          v30.16b, v18.16b, v3.16b
-    eor          x23, x15, x13
-    eor          v15.16b, v15.16b, v23.16b
-    add          v18.2d, v12.2d, v12.2d
-    eor          x23, x23, x16
-    add          v27.2d, v30.2d, v30.2d
-    eor          x23, x23, x27
-    sri          v18.2d, v12.2d, #63
-    eor          x23, x23, x17
-    eor          x11, x9, x6
-    sri          v27.2d, v30.2d, #63
-    eor          x11, x11, x4
-    eor          v30.16b, v30.16b, v18.16b
-    add          v18.2d, v8.2d, v8.2d
-    eor          x11, x11, x7
-    eor          v27.16b, v15.16b, v27.16b
-    eor          x11, x11, x5
-    eor          x2, x28, x25
-    sri          v18.2d, v8.2d, #63
-    eor          v24.16b, v24.16b, v30.16b
-    eor          x2, x2, x10
+    add          v0.2d, v28.2d, v28.2d
+    eor          x25, x25, x11
+    eor          v30.16b, v10.16b, v30.16b
+    eor          x25, x25, x21
+    sri          v0.2d, v28.2d, #63
+    eor          v8.16b, v8.16b, v4.16b
+    eor          x25, x25, x16
+    eor          x30, x26, x3
+    eor          v13.16b, v13.16b, v4.16b
+    eor          x30, x30, x0
+    eor          v21.16b, v21.16b, v0.16b
+    add          v0.2d, v19.2d, v19.2d
+    eor          x30, x30, x23
     eor          v16.16b, v16.16b, v30.16b
-    eor          v10.16b, v10.16b, v27.16b
-    eor          x2, x2, x8
-    eor          v12.16b, v12.16b, v18.16b
-    add          v18.2d, v6.2d, v6.2d
-    eor          x2, x2, x14
-    str          x12, [sp, #48]
-    eor          x12, x2, x19, ror #63
-    eor          x19, x19, x11, ror #63
-    eor          x11, x11, x29, ror #63
-    sri          v18.2d, v6.2d, #63
-    eor          v0.16b, v0.16b, v12.16b
-    eor          x29, x29, x23, ror #63
-    eor          x2, x23, x2, ror #63
-    eor          x16, x16, x19
-    eor          v14.16b, v14.16b, v30.16b
-    eor          x15, x15, x19
-    eor          v19.16b, v19.16b, v27.16b
-    ror          x16, x16, #21
-    eor          x4, x4, x2
-    eor          v8.16b, v8.16b, v18.16b
-    add          v18.2d, v15.2d, v15.2d
-    eor          x8, x8, x11
-    eor          x5, x5, x2
-    eor          x0, x0, x12
-    eor          x1, x1, x29
-    eor          x6, x6, x2
-    eor          x24, x24, x29
-    sri          v18.2d, v15.2d, #63
-    eor          v13.16b, v13.16b, v8.16b
-    eor          x13, x13, x19
-    eor          x20, x20, x12
-    eor          x9, x9, x2
-    shl          v15.2d, v24.2d, #43
-    eor          v11.16b, v11.16b, v8.16b
-    eor          x7, x7, x2
-    eor          x27, x27, x19
-    ror          x2, x15, #2
-    eor          v6.16b, v6.16b, v18.16b
-    eor          v18.16b, v1.16b, v30.16b
-    eor          x15, x26, x29
-    ror          x26, x4, #39
-    ror          x23, x8, #56
-    eor          v1.16b, v4.16b, v8.16b
-    eor          v4.16b, v25.16b, v12.16b
-    eor          x4, x25, x11
-    ror          x25, x5, #8
-    ror          x0, x0, #23
-    eor          v2.16b, v2.16b, v6.16b
-    eor          v7.16b, v7.16b, v6.16b
-    eor          x5, x17, x19
-    ror          x17, x1, #63
-    ror          x1, x6, #9
-    eor          v28.16b, v28.16b, v6.16b
-    eor          v17.16b, v17.16b, v6.16b
-    eor          x6, x10, x11
-    ror          x10, x24, #19
-    ror          x19, x13, #58
-    eor          v6.16b, v5.16b, v6.16b
-    eor          v5.16b, v29.16b, v30.16b
-    eor          x8, x21, x12
-    ror          x13, x20, #61
-    ror          x20, x9, #36
-    eor          v20.16b, v20.16b, v12.16b
-    eor          v30.16b, v9.16b, v27.16b
-    eor          x9, x28, x11
-    ror          x7, x7, #43
-    ror          x21, x27, #49
-    eor          v9.16b, v21.16b, v12.16b
-    eor          v23.16b, v23.16b, v12.16b
-    eor          x11, x14, x11
-    ror          x24, x15, #54
-    ror          x14, x4, #44
-    eor          v25.16b, v3.16b, v8.16b
-    shl          v29.2d, v16.2d, #62
-    eor          x4, x30, x29
-    ror          x15, x5, #3
-    ror          x30, x6, #25
-    eor          v3.16b, v31.16b, v27.16b
-    sri          v15.2d, v24.2d, #21
-    eor          x6, x3, x12
-    ror          x27, x8, #46
-    ror          x28, x9, #37
-    shl          v24.2d, v2.2d, #25
-    eor          v12.16b, v22.16b, v8.16b
-    ror          x5, x11, #50
-    ror          x3, x4, #62
-    eor          x4, x22, x29
-    shl          v8.2d, v0.2d, #8
-    add          v21.2d, v13.2d, v13.2d
-    ror          x8, x4, #20
-    ror          x22, x6, #28
+    eor          x30, x30, x27
+    eor          x10, x15, x13
+    sri          v0.2d, v19.2d, #63
+    eor          v24.16b, v24.16b, v21.16b
+    eor          x10, x10, x20
+    eor          x10, x10, x14
+    eor          v0.16b, v28.16b, v0.16b
+    add          v28.2d, v10.2d, v10.2d
+    eor          x10, x10, x17
+    eor          x22, x2, x12
+    eor          x22, x22, x4
+    sri          v28.2d, v10.2d, #63
+    eor          v12.16b, v12.16b, v0.16b
+    eor          x22, x22, x7
+    shl          v10.2d, v8.2d, #43
+    eor          v26.16b, v26.16b, v0.16b
+    eor          x22, x22, x5
+    str          x19, [sp, #48]
+    eor          x19, x24, x6
+    eor          v19.16b, v19.16b, v28.16b
+    eor          v25.16b, v25.16b, v4.16b
+    eor          x19, x19, x1
+    shl          v28.2d, v13.2d, #62
+    eor          x19, x19, x8
+    eor          v23.16b, v23.16b, v30.16b
+    eor          v9.16b, v9.16b, v19.16b
+    eor          v3.16b, v3.16b, v19.16b
+    eor          x19, x19, x9
+    eor          v14.16b, v14.16b, v19.16b
+    eor          v1.16b, v1.16b, v19.16b
+    str          x3, [sp, #64]
+    eor          x3, x19, x30, ror #63
+    eor          x30, x30, x22, ror #63
+    eor          x22, x22, x25, ror #63
+    sri          v10.2d, v8.2d, #21
+    eor          v8.16b, v27.16b, v19.16b
+    eor          x25, x25, x10, ror #63
+    eor          x19, x10, x19, ror #63
+    eor          x10, x20, x30
+    shl          v27.2d, v9.2d, #25
+    eor          v19.16b, v20.16b, v4.16b
+    eor          x15, x15, x30
+    ror          x10, x10, #21
+    eor          x4, x4, x19
+    shl          v20.2d, v24.2d, #8
+    eor          v18.16b, v18.16b, v0.16b
+    eor          x8, x8, x22
+    eor          x5, x5, x19
+    eor          x21, x21, x3
+    sri          v28.2d, v13.2d, #2
+    eor          v11.16b, v11.16b, v21.16b
+    eor          x26, x26, x25
+    eor          x12, x12, x19
+    eor          x20, x23, x25
+    shl          v13.2d, v3.2d, #56
+    eor          v5.16b, v5.16b, v4.16b
+    eor          x13, x13, x30
+    eor          x11, x11, x3
+    eor          x2, x2, x19
+    shl          v4.2d, v16.2d, #41
+    eor          v22.16b, v22.16b, v21.16b
+    eor          x7, x7, x19
+    eor          x14, x14, x30
+    eor          x19, x0, x25
+    sri          v27.2d, v9.2d, #39
+    eor          v17.16b, v17.16b, v30.16b
+    eor          x6, x6, x22
+    eor          x17, x17, x30
+    eor          x23, x1, x22
+    add          v9.2d, v12.2d, v12.2d
+    eor          v6.16b, v6.16b, v21.16b
+    eor          x30, x16, x3
+    ror          x0, x15, #2
+    eor          x24, x24, x22
+    sri          v20.2d, v24.2d, #56
+    eor          v21.16b, v29.16b, v21.16b
+    ror          x15, x4, #39
+    ror          x16, x8, #56
+    eor          x4, x9, x22
+    shl          v29.2d, v14.2d, #55
+    eor          v2.16b, v2.16b, v0.16b
+    ror          x22, x5, #8
+    ror          x1, x21, #23
+    eor          x5, x27, x25
+    shl          v24.2d, v26.2d, #45
+    eor          v31.16b, v31.16b, v30.16b
+    ror          x21, x26, #63
+    ror          x27, x12, #9
+    eor          x8, x28, x3
+    sri          v13.2d, v3.2d, #8
+    eor          v30.16b, v15.16b, v30.16b
+    ror          x12, x20, #19
+    ror          x20, x13, #58
+    ror          x13, x11, #61
+    eor          v3.16b, v7.16b, v0.16b
+    shl          v15.2d, v25.2d, #6
+    ldr          x9, [sp, #64]
+    eor          x9, x9, x25
+    ror          x11, x2, #36
+    ror          x2, x7, #43
+    shl          v7.2d, v23.2d, #3
+    ror          x7, x9, #20
+    ror          x25, x14, #49
+    ror          x28, x19, #54
+    shl          v0.2d, v3.2d, #44
+    ror          x14, x6, #44
+    ror          x17, x17, #3
+    ror          x26, x23, #25
+    sri          v4.2d, v16.2d, #23
+    ror          x19, x30, #46
+    ror          x24, x24, #37
+    ror          x6, x4, #50
+    shl          v16.2d, v1.2d, #28
+    ror          x30, x5, #62
+    ror          x23, x8, #28
     ldr          x4, [sp, #48]
-    eor          x6, x4, x12
-    shl          v31.2d, v12.2d, #44
-    eor          v26.16b, v26.16b, v27.16b
-    bic          x4, x16, x8
-    bic          x9, x7, x16
-    shl          v27.2d, v7.2d, #56
-    eor          x29, x6, x4
-    eor          x4, x8, x9
-    shl          v22.2d, v10.2d, #41
-    sri          v31.2d, v12.2d, #20
-    shl          v12.2d, v28.2d, #55
-    sri          v29.2d, v16.2d, #2
-    bic          v16.16b, v15.16b, v31.16b
-    sri          v24.2d, v2.2d, #39
-    bic          v2.16b, v31.16b, v26.16b
-    bic          x8, x8, x6
-    bic          x6, x6, x5
-    sri          v8.2d, v0.2d, #56
-    eor          v0.16b, v26.16b, v16.16b
-    eor          x6, x7, x6
-    bic          x9, x5, x7
-    eor          x7, x5, x8
-    shl          v16.2d, v11.2d, #45
+    eor          x5, x4, x3
+    sri          v0.2d, v3.2d, #20
+    bic          x4, x10, x7
+    shl          v3.2d, v8.2d, #21
+    eor          x3, x5, x4
+    sri          v9.2d, v12.2d, #63
+    bic          v12.16b, v10.16b, v0.16b
+    sri          v29.2d, v14.2d, #9
+    bic          v14.16b, v0.16b, v30.16b
+    sri          v24.2d, v26.2d, #19
+    eor          v12.16b, v30.16b, v12.16b
+    shl          v26.2d, v19.2d, #15
+    sri          v15.2d, v25.2d, #58
+    shl          v25.2d, v18.2d, #10
+    sri          v7.2d, v23.2d, #61
+    shl          v23.2d, v11.2d, #20
+    sri          v16.2d, v1.2d, #36
+    bic          v1.16b, v24.16b, v7.16b
+    sri          v3.2d, v8.2d, #43
+    shl          v8.2d, v5.2d, #61
+    sri          v26.2d, v19.2d, #49
+    bic          v19.16b, v3.16b, v10.16b
+    sri          v25.2d, v18.2d, #54
+    bic          v18.16b, v27.16b, v15.16b
+    sri          v23.2d, v11.2d, #44
+    eor          v11.16b, v0.16b, v19.16b
+    shl          v0.2d, v22.2d, #39
+    bic          v19.16b, v20.16b, v27.16b
+    sri          v8.2d, v5.2d, #3
+    bic          v5.16b, v7.16b, v23.16b
+    sri          v0.2d, v22.2d, #25
+    eor          v1.16b, v23.16b, v1.16b
+    shl          v22.2d, v17.2d, #18
+    bic          v23.16b, v23.16b, v16.16b
+    eor          v5.16b, v16.16b, v5.16b
+    bic          v16.16b, v16.16b, v8.16b
+    sri          v22.2d, v17.2d, #46
+    eor          v17.16b, v8.16b, v23.16b
+    shl          v23.2d, v6.2d, #27
+    bic          v8.16b, v8.16b, v24.16b
+    eor          v16.16b, v24.16b, v16.16b
+    shl          v24.2d, v21.2d, #14
+    sri          v23.2d, v6.2d, #37
+    bic          v6.16b, v22.16b, v20.16b
+    sri          v24.2d, v21.2d, #50
+    eor          v7.16b, v7.16b, v8.16b
+    shl          v8.2d, v2.2d, #2
+    bic          v21.16b, v9.16b, v22.16b
+    bic          v30.16b, v30.16b, v24.16b
+    eor          v14.16b, v24.16b, v14.16b
+    sri          v8.2d, v2.2d, #62
+    bic          v2.16b, v24.16b, v3.16b
+    shl          v24.2d, v31.2d, #36
+    eor          v3.16b, v3.16b, v30.16b
+    bic          v30.16b, v15.16b, v9.16b
+    eor          v2.16b, v10.16b, v2.16b
+    sri          v24.2d, v31.2d, #28
+    bic          v31.16b, v26.16b, v25.16b
+    bic          x4, x2, x10
+    bic          v10.16b, v13.16b, v26.16b
+    eor          v18.16b, v9.16b, v18.16b
+    eor          x4, x7, x4
+    bic          x8, x6, x2
+    bic          x7, x7, x5
+    bic          v9.16b, v25.16b, v24.16b
+    bic          x9, x5, x6
+    eor          v19.16b, v15.16b, v19.16b
+    eor          x5, x10, x8
+    eor          x7, x6, x7
+    bic          v15.16b, v23.16b, v13.16b
+    eor          v6.16b, v27.16b, v6.16b
+    eor          x6, x2, x9
     bic          x8, x13, x14
-    eor          x5, x16, x9
-    bic          x9, x10, x13
-    sri          v27.2d, v7.2d, #8
-    eor          x8, x20, x8
+    bic          v27.16b, v24.16b, v23.16b
+    eor          v21.16b, v20.16b, v21.16b
+    eor          x8, x11, x8
+    bic          x9, x12, x13
+    bic          v20.16b, v0.16b, v29.16b
+    eor          v22.16b, v22.16b, v30.16b
     eor          x9, x14, x9
-    shl          v7.2d, v14.2d, #6
-    sri          v22.2d, v10.2d, #23
-    shl          v10.2d, v19.2d, #3
-    sri          v21.2d, v13.2d, #63
-    shl          v13.2d, v17.2d, #28
-    sri          v12.2d, v28.2d, #9
-    bic          x14, x14, x20
-    bic          x11, x20, x15
-    shl          v28.2d, v6.2d, #21
-    eor          x11, x10, x11
-    bic          x10, x15, x10
-    eor          x12, x15, x14
-    sri          v16.2d, v11.2d, #19
-    bic          v11.16b, v8.16b, v24.16b
-    bic          x14, x26, x19
-    eor          x10, x13, x10
-    bic          x16, x23, x26
-    sri          v7.2d, v14.2d, #58
-    eor          x13, x17, x14
-    eor          x14, x19, x16
-    shl          v14.2d, v18.2d, #15
-    sri          v10.2d, v19.2d, #61
-    bic          v19.16b, v24.16b, v7.16b
-    sri          v13.2d, v17.2d, #36
-    bic          v17.16b, v7.16b, v21.16b
-    sri          v28.2d, v6.2d, #43
-    bic          v6.16b, v16.16b, v10.16b
-    bic          x15, x19, x17
-    bic          x16, x17, x27
-    sri          v14.2d, v18.2d, #49
-    eor          v18.16b, v21.16b, v19.16b
-    eor          x16, x23, x16
-    bic          x19, x27, x23
-    eor          x17, x27, x15
-    shl          v19.2d, v1.2d, #10
-    eor          v11.16b, v7.16b, v11.16b
-    bic          x20, x24, x22
-    eor          x15, x26, x19
-    bic          x27, x21, x24
-    shl          v7.2d, v4.2d, #20
-    eor          x19, x28, x20
-    eor          x20, x22, x27
-    sri          v19.2d, v1.2d, #54
-    bic          v1.16b, v28.16b, v15.16b
-    sri          v7.2d, v4.2d, #44
-    shl          v4.2d, v5.2d, #61
-    eor          v1.16b, v31.16b, v1.16b
-    bic          x27, x22, x28
-    bic          x22, x28, x25
-    shl          v31.2d, v20.2d, #39
-    eor          v6.16b, v7.16b, v6.16b
-    eor          x22, x21, x22
-    bic          x21, x25, x21
-    eor          x23, x25, x27
-    sri          v4.2d, v5.2d, #3
-    bic          v5.16b, v10.16b, v7.16b
-    bic          x27, x30, x1
-    eor          x21, x24, x21
-    bic          x28, x0, x30
-    sri          v31.2d, v20.2d, #25
-    bic          v7.16b, v7.16b, v13.16b
-    eor          x24, x2, x27
-    eor          x25, x1, x28
-    shl          v20.2d, v30.2d, #18
-    eor          v5.16b, v13.16b, v5.16b
-    bic          v13.16b, v13.16b, v4.16b
-    eor          v7.16b, v4.16b, v7.16b
-    bic          x28, x1, x2
-    bic          x27, x2, x3
-    sri          v20.2d, v30.2d, #46
-    bic          v4.16b, v4.16b, v16.16b
-    eor          x27, x0, x27
-    bic          x26, x3, x0
-    eor          x28, x3, x28
+    bic          x10, x17, x12
+    bic          x14, x14, x11
+    bic          v30.16b, v4.16b, v0.16b
+    bic          x11, x11, x17
+    eor          v23.16b, v23.16b, v9.16b
     ldr          x2, [sp, #32]
-    ldr          x3, [x2, #16]
-    shl          v30.2d, v9.2d, #27
-    eor          v16.16b, v16.16b, v13.16b
-    ldr          q13, [x2, #16]
+    ldr          q9, [x2, #16]
+    eor          x10, x13, x10
+    eor          v24.16b, v24.16b, v31.16b
+    bic          v31.16b, v8.16b, v4.16b
+    eor          x11, x12, x11
+    eor          x12, x17, x14
+    bic          x13, x15, x20
+    eor          v25.16b, v25.16b, v10.16b
+    bic          v10.16b, v28.16b, v8.16b
+    eor          x13, x21, x13
+    bic          x14, x16, x15
+    eor          v26.16b, v26.16b, v15.16b
+    bic          v15.16b, v29.16b, v28.16b
+    eor          x14, x20, x14
+    bic          x17, x19, x16
+    bic          x20, x20, x21
+    bic          x21, x21, x19
+    eor          v27.16b, v13.16b, v27.16b
+    eor          v28.16b, v28.16b, v20.16b
+    eor          x15, x15, x17
+    eor          x17, x19, x20
+    eor          v29.16b, v29.16b, v30.16b
+    eor          v30.16b, v0.16b, v31.16b
+    eor          x16, x16, x21
+    bic          x19, x28, x23
+    eor          v31.16b, v4.16b, v10.16b
+    eor          v8.16b, v8.16b, v15.16b
+    eor          x19, x24, x19
+    bic          x21, x25, x28
+    eor          v0.16b, v12.16b, v9.16b
+    eor          x20, x23, x21
+    bic          x21, x22, x25
+    bic          x23, x23, x24
+    bic          x24, x24, x22
+    eor          x21, x28, x21
+    eor          x23, x22, x23
+    eor          x22, x25, x24
+    bic          x25, x26, x27
+    eor          x24, x0, x25
+    bic          x25, x1, x26
+    eor          x25, x27, x25
+    bic          x28, x30, x1
+    bic          x27, x27, x0
+    bic          x0, x0, x30
+    eor          x26, x26, x28
+    eor          x28, x30, x27
+    eor          x27, x1, x0
+    ldr          x30, [x2, #16]
     add          x2, x2, #32
-    eor          x26, x30, x26
-    ldr          x0, [x2]
-    bic          v21.16b, v21.16b, v20.16b
-    eor          v10.16b, v10.16b, v4.16b
-    shl          v4.2d, v23.2d, #14
-    eor          v17.16b, v20.16b, v17.16b
-    sri          v30.2d, v9.2d, #37
-    bic          v20.16b, v20.16b, v8.16b
-    eor          x3, x29, x3
-    shl          v9.2d, v25.2d, #2
-    eor          v21.16b, v8.16b, v21.16b
-    shl          v8.2d, v3.2d, #36
-    eor          v20.16b, v24.16b, v20.16b
-    cmp          x0, #0
-    sri          v4.2d, v23.2d, #50
-    bic          v24.16b, v14.16b, v19.16b
-    sri          v9.2d, v25.2d, #62
-    bic          v25.16b, v27.16b, v14.16b
-    sri          v8.2d, v3.2d, #28
-    bic          v23.16b, v4.16b, v28.16b
-    bic          v3.16b, v26.16b, v4.16b
-    bic          v26.16b, v30.16b, v27.16b
-    eor          v15.16b, v15.16b, v23.16b
-    bic          v23.16b, v19.16b, v8.16b
-    eor          v3.16b, v28.16b, v3.16b
-    bic          v28.16b, v8.16b, v30.16b
-    eor          v4.16b, v4.16b, v2.16b
-    bic          v2.16b, v31.16b, v12.16b
-    eor          v23.16b, v30.16b, v23.16b
-    bic          v30.16b, v22.16b, v31.16b
-    eor          v24.16b, v8.16b, v24.16b
-    bic          v8.16b, v9.16b, v22.16b
-    eor          v25.16b, v19.16b, v25.16b
-    bic          v19.16b, v29.16b, v9.16b
-    eor          v26.16b, v14.16b, v26.16b
-    bic          v14.16b, v12.16b, v29.16b
-    eor          v27.16b, v27.16b, v28.16b
-    eor          v28.16b, v29.16b, v2.16b
-    eor          v29.16b, v12.16b, v30.16b
-    eor          v30.16b, v31.16b, v8.16b
-    eor          v31.16b, v22.16b, v19.16b
-    eor          v8.16b, v9.16b, v14.16b
-    eor          v0.16b, v0.16b, v13.16b
+    eor          x3, x3, x30
+    ldr          x30, [x2]
+    cmp          x30, #0
     ldr          x0, [sp, #0]
     ldr          x1, [sp, #16]
-    mov          v2.16b, v15.16b
-    mov          v19.16b, v11.16b
-    mov          v22.16b, v17.16b
-    mov          v17.16b, v7.16b
-    mov          v7.16b, v10.16b
+    mov          v4.16b, v14.16b
+    mov          v20.16b, v6.16b
+    mov          v6.16b, v1.16b
+    mov          v1.16b, v11.16b
     b.ne         L(rounds)
 
     str          q0, [x0, #0]
@@ -774,8 +803,8 @@ L(rounds):
     str          x27, [x1, #184]
     str          x28, [x1, #192]
 
-    add          sp, sp, #64
-    .cfi_adjust_cfa_offset -64
+    add          sp, sp, #80
+    .cfi_adjust_cfa_offset -80
     ldp          x19, x20, [sp, #0]
     .cfi_restore x19
     .cfi_restore x20
@@ -791,8 +820,7 @@ L(rounds):
     ldp          x27, x28, [sp, #64]
     .cfi_restore x27
     .cfi_restore x28
-    ldp          x29, x30, [sp, #80]
-    .cfi_restore x29
+    ldr          x30, [sp, #80]
     .cfi_restore x30
     ldp          d8, d9, [sp, #96]
     .cfi_restore d8
@@ -808,12 +836,25 @@ L(rounds):
     .cfi_restore d15
     add          sp, sp, #160
     .cfi_adjust_cfa_offset -160
+#if defined(__arm64e__) || (defined(__ARM_FEATURE_PAC_DEFAULT) && __ARM_FEATURE_PAC_DEFAULT & 2)
+    hint         #31  // autibsp
+#else
+    hint         #29  // autiasp
+#endif
+    .cfi_negate_ra_state
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)
     .size asmloom_keccak_hybrid, . - asmloom_keccak_hybrid
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(round_constants_table):
     .quad 0x0000000000000001, 0x0000000000000001, 0x0000000000008082, 0x0000000000008082
@@ -831,11 +872,33 @@ L(round_constants_table):
     .quad 0x0000000000000000
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -19,6 +19,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_ntt is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_ntt needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_ntt needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_ntt makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -52,9 +66,22 @@ asmloom_ntt:
     stp          d14, d15, [sp, #48]
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
+#if defined(FORMAT_MACH_O)
+    adrp         x4, L(constants_table)@PAGE
+    add          x4, x4, L(constants_table)@PAGEOFF
+#else
+    adrp         x4, L(constants_table)
+    add          x4, x4, :lo12:L(constants_table)
+#endif
 
-    adr          x3, L(twiddles1_table) + 64
-    ldr          q4, L(constants_table) + 0
+#if defined(FORMAT_MACH_O)
+    adrp         x3, L(twiddles1_table)@PAGE + 64
+    add          x3, x3, L(twiddles1_table)@PAGEOFF + 64
+#else
+    adrp         x3, L(twiddles1_table) + 64
+    add          x3, x3, :lo12:L(twiddles1_table) + 64
+#endif
+    ldr          q4, [x4, #0]
     mov          x1, x0
     ldr          q0, [x3, #-16]
     ldr          q1, [x3, #-32]
@@ -148,9 +175,15 @@ L(columns1):
     add          x1, x1, #16
     b.ne         L(columns1)
 
-    ldr          q0, L(constants_table) + 0
+    ldr          q0, [x4, #0]
     mov          x1, x0
-    adr          x0, L(twiddles4_table) + 64
+#if defined(FORMAT_MACH_O)
+    adrp         x0, L(twiddles4_table)@PAGE + 64
+    add          x0, x0, L(twiddles4_table)@PAGEOFF + 64
+#else
+    adrp         x0, L(twiddles4_table) + 64
+    add          x0, x0, :lo12:L(twiddles4_table) + 64
+#endif
     mov          x2, #8
 
     .p2align 3
@@ -346,6 +379,13 @@ L(blocks2):
     .size asmloom_ntt, . - asmloom_ntt
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(twiddles1_table):
     .long 0x00000000, 0x00000000, 0xcf1a30ee, 0xffcf266a, 0xcff42f6c, 0xffd00032, 0xd3f46f74, 0xffd3ff72
@@ -439,11 +479,33 @@ L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

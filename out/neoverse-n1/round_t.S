@@ -23,6 +23,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_round_t is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_round_t needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_round_t needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_round_t makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -42,19 +56,26 @@ asmloom_round_t:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+#if defined(FORMAT_MACH_O)
+    adrp         x5, L(constants_table)@PAGE
+    add          x5, x5, L(constants_table)@PAGEOFF
+#else
+    adrp         x5, L(constants_table)
+    add          x5, x5, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
+    ldr          q0, [x5, #0]
+    ldr          q1, [x5, #16]
     mov          x4, #16
-    ldr          q2, L(constants_table) + 32
-    ldr          q3, L(constants_table) + 48
-    ldr          q4, L(constants_table) + 64
-    ldr          q5, L(constants_table) + 80
-    ldr          q6, L(constants_table) + 96
-    ldr          q7, L(constants_table) + 112
-    ldr          q16, L(constants_table) + 128
-    ldr          q17, L(constants_table) + 144
-    ldr          q18, L(constants_table) + 160
+    ldr          q2, [x5, #32]
+    ldr          q3, [x5, #48]
+    ldr          q4, [x5, #64]
+    ldr          q5, [x5, #80]
+    ldr          q6, [x5, #96]
+    ldr          q7, [x5, #112]
+    ldr          q16, [x5, #128]
+    ldr          q17, [x5, #144]
+    ldr          q18, [x5, #160]
 
     .p2align 3
 L(elements):
@@ -158,6 +179,13 @@ L(elements):
     .size asmloom_round_t, . - asmloom_round_t
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
@@ -173,11 +201,33 @@ L(constants_table):
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

@@ -21,6 +21,20 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__aarch64__)
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "asmloom_use_hint_88 is for little-endian machines"
+#endif
+#if defined(__ILP32__)
+#error "asmloom_use_hint_88 needs 64-bit pointers"
+#endif
+#if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_use_hint_88 needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
+#error "asmloom_use_hint_88 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
+
     .arch armv8-a
     .text
     .p2align 4
@@ -54,26 +68,33 @@ asmloom_use_hint_88:
     stp          d14, d15, [sp, #48]
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
+#if defined(FORMAT_MACH_O)
+    adrp         x4, L(constants_table)@PAGE
+    add          x4, x4, L(constants_table)@PAGEOFF
+#else
+    adrp         x4, L(constants_table)
+    add          x4, x4, :lo12:L(constants_table)
+#endif
 
-    ldr          q0, L(constants_table) + 0
-    ldr          q1, L(constants_table) + 16
+    ldr          q0, [x4, #0]
+    ldr          q1, [x4, #16]
     mov          x3, #8
-    ldr          q2, L(constants_table) + 32
-    ldr          q3, L(constants_table) + 48
-    ldr          q4, L(constants_table) + 64
-    ldr          q5, L(constants_table) + 80
-    ldr          q6, L(constants_table) + 96
-    ldr          q7, L(constants_table) + 112
-    ldr          q16, L(constants_table) + 128
-    ldr          q17, L(constants_table) + 144
-    ldr          q18, L(constants_table) + 160
-    ldr          q19, L(constants_table) + 176
-    ldr          q20, L(constants_table) + 192
-    ldr          q21, L(constants_table) + 208
-    ldr          q22, L(constants_table) + 224
-    ldr          q23, L(constants_table) + 240
-    ldr          q24, L(constants_table) + 256
-    ldr          q25, L(constants_table) + 272
+    ldr          q2, [x4, #32]
+    ldr          q3, [x4, #48]
+    ldr          q4, [x4, #64]
+    ldr          q5, [x4, #80]
+    ldr          q6, [x4, #96]
+    ldr          q7, [x4, #112]
+    ldr          q16, [x4, #128]
+    ldr          q17, [x4, #144]
+    ldr          q18, [x4, #160]
+    ldr          q19, [x4, #176]
+    ldr          q20, [x4, #192]
+    ldr          q21, [x4, #208]
+    ldr          q22, [x4, #224]
+    ldr          q23, [x4, #240]
+    ldr          q24, [x4, #256]
+    ldr          q25, [x4, #272]
 
     .p2align 3
 L(elements):
@@ -292,6 +313,13 @@ L(elements):
     .size asmloom_use_hint_88, . - asmloom_use_hint_88
 #endif
 
+#if defined(FORMAT_MACH_O)
+    .section __TEXT, __const
+#elif defined(FORMAT_COFF)
+    .section .rdata, "dr"
+#else
+    .section .rodata
+#endif
     .p2align 6
 L(constants_table):
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
@@ -314,11 +342,33 @@ L(constants_table):
     .byte 0xe4, 0xff, 0xff, 0xff, 0xe3, 0xff, 0xff, 0xff, 0xe2, 0xff, 0xff, 0xff, 0xe1, 0xff, 0xff, 0xff
 
 #if defined(FORMAT_ELF)
-    // No executable stack; safe under BTI.
+    // No executable stack; safe under BTI, PAC and GCS.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000000, 4, 1, 0
+    .long 0xc0000000, 4, 7
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

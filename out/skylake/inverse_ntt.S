@@ -19,6 +19,19 @@
 #define L(name) .L##name
 #endif
 
+#if defined(__x86_64__) && !defined(__arm64ec__)
+#if defined(__ILP32__)
+#error "asmloom_inverse_ntt needs 64-bit pointers"
+#endif
+#if !defined(__SSE2__) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_inverse_ntt needs vector registers; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#if defined(__SSSE3__) && !defined(__APPLE__) && !defined(__k8__)
+#if !(defined(__AVX2__) && defined(__BMI__) && defined(__BMI2__) && defined(__POPCNT__)) && !defined(ASMLOOM_ASSUME_FEATURES)
+#error "asmloom_inverse_ntt needs avx2, bmi1, bmi2, popcnt; enable that, or define ASMLOOM_ASSUME_FEATURES"
+#endif
+#endif
+
     .intel_syntax noprefix
     .text
     .p2align 6
@@ -838,8 +851,30 @@ L(constants_table):
     // No executable stack; safe under CET's branch tracking and shadow stack.
     .section .note.GNU-stack, "", %progbits
     .section .note.gnu.property, "a", %note
-    .p2align 3
-    .long 4, 16, 5
+    .balign 8
+    .long 4, 8 + 8, 5
     .asciz "GNU"
-    .long 0xc0000002, 4, 3, 0
+    .long 0xc0000002, 4, 3
+    .balign 8, 0
+#endif
+#else
+    // Another architecture: no code, and no protection turned off.
+#if defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#if defined(__aarch64__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000000, 4, 7
+    .balign __SIZEOF_POINTER__, 0
+#elif defined(__x86_64__) || defined(__i386__)
+    .section .note.gnu.property, "a", %note
+    .balign __SIZEOF_POINTER__
+    .long 4, 8 + __SIZEOF_POINTER__, 5
+    .asciz "GNU"
+    .long 0xc0000002, 4, 3
+    .balign __SIZEOF_POINTER__, 0
+#endif
+#endif
 #endif

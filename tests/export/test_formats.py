@@ -28,8 +28,8 @@ ASSEMBLERS = {
         "clang-elf": ("clang", "--target=arm-none-eabi", "-mcpu={core}"),
     },
 }
-# The type of each architecture's feature property, and the bits of CET or BTI.
-PROTECTION = {"EM_X86_64": (0xC0000002, 3), "EM_AARCH64": (0xC0000000, 1)}
+# The type of each architecture's feature property, and the bits of CET, or of BTI, PAC and GCS.
+PROTECTION = {"EM_X86_64": (0xC0000002, 3), "EM_AARCH64": (0xC0000000, 7)}
 LANDING_PADS = {"EM_X86_64": bytes.fromhex("f30f1efa"), "EM_AARCH64": bytes.fromhex("5f2403d5")}
 
 

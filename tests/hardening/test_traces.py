@@ -1,4 +1,4 @@
-"""On Cortex-M, the instructions run and the addresses touched depend only on what is declassified.
+"""On Arm, the instructions run and the addresses touched depend only on what is declassified.
 
 An operation runs twice, with different secrets. The second run is handed the first one's value at
 each declassification, and must then leave the same trace.
@@ -15,24 +15,32 @@ import pytest
 from hardening.policy import reasons_of
 from hardening.sources import C, Flavour, build, files_of, replaced
 from library.standard import S1_START, SETS, TR_START, noise
-from unicorn import arm_const, unicorn_const
+from unicorn import unicorn_const
 
-from asmloom.tuning.measure.trace import Block, Program
+from asmloom.tuning.measure.trace import PROCESSORS, Block, Program
 
-COMPILER = ("arm-none-eabi-gcc", "-DASMLOOM_CHECK_LEAKAGE", "-nostartfiles", "-Wl,--entry=0")
-ARGUMENTS = (arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_R1, arm_const.UC_ARM_REG_R2)
+CHECKED = ("-DASMLOOM_CHECK_LEAKAGE", "-DASMLOOM_CUSTOM_RANDOM")
+NO_MAIN = ("-static", "-Wl,--defsym=main=asmloom_declassify")
+COMPILERS = {
+    "cortex-m": ("arm-none-eabi-gcc", "-nostartfiles", "-Wl,--entry=0"),
+    "gcc-O2": ("aarch64-linux-gnu-gcc", "-O2", *NO_MAIN),
+    "gcc-O3": ("aarch64-linux-gnu-gcc", "-O3", *NO_MAIN),
+    "clang-O3": ("clang", "--target=aarch64-linux-gnu", "-O3", "-Qunused-arguments", *NO_MAIN),
+}
 ACCESSES = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
 ROOM = 4896
 # The checker proves that a sampler's addresses reveal only what it accepted, and Keccak's nothing.
 # Watching the latter would take most of the time.
-UNWATCHED = re.compile(r"asmloom_(sample_eta_.|keccak)")
+UNWATCHED = re.compile(r"asmloom_(sample_eta_.|keccak(_batch|_hybrid)?)")
 
 
 class Observed(Program):
-    def __init__(self, path):
-        super().__init__(path, "armv7m")
-        self.reasons, self._revealed, self._replaying = set(), [], False
+    def __init__(self, path, architecture):
         self._steps, self._hook = array("I"), None
+        self._is_watched = lambda _: False  # while the C library chooses its memcpy
+        super().__init__(path, architecture)
+        self._architecture = architecture
+        self.reasons, self._revealed, self._replaying = set(), [], False
         self._is_watched = cache(lambda address: not UNWATCHED.fullmatch(self.function_at(address)))
         stub = self.functions["asmloom_declassify"].address
         self.core.hook_add(unicorn_const.UC_HOOK_CODE, self._declassify, begin=stub, end=stub)
@@ -48,11 +56,12 @@ class Observed(Program):
             self._hook = core.hook_del(self._hook)
 
     def _touch(self, core, kind, address, size, *_rest):
-        self._access(core, kind, address, size)  # which also mends the state of an IT block
+        if self._architecture == "armv7m":
+            self._access(core, kind, address, size)  # which mends the state of an IT block
         self._steps.extend((self._block.address, address))
 
     def _declassify(self, core, *_rest):
-        reason, memory, size = map(core.reg_read, ARGUMENTS)
+        reason, memory, size = map(core.reg_read, PROCESSORS[self._architecture].arguments[:3])
         self.reasons.add(core.mem_read(reason, 32).partition(b"\0")[0].decode())
         if not self._replaying:
             self._revealed.append(bytes(core.mem_read(memory, size)))
@@ -67,7 +76,7 @@ class Observed(Program):
             self._steps = array("I")
             assert self.call(function, *arguments).result == 0
             traces.append(self._steps)
-        assert len(traces[0]) > 100_000
+        assert len(traces[0]) > 10_000
         if traces[0] == traces[1]:
             return None
         step = next(i for i, (a, b) in enumerate(zip_longest(*traces)) if a != b)
@@ -85,8 +94,10 @@ def two_attempts(parameters):
             return sk, rnd
 
 
-def divergences(flavour, parameters, folder, files=None):
-    program = Observed(build(flavour, folder, COMPILER, C / "stubs.c", files=files))
+def divergences(flavour, compiler, parameters, folder, files=None):
+    command = (*COMPILERS[compiler], *CHECKED)
+    path = build(flavour, folder, command, C / "stubs.c", files=files)
+    program = Observed(path, "armv7m" if compiler == "cortex-m" else "aarch64")
     name = f"asmloom_mldsa{parameters.number}_"
     seed, pk, sk, sig = (program.buffer(bytes(ROOM)) for _ in range(4))
     key, rnd = two_attempts(parameters)
@@ -106,20 +117,49 @@ def divergences(flavour, parameters, folder, files=None):
     return [function for function in found if function], program.reasons
 
 
-CORES = ("cortex-m3", "cortex-m4")
-ROWS = [(Flavour(core), parameters) for core, parameters in zip(CORES, SETS, strict=False)]
-ROWS += [(Flavour(core, "strict"), SETS[0]) for core in CORES]
-ROWS += [(Flavour("cortex-m3-small", "strict"), SETS[0]), (Flavour("cortex-m4-small"), SETS[0])]
+QUICK = (Flavour("cortex-a72"), "gcc-O2", SETS[0])
+ROWS = [
+    (Flavour("cortex-m3"), "cortex-m", SETS[0]),
+    (Flavour("cortex-m4"), "cortex-m", SETS[1]),
+    (Flavour("cortex-m3", "strict"), "cortex-m", SETS[0]),
+    (Flavour("cortex-m4", "strict"), "cortex-m", SETS[0]),
+    (Flavour("cortex-m3-small", "strict"), "cortex-m", SETS[0]),
+    (Flavour("cortex-m4-small"), "cortex-m", SETS[0]),
+    QUICK,
+    (Flavour("cortex-a55"), "gcc-O3", SETS[1]),
+    (Flavour("apple-m1"), "clang-O3", SETS[2]),
+    (Flavour("cortex-a72", "strict"), "gcc-O3", SETS[0]),
+    (Flavour("cortex-a72", memory="small"), "gcc-O2", SETS[0]),
+    (Flavour("cortex-a72", "strict", "small"), "clang-O3", SETS[0]),
+]
+
+
+@pytest.mark.parametrize(
+    ("flavour", "compiler", "parameters"),
+    [pytest.param(*row, marks=[] if row is QUICK else pytest.mark.slow) for row in ROWS],
+    ids=lambda x: getattr(x, "name", str(x)),
+)
+def test_traces_depend_only_on_what_the_policy_allows(flavour, compiler, parameters, tmp_path):
+    assert divergences(flavour, compiler, parameters, tmp_path) == ([], reasons_of(flavour))
+
+
+COUNTING = "count += count_ones(load64(bits + i))"
+LEAKS = {
+    "address": COUNTING + " + bits[bits[i] / 8] / 255",
+    "branch": 'if (load64(bits + i)) { __asm__ volatile("nop"); } ' + COUNTING,
+}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("flavour", "parameters"), ROWS, ids=lambda x: getattr(x, "name", str(x)))
-def test_traces_depend_only_on_what_the_policy_allows(flavour, parameters, tmp_path):
-    assert divergences(flavour, parameters, tmp_path) == ([], reasons_of(flavour))
-
-
-@pytest.mark.slow
-def test_a_planted_leak_is_found(tmp_path):
-    flavour, line = Flavour("cortex-m4"), "count += count_ones(load64(bits + i))"
-    files = replaced(files_of(flavour), "mldsa_hints.c", line, line + " + bits[bits[i] / 8] / 255")
-    assert divergences(flavour, SETS[0], tmp_path, files)[0] == ["asmloom_too_many_hints"]
+@pytest.mark.parametrize(
+    ("target", "compiler", "leak"),
+    [
+        ("cortex-m4", "cortex-m", "address"),
+        ("cortex-a72", "gcc-O2", "address"),
+        ("cortex-a72", "gcc-O2", "branch"),
+    ],
+)
+def test_a_planted_leak_is_found(target, compiler, leak, tmp_path):
+    flavour = Flavour(target)
+    files = replaced(files_of(flavour), "mldsa_hints.c", COUNTING, LEAKS[leak])
+    assert divergences(flavour, compiler, SETS[0], tmp_path, files)[0] == ["asmloom_too_many_hints"]

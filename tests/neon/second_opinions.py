@@ -10,8 +10,8 @@ from slothy.targets.aarch64 import cortex_a55 as core
 
 # SLOTHY parses none of these, so each is priced as a like instruction that costs no less.
 STAND_INS = {
-    r"ldr (q\d+), L\(.*": r"ldr \1, [x0]",
-    r"adr (x\d+), .*": r"mov \1, #0",
+    r"adrp (x\d+), .*": r"mov \1, #0",
+    r"add (x\d+), .*:lo12:.*": r"add \1, \1, #0",
     r"subs (.*)": r"sub \1",
     r"(stp|str) d(\d+), .*": r"str q\2, [x0]",
     r"(ldp|ldr) d(\d+), .*\[sp.*": r"ldr q\2, [x0]",
@@ -24,7 +24,9 @@ STAND_INS = {
 def executed(source):
     """The instructions of one call, from a file whose loops count down and do not nest."""
     trace, start = [], 0
-    for text in source.read_text(encoding="utf-8").splitlines():
+    # Of two ways to spell an instruction, ELF's is the second.
+    code = re.sub(r"#if .*\n(    .*\n)+#else\n", "", source.read_text(encoding="utf-8"))
+    for text in code.splitlines():
         line = " ".join(text.partition("//")[0].split())
         if line.startswith("L(") and line.endswith(":"):
             start = len(trace)
@@ -75,7 +77,7 @@ def _parse(line):
 
 
 def llvm_mca_cycles(trace):
-    text = re.sub(r"L\(\w+\)( \+ \d+)?", ".", "\n".join(trace))
+    text = re.sub(r"L\(\w+\)( \+ \d+)?", "label", "\n".join(trace))
     command = ["llvm-mca-19", "-mtriple=aarch64", "-mcpu=cortex-a55", "-iterations=1"]
     report = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
     return int(re.search(r"Total Cycles:\s+(\d+)", report)[1])

@@ -7,15 +7,14 @@ from neon.figures import HOT, OUT, loops, product_costs
 from neon.second_opinions import executed, llvm_mca_cycles, slothy_cycles
 
 
-@pytest.mark.parametrize("core", ["cortex-a55", "cortex-a72", "apple-m1"])
+@pytest.mark.parametrize("core", ["cortex-a55", "cortex-a72", "neoverse-n1", "apple-m1"])
 def test_kernels_begin_with_a_landing_pad_and_leave_reserved_registers_alone(core):
     sources = list((OUT / core).glob("*.S"))
     assert sources
     for source in sources:
         code = re.findall(r"^    [a-z].*", source.read_text(encoding="utf-8"), re.MULTILINE)
         assert code[0].split()[:2] == ["hint", "#34"], source
-        reserved = r"\b[xw](18|29)\b" if core == "apple-m1" else r"\b[xw]18\b"
-        assert not re.search(reserved, "\n".join(code)), source
+        assert not re.search(r"\b[xw](18|29)\b", "\n".join(code)), source
 
 
 def test_the_a55_ntt_takes_under_1900_cycles_in_slothys_model():
