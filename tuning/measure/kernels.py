@@ -70,10 +70,8 @@ def _lay_out(contracts: Sequence[Contract]) -> tuple[bytes, list[list[tuple[int,
     for contract in contracts:
         if contract.arguments not in placed:
             memory += bytes(-len(memory) % PAGE)
-            # A sponge permutes the same state again and again.
-            chained = contract.function["kind"] == "keccak"
             columns = [
-                _place(memory, argument, shared=chained or argument.access == "read")
+                _place(memory, argument, shared=contract.chained or argument.access == "read")
                 for argument in contract.arguments
             ]
             placed[contract.arguments] = list(zip(*columns, strict=True))
