@@ -1,13 +1,14 @@
 """The Keccak kernel behind pqm4's interface, for the SHAKE that all of its schemes share."""
 
-import re
-
-from ...generator.files import PACKAGE, read_text
+from ...generator.files import read_text
 from ...generator.generate import Generated
-from ...generator.pipeline import PREFIX, kernel_files
+from ...generator.pipeline import kernel_files
+from ..runtime import FOLDER, c_files_in
 
 KECCAK = "keccak"
 HEADER = "keccakf1600.h"
+_PREFIX = "KeccakF1600_"  # not ours, as a scheme in the same program has that
+_WORDS = "runtime_interleaving.h"
 
 
 def is_keccak_alone(part: Generated) -> bool:
@@ -20,15 +21,10 @@ def is_keccak_alone(part: Generated) -> bool:
 
 def keccak_files(part: Generated) -> dict[str, str]:
     (kernel,) = part.kernels
-    files = {
-        name: text.replace(PREFIX + KECCAK, "KeccakF1600_StatePermute")
-        for name, text in kernel_files(part.target, kernel).items()
-    }
-    # The library's own lane conversions, with what they need from its other headers.
     interleaved = int(bool(kernel.plan.contract.function.get("interleaved")))
-    needs = f"#include <stdint.h>\n\n#define KECCAK_INTERLEAVED {interleaved}\n"
-    lanes = read_text(PACKAGE / "schemes/mldsa/c" / "mldsa_interleaving.h")
-    files["keccak_lane.h"] = re.sub(r'(#include ".*"\n)+', needs, lanes)
-    return files | {
-        n: read_text(PACKAGE / "schemes/mldsa/c" / "apis" / n) for n in (HEADER, "keccakf1600.c")
+    return {
+        **kernel_files(part.target, kernel, _PREFIX),
+        **c_files_in(FOLDER / "pqm4"),
+        _WORDS: read_text(FOLDER / _WORDS),
+        "runtime_backend.h": f"#define KECCAK_INTERLEAVED {interleaved}\n",
     }

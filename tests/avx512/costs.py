@@ -63,9 +63,9 @@ def modelled_cycles(part):
         machine = replace(machine, core=load_core(target.workspace, Document.read(path))[0])
     priced = {}
     for kernel in part.kernels:
-        problems = split(kernel.program, kernel.plan.contract, machine)
+        problems = split(kernel.program, machine)
         blocks = zip(problems, kernel.schedules, strict=True)
-        priced[f"asmloom_{kernel.name}"] = per_call(kernel, [cycles(p, s.slots) for p, s in blocks])
+        priced[f"asmloom_{kernel.name}"] = per_call(kernel, [cycles(p, s.steps) for p, s in blocks])
     return priced
 
 

@@ -34,7 +34,7 @@ class InWaves(Flavour):
 @pytest.mark.slow
 def test_only_what_the_policy_allows_leaks(tmp_path):
     flavour = InWaves("zen3")
-    assert ".runs = " in files_of(flavour)["mldsa_backend.c"]
+    assert ".runs = " in files_of(flavour)["runtime_backend.c"]
     result = memcheck(checked_build(flavour, tmp_path, level="-O3"))
     assert result.returncode == 0, result.stdout + result.stderr
     assert set(result.stdout.split()) == reasons_of(flavour)

@@ -130,8 +130,8 @@ def test_no_secret_is_left_behind(flavour, compiler, flags, tmp_path):
 @pytest.mark.parametrize(
     ("file", "wipe", "place"),
     [
-        ("mldsa_scheme.h", "s->wipe_registers();", "registers"),
-        pytest.param("mldsa_scheme.h", "asmloom_wipe_stack();", "stack", marks=pytest.mark.slow),
+        ("runtime_wipe.h", "asmloom_clear_registers();", "registers"),
+        pytest.param("runtime_wipe.h", "asmloom_wipe_stack();", "stack", marks=pytest.mark.slow),
         pytest.param(
             "mldsa_memory.h",
             "asmloom_wipe(secrets, sizeof secrets);",

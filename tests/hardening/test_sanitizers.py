@@ -75,5 +75,5 @@ def test_concurrent_first_calls(tmp_path):
 @pytest.mark.slow
 def test_a_planted_race_is_found(tmp_path):
     store = "__atomic_store_n(&known, features, __ATOMIC_RELAXED)"
-    files = replaced(files_of(DISPATCHING), "mldsa_cpu.h", store, "known = features")
+    files = replaced(files_of(DISPATCHING), "runtime_cpu.c", store, "known = features")
     assert "data race" in race(tmp_path, files).stderr

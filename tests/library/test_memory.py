@@ -90,10 +90,10 @@ def test_threads_share_expanded_keys(scheme):
 
 
 @pytest.mark.parametrize("operation", SIGNERS)
-def test_mldsa87_signs_within_128_kib_of_stack(library, operation):
+def test_mldsa87_signs_within_108_kib_of_stack(library, operation):
     scheme = Scheme(library, SETS[-1])
     for i in range(8):
         reply = scheme.call(operation, scheme.valid(operation) | {"rnd": noise(i, 32)})
         assert reply.status == Status.OK
         # The lower bound shows that the paint is being read.
-        assert 1024 < reply.stack_bytes <= 128 * 1024
+        assert 1024 < reply.stack_bytes <= 108 * 1024

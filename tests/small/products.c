@@ -1,5 +1,5 @@
 /* Opens the small driver's products to ctypes. SPDX-License-Identifier: MIT */
-#include "mldsa_challenge.h"
+#include "mldsa_small_challenge.h"
 
 static const scheme *scheme_of(int set) {
     return set == 44 ? asmloom_scheme_44() : set == 65 ? asmloom_scheme_65() : asmloom_scheme_87();

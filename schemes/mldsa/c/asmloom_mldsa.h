@@ -5,10 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef ASMLOOM_API
 #if defined(__GNUC__) && !defined(_WIN32)
 #define ASMLOOM_API __attribute__((visibility("default")))
 #else
 #define ASMLOOM_API
+#endif
 #endif
 
 /* For speed only: the library accepts any address that suits a uint64_t. */

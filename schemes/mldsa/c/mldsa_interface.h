@@ -7,27 +7,32 @@
 #define API(name) JOIN(asmloom_mldsa, SET, _##name)
 #define SCHEME JOIN(asmloom_scheme_, SET, )()
 #define PK_BYTES JOIN(ASMLOOM_MLDSA, SET, _PUBLIC_KEY_BYTES)
-#define SK_BYTES JOIN(ASMLOOM_MLDSA, SET, _SECRET_KEY_BYTES)
-#define SIG_BYTES JOIN(ASMLOOM_MLDSA, SET, _SIGNATURE_BYTES)
+#define SK_BYTES (SK_S1 + JOIN(SK_POLYS_BYTES_, SET, ))
+#define SIG_BYTES JOIN(SIG_BYTES_, SET, )
+#define OWN(name) JOIN(name, _, SET) /* so that all sets can share a translation unit */
 
+#if SMALL_MEMORY
+#include "mldsa_small_memory.h"
+#else
 #include "mldsa_memory.h"
+#endif
 
 int API(verify)(const uint8_t *sig, size_t sig_len, const uint8_t *msg, size_t msg_len,
                 const uint8_t *ctx, size_t ctx_len, const uint8_t *pk) {
     const message m = asmloom_pure_message(msg, msg_len, ctx, ctx_len);
-    return verify_packed(sig, sig_len, &m, pk);
+    return OWN(verify_packed)(sig, sig_len, &m, pk);
 }
 
 int API(verify_prehash)(const uint8_t *sig, size_t sig_len, int hash, const uint8_t *digest,
                         size_t digest_len, const uint8_t *ctx, size_t ctx_len, const uint8_t *pk) {
     const message m = asmloom_prehash_message(hash, digest, digest_len, ctx, ctx_len);
-    return verify_packed(sig, sig_len, &m, pk);
+    return OWN(verify_packed)(sig, sig_len, &m, pk);
 }
 
 int API(verify_internal)(const uint8_t *sig, size_t sig_len, const uint8_t *msg, size_t msg_len,
                          const uint8_t *pk) {
     const message m = internal_message(msg, msg_len);
-    return verify_packed(sig, sig_len, &m, pk);
+    return OWN(verify_packed)(sig, sig_len, &m, pk);
 }
 
 int API(mu_init_from_pk)(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,
@@ -39,36 +44,36 @@ int API(mu_init_from_pk)(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size
 
 int API(verify_mu)(const uint8_t *sig, size_t sig_len, const uint8_t mu[64], const uint8_t *pk) {
     const message m = mu_message(mu);
-    return verify_packed(sig, sig_len, &m, pk);
+    return OWN(verify_packed)(sig, sig_len, &m, pk);
 }
 
 int API(expand_verifying_key)(API(verifying_key) * key, const uint8_t *pk) {
-    expand_verifying_key(key, sizeof *key, pk);
+    OWN(expand_verifying_key)(key, sizeof *key, pk);
     return 0;
 }
 
 int API(verify_expanded)(const uint8_t *sig, size_t sig_len, const uint8_t *msg, size_t msg_len,
                          const uint8_t *ctx, size_t ctx_len, const API(verifying_key) * key) {
     const message m = asmloom_pure_message(msg, msg_len, ctx, ctx_len);
-    return verify_expanded(sig, sig_len, &m, key);
+    return OWN(verify_expanded)(sig, sig_len, &m, key);
 }
 
 int API(verify_mu_expanded)(const uint8_t *sig, size_t sig_len, const uint8_t mu[64],
                             const API(verifying_key) * key) {
     const message m = mu_message(mu);
-    return verify_expanded(sig, sig_len, &m, key);
+    return OWN(verify_expanded)(sig, sig_len, &m, key);
 }
 
 #ifndef ASMLOOM_VERIFY_ONLY
 
 int API(keypair_from_seed)(uint8_t *pk, uint8_t *sk, const uint8_t seed[32]) {
-    generate_keys(pk, sk, seed);
+    OWN(generate_keys)(pk, sk, seed);
     return 0;
 }
 
 int API(keypair)(uint8_t *pk, uint8_t *sk) {
     uint8_t seed[SEED_BYTES];
-    const int error = asmloom_draw_seed(seed);
+    const int error = draw_seed(seed);
 
     if (error) {
         memset(pk, 0, PK_BYTES);
@@ -81,32 +86,32 @@ int API(keypair)(uint8_t *pk, uint8_t *sk) {
 }
 
 int API(pk_from_sk)(uint8_t *pk, const uint8_t *sk) {
-    return derive_pk(pk, sk);
+    return OWN(derive_pk)(pk, sk);
 }
 
 int API(sign)(uint8_t *sig, const uint8_t *msg, size_t msg_len, const uint8_t *ctx, size_t ctx_len,
               const uint8_t *sk) {
     const message m = asmloom_pure_message(msg, msg_len, ctx, ctx_len);
-    return sign_packed(sig, &m, NULL, sk);
+    return OWN(sign_packed)(sig, &m, NULL, sk);
 }
 
 int API(sign_with_rnd)(uint8_t *sig, const uint8_t *msg, size_t msg_len, const uint8_t *ctx,
                        size_t ctx_len, const uint8_t rnd[32], const uint8_t *sk) {
     const message m = asmloom_pure_message(msg, msg_len, ctx, ctx_len);
-    return sign_packed(sig, &m, rnd, sk);
+    return OWN(sign_packed)(sig, &m, rnd, sk);
 }
 
 int API(sign_prehash)(uint8_t *sig, int hash, const uint8_t *digest, size_t digest_len,
                       const uint8_t *ctx, size_t ctx_len, const uint8_t rnd[32],
                       const uint8_t *sk) {
     const message m = asmloom_prehash_message(hash, digest, digest_len, ctx, ctx_len);
-    return sign_packed(sig, &m, rnd, sk);
+    return OWN(sign_packed)(sig, &m, rnd, sk);
 }
 
 int API(sign_internal)(uint8_t *sig, const uint8_t *msg, size_t msg_len, const uint8_t rnd[32],
                        const uint8_t *sk) {
     const message m = internal_message(msg, msg_len);
-    return sign_packed(sig, &m, rnd, sk);
+    return OWN(sign_packed)(sig, &m, rnd, sk);
 }
 
 int API(mu_init_from_sk)(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,
@@ -116,23 +121,27 @@ int API(mu_init_from_sk)(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size
 
 int API(sign_mu)(uint8_t *sig, const uint8_t mu[64], const uint8_t rnd[32], const uint8_t *sk) {
     const message m = mu_message(mu);
-    return sign_packed(sig, &m, rnd, sk);
+    return OWN(sign_packed)(sig, &m, rnd, sk);
 }
 
 int API(expand_signing_key)(API(signing_key) * key, const uint8_t *sk) {
-    return expand_signing_key(key, sizeof *key, sk);
+    return OWN(expand_signing_key)(key, sizeof *key, sk);
 }
 
 int API(sign_expanded)(uint8_t *sig, const uint8_t *msg, size_t msg_len, const uint8_t *ctx,
                        size_t ctx_len, const uint8_t rnd[32], const API(signing_key) * key) {
     const message m = asmloom_pure_message(msg, msg_len, ctx, ctx_len);
-    return sign_expanded(sig, &m, rnd, key);
+    return OWN(sign_expanded)(sig, &m, rnd, key);
 }
 
 int API(sign_mu_expanded)(uint8_t *sig, const uint8_t mu[64], const uint8_t rnd[32],
                           const API(signing_key) * key) {
     const message m = mu_message(mu);
-    return sign_expanded(sig, &m, rnd, key);
+    return OWN(sign_expanded)(sig, &m, rnd, key);
 }
 
 #endif
+
+#undef SET
+#undef K
+#undef L

@@ -34,7 +34,7 @@ message asmloom_prehash_message(int hash, const uint8_t *digest, size_t digest_l
 
 void asmloom_absorb_message(sponge *hash, keccak_queue *queue, const message *m,
                             const uint8_t tr[TR_BYTES]) {
-    asmloom_sponge_init(hash, SHAKE256_RATE);
+    shake256_init(hash);
     asmloom_sponge_absorb(hash, queue, tr, TR_BYTES);
     asmloom_sponge_absorb(hash, queue, m->header, m->header_len);
     asmloom_sponge_absorb(hash, queue, m->ctx, m->ctx_len);
@@ -57,45 +57,40 @@ void asmloom_compute_mu(uint8_t mu[HASH_BYTES], keccak_queue *queue, const messa
 typedef char sponge_fits_the_state[sizeof(sponge) <= sizeof(asmloom_mldsa_mu_state) ? 1 : -1];
 
 /* A state that was refused, finished or only zeroed has no rate. */
-static sponge *started(asmloom_mldsa_mu_state *state) {
+static sponge *started_sponge(asmloom_mldsa_mu_state *state) {
     sponge *hash = (sponge *)state->opaque;
-    return hash->rate == SHAKE256_RATE && hash->position < SHAKE256_RATE ? hash : NULL;
+    const int is_shake256 = hash->rate == SHAKE256_RATE && hash->padding == SHAKE_PADDING;
+    return is_shake256 && hash->position < SHAKE256_RATE ? hash : NULL;
 }
 
 int asmloom_mu_init(asmloom_mldsa_mu_state *state, const uint8_t *ctx, size_t ctx_len,
                     const uint8_t tr[TR_BYTES]) {
     const message m = asmloom_pure_message(NULL, 0, ctx, ctx_len);
-    keccak_queue idle;
 
     memset(state, 0, sizeof *state);
     if (!m.error) {
-        asmloom_queue_init(&idle, asmloom_keccak_kernels());
-        asmloom_absorb_message((sponge *)state->opaque, &idle, &m, tr);
+        asmloom_absorb_message((sponge *)state->opaque, NULL, &m, tr);
     }
     return m.error;
 }
 
 int asmloom_mldsa_mu_update(asmloom_mldsa_mu_state *state, const uint8_t *msg, size_t msg_len) {
-    sponge *hash = started(state);
-    keccak_queue idle;
+    sponge *hash = started_sponge(state);
 
     if (!hash) {
         return ASMLOOM_ERROR_STATE;
     }
-    asmloom_queue_init(&idle, asmloom_keccak_kernels());
-    asmloom_sponge_absorb(hash, &idle, msg, msg_len);
+    asmloom_sponge_absorb(hash, NULL, msg, msg_len);
     return 0;
 }
 
 int asmloom_mldsa_mu_final(asmloom_mldsa_mu_state *state, uint8_t mu[64]) {
-    sponge *hash = started(state);
-    keccak_queue idle;
+    sponge *hash = started_sponge(state);
 
     if (!hash) {
         memset(mu, 0, HASH_BYTES);
         return ASMLOOM_ERROR_STATE;
     }
-    asmloom_queue_init(&idle, asmloom_keccak_kernels());
-    asmloom_sponge_finish(hash, &idle, mu, HASH_BYTES);
+    asmloom_sponge_finish(hash, NULL, mu, HASH_BYTES);
     return 0;
 }

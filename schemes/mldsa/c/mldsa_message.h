@@ -2,7 +2,9 @@
 #ifndef ASMLOOM_MLDSA_MESSAGE_H
 #define ASMLOOM_MLDSA_MESSAGE_H
 
-#include "mldsa_shake.h"
+#include "mldsa_scheme.h"
+#include "runtime_queue.h"
+#include "runtime_sponge.h"
 
 #define OID_BYTES 11
 

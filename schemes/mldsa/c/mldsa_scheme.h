@@ -3,33 +3,7 @@
 #ifndef ASMLOOM_MLDSA_SCHEME_H
 #define ASMLOOM_MLDSA_SCHEME_H
 
-#include "mldsa_backend.h"
 #include "mldsa_common.h"
-
-typedef struct {
-    size_t ways;        /* states that `batch` permutes; 0 without it */
-    int remainder_only; /* which jobs the scalar lane of `hybrid` takes */
-    void (*single)(uint64_t *state);
-    void (*batch)(uint64_t *states);
-    void (*hybrid)(uint64_t *states, uint64_t *state); /* may be null */
-    void (*blocks)(uint64_t *out, const uint64_t *states);
-    /* A whole block of SHAKE128 or SHAKE256, for a bit-interleaved state. These may be null. */
-    void (*absorb_256)(uint64_t *state, const uint8_t *block);
-    void (*squeeze_128)(uint8_t *block, const uint64_t *state);
-    void (*squeeze_256)(uint8_t *block, const uint64_t *state);
-#if KECCAK_WAVES
-    /* As `blocks`, but RUN_WORDS apart. The others, for half as many states, may be null. */
-    void (*runs)(uint64_t *out, const uint64_t *states);
-    void (*half)(uint64_t *states);
-    void (*half_runs)(uint64_t *out, const uint64_t *states);
-#endif
-} keccak_kernels;
-
-#if KECCAK_WAVES
-#define RUNS_IN_WAVES(kernels) ((kernels)->runs != NULL)
-#else
-#define RUNS_IN_WAVES(kernels) 0
-#endif
 
 /* A way to multiply by the challenge. Without a kernel, it is the NTT mod q. Without `prepare` and
  * `prepare_challenge`, it is sparse: a group is a table, and the kernel sums windows of it. */
@@ -57,9 +31,7 @@ INTERNAL secret_product asmloom_multiply_by_sparse, asmloom_multiply_by_ntt,
 typedef struct scheme {
     size_t k, l, tau, omega;
     size_t c_tilde_bytes, eta_bytes, z_bytes, w1_bytes;
-    const keccak_kernels *keccak;
 
-    void (*wipe_registers)(void);
     void (*ntt)(int32_t *a);
     void (*inverse_ntt)(int32_t *a);
     uint32_t (*sample_eta)(int32_t *out, const uint8_t *block);
@@ -115,19 +87,9 @@ typedef struct scheme {
 #endif
 } scheme;
 
-INTERNAL const keccak_kernels *asmloom_keccak_kernels(void);
 INTERNAL const scheme *asmloom_scheme_44(void);
 INTERNAL const scheme *asmloom_scheme_65(void);
 INTERNAL const scheme *asmloom_scheme_87(void);
-
-/* The last step of a function whose callees had secrets. */
-static inline void wipe_traces(const scheme *s) {
-#ifdef WIPES_HIGH_VECTORS
-    asmloom_wipe_high_vectors();
-#endif
-    s->wipe_registers();
-    asmloom_wipe_stack();
-}
 
 /* pk = rho | t1;  sk = rho | K | tr | s1 | s2 | t0;  sig = c~ | z | h */
 #define PK_T1 SEED_BYTES

@@ -1,9 +1,7 @@
 #include "api_messages.h"
 
-#include "mldsa_message.h"
-
-/* What a failed open leaves in *mlen. Only round 3 has no domain bytes. */
-#define NO_MESSAGE (DOMAIN_BYTES ? 0 : (size_t)-1)
+/* What a failed open leaves in *mlen. */
+#define NO_MESSAGE (ROUND3 ? (size_t)-1 : 0)
 
 static void move(uint8_t *to, const uint8_t *from, size_t len) {
     if (len) {
@@ -37,8 +35,6 @@ int asmloom_api_open(const signature_scheme *s, uint8_t *m, size_t *mlen, const 
 void asmloom_api_mu(uint8_t mu[HASH_BYTES], const uint8_t *tr, const uint8_t *pre, size_t prelen,
                     const uint8_t *m, size_t mlen) {
     const message formatted = {.ctx = pre, .ctx_len = prelen, .body = m, .body_len = mlen};
-    keccak_queue idle;
 
-    asmloom_queue_init(&idle, asmloom_keccak_kernels());
-    asmloom_compute_mu(mu, &idle, &formatted, tr);
+    asmloom_compute_mu(mu, NULL, &formatted, tr);
 }

@@ -3,7 +3,7 @@
 #ifndef ASMLOOM_MLDSA_API_MESSAGES_H
 #define ASMLOOM_MLDSA_API_MESSAGES_H
 
-#include "mldsa_shake.h"
+#include "mldsa_message.h"
 
 typedef struct {
     size_t sig_bytes;

@@ -1,0 +1,51 @@
+/* Linkage, alignment and byte order, for the runtime and for every scheme. */
+#ifndef ASMLOOM_RUNTIME_COMMON_H
+#define ASMLOOM_RUNTIME_COMMON_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "runtime_backend.h"
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define INTERNAL __attribute__((visibility("hidden")))
+#define EXPORTED __attribute__((visibility("default")))
+#else
+#define INTERNAL
+#define EXPORTED
+#endif
+
+/* Internal, and never inlined, even at link time: its caller wipes the stack below itself. */
+#if defined(__GNUC__)
+#define OWN_FRAME INTERNAL __attribute__((noinline))
+#else
+#define OWN_FRAME
+#endif
+
+/* For speed only: kernels accept any address that suits their elements. */
+#if defined(__GNUC__) && defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define VECTOR_ALIGNED __attribute__((aligned(8)))
+#elif defined(__GNUC__)
+#define VECTOR_ALIGNED __attribute__((aligned(64)))
+#else
+#define VECTOR_ALIGNED
+#endif
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#error "The library needs a little-endian processor"
+#endif
+
+static inline uint64_t load64(const uint8_t *in) {
+    uint64_t value;
+    memcpy(&value, in, sizeof value);
+    return value;
+}
+
+static inline void store64(uint8_t *out, uint64_t value) {
+    memcpy(out, &value, sizeof value);
+}
+
+#endif

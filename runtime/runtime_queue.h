@@ -1,0 +1,67 @@
+/* The Keccak job queue.
+ *
+ * Sampling is many independent short hashes, the jobs. Hashing a key or a message is one serial
+ * call, which cannot fill a vector. So each serial permutation also advances the jobs, in the same
+ * kernel, and a lane takes the next job as soon as it has finished one. That kernel is a hybrid of
+ * vector and scalar code, or the plain vector one. With many lanes, runtime_waves.c takes over. */
+#ifndef ASMLOOM_RUNTIME_QUEUE_H
+#define ASMLOOM_RUNTIME_QUEUE_H
+
+#include "runtime_jobs.h"
+
+#define MAX_STREAMS 4
+#define AT_LEAST_ONE(count) ((count) ? (count) : 1)
+
+typedef struct {
+    size_t ways, jobs; /* no jobs, no wave */
+    size_t steps, done;
+    size_t pitch; /* bytes from each block of a run to the next: the greatest rate */
+} keccak_wave;
+
+typedef struct keccak_queue {
+    /* What each lane has squeezed. */
+    VECTOR_ALIGNED union {
+        uint64_t blocks[AT_LEAST_ONE(MAX_WAYS)][BLOCK_WORDS];
+#if KECCAK_WAVES
+        uint64_t runs[MAX_WAYS][RUN_WORDS];
+#endif
+    } output;
+    VECTOR_ALIGNED uint64_t states[AT_LEAST_ONE(KECCAK_WORDS * MAX_WAYS)];
+    uint64_t scalar_state[KECCAK_WORDS];
+    keccak_lane lanes[MAX_WAYS + 1]; /* the scalar lane follows the vector lanes */
+    const keccak_kernels *kernels;
+    job_stream *streams[MAX_STREAMS]; /* the earlier has priority */
+    size_t stream_count;
+#if KECCAK_WAVES
+    keccak_wave wave;
+#endif
+} keccak_queue;
+
+/* Kernels that are wide, and have no hybrid, give even a lone serial hash one of their lanes. */
+static inline int hash_takes_a_lane(const keccak_kernels *kernels) {
+    return MAX_WAYS >= 4 && !kernels->hybrid && kernels->ways >= 4;
+}
+
+INTERNAL void asmloom_queue_init(keccak_queue *queue);
+INTERNAL void asmloom_queue_wipe(keccak_queue *queue);
+
+/* Up to MAX_STREAMS. A stream must last as long as the queue is used. */
+INTERNAL void asmloom_queue_add(keccak_queue *queue, job_stream *stream);
+
+/* Runs until the stream's first `count` jobs are finished. */
+INTERNAL void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count);
+
+/* Permutes a serial hash's state, and the jobs with it where the back end can. */
+INTERNAL void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]);
+
+/* The same for several hashes, which share the lanes with each other too. */
+INTERNAL void asmloom_queue_permute_all(keccak_queue *queue, uint64_t *const *states, size_t count);
+
+/* Where the kernels include `runs`, these do the queue's work. */
+INTERNAL void asmloom_waves_wait(keccak_queue *queue, job_stream *stream, size_t count);
+INTERNAL void asmloom_waves_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]);
+/* Permutes the first states, as many as there are lanes for, and returns how many. */
+INTERNAL size_t asmloom_waves_permute_some(keccak_queue *queue, uint64_t *const *states,
+                                           size_t count);
+
+#endif

@@ -1,0 +1,144 @@
+#include "mldsa_challenge.h"
+
+#include "mldsa_leakage.h"
+#include "runtime_sponge.h"
+
+#define SIGN_BYTES ((size_t)8)
+
+/* The accepted bytes of the hash, and the signs. */
+static uint64_t draw(uint8_t *drawn, keccak_queue *queue, const scheme *s, const uint8_t *c_tilde) {
+    uint8_t block[SHAKE256_RATE];
+    size_t next = SIGN_BYTES, term = 0;
+    sponge hash;
+
+    shake256_init(&hash);
+    asmloom_sponge_absorb(&hash, queue, c_tilde, s->c_tilde_bytes);
+    asmloom_sponge_pad(&hash);
+    asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
+    /* A challenge is a hash of w1, which depends on the mask and not on s1 or s2. */
+    DECLASSIFY(challenge_places, block + SIGN_BYTES, sizeof block - SIGN_BYTES);
+    if (!STRICT_LEAKAGE) {
+        DECLASSIFY(challenge_signs, block, SIGN_BYTES);
+    }
+    const uint64_t signs = load64(block);
+
+    /* Without a branch on the byte, which would mispredict several times. */
+    for (size_t top = N - s->tau; term < s->tau; next++) {
+        if (next == sizeof block) {
+            asmloom_sponge_squeeze(&hash, queue, block, sizeof block);
+            DECLASSIFY(challenge_places, block, sizeof block);
+            next = 0;
+        }
+        drawn[term] = block[next];
+        term += block[next] <= top + term;
+    }
+    return signs;
+}
+
+/* The standard shuffles the coefficients. This follows where each nonzero one goes instead. */
+static void follow(uint8_t *places, const uint8_t *drawn, const scheme *s) {
+    uint8_t term_at[N];
+
+    memset(term_at, MAX_TAU, sizeof term_at);
+    for (size_t term = 0; term < s->tau; term++) {
+        const uint8_t place = drawn[term], top = (uint8_t)(N - s->tau + term);
+        const uint8_t displaced = term_at[place];
+        places[term] = place;
+        places[displaced] = top;
+        term_at[top] = displaced;
+        term_at[place] = (uint8_t)term;
+    }
+}
+
+void asmloom_sample_in_ball(challenge *c, keccak_queue *queue, const scheme *s,
+                            const uint8_t *c_tilde) {
+    uint8_t drawn[MAX_TAU];
+    uint64_t signs = c->signs = draw(drawn, queue, s, c_tilde);
+
+    follow(c->places, drawn, s);
+    for (size_t term = 0; term < s->tau; term++, signs >>= 1) {
+        c->windows[term] = (uint16_t)(N + N * opaque(signs & 1) - c->places[term]);
+    }
+}
+
+void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int32_t factor) {
+    uint64_t signs = c->signs;
+
+    memset(out, 0, sizeof *out);
+    for (size_t term = 0; term < s->tau; term++, signs >>= 1) {
+        out->c[c->places[term]] = with_sign(factor, (uint32_t)signs);
+    }
+}
+
+/* A signed lane is the field at bit 0 without a bias. A word and its negative add up to twice the
+ * biases. */
+#define DEFINE_SPREAD(bits)                                                                        \
+    static void spread_##bits(uint##bits##_t *restrict table, const int32_t *restrict c,           \
+                              int32_t bias, unsigned shift) {                                      \
+        if (!shift) {                                                                              \
+            for (size_t i = 0; i < N; i++) {                                                       \
+                table[i] = table[2 * N + i] = (uint##bits##_t)(bias - c[i]);                       \
+                table[N + i] = (uint##bits##_t)(bias + c[i]);                                      \
+            }                                                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        const uint##bits##_t biases = table[0] + table[N] + ((uint##bits##_t)(2 * bias) << shift); \
+        for (size_t i = 0; i < N; i++) {                                                           \
+            table[N + i] |= (uint##bits##_t)(bias + c[i]) << shift;                                \
+            table[i] = table[2 * N + i] = biases - table[N + i];                                   \
+        }                                                                                          \
+    }
+
+DEFINE_SPREAD(8)
+DEFINE_SPREAD(16)
+DEFINE_SPREAD(32)
+DEFINE_SPREAD(64)
+
+void asmloom_prepare_operand(void *group, const challenge_product *product, size_t field,
+                             const poly *p) {
+    const unsigned shift = (unsigned)field * product->field_bits;
+    const size_t size = product->word_bytes & TABLE_WORD_SIZES; /* drops the unused ones */
+
+    if (product->prepare) {
+        product->prepare(group, p);
+    } else if (size == 1) {
+        spread_8(group, p->c, product->bias, 0);
+    } else if (size == 2) {
+        spread_16(group, p->c, product->bias, 0);
+    } else if (size == 4) {
+        spread_32(group, p->c, product->bias, shift);
+    } else if (size == 8) {
+        spread_64(group, p->c, product->bias, shift);
+    }
+}
+
+const void *asmloom_prepare_challenge(poly memory[CHALLENGE_POLYS], const scheme *s,
+                                      const challenge_product *product, const challenge *c) {
+    poly *plain = &memory[CHALLENGE_POLYS - 1];
+
+    if (!product->prepare_challenge) {
+        return c->windows;
+    }
+    asmloom_challenge_poly(plain, c, s, 1);
+    product->prepare_challenge(memory, plain);
+    return memory;
+}
+
+const poly *asmloom_t_row(t_products *memory, const scheme *s, const challenge_product *product,
+                          const void *c, const uint8_t *packed, size_t row) {
+    const int is_t0 = product == &s->ct0;
+    const size_t field = (unsigned)row % (unsigned)product->fields;
+
+    if (field == 0) {
+        for (size_t i = row; i < MIN(row + product->fields, s->k); i++) {
+            if (is_t0) {
+                s->unpack_t0(memory->rows[0].c, packed + i * T0_BYTES);
+            } else {
+                s->unpack_t1(memory->rows[0].c, packed + i * T1_BYTES);
+            }
+            asmloom_prepare_operand(memory->group, product, i - row, &memory->rows[0]);
+        }
+        product->kernel(memory->rows, memory->group, c);
+    }
+    return &memory->rows[field];
+}

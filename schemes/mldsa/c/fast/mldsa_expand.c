@@ -1,0 +1,171 @@
+#include "mldsa_expand.h"
+
+#include "mldsa_leakage.h"
+
+#define UNIFORM_CANDIDATES (SHAKE128_RATE / 3)
+#define NONCE_BYTES 2
+#define TAIL_CANDIDATES (N % UNIFORM_CANDIDATES)
+
+/* Copies as many of the sampled coefficients as the polynomial still lacks. */
+static size_t top_up(poly *out, size_t filled, const int32_t *sampled, size_t count) {
+    count = MIN(count, N - filled);
+    memcpy(out->c + filled, sampled, count * sizeof *sampled);
+    return filled + count;
+}
+
+static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
+    const scheme *s = ((const matrix *)jobs)->s;
+    int32_t *next = ((poly *)slot)->c + filled;
+    int32_t sampled[UNIFORM_CANDIDATES];
+
+    if (filled + UNIFORM_CANDIDATES <= N) {
+        return filled + s->sample_uniform(next, block);
+    }
+    if (N - filled == TAIL_CANDIDATES && s->candidates_tail && !s->candidates_tail(next, block)) {
+        return N;
+    }
+    return top_up(slot, filled, sampled, s->sample_uniform(sampled, block));
+}
+
+/* While a whole block's candidates fit, most often none of them is rejected. */
+static size_t consume_candidates(job_stream *jobs, void *slot, size_t filled,
+                                 const uint8_t *block) {
+    const scheme *s = ((const matrix *)jobs)->s;
+
+    if (filled + UNIFORM_CANDIDATES <= N &&
+        !s->candidates_block(((poly *)slot)->c + filled, block)) {
+        return filled + UNIFORM_CANDIDATES;
+    }
+    return consume_uniform(jobs, slot, filled, block);
+}
+
+/* Three polynomials in four have no rejection, and the rest lack only a few coefficients. */
+static size_t consume_uniform_run(job_stream *jobs, void *slot, const uint8_t *run) {
+    int32_t *out = slot;
+    size_t filled = ((const matrix *)jobs)->s->sample_run(out, run);
+
+    for (size_t i = 3 * N; filled < N && i < RUN_BLOCKS * SHAKE128_RATE; i += 3) {
+        out[filled] = run[i] | (int32_t)run[i + 1] << 8 | (int32_t)(run[i + 2] & 0x7f) << 16;
+        filled += out[filled] < Q;
+    }
+    return filled;
+}
+
+static size_t consume_mask_run(job_stream *jobs, void *slot, const uint8_t *run) {
+    memcpy(slot, run, jobs->goal);
+    return jobs->goal;
+}
+
+void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
+                          const uint8_t rho[SEED_BYTES], poly *storage, size_t stride,
+                          size_t held) {
+    const size_t ways = MAX_WAYS ? queue->kernels->ways : 0, remainder = s->k * s->l & (ways - 1);
+    const job_stream jobs = {
+        .input = seed_and_nonce(SHAKE128_RATE, SHAKE_PADDING, rho, SEED_BYTES, 0, NONCE_BYTES),
+        .grid = grid_of(storage, sizeof(poly), s->l, stride, held),
+        .row_step = 256,
+        .column_step = 1,
+        .limit = MIN(held, s->k) * s->l,
+        .goal = N,
+        .consume = s->candidates_block ? consume_candidates : consume_uniform,
+        .remainder = 2 * remainder <= ways ? remainder : 0,
+        .blocks = RUN_BLOCKS,
+        .consume_run = KECCAK_WAVES && s->sample_run ? consume_uniform_run : NULL,
+    };
+    *a = (matrix){jobs, s, storage, storage, stride, held};
+    asmloom_queue_add(queue, &a->jobs);
+}
+
+void asmloom_matrix_wrap(matrix *a, const scheme *s, const poly *rows) {
+    *a = (matrix){.s = s, .rows = rows, .stride = s->l + 1, .held = s->k};
+}
+
+const poly *asmloom_matrix_row(matrix *a, keccak_queue *queue, size_t row) {
+    if (a->storage) {
+        a->jobs.limit = MIN(row + a->held, a->s->k) * a->s->l;
+        asmloom_queue_wait(queue, &a->jobs, (row + 1) * a->s->l);
+    }
+    return a->rows + (unsigned)row % (unsigned)a->held * a->stride;
+}
+
+static size_t consume_secret(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
+    secret_stream *stream = (secret_stream *)jobs;
+    /* How many candidates are rejected says nothing of those that are kept. */
+    const size_t count = REVEALED(sampler_count, stream->s->sample_eta(stream->sampled, block));
+    return top_up(slot, filled, stream->sampled, count);
+}
+
+/* With nonces from 0 up, into a ring of slots. */
+static job_stream shake256_jobs(const uint8_t seed[HASH_BYTES], void *slots, size_t slot_bytes,
+                                size_t count) {
+    return (job_stream){
+        .input = seed_and_nonce(SHAKE256_RATE, SHAKE_PADDING, seed, HASH_BYTES, 0, NONCE_BYTES),
+        .grid = grid_of(slots, slot_bytes, count, count, 1),
+        .row_step = count,
+        .column_step = 1,
+    };
+}
+
+void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const scheme *s,
+                           const uint8_t seed[HASH_BYTES], poly *secrets) {
+    stream->jobs = shake256_jobs(seed, secrets, sizeof *secrets, s->l + s->k);
+    stream->jobs.limit = s->l + s->k;
+    stream->jobs.goal = N;
+    stream->jobs.consume = consume_secret;
+    stream->jobs.blocks = 2;
+    stream->s = s;
+    asmloom_queue_add(queue, &stream->jobs);
+}
+
+static size_t consume_mask(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
+    (void)jobs;
+    memcpy((uint8_t *)slot + filled, block, SHAKE256_RATE);
+    return filled + SHAKE256_RATE;
+}
+
+void asmloom_masks_start(mask_stream *stream, keccak_queue *queue, const scheme *s,
+                         const uint8_t seed[HASH_BYTES], packed_mask *slots) {
+    const size_t count = MASK_SLOTS(s->l, MAX_WAYS ? queue->kernels->ways : 0);
+
+    *stream = (mask_stream){shake256_jobs(seed, slots, sizeof *slots, count), s, slots};
+    stream->jobs.goal = s->z_bytes;
+    stream->jobs.consume = consume_mask;
+    stream->jobs.blocks = RUN_BLOCKS;
+    stream->jobs.consume_run = KECCAK_WAVES ? consume_mask_run : NULL;
+    stream->jobs.may_be_wasted = 1;
+    asmloom_queue_add(queue, &stream->jobs);
+}
+
+/* Masks of an attempt that never comes are wasted, so go no further than fills the lanes. */
+static void allow_masks(job_stream *jobs, size_t wanted, size_t lanes, size_t room) {
+    while (jobs->limit < wanted) {
+        jobs->limit += lanes ? lanes : 1;
+    }
+    jobs->limit = MIN(jobs->limit, room);
+}
+
+void asmloom_masks_wait(mask_stream *stream, keccak_queue *queue, size_t attempt) {
+    const keccak_kernels *kernels = queue->kernels;
+    job_stream *jobs = &stream->jobs;
+    const size_t l = stream->s->l, needed = (attempt + 1) * l;
+    const size_t room = attempt * l + jobs->grid.columns; /* in the ring of slots */
+
+    /* In waves they only take lanes that would be idle, and with no lanes none starts early. */
+    if (RUNS_IN_WAVES(kernels) || !MAX_WAYS) {
+        jobs->limit = room;
+        asmloom_queue_wait(queue, jobs, needed);
+        return;
+    }
+    allow_masks(jobs, needed, kernels->ways, room);
+    asmloom_queue_wait(queue, jobs, needed);
+    if (kernels->hybrid) {
+        allow_masks(jobs, needed + l, kernels->ways, room);
+    } else if (hash_takes_a_lane(kernels)) {
+        allow_masks(jobs, needed + l, kernels->ways - 1, room);
+    }
+}
+
+const uint8_t *asmloom_mask(const mask_stream *stream, size_t attempt, size_t index) {
+    const size_t job = attempt * stream->s->l + index;
+    return stream->slots[(unsigned)job % (unsigned)stream->jobs.grid.columns].bytes;
+}

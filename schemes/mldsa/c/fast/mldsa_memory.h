@@ -1,0 +1,127 @@
+/* The stack memory that one parameter set lends to the driver, for mldsa_interface.h. */
+#include "mldsa_keygen.h"
+#include "mldsa_sign.h"
+#include "mldsa_verify.h"
+
+#ifdef ASMLOOM_VERIFY_ONLY
+#error "ASMLOOM_VERIFY_ONLY needs a target with memory = \"small\""
+#endif
+
+static void OWN(generate_keys)(uint8_t *pk, uint8_t *sk, const uint8_t seed[SEED_BYTES]) {
+    ASMLOOM_ALIGNED poly memory[KEYGEN_POLYS(K, L)];
+    keccak_queue queue;
+    asmloom_keygen(SCHEME, &queue, memory, pk, sk, seed);
+    wipe_traces();
+}
+
+static int OWN(derive_pk)(uint8_t *pk, const uint8_t *sk) {
+    ASMLOOM_ALIGNED poly memory[KEYGEN_POLYS(K, L)];
+    uint8_t rebuilt[SK_BYTES];
+    keccak_queue queue;
+    const int error = asmloom_derive_pk(SCHEME, &queue, memory, rebuilt, pk, sk);
+    wipe_traces();
+    return error;
+}
+
+typedef struct {
+    keccak_queue queue;
+    union {
+        poly y[L];
+        struct {
+            product_scratch scratch;
+            small_poly cs1[JOIN(CS1_POLYS_, SET, )], cs2[JOIN(CS2_POLYS_, SET, )];
+            uint8_t hints[K * HINT_BYTES];
+        } response;
+    } phase;
+    ASMLOOM_ALIGNED poly w[K];
+    uint8_t w1[K * (SET == 44 ? 6 : 4) * N / 8];
+    packed_mask masks[MASK_SLOTS(L, MAX_WAYS)]; /* last, as narrower kernels use only the first */
+} OWN(workspace);
+
+/* Signing fits a thread of musl's, which has 128 KiB, and leaves 20 to the caller. So s1 and s2 are
+ * held in what remains after A, the workspace, the frames below, and 1 KiB for the rest. */
+#define SIGNING_STACK_BYTES ((size_t)108 * 1024)
+#define OTHER_BYTES (K * L * sizeof(poly) + sizeof(OWN(workspace)) + WIPED_STACK_BYTES + 1024)
+#define SPARE_WORDS                                                                                \
+    (OTHER_BYTES < SIGNING_STACK_BYTES ? (SIGNING_STACK_BYTES - OTHER_BYTES) / 8 : 1)
+#define SECRET_WORDS JOIN(SECRET_WORDS_, SET, )
+#define HELD_WORDS (PREPARES_ON_DEMAND ? MIN(SECRET_WORDS, SPARE_WORDS) : SECRET_WORDS)
+
+/* Signs unless opening the key gave an error, and wipes the workspace either way. */
+static int OWN(sign_in)(OWN(workspace) * work, int error, uint8_t *sig, const message *m,
+                        const uint8_t *rnd, signing_key *key) {
+    const sign_memory memory = {
+        .y = work->phase.y,
+        .w = work->w,
+        .masks = work->masks,
+        .w1 = work->w1,
+        .queue = &work->queue,
+        .scratch = work->phase.response.scratch.polys,
+#if CT0_HAS_KERNEL
+        .ct0 = &work->phase.response.scratch.t0.products,
+#endif
+        .cs1 = work->phase.response.cs1,
+        .cs2 = work->phase.response.cs2,
+        .hints = work->phase.response.hints,
+    };
+    error = error ? error : asmloom_sign(SCHEME, &memory, sig, m, rnd, key);
+    if (error) {
+        memset(sig, 0, SIG_BYTES);
+    }
+    const size_t ways = MAX_WAYS ? work->queue.kernels->ways : 0;
+    const size_t masks = MASK_SLOTS((size_t)L, ways) * sizeof(packed_mask);
+    asmloom_wipe((uint8_t *)work + offsetof(OWN(workspace), phase),
+                 offsetof(OWN(workspace), masks) - offsetof(OWN(workspace), phase) + masks);
+    asmloom_queue_wipe(&work->queue);
+    return error;
+}
+
+static int OWN(sign_packed)(uint8_t *sig, const message *m, const uint8_t *rnd, const uint8_t *sk) {
+    ASMLOOM_ALIGNED poly rows[K * L];
+    ASMLOOM_ALIGNED uint64_t secrets[HELD_WORDS];
+    OWN(workspace) work;
+    signing_key key;
+
+    asmloom_queue_init(&work.queue);
+    int error =
+        asmloom_open_packed_key(&key, &work.queue, SCHEME, sk, rows, L, secrets, sizeof secrets);
+    error = OWN(sign_in)(&work, error, sig, m, rnd, &key);
+    asmloom_wipe(secrets, sizeof secrets);
+    wipe_traces();
+    return error;
+}
+
+static int OWN(sign_expanded)(uint8_t *sig, const message *m, const uint8_t *rnd,
+                              const void *expanded) {
+    OWN(workspace) work;
+    signing_key key;
+
+    asmloom_queue_init(&work.queue);
+    int error = asmloom_open_expanded_key(&key, SCHEME, expanded);
+    error = OWN(sign_in)(&work, error, sig, m, rnd, &key);
+    wipe_traces();
+    return error;
+}
+
+static int OWN(verify_packed)(const uint8_t *sig, size_t sig_len, const message *m,
+                              const uint8_t *pk) {
+    ASMLOOM_ALIGNED poly memory[VERIFY_POLYS(L)];
+    return asmloom_verify(SCHEME, memory, sig, sig_len, m, pk);
+}
+
+static int OWN(verify_expanded)(const uint8_t *sig, size_t sig_len, const message *m,
+                                const void *expanded) {
+    ASMLOOM_ALIGNED poly memory[VERIFY_EXPANDED_POLYS(L)];
+    return asmloom_verify_expanded(SCHEME, memory, sig, sig_len, m, expanded);
+}
+
+static int OWN(expand_signing_key)(void *key, size_t size, const uint8_t *sk) {
+    keccak_queue queue;
+    const int error = asmloom_expand_signing_key(SCHEME, &queue, key, size, sk);
+    wipe_traces();
+    return error;
+}
+
+static void OWN(expand_verifying_key)(void *key, size_t size, const uint8_t *pk) {
+    asmloom_expand_verifying_key(SCHEME, key, size, pk);
+}
