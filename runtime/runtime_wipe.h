@@ -24,7 +24,7 @@ INTERNAL void asmloom_wipe(void *memory, size_t len);
 INTERNAL void asmloom_wipe_stack(void);
 
 /* Zeroes the registers that a callee may change. In the generated runtime_backend.c. */
-INTERNAL void asmloom_clear_registers(void);
+INTERNAL void asmloom_wipe_scratch_registers(void);
 
 /* Where the processor has zmm16 to zmm31, glibc's memcpy uses them, whatever our own target is. */
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__)
@@ -37,7 +37,7 @@ static inline void wipe_traces(void) {
 #ifdef WIPES_HIGH_VECTORS
     asmloom_wipe_high_vectors();
 #endif
-    asmloom_clear_registers();
+    asmloom_wipe_scratch_registers();
     asmloom_wipe_stack();
 }
 

@@ -4,11 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..generator.describe.target import Target, is_small
 from ..generator.files import PACKAGE, read_text
 from ..generator.plan.keccak.constants import ROUND_CONSTANTS
-from ..generator.render.templates import Templates
+from ..generator.render.templates import templates_for
+from .keccak_table import keccak_functions
+from .kernels import Function, choose_function, library_kernels
+from .variants import Variant
 
 FOLDER = PACKAGE / "runtime"
+WIPE_KERNEL = "wipe_registers"
 RANDOM_SOURCE = "runtime_random.c"  # an export with another library's interface has its own
 _GENERATED = ("runtime_backend.h", "runtime_backend.c")
 # A small build has room for one Keccak state at a time.
@@ -16,47 +21,60 @@ _QUEUE_SOURCES = ("runtime_queue.c", "runtime_together.c", "runtime_waves.c")
 
 
 @dataclass(frozen=True)
-class RuntimeFunction:
-    symbol: str
-    parameters: str
-    twin: str | None  # the call that stands in for a kernel that is not generated
-
-
-@dataclass(frozen=True)
-class RuntimeVariant:
-    """The kernels for one kind of processor."""
+class _Table:
+    """One variant's kernels."""
 
     name: str
-    needs: Sequence[str]  # features, as runtime_cpu.h names them
+    needs: Sequence[str]
     ways: int
     remainder_only: bool
-    keccak: Mapping[str, RuntimeFunction]  # by field of `keccak_kernels`
-    clear_registers: RuntimeFunction
+    keccak: Mapping[str, Function]  # by field of `keccak_kernels`
+    wipe: Function | None
 
 
-@dataclass(frozen=True)
-class Runtime:
-    target: str
-    variants: Sequence[RuntimeVariant]  # the first that suits the processor is chosen
-    small: bool
-    interleaved: bool
-    wiped_stack: int | None
-    public_wipe: bool
-
-    @property
-    def functions(self) -> list[RuntimeFunction]:
-        used = (f for one in self.variants for f in (*one.keccak.values(), one.clear_registers))
-        return list(dict.fromkeys(used))
-
-
-def runtime_files(templates: Templates, runtime: Runtime) -> dict[str, str]:
-    left_out = _QUEUE_SOURCES if runtime.small else ()
-    files = {name: text for name, text in c_files_in(FOLDER).items() if name not in left_out}
-    return files | {
-        name: templates.render(name, runtime=runtime, round_constants=ROUND_CONSTANTS)
-        for name in _GENERATED
+def runtime_files(target: Target, variants: Sequence[Variant], public_wipe: bool) -> dict[str, str]:
+    """With `public_wipe`, some scheme's public header declares asmloom_wipe."""
+    tables = [_table(variant, f"variant_{n}") for n, variant in enumerate(variants)]
+    functions = (f for table in tables for f in (*table.keccak.values(), table.wipe))
+    permutations = (one.contracts["keccak"] for one in variants if "keccak" in one.contracts)
+    values = {
+        "target": target.name,
+        "tables": tables,
+        "functions": list(dict.fromkeys(functions)),
+        "interleaved": any(contract.function.get("interleaved") for contract in permutations),
+        "small": is_small(target),
+        "wiped_stack": target.library.wiped_stack,
+        "public_wipe": public_wipe,
+        "round_constants": ROUND_CONSTANTS,
     }
+    templates, left_out = templates_for(target.workspace), _QUEUE_SOURCES * is_small(target)
+    files = {name: text for name, text in c_files_in(FOLDER).items() if name not in left_out}
+    return files | {name: templates.render(name, **values) for name in _GENERATED}
+
+
+def keccak_ways(variant: Variant) -> int:
+    """How many states its vector kernel permutes; 0 without one."""
+    batch = keccak_functions(variant.target.library, variant.contracts, variant.prefix).get("batch")
+    return variant.contracts[batch.slot.kernel].arguments[0].count // 25 if batch else 0
+
+
+def needed_features(variant: Variant) -> tuple[str, ...]:
+    """For which it is chosen at run time, as runtime_cpu.h names them."""
+    machine = variant.target.machine
+    return machine.core.features + machine.core.prefers if machine else ()
 
 
 def c_files_in(folder: Path) -> dict[str, str]:
     return {path.name: read_text(path) for path in sorted(folder.glob("*.[ch]"))}
+
+
+def _table(variant: Variant, name: str) -> _Table:
+    library, wipe = variant.target.library, library_kernels("runtime")[WIPE_KERNEL]
+    return _Table(
+        name=name,
+        needs=needed_features(variant),
+        ways=keccak_ways(variant),
+        remainder_only=library.scalar_jobs == "remainder",
+        keccak=keccak_functions(library, variant.contracts, variant.prefix),
+        wipe=choose_function([wipe.signature], variant.contracts, variant.prefix),
+    )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ...generator.files import PACKAGE, read_text
 from ...generator.render.templates import Templates
 from ..options import Options
+from ..runtime import RANDOM_SOURCE
 from .editions import Scheme
-from .sources import RANDOM_SOURCE
 
 HEADER = "api.h"
 

@@ -7,9 +7,8 @@ from ...generator.contract import Contract
 from ...generator.describe.families import Values
 from ...generator.describe.target import Target, is_small, is_strict
 from ...generator.formula import bit_reversed, centered
-from ...generator.plan.keccak.constants import ROUND_CONSTANTS
-from ..keccak_table import keccak_functions
 from ..kernels import Function, choose_function
+from ..runtime import WIPE_KERNEL, keccak_ways, needed_features
 from ..variants import Variant
 from .choices import PRODUCTS, Choices, check_kronecker, check_method, choices_of, methods
 from .fields import fields, signing_fields
@@ -62,7 +61,6 @@ class _Backend:
     needs: tuple[str, ...]
     ways: int
     library: Choices
-    keccak: dict[str, Function]
     schemes: list[_Scheme]
 
 
@@ -72,8 +70,7 @@ def backend_values(
     """With several variants, the first that the processor suits is chosen at run time."""
     backends = [_backend(variant, f"variant_{n}", sets) for n, variant in enumerate(variants)]
     schemes = [scheme for backend in backends for scheme in backend.schemes]
-    tables = [*(backend.keccak for backend in backends), *(scheme.functions for scheme in schemes)]
-    functions = {f.symbol: f for table in tables for f in table.values()}
+    functions = {f.symbol: f for scheme in schemes for f in scheme.functions.values()}
     products = {
         name: [p for scheme in schemes if (p := scheme.products[name]).symbol] for name in PRODUCTS
     }
@@ -93,16 +90,9 @@ def backend_values(
         "functions": list(functions.values()),
         "products": products,
         "composed": {p.symbol: p for same in products.values() for p in same if p.calls}.values(),
-        "interleaved": any(
-            contract.function.get("interleaved")
-            for variant in variants
-            if (contract := variant.contracts.get("keccak"))
-        ),
         "zetas": [centered(power << 32, q) for power in powers],
-        "round_constants": ROUND_CONSTANTS,
         "round3": schemes[0].parameters.values["round3"],
         "small": is_small(target),
-        "wiped_stack": target.library.wiped_stack,
         "signing_fields": signing_fields(choices_of(target)),
         "small_rings": [small_ring(modulus) for modulus in sorted(small_moduli)],
     }
@@ -111,15 +101,11 @@ def backend_values(
 def _backend(variant: Variant, name: str, sets: Mapping[str, Values]) -> _Backend:
     target, choices = variant.target, choices_of(variant.target)
     check_kronecker(target)
-    keccak = keccak_functions(choices, variant.contracts, variant.prefix)
-    batch = keccak.get("batch")
-    core = target.machine.core if target.machine else None
     return _Backend(
         name=name,
-        needs=core.features + core.prefers if core else (),
-        ways=variant.contracts[batch.slot.kernel].arguments[0].count // 25 if batch else 0,
+        needs=needed_features(variant),
+        ways=keccak_ways(variant),
         library=choices,
-        keccak=keccak,
         schemes=[_scheme(variant, name, _ParameterSet(*one)) for one in sets.items()],
     )
 
@@ -127,6 +113,7 @@ def _backend(variant: Variant, name: str, sets: Mapping[str, Values]) -> _Backen
 def _scheme(variant: Variant, backend: str, parameters: _ParameterSet) -> _Scheme:
     target, choices, values = variant.target, choices_of(variant.target), parameters.values
     candidates = fields(choices, parameters.name)
+    candidates.pop(WIPE_KERNEL, None)  # in the runtime's table
     functions = {
         field: function
         for field, signatures in candidates.items()

@@ -14,6 +14,7 @@ from ...generator.library.compile import Product
 from ...generator.render.templates import templates_for
 from ..names import renamed, require_free_names
 from ..options import Options
+from ..runtime import runtime_files
 from ..scheme import Parts, Scheme
 from ..variants import variants_of
 from . import apis, editions, fields
@@ -31,7 +32,9 @@ def used_kernels(target: Target) -> set[str]:
 def sources(target: Target, parts: Parts, chosen: Mapping[str, Values]) -> dict[str, str]:
     """For the parameter sets chosen. C twins stand in for kernels that the target lacks."""
     variants = variants_of(target, parts, kernels())
-    files = c_files(target, backend_values(target, variants, chosen), chosen)
+    is_round3 = any(values["round3"] for values in chosen.values())
+    files = runtime_files(target, variants, public_wipe=not is_round3)
+    files |= c_files(target, backend_values(target, variants, chosen), chosen)
     require_free_names(target, parts, kernels(), files)
     return kernel_bundle(target, [_called(part, chosen) for part in parts]) | files
 

@@ -130,7 +130,7 @@ def test_no_secret_is_left_behind(flavour, compiler, flags, tmp_path):
 @pytest.mark.parametrize(
     ("file", "wipe", "place"),
     [
-        ("runtime_wipe.h", "asmloom_clear_registers();", "registers"),
+        ("runtime_wipe.h", "asmloom_wipe_scratch_registers();", "registers"),
         pytest.param("runtime_wipe.h", "asmloom_wipe_stack();", "stack", marks=pytest.mark.slow),
         pytest.param(
             "mldsa_memory.h",

@@ -6,11 +6,15 @@ from pathlib import Path
 
 import pytest
 from elftools.elf.elffile import ELFFile
+from hardening.sources import Flavour, files_of
 from library.header import HEADER, PUBLIC
 from library.standard import SETS
 from library.targets import TARGETS
 
+from asmloom.generator.files import write_files
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sign-and-verify" / "example.c"
+STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
 HOSTED = [target for target in TARGETS if not target.bare_metal]
 with_an_operating_system = pytest.mark.parametrize(
     "target", HOSTED, ids=lambda target: target.name, indirect=True, scope="session"
@@ -40,8 +44,17 @@ def test_header_gives_the_sizes_of_the_standard():
 @pytest.mark.parametrize("suffix", ["a", "so"])
 def test_example(target, built, tmp_path, suffix):
     folder, program = built / "library", tmp_path / "example"
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     library = ["-I", folder, folder / f"libasmloom_mldsa.{suffix}", f"-Wl,-rpath,{folder}"]
-    subprocess.run([*target.compiler, *strict, EXAMPLE, *library, "-o", program], check=True)
+    subprocess.run([*target.compiler, *STRICT, EXAMPLE, *library, "-o", program], check=True)
     lines = subprocess.check_output([*target.launcher, program], text=True).splitlines()
     assert [line.split()[0] for line in lines] == ["Made", "Signed", "Accepted", "Rejected"]
+
+
+@pytest.mark.parametrize("memory", ["fast", "small"])
+def test_the_c_also_compiles_as_one_translation_unit(memory, tmp_path):
+    write_files(tmp_path, files_of(Flavour("portable", memory=memory)))
+    units = sorted(path.name for path in tmp_path.glob("*_*.c"))
+    assert {"runtime_sponge.c", "mldsa_44.c", "mldsa_87.c"} <= {*units}
+    source = "".join(f'#include "{unit}"\n' for unit in units)
+    command = ["cc", *STRICT, "-I", tmp_path, "-fsyntax-only", "-xc", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
