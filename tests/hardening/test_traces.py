@@ -17,7 +17,7 @@ from hardening.sources import C, Flavour, build, files_of, replaced
 from library.standard import S1_START, SETS, TR_START, noise
 from unicorn import unicorn_const
 
-from asmloom.tuning.measure.trace import PROCESSORS, Block, Program
+from asmloom.tuning.measure.trace import Block, Program
 
 CHECKED = ("-DASMLOOM_CHECK_LEAKAGE", "-DASMLOOM_CUSTOM_RANDOM")
 NO_MAIN = ("-static", "-Wl,--defsym=main=asmloom_declassify")
@@ -61,7 +61,7 @@ class Observed(Program):
         self._steps.extend((self._block.address, address))
 
     def _declassify(self, core, *_rest):
-        reason, memory, size = map(core.reg_read, PROCESSORS[self._architecture].arguments[:3])
+        reason, memory, size = map(core.reg_read, self.processor.arguments[:3])
         self.reasons.add(core.mem_read(reason, 32).partition(b"\0")[0].decode())
         if not self._replaying:
             self._revealed.append(bytes(core.mem_read(memory, size)))
