@@ -273,6 +273,11 @@ def test_flags_for_other_machines_are_left_out(faults, monkeypatch, isa):
     assert not faults(isa, SEVEN[isa], before=guard)
 
 
+def test_flags_for_a_cortex_a_do_not_reach_a_cortex_m(faults, monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-mcpu=cortex-a72")
+    assert not faults(THUMB, SEVEN[THUMB], before="#if __ARM_ARCH_PROFILE != 'M'\n#error\n#endif")
+
+
 @pytest.mark.parametrize(
     ("isa", "line", "needs"),
     [

@@ -52,10 +52,11 @@ def environment_flags(objects: ObjectFormat) -> list[str]:
         return []
     compiler = _compiler(objects)
     doubtful = [option for option in options if not option[0].startswith(_PREPROCESSING)]
-    if _suits((*compiler, *(word for option in doubtful for word in option)), objects.machine):
+    together = (*compiler, *(word for option in doubtful for word in option))
+    if _suits(together, objects.machine, objects.condition):
         return words
     for option in doubtful:
-        if _suits((*compiler, *option), objects.machine):
+        if _suits((*compiler, *option), objects.machine, objects.condition):
             compiler += option
         else:
             options.remove(option)
@@ -74,11 +75,13 @@ def _options(words: list[str]) -> list[tuple[str, ...]]:
 
 
 @cache
-def _suits(command: tuple[str, ...], machine: str) -> bool:
+def _suits(command: tuple[str, ...], machine: str, condition: str) -> bool:
     with TemporaryDirectory() as folder:
-        (empty := Path(folder, "empty.S")).touch()
+        (probe := Path(folder, "probe.S")).write_text(
+            f"#if !({condition})\n#error\n#endif\n", encoding="ascii"
+        )
         try:
-            return bool(ELFFile(io.BytesIO(_compile(command, empty)))["e_machine"] == machine)
+            return bool(ELFFile(io.BytesIO(_compile(command, probe)))["e_machine"] == machine)
         except (ValueError, ELFError):
             return False
 

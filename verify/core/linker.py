@@ -44,6 +44,7 @@ class ObjectFormat:
     pointer_bits: int
     compilers: tuple[tuple[str, ...], ...]  # the first one installed is used
     relocations: Mapping[int, Relocation]
+    condition: str = "1"  # for the preprocessor, where other instruction sets share the machine
     has_loader: bool = True  # a dynamic one, which may interpose global symbols
     mode_bit: int = 0  # set in the address of every function
     # The GNU property that promises landing pads, and its bit for a shadow stack.

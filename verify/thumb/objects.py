@@ -100,6 +100,7 @@ OBJECTS = ObjectFormat(
         ("clang", "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=softfp"),
     ),
     relocations=_RELOCATIONS,
+    condition="__ARM_ARCH_PROFILE == 'M' && defined(__thumb2__)",
     has_loader=False,
     mode_bit=1,
 )
