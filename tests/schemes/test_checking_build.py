@@ -1,4 +1,4 @@
-"""The C keeps to the requirements: a build made from them asserts each at every call of a kernel."""
+"""The C keeps to the requirements: a build made from them asserts each at every call."""
 
 import tomllib
 from pathlib import Path
