@@ -7,7 +7,7 @@ import pytest
 
 import asmloom
 from asmloom.generator.export.manifest import NAME, write_exports
-from asmloom.generator.files import write_files
+from asmloom.generator.files import PACKAGE, write_files
 
 TARGET = 'core = "zen3"\nkernels.k = { kind = "lanewise", recipe = "unpack", parameters.bits = 8 }'
 TOML = {
@@ -84,3 +84,24 @@ def test_the_results_of_a_sweep(run, fault):
 def test_a_template(run, fault):
     text, said = TEMPLATES[fault]
     assert said in refusal(run, {"templates/common/loop.jinja": text})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('"[{base} + {offset}]"', '"[{bass} + {offset}]"', "{base} and {offset}"),
+        ('["avx2", "x86"]', '["/"]', "no folder within templates/"),
+        ('result = "rax"', 'result = "rxa"', "did you mean 'rax'"),
+        ('"rdi", "rsi"', '"rdi", "rdi"', "share a register"),
+        ('"ymm1", "ymm2"', '"ymm1", "ymm1"', "listed once"),
+        ('file = "vector"', 'file = "vectors"', "did you mean 'vector'"),
+        ("[views.vector]", "[views.wide]", "'vector' is missing"),
+        ("bytes = 32", "bytes = 33", "should be one of"),
+        ('"xmm0", ', "", "each of the file's 16 registers"),
+        ("first = [0, 1,", "first = [1,", "no shuffle"),
+        ("mnemonics =", 'when = "("\nmnemonics =', "regular expression '('"),
+    ],
+)
+def test_an_instruction_set_at_odds_with_itself(run, old, new, said):
+    table = (PACKAGE / "models/isa/avx2.toml").read_text(encoding="utf-8")
+    assert said in refusal(run, {"models/isa/avx2.toml": table.replace(old, new, 1)})
