@@ -16,13 +16,14 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from schemes.answers import STANDARDS, STORED, crafted
+
 import asmloom
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.library import trial
 from asmloom.generator.library.emulator import Crash, Emulator
 from asmloom.generator.tools import run, tools_for
 from asmloom.schemes.libraries import generated_kernels
-from schemes.answers import STANDARDS, STORED, crafted
 from schemes.libraries import with_only
 
 BASES = ("zen3", "cortex-a72", "cortex-m4", "icelake", "cortex-a55", "cortex-m4-small")

@@ -95,7 +95,7 @@ def test_every_call_keeps_to_the_requirements(first_violation, target, base, lib
     assert first_violation(target(f'extends = "{base}"\nlibrary = {library}')) is None
 
 
-@pytest.mark.parametrize("base", ["zen3", slow("cortex-m4"), slow("cortex-a72")])
+@pytest.mark.parametrize("base", ["zen3", slow("cortex-m3"), slow("cortex-a72")])
 def test_each_kind_of_bad_call_is_caught(first_violation, target, base):
     path = target(with_only(base, ["dot_1"]))
     calls = {

@@ -32,7 +32,7 @@ def test_the_answers_are_an_independent_implementation_s(name):
     ("base", "how"),
     [
         ("portable", "natively"),
-        ("cortex-m4", "in an emulator"),
+        ("cortex-m3", "in an emulator"),
         pytest.param("cortex-a72", "in an emulator", marks=pytest.mark.slow),
     ],
 )
