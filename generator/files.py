@@ -81,15 +81,20 @@ def locked(folder: Path) -> Iterator[None]:
 def staging(folder: Path) -> Iterator[Path]:
     """A place for drafts within a folder. Those that killed runs left there are cleared first."""
     folder.mkdir(parents=True, exist_ok=True)
-    for lock in folder.glob(f"{_STAGING}*.lock"):
-        with suppress(Timeout, PermissionError), FileLock(lock, timeout=0):
-            _clear(lock)
+    clear_drafts(folder)
     # The lock outlasts its drafts, and is held for as long as their writer lives.
     with FileLock(lock := folder / f"{_STAGING}{uuid4().hex}.lock"):
         try:
             (drafts := lock.with_suffix("")).mkdir()
             yield drafts
         finally:
+            _clear(lock)
+
+
+def clear_drafts(folder: Path) -> None:
+    """Those of killed runs: a live one holds its lock."""
+    for lock in folder.glob(f"{_STAGING}*.lock"):
+        with suppress(Timeout, PermissionError), FileLock(lock, timeout=0):
             _clear(lock)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .describe.target import Target
 from .emit import Scheduled
-from .files import as_if_saved_here, locked
+from .files import as_if_saved_here, clear_drafts, locked
 from .ownership import ASSEMBLY, CONTRACT, is_generated
 from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
@@ -44,10 +44,13 @@ def store(generated: Generated, only_new: bool) -> Generated:
     """
     target, folder = generated.target, generated.folder
     if all(only_new and kernel.replayed for kernel in generated.kernels):
+        clear_drafts(folder)
         return generated
     with locked(folder):
         current = Generated(target, tuple(_current(target, k) for k in generated.kernels))
         files = current.files(only_new)
+        if only_new:  # a stored schedule marks its kernel as done, and so must come last
+            files = dict(sorted(files.items(), key=lambda f: f[0].endswith(schedules.SUFFIX)))
         schedules.write(folder, files, [] if only_new else _leftovers(folder, current))
     return current
 

@@ -38,7 +38,7 @@ def with_manifest(
         "sha256": {name: _digest(text.encode()) for name, text in sorted(files.items())},
         "descriptions": {part.target.name: _description(part) for part in parts},
     }
-    return {**files, NAME: json.dumps(manifest, indent=1) + "\n"}
+    return {**files, NAME: json.dumps(manifest, indent=1, default=str) + "\n"}
 
 
 def exported_folders(folder: Path) -> list[Path]:

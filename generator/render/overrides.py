@@ -56,7 +56,7 @@ class Layers(Sandbox):
         self._module = cache(self._load)
         self._defined = cache(self._macro_names)
 
-    def call(self, context: Context, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if isinstance(callee, Macro) and callee.name:
             # A file that has its own macro of this name, and calls another, is wrapping that one.
             own = context.vars.get(callee.name, callee)

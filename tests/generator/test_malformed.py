@@ -91,7 +91,7 @@ def test_a_template(run, fault):
     [
         ('"[{base} + {offset}]"', '"[{bass} + {offset}]"', "{base} and {offset}"),
         ('["avx2", "x86"]', '["/"]', "no folder within templates/"),
-        ('result = "rax"', 'result = "rxa"', "did you mean 'rax'"),
+        ('result = "rax"', 'result = "raxx"', "did you mean 'rax'"),
         ('"rdi", "rsi"', '"rdi", "rdi"', "share a register"),
         ('"ymm1", "ymm2"', '"ymm1", "ymm1"', "listed once"),
         ('file = "vector"', 'file = "vectors"', "did you mean 'vector'"),
@@ -99,7 +99,7 @@ def test_a_template(run, fault):
         ("bytes = 32", "bytes = 33", "should be one of"),
         ('"xmm0", ', "", "each of the file's 16 registers"),
         ("first = [0, 1,", "first = [1,", "no shuffle"),
-        ("mnemonics =", 'when = "("\nmnemonics =', "regular expression '('"),
+        ("when = '", "when = '(", "regular expression '("),
     ],
 )
 def test_an_instruction_set_at_odds_with_itself(run, old, new, said):

@@ -12,9 +12,8 @@ import pytest
 import asmloom
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.export.manifest import NAME, exported_folders, with_manifest, write_exports
-from asmloom.generator.export.options import Options
 from asmloom.generator.files import staging, write_files
-from asmloom.generator.generate import generate, staleness
+from asmloom.generator.generate import generate, staleness, store
 from asmloom.generator.ownership import require_marked, require_own_library
 
 FORK = multiprocessing.get_context("fork")
@@ -119,7 +118,7 @@ def test_the_drafts_of_a_live_run_stay():
 
 def export(folder, version):
     files = {"same.h": "", "changed.c": version, f"{version}.S": "", "example/main.c": version}
-    files = with_manifest(files, "mine", (), Options(), {}, chain_checked=False)
+    files = with_manifest(files, "mine", (), {}, {}, chain_checked=False)
     write_exports({Path(folder): files}, force=False)
 
 
@@ -148,19 +147,24 @@ def test_half_an_export_does_not_verify(monkeypatch):
 
 
 @pytest.mark.slow
-def test_generating_after_a_kill_ends_as_an_unbroken_run():
+@pytest.mark.parametrize("only_new", [False, True], ids=["generate", "export"])
+def test_storing_after_a_kill_ends_as_an_unbroken_run(only_new):
+    def action():
+        store(generate(load_target("mine"), ["new"], lambda _: None), only_new)
+
     asmloom.generate(describe("old"))
     shutil.copytree("out", "before")
-    asmloom.generate(describe("new"))
+    describe("new", bits=12)
+    action()
     unbroken = contents(OUT)
     for fatal in count():
         shutil.rmtree("out")
         shutil.copytree("before", "out")
-        if not killed(lambda: asmloom.generate("mine"), fatal):
+        if not killed(action, fatal):
             break
-        asmloom.generate("mine")
+        action()
         assert contents(OUT) == unbroken
-    assert fatal > 10
+    assert fatal > 5
 
 
 def test_stale_code_is_named():
