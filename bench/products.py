@@ -66,7 +66,7 @@ def costs(folder: Path, name: str) -> Iterator[Cost]:
         target = variant("products", choice)
         yield from _priced(_link(_generate(target, known), folder / "build"), target)
     # Most windows of bytes are unaligned, which only a model with stalls prices.
-    if machine_of(target).isa.packs_halves and machine_of(target).core.stalls:
+    if machine_of(target).isa.has("multiply_halves") and machine_of(target).core.stalls:
         target = variant("bytes", BYTE_LANES + 'library = { cs = "sparse", ct0 = "ntt" }')
         known = {name: kernel for name, kernel in known.items() if not name.startswith("cs_")}
         program = _link(_generate(target, known), folder / "build")

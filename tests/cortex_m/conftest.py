@@ -1,9 +1,9 @@
-import importlib.util
 import os
 from functools import cache
 from pathlib import Path
 
 import pytest
+from project.scripts import load_script
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
@@ -36,7 +36,4 @@ def reference_model():
     vectors = os.environ.get("ASMLOOM_VECTORS")
     if not vectors or not (path := Path(vectors).parent / "tools" / "mcycles.py").exists():
         pytest.skip("there is no tools/mcycles.py beside $ASMLOOM_VECTORS")
-    specification = importlib.util.spec_from_file_location("mcycles", path)
-    module = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    return module
+    return load_script(path)

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import asmloom
-from asmloom.generator import pipeline
+from asmloom.generator.describe.target import load_target
+from asmloom.generator.pipeline import schedule_kernel
 
 
 @pytest.fixture(autouse=True)
@@ -15,13 +16,8 @@ def stored(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("target", ["sample.toml", "pipelined.toml"])
-def test_the_target_model_and_schedule_open_and_replay(target, monkeypatch):
-    def solve(problems, _scheduler):
-        assert not problems
-        return {}
-
-    monkeypatch.setattr(pipeline, "solve", solve)
-    monkeypatch.setattr(pipeline, "solve_overlaps", solve)
+def test_the_target_model_and_schedule_open_and_replay(target):
+    assert schedule_kernel(load_target(target), "product").replayed
     assert [path.name for path in asmloom.generate(target)] == ["product.S"]
 
 

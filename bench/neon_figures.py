@@ -1,34 +1,32 @@
-"""Modelled figures of the stored AArch64 schedules. Run it to print those in docs/neon.md."""
+"""Prints the modelled figures of the stored AArch64 schedules, as rows for docs/neon.md."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from neon.second_opinions import executed, llvm_mca_cycles, slothy_cycles
+from second_opinions import executed, llvm_mca_cycles, slothy_cycles
 
 from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
-from asmloom.generator.schedule.solvers.listing import list_schedule, unscheduled
+from asmloom.generator.schedule.solvers.quick import quick_schedule, unscheduled
 from asmloom.generator.schedule.timing.cost import cycles, lower_bound
 
-OUT = Path(__file__).parents[2] / "out"
-HOT = ("keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8")
-HOT += ("cs_44", "cs_65", "cs_87", "sample_eta_2", "sample_eta_4")
+OUT = Path(__file__).parents[1] / "out"
+HOT = ["keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8"]
+HOT += ["cs_44", "cs_65", "cs_87", "sample_eta_2", "sample_eta_4"]
 
 
-class Loop(NamedTuple):
-    problem: object
-    solved: float
-    bound: float
-
-
-def loops(kernel):
+def print_loops(kernel: str) -> None:
     scheduled = schedule_kernel(load_target("cortex-a55"), kernel)
-    pairs = zip(scheduled.problems, scheduled.schedules, strict=True)
-    return [Loop(p, cycles(p, s.slots), lower_bound(p)) for p, s in pairs if p.is_loop]
+    for problem, schedule in zip(scheduled.problems, scheduled.schedules, strict=True):
+        if problem.is_loop:
+            solved, bound = cycles(problem, schedule.steps), lower_bound(problem)
+            unaided = replace(problem, suggested=())
+            before = unscheduled(problem).cycles, quick_schedule(unaided).cycles
+            cells = " | ".join(f"{figure:g}" for figure in (*before, solved, bound))
+            print(f"| `{kernel}` | {cells} | {solved / bound - 1:.1%} |")
 
 
-def product_costs(core, parameter_set):
+def product_costs(core: str, parameter_set: int) -> tuple[float, float]:
     """For one polynomial of s: by PSPM, and by NTT with both factors already transformed."""
     target = load_target(core)
     kernels = f"cs_{parameter_set}", "dot_1", "inverse_ntt", "center"
@@ -36,13 +34,9 @@ def product_costs(core, parameter_set):
     return sparse, sum(transformed)
 
 
-def main():
+def main() -> None:
     for kernel in HOT:
-        for problem, solved, bound in loops(kernel):
-            unaided = replace(problem, suggested=())
-            before = unscheduled(problem).cycles, list_schedule(unaided).cycles
-            cells = " | ".join(f"{figure:g}" for figure in (*before, solved, bound))
-            print(f"| `{kernel}` | {cells} | {solved / bound - 1:.1%} |")
+        print_loops(kernel)
     for kernel in "ntt", "inverse_ntt":
         trace = executed(OUT / "cortex-a55" / f"{kernel}.S")
         own = schedule_kernel(load_target("cortex-a55"), kernel).cycles

@@ -1,4 +1,4 @@
-"""Modelled cycles of single kernels. As a script, prints them: figures.py TARGET KERNEL..."""
+"""Prints modelled cycles of single kernels: python bench/cortex_m_figures.py TARGET KERNEL..."""
 
 import re
 import subprocess
@@ -9,9 +9,9 @@ from pathlib import Path
 from unicorn import unicorn_const
 
 from asmloom.generator.describe.target import load_target
-from asmloom.generator.pipeline import kernel_files, schedule_kernel
+from asmloom.generator.pipeline import kernel_files, machine_of, schedule_kernel
 from asmloom.tuning.measure.pricing import Pricer
-from asmloom.tuning.measure.trace import Block, Program
+from asmloom.tuning.measure.trace import Block, Program, Trace
 
 ZEROS = bytes(16384)
 
@@ -19,9 +19,9 @@ ZEROS = bytes(16384)
 class Kernel:
     """One kernel of a target, linked on its own."""
 
-    def __init__(self, target, name, folder):
+    def __init__(self, target: str, name: str, folder: Path) -> None:
         loaded, self.symbol = load_target(target), f"asmloom_{name}"
-        self.machine, self.elf = loaded.machine, Path(folder) / f"{self.symbol}.elf"
+        self.machine, self.elf = machine_of(loaded), folder / f"{self.symbol}.elf"
         source = self.elf.with_suffix(".S")
         text = kernel_files(loaded, schedule_kernel(loaded, name))[f"{name}.S"]
         source.write_text(text, encoding="utf-8")
@@ -29,16 +29,17 @@ class Kernel:
         subprocess.run(["arm-none-eabi-gcc", *options, source, "-o", self.elf], check=True)
         self.program = Program(self.elf, "armv7m")
 
-    def trace(self):
+    def trace(self) -> Trace:
         return self.program.call(self.symbol, *(self.program.buffer(ZEROS) for _ in range(4)))
 
-    def cycles(self):
+    def cycles(self) -> float:
         """By the core's own model, from the first instruction to the return."""
         return Pricer(self.program, self.machine).by_function(self.trace()).total()
 
-    def cycles_on_llvm_m7(self):
+    def cycles_on_llvm_m7(self) -> int:
         """llvm-mca follows no branches, so it is given the instructions in the order they ran."""
-        blocks, self.program = [], Program(self.elf, "armv7m")  # hooks must precede any run
+        blocks: list[Block] = []
+        self.program = Program(self.elf, "armv7m")  # hooks must precede any run
         self.program.core.hook_add(
             unicorn_const.UC_HOOK_BLOCK, lambda _, at, size, __: blocks.append(Block(at, size))
         )
@@ -47,18 +48,19 @@ class Kernel:
             block: "".join(f"{i.mnemonic} {i.op_str}\n" for i in self.program.instructions(block))
             for block in set(blocks)
         }
-        listing = re.sub(r"^bne\S* .*", "bne .", "".join(map(texts.get, blocks)), flags=re.M)
+        executed = "".join(texts[block] for block in blocks)
+        listing = re.sub(r"^bne\S* .*", "bne .", executed, flags=re.M)
         options = ["-mtriple=thumbv7em", "-mcpu=cortex-m7", "-iterations=1", "-all-views=0"]
         report = subprocess.check_output(
             ["llvm-mca-19", *options, "-summary-view"], input=listing, text=True
         )
-        return int(re.search(r"Total Cycles: +(\d+)", report)[1])
+        return int(re.findall(r"Total Cycles: +(\d+)", report)[0])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for each in sys.argv[2:]:
-            kernel = Kernel(sys.argv[1], each, scratch)
+            kernel = Kernel(sys.argv[1], each, Path(scratch))
             print(
                 f"{each}: {kernel.cycles()} modelled cycles, {kernel.program.code_bytes} bytes;"
                 f" {kernel.cycles_on_llvm_m7()} cycles on llvm-mca's Cortex-M7"

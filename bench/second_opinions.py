@@ -3,6 +3,9 @@
 import re
 import subprocess
 from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from slothy.helper import SourceLine
 from slothy.targets.aarch64 import aarch64_neon as architecture
@@ -21,9 +24,10 @@ STAND_INS = {
 }
 
 
-def executed(source):
+def executed(source: Path) -> list[str]:
     """The instructions of one call, from a file whose loops count down and do not nest."""
-    trace, start = [], 0
+    trace: list[str] = []
+    start = 0
     # Of two ways to spell an instruction, ELF's is the second.
     code = re.sub(r"#if .*\n(    .*\n)+#else\n", "", source.read_text(encoding="utf-8"))
     for text in code.splitlines():
@@ -39,10 +43,11 @@ def executed(source):
     return trace
 
 
-def slothy_cycles(trace):
+def slothy_cycles(trace: Sequence[str]) -> int:
     """Issues in order, under the latencies, units, slot rule and store hazard of SLOTHY's model."""
     parsed = {line: _parse(line) for line in set(trace)}
-    writers, free = {}, defaultdict(int)
+    writers: dict[str, tuple[Any, int]] = {}
+    free: dict[object, int] = defaultdict(int)
     cycle, used, last_store = 0, 0, -2
     for line in trace:
         if (instruction := parsed[line]) is None:  # a branch, which ends its cycle
@@ -66,7 +71,7 @@ def slothy_cycles(trace):
     return cycle + (used > 0)
 
 
-def _parse(line):
+def _parse(line: str) -> Any:
     if line.startswith(("b.ne", "ret")):
         return None
     for pattern, replacement in STAND_INS.items():
@@ -76,8 +81,8 @@ def _parse(line):
     return architecture.Instruction.parser(SourceLine(line))[0]
 
 
-def llvm_mca_cycles(trace):
+def llvm_mca_cycles(trace: Sequence[str]) -> int:
     text = re.sub(r"L\(\w+\)( \+ \d+)?", "label", "\n".join(trace))
     command = ["llvm-mca-19", "-mtriple=aarch64", "-mcpu=cortex-a55", "-iterations=1"]
     report = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
-    return int(re.search(r"Total Cycles:\s+(\d+)", report)[1])
+    return int(re.findall(r"Total Cycles:\s+(\d+)", report)[0])
