@@ -24,12 +24,12 @@ def exported(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def made(exported):
-    """The same, after its own Makefile has built it."""
+    """The same, after its own Makefile has built it. test_warnings.py tries the optimisers."""
 
     @cache
     def make(target, **options):
         folder = exported(target, **options)
-        run("make", "CFLAGS=-O1", folder=folder)
+        run("make", "CFLAGS=-O0", folder=folder)
         return folder
 
     return make

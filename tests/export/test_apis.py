@@ -22,8 +22,7 @@ from export.tools import (
 
 import asmloom
 
-SCHEMES = ("ml-dsa", "dilithium-round3")
-ROUND3 = SCHEMES[1]
+ROUND3 = "dilithium-round3"
 
 
 def namespace(api, number, scheme, implementation):
@@ -48,16 +47,23 @@ def cases(request):
     return lambda number, scheme: published(vectors, number, scheme == ROUND3)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+IMPLEMENTATIONS = {"pqcrystals": ("ref", "avx2"), "pqclean": ("CLEAN", "AVX2", "AARCH64")}
+
+
 @pytest.mark.parametrize(
-    ("api", "implementations"),
-    [("pqcrystals", ("ref", "avx2")), ("pqclean", ("CLEAN", "AVX2", "AARCH64"))],
+    ("api", "scheme"),
+    [
+        ("pqcrystals", "ml-dsa"),
+        ("pqclean", ROUND3),
+        pytest.param("pqcrystals", ROUND3, marks=pytest.mark.slow),
+        pytest.param("pqclean", "ml-dsa", marks=pytest.mark.slow),
+    ],
 )
-def test_flat_interfaces(made, cases, api, implementations, scheme, tmp_path):
+def test_flat_interfaces(made, cases, api, scheme, tmp_path):
     folder = made("portable", api=api, scheme=scheme)
     (archive,) = folder.glob("build/*.a")
     for number in LEVELS:
-        for implementation in implementations:
+        for implementation in IMPLEMENTATIONS[api]:
             name = namespace(api, number, scheme, implementation)
             replay(HOST, cases(number, scheme), tmp_path, api, name, scheme, "-I", folder, archive)
 
@@ -72,27 +78,31 @@ def test_flat_interfaces(made, cases, api, implementations, scheme, tmp_path):
         pytest.param("portable", HOST, "ml-dsa", marks=pytest.mark.slow),
     ],
 )
-def test_pqm4(exported, cases, target, platform, scheme, tmp_path):
+@pytest.mark.parametrize(
+    "number", [44, *(pytest.param(n, marks=pytest.mark.slow) for n in (65, 87))]
+)
+def test_pqm4(exported, cases, target, platform, scheme, number, tmp_path):
     root = exported(target, api="pqm4", scheme=scheme)
     assert [path.name for path in root.iterdir()] == ["crypto_sign"]
-    for number, level in LEVELS.items():
-        name = f"dilithium{level}" if scheme == ROUND3 else f"ml-dsa-{number}"
-        folder = root / "crypto_sign" / name / f"asmloom-{target}"
-        assert [path.name for path in folder.glob("mldsa_[0-9]*")] == [f"mldsa_{number}.c"]
-        inputs = ["-I", folder, *sources(folder)]
-        if number == 44:  # as in pqm4 itself
-            header = (
-                "#define randombytes PQCLEAN_randombytes\nint randombytes(uint8_t *, size_t);\n"
-            )
-            (tmp_path / "randombytes.h").write_text(header, encoding="utf-8")
-            inputs += ["-DFRAMEWORK_RENAMES", "-I", tmp_path]
-        replay(platform, cases(number, scheme), tmp_path, "pqm4", "", scheme, *inputs)
-    assert asmloom.verify(root).passed
+    name = f"dilithium{LEVELS[number]}" if scheme == ROUND3 else f"ml-dsa-{number}"
+    folder = root / "crypto_sign" / name / f"asmloom-{target}"
+    assert [path.name for path in folder.glob("mldsa_[0-9]*")] == [f"mldsa_{number}.c"]
+    inputs = ["-I", folder, *sources(folder)]
+    if number == 44:  # as in pqm4 itself
+        header = "#define randombytes PQCLEAN_randombytes\nint randombytes(uint8_t *, size_t);\n"
+        (tmp_path / "randombytes.h").write_text(header, encoding="utf-8")
+        inputs += ["-DFRAMEWORK_RENAMES", "-I", tmp_path]
+        assert asmloom.verify(root).passed
+    replay(platform, cases(number, scheme), tmp_path, "pqm4", "", scheme, *inputs)
 
 
 @pytest.mark.parametrize(
     ("target", "platform"),
-    [("cortex-m3", CORTEX_M3), ("cortex-m4", CORTEX_M4), ("cortex-a72", AARCH64)],
+    [
+        pytest.param("cortex-m3", CORTEX_M3, marks=pytest.mark.slow),
+        ("cortex-m4", CORTEX_M4),
+        ("cortex-a72", AARCH64),
+    ],
 )
 def test_keccak_behind_the_pqm4_interface(target, platform, tmp_path):
     asmloom.export(target, folder := tmp_path / "keccak", kernels=["keccak"], api="pqm4")
@@ -101,6 +111,7 @@ def test_keccak_behind_the_pqm4_interface(target, platform, tmp_path):
     assert platform.start(tmp_path / "shake").split() == [expected] * 20
 
 
+@pytest.mark.slow
 def test_build_makes_the_pqcrystals_libraries(cases, tmp_path_factory, tmp_path):
     need_avx2()
     folder = tmp_path_factory.getbasetemp() / "pqcrystals"

@@ -16,7 +16,7 @@ def make(tmp_path):
     def make(example, *variables):
         generated = shutil.ignore_patterns("build", "out")
         folder = shutil.copytree(ROOT / "examples" / example, tmp_path / example, ignore=generated)
-        tools = (f"ASMLOOM='{sys.executable}' -m asmloom", f"CFLAGS=-O1 {' '.join(STRICT)}")
+        tools = (f"ASMLOOM='{sys.executable}' -m asmloom", f"CFLAGS=-O0 {' '.join(STRICT)}")
         return run("make", "-s", *tools, *variables, folder=folder).splitlines()[-1]
 
     return make
@@ -42,11 +42,14 @@ def test_bare_metal(make):
 
 
 EMULATED = {"neon": AARCH64, "armv7m": CORTEX_M3, "armv7em": CORTEX_M4}
+QUICK = ("avx2", "armv7em")
+DESCRIPTIONS = [
+    pytest.param(path, id=path.stem, marks=() if path.stem in QUICK else pytest.mark.slow)
+    for path in sorted(ROOT.glob("examples/reference-ntt/*.toml"))
+]
 
 
-@pytest.mark.parametrize(
-    "description", sorted(ROOT.glob("examples/reference-ntt/*.toml")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("description", DESCRIPTIONS)
 def test_reference_ntt(make, description):
     variables = [f"ISA={description.stem}"]
     if platform := EMULATED.get(description.stem):

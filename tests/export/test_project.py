@@ -8,7 +8,6 @@ import sys
 import tomllib
 import zipfile
 from hashlib import sha256
-from typing import get_args
 
 import pytest
 import tomli_w
@@ -17,7 +16,6 @@ from library.header import PUBLIC
 
 import asmloom
 from asmloom.schemes.names import renamed
-from asmloom.schemes.options import SchemeName
 
 MANIFEST = "asmloom-manifest.json"
 SMALL = ["dot_1", "unpack_t1"]
@@ -157,14 +155,17 @@ OPTIONS = [
     {},
     {"prefix": "Two"},
     {"scheme": "dilithium-round3"},
-    *({"api": api, "scheme": s} for api in ("pqcrystals", "pqclean") for s in get_args(SchemeName)),
+    {"api": "pqcrystals", "scheme": "ml-dsa"},
+    {"api": "pqclean", "scheme": "dilithium-round3"},
+    pytest.param({"api": "pqcrystals", "scheme": "dilithium-round3"}, marks=pytest.mark.slow),
+    pytest.param({"api": "pqclean", "scheme": "ml-dsa"}, marks=pytest.mark.slow),
 ]
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_example_runs_and_headers_suit_cxx(made, options):
     folder = made("portable", **options)
-    assert "signed, verified" in run("make", "check", "CFLAGS=-O1", folder=folder)
+    assert "signed, verified" in run("make", "check", "CFLAGS=-O0", folder=folder)
     for header in (*folder.glob("asmloom_*.h"), *folder.glob("api.h")):
         run("g++", "-std=c++11", *STRICT, "-fsyntax-only", "-xc++", header)
         assert 'extern "C"' in header.read_text(encoding="utf-8")

@@ -5,21 +5,24 @@ from itertools import product
 import pytest
 from export.tools import STRICT, need_avx2, run, sources
 
-QUICK = {("gcc", "-O3", "-flto"), ("clang", "-O0", "-fno-lto")}
-BUILDS = [
-    pytest.param(build, id="".join(build), marks=() if build in QUICK else pytest.mark.slow)
-    for build in product(("gcc", "clang"), ("-O0", "-Os", "-O2", "-O3"), ("-flto", "-fno-lto"))
-]
-EXPORTS = [
-    pytest.param("portable", {"api": "pqcrystals"}, id="portable"),
-    pytest.param("zen3", {}, id="zen3"),
-    pytest.param("x86_64", {}, id="x86_64", marks=pytest.mark.slow),
-    pytest.param("portable", {"scheme": "dilithium-round3"}, id="round3", marks=pytest.mark.slow),
-]
+BUILDS = product(("gcc", "clang"), ("-O0", "-Os", "-O2", "-O3"), ("-flto", "-fno-lto"))
+EXPORTS = {
+    "portable": ("portable", {"api": "pqcrystals"}),
+    "zen3": ("zen3", {}),
+    "x86_64": ("x86_64", {}),
+    "round3": ("portable", {"scheme": "dilithium-round3"}),
+}
+QUICK = {"zen3-gcc-O3-flto", "zen3-clang-O0-fno-lto", "portable-clang-O0-fno-lto"}
 
 
-@pytest.mark.parametrize("build", BUILDS)
-@pytest.mark.parametrize(("target", "options"), EXPORTS)
+def cases():
+    for (export, (target, options)), build in product(EXPORTS.items(), BUILDS):
+        name = f"{export}-{''.join(build)}"
+        marks = () if name in QUICK else pytest.mark.slow
+        yield pytest.param(target, options, build, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("target", "options", "build"), list(cases()))
 def test_no_warning(exported, target, options, build, tmp_path):
     if target == "zen3":
         need_avx2()
