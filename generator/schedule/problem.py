@@ -213,10 +213,6 @@ class Schedule:
     pipelined: tuple[int, ...] = ()
 
     @property
-    def slots(self) -> tuple[Step, ...]:
-        return self.steps
-
-    @property
     def order(self) -> tuple[int, ...]:
         return tuple(step.number for step in self.steps if step.action == "run")
 
