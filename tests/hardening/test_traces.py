@@ -146,7 +146,7 @@ def test_traces_depend_only_on_what_the_policy_allows(flavour, compiler, paramet
 COUNTING = "count += count_ones(load64(bits + i))"
 LEAKS = {
     "address": COUNTING + " + bits[bits[i] / 8] / 255",
-    "branch": 'if (load64(bits + i)) { __asm__ volatile("nop"); } ' + COUNTING,
+    "branch": 'if (count_ones(load64(bits + i)) & 1) { __asm__ volatile("nop"); } ' + COUNTING,
 }
 
 
