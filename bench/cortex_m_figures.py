@@ -8,8 +8,8 @@ from pathlib import Path
 
 from unicorn import unicorn_const
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import kernel_files, machine_of, schedule_kernel
+from asmloom.generator.target import load_target
 from asmloom.tuning.measure.pricing import Pricer
 from asmloom.tuning.measure.trace import Block, Program, Trace
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from second_opinions import executed, llvm_mca_cycles, slothy_cycles
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
 from asmloom.generator.schedule.solvers.quick import quick_schedule, unscheduled
 from asmloom.generator.schedule.timing.cost import cycles, lower_bound
+from asmloom.generator.target import load_target
 
 OUT = Path(__file__).parents[1] / "out"
 HOT = ["keccak", "ntt", "ntt_small", "inverse_ntt", "dot_4", "dot_5", "dot_6", "dot_7", "dot_8"]

@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from asmloom.generator.describe.target import Target, load_target
 from asmloom.generator.emit import Scheduled
 from asmloom.generator.files import write_files
 from asmloom.generator.generate import Generated, store
 from asmloom.generator.pipeline import machine_of, schedule_kernel
+from asmloom.generator.target import Target, load_target
 from asmloom.generator.tools import run, tools_for
 from asmloom.schemes.libraries import library_bundle
 from asmloom.schemes.mldsa.choices import methods

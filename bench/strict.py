@@ -10,8 +10,8 @@ import argparse
 from choices import FOLDER, SIGNATURE_BYTES, build, measure, pin
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 from asmloom.tuning.measure.modelled import Estimate
 
 POLICIES = ("default", "strict")

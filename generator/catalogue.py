@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .describe.document import Document
-from .describe.target import load_target, targets_in
 from .files import Workspace
+from .target import load_target, targets_in
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .describe.target import Target
 from .emit import Scheduled
 from .files import as_if_saved_here, clear_drafts, locked
 from .ownership import ASSEMBLY, CONTRACT, is_generated
 from .pipeline import schedule_kernel, schedule_text, stored_files
 from .progress import Progress
 from .schedule import store as schedules
+from .target import Target
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from .describe.machine import Isa, Machine
-from .describe.target import Target, load_target, load_variants
 from .errors import InputError
 from .files import Workspace
+from .target import Target, load_target, load_variants
 
 _CPUINFO = Path("/proc/cpuinfo")
 

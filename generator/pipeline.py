@@ -7,7 +7,6 @@ from pathlib import Path
 
 from .describe.kernels import SchedulerName
 from .describe.machine import Machine
-from .describe.target import Target
 from .emit import Scheduled, emit
 from .plan import plan
 from .plan.operands import scalar
@@ -23,6 +22,7 @@ from .schedule.pipelining.overlap import loops_to_overlap, overlapped
 from .schedule.problem import Schedule
 from .schedule.solvers.search import solve, solve_overlaps
 from .schedule.split import TooFewRegisters, split
+from .target import Target
 
 PREFIX = "asmloom_"
 

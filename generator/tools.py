@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .describe.target import Target, is_small, members
 from .errors import InputError
 from .host import is_native
+from .target import Target, is_small, members
 
 # What a compiler must be told before it builds a kernel with one of these idioms.
 IDIOM_FLAGS = {"fpu-spills": "-mfloat-abi=softfp"}

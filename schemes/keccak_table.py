@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..generator.describe.target import Library
+from ..generator.target import Library
 from .kernels import Function, choose_function, library_kernels
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..generator.describe.target import Target, members
 from ..generator.errors import InputError, suggest
 from ..generator.export.project import Project
 from ..generator.generate import Generated, generate
 from ..generator.progress import Progress, quiet
+from ..generator.target import Target, members
 from .kernels import chain_text
 from .mldsa.library import ML_DSA
 from .options import Options

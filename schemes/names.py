@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from ..generator.describe.c_names import meaning_in_c
-from ..generator.describe.target import Target
 from ..generator.errors import InputError
 from ..generator.generate import Generated
 from ..generator.library.bundle import prefix_of
 from ..generator.pipeline import PREFIX
+from ..generator.target import Target
 
 # Headers keep their file names, and the caller's functions theirs. Mach-O adds an underscore.
 _SYMBOL = re.compile(r"\b(_?)asmloom_(?!randombytes\b|multiply_integers\b|\w+\.h\b)")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..generator.describe.target import Target
 from ..generator.errors import InputError
 from ..generator.export.project import Project, build_files, licence
 from ..generator.generate import Generated
@@ -11,6 +10,7 @@ from ..generator.library.bundle import KERNELS_HEADER, kernel_bundle, symbols
 from ..generator.library.compile import Product
 from ..generator.pipeline import PREFIX
 from ..generator.render.templates import templates_for
+from ..generator.target import Target
 from .libraries import library_project, with_chain
 from .mldsa import pqm4
 from .mldsa.library import ML_DSA

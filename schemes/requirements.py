@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from ..generator.contract import Contract as PlannedContract
 from ..generator.describe.families import Values
-from ..generator.describe.target import Target
 from ..generator.pipeline import machine_of
+from ..generator.target import Target
 from ..verify.contract import Contract
 from ..verify.requirements import Shortfall, shortfalls
 from .kernels import LibraryKernel

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..generator.describe.target import Target, is_small
 from ..generator.files import PACKAGE, read_text
 from ..generator.plan.keccak.constants import ROUND_CONSTANTS
 from ..generator.render.templates import templates_for
+from ..generator.target import Target, is_small
 from .keccak_table import keccak_functions
 from .kernels import Function, choose_function, library_kernels
 from .variants import Variant

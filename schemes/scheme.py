@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..generator.describe.target import Target
 from ..generator.export.project import Project
 from ..generator.generate import Generated
+from ..generator.target import Target
 from .kernels import LibraryKernel
 from .options import Options
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..generator.contract import Contract
-from ..generator.describe.target import Target, as_variant_of, is_small, load_target
 from ..generator.files import PACKAGE, Workspace
 from ..generator.generate import Generated
 from ..generator.library.bundle import prefix_of
 from ..generator.pipeline import PREFIX
+from ..generator.target import Target, as_variant_of, is_small, load_target
 from .requirements import LibraryKernels, require_meanings
 
 

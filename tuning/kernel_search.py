@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..generator.describe.kernels import SchedulerName
-from ..generator.describe.target import Target
 from ..generator.emit import Scheduled
 from ..generator.files import locked
 from ..generator.pipeline import kernel_files, schedule_files, schedule_kernel, stored_files
@@ -15,6 +14,7 @@ from ..generator.schedule.problem import MEASURED, Schedule, rank
 from ..generator.schedule.solvers.quick import quick_schedule
 from ..generator.schedule.solvers.search import Job, Result, improve, overridden
 from ..generator.schedule.timing.cost import cycles, lower_bound
+from ..generator.target import Target
 from .measure.significance import Verdict
 from .measure.tournament import confirm, fastest, hot_blocks
 

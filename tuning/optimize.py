@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 
 from ..generator.describe.kernels import SchedulerName
-from ..generator.describe.target import Target
 from ..generator.host import require_host
 from ..generator.pipeline import machine_of
 from ..generator.progress import Progress, quiet
+from ..generator.target import Target
 from ..schemes.libraries import select
 from .kernel_search import NO_TURN, Accept, KernelSearch, Outcome
 from .workers import Workers

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from ..describe.target import Target
 from ..files import PACKAGE, read_text
 from ..generate import Generated
 from ..library.compile import Product
 from ..render.templates import templates_for
+from ..target import Target
 from ..tools import optimization_flag, target_flags
 
 BUILD_FILES = "Makefile", "package.pc.in", "package-config.cmake.in", "package-version.cmake"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from ..describe.target import Target
 from ..emit import Scheduled
 from ..generate import Generated
 from ..pipeline import PREFIX, kernel_files
 from ..render.templates import templates_for
+from ..target import Target
 
 KERNELS_HEADER = "asmloom_kernels.h"
 

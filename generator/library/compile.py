@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..describe.target import Target
+from ..target import Target
 from ..tools import optimization_flag, run, tools_for
 
 FLAGS = ("-ffunction-sections", "-fdata-sections")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..describe.target import Target, members
 from ..errors import InputError
 from ..files import PACKAGE, Workspace
 from ..host import can_run, is_native
 from ..render.templates import templates_for
+from ..target import Target, members
 from ..tools import run, tools_for
 from .emulator import PROCESSORS, Crash, Emulator
 

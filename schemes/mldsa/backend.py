@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...generator.contract import Contract
 from ...generator.describe.families import Values
-from ...generator.describe.target import Target, is_small, is_strict
 from ...generator.formula import bit_reversed, centered
+from ...generator.target import Target, is_small, is_strict
 from ..kernels import Function, choose_function
 from ..runtime import WIPE_KERNEL, keccak_ways, needed_features
 from ..variants import Variant

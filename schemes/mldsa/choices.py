@@ -9,7 +9,7 @@ from pydantic import ConfigDict
 
 from ...generator.describe.document import Document, Table
 from ...generator.describe.families import Values
-from ...generator.describe.target import Library, Target
+from ...generator.target import Library, Target
 from .parameters import FOLDER, sets
 
 PRODUCTS = ("cs", "ct0", "ct1")

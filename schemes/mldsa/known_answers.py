@@ -1,9 +1,9 @@
 """The program that tries a changed library against known answers."""
 
 from ...generator.describe.document import Document
-from ...generator.describe.target import Target
 from ...generator.files import PACKAGE, Workspace
 from ...generator.render.templates import templates_for
+from ...generator.target import Target
 from .parameters import FOLDER, sets
 
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...generator.describe.families import Values
-from ...generator.describe.target import Target
 from ...generator.errors import InputError
 from ...generator.export.project import Project
 from ...generator.generate import Generated
 from ...generator.library.bundle import kernel_bundle
 from ...generator.library.compile import Product
 from ...generator.render.templates import templates_for
+from ...generator.target import Target
 from ..names import renamed, require_free_names
 from ..options import Options
 from ..runtime import runtime_files

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ...generator.describe.target import Target, is_small
 from ...generator.files import PACKAGE
 from ...generator.render.templates import Templates, templates_for
+from ...generator.target import Target, is_small
 from ..names import renamed
 from ..runtime import c_files_in
 from .editions import HEADER, ROUND3_HEADER, Scheme

@@ -14,13 +14,13 @@ from .building import compiled, require_known_answers
 from .generator import generate as generation
 from .generator import host
 from .generator.catalogue import Catalogue, catalogue
-from .generator.describe.target import Target, members
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.files import write_files
 from .generator.library.bundle import kernel_bundle, symbols
 from .generator.ownership import require_own_library
 from .generator.progress import Progress, quiet
+from .generator.target import Target, members
 from .proof import (
     CheckFailed,
     Verification,

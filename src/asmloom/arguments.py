@@ -4,8 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from .generator import host
-from .generator.describe.target import Target, load_target
 from .generator.errors import InputError
+from .generator.target import Target, load_target
 from .schemes.libraries import generated_kernels
 
 Name = str | PathLike[str]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from .generator.describe.target import Target
 from .generator.errors import InputError
 from .generator.export.project import Project
 from .generator.files import PACKAGE, write_files
@@ -11,6 +10,7 @@ from .generator.generate import Generated
 from .generator.library.compile import compile_library
 from .generator.library.trial import Trial, obstacle, try_library
 from .generator.progress import Progress
+from .generator.target import Target
 from .generator.tools import tools_for
 from .proof import CheckFailed, Verification, laid_out
 from .schemes.libraries import library_project

@@ -12,13 +12,13 @@ from typing import Any, get_args
 
 from .arguments import Name, load
 from .generator.describe.kernels import SchedulerName
-from .generator.describe.target import Target
 from .generator.errors import InputError, require_choice
 from .generator.files import Workspace
 from .generator.generate import generate, store
 from .generator.pipeline import machine_of
 from .generator.progress import Progress, quiet
 from .generator.schedule.solvers.search import overridden
+from .generator.target import Target
 from .proof import clear_errors, faults
 from .schemes.libraries import select
 from .tuning import optimize as search

@@ -12,8 +12,8 @@ from library.conftest import parameters, scheme, vectors  # noqa: F401
 from library.driver import Library
 from library.header import function_table
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 
 IS_NATIVE = can_run(load_target("icelake").machine)
 

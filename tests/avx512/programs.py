@@ -5,8 +5,8 @@ from pathlib import Path
 
 from avx512.relay import INBOX, OUTBOX
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
+from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all, library_bundle
 from asmloom.verify.x86.bochs import PAGE_ENTRIES
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from avx512.costs import HOT, ports_bound
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
 from asmloom.generator.plan.keccak import ternary as keccak_ternary
 from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.solvers.search import OVERRIDE, Job, improve
+from asmloom.generator.target import load_target
 from asmloom.verify import check_file, check_folder
 
 from ..verify.mutation import plan, try_mutant

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from project.scripts import load_script
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.library.compile import Product, compile_library
+from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all, library_bundle
 
 

@@ -12,7 +12,7 @@ from library.scheme import Scheme
 from library.standard import SETS, Message
 from library.targets import cortex_m
 
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 
 HARD_FLOAT = "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"
 SPILLING = {"mulmod": "montgomery", "idioms": ["fpu-spills"]}

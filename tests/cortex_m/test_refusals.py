@@ -4,10 +4,10 @@ import pytest
 import tomli_w
 
 from asmloom import InputError
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
 from asmloom.generator.schedule.solvers import annealing
+from asmloom.generator.target import load_target
 from asmloom.verify import load_contract
 from asmloom.verify.image import load_image
 from asmloom.verify.judge import judge

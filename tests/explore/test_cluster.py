@@ -12,10 +12,10 @@ from distributed import Client
 from explore.small import TARGET
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
 from asmloom.generator.schedule.solvers.quick import unscheduled
+from asmloom.generator.target import load_target
 
 LOCAL = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 

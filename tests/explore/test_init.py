@@ -6,8 +6,8 @@ import pytest
 
 import asmloom
 from asmloom.cli import app
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
+from asmloom.generator.target import load_target
 from asmloom.tuning.derive import samples
 from asmloom.tuning.derive.host import Measured, fitted
 from asmloom.tuning.derive.llvm import micro_operations, newest_mca

@@ -13,7 +13,7 @@ from explore.provers import endless, lenient, moody
 from explore.small import ASMLOOM, TARGET, asmloom_command, finished
 
 import asmloom
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 from asmloom.tuning.explore.evaluate import Figures
 from asmloom.tuning.explore.ranges import default_points, read_ranges
 from asmloom.tuning.explore.results import Point, as_csv, with_front

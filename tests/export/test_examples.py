@@ -7,8 +7,8 @@ import sys
 import pytest
 from export.tools import AARCH64, CORTEX_M3, CORTEX_M4, ROOT, STRICT, need, need_avx2, run
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import tomli_w
 from elftools.elf.elffile import ELFFile
 from export.tools import AARCH64, ROOT, STRICT, need, run
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE, write_files
 from asmloom.generator.generate import generate
 from asmloom.generator.library.bundle import KERNELS_HEADER, kernel_bundle
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
+from asmloom.generator.target import load_target
 from asmloom.generator.tools import target_flags
 
 X86, A64, ARM = "x86_64-linux-gnu-gcc", "aarch64-linux-gnu-gcc", "arm-none-eabi-gcc"

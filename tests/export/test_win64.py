@@ -9,8 +9,8 @@ import pytest
 from export.test_formats import GNU_COFF, architecture, contract_of
 from export.tools import HERE, ROOT, need, need_avx2, run
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 
 IMAGE_BASE = 0x10000000
 FOLDERS = sorted({p.parent for p in ROOT.glob("out/*/*.S")})

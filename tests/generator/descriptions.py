@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tomli_w
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
+from asmloom.generator.target import load_target
 
 # Shipped cores that lend their instruction set and the names of their timing classes.
 LENDERS = {

@@ -8,8 +8,8 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE, Workspace
+from asmloom.generator.target import load_target
 
 TARGETS = "zen3", "icelake", "apple-m1", "cortex-a55", "cortex-m3", "cortex-m4-small"
 SHARED_TABLES = "rings", "butterflies", "multiplications", "reductions", "recipes"

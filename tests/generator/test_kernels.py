@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 
 
 def assert_proved(path):

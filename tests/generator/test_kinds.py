@@ -10,7 +10,6 @@ import tomli_w
 import asmloom
 from asmloom.generator.contract import Argument, Contract, Interval
 from asmloom.generator.describe.kernels import Unroll
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
 from asmloom.generator.plan import KINDS, default_axes, plan
 from asmloom.generator.plan.kind import Kernel, axis
@@ -18,6 +17,7 @@ from asmloom.generator.plan.lanewise.lanewise import Lanewise
 from asmloom.generator.plan.ntt.ntt import Ntt
 from asmloom.generator.plan.operands import Loop, Memory, Steps, argument
 from asmloom.generator.plan.request import LoopPlan
+from asmloom.generator.target import load_target
 
 
 class Double(Kernel):

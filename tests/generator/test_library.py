@@ -9,8 +9,8 @@ from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 
 import asmloom
 from asmloom.display import console
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
 
 ROOT = Path(__file__).parents[2]
 SPARSE = 'library = { ct0 = "sparse", ct1 = "sparse" }\n'

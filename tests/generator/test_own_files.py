@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.export.manifest import NAME, exported_folders, with_manifest, write_exports
 from asmloom.generator.files import staging, write_files
 from asmloom.generator.generate import generate, staleness, store
 from asmloom.generator.ownership import require_marked, require_own_library
+from asmloom.generator.target import load_target
 
 FORK = multiprocessing.get_context("fork")
 OUT = Path("out/mine")

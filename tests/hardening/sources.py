@@ -10,8 +10,8 @@ import pytest
 import tomli_w
 from library.targets import TARGETS
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE, write_files
+from asmloom.generator.target import load_target
 from asmloom.generator.tools import target_flags
 from asmloom.schemes.libraries import generate_all, library_bundle
 

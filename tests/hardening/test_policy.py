@@ -8,7 +8,7 @@ from hardening.policy import REASONS
 from hardening.sources import HOSTED, Flavour, files_of
 
 import asmloom
-from asmloom.generator.describe.target import load_target, members
+from asmloom.generator.target import load_target, members
 from asmloom.schemes.libraries import generated_kernels
 
 ROOT = Path(__file__).parents[2]

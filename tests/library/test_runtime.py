@@ -11,8 +11,8 @@ import pytest
 from library.standard import noise
 from library.targets import HARNESS, TARGETS
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE, write_files
+from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all, generated_kernels, library_bundle
 
 # As in hashes.c and the runtime's headers.

@@ -6,8 +6,8 @@ import pytest
 
 import asmloom
 from asmloom.generator import tools
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.library.bundle import symbols
+from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all
 from asmloom.tuning.measure import operations
 

@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 
 import asmloom
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 from asmloom.generator.tools import tools_for
 
 NTT = {"kind": "ntt", "ring": "ml-dsa", "merge": [4, 4]}

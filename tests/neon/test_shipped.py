@@ -5,10 +5,10 @@ import re
 import pytest
 from project.scripts import BENCH, load_script
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
 from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.timing.cost import cycles, lower_bound
+from asmloom.generator.target import load_target
 
 OUT = BENCH.parent / "out"
 SLOTHYS_OWN_NTT = 8 * (84 + 171)  # cycles for its two loops on Cortex-A55, in its own model

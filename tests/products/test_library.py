@@ -6,7 +6,7 @@ import pytest
 from dilithium_py.ml_dsa import ML_DSA_44, ML_DSA_65, ML_DSA_87
 
 import asmloom
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 from asmloom.schemes.mldsa.choices import methods
 from asmloom.schemes.mldsa.parameters import sets
 from asmloom.tuning.measure.modelled import Operations

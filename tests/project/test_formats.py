@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
+from asmloom.generator.target import load_target
 
 
 @pytest.fixture(autouse=True)

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import PACKAGE
+from asmloom.generator.target import load_target
 
 TARGET = """
 core = "{core}"

@@ -10,8 +10,8 @@ import tomli_w
 
 import asmloom
 from asmloom.generator import pipeline
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.schedule.solvers.quick import quick_schedule
+from asmloom.generator.target import load_target
 
 PRODUCT = {"kind": "pointwise", "ring": "mine"}
 TRANSFORM = {"kind": "ntt", "ring": "mine", "merge": [2, 2, 3]}

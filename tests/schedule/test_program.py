@@ -6,12 +6,12 @@ from functools import cache
 import pytest
 from schedule.blocks import ALU, LOAD, node, problem_of
 
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.program.blocks import Aliasing, Program
 from asmloom.generator.program.operands import Address, Direct, Immediate, Label, Modifier
 from asmloom.generator.program.read import read_blocks, read_instruction
 from asmloom.generator.schedule.problem import Overlap, Stalls
 from asmloom.generator.schedule.split import split
+from asmloom.generator.target import load_target
 
 
 @cache

@@ -142,7 +142,7 @@ def test_an_unguarded_script_solves_without_importing_a_solver(make_target):
 import sys
 from asmloom.tuning import optimize
 from asmloom.generator import pipeline
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 kernel = pipeline.schedule_kernel(load_target("mine.toml"), "small")
 print("cp-sat" in {s.scheduler for s in kernel.schedules}, {"ortools", "slothy"} & set(sys.modules))
 """)

@@ -5,7 +5,7 @@ from functools import cache
 import tomli_w
 
 from asmloom.generator.describe.document import merge
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 
 
 @cache

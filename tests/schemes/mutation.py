@@ -19,9 +19,9 @@ from pathlib import Path
 from schemes.answers import STANDARDS, STORED, crafted
 
 import asmloom
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.library import trial
 from asmloom.generator.library.emulator import Crash, Emulator
+from asmloom.generator.target import load_target
 from asmloom.generator.tools import run, tools_for
 from asmloom.schemes.libraries import generated_kernels
 from schemes.libraries import with_only

@@ -7,10 +7,10 @@ import pytest
 from jinja2 import Template
 
 from asmloom.building import compiled
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.files import write_files
 from asmloom.generator.library import trial
 from asmloom.generator.library.emulator import STACK_BYTES, STACK_TOP
+from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all, library_project
 from asmloom.schemes.mldsa.library import ML_DSA
 from asmloom.schemes.options import Options

@@ -14,7 +14,7 @@ from library.targets import TARGETS, small
 from small.firmware import EXAMPLE, SELECTED, compiled, flash_bytes, section_bytes
 
 import asmloom
-from asmloom.generator.describe.target import load_target
+from asmloom.generator.target import load_target
 from asmloom.tuning.measure.modelled import model_operations
 
 BOARDS = [target for target in TARGETS if target.bare_metal and target.name.endswith("-small")]

@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...generator.describe.machine import Core, Isa, Timing
-from ...generator.describe.target import Target
 from ...generator.errors import InputError
 from ...generator.host import processor_name
 from ...generator.pipeline import machine_of
@@ -15,6 +14,7 @@ from ...generator.plan.operands import Loop
 from ...generator.program.instruction import Instruction
 from ...generator.progress import Progress
 from ...generator.render.templates import templates_for
+from ...generator.target import Target
 from ...generator.tools import compiler, run
 from ..measure.kernels import compile_program
 from .derived import Derived

@@ -10,11 +10,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from ...generator.describe.machine import Timing
-from ...generator.describe.target import Target
 from ...generator.errors import InputError, suggest
 from ...generator.pipeline import machine_of
 from ...generator.program.instruction import Instruction
 from ...generator.render.templates import templates_for
+from ...generator.target import Target
 from .derived import Derived
 from .samples import Samples, spelt
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from ...generator.describe.document import Document
 from ...generator.describe.machine import Core, load_core
-from ...generator.describe.target import Target, load_target
 from ...generator.errors import InputError, suggest
 from ...generator.files import PACKAGE, Workspace, locked, write_files
 from ...generator.host import can_run, require_host
 from ...generator.pipeline import machine_of
 from ...generator.progress import Progress
 from ...generator.render.templates import templates_for
+from ...generator.target import Target, load_target
 from .derived import Derived
 from .host import from_host, measure
 from .llvm import from_llvm

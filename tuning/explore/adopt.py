@@ -7,12 +7,12 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from ...generator.describe.target import Target
 from ...generator.emit import Scheduled
 from ...generator.errors import InputError
 from ...generator.files import locked, read_text, write_files
 from ...generator.pipeline import schedule_files, schedule_kernel, stored_files
 from ...generator.schedule import store
+from ...generator.target import Target
 from .evaluate import Faults, why_unfit
 from .results import read_results
 from .variants import Choices, varied

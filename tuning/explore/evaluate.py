@@ -10,10 +10,10 @@ from elftools.elf.elffile import ELFFile
 from pydantic import TypeAdapter
 
 from ...generator.contract import Contract
-from ...generator.describe.target import Target
 from ...generator.emit import Scheduled
 from ...generator.errors import InputError
 from ...generator.pipeline import kernel_files, machine_of, schedule_kernel, stored_files
+from ...generator.target import Target
 from ...generator.tools import run, tools_for
 from ...schemes.libraries import chain_file
 from ...schemes.mldsa.library import ML_DSA

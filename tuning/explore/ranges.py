@@ -9,7 +9,6 @@ from typing import Any, get_args
 
 from ...generator.describe.document import Document
 from ...generator.describe.kernels import SchedulerName
-from ...generator.describe.target import Target
 from ...generator.errors import InputError, UnknownName
 from ...generator.pipeline import machine_of, render_kernel
 from ...generator.plan import default_axes
@@ -17,6 +16,7 @@ from ...generator.plan.kind import Axis, axis
 from ...generator.progress import Progress
 from ...generator.reading import parse_toml
 from ...generator.schedule.solvers.search import OVERRIDE, overridden
+from ...generator.target import Target
 from .variants import Choices, completed, varied
 
 MOST_POINTS = 10_000

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...generator.describe.document import Document, merge
-from ...generator.describe.target import Target
+from ...generator.target import Target
 
 Choices = dict[str, Any]  # by the kernel's keys, dotted where they nest. None leaves one unset
 ORIGIN = "the sweep"  # stands for a file in messages

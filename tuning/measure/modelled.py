@@ -7,8 +7,8 @@ from hashlib import shake_256
 from pathlib import Path
 from statistics import fmean, linear_regression
 
-from ...generator.describe.target import Target
 from ...generator.pipeline import machine_of
+from ...generator.target import Target
 from ...generator.tools import run, tools_for
 from .pricing import Pricer
 from .trace import Program, Trace

@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from statistics import fmean
 
-from ...generator.describe.target import Target
 from ...generator.emit import Scheduled
 from ...generator.pipeline import PREFIX, kernel_files
 from ...generator.schedule.problem import Schedule
 from ...generator.schedule.solvers.quick import in_order, quick_schedule, unscheduled
 from ...generator.schedule.solvers.variation import crossed, fresh_order, skewed
+from ...generator.target import Target
 from .kernels import Samples, time_kernels
 from .significance import Verdict, compare, mean_of, quiet, ratios
 

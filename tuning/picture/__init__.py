@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ...generator.describe.target import Target
 from ...generator.emit import Scheduled, spell_block
 from ...generator.pipeline import machine_of
 from ...generator.program.blocks import Block
@@ -10,6 +9,7 @@ from ...generator.render.templates import templates_for
 from ...generator.schedule.problem import Problem, Schedule
 from ...generator.schedule.solvers.quick import unscheduled
 from ...generator.schedule.timing.cost import lower_bound
+from ...generator.target import Target
 from .timeline import Timeline, timeline
 
 

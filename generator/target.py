@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, PositiveInt
 
-from ..errors import InputError, suggest
-from ..files import PACKAGE, Workspace
-from ..plan import KINDS
-from ..plan.kind import Kernel
-from .definitions import Definitions
-from .document import Document, Identifier, Table, merge, stem_of
-from .families import as_target, family_files
-from .kernels import SchedulerName
-from .machine import Machine, load_core
+from .describe.definitions import Definitions
+from .describe.document import Document, Identifier, Table, merge, stem_of
+from .describe.families import as_target, family_files
+from .describe.kernels import SchedulerName
+from .describe.machine import Machine, load_core
+from .errors import InputError, suggest
+from .files import PACKAGE, Workspace
+from .plan import KINDS
+from .plan.kind import Kernel
 
 ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "recipes")
 MAX_EXTENDS = 8
