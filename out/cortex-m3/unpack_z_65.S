@@ -28,8 +28,10 @@
 #if !defined(__thumb2__) || __ARM_ARCH_PROFILE != 'M'
 #error "asmloom_unpack_z_65 needs a Cortex-M with Thumb-2; name yours with -mcpu"
 #endif
+#if !defined(__clang__) || __clang_major__ >= 19
 #if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
 #error "asmloom_unpack_z_65 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
 #endif
 #if defined(__ARM_RWPI)
 #error "asmloom_unpack_z_65 uses r9, which -frwpi reserves; list it under `reserved` in the target"

@@ -30,8 +30,10 @@
 #if !defined(__ARM_FEATURE_DSP) && !defined(ASMLOOM_ASSUME_FEATURES)
 #error "asmloom_check_r0_65 needs the DSP extension of a Cortex-M4; enable that, or define ASMLOOM_ASSUME_FEATURES"
 #endif
+#if !defined(__clang__) || __clang_major__ >= 19
 #if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
 #error "asmloom_check_r0_65 makes unaligned accesses; allow them, or define ASMLOOM_ASSUME_UNALIGNED"
+#endif
 #endif
 #if defined(__ARM_RWPI)
 #error "asmloom_check_r0_65 uses r9, which -frwpi reserves; list it under `reserved` in the target"

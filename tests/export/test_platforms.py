@@ -85,6 +85,7 @@ def protections(path):
         ("cortex-m3/dot_1", f"{ARM} {M3}", "-mcpu=cortex-a7", "Cortex-M"),
         ("cortex-m3/dot_1", f"{ARM} {M3}", "-mbig-endian", "little-endian"),
         ("cortex-m4/sample_uniform", f"{ARM} {M4}", "-mno-unaligned-access", "unaligned"),
+        ("cortex-m4/sample_uniform", f"{CLANG_ARM} {M4}", "-mno-unaligned-access", "unaligned"),
         ("cortex-m4/ntt", f"{CLANG_ARM} {M4}", "-frwpi", "r9"),
     ],
 )
