@@ -10,6 +10,7 @@ from unicorn import unicorn_const
 
 from asmloom.generator.pipeline import kernel_files, machine_of, schedule_kernel
 from asmloom.generator.target import load_target
+from asmloom.generator.tools import target_flags
 from asmloom.tuning.measure.pricing import Pricer
 from asmloom.tuning.measure.trace import Block, Program, Trace
 
@@ -25,7 +26,7 @@ class Kernel:
         source = self.elf.with_suffix(".S")
         text = kernel_files(loaded, schedule_kernel(loaded, name))[f"{name}.S"]
         source.write_text(text, encoding="utf-8")
-        options = [*self.machine.core.compiler_flags, "-nostdlib", f"-Wl,--entry={self.symbol}"]
+        options = [*target_flags(loaded), "-nostdlib", f"-Wl,--entry={self.symbol}"]
         subprocess.run(["arm-none-eabi-gcc", *options, source, "-o", self.elf], check=True)
         self.program = Program(self.elf, "armv7m")
 

@@ -16,9 +16,9 @@ from asmloom.generator.generate import Generated, store
 from asmloom.generator.pipeline import machine_of, schedule_kernel
 from asmloom.generator.target import Target, load_target
 from asmloom.generator.tools import run, tools_for
-from asmloom.schemes.libraries import library_bundle
-from asmloom.schemes.mldsa.choices import methods
-from asmloom.schemes.mldsa.fields import generated_kernels, parameter_sets
+from asmloom.schemes.libraries import generated_kernels, library_bundle
+from asmloom.schemes.mldsa.choices import choices_of, methods
+from asmloom.schemes.mldsa.parameters import sets
 from asmloom.tuning.measure.pricing import Pricer
 from asmloom.tuning.measure.trace import Program
 
@@ -97,19 +97,19 @@ def _link(generated: Generated, folder: Path) -> Program:
 
 
 def _priced(program: Program, target: Target) -> Iterator[Cost]:
-    pricer, library = Pricer(program, machine_of(target)), target.library
+    pricer, choices = Pricer(program, machine_of(target)), choices_of(target)
 
     def cycles(step: str, *arguments: int) -> int:
         return pricer.by_function(program.call(step, *arguments)).total()
 
-    for one in parameter_sets(library):
+    for name, values in sets().items():
         for product, vectors in ("cs", "kl"), ("ct0", "k"):
-            fields = program.call("choose", int(one.name), product == "ct0").result
+            fields = program.call("choose", int(name), product == "ct0").result
             each = [cycles("prepare", field) for field in range(fields)]
-            total: float = sum(each[i % fields] for v in vectors for i in range(one.values[v]))
-            challenges, groups = _expected_uses(product, one.values, fields)
+            total: float = sum(each[i % fields] for v in vectors for i in range(values[v]))
+            challenges, groups = _expected_uses(product, values, fields)
             total += challenges * cycles("prepare_challenge") + groups * cycles("multiply")
-            yield product, library.method(product, one.name), one.name, total
+            yield product, choices.method(product, name), name, total
 
 
 def _expected_uses(product: str, values: Values, fields: int) -> tuple[float, float]:
