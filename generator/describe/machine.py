@@ -145,10 +145,6 @@ class Isa(Table):
     def vector_bytes(self) -> int:
         return self.views["vector"].bytes
 
-    @property
-    def packs_halves(self) -> bool:
-        return self.has("multiply_halves")
-
     def has(self, operation: Operation, lane_bits: int = LANE_BITS) -> bool:
         """What the table does not say follows from the shape of its registers."""
         if operation in self.operations:
