@@ -84,6 +84,10 @@ def test_modules_import_one_way():
     assert cycle(imports()) == []
 
 
+def test_subpackages_import_one_way():
+    assert cycle(between_siblings(imports())) == []
+
+
 @pytest.mark.parametrize("folder", ["generator", "verify"])
 def test_the_generator_and_the_checker_import_only_themselves(folder):
     assert [(a, b) for a, b in imports() if a[:1] == (folder,) != b[:1]] == []

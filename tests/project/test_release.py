@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 
 import asmloom
 from asmloom.cli import app
-from asmloom.generator.describe.target import load_target
 from asmloom.generator.pipeline import schedule_kernel
+from asmloom.generator.target import load_target
 
 RELEASE = "c0d176b"
 FACTS = json.loads((HERE / f"{RELEASE}.json").read_text(encoding="utf-8"))

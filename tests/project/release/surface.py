@@ -15,13 +15,14 @@ from elftools.elf.elffile import ELFFile
 from typer.main import get_command
 
 import asmloom
+from asmloom.arguments import load
 from asmloom.cli import app
-from asmloom.generator.describe.target import load_target
 
 COMMON = ("mldsa", "neon", "cortex-m", "pq-crystals", "products")
 COMMON += ("rings", "butterflies", "multiplications", "recipes")
 NAMED = ("kernels", "recipes", "routines", "parameters", "rings")
 NAMED += ("multiplications", "butterflies", "reductions")
+HEIR = 'core = "cortex-m4"\nkernels.own = { kind = "pointwise", ring = "ml-dsa" }\n'
 
 
 def commands():
@@ -68,9 +69,10 @@ def names():
     with TemporaryDirectory() as folder:
         for base in COMMON:
             path = Path(folder, "heir.toml")
-            path.write_text(f'extends = "common/{base}"\ncore = "cortex-m4"\n', encoding="utf-8")
-            data = load_target(path).document.data
-            found |= {f"{kind} of {base}": sorted(data[kind]) for kind in NAMED if data.get(kind)}
+            path.write_text(f'extends = "common/{base}"\n{HEIR}', encoding="utf-8")
+            data = load(path).document.data
+            inherited = {kind: sorted(set(data.get(kind, ())) - {"own"}) for kind in NAMED}
+            found |= {f"{kind} of {base}": some for kind, some in inherited.items() if some}
     return found
 
 
