@@ -30,7 +30,7 @@
 #if !defined(__ARM_NEON) && !defined(ASMLOOM_ASSUME_FEATURES)
 #error "asmloom_keccak_hybrid needs NEON; enable that, or define ASMLOOM_ASSUME_FEATURES"
 #endif
-#if (defined(__ARM_FEATURE_CRC32) || defined(__ARM_FEATURE_AES)) && !defined(__ARM_FEATURE_SHA3) && !defined(ASMLOOM_ASSUME_FEATURES)
+#if (defined(__ARM_FEATURE_CRC32) || defined(__ARM_FEATURE_AES)) && !(defined(__ARM_FEATURE_SHA3) || defined(__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__)) && !defined(ASMLOOM_ASSUME_FEATURES)
 #error "asmloom_keccak_hybrid needs SHA-3 (+sha3); enable that, or define ASMLOOM_ASSUME_FEATURES"
 #endif
 #if !defined(__ARM_FEATURE_UNALIGNED) && !defined(__OpenBSD__) && !defined(ASMLOOM_ASSUME_UNALIGNED)
