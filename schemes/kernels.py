@@ -56,7 +56,7 @@ class Function:
     """What fills a field of the C's table of kernels."""
 
     symbol: str
-    slot: Signature
+    signature: Signature
     generated: bool
 
 

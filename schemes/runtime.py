@@ -55,7 +55,7 @@ def runtime_files(target: Target, variants: Sequence[Variant], public_wipe: bool
 def keccak_ways(variant: Variant) -> int:
     """How many states its vector kernel permutes; 0 without one."""
     batch = keccak_functions(variant.target.library, variant.contracts, variant.prefix).get("batch")
-    return variant.contracts[batch.slot.kernel].arguments[0].count // 25 if batch else 0
+    return variant.contracts[batch.signature.kernel].arguments[0].count // 25 if batch else 0
 
 
 def needed_features(variant: Variant) -> tuple[str, ...]:

@@ -18,7 +18,8 @@ class Product:
 
     name: str
     headers: tuple[str, ...]
-    # Further shared libraries, each with the C file whose functions are all that it exports.
+    # Further shared libraries, each with the C file that defines all that it exports.
+    # Those functions' names begin with the library's.
     facades: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -39,9 +40,11 @@ def compile_library(sources: Path, target: Target, product: Product) -> dict[str
     run([*tools.archiver, "rcs", static, *objects], folder=sources)
 
     apple = "apple" in run([*command, "-dumpmachine"])
-    hide = "-Wl,-exported_symbol,_pqcrystals_*" if apple else "-Wl,--exclude-libs,ALL"
+    hide = "-Wl,-exported_symbol,_{}*" if apple else "-Wl,--exclude-libs,ALL"
     linked = {product.name: objects}
-    linked |= {name: [hide, f"{unit}.o", static] for name, unit in product.facades.items()}
+    linked |= {
+        name: [hide.format(name), f"{unit}.o", static] for name, unit in product.facades.items()
+    }
     shared = {f"lib{name}.so": inputs for name, inputs in linked.items() if tools.shared}
     for name, inputs in shared.items():
         # The caller defines the random source of another library's interface.

@@ -7,7 +7,7 @@ from ...generator.files import PACKAGE, read_text
 from ...generator.render.templates import Templates
 from ..options import Options
 from ..runtime import RANDOM_SOURCE
-from .editions import Scheme
+from .editions import ParameterSet
 
 HEADER = "api.h"
 
@@ -24,7 +24,7 @@ class Namespace:
     """One implementation of one parameter set, which becomes one C file."""
 
     name: str
-    scheme: Scheme
+    scheme: ParameterSet
     macro_prefixes: tuple[str, ...]
     functions: tuple[Function, ...]
 
@@ -33,14 +33,16 @@ class Namespace:
         return f"api_{self.name.lower()}.c"
 
 
-def namespaces(options: Options, sets: Sequence[Scheme]) -> list[Namespace]:
+def namespaces(options: Options, sets: Sequence[ParameterSet]) -> list[Namespace]:
     if options.api is None:
         return []
     spell = {"pqcrystals": _pqcrystals, "pqclean": _pqclean, "pqm4": _pqm4}[options.api]
     return [space for scheme in sets for space in spell(scheme, not options.round3)]
 
 
-def adapter_files(templates: Templates, options: Options, sets: Sequence[Scheme]) -> dict[str, str]:
+def adapter_files(
+    templates: Templates, options: Options, sets: Sequence[ParameterSet]
+) -> dict[str, str]:
     """To lay over the library: its random source gives way to the caller's."""
     spaces = namespaces(options, sets)
     shared = "api_messages.h", "api_messages.c"
@@ -52,7 +54,7 @@ def adapter_files(templates: Templates, options: Options, sets: Sequence[Scheme]
     }
 
 
-def _pqcrystals(scheme: Scheme, contexts: bool) -> Iterator[Namespace]:
+def _pqcrystals(scheme: ParameterSet, contexts: bool) -> Iterator[Namespace]:
     family = f"pqcrystals_dilithium{scheme.level}"
     for name in f"{family}_ref", f"{family}_avx2":
         internal = ("signature_internal", "verify_internal") if contexts else ()
@@ -65,13 +67,13 @@ def _pqcrystals(scheme: Scheme, contexts: bool) -> Iterator[Namespace]:
         yield Namespace(name, scheme, prefixes, functions)
 
 
-def _pqclean(scheme: Scheme, contexts: bool) -> Iterator[Namespace]:
+def _pqclean(scheme: ParameterSet, contexts: bool) -> Iterator[Namespace]:
     for implementation in "CLEAN", "AVX2", "AARCH64":
         name = f"PQCLEAN_{scheme.name.upper().replace('-', '')}_{implementation}"
         yield Namespace(name, scheme, (f"{name}_CRYPTO",), _crypto_sign(f"{name}_", contexts))
 
 
-def _pqm4(scheme: Scheme, contexts: bool) -> Iterator[Namespace]:
+def _pqm4(scheme: ParameterSet, contexts: bool) -> Iterator[Namespace]:
     yield Namespace("pqm4", scheme, ("CRYPTO",), _crypto_sign("", contexts))
 
 

@@ -8,7 +8,7 @@ from ...generator.describe.families import Values
 from ...generator.formula import bit_reversed, centered
 from ...generator.target import Target, is_small, is_strict
 from ..kernels import Function, choose_function
-from ..runtime import WIPE_KERNEL, keccak_ways, needed_features
+from ..runtime import keccak_ways, needed_features
 from ..variants import Variant
 from .choices import PRODUCTS, Choices, check_kronecker, check_method, choices_of, methods
 from .fields import fields, signing_fields
@@ -113,7 +113,6 @@ def _backend(variant: Variant, name: str, sets: Mapping[str, Values]) -> _Backen
 def _scheme(variant: Variant, backend: str, parameters: _ParameterSet) -> _Scheme:
     target, choices, values = variant.target, choices_of(variant.target), parameters.values
     candidates = fields(choices, parameters.name)
-    candidates.pop(WIPE_KERNEL, None)  # in the runtime's table
     functions = {
         field: function
         for field, signatures in candidates.items()
@@ -144,7 +143,7 @@ def _product(function: Function | None, contracts: Mapping[str, Contract]) -> _P
         return _Product()
     if not function.generated:
         return _Product(function.symbol, word_bytes=1, group_bytes=768)
-    contract = contracts[function.slot.kernel]
+    contract = contracts[function.signature.kernel]
     packing = {key: value for key, value in contract.function.items() if isinstance(value, int)}
     return _Product(
         function.symbol,

@@ -9,7 +9,7 @@ ROUND3_HEADER = "asmloom_dilithium.h"
 
 
 @dataclass(frozen=True)
-class Scheme:
+class ParameterSet:
     set: str  # as the driver calls it
     level: int
     name: str  # as its standard does
@@ -18,9 +18,9 @@ class Scheme:
     sig_bytes: int
 
 
-def schemes(round3: bool) -> list[Scheme]:
+def parameter_sets(round3: bool) -> list[ParameterSet]:
     return [
-        Scheme(
+        ParameterSet(
             set=name,
             name=f"Dilithium{values['level']}" if round3 else f"ML-DSA-{name}",
             **{key: values[key] for key in ("level", "pk_bytes", "sk_bytes", "sig_bytes")},

@@ -8,6 +8,7 @@ from ...generator.describe.document import Document
 from ...generator.describe.families import filled
 from ..keccak_table import keccak_kernels
 from ..kernels import Signature
+from ..runtime import WIPE_KERNEL
 from .choices import PRODUCTS, Choices, methods
 from .parameters import FOLDER, kernels, sets
 
@@ -41,7 +42,7 @@ def signing_fields(choices: Choices) -> frozenset[str]:
 
 
 def used_kernels(choices: Choices, parameter_sets: Collection[str]) -> set[str]:
-    used = set(keccak_kernels(choices).values())
+    used = {WIPE_KERNEL, *keccak_kernels(choices).values()}
     for name in parameter_sets:
         used |= {one.kernel for candidates in fields(choices, name).values() for one in candidates}
         used |= {k for method in choices.composed(name).values() for k in methods()[method].kernels}

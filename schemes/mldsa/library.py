@@ -48,11 +48,11 @@ def _called(part: Generated, chosen: Mapping[str, Values]) -> Generated:
 
 
 def library(
-    target: Target, parts: Parts, options: Options, only: editions.Scheme | None = None
+    target: Target, parts: Parts, options: Options, only: editions.ParameterSet | None = None
 ) -> Project:
     if options.api == "pqm4" and not only:
         raise InputError("pqm4 has a build of its own; use `asmloom export --api pqm4`")
-    chosen = [only] if only else editions.schemes(options.round3)
+    chosen = [only] if only else editions.parameter_sets(options.round3)
     templates = templates_for(target.workspace)
     files = sources(target, parts, {one.set: sets(options.round3)[one.set] for one in chosen})
     headers: tuple[str, ...] = (editions.ROUND3_HEADER if options.round3 else editions.HEADER,)
@@ -75,12 +75,12 @@ def pqm4_folders(target: Target, parts: Parts, options: Options) -> list[Project
             library(target, parts, options, one),
             place=f"crypto_sign/{one.name.lower()}/{implementation}",
         )
-        for one in editions.schemes(options.round3)
+        for one in editions.parameter_sets(options.round3)
     ]
 
 
 def example(target: Target, options: Options, project: Project) -> str:
-    first = editions.schemes(options.round3)[0]
+    first = editions.parameter_sets(options.round3)[0]
     return templates_for(target.workspace).render(
         "export/example.c",
         scheme=first,

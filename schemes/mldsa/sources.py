@@ -7,7 +7,7 @@ from ...generator.render.templates import Templates, templates_for
 from ...generator.target import Target, is_small
 from ..names import renamed
 from ..runtime import c_files_in
-from .editions import HEADER, ROUND3_HEADER, Scheme
+from .editions import HEADER, ROUND3_HEADER, ParameterSet
 
 FOLDER = PACKAGE / "schemes" / "mldsa" / "c"
 ROUND3_DRIVER_HEADER = "round3_driver.h"  # see mldsa_edition.h
@@ -29,7 +29,7 @@ def c_files(target: Target, backend: Mapping[str, object], sets: Collection[str]
 
 
 def as_round3(
-    templates: Templates, library: Mapping[str, str], sets: Sequence[Scheme]
+    templates: Templates, library: Mapping[str, str], sets: Sequence[ParameterSet]
 ) -> dict[str, str]:
     """Puts round 3's interface over the driver, whose own prefix lets it link beside ML-DSA."""
     driver = {ROUND3_DRIVER_HEADER if n == HEADER else n: text for n, text in library.items()}
