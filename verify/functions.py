@@ -38,13 +38,12 @@ class Buffers:
         return found
 
 
-def _check_splitting(q: int, n: int, root: int, layers: int) -> None:
+def _check_splitting(q: int, n: int, root: int, layers: int, cyclic: bool) -> None:
     blocks = 1 << layers
+    order = blocks if cyclic else 2 * blocks
     require(q % 2, f"q = {q} is not odd")
     require(n % blocks == 0, f"n = {n} is not a multiple of 2^layers = {blocks}")
-    require(
-        pow(root, blocks, q) == q - 1, f"root = {root} does not have order {2 * blocks} mod {q}"
-    )
+    require(pow(root, order // 2, q) == q - 1, f"root = {root} does not have order {order} mod {q}")
 
 
 class Ntt(Table):
@@ -55,6 +54,7 @@ class Ntt(Table):
     input: str
     output: str
     layers: Annotated[StrictInt, Field(gt=0, le=12)] | None = None
+    cyclic: StrictBool = False
     inverse: StrictBool = False
     scale: StrictInt = 1
     order: tuple[StrictInt, ...] | None = None
@@ -68,7 +68,7 @@ class Ntt(Table):
         return tuple(range(self.n)) if self.order is None else self.order
 
     def check(self, buffers: Buffers) -> None:
-        _check_splitting(self.q, self.n, self.root, self.depth)
+        _check_splitting(self.q, self.n, self.root, self.depth, self.cyclic)
         require(
             sorted(self.positions) == list(range(self.n)),
             f"'order' must hold each of 0 to {self.n - 1} once",
@@ -103,6 +103,7 @@ class Blocks(Table):
     n: Annotated[StrictInt, Field(gt=1, le=4096)]
     root: StrictInt
     layers: Annotated[StrictInt, Field(gt=0, le=12)]
+    cyclic: StrictBool = False
     output: str
 
     @property
@@ -110,7 +111,8 @@ class Blocks(Table):
         return self.n >> self.layers
 
     def point(self, block: int) -> int:
-        return pow(self.root, 2 * int(f"{block:0{self.layers}b}"[::-1], 2) + 1, self.q)
+        reversed_block = int(f"{block:0{self.layers}b}"[::-1], 2)
+        return pow(self.root, reversed_block if self.cyclic else 2 * reversed_block + 1, self.q)
 
 
 class Basemul(Blocks):
@@ -122,7 +124,7 @@ class Basemul(Blocks):
     asymmetric: StrictBool = False
 
     def check(self, buffers: Buffers) -> None:
-        _check_splitting(self.q, self.n, self.root, self.layers)
+        _check_splitting(self.q, self.n, self.root, self.layers, self.cyclic)
         require(self.left != self.right, "a product's factors must be two buffers")
         buffers.read(self.left, self.terms * self.n)
         buffers.read(self.right, self.terms * self.n * (self.degree if self.asymmetric else 1))
@@ -134,7 +136,7 @@ class Matrices(Blocks):
     input: str
 
     def check(self, buffers: Buffers) -> None:
-        _check_splitting(self.q, self.n, self.root, self.layers)
+        _check_splitting(self.q, self.n, self.root, self.layers, self.cyclic)
         buffers.read(self.input, self.n)
         buffers.write(self.output, self.n * self.degree)
 

@@ -77,11 +77,13 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
 
 
 def _ntt(f: Ntt, values: list[int]) -> list[int]:
-    q, half_turn = f.q, 1 << f.depth
+    q, degree = f.q, f.n >> f.depth
+    half_turn = 1 << f.depth - f.cyclic  # root^half_turn = -1
+    whole = 0 if f.cyclic else half_turn  # the ring is modulo x^n - root^whole
 
     def split(poly: list[int], power: int) -> list[int]:
         """The residues of a polynomial that is given modulo x^len - root^power."""
-        if power % 2:
+        if len(poly) == degree:
             return poly
         zeta, half = pow(f.root, power // 2, q), len(poly) // 2
         pairs = list(zip(poly[:half], poly[half:], strict=True))
@@ -89,7 +91,7 @@ def _ntt(f: Ntt, values: list[int]) -> list[int]:
         return plus + split([(a - zeta * b) % q for a, b in pairs], power // 2 + half_turn)
 
     def join(residues: list[int], power: int) -> list[int]:
-        if power % 2:
+        if len(residues) == degree:
             return residues
         half, one_half = len(residues) // 2, (q + 1) // 2
         factor = one_half * pow(f.root, -(power // 2), q)
@@ -99,8 +101,8 @@ def _ntt(f: Ntt, values: list[int]) -> list[int]:
 
     scaled = [f.scale * x % q for x in values]
     if f.inverse:
-        return join([x for _, x in sorted(zip(f.positions, scaled, strict=True))], half_turn)
-    transform = split(scaled, half_turn)
+        return join([x for _, x in sorted(zip(f.positions, scaled, strict=True))], whole)
+    transform = split(scaled, whole)
     return [transform[index] for index in f.positions]
 
 

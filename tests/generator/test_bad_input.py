@@ -25,7 +25,7 @@ CASES = [
     ("core =", 'reserved = ["ymm99"]\ncore =', ['reserved = ["ymm99"]', "did you mean"]),
     ("12289", "12291", ["rings.mine.q = 12291", "divisible by 3"]),
     ("12289", "8191", ["rings.mine.q = 8191", "1 mod 4"]),
-    ("n = 512", "n = 500", ["rings.mine.n = 500", "64, 128, 256, 512 or 1024"]),
+    ("n = 512", "n = 500", ["rings.mine.n = 500", "64, 128, 256, 512, 1024, 2048 or 4096"]),
     ("n = 512", "n = 512\nroot = 2", ["rings.mine", "root = 2", "order 1024"]),
     ("my_ntt", '"../x"', ["'../x' is not a name"]),
     (
