@@ -57,6 +57,11 @@ typedef struct job_stream {
     /* Takes a job's next block, and returns its new progress towards `goal`. */
     size_t (*consume)(struct job_stream *stream, void *slot, size_t progress, const uint8_t *block);
     size_t goal, limit;
+    /* A shortcut for a sampler that seldom rejects, if progress counts the 32-bit values in a slot.
+     * It is tried while a block's values fit, and takes them all or returns nonzero. May be null.
+     */
+    uint32_t (*take_all)(int32_t *out, const uint8_t *block);
+    size_t block_values;
     size_t remainder; /* jobs that would leave the last round of vector lanes half empty */
 
     /* For waves. */

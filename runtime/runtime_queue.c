@@ -66,6 +66,11 @@ static inline void start_job(keccak_lane *lane, job_stream *stream, uint64_t *st
 static inline void deliver_block(keccak_lane *lane, const uint64_t *block) {
     job_stream *stream = lane->stream;
 
+    if (stream->take_all && lane->progress + stream->block_values < stream->goal &&
+        !stream->take_all((int32_t *)lane->slot + lane->progress, (const uint8_t *)block)) {
+        lane->progress += stream->block_values;
+        return;
+    }
     lane->progress = stream->consume(stream, lane->slot, lane->progress, (const uint8_t *)block);
     if (lane->progress >= stream->goal) {
         lane->stream = NULL;

@@ -89,8 +89,8 @@ def test_buffers_may_follow_a_guard_page(scheme):
 
 
 @pytest.mark.parametrize("operation", ["sign_with_rnd", "sign_expanded"])
-def test_mldsa87_signs_within_128_kib_of_stack(library, operation):
+def test_mldsa87_signs_within_108_kib_of_stack(library, operation):
     scheme = Scheme(library, SETS[-1])
     reply = scheme.call(operation, scheme.valid(operation))
     assert reply.status == Status.OK
-    assert 1024 < reply.stack_bytes <= 128 * 1024
+    assert 1024 < reply.stack_bytes <= 108 * 1024

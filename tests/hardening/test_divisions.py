@@ -9,7 +9,7 @@ from hardening.sources import Flavour, compile_objects, files_of, replaced
 
 DIVISION = re.compile(r"\s([isu]?div[bwlq]?\s|R_\w+\s+__\w*(div|mod))")
 # How the library writes arithmetic on the index of a row, a group or a job.
-ON_AN_INDEX = re.compile(r"\(unsigned\)(row|index|job|\(s->l [^)]*\)) [/%] \(unsigned\)")
+ON_AN_INDEX = re.compile(r"\(unsigned\)(row|index|job|\(s->k [^)]*\)) [/%] \(unsigned\)")
 COMPILERS = {
     "gcc": ("objdump", "gcc"),
     "clang": ("objdump", "clang"),

@@ -13,20 +13,33 @@ from library.standard import SETS
 from library.targets import TARGETS
 
 HEX_FIELDS = {"seed", "pk", "sk", "msg", "mu", "ctx", "rnd", "sig", "out"}
-THOROUGH = {"portable", "portable-small", "zen3", "x86_64", "icelake", "cortex-a72"}
+# One target for each way of running jobs, and for each driver.
+THOROUGH = {"portable", "portable-small", "zen3", "icelake", "cortex-a72"}
+# Each has the C and the instruction set of a target that every run tests.
+SIBLINGS = {"skylake", "zen4", "neoverse-n1", "apple-m1", "cortex-m7"}
 WITHOUT_VECTORS = "test_signatures_cross_both_ways_with_cryptography"
+DEEPEST = "x86_64", "test_mldsa87_signs_within_108_kib_of_stack"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Every run gives each target the vectors, and a peer in case there are none. Few get more."""
     for item in items:
-        target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
+        given = item.callspec.params if hasattr(item, "callspec") else {}
         here = item.path.parent == Path(__file__).parent
-        sampled = target in TARGETS and target.name not in THOROUGH
-        basic = item.path.stem == "test_vectors" or item.originalname == WITHOUT_VECTORS
-        if here and sampled and not basic:
+        if here and given.get("target") in TARGETS and not _is_quick(item, given):
             item.add_marker(pytest.mark.slow)
+
+
+def _is_quick(item, given):
+    """Most targets get the vectors, and a peer in case there are none. Few get more."""
+    target = given["target"]
+    if item.path.stem == "test_vectors" or item.originalname == WITHOUT_VECTORS:
+        return target.name not in SIBLINGS
+    if "custom_random_library" in item.fixturenames:  # a second build, of C that all share
+        return target.name.startswith("portable")
+    if target.launcher and given.get("parameters", SETS[0]) != SETS[0]:  # emulation is slow
+        return False
+    return target.name in THOROUGH or (target.name, item.originalname) == DEEPEST
 
 
 @pytest.fixture(scope="session", params=TARGETS, ids=lambda target: target.name)

@@ -27,7 +27,9 @@ M0 = replace(
 SIGNING = ("keypair", "sign", "_from_sk")
 
 
-@pytest.mark.parametrize("target", [M4_NTTS, M0], ids=lambda target: target.name)
+@pytest.mark.parametrize(
+    "target", [pytest.param(M4_NTTS, marks=pytest.mark.slow), M0], ids=lambda target: target.name
+)
 def test_same_bytes_as_the_fast_build(start, target, parameters):
     fast, scheme = Scheme(start(FAST), parameters), Scheme(start(target), parameters)
     for turn in range(4):

@@ -24,7 +24,7 @@ def stacks_left(image, number, label):
     return stacks
 
 
-@pytest.mark.parametrize("level", ["-O2", "-Os"])
+@pytest.mark.parametrize("level", ["-O2", pytest.param("-Os", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m4"])
 def test_stack_left_behind_does_not_depend_on_the_key(exported, cpu, level):
     image = compiled(exported(f"{cpu}-small"), cpu, level).link(KEYGEN, SIGN)

@@ -89,7 +89,15 @@ void asmloom_challenge_poly(poly *out, const challenge *c, const scheme *s, int3
         }                                                                                          \
     }
 
-DEFINE_SPREAD(8)
+/* Reading only each coefficient's low byte takes fewer shuffles than narrowing it. */
+static void spread_8(uint8_t *restrict table, const uint8_t *restrict coefficients, int32_t bias) {
+    for (size_t i = 0; i < N; i++) {
+        const uint8_t low = coefficients[i * sizeof(int32_t)];
+        table[i] = table[2 * N + i] = (uint8_t)(bias - low);
+        table[N + i] = (uint8_t)(bias + low);
+    }
+}
+
 DEFINE_SPREAD(16)
 DEFINE_SPREAD(32)
 DEFINE_SPREAD(64)
@@ -102,7 +110,7 @@ void asmloom_prepare_operand(void *group, const challenge_product *product, size
     if (product->prepare) {
         product->prepare(group, p);
     } else if (size == 1) {
-        spread_8(group, p->c, product->bias, 0);
+        spread_8(group, (const uint8_t *)p->c, product->bias);
     } else if (size == 2) {
         spread_16(group, p->c, product->bias, 0);
     } else if (size == 4) {

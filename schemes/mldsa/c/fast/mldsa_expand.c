@@ -27,18 +27,6 @@ static size_t consume_uniform(job_stream *jobs, void *slot, size_t filled, const
     return top_up(slot, filled, sampled, s->sample_uniform(sampled, block));
 }
 
-/* While a whole block's candidates fit, most often none of them is rejected. */
-static size_t consume_candidates(job_stream *jobs, void *slot, size_t filled,
-                                 const uint8_t *block) {
-    const scheme *s = ((const matrix *)jobs)->s;
-
-    if (filled + UNIFORM_CANDIDATES <= N &&
-        !s->candidates_block(((poly *)slot)->c + filled, block)) {
-        return filled + UNIFORM_CANDIDATES;
-    }
-    return consume_uniform(jobs, slot, filled, block);
-}
-
 /* Three polynomials in four have no rejection, and the rest lack only a few coefficients. */
 static size_t consume_uniform_run(job_stream *jobs, void *slot, const uint8_t *run) {
     int32_t *out = slot;
@@ -67,7 +55,9 @@ void asmloom_matrix_start(matrix *a, keccak_queue *queue, const scheme *s,
         .column_step = 1,
         .limit = MIN(held, s->k) * s->l,
         .goal = N,
-        .consume = s->candidates_block ? consume_candidates : consume_uniform,
+        .consume = consume_uniform,
+        .take_all = s->candidates_block,
+        .block_values = UNIFORM_CANDIDATES,
         .remainder = 2 * remainder <= ways ? remainder : 0,
         .blocks = RUN_BLOCKS,
         .consume_run = KECCAK_WAVES && s->sample_run ? consume_uniform_run : NULL,
@@ -119,7 +109,11 @@ void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const sch
 
 static size_t consume_mask(job_stream *jobs, void *slot, size_t filled, const uint8_t *block) {
     (void)jobs;
-    memcpy((uint8_t *)slot + filled, block, SHAKE256_RATE);
+    if (filled + SHAKE256_RATE <= sizeof(packed_mask)) {
+        memcpy((uint8_t *)slot + filled, block, SHAKE256_RATE);
+    } else {
+        memcpy((uint8_t *)slot + filled, block, sizeof(packed_mask) % SHAKE256_RATE);
+    }
     return filled + SHAKE256_RATE;
 }
 

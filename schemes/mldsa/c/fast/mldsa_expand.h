@@ -42,9 +42,9 @@ typedef struct {
 INTERNAL void asmloom_secrets_start(secret_stream *stream, keccak_queue *queue, const scheme *s,
                                     const uint8_t seed[HASH_BYTES], poly *secrets);
 
-/* A polynomial of y, still packed: up to 640 bytes, in whole blocks. */
+/* A polynomial of y, still packed, in up to 20 bits a coefficient. */
 typedef struct {
-    uint8_t bytes[5 * SHAKE256_RATE];
+    uint8_t bytes[20 * N / 8];
 } packed_mask;
 
 /* One attempt's masks, and the next attempt's beside a serial hash, rounded up to fill lanes.
