@@ -8,7 +8,8 @@ from ..operands import ONCE, DataTable, Loop, Step, scalar
 from ..shared.modular import TwiddleTable
 from .passes import Tile
 
-MAX_HELD_TWIDDLES = 8  # registers, for the length of a loop
+# Registers, for the length of a loop. In 16-bit lanes, the twiddles of three layers.
+MAX_HELD_TWIDDLES, MAX_HELD_NARROW_TWIDDLES = 8, 14
 DATA, TWIDDLES = scalar("data"), scalar("twiddles")
 
 
@@ -55,9 +56,10 @@ def looped(
         inner = Loop(blocks, (*per_block.items(),), pipeline)
         return make_pass(inner=inner, body=body, walks="blocks")
     # Twiddles that serve a whole block are loaded before its columns, if they are few.
-    hoisted = not per_column and len(table.word_vectors) <= MAX_HELD_TWIDDLES
-    held = set(table.word_vectors.values()) if hoisted else set()
-    invariant = tuple(step for step in body if step.op == "load" and step.operands[0] in held)
+    loaded = table.narrow_vectors or [*table.word_vectors.values()]
+    most = MAX_HELD_NARROW_TWIDDLES if table.narrow_vectors else MAX_HELD_TWIDDLES
+    held = loaded if not per_column and len(loaded) <= most else []
+    invariant = tuple(s for s in body if s.op in ("load", "load_two") and s.operands[0] in held)
     advances = (DATA, lane_bytes * tile.lanes), (TWIDDLES, row_bytes if per_column else 0)
     rest = tuple((to, per_block[to] - columns * distance) for to, distance in advances)
     return make_pass(

@@ -5,20 +5,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import accumulate, combinations, count, pairwise
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import Field, PositiveInt
 
-from ...contract import Argument, Contract
+from ...contract import Argument, Contract, Interval
 from ...describe.arithmetic import Formula, Multiplication, Reduction
 from ...describe.kernels import Pipeline, Range, Unroll
 from ...formula import integer
 from ..kind import Axis, axis
 from ..operands import Register
 from ..request import Plan, Request
+from ..shared.barrett import Reduces, narrow_reducers
 from ..shared.elements import Elements, Modular, elements_of, stored_range
-from ..shared.layout import Layout, exactly, natural, pairs_at, route
+from ..shared.layout import exactly, natural, pairs_at, route
 from ..shared.modular import Multiplier, Reducer, TwiddleTable
+from ..shared.order import repeated, stored_layout
+from ..shared.widths import in_narrowest_lanes
 from .butterfly import ButterflyProgram
 from .loops import DATA, TWIDDLES, Layer, Pass, looped
 from .passes import OverflowAt, PassBuilder, Rules, Tile, Visit, hull
@@ -46,14 +49,13 @@ class Ntt(Modular):
     last_mulmod: str | None = None
     reduction: str = "mulmod"
     scale: Formula = 1
-    order: Literal["standard", "native"] = "standard"
     input: Range = ("1 - q", "q - 1")
     between: Range | None = None  # passes
     output: Range | None = None
     secret: bool = True
 
     def plan(self, request: Request) -> NttPlan:
-        return _Planner(self, request).plan()
+        return in_narrowest_lanes(self, request, lambda *given: _Planner(self, *given).plan())
 
     def choices(self, request: Request) -> Iterator[Axis]:
         yield axis("merge", _merge_plans(self, request))
@@ -64,7 +66,7 @@ class Ntt(Modular):
 
 
 class _Planner:
-    def __init__(self, kernel: Ntt, request: Request) -> None:
+    def __init__(self, kernel: Ntt, request: Request, limit: Interval | None) -> None:
         self.kernel, self.request = kernel, request
         ring = request.choose("ring", kernel.ring, request.definitions.rings)
         self.elements = elements = elements_of(kernel, ring, request)
@@ -82,10 +84,10 @@ class _Planner:
         )
         given = request.interval("input", kernel.input, names)
         self.input = stored_range("input", given, elements, request)
-        self.limit = kernel.output and request.interval("output", kernel.output, names)
+        self.limit = limit or (kernel.output and request.interval("output", kernel.output, names))
         self.between = kernel.between and request.interval("between", kernel.between, names)
         self.ranges = [self.input] * self.ring.n
-        self.stored_layout = self._native() if kernel.order == "native" else natural(request.lanes)
+        self.stored_layout = stored_layout(kernel, self.ring, request)
 
     def plan(self) -> NttPlan:
         merge, depth = self.kernel.merge, self.ring.depth
@@ -109,13 +111,6 @@ class _Planner:
         if isinstance(given, tuple) and len(given) != len(merge):
             self.request.refuse(key, f"give one number, or one for each of {list(merge)}")
         return given if isinstance(given, tuple) else (given,) * len(merge)
-
-    def _native(self) -> Layout:
-        """Where the forward transform's last layer leaves coefficients if nothing moves them."""
-        distances = map(self.transform.distance, range(self.ring.depth))
-        start = natural(self.request.lanes)
-        goals = [pairs_at(distance) for distance in distances if distance < self.request.lanes]
-        return route(start, goals, self.request.shuffles)[-1].layout if goals else start
 
     def _tile(self, layers: range, unroll: int) -> Tile:
         lanes, n = self.request.lanes, self.ring.n
@@ -174,6 +169,9 @@ class _Planner:
             key, multiplier = "first_mulmod", self.first_multiplier
         elif number == self.ring.depth and self.last_multiplier:
             key, multiplier = "last_mulmod", self.last_multiplier
+        ends_in_sums = number == self.ring.depth and self.rules.butterfly.multiplies_first
+        if self.limit and self.elements.narrow and ends_in_sums and not self.kernel.inverse:
+            builder.make_room(self.limit, self.transform.distance(layer), multiplier)
         with self._refusing(key, f"layer {number}"):
             twiddle = cache(partial(self.transform.twiddle, layer))
             return builder.butterflies(self.transform.distance(layer), twiddle, multiplier, vectors)
@@ -220,7 +218,7 @@ class _Planner:
         order = "standard (bit-reversed)"
         if self.stored_layout != natural(self.request.lanes):
             size = len(self.stored_layout)
-            function["order"] = [i - i % size + self.stored_layout[i % size] for i in range(ring.n)]
+            function["order"] = list(repeated(self.stored_layout, ring.n))
             order = f"standard, but each {size} stored as {list(self.stored_layout)}"
         summary = (
             f"a = {f'{scale} * ' if scale != 1 else ''}NTT{'^-1' if inverse else ''}(a)"
@@ -268,13 +266,14 @@ def _rules(kernel: Ntt, request: Request, q: int, elements: Elements) -> Rules:
         butterfly = ButterflyProgram(request.choose("butterfly", name, settings.butterflies))
     multiplier = Multiplier(request, "mulmod", kernel.mulmod, q)
     known = {"mulmod": None, "none": None, **settings.multiplications, **settings.reductions}
-    scaler, reducer = multiplier, None
+    scaler = multiplier
+    reducers: tuple[Reduces, ...] = narrow_reducers(q) if elements.narrow else ()
     match request.choose("reduction", kernel.reduction, known):
         case Reduction() if elements.packed:
             request.refuse("reduction", 'its steps need whole words; choose "mulmod"')
         case Reduction() as steps:
-            reducer = Reducer(request, kernel.reduction, steps, q)
+            reducers = (Reducer(request, kernel.reduction, steps, q),)
         case Multiplication():
             scaler = Multiplier(request, "reduction", kernel.reduction, q)
     may_reduce = kernel.reduction.lower() != "none"
-    return Rules(q, butterfly, multiplier, elements, scaler, reducer, may_reduce)
+    return Rules(q, butterfly, multiplier, elements, scaler, reducers, may_reduce)

@@ -6,9 +6,10 @@ from functools import partial, reduce
 
 from ...contract import Interval
 from ..operands import Memory, Register, Steps
+from ..shared.barrett import Reduces, cheapest
 from ..shared.elements import Elements
 from ..shared.layout import Layout, Leg
-from ..shared.modular import Factors, Multiplier, Reducer, TwiddleTable
+from ..shared.modular import Factors, Multiplier, TwiddleTable
 from .butterfly import Arithmetic, ButterflyProgram
 
 Visit = tuple[int, Sequence[int]]  # a layer of the pass, and the tile's vectors that go through it
@@ -76,7 +77,7 @@ class Rules:
     multiplier: Multiplier
     elements: Elements
     scaler: Multiplier  # for the factors outside the butterflies
-    reducer: Reducer | None  # else scale by one
+    reducers: tuple[Reduces, ...]  # the cheapest first; without any, scale by one
     may_reduce: bool
 
 
@@ -139,8 +140,17 @@ class PassBuilder:
     def confine(self, limit: Interval, vectors: Sequence[int]) -> None:
         for vector in vectors:
             while not self._range(vector).within(limit):
-                if not self._reduce(vector):
+                if not self._reduce(vector, limit):
                     raise OverflowAt(self._range(vector))
+
+    def make_room(self, limit: Interval, distance: int, multiplier: Multiplier) -> None:
+        """Before a last layer that multiplies first: one reduction may serve both its results."""
+        apart = self._tile.apart(distance)
+        for a in (vector for vector in range(self._tile.vectors) if not vector & apart):
+            product = multiplier.range(self._range(a + apart), ((self._rules.q // 2,),)).magnitude
+            room, before = Interval(limit.low + product, limit.high - product), self._range(a)
+            if not before.within(room) and cheapest(self._rules.reducers, before, room):
+                self._reduce(a, room)
 
     def _butterfly(self, a: int, b: int, factors: Factors, multiplier: Multiplier) -> None:
         trivial = _all_ones(factors)
@@ -191,17 +201,19 @@ class PassBuilder:
         for (i, j), both in zip(pairs, inputs, strict=True):
             self._ranges[i], self._ranges[j] = outputs[both]
 
-    def _reduce(self, vector: int) -> bool:
-        """Reduces a vector if that is allowed and shrinks it."""
+    def _reduce(self, vector: int, limit: Interval | None = None) -> bool:
+        """Reduces a vector if that is allowed and shrinks it: to within `limit`, if it can."""
         rules, before = self._rules, self._range(vector)
         ones = self._factors(vector, lambda _: 1)
-        if not rules.reducer and not rules.scaler.takes(before, ones):
+        reducer = limit and cheapest(rules.reducers, before, limit)
+        reducer = reducer or next(iter(rules.reducers), None)
+        if not reducer and not rules.scaler.takes(before, ones):
             return False
-        after = rules.reducer.range(before) if rules.reducer else rules.scaler.range(before, ones)
+        after = reducer.range(before) if reducer else rules.scaler.range(before, ones)
         if not rules.may_reduce or after.high - after.low >= before.high - before.low:
             return False
-        if rules.reducer:
-            self._registers[vector] = rules.reducer.apply(self.steps, self._registers[vector])
+        if reducer:
+            self._registers[vector] = reducer.apply(self.steps, self._registers[vector])
             self._set_range(vector, after)
         else:
             self._scale(vector, ones, rules.scaler)

@@ -9,12 +9,16 @@ from ..kind import Kernel
 from ..operands import Memory, Register, Steps
 from ..request import Request
 
+NARROW_BITS = 16
+
 
 class Modular(Kernel):
     ring: str
     mulmod: str = "montgomery"
     element_bits: Literal[16, 32] = 32
+    lane_bits: Literal[16, 32] | None = None  # by default, the narrowest that loosen no bound
     packed: bool = False  # two 16-bit elements stay together in a register
+    order: Literal["standard", "native", "unshuffled"] = "standard"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Elements:
     @property
     def type(self) -> str:
         return f"int{self.bits}"
+
+    @property
+    def narrow(self) -> bool:
+        return self.lane_bits == NARROW_BITS
 
     @property
     def per_lane(self) -> int:
@@ -50,12 +58,14 @@ class Elements:
         return Interval.of_type(self.held_bits)
 
     def macro(self, name: str) -> str:
+        if self.narrow:
+            return f"{name}_16"
         return f"{name}_packed" if self.packed else name
 
     def combine(self, steps: Steps, op: str, a: Register, b: Register) -> Register:
         if self.packed:
             return steps.value(self.macro(op), a, b, self.bits)
-        return steps.value(op, a, b)
+        return steps.value(self.macro(op), a, b)
 
     def load(self, steps: Steps, place: Memory) -> Register:
         if self.bits == self.held_bits:

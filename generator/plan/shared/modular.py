@@ -10,6 +10,7 @@ from ...describe.document import Document, Key
 from ...formula import centered, compiled, whole
 from ..operands import Memory, Register, Steps
 from ..request import Request
+from .elements import NARROW_BITS
 from .recipe import Expander
 
 Factors = tuple[tuple[int, ...], ...]  # for each iteration of a loop, the factor in each lane
@@ -32,6 +33,10 @@ class Multiplier:
         self.q, self.macro = q, name.lower().replace("-", "_")
         own_forms = (described.isa[f] for f in request.isa.templates if f in described.isa)
         form = next(own_forms, described)
+        if request.lane_bits == NARROW_BITS:
+            form = described.narrow or request.refuse(
+                key, f'{name} has no form for 16-bit lanes; choose "montgomery" or "barrett"'
+            )
         if form.derived and request.has("broadcast"):
             request.refuse(key, f"{name} is for cores without vectors; choose another")
         self._derived, self._lane_bits = form.derived, request.lane_bits
@@ -72,6 +77,8 @@ class Multiplier:
 
 class Reducer:
     def __init__(self, request: Request, name: str, description: Reduction, q: int) -> None:
+        if request.lane_bits == NARROW_BITS:
+            request.refuse("reduction", 'its steps need 32-bit lanes; choose "mulmod"')
         self._document, self._key, self._q = request.document, ("reductions", name), q
         self._steps, self._lane_bits = description.steps, request.lane_bits
         self._range = RangeRule(self._document, self._key, description)
@@ -102,6 +109,7 @@ class TwiddleTable:
     pointer: Register
     request: Request
     word_vectors: dict[int, Register] = field(default_factory=dict)  # loaded, for their lanes
+    narrow_vectors: list[Register] = field(default_factory=list)  # loaded, each for one twiddle
     _vectors: dict[Factors, int] = field(default_factory=dict)
     _words: dict[Factors, int] = field(default_factory=dict)
     _last: tuple[Multiplier, Factors, Mapping[str, object]] | None = None
@@ -114,9 +122,14 @@ class TwiddleTable:
         operands: dict[str, object] = {
             "paired": all(lanes[::2] == lanes[1::2] for lanes in factors)
         }
-        for name in constants[factors[0][0]]:
-            column = tuple(tuple(constants[w][name] for w in lanes) for lanes in factors)
-            operands[name] = self._load(steps, column)
+        columns = {
+            name: tuple(tuple(constants[w][name] for w in lanes) for lanes in factors)
+            for name in constants[factors[0][0]]
+        }
+        if self.request.lane_bits == NARROW_BITS:
+            operands.update(zip(columns, self._load_narrow(steps, [*columns.values()]), strict=True))
+        else:
+            operands.update({name: self._load(steps, column) for name, column in columns.items()})
         self._last = multiplier, factors, multiplier.derive(steps, operands)
         return self._last[2]
 
@@ -128,6 +141,19 @@ class TwiddleTable:
             return steps.value("broadcast", Memory(self.pointer, -self.word_bytes * (number + 1)))
         place = self._place(column)
         return place if self.request.has("memory_operand") else steps.value("load", place)
+
+    def _load_narrow(self, steps: Steps, columns: Sequence[Factors]) -> Sequence[Register | Memory]:
+        """As whole vectors: to spread 16 bits costs a shuffle, or confines the registers."""
+        places = [self._place(column) for column in columns]
+        if self.request.has("memory_operand"):
+            return places
+        loaded: Sequence[Register]
+        if len(places) == 2:
+            loaded = steps.pair("load_two", *places)
+        else:
+            loaded = [steps.value("load", place) for place in places]
+        self.narrow_vectors += loaded
+        return loaded
 
     def _place(self, column: Factors) -> Memory:
         number = self._vectors.setdefault(column, len(self._vectors))
