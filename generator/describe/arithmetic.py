@@ -102,6 +102,7 @@ class MultiplicationForm(Table):
 class Multiplication(MultiplicationForm):
     description: str = ""
     packed: bool = False  # it has macros for two 16-bit elements in a word
+    narrow: MultiplicationForm | None = None  # for 16-bit lanes
     isa: dict[str, MultiplicationForm] = {}  # where an instruction set rounds differently
 
 

@@ -25,6 +25,7 @@ Operation = Literal[
     "broadcast",
     "compare_to_mask",
     "memory_operand",
+    "mulmod",
     "multiply_by_lane",
     "multiply_halves",
     "permute_bytes",
@@ -156,6 +157,8 @@ class Isa(Table):
                 return has_vectors
             case "bit_fields" | "single_element":
                 return not has_vectors and lane_bits == bits
+            case "mulmod":
+                return lane_bits == LANE_BITS
             case "rotate":
                 return lane_bits <= bits
             case "compare_to_mask":
@@ -280,6 +283,18 @@ def _without_switches(document: Document) -> Document:
     return replace(document, data=merge({"operations": operations}, rest))
 
 
+def _without_foreign_shuffles(base: Document, child: Document) -> Document:
+    """A table that resizes the vectors inherits no shuffle that it does not restate."""
+    match child.data, base.data:
+        case {"views": {"vector": {"bytes": size}}, "shuffles": dict(own)}, {
+            "views": {"vector": {"bytes": base_size}},
+            "shuffles": dict(inherited),
+        } if size != base_size:
+            kept = {name: shuffle for name, shuffle in inherited.items() if name in own}
+            return replace(base, data={**base.data, "shuffles": kept})
+    return base
+
+
 def _isa_document(workspace: Workspace, naming: Document, key: str, *children: Path) -> Document:
     """A table that `extends` another lays its keys over it, and its instructions before it."""
     path = naming.choose((key,), str(naming.data[key]), workspace.toml_files("models/isa"))
@@ -295,7 +310,7 @@ def _isa_document(workspace: Workspace, naming: Document, key: str, *children: P
     if "extends" not in document.data:
         return document
     base = _isa_document(workspace, document, "extends", path, *children)
-    whole = document.over(base)
+    whole = document.over(_without_foreign_shuffles(base, document))
     lists = {name: [*document.data.get(name, ()), *base.data.get(name, ())] for name in joined}
     return replace(whole, data={**whole.data, **lists})
 

@@ -128,6 +128,15 @@ def _move_immediate(m: State, d: VectorRegister, source: Immediate | Shifted) ->
     m.write_vector(d, [m.read(source, d.lane)] * d.count)
 
 
+def _add_pairs(m: State, d: VectorRegister, a: Operand, b: Operand) -> None:
+    row = [*m.read_lanes(a), *m.read_lanes(b)]
+    m.write_vector(d, list(map(bits.add, row[::2], row[1::2])))
+
+
+def _reverse_in_words(m: State, d: VectorRegister, source: Operand) -> None:
+    _permute(lambda lane, *_: lane ^ 32 // d.lane - 1, 0, m, d, source)
+
+
 def _sum(m: State, d: VectorRegister, source: Operand) -> None:
     m.write(d, reduce(bits.add, m.read_lanes(source)))
 
@@ -207,4 +216,6 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "dup": _duplicate,
     "movi": _move_immediate,
     "addv": _sum,
+    "addp": _add_pairs,
+    "rev32": _reverse_in_words,
 }
