@@ -14,7 +14,6 @@ from asmloom.generator.files import PACKAGE
 from asmloom.generator.plan import KINDS, default_axes, plan
 from asmloom.generator.plan.kind import Kernel, axis
 from asmloom.generator.plan.lanewise.lanewise import Lanewise
-from asmloom.generator.plan.ntt.ntt import Ntt
 from asmloom.generator.plan.operands import Loop, Memory, Steps, argument
 from asmloom.generator.plan.request import LoopPlan
 from asmloom.generator.target import load_target
@@ -86,9 +85,8 @@ def test_a_recipe_in_narrow_lanes_is_proved(target, monkeypatch):
 
 
 @pytest.mark.parametrize(("core", "lanes"), [("zen3", 16), ("icelake", 32), ("cortex-a72", 8)])
-def test_the_lane_width_reaches_an_ntts_layouts_and_tables(target, monkeypatch, core, lanes):
-    monkeypatch.setitem(KINDS, "narrow", in_16_bit_lanes(Ntt))
-    keys = 'kind = "narrow", ring = "ml-kem", merge = [1, 6], element_bits = 16, order = "native"'
+def test_the_lane_width_reaches_an_ntts_layouts_and_tables(target, core, lanes):
+    keys = 'kind = "ntt", ring = "ml-kem", merge = [1, 6], element_bits = 16, order = "unshuffled"'
     ntt = planned(target(f'core = "{core}"\nkernels.k = {{ {keys} }}'))
     assert sorted(ntt.contract.function["order"][: 2 * lanes]) == list(range(2 * lanes))
     assert {table.bits for table in ntt.tables} == {16}

@@ -138,7 +138,7 @@ class _Planner:
         *legs, last_leg = route(start, [*goals, exactly(end)], self.request.shuffles)
 
         tile = self._tile(layers, unroll)
-        table = TwiddleTable(TWIDDLES, self.request)
+        table = TwiddleTable(TWIDDLES, self.request, pipelined=bool(pipeline))
         builder = PassBuilder(tile, self.rules, table, self.ranges, start)
         # Each visit takes some of the tile's vectors through the layer at one place in `layers`.
         visits: Iterable[Visit] = [(at, range(tile.vectors)) for at in range(len(layers))]

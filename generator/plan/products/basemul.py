@@ -108,6 +108,8 @@ class _Pairs:
         if (degree := ring.n >> ring.depth) != 2:
             mend = 'use kind = "pointwise"' if degree == 1 else "choose a ring that splits further"
             request.refuse("ring", f"its NTT leaves blocks of {degree}, not pairs; {mend}")
+        if kernel.order != "standard":
+            request.refuse("order", "base products take the standard order; leave it out")
         self.elements = elements_of(kernel, ring, request)
         self._request, self._steps = request, Steps()
         self._multiplier = Multiplier(request, "mulmod", kernel.mulmod, ring.q)

@@ -108,6 +108,7 @@ class TwiddleTable:
 
     pointer: Register
     request: Request
+    pipelined: bool = False  # its loads then aim a row ahead, which a load of two may not reach
     word_vectors: dict[int, Register] = field(default_factory=dict)  # loaded, for their lanes
     narrow_vectors: list[Register] = field(default_factory=list)  # loaded, each for one twiddle
     _vectors: dict[Factors, int] = field(default_factory=dict)
@@ -127,7 +128,8 @@ class TwiddleTable:
             for name in constants[factors[0][0]]
         }
         if self.request.lane_bits == NARROW_BITS:
-            operands.update(zip(columns, self._load_narrow(steps, [*columns.values()]), strict=True))
+            loaded = self._load_narrow(steps, [*columns.values()])
+            operands.update(zip(columns, loaded, strict=True))
         else:
             operands.update({name: self._load(steps, column) for name, column in columns.items()})
         self._last = multiplier, factors, multiplier.derive(steps, operands)
@@ -148,7 +150,7 @@ class TwiddleTable:
         if self.request.has("memory_operand"):
             return places
         loaded: Sequence[Register]
-        if len(places) == 2:
+        if len(places) == 2 and not self.pipelined:
             loaded = steps.pair("load_two", *places)
         else:
             loaded = [steps.value("load", place) for place in places]
