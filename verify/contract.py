@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def _read(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         content = file.read(_MOST_BYTES + 1)
     require(len(content) <= _MOST_BYTES, f"larger than {_MOST_BYTES >> 20} MiB")
-    text = content.decode("utf-8-sig")
+    text = TextIOWrapper(BytesIO(content), encoding="utf-8-sig").read()  # any line endings
     require(not _DEEP_KEY.search(text), _TOO_DEEP)
     try:
         data = tomllib.loads(text)

@@ -9,6 +9,7 @@ import pytest
 
 import asmloom
 from asmloom.generator.files import PACKAGE
+from asmloom.generator.reading import read_toml
 from asmloom.verify import VerifyError, load_contract
 from asmloom.verify.image import load_image
 from asmloom.verify.isa import load_isa
@@ -125,6 +126,13 @@ def test_assembly_gives_the_same_object(core):
     assert assembled(None) == assembled("utf-8-sig") == assembled("latin-1")
     with pytest.raises(VerifyError, match="if it is UTF-16, save it as UTF-8"):
         assembled("utf-16")
+
+
+def test_any_line_ending_will_do():
+    clean = PACKAGE / "out/zen3/unpack_t1.contract.toml"
+    Path("k.toml").write_bytes(clean.read_bytes().replace(b"\n", b"\r"))
+    assert load_contract("k.toml") == load_contract(clean)
+    assert read_toml(Path("k.toml")) == read_toml(clean)
 
 
 def test_a_character_that_cannot_be_seen_is_shown(target, example):
