@@ -45,11 +45,14 @@ lint: packages $(READY)
 			-- -std=c99 -Ibuild/tidy || exit 1; \
 	done
 
+# The tests compile the same C many times over.
+PYTEST := PATH=/usr/lib/ccache:"$$PATH" CCACHE_BASEDIR=$${TMPDIR:-/tmp} CCACHE_NOHASHDIR=1 $(BIN)/pytest
+
 test: lint
-	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
+	$(PYTEST) -q -n auto --dist worksteal -m 'not slow'
 
 test-all: test
-	$(BIN)/pytest -q -n auto --dist worksteal -m slow
+	$(PYTEST) -q -n auto --dist worksteal -m slow
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib

@@ -191,17 +191,16 @@ class _Pipe(io.FileIO):
             return memoryview(data).nbytes
 
 
-def _tolerant(stream: TextIO) -> TextIO:
+def _tolerant(stream: TextIO, original: TextIO | None) -> TextIO:
+    if original is None or stream is not original:  # a caller has put another in its place
+        return stream
     pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
 
 
 def main() -> None:
-    # Only the process's own streams: a program that calls this may have put others in their place.
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        sys.stdout = _tolerant(sys.stdout)
-    if sys.stderr and sys.stderr is sys.__stderr__:
-        sys.stderr = _tolerant(sys.stderr)
+    sys.stdout = _tolerant(sys.stdout, sys.__stdout__)
+    sys.stderr = _tolerant(sys.stderr, sys.__stderr__)
     try:
         app(prog_name="asmloom")
     except (api.InputError, api.CheckFailed) as error:
