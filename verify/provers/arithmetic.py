@@ -6,18 +6,22 @@ to one rule, floor(form / 2^k), which brings in a quotient atom unless it can do
 
 from collections.abc import Sequence
 from itertools import count
+from math import gcd
 
 from ..core.bits import is_const
 from ..core.graph import Node, Variable, cone, signed
 from ..core.machine import Machine
 from ..core.violation import Violation
-from . import forms
+from . import cases, forms
+from .cases import Cases, Pieces, Subject
 from .forms import ONE, Atom, Division, Form, Terms
 from .outputs import final_elements, last_store
 
 _MOST_TERMS = 8_000_000
+_TERMS_FOR_A_VALUE = 32  # the budget of a larger graph
 _LONGEST_MULTIPLICAND = 64
 _LARGEST_PRODUCT = 1024
+_ONLY_BY_CASES = {"slt", "ult", "select", "or", "xor"}
 _LIMB_PRODUCT = 4  # terms, up to which a product keeps its remainders, so that limbs can cancel
 
 
@@ -58,23 +62,61 @@ class Arithmetic:
     def _interpret(self, roots: Sequence[Node]) -> None:
         nodes, work = cone(roots), 0
         multiplied = {_multiplicand(x) for node in nodes if node.op == "mul" for x in node.args}
+        by_cases = Cases(nodes, self._forms)
+        last_readers = {x: node for node in nodes for x in by_cases.operands(node)}
+        for root in roots:
+            last_readers.pop(root, None)
         for node in nodes:
-            form = self._form(node)
-            if node in multiplied and self._deserves_name(node, form):
-                form = forms.tight(*form)
-                self.named.append(Atom(form.low, form.high, next(self._serials), definition=form))
-                form = forms.of_atom(self.named[-1])
+            followed = None if self._is_decided(node) else by_cases.follow(node)
+            corrected = followed is not None and cases.is_correction(followed[1])
+            if followed and (corrected or node.op in _ONLY_BY_CASES):
+                form = self._by_cases(node, *followed)
+            else:
+                form = self._form(node)
+            if (corrected or node in multiplied) and self._deserves_name(node, form, corrected):
+                form = self._name(form)
             self._forms[node] = form
+            for operand in by_cases.operands(node):
+                if last_readers.get(operand) is node and operand.serial < node.serial:
+                    self._forms.pop(operand, None)  # forms would be most of a proof's memory
+                    by_cases.forget(operand)
             work += len(form.exact) + (form.scaled is not form.exact) * len(form.scaled)
-            if work > _MOST_TERMS:
+            if work > max(_MOST_TERMS, _TERMS_FOR_A_VALUE * len(nodes)):
                 raise Violation("function", "the arithmetic exceeds its budget", node.origin)
 
-    def _deserves_name(self, node: Node, form: Form) -> bool:
+    def _is_decided(self, node: Node) -> bool:
+        """Whether the ranges alone show which operand a signed minimum or maximum takes."""
+        if node.op not in ("smin", "smax"):
+            return False
+        a, b = (forms.tight(*self._value(x, True)) for x in node.args)
+        return a.high <= b.low or b.high <= a.low
+
+    def _name(self, form: Form) -> Form:
+        form = forms.tight(*form)
+        self.named.append(Atom(form.low, form.high, next(self._serials), definition=form))
+        return forms.of_atom(self.named[-1])
+
+    def _by_cases(self, node: Node, subject: Subject, pieces: Pieces) -> Form:
+        """Where the cases differ only by constants: one of them, plus a multiple of their gcd."""
+        pieces = cases.narrowest(pieces, node.width)
+        low, high = cases.extent(pieces)
+        bounded = Atom(low, high, next(self._serials), origin=node.origin, is_choice=True)
+        if len({piece.slope for piece in pieces}) > 1:
+            return forms.of_atom(bounded)
+        offsets, slope = sorted(piece.offset for piece in pieces), pieces[0].slope
+        exact = forms.combine({}, 1, dict(subject) if slope else {}, slope)
+        exact = forms.combine(exact, 1, {ONE: offsets[0]}, 1)
+        if step := gcd(*(offset - offsets[0] for offset in offsets)):
+            steps = (offsets[-1] - offsets[0]) // step
+            exact[Atom(0, steps, next(self._serials), origin=node.origin, is_choice=True)] = step
+        return Form(exact, {bounded: 1}, 0, low, high)
+
+    def _deserves_name(self, node: Node, form: Form, corrected: bool) -> bool:
         """A name hides a form's quotients, so waits until they have cancelled mod q."""
         if self._modulus is None:
             return False
         quotients = [c % self._modulus for atom, c in form.exact.items() if atom.dividend]
-        if node.op in ("add", "sub"):
+        if corrected or node.op in ("add", "sub"):
             return not any(quotients) or len(form.exact) > _LONGEST_MULTIPLICAND
         return node.op in ("extract", "concat") and bool(quotients) and not any(quotients)
 
@@ -103,8 +145,13 @@ class Arithmetic:
                     total = forms.plus(total, self._value(piece, False), 1 << shift)
                     shift += piece.width
                 return forms.plus(total, known[args[-1]], 1 << shift)
-            case "and" if args[0].op == "sext" and args[0].args[0].width == 1:
-                return self._multiply(forms.times(known[args[0]], -1), known[args[1]], node)
+            case "and" if masks := [x for x in args if x.op == "sext" and x.args[0].width == 1]:
+                kept = args[1] if masks[0] is args[0] else args[0]
+                return self._multiply(forms.times(known[masks[0]], -1), known[kept], node)
+            case "select" if len(args) == 3:
+                gap = forms.plus(known[args[2]], known[args[1]], -1)
+                chosen = self._multiply(self._value(args[0], False), gap, node)
+                return forms.plus(known[args[1]], chosen)
             case "smin" | "smax" | "umin" | "umax":
                 a, b = (forms.tight(*self._value(x, op[0] == "s")) for x in args)
                 if a.high <= b.low or b.high <= a.low:
@@ -137,6 +184,8 @@ class Arithmetic:
         most = least + (1 << width) - 1
         if least <= form.low and form.high <= most:
             return form
+        if width == 1 and is_signed:  # so that a mask and a shift of one value share a quotient
+            return forms.times(self._value(node, False), -1)
         turns = self._floor(forms.plus(form, forms.constant(-least)), width, node, wraps=True)
         exact, scaled, shift, low, high = forms.plus(form, turns, -(1 << width))
         return forms.tight(exact, scaled, shift, max(low, least), min(high, most))
@@ -147,6 +196,8 @@ class Arithmetic:
         low, high = form.low >> k, form.high >> k
         if low == high:
             return forms.constant(low)
+        if form.high == form.low + 1:  # such as a mask, which is 0 or -1
+            return forms.plus(form, forms.constant(low - form.low))
         mask = (1 << k) - 1
         whole = {atom: c >> k for atom, c in form.exact.items() if c >> k}
         rest = {atom: c & mask for atom, c in form.exact.items() if c & mask}
@@ -217,6 +268,9 @@ def explain_stray(atom: Atom, output: str, store: int) -> Violation:
     """Why an output is wrong when it depends on an atom that its definition does not have."""
     if atom.variable:
         return Violation("function", f"{output} depends on {atom.variable.name}", store)
+    if atom.is_choice:
+        message = f"{output} depends on a condition, by other than a multiple of the modulus"
+        return Violation("function", message, atom.origin)
     if atom.dividend is None:
         return Violation("function", f"{output} holds a product that does not belong", store)
     cause = "a value that may overflow" if atom.wraps else "rounding that does not cancel"

@@ -22,6 +22,8 @@ class Atom:
     # Whether the quotient counts the times that a value wrapped around.
     wraps: bool = False
     division: "Division | None" = None
+    # Whether it depends on how a comparison came out. `origin` is then where.
+    is_choice: bool = False
 
     @property
     def both_factors(self) -> tuple["Atom", "Atom"]:

@@ -70,7 +70,7 @@ def _sum(state: State, name: str, a: Node, b: Node, sets_flags: bool) -> Node:
     if sets_flags:
         a, b = state.memory.comparable(a, b) if subtracts else (a, b)
         less_one = subtracts and not chained and bits.is_const(b, 1)
-        b = bits.not_(b) if subtracts else b
+        taken, b = b, bits.not_(b) if subtracts else b
 
         def exact(widen: Callable[[Node, int], Node]) -> Node:
             return reduce(bits.add, (widen(a, 33), widen(b, 33), bits.zext(carry, 33)))
@@ -79,6 +79,8 @@ def _sum(state: State, name: str, a: Node, b: Node, sets_flags: bool) -> Node:
         state.flags["carry"] = lambda: bits.sign(exact(bits.zext))
         if less_one:  # the idiom for a test against zero, in the form that the provers know
             state.flags["carry"] = lambda: bits.not_(bits.is_zero(a))
+        elif subtracts and not chained:
+            state.flags["carry"] = lambda: bits.not_(bits.ult(a, taken))
         state.flags["overflow"] = lambda: bits.xor(bits.sign(exact(bits.sext)), bits.sign(result))
     return result
 
