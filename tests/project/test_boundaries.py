@@ -99,6 +99,10 @@ def test_no_scheme_imports_another():
     assert [(a, b) for a, b in imports() if a[:2] in schemes and b[:2] in schemes - {a[:2]}] == []
 
 
+def test_the_generator_names_no_scheme():
+    assert files_matching("generator", "*", SCHEME_NAMES) == []
+
+
 def test_the_runtime_names_no_scheme():
     assert files_matching("runtime", "*", SCHEME_NAMES) == []
 
