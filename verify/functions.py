@@ -46,6 +46,10 @@ def _check_splitting(q: int, n: int, root: int, layers: int, cyclic: bool) -> No
     require(pow(root, order // 2, q) == q - 1, f"root = {root} does not have order {order} mod {q}")
 
 
+def _check_order(positions: tuple[int, ...], n: int) -> None:
+    require(sorted(positions) == list(range(n)), f"'order' must hold each of 0 to {n - 1} once")
+
+
 class Ntt(Table):
     kind: Literal["ntt"]
     q: Modulus
@@ -69,10 +73,7 @@ class Ntt(Table):
 
     def check(self, buffers: Buffers) -> None:
         _check_splitting(self.q, self.n, self.root, self.depth, self.cyclic)
-        require(
-            sorted(self.positions) == list(range(self.n)),
-            f"'order' must hold each of 0 to {self.n - 1} once",
-        )
+        _check_order(self.positions, self.n)
         buffers.read(self.input, self.n)
         buffers.write(self.output, self.n)
 
@@ -104,7 +105,13 @@ class Blocks(Table):
     root: StrictInt
     layers: Annotated[StrictInt, Field(gt=0, le=12)]
     cyclic: StrictBool = False
+    order: tuple[StrictInt, ...] | None = None
     output: str
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        """The coefficient at each place of every polynomial, and of every row of matrices."""
+        return tuple(range(self.n)) if self.order is None else self.order
 
     @property
     def degree(self) -> int:
@@ -125,6 +132,7 @@ class Basemul(Blocks):
 
     def check(self, buffers: Buffers) -> None:
         _check_splitting(self.q, self.n, self.root, self.layers, self.cyclic)
+        _check_order(self.positions, self.n)
         require(self.left != self.right, "a product's factors must be two buffers")
         buffers.read(self.left, self.terms * self.n)
         buffers.read(self.right, self.terms * self.n * (self.degree if self.asymmetric else 1))
@@ -137,6 +145,7 @@ class Matrices(Blocks):
 
     def check(self, buffers: Buffers) -> None:
         _check_splitting(self.q, self.n, self.root, self.layers, self.cyclic)
+        _check_order(self.positions, self.n)
         buffers.read(self.input, self.n)
         buffers.write(self.output, self.n * self.degree)
 

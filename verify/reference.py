@@ -55,9 +55,11 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             squeezed = (_deinterleaved(word).to_bytes(8, "little") for word in inputs[f.state])
             return Expected({f.data: list(b"".join(squeezed))})
         case Basemul():
-            return Expected({f.output: _basemul(f, inputs[f.left], inputs[f.right])}, f.q)
+            left, right = (_in_standard_order(f, inputs[name]) for name in (f.left, f.right))
+            return Expected({f.output: _as_stored(f, _basemul(f, left, right))}, f.q)
         case Matrices():
-            return Expected({f.output: _matrices(f, inputs[f.input])}, f.q)
+            matrices = _matrices(f, _in_standard_order(f, inputs[f.input]))
+            return Expected({f.output: _as_stored(f, matrices)}, f.q)
         case Product():
             return Expected({f.output: _times(inputs[f.left], inputs[f.right], -1)}, f.modulus)
         case Keccak():
@@ -113,6 +115,15 @@ def _times(a: list[int], b: list[int], point: int) -> list[int]:
         for j, y in enumerate(b):
             full[i + j] += x * y
     return [full[i] + point * full[i + len(a)] for i in range(len(a))]
+
+
+def _as_stored(f: Blocks, values: list[int]) -> list[int]:
+    return [values[start + i] for start in range(0, len(values), f.n) for i in f.positions]
+
+
+def _in_standard_order(f: Blocks, values: list[int]) -> list[int]:
+    indices = _as_stored(f, list(range(len(values))))
+    return [value for _, value in sorted(zip(indices, values, strict=True))]
 
 
 def _matrices(f: Blocks, values: list[int]) -> list[int]:

@@ -31,7 +31,7 @@ def test_is_proved(target, name):
         ),
         ("cortex-m3", BASEMUL | {"scale": 1}, "f.right.*too much for this mulmod"),
         ("cortex-m3", BASEMUL | {"into": "left", "terms": 2}, "f.into .*cannot replace"),
-        ("zen3", POINTWISE | {"ring": "quartic"}, "f.ring .*blocks of 4"),
+        ("zen3", POINTWISE | {"ring": "octic"}, "f.ring .*blocks of 8"),
         ("cortex-m4", POINTWISE | {"into": "sum"}, "f.into .*incomplete"),
         ("zen3", NUSSBAUMER, "f.kind .*without vectors"),
         ("cortex-m3", NUSSBAUMER | {"rows": 16}, "f.rows .*square"),
