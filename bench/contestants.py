@@ -61,7 +61,7 @@ class Builder:
 
     def natives(self, headers: Path) -> list[Path]:
         """The scheme's own -native project twice, once with each Keccak for four states."""
-        crates = _crate_folders()
+        crates = crate_folders()
         aws_lc = crates["aws-lc-sys"] / "aws-lc"
         native = aws_lc / "crypto/fipsmodule" / self.scheme.native
         s2n = aws_lc / "third_party/s2n-bignum/s2n-bignum-imported"
@@ -94,7 +94,7 @@ class Builder:
         subprocess.run(["cc", *options, *words], check=True)
 
 
-def _crate_folders() -> dict[str, Path]:
+def crate_folders() -> dict[str, Path]:
     command = ["cargo", "metadata", "--quiet", "--format-version=1"]
     packages = json.loads(subprocess.check_output(command, cwd=PEERS))["packages"]
     return {package["name"]: Path(package["manifest_path"]).parent for package in packages}

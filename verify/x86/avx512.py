@@ -111,7 +111,7 @@ def _disjoint(a: Node, b: Node) -> Node:
 _AS_IN_AVX2 = {
     8: "vpaddb vpsubb vpabsb vpacksswb vpackuswb vpshufb vpextrb",
     16: "vpaddw vpsubw vpabsw vpmullw vpmulhw vpmulhuw vpmulhrsw vpmaddubsw vpsllw vpsrlw vpsraw"
-    " vpackssdw vpackusdw vpmovsxbw vpmovzxbw vpbroadcastw vpunpcklwd vpunpckhwd",
+    " vpackssdw vpackusdw vpmovsxbw vpmovzxbw vpbroadcastw vpunpcklwd vpunpckhwd vpminuw",
     32: "vpaddd vpsubd vpabsd vpmulld vpmaddwd vpminsd vpmaxsd vpminud vpmaxud vpslld vpsrld vpsrad"
     " vpsllvd vpsrlvd vpsravd vpmovsxbd vpmovzxbd vpmovsxwd vpmovzxwd vpbroadcastd vmovd vpermd"
     " vpshufd vshufps vmovshdup vmovsldup vpunpckldq vpunpckhdq",
