@@ -23,14 +23,18 @@ class _Stray(Exception):
 
 
 def prove_matrices(machine: Machine, f: Matrices) -> None:
+    element = _elements(machine, f)
+
     def wanted(position: int) -> Polynomial:
         index, factor = _entry(f, *divmod(position, f.n))
-        return {(_element(machine, f.input, index),): factor}
+        return {(element(f.input, index),): factor}
 
     _prove(machine, f, wanted)
 
 
 def prove_basemul(machine: Machine, f: Basemul) -> None:
+    element = _elements(machine, f)
+
     def wanted(position: int) -> Polynomial:
         row, terms = position % f.degree, {}
         columns = range(position - row, position - row + f.degree)
@@ -39,7 +43,7 @@ def prove_basemul(machine: Machine, f: Basemul) -> None:
             index += start
             if f.asymmetric:
                 index, factor = f.degree * start + row * f.n + column, 1
-            pair = _element(machine, f.left, start + column), _element(machine, f.right, index)
+            pair = element(f.left, start + column), element(f.right, index)
             terms[tuple(sorted(pair))] = f.scale * factor
         return terms
 
@@ -52,19 +56,27 @@ def _entry(f: Blocks, row: int, column: int) -> tuple[int, int]:
     return block * f.degree + (row - power) % f.degree, f.point(block) if power > row else 1
 
 
-def _element(machine: Machine, name: str, index: int) -> Variable:
-    return Variable(name, index, *machine.contract.argument(name).input_range)
+def _elements(machine: Machine, f: Blocks) -> Callable[[str, int], Variable]:
+    """Finds a buffer's element by its index in the standard order."""
+    places = {index: place for place, index in enumerate(f.positions)}
+
+    def element(name: str, index: int) -> Variable:
+        place = index - index % f.n + places[index % f.n]
+        return Variable(name, place, *machine.contract.argument(name).input_range)
+
+    return element
 
 
 def _prove(machine: Machine, f: Blocks, wanted: Callable[[int], Polynomial]) -> None:
     outputs, expander = Arithmetic(f.q).outputs(machine, f.output), _Expander(f.q)
+    standard = [start + i for start in range(0, len(outputs), f.n) for i in f.positions]
     for position, output in enumerate(outputs):
         label, store = f"{f.output}[{position}]", last_store(machine, f.output, position)
         try:
             found = expander.terms(output.exact)
         except _Stray as stray:
             raise explain_stray(stray.atom, label, store) from None
-        if found != expander.reduced(wanted(position)):
+        if found != expander.reduced(wanted(standard[position])):
             raise Violation("function", f"{label} is not what the contract defines", store)
     check_bounds(machine, f.output, outputs)
 
