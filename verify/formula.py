@@ -59,6 +59,8 @@ _MEANINGS: dict[str, Callable[..., int]] = {
     "LShift": operator.lshift,
     "RShift": operator.rshift,
     "BitAnd": operator.and_,
+    "BitOr": operator.or_,
+    "BitXor": operator.xor,
     "Eq": operator.eq,
     "NotEq": operator.ne,
     "Lt": operator.lt,
@@ -82,7 +84,6 @@ _CONSTANTS = {
     "Mod": (1, _POSITIVE),
     "LShift": (1, _SHIFT),
     "RShift": (1, _SHIFT),
-    "BitAnd": (1, range(-(1 << 128), 1 << 128)),
     "centered": (1, _POSITIVE),
     "high_bits": (2, _POSITIVE),
     "low_bits": (2, _POSITIVE),
@@ -124,8 +125,7 @@ def _apply(function: str, *operands: Formula) -> Formula:
     constants = [x for x in operands[len(operands) - count :] if isinstance(x, int)]
     if len(constants) < count or any(x not in allowed for x in constants):
         raise ValueError(
-            "divisors and moduli must be positive constants, masks constants, "
-            "and shift counts constants from 0 to 128"
+            "divisors and moduli must be positive constants, and shift counts constants from 0 to 128"
         )
     if count == 2 and (constants[0] == 1 or (constants[0] - 1) % (2 * constants[1])):
         raise ValueError(f"{function} needs q - 1 to be a positive multiple of 2 * gamma2")
@@ -160,12 +160,23 @@ def _convert(node: ast.expr) -> Formula:
             terms = [_convert(x) for x in (node.left, *node.comparators)]
             links = [_apply(type(op).__name__, *terms[i : i + 2]) for i, op in enumerate(ops)]
             return _connect(True, links)
+        case ast.Call(func=ast.Name(id="lookup"), args=[ast.List(elts=entries), index], keywords=[]):
+            require(entries, "lookup needs a list with an entry")
+            return _entry([*map(_convert, entries)], _apply("Mod", _convert(index), len(entries)))
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
             if _ARITY.get(name) == len(args) or (name in ("min", "max") and len(args) > 1):
                 return _apply(name, *map(_convert, args))
-            if name not in (known := [*_ARITY, "min", "max"]):
+            if name not in (known := [*_ARITY, "min", "max", "lookup"]):
                 raise ValueError(f"unknown function {name!r}; {suggestion(name, known)}")
     raise ValueError(f"{ast.unparse(node)!r} is not part of the formula language")
+
+
+def _entry(entries: list[Formula], index: Formula, first: int = 0) -> Formula:
+    """The entry at an index, by halving the list, whose first entry has the number `first`."""
+    if not (half := len(entries) // 2):
+        return entries[0]
+    lower, upper = _entry(entries[:half], index, first), _entry(entries[half:], index, first + half)
+    return _apply("If", _apply("Lt", index, first + half), lower, upper)
 
 
 def _connect(conjunction: bool, terms: list[Formula]) -> Formula:

@@ -125,6 +125,14 @@ def _ring(function: str, a: Integer, b: Integer) -> Integer:
 _RING = {"Add": (bits.add, add), "Sub": (bits.sub, sub), "Mult": (bits.mul, mul)}
 
 
+def _bitwise(function: str, a: Integer, b: Integer) -> Integer:
+    node = {"BitAnd": bits.and_, "BitOr": bits.or_, "BitXor": bits.xor}[function](*_common(a, b))
+    limit = 1 << node.width - 1
+    if function == "BitAnd" and (masks := [x.high for x in (a, b) if x.low >= 0]):
+        return Integer(node, 0, min(masks))
+    return Integer(node, 0 if min(a.low, b.low) >= 0 else -limit, limit - 1)
+
+
 def _divide(x: Integer, divisor: int) -> tuple[Integer, Integer]:
     """The floor quotient and the remainder."""
     low, high = x.low // divisor, x.high // divisor
@@ -160,10 +168,8 @@ def _apply(function: str, operands: list[Integer]) -> Integer:
             return _divide(a, 1 << b.low)[0]
         case "FloorDiv" | "Mod":
             return _divide(a, b.low)[function == "Mod"]
-        case "BitAnd":
-            node = bits.and_(*_common(a, b))
-            limit = 1 << node.width - 1
-            return Integer(node, *((0, b.low) if b.low >= 0 else (-limit, limit - 1)))
+        case "BitAnd" | "BitOr" | "BitXor":
+            return _bitwise(function, a, b)
         case "Eq" | "NotEq":
             return _truth(a.equals(b) if function == "Eq" else bits.not_(a.equals(b)))
         case "Lt" | "GtE":

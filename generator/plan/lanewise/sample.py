@@ -3,23 +3,33 @@
 from dataclasses import replace
 
 from ...contract import Contract
+from ...describe.machine import LANE_BITS, Isa
 from ..operands import RESULT, DataTable, Steps, argument, scalar
 from ..request import LoopPlan, Request
 from .lanewise import BoundRecipe, Lanewise
+
+_OUTPUT_BITS = {8: (8,), 16: (16,), 32: (16, 32), 64: (64,)}  # by the width of the lanes
+_MOST_LANES = 8  # that one row of the table serves
 
 
 class Sample(Lanewise):
     def plan(self, request: Request) -> LoopPlan:
         # With masks, the count may leave half a vector. That goes first, where its store has room.
-        half = request.lanes // 2
-        is_uneven = request.has("compare_to_mask") and self.count > half == self.count % (2 * half)
-        bound = BoundRecipe(self, request, absent=half if is_uneven else 0)
-        accesses = [buffer.access for buffer in bound.arguments]
-        if accesses != ["write", "read"] or bound.arguments[0].type != "int32":
-            request.refuse("recipe", "a sampler's arguments are one int32 output, then one input")
+        bound = BoundRecipe(self, request)
+        half, bits = bound.lanes // 2, bound.lane_bits
+        if bound.has_masks and self.count > half == self.count % bound.lanes:
+            bound = replace(bound, absent=half)
+        if [buffer.access for buffer in bound.arguments] != ["write", "read"]:
+            request.refuse("recipe", "a sampler's arguments are one output, then one input")
         out, source = bound.arguments
+        if out.bits not in (sizes := _OUTPUT_BITS[bits]):
+            request.document.refuse(
+                ("recipes", self.recipe, "arguments", out.name),
+                f"from {bits}-bit lanes, a sampler writes {' or '.join(map(str, sizes))} bits;"
+                " change `bits` or `lane_bits`",
+            )
         vectors = bound.vectors_per_iteration((source,))
-        tables, table = _compress_table(request), scalar("compress")
+        tables, table = _compress_table(request.isa, bits, out.bits), scalar("compress")
 
         setup = Steps("scalar")
         setup.do("set", RESULT, 0)
@@ -28,9 +38,12 @@ class Sample(Lanewise):
         steps = Steps()
         for index in range(vectors):
             value, accepted = bound.compute(steps, index, vectors, [out.name, "accept"])
-            if is_uneven and index == 0:
-                accepted = steps.value("keep_first", accepted, half, view="mask")
-            steps.do("append", argument(out.name), RESULT, value, accepted, table)
+            present = bound.lanes - (0 if index else bound.absent)
+            if present < bound.lanes and bits >= LANE_BITS:
+                accepted = steps.value("keep_first", accepted, present, view="mask")
+            is_usual = bits == out.bits == LANE_BITS
+            sizes = () if is_usual else (bits, out.bits, out.type.startswith("int"), present)
+            steps.do("append", argument(out.name), RESULT, value, accepted, table, *sizes)
 
         accept = bound.promise(bound.recipe.accepts, "accepts")
         formula = bound.promise(bound.recipe.ensures.get(out.name), "ensures", out.name)
@@ -47,14 +60,17 @@ class Sample(Lanewise):
         return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take())
 
 
-def _compress_table(request: Request) -> tuple[DataTable, ...]:
+def _compress_table(isa: Isa, bits: int, out_bits: int) -> tuple[DataTable, ...]:
     """For each mask of accepted lanes, the permutation that brings them to the front."""
-    if request.isa.compress == "native":
+    if isa.compress == "native":
         return ()
-    parts = request.lane_bits // 8 if request.isa.compress == "byte-indices" else 1
+    lanes = min(_MOST_LANES, 8 * isa.vector_bytes // bits)
+    # The indices count 32-bit words if a permutation of those will do, and else bytes.
+    unit = LANE_BITS if isa.compress == "lane-indices" and bits >= LANE_BITS else 8
+    stride, parts = bits // unit, max(1, out_bits // unit)
     values = []
-    for mask in range(1 << request.lanes):
-        accepted = [lane for lane in range(request.lanes) if mask >> lane & 1]
-        order = accepted + [0] * (request.lanes - len(accepted))
-        values += [parts * lane + part for lane in order for part in range(parts)]
+    for mask in range(1 << lanes):
+        accepted = [lane for lane in range(lanes) if mask >> lane & 1]
+        order = accepted + [0] * (lanes - len(accepted))
+        values += [stride * lane + part for lane in order for part in range(parts)]
     return (DataTable("compress", 8, tuple(values)),)

@@ -16,36 +16,52 @@ class PermutedPacking(Packing):
 
     @property
     def group(self) -> int:
-        return 1 if self.bits == 1 else super().group
+        return 1 if self._stores_masks else super().group
+
+    @property
+    def _stores_masks(self) -> bool:
+        return self.bits == 1 and self.lane_bits < 64
 
     @property
     def _load_bytes(self) -> int:
-        return max(self._lane_bytes, 1 << (self.lanes * self.bits // 8 - 1).bit_length())
+        least = 4 if self.lane_bits == 32 else 8
+        return max(least, 1 << (self.lanes * self.bits // 8 - 1).bit_length())
 
-    def load(self, steps: Steps, index: int, vectors: int) -> Register:
-        if self._is_c_type:
-            return super().load(steps, index, vectors)
+    def _load_fields(self, steps: Steps, index: int, vectors: int) -> Register:
         offset = min(self.size(index), self.size(vectors) - self._load_bytes)
         place, skipped = Memory(self.pointer, offset), 8 * (self.size(index) - offset)
         shifts = [skipped + lane * self.bits for lane in range(self.lanes)]
-        if self._load_bytes == self._lane_bytes:
-            value = steps.value("broadcast", place)
+        if self.lane_bits < 32:
+            value = self._pick_fields(steps, place, shifts)
         else:
-            # Each lane takes all the bytes that it can hold, and masks away what is not its own.
-            indices = [
-                (start // 8 + byte) % self._load_bytes
-                for start in shifts
-                for byte in range(self._lane_bytes)
-            ]
-            value = steps.value("gather_bytes", place, self._load_bytes, constant(indices, 8))
-            shifts = [start % 8 for start in shifts]
-        if any(shifts):
-            value = steps.value("shift_right_each", value, tuple(shifts))
+            if self._load_bytes == self._lane_bytes:
+                value = steps.value("broadcast", place, *self._width)
+            else:
+                value = self._gather(steps, place, shifts, self._lane_bytes)
+                shifts = [start % 8 for start in shifts]
+            if any(shifts):
+                value = steps.value("shift_right_each", value, tuple(shifts), *self._width)
         return steps.value("bit_and", value, constant([(1 << self.bits) - 1], self.lane_bits))
 
+    def _gather(self, steps: Steps, place: Memory, starts: list[int], size: int) -> Register:
+        """For each bit position, `size` bytes from the one that it is in."""
+        indices = [(at // 8 + byte) % self._load_bytes for at in starts for byte in range(size)]
+        return steps.value("gather_bytes", place, self._load_bytes, constant(indices, 8))
+
+    def _pick_fields(self, steps: Steps, place: Memory, starts: list[int]) -> Register:
+        """Gathers 64 bits for several lanes, from which each of their bytes picks any 8."""
+        sharing = 64 // self.lane_bits
+        value = self._gather(steps, place, starts[::sharing], 8)
+        positions = [
+            (start - starts[lane - lane % sharing] // 8 * 8 + low) % 64
+            for lane, start in enumerate(starts)
+            for low in range(0, self.lane_bits, 8)
+        ]
+        return steps.value("pick_bits", value, constant(positions, 8))
+
     def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
-        if self.bits == 1:
-            steps.do("store_bits", Memory(self.pointer, self.size(index)), *values)
+        if self._stores_masks:
+            steps.do("store_bits", Memory(self.pointer, self.size(index)), *values, *self._width)
         else:
             super().store(steps, values, index, vectors)
 

@@ -1,10 +1,12 @@
-"""Moves elements of any width between memory and a single 32-bit lane, a word at a time."""
+"""Moves elements of any width between memory and a single lane, a word at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import gcd
 
 from ..operands import Memory, Register, Steps
+from .lanes_words import WORD, Pair
+from .packing import C_TYPES, too_wide
 
 
 @dataclass(frozen=True)
@@ -14,12 +16,13 @@ class WordPacking:
     pointer: Register
     bits: int
     signed: bool
+    lane_bits: int = WORD
     group = 1
 
     def fault(self, written: bool) -> str | None:
-        if self.bits in (8, 16, 32) or (not self.signed and 0 < self.bits < 32):
-            return None
-        return "use 8, 16 or 32 bits, or fewer with signed = false"
+        if self.bits in C_TYPES or (not self.signed and 0 < self.bits < WORD):
+            return too_wide(self.bits, self.lane_bits)
+        return "use 8, 16, 32 or 64 bits, or fewer than 32 with signed = false"
 
     def size(self, vectors: int) -> int:
         return vectors * self.bits // 8
@@ -28,6 +31,15 @@ class WordPacking:
         return vectors * self.bits % 8 == 0
 
     def load(self, steps: Steps, index: int, vectors: int) -> Register:
+        if self.bits > WORD:
+            return Pair.of(*(steps.value("load", place) for place in self._both_words(index)))
+        value = self._load_word(steps, index, vectors)
+        return Pair.extending(steps, value, self.signed) if self.lane_bits > WORD else value
+
+    def _both_words(self, index: int) -> tuple[Memory, Memory]:
+        return Memory(self.pointer, self.size(index)), Memory(self.pointer, self.size(index) + 4)
+
+    def _load_word(self, steps: Steps, index: int, vectors: int) -> Register:
         if self.bits in (8, 16, 32):
             place = Memory(self.pointer, self.size(index))
             return steps.value("load_widened", place, self.bits, self.signed)
@@ -46,6 +58,10 @@ class WordPacking:
 
     def store(self, steps: Steps, values: Sequence[Register], index: int, vectors: int) -> None:
         (value,) = values
+        if isinstance(value, Pair) and self.bits > WORD:
+            for place, word in zip(self._both_words(index), (value.low, value.high), strict=True):
+                steps.do("store", place, word)
+            return
         if self.bits in (8, 16, 32):
             steps.do("store_narrowed", Memory(self.pointer, self.size(index)), value, self.bits)
             return
