@@ -160,7 +160,9 @@ def _convert(node: ast.expr) -> Formula:
             terms = [_convert(x) for x in (node.left, *node.comparators)]
             links = [_apply(type(op).__name__, *terms[i : i + 2]) for i, op in enumerate(ops)]
             return _connect(True, links)
-        case ast.Call(func=ast.Name(id="lookup"), args=[ast.List(elts=entries), index], keywords=[]):
+        case ast.Call(
+            func=ast.Name(id="lookup"), args=[ast.List(elts=entries), index], keywords=[]
+        ):
             require(entries, "lookup needs a list with an entry")
             return _entry([*map(_convert, entries)], _apply("Mod", _convert(index), len(entries)))
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):

@@ -131,12 +131,17 @@ class Buffer(Table):
     output: tuple[Formula, Formula] | None = None
 
 
-class Recipe(Table):
+class RecipeForm(Table):
+    steps: tuple[str, ...]
+    lane_bits: Literal[8, 16, 32, 64] | None = None  # by default the recipe's, or else 32
+
+
+class Recipe(RecipeForm):
     """The same steps in every lane, and what they must be proved to compute."""
 
     summary: str = ""
     arguments: dict[ArgumentName, Buffer] = Field(min_length=1)
-    steps: tuple[str, ...]
+    isa: dict[str, RecipeForm] = {}  # where an instruction set has faster steps
     ensures: dict[Identifier, str] = {}
     returns_any: str | None = None
     accepts: str | None = None

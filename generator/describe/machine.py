@@ -33,6 +33,19 @@ Operation = Literal[
     "shuffle",
     "single_element",
 ]
+# Operations of recipes that can be made from others.
+Composable = Literal[
+    "abs",
+    "min",
+    "max",
+    "min_unsigned",
+    "shift_right",
+    "rotate_left",
+    "mul",
+    "mul_high",
+    "mul_high_unsigned",
+    "mul_round",
+]
 
 
 class HasRole:
@@ -133,6 +146,7 @@ class Isa(Table):
     arguments: tuple[str, ...]
     result: str
     operations: dict[Operation, tuple[LaneBits, ...]] = {}  # the widths of lane that have each
+    composed: dict[Composable, tuple[LaneBits, ...]] = {}  # those that must make it from others
     fuses_branches: bool = False
     compress: Literal["lane-indices", "byte-indices", "native"]
     files: dict[str, RegisterFile]

@@ -54,6 +54,15 @@ def _multiply_add(low: int, m: State, d: Operand, a: Operand, b: Operand) -> Non
     m.write_vector(d, lanewise(lane, 64, *map(m.read_vector, (d, a, b))))
 
 
+def _on_quadwords(operation: Callable[..., Node], m: State, d: Operand, *s: Operand) -> None:
+    m.write_vector(d, lanewise(operation, 64, *map(m.read_vector, s)))
+
+
+def _pick_bytes(positions: Node, source: Node) -> Node:
+    starts = [bits.zext(bits.extract(byte, 0, 6), 64) for byte in lanes([positions], 8)]
+    return bits.concat([bits.extract(bits.rotate_right(source, start), 0, 8) for start in starts])
+
+
 def _to_mask(test: Callable[..., Node], width: int, m: State, d: Operand, *s: Operand) -> None:
     m.write(d, bits.zext(bits.concat(lanewise(test, width, *map(m.read_vector, s))), d.width))
 
@@ -109,14 +118,15 @@ def _disjoint(a: Node, b: Node) -> Node:
 
 # Instructions that AVX2 has too, by the width of the lanes that a mask selects.
 _AS_IN_AVX2 = {
-    8: "vpaddb vpsubb vpabsb vpacksswb vpackuswb vpshufb vpextrb",
+    8: "vpaddb vpsubb vpabsb vpacksswb vpackuswb vpshufb vpextrb vpminsb vpmaxsb vpminub",
     16: "vpaddw vpsubw vpabsw vpmullw vpmulhw vpmulhuw vpmulhrsw vpmaddubsw vpsllw vpsrlw vpsraw"
-    " vpackssdw vpackusdw vpmovsxbw vpmovzxbw vpbroadcastw vpunpcklwd vpunpckhwd vpminuw",
+    " vpackssdw vpackusdw vpmovsxbw vpmovzxbw vpbroadcastw vpunpcklwd vpunpckhwd vpminuw"
+    " vpminsw vpmaxsw",
     32: "vpaddd vpsubd vpabsd vpmulld vpmaddwd vpminsd vpmaxsd vpminud vpmaxud vpslld vpsrld vpsrad"
     " vpsllvd vpsrlvd vpsravd vpmovsxbd vpmovzxbd vpmovsxwd vpmovzxwd vpbroadcastd vmovd vpermd"
     " vpshufd vshufps vmovshdup vmovsldup vpunpckldq vpunpckhdq",
     64: "vpaddq vpsubq vpmuldq vpmuludq vpsllq vpsrlq vpsllvq vpsrlvq vpbroadcastq vmovq"
-    " vpunpcklqdq vpunpckhqdq",
+    " vpunpcklqdq vpunpckhqdq vpmovsxbq vpmovzxbq vpmovsxwq vpmovzxwq vpmovsxdq vpmovzxdq",
 }
 # Each mnemonic's stem, the lane suffixes that it takes, and its meaning given the lane width.
 _FAMILIES: list[tuple[str, str, Callable[..., None]]] = [
@@ -150,6 +160,12 @@ SEMANTICS: dict[str, Meaning] = {
     **{f"vpmov{s}2m": Meaning(partial(_to_mask, bits.sign, w), w) for s, w in WIDTHS.items()},
     **{f"vmovdqu{width}": Meaning(_AVX2["vmovdqu"], width) for width in WIDTHS.values()},
     **{f"vmovdqa{width}": Meaning(_AVX2["vmovdqa"], width) for width in (32, 64)},
+    **{
+        mnemonic: Meaning(partial(_on_quadwords, partial(bits.apply, op)), 64)
+        for mnemonic, op in (("vpminsq", "smin"), ("vpmaxsq", "smax"), ("vpminuq", "umin"))
+    },
+    "vpabsq": Meaning(partial(_on_quadwords, bits.absolute), 64),
+    "vpmultishiftqb": Meaning(partial(_on_quadwords, _pick_bytes), 8),
     "vpermq": Meaning(_permute_quadwords, 64),
     "vshufi32x4": Meaning(_shuffle_segments, 32),
     "vshufi64x2": Meaning(_shuffle_segments, 64),

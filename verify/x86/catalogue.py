@@ -29,7 +29,7 @@ _NEW_IN_AVX2 = re.compile(r"vp(broadcast.|blendd|erm(d|q|ps|pd)|s(ll|rl|ra)v.)|v
 _WIDENED_BY_AVX2 = re.compile(r"vp(?!test|erm2f128)\w+")
 # The first pattern that matches an EVEX or mask instruction says what it needs beyond AVX-512F.
 _BEYOND_FOUNDATION = {
-    r"vperm(|i2|t2)b": "avx512vbmi",
+    r"vperm(|i2|t2)b|vpmultishiftqb": "avx512vbmi",
     r"vpmadd52\w+": "avx512ifma",
     r"k\w+b|vpmov([dq]2m|m2[dq])": "avx512dq",
     r"k\w+w|vpmov[sz]x[bw][dq]": "avx512f",

@@ -230,8 +230,9 @@ class Expander:
         return plain.expand(_COMPOSED[op], operands)["d"]
 
     def _is_composed(self, op: str) -> bool:
-        widths = self.isa.composed.get(op, ()) if self.isa else ()
-        return op in _COMPOSED and (self.lane_bits in widths or op in self._lanes.lacks)
+        composed = self.isa.composed.items() if self.isa else ()
+        listed = (name for name, widths in composed if self.lane_bits in widths)
+        return op in self._lanes.lacks or op in listed
 
     def _widen(self, value: Operand, signed: bool) -> Value:
         if isinstance(value, int):
