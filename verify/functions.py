@@ -268,6 +268,8 @@ class Sparse(Table):
     fields: Positive = 1
     field_bits: Positive | None = None
     bias: StrictInt = 0
+    borrows: StrictBool = False
+    negated: StrictBool = False
 
     def check(self, buffers: Buffers) -> None:
         table, windows = buffers.read(self.table), buffers.read(self.windows)
@@ -281,15 +283,20 @@ class Sparse(Table):
         )
         if self.field_bits is None:
             require(self.fields == 1, f"fields = {self.fields} needs 'field_bits'")
+            require(not self.borrows, "borrows = true needs 'field_bits'")
             return
         require(
             self.fields * self.field_bits <= table.bits,
             f"{self.fields} fields of {self.field_bits} bits do not fit {table.type}",
         )
+        require(table.input or not self.borrows, f"with borrows, {self.table!r} needs an 'input'")
         low, high = table.input or (0, 0)
+        least, kind = (
+            (-(1 << self.field_bits - 1), "a signed") if self.borrows else (0, "an unsigned")
+        )
         require(
-            low >= 0 and high < 1 << self.field_bits,
-            f"input = [{low}, {high}] does not fit an unsigned field of {self.field_bits} bits",
+            low >= least and high < least + (1 << self.field_bits),
+            f"input = [{low}, {high}] does not fit {kind} field of {self.field_bits} bits",
         )
 
 

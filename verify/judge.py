@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .core import graph
+from .core import budget, graph
 from .core.contract import Contract, Inputs
 from .core.isa import CannotRun
 from .core.machine import Machine, describe_secret
@@ -31,6 +31,7 @@ class _Inquiry:
 
     def findings(self) -> tuple[Finding, ...]:
         graph.reset()
+        budget.allow(self._contract.effort)
         self._attempt(self._examine)
         if self._runs_as_linked:
             execution = run_trials(self._image, self._contract)

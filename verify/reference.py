@@ -21,6 +21,7 @@ from .functions import (
     Sparse,
     Transpose,
 )
+from .fusion import Fused
 
 INTERLEAVED_BITS = (*range(0, 64, 2), *range(1, 64, 2))
 """Which bit of a lane each bit of its interleaved word holds."""
@@ -72,6 +73,8 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             accepted = [x for x in inputs[f.input] if evaluate(parse(f.accept), {f.input: x})]
             values = [evaluate(parse(f.value), {f.input: x}) for x in accepted]
             return Expected({f.output: values}, returned=len(values))
+        case Fused():
+            return _fused(contract, f, inputs)
         case Clear():
             return Expected({})
         case Sparse():
@@ -213,9 +216,25 @@ def _lanewise(contract: Contract, f: Lanewise, inputs: Inputs) -> Expected:
 
 
 def _sparse(f: Sparse, table: list[int], windows: list[int]) -> Iterator[int]:
-    for field in range(f.fields):
+    for _ in range(f.fields):
         column = table
         if f.field_bits:
-            column = [(x >> field * f.field_bits) % (1 << f.field_bits) for x in table]
+            least = -(1 << f.field_bits - 1) if f.borrows else 0
+            column = [(x - least) % (1 << f.field_bits) + least for x in table]
+            table = [x - field >> f.field_bits for x, field in zip(table, column, strict=True)]
         for i in range(f.n):
-            yield sum(column[w + i] for w in windows) - f.bias * len(windows)
+            total = sum(column[w + i] for w in windows) - f.bias * len(windows)
+            yield -total if f.negated else total
+
+
+def _fused(contract: Contract, f: Fused, inputs: Inputs) -> Expected:
+    values = dict(inputs)
+    for name, load in f.loads.items():
+        rows = zip(*(inputs[source] for source in load.sources), strict=True)
+        named = (dict(zip(load.sources, row, strict=True)) for row in rows)
+        values[name] = [evaluate(parse(load.formula), elements) for elements in named]
+    core = expected(contract.core, values)
+    if f.result:
+        values |= core.outputs
+    rest = _lanewise(contract, f.formulas, values)
+    return rest if f.result else Expected(core.outputs | rest.outputs, core.modulus, rest.returned)

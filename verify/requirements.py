@@ -8,8 +8,10 @@ from typing import Any
 from .contract import Contract
 from .schema import Argument
 
-# The first two are compared in detail. The rest say where the kernel lies and runs.
+# The first two are compared in detail. The rest say where the kernel lies and runs, and how long
+# its proof may take.
 _KNOWN_KEYS = {"function", "arguments", "format", "symbol", "isa", "extensions", "variable_time"}
+_KNOWN_KEYS |= {"budget"}
 _FORMULAS = {"returns_any", "accept", "value"}
 
 

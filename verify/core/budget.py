@@ -1,5 +1,6 @@
 """How far the proof in hand may exceed the usual limits on time and memory."""
 
+MEND = "if the code is right, raise the contract's `budget`"
 _factor = 1
 
 

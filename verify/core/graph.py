@@ -4,7 +4,9 @@ Equal expressions are one object, so `is` compares them. There is one graph per 
 `reset` starts it afresh. Build nodes through `bits`, which simplifies them.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -55,6 +57,10 @@ def set_origin(address: int | None) -> None:
 
 def size() -> int:
     return len(_nodes)
+
+
+def made_since(size_then: int) -> list[Node]:
+    return list(islice(_nodes.values(), size_then, None))
 
 
 def make(op: str, width: int, args: tuple[Node, ...], value: int = 0) -> Node:
@@ -130,6 +136,30 @@ def rewrite(roots: list[Node], replace: Callable[[Node], Node | None]) -> list[N
             copy = make(node.op, node.width, tuple([copies[x] for x in node.args]), node.value)
         copies[node] = copy or node
     return [copies[root] for root in roots]
+
+
+@contextmanager
+def substituted(stand_ins: Mapping[Node, Node]) -> Iterator[None]:
+    """Meanwhile, building one of these nodes gives its stand-in, also if built from stand-ins."""
+    operands = [operand for node in stand_ins for operand in node.args]
+    copies = dict(zip(operands, rewrite(operands, stand_ins.get), strict=True))
+    replaced = {}
+    for node, stand_in in stand_ins.items():
+        replaced[node] = stand_ins.get(stand_in, stand_in)
+        if args := tuple(copies[operand] for operand in node.args):
+            replaced[make(node.op, node.width, args, node.value)] = replaced[node]
+    _nodes.update({_key(node): stand_in for node, stand_in in replaced.items()})
+    try:
+        yield
+    finally:
+        _nodes.update({_key(node): node for node in replaced})
+
+
+def _key(node: Node) -> object:
+    """As `make` and `unknown` spell it."""
+    if node.op == "var":
+        return node.variable, node.width, node.secret
+    return node.op, node.width, node.args, node.value
 
 
 def renamed(roots: list[Node], rename: Callable[[Variable], Variable]) -> list[Node]:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from inspect import signature
 from math import gcd
 
-from . import bits, graph
+from . import bits, budget, graph
 from .contract import Contract
 from .graph import Node
 from .memory import Memory
@@ -86,11 +86,13 @@ class Machine(ABC):
     def run(self) -> None:
         try:
             self._arrive_through_pointer()
-            for _ in range(_MOST_STEPS):
+            for _ in range(most := budget.scaled(_MOST_STEPS)):
                 if self.next is None:
                     return
                 self._step(self.next)
-            raise Violation("function", f"has not returned after {_MOST_STEPS} instructions")
+            raise Violation(
+                "function", f"has not returned after {most} instructions; {budget.MEND}"
+            )
         except Violation as violation:
             violation.address = self.address
             raise
@@ -115,8 +117,9 @@ class Machine(ABC):
         graph.set_origin(address)
         instruction.execute()
         self._check_extensions(instruction)
-        if graph.size() > _MOST_NODES:
-            raise Violation("function", f"computes more than the budget of {_MOST_NODES} values")
+        if graph.size() > (most := budget.scaled(_MOST_NODES)):
+            message = f"computes more than the budget of {most} values; {budget.MEND}"
+            raise Violation("function", message)
 
     def _fetch(self, address: int) -> Instruction:
         section = self.image.section_at(address)

@@ -1,6 +1,7 @@
 """The stretches of memory that a kernel may touch, and what they hold."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
 from ..schema import Argument
 from . import bits
@@ -87,6 +88,9 @@ def entry_element(
         unknown(Variable(argument.name, position, *bounds, i, window), width, argument.secret)
         for i, (width, bounds) in enumerate(contract.fields(argument))
     ]
+    if contract.has_borrows(argument):
+        terms = (bits.shl(bits.sext(x, argument.bits), i * x.width) for i, x in enumerate(fields))
+        return reduce(bits.add, terms)
     return bits.zext(bits.concat(fields), argument.bits)
 
 

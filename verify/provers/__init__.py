@@ -19,8 +19,10 @@ from ..functions import (
     Sparse,
     Transpose,
 )
+from ..fusion import Fused
 from .blocks import prove_basemul, prove_matrices
 from .clear import prove_clear
+from .fused import prove_fused
 from .interleave import prove_interleave
 from .keccak import prove_keccak
 from .lanewise import prove_lanewise, prove_transpose
@@ -66,6 +68,8 @@ def prove(machine: Machine) -> str:
         case Clear():
             prove_clear(machine, f)
             return f"{len(f.registers)} registers are zero"
+        case Fused():
+            return prove_fused(machine, f, prove)
         case Sparse():
             prove_sparse(machine, f)
             return "equal to the sum over the windows"

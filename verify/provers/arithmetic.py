@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import count
 from math import gcd
 
+from ..core import budget
 from ..core.bits import is_const
 from ..core.graph import Node, Variable, cone, signed
 from ..core.machine import Machine
@@ -64,6 +65,7 @@ class Arithmetic:
         multiplied = {_multiplicand(x) for node in nodes if node.op == "mul" for x in node.args}
         by_cases = Cases(nodes, self._forms)
         last_readers = {x: node for node in nodes for x in by_cases.operands(node)}
+        most = max(budget.scaled(_MOST_TERMS), _TERMS_FOR_A_VALUE * len(nodes))
         for root in roots:
             last_readers.pop(root, None)
         for node in nodes:
@@ -81,8 +83,9 @@ class Arithmetic:
                     self._forms.pop(operand, None)  # forms would be most of a proof's memory
                     by_cases.forget(operand)
             work += len(form.exact) + (form.scaled is not form.exact) * len(form.scaled)
-            if work > max(_MOST_TERMS, _TERMS_FOR_A_VALUE * len(nodes)):
-                raise Violation("function", "the arithmetic exceeds its budget", node.origin)
+            if work > most:
+                message = f"the arithmetic exceeds its budget; {budget.MEND}"
+                raise Violation("function", message, node.origin)
 
     def _is_decided(self, node: Node) -> bool:
         """Whether the ranges alone show which operand a signed minimum or maximum takes."""

@@ -39,15 +39,23 @@ _LINEAR = {"add", "sub", "mul", "extract", "sext", "concat"}
 
 def prove_fused(machine: Machine, f: Fused, prove_core: Prover) -> str:
     loads: Cuts = {}
+    run, made = machine, graph.made_since(0)
     for name, load in f.loads.items():
-        loads |= _LoadCuts(machine, f, name, load).cuts()
-    start = graph.size() if loads else 0
-    run = _run_again(machine, loads) if loads else machine
-    if f.result is None:
-        _prove_formulas(machine, f, {}, None)
-        proved = prove_core(_view(run, run.contract.core, {}))
+        loads |= _LoadCuts(machine, f, name, load).among(made)
+    if loads:
+        start = graph.size()
+        run = _run_again(machine, loads)
+        made = [*loads.values(), *graph.made_since(start)]
+    if f.result:
+        proved = _prove_through_result(run, f, made, loads, prove_core)
     else:
-        proved = _prove_through_result(run, f, graph.made_since(start), loads, prove_core)
+        try:
+            proved = prove_core(_view(run, run.contract.core, {}))
+        except Violation as violation:
+            if violation.property == "bounds":  # which would say that all the function holds
+                _prove_formulas(machine, f, {}, None)
+            raise
+        _prove_formulas(machine, f, {}, None)
     stored = "; its outputs are equal to the formulas" if f.result else ""
     return f"{'on what the formulas load, ' if loads else ''}{proved}{stored}"
 
@@ -62,12 +70,12 @@ class _LoadCuts:
         self._used = cone(ends or [machine.result()])
         self._refutations: dict[Node, Witness | None] = {}
 
-    def cuts(self) -> Cuts:
+    def among(self, made: Sequence[Node]) -> Cuts:
         name, load = self._name, self._load
         if (witness := counterexample(self._formula.lies_in(*load.range))) is not None:
             message = f"{name} = {load.formula} can leave {list(load.range)}"
             raise Violation("function", message, self._machine.address, [witness])
-        candidates = load_candidates(self._machine.contract, load, graph.made_since(0))
+        candidates = load_candidates(self._machine.contract, load, made)
         used, cuts = set(self._used), {}
         for leaf in self._used:
             place = leaf.variable.position, leaf.variable.window
@@ -82,19 +90,19 @@ class _LoadCuts:
         cut = None
         for node in candidates:
             is_next = not cut or (node in used and "mul" not in operations_between(cut, node))
-            if is_next and self._refutation(node) is None:
+            if is_next and self._refutation(node, place) is None:
                 cut = node
         if cut:
             return cut
         message = f"computes nothing that is {self._name}[{place[0]}] = {self._load.formula}"
         if not candidates:
             raise Violation("function", message, self._machine.address)
-        witness = shifted_witness(self._refutation(candidates[-1]) or {}, place[0])
+        witness = shifted_witness(self._refutation(candidates[-1], place) or {}, place[0])
         raise Violation("function", message, candidates[-1].origin, [witness])
 
-    def _refutation(self, node: Node) -> Witness | None:
-        """A node of several places would look like one of a single place, so is no cut."""
-        if len({(x.variable.position, x.variable.window) for x in graph.unknowns(node)}) != 1:
+    def _refutation(self, node: Node, place: Place) -> Witness | None:
+        """Nodes that differ only in their place need one query."""
+        if {(x.variable.position, x.variable.window) for x in graph.unknowns(node)} != {place}:
             return {}
         (shape,) = renamed([node], lambda variable: variable._replace(position=0, window=None))
         if shape not in self._refutations:

@@ -32,6 +32,7 @@ def prove_sparse(machine: Machine, f: Sparse) -> None:
     outputs = arithmetic.outputs(machine, f.output)
     table, listed = contract.argument(f.table), contract.argument(f.windows)
     windows = [Variable(f.windows, i, *listed.input_range) for i in range(listed.count)]
+    sign = -1 if f.negated else 1
     _, (low, high) = contract.fields(table)[0]
     for position, output in enumerate(outputs):
         field, index = divmod(position, f.n)
@@ -39,7 +40,7 @@ def prove_sparse(machine: Machine, f: Sparse) -> None:
             arithmetic.input(Variable(f.table, index, low, high, field, w)): 1 for w in windows
         }
         wanted[ONE] = -f.bias * len(windows)
-        _refuse_any(machine, f.output, position, combine(output.exact, 1, wanted, -1))
+        _refuse_any(machine, f.output, position, combine(output.exact, 1, wanted, -sign))
     check_bounds(machine, f.output, outputs)
 
 
