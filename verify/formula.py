@@ -125,7 +125,8 @@ def _apply(function: str, *operands: Formula) -> Formula:
     constants = [x for x in operands[len(operands) - count :] if isinstance(x, int)]
     if len(constants) < count or any(x not in allowed for x in constants):
         raise ValueError(
-            "divisors and moduli must be positive constants, and shift counts constants from 0 to 128"
+            "divisors and moduli must be positive constants, "
+            "and shift counts constants from 0 to 128"
         )
     if count == 2 and (constants[0] == 1 or (constants[0] - 1) % (2 * constants[1])):
         raise ValueError(f"{function} needs q - 1 to be a positive multiple of 2 * gamma2")

@@ -1,29 +1,22 @@
 """Plans kernels that run a recipe in every lane: rounding, norm checks and packing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
 
-from ...contract import Argument, Contract, Interval
-from ...describe.arithmetic import Buffer, Formula, Recipe, RecipeForm
+from ...contract import Argument, Contract
+from ...describe.arithmetic import Formula
 from ...describe.document import Identifier
 from ...describe.kernels import MAX_UNROLL, Pipeline
 from ...describe.machine import LANE_BITS
-from ...formula import FormulaError, integer, specialise
 from ..kind import Axis, Kernel, loop_choices
-from ..operands import RESULT, Loop, Register, Steps, argument
+from ..operands import RESULT, Loop, Register, Steps
 from ..request import LoopPlan, Request
+from ..shared.bound import BoundRecipe
 from ..shared.lanes import width
-from ..shared.packing import C_TYPES, Packing
-from ..shared.packing_permuted import PermutedPacking
-from ..shared.packing_words import WordPacking
-from ..shared.recipe import Expander
 
 FLAGS = Register("flags")
-CONDITIONS = ("flag", "accept")
 
 
 class Lanewise(Kernel):
@@ -34,8 +27,8 @@ class Lanewise(Kernel):
     pipeline: Pipeline = 0.0
 
     def plan(self, request: Request) -> LoopPlan:
-        bound = BoundRecipe(self, request)
-        recipe, vectors = bound.recipe, bound.vectors_per_iteration(bound.arguments)
+        bound = self._bound(request)
+        recipe, vectors = bound.recipe, self._vectors_per_iteration(bound, bound.arguments)
         outputs = {a.name: bound.packing(a) for a in bound.arguments if a.access != "read"}
         flagged = recipe.returns_any is not None
         if not outputs and not flagged:
@@ -71,146 +64,38 @@ class Lanewise(Kernel):
         contract = Contract(
             tuple(filter(None, summary)), function, bound.arguments, returns=flagged
         )
-        loop = replace(bound.loop(bound.arguments, vectors), pipeline=self.pipeline)
+        loop = self._loop(bound, bound.arguments, vectors)
         return LoopPlan("loop", contract, (), loop, body, before, steps.take())
 
     def choices(self, request: Request) -> Iterator[Axis]:
         yield from loop_choices(self.unroll)
         yield from super().choices(request)
 
-
-@dataclass(frozen=True)
-class BoundRecipe:
-    """A recipe with one kernel's parameters."""
-
-    kernel: Lanewise
-    request: Request
-    absent: int = 0  # the lanes that the first vector lacks
-
-    @cached_property
-    def recipe(self) -> Recipe:
-        recipes = self.request.definitions.recipes
-        return self.request.choose("recipe", self.kernel.recipe, recipes)
-
-    @cached_property
-    def _folder(self) -> str | None:
-        """Of this instruction set's templates, the first that the recipe has other steps for."""
-        return next((name for name in self.request.isa.templates if name in self.recipe.isa), None)
-
-    @property
-    def form(self) -> RecipeForm:
-        return self.recipe.isa[self._folder] if self._folder else self.recipe
-
-    @property
-    def lane_bits(self) -> int:
-        return self.form.lane_bits or self.recipe.lane_bits or LANE_BITS
-
-    @property
-    def lanes(self) -> int:
-        isa = self.request.isa
-        return 1 if isa.has("single_element") else 8 * isa.vector_bytes // self.lane_bits
-
-    @property
-    def has_masks(self) -> bool:
-        return self.request.isa.has("compare_to_mask", self.lane_bits)
-
-    @cached_property
-    def parameters(self) -> dict[str, int]:
-        names = dict(self.request.definitions.parameters)
-        with self.request.blame("parameters"):
-            for name, formula in self.kernel.parameters.items():
-                names[name] = integer(formula, names)
-        return {name: v for name, v in names.items() if name not in self.recipe.arguments}
-
-    @cached_property
-    def arguments(self) -> tuple[Argument, ...]:
-        return tuple(self._argument(*entry) for entry in self.recipe.arguments.items())
-
-    def _argument(self, name: str, buffer: Buffer) -> Argument:
-        document, key = self.request.document, self._key("arguments", name)
-        with document.blame(key):
-            bits = integer(buffer.bits, self.parameters)
-            packing = self._packing(name, bits, buffer.signed)
-            if fault := packing.fault(written=buffer.access != "read"):
-                raise FormulaError(f"{bits} bits: {fault}")
-            given, promised = (
-                ends and Interval(*(integer(end, self.parameters) for end in ends))
-                for ends in (buffer.input, buffer.output)
-            )
-        kind = f"{'' if buffer.signed else 'u'}int{bits}"
-        return Argument(
-            name, kind, self.kernel.count, buffer.access, buffer.secret, given, promised
+    def _bound(self, request: Request) -> BoundRecipe:
+        return BoundRecipe(
+            request=request, name=self.recipe, given=self.parameters, count=self.count
         )
 
-    def packing(self, buffer: Argument) -> Packing | WordPacking:
-        return self._packing(buffer.name, buffer.bits, buffer.type.startswith("int"))
-
-    def _packing(self, name: str, bits: int, signed: bool) -> Packing | WordPacking:
-        pointer, lanes, lane_bits = argument(name), self.lanes, self.lane_bits
-        if self.request.has("permute_bytes"):
-            return PermutedPacking(pointer, bits, signed, lanes, lane_bits, absent=self.absent)
-        if self.request.has("bit_fields"):
-            return WordPacking(pointer, bits, signed, lane_bits)
-        return Packing(pointer, bits, signed, lanes, lane_bits)
-
-    def vectors_per_iteration(self, walked: tuple[Argument, ...]) -> int:
+    def _vectors_per_iteration(self, bound: BoundRecipe, walked: tuple[Argument, ...]) -> int:
         """The fewest, from `unroll` up, that suit every buffer's packing."""
-        lanes, count = self.lanes, self.kernel.count + self.absent
-        unroll = count if self.absent else self.kernel.unroll  # no loop has a short first vector
+        lanes, count = bound.lanes, self.count + bound.absent
+        unroll = count if bound.absent else self.unroll  # no loop has a short first vector
         suitable = [
             vectors
             for vectors in range(1, MAX_UNROLL + 1)
             if all(
-                self.packing(a).fits(vectors, a.access != "write", a.access != "read")
+                bound.packing(a).fits(vectors, a.access != "write", a.access != "read")
                 for a in walked
             )
         ]
         for vectors in suitable:
             if vectors >= min(unroll, count // lanes) and count % (vectors * lanes) == 0:
                 return vectors
-        enough = lanes * (suitable[0] if self.lane_bits != LANE_BITS and suitable else 32)
-        self.request.refuse("count", f"does not fill whole vectors; try a multiple of {enough}")
+        enough = lanes * (suitable[0] if bound.lane_bits != LANE_BITS and suitable else 32)
+        bound.request.refuse("count", f"does not fill whole vectors; try a multiple of {enough}")
 
-    def loop(self, walked: tuple[Argument, ...], vectors: int) -> Loop:
-        packings = map(self.packing, walked)
-        count = (self.kernel.count + self.absent) // (vectors * self.lanes)
-        return Loop(count, tuple((packing.pointer, packing.size(vectors)) for packing in packings))
-
-    def compute(self, steps: Steps, index: int, vectors: int, wanted: list[str]) -> list[Register]:
-        """Loads vector `index` of each input, and computes the wanted names."""
-        inputs = {
-            buffer.name: self.packing(buffer).load(steps, index, vectors)
-            for buffer in self.arguments
-            if buffer.access != "write"
-        }
-        expander = Expander(
-            steps,
-            parameters=self.parameters,
-            lane_bits=self.lane_bits,
-            routines=self.request.definitions.routines,
-            has_masks=self.has_masks,
-            isa=self.request.isa,
-        )
-        finish = dict.fromkeys(CONDITIONS, expander.as_condition)
-        for buffer in self.arguments:
-            if buffer.name in inputs:
-                whole = Interval.of_type(buffer.bits, buffer.type.startswith("int"))
-                expander.assume(inputs[buffer.name], buffer.input or whole)
-            if buffer.bits not in C_TYPES:
-                finish.setdefault(buffer.name, expander.zero_extended)
-        within = ("isa", self._folder) if self._folder else ()
-        with self.request.document.blame(self._key(*within, "steps")):
-            values = expander.expand(self.form.steps, inputs)
-            if unset := [name for name in wanted if name not in values]:
-                raise FormulaError(f"no step sets {unset[0]!r}; add one")
-            return [finish.get(name, expander.in_lanes)(values[name]) for name in wanted]
-
-    def promise(self, text: str | None, *key: str) -> str:
-        """A formula of the contract, with the parameters filled in."""
-        with self.request.document.blame(self._key(*key)):
-            if text is None:
-                raise FormulaError("say what the steps compute, so that it can be proved")
-            return specialise(text, self.parameters)
-
-    def _key(self, *parts: str) -> tuple[str, ...]:
-        return "recipes", self.kernel.recipe, *parts
+    def _loop(self, bound: BoundRecipe, walked: tuple[Argument, ...], vectors: int) -> Loop:
+        packings = map(bound.packing, walked)
+        count = (self.count + bound.absent) // (vectors * bound.lanes)
+        advances = tuple((packing.pointer, packing.size(vectors)) for packing in packings)
+        return Loop(count=count, advances=advances, pipeline=self.pipeline)

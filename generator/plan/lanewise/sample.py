@@ -6,7 +6,7 @@ from ...contract import Contract
 from ...describe.machine import LANE_BITS, Isa
 from ..operands import RESULT, DataTable, Steps, argument, scalar
 from ..request import LoopPlan, Request
-from .lanewise import BoundRecipe, Lanewise
+from .lanewise import Lanewise
 
 _OUTPUT_BITS = {8: (8,), 16: (16,), 32: (16, 32), 64: (64,)}  # by the width of the lanes
 _MOST_LANES = 8  # that one row of the table serves
@@ -15,7 +15,7 @@ _MOST_LANES = 8  # that one row of the table serves
 class Sample(Lanewise):
     def plan(self, request: Request) -> LoopPlan:
         # With masks, the count may leave half a vector. That goes first, where its store has room.
-        bound = BoundRecipe(self, request)
+        bound = self._bound(request)
         half, bits = bound.lanes // 2, bound.lane_bits
         if bound.has_masks and self.count > half == self.count % bound.lanes:
             bound = replace(bound, absent=half)
@@ -28,7 +28,7 @@ class Sample(Lanewise):
                 f"from {bits}-bit lanes, a sampler writes {' or '.join(map(str, sizes))} bits;"
                 " change `bits` or `lane_bits`",
             )
-        vectors = bound.vectors_per_iteration((source,))
+        vectors = self._vectors_per_iteration(bound, (source,))
         tables, table = _compress_table(request.isa, bits, out.bits), scalar("compress")
 
         setup = Steps("scalar")
@@ -56,7 +56,7 @@ class Sample(Lanewise):
         function = {"kind": "sample", "input": source.name, "output": out.name}
         function |= {"accept": accept, "value": formula}
         contract = Contract(tuple(filter(None, summary)), function, bound.arguments, returns=True)
-        loop = replace(bound.loop((source,), vectors), pipeline=self.pipeline)
+        loop = self._loop(bound, (source,), vectors)
         return LoopPlan("loop", contract, tables, loop, steps.take(), setup.take())
 
 
