@@ -10,6 +10,7 @@ from ..operands import Memory, Register, Steps
 from ..request import Request
 
 NARROW_BITS = 16
+NamedOrder = Literal["standard", "native", "unshuffled"]
 
 
 class Modular(Kernel):
@@ -18,7 +19,11 @@ class Modular(Kernel):
     element_bits: Literal[16, 32] = 32
     lane_bits: Literal[16, 32] | None = None  # by default, the narrowest that loosen no bound
     packed: bool = False  # two 16-bit elements stay together in a register
-    order: Literal["standard", "native", "unshuffled"] = "standard"
+    order: NamedOrder = "standard"
+
+    @property
+    def mulmods(self) -> tuple[str, ...]:
+        return (self.mulmod,)
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,8 @@ def elements_of(kernel: Modular, ring: Ring, request: Request) -> Elements:
             "packed", f"the last layer would split each pair; give the ring {ring.depth - 1} layers"
         )
     multiplications = request.definitions.multiplications
-    if kernel.packed and not request.choose("mulmod", kernel.mulmod, multiplications).packed:
+    chosen = (request.choose("mulmod", name, multiplications) for name in kernel.mulmods)
+    if kernel.packed and not all(multiplication.packed for multiplication in chosen):
         request.refuse("mulmod", 'it has no packed form; choose "plantard"')
     return Elements(bits=kernel.element_bits, lane_bits=request.lane_bits, packed=kernel.packed)
 
