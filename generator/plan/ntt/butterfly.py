@@ -16,7 +16,7 @@ from ..operands import Register, Step, Steps
 from ..request import Request
 from ..shared.recipe import Expander, assignment
 from .monomial import TWIDDLES, Monomial, monomial
-from .unary import Unary
+from .unary import OPERATIONS, Unary
 
 Value = TypeVar("Value")
 VALUES = "abcd"
@@ -143,13 +143,12 @@ class _Reader(ast.NodeTransformer):
         expander = Expander(
             steps,
             parameters=self._constants,
-            lane_bits=32,
+            lane_bits=self._request.lane_bits,
             routines=self._request.definitions.routines,
-            has_masks=self._request.has("compare_to_mask"),
         )
         names = expander.expand(rewritten, inputs)
         results = [expander.in_lanes(names[name]) for name in VALUES]
-        taken, same = _without_repeats(steps.take())
+        taken, same = _without_repeats([*map(_without_width, steps.take())])
         read = {operand for step in taken for operand in step.operands} | {*results[:2]}
         for step in taken:
             self._classify(step)
@@ -190,7 +189,9 @@ class _Reader(ast.NodeTransformer):
             self.operations[result] = Sum(step.op, *map(self._finished, values))
         elif len(sources) == 1:
             before = dict.fromkeys(earlier for part in parts for earlier in part.steps)
-            unary = self._unfinished[result] = Unary(sources.pop(), (*before, step), self._q, 32)
+            unary = self._unfinished[result] = Unary(
+                sources.pop(), (*before, step), self._q, self._request.lane_bits
+            )
             # An offset or a multiple may yet be compared with its source, but a correction is done.
             if any(one.op not in _AFFINE for one in unary.steps) and self._factor(unary):
                 self._finished(result)
@@ -219,6 +220,15 @@ class _Reader(ast.NodeTransformer):
                 )
             self.operations[value] = Function(unary, factor)
         return value
+
+
+def _without_width(step: Step) -> Step:
+    if step.op not in OPERATIONS:
+        raise FormulaError(
+            "rotations, look-ups, widening and == keep no value congruent;"
+            " use sums, products, shifts, masks, <, min and max"
+        )
+    return Step(step.op, step.operands[: 2 if step.op == "abs" else 3])
 
 
 def _without_repeats(steps: Sequence[Step]) -> tuple[list[Step], Mapping[Register, Register]]:

@@ -35,7 +35,7 @@ class PassBuilder:
             steps=self.steps,
             elements=rules.elements,
             q=rules.q,
-            by_sign=rules.corrects_by_sign,
+            by_sign=rules.request.has("single_element"),
             reduce=self._shrink,
         )
 
@@ -161,7 +161,7 @@ class PassBuilder:
             return x if _all_ones(twiddles[by]) else self._multiply(x, twiddles[by], multiplier)
 
         combine = partial(self._rules.elements.combine, steps)
-        registers = Arithmetic(combine, mulmod, lambda x, function: function.unary.emit(steps, x))
+        registers = Arithmetic(combine, mulmod, self._function)
         factors = next(iter(twiddles.values()), ())
         if not butterfly.is_plain or _all_ones(factors):
             return butterfly.apply(inputs, registers)
@@ -195,9 +195,12 @@ class PassBuilder:
                     mend(x)
             if not (result := function.range(x.range)):
                 raise OverflowAt(x.range)
-            return Residue(function.unary.emit(self.steps, x.register), result)
+            return Residue(self._function(x.register, function), result)
 
         return self._rules.butterfly.apply(inputs, Arithmetic(corrector.combine, mulmod, function))
+
+    def _function(self, value: Register, function: Function) -> Register:
+        return function.unary.emit(self._rules.expander(self.steps), value)
 
     def _unwrap(self, vector: int) -> None:
         if not (value := self._value(vector)).range.within(self._rules.elements.held):

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from ...contract import Interval
 from ...describe.arithmetic import Multiplication, Reduction, Ring
+from ..operands import Steps
 from ..request import Request
 from ..shared.barrett import Reduces, narrow_reducers
 from ..shared.elements import Elements
 from ..shared.modular import Multiplier, Reducer
+from ..shared.recipe import Expander
 from .butterfly import ButterflyProgram
 
 
@@ -21,7 +23,12 @@ class Rules:
     reduction: str
     scaler: Multiplier  # for the factors outside the butterflies
     reducers: tuple[Reduces, ...]  # the cheapest first; without any, scale by one
-    corrects_by_sign: bool
+    request: Request
+
+    def expander(self, steps: Steps) -> Expander:
+        request = self.request
+        has_masks = request.has("compare_to_mask")
+        return Expander(steps, {}, request.lane_bits, has_masks=has_masks, isa=request.isa)
 
     @property
     def may_reduce(self) -> bool:
@@ -42,9 +49,8 @@ def rules_for(
 ) -> Rules:
     settings, q = request.definitions, ring.q
     program = read_butterfly(request, ring, butterfly)
-    if program.has_functions and elements.held_bits != 32:
-        mend = "leave out packed" if elements.packed else "set lane_bits = 32"
-        request.refuse("butterfly", f"the steps of {butterfly} need 32-bit lanes; {mend}")
+    if program.has_functions and elements.packed:
+        request.refuse("butterfly", f"the steps of {butterfly} need whole words; leave out packed")
     multiplier = Multiplier(request, "mulmod", mulmod, q)
     known = {"mulmod": None, "none": None, **settings.multiplications, **settings.reductions}
     scaler = multiplier
@@ -65,7 +71,7 @@ def rules_for(
         reduction=reduction.lower(),
         scaler=scaler,
         reducers=reducers,
-        corrects_by_sign=request.has("single_element"),
+        request=request,
     )
 
 

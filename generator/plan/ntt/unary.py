@@ -4,7 +4,7 @@ The steps run on linear forms, for even and for odd values. Where a comparison c
 way, the value's range is cut in two.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -12,10 +12,16 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from ...contract import Interval
-from ...formula import FormulaError
-from ..operands import Register, Step, Steps
+from ..operands import Register, Step
+from ..shared.lanes import wrapped
+from ..shared.recipe import Expander, Value
 
 MAX_RUNS = 1000
+OPERATIONS = (
+    *("add", "sub", "mul", "mul_high", "mul_high_unsigned", "mul_round", "abs"),
+    *("shift_left", "shift_right", "shift_right_unsigned"),
+    *("bit_and", "and_not", "bit_or", "bit_xor", "greater", "min", "max", "min_unsigned"),
+)
 
 # A factor for each of: "half", the value without its last bit; 1; and remainders of shifts.
 _Form = dict[Hashable, Fraction]
@@ -39,14 +45,23 @@ class Unary:
         """None if the result is not one multiple of the value throughout this range."""
         return _effect(self, operand)
 
-    def emit(self, steps: Steps, value: Register) -> Register:
-        renamed: dict[object, object] = {self.source: value}
+    def emit(self, expander: Expander, value: Register) -> Register:
+        values: dict[object, Value] = {self.source: value}
         for step in self.steps:
             result, *operands = step.operands
-            assert isinstance(result, Register)
-            value = steps.value(step.op, *(renamed.get(x, x) for x in operands), view=result.view)
-            renamed[result] = value
-        return value
+            inputs = {
+                name: values[x] if x in values else _number(x, self.bits)
+                for name, x in zip("xy", operands, strict=False)
+            }
+            values[result] = expander.expand([f"z = {step.op}({', '.join(inputs)})"], inputs)["z"]
+        return expander.in_lanes(values[result])
+
+
+def _number(operand: object, bits: int) -> int:
+    """A shift's count, or what each lane of a constant holds."""
+    number = operand.word if isinstance(operand, Register) else operand
+    assert isinstance(number, int)
+    return wrapped(number, bits, signed=True)
 
 
 class _Undecided(Exception):
@@ -86,11 +101,14 @@ class _Run:
         self._ranges: dict[Hashable, Interval] = {"half": halves, 1: Interval(1, 1)}
 
     def effect(self) -> Effect | None:
-        values = {self._unary.source: _sum((2, {"half": Fraction(1)}), (self._odd, _constant(1)))}
+        given = _sum((2, {"half": Fraction(1)}), (self._odd, _constant(1)))
+        values: dict[object, _Form] = {self._unary.source: given}
         for step in self._unary.steps:
             result, *operands = step.operands
-            assert isinstance(result, Register)
-            values[result] = form = self._apply(step.op, [self._read(x, values) for x in operands])
+            read = [
+                values[x] if x in values else _constant(_number(x, self._bits)) for x in operands
+            ]
+            values[result] = form = self._apply(step.op, read)
         return self._multiple(form) or self._multiple(self._held(form))
 
     def _multiple(self, form: _Form) -> Effect | None:
@@ -100,12 +118,6 @@ class _Run:
         if residues.pop(1, 0) != factor * self._odd or any(residues.values()):
             return None
         return Effect(factor, self._range(form))
-
-    def _read(self, operand: object, values: Mapping[Register, _Form]) -> _Form:
-        if isinstance(operand, int):
-            return _constant(operand)
-        assert isinstance(operand, Register)
-        return values[operand] if operand.word is None else self._held(_constant(operand.word))
 
     def _apply(self, op: str, operands: Sequence[_Form]) -> _Form:
         x, y = operands[0], operands[-1]
@@ -118,7 +130,7 @@ class _Run:
                 return _sum((1 << self._fixed(y), x))
             case "shift_right" | "shift_right_unsigned":
                 return self._floor(self._held(x, op == "shift_right"), self._fixed(y))
-            case "bit_and" | "keep_where":
+            case "bit_and":
                 return self._masked(x, y) if self._is_fixed(y) else self._masked(y, x)
             case "and_not":
                 return self._apply("bit_and", [x, _sum((-1, y), (-1, _constant(1)))])
@@ -126,8 +138,14 @@ class _Run:
                 return _constant(self._fixed(x) | self._fixed(y))
             case "bit_xor":
                 return _constant(self._fixed(x) ^ self._fixed(y))
-            case "mask_to_lanes":
-                return x
+            case "mul_high" | "mul_high_unsigned":
+                held = [self._held(z, op == "mul_high") for z in (x, y)]
+                return self._floor(self._apply("mul", held), self._bits)
+            case "mul_round":
+                product = self._apply("mul", [self._held(x), self._held(y)])
+                return self._floor(
+                    _sum((1, product), (1, _constant(1 << self._bits - 2))), self._bits - 1
+                )
             case "abs":
                 return _sum((-1 if self._less(self._held(x), {}) else 1, self._held(x)))
             case "greater":
@@ -135,7 +153,7 @@ class _Run:
             case "min" | "max" | "min_unsigned":
                 x, y = (self._held(z, op != "min_unsigned") for z in (x, y))
                 return x if self._less(x, y) != (op == "max") else y
-        raise FormulaError(f"{op} keeps no value congruent; use sums, shifts, masks or minima")
+        raise AssertionError(op)
 
     def _range(self, form: _Form) -> Interval:
         ends = [sorted(c * end for end in self._ranges[x]) for x, c in form.items()]
@@ -171,7 +189,7 @@ class _Run:
             remainder = _constant(form.get(1, 0) % size)
         elif low >> shift == high >> shift:
             return _constant(low >> shift)
-        elif shift == self._bits - 1:  # a sign, which is a comparison
+        elif (low >> shift, high >> shift) == (-1, 0) and shift == self._bits - 1:  # a sign
             raise _Undecided
         else:
             name = frozenset(form.items()), shift

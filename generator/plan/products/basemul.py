@@ -17,6 +17,7 @@ from ..request import LoopPlan, Request
 from ..shared.elements import Modular, stored_range
 from ..shared.widths import in_narrowest_lanes
 from .blocks import BlockLoop
+from .long_rows import LongRows
 from .rows import Sums, Term, rows_for
 
 
@@ -29,6 +30,10 @@ class Matrices(Modular):
 
     def _plan(self, request: Request, limit: Interval | None) -> LoopPlan:
         loop = BlockLoop(self, self.unroll, request)
+        if loop.degree == 1:
+            request.refuse(
+                "ring", 'its NTT is complete, so needs no matrices; use kind = "pointwise"'
+            )
         arithmetic, given = rows_for(loop, self.mulmod), _range(loop, "input", self.input)
         q, n, element = loop.ring.q, loop.ring.n, loop.elements.type
         entries = arithmetic.plan_rows("input", given, limit)
@@ -68,6 +73,9 @@ class Basemul(Modular):
         with request.blame("scale"):
             scale = integer(self.scale, {"q": q, "n": n}) % q
         entries = right if self.asymmetric else arithmetic.plan_rows("right", right)
+        widest = terms * left.magnitude * (right.magnitude + (degree - 1) * entries.magnitude)
+        if widest > 1 << 31 and loop.elements.bits == 32:
+            arithmetic = LongRows(loop, self.mulmod)
         result = arithmetic.plan_result(
             terms, left.magnitude, right.magnitude, entries.magnitude, scale, limit
         )

@@ -6,7 +6,7 @@ from ...contract import Argument, Contract
 from ...describe.arithmetic import Ring
 from ..operands import DataTable, Loop, Memory, Register, Step, Steps, argument, scalar
 from ..request import LoopPlan, Request
-from ..shared.elements import Modular, elements_of
+from ..shared.elements import NARROW_BITS, Modular, elements_of
 from ..shared.layout import Layout, exactly, natural, pairs_at, route
 from ..shared.modular import Factors, TwiddleTable
 from ..shared.order import repeated, stored_layout
@@ -109,9 +109,12 @@ class BlockLoop:
 
 def _degree(ring: Ring, kernel: Modular, request: Request) -> int:
     degree = ring.n >> ring.depth
-    if degree not in (2, 4):
-        mend = 'use kind = "pointwise"' if degree == 1 else "choose a ring that splits further"
-        request.refuse("ring", f"its NTT leaves blocks of {degree}, not of 2 or 4; {mend}")
+    if degree > 4:
+        request.refuse(
+            "ring", f"its NTT leaves blocks of {degree}, over 4; choose a ring that splits further"
+        )
+    if degree == 1 and request.lane_bits == NARROW_BITS:
+        request.refuse("ring", "its NTT leaves no pairs for 16-bit lanes; set lane_bits = 32")
     if degree == 4 and kernel.packed:
         request.refuse(
             "packed", "it multiplies blocks of 2, and this ring's are of 4; leave it out"

@@ -40,7 +40,9 @@ class WideRows:
         return self._product_range("right", Interval(-bound, bound), ((scale,),))
 
     def rows(self, b: Block, start: int) -> list[Block]:
-        zeta, degree = self._zeta(self._loop.zetas(start)), len(b)
+        if (degree := len(b)) == 1:
+            return [b]
+        zeta = self._zeta(self._loop.zetas(start))
         wrapped = [*b, *(self._steps.value(self._macro, x, zeta, self._q) for x in b[1:])]
         return [tuple(wrapped[row - column] for column in range(degree)) for row in range(degree)]
 

@@ -57,9 +57,13 @@ class Corrector:
 
     def unwrap(self, x: Residue) -> None:
         if not x.range.within(self.elements.held):
-            if (offset := self._centring(x.range)) is None:
-                raise OverflowAt(x.range)
-            self._offset(x, offset)
+            self.centre(x)
+
+    def centre(self, x: Residue) -> None:
+        """Into [-q, q), by a multiple of q."""
+        if (offset := self._centring(x.range)) is None:
+            raise OverflowAt(x.range)
+        self._offset(x, offset)
 
     def make_canonical(self, x: Residue) -> None:
         q = self.q
