@@ -1,0 +1,225 @@
+"""Runs two functions side by side, down every path, with an invariant for each loop.
+
+Each runs alone until it needs a condition that depends on the arguments. Both must need the same
+one; each answer is then followed. A pair of places that keeps coming back is a loop.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..core import bits
+from ..core.graph import Node
+from ..core.sections import Image
+from ..core.violation import Violation
+from ..report import Property
+from . import accesses
+from .accesses import Key
+from .equality import are_equal, first_difference
+from .followers import Facts, Follower, Position, follow, result_of
+from .histories import Place
+from .invariants import Invariant, Values, guess, weakened
+from .normal import Normaliser
+
+_MOST_SECONDS = 120  # of processor time
+_MOST_BRANCHES = 200  # on one path
+_MOST_WEAKENINGS = 20
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the user has said of the two functions."""
+
+    no_overlap: bool
+    result_bits: int | None  # None for a whole register
+
+
+class Difference(Exception):
+    """Why the functions were not proved the same."""
+
+    def __init__(self, property: Property, message: str) -> None:
+        super().__init__(message)
+        self.property: Property = property
+
+
+@dataclass(frozen=True)
+class _Stop:
+    """Both machines, each at a condition or returned."""
+
+    positions: tuple[Position, ...]
+    values: Values
+    conditions: tuple[Node | None, ...] = ()
+    invariant: Invariant | None = None
+
+
+class _TooStrong(Exception):
+    def __init__(self, invariant: Invariant, state: Values) -> None:
+        self.invariant, self.state = invariant, state
+
+
+class Lockstep:
+    def __init__(self, isa: str, old: Image, new: Image, terms: Terms, peeled: int) -> None:
+        """`peeled` iterations of a loop run before its invariant is guessed."""
+        self._normal, self._peeled = Normaliser(), peeled
+        self._old = follow(isa, old, "old", self._normal)
+        self._new = follow(isa, new, "new", self._normal)
+        self._machines = self._old, self._new
+        if terms.no_overlap:
+            self._normal.separate = {self._old.registers[name] for name in self._old.arguments}
+        whole = self._old.return_address.width
+        self.result_bits = whole if terms.result_bits is None else terms.result_bits
+        self._on_entry = self._old.preserved()
+        self._unset_result = self._old.registers[self._old.results[0]]
+        self._culprits: dict[Node, int] = {}  # by access of the new code
+        self._deadline = time.process_time() + _MOST_SECONDS
+        self.loops: set[tuple[int | None, ...]] = set()
+
+    @property
+    def indexed(self) -> list[str]:
+        return sorted(self._old.memory.indexed | self._new.memory.indexed)
+
+    def prove(self) -> None:
+        """Raises Difference."""
+        for machine in self._machines:
+            with _blaming(machine):
+                if machine.image.entry_fault:
+                    raise Difference(
+                        "abi", f"in the {machine.side} file, {machine.image.entry_fault}"
+                    )
+                machine.enter()
+        try:
+            self._arrive(self._run(accesses.none_yet(), {}), {}, ())
+        except Violation as violation:
+            raise Difference(violation.property, str(violation)) from None
+
+    def _run(self, carried: Values, facts: Facts) -> _Stop:
+        if time.process_time() > self._deadline:
+            raise Difference("function", f"gave up after {_MOST_SECONDS} s")
+        conditions, positions = [], []
+        values: dict[Key, Node] = {}
+        for machine in self._machines:
+            with _blaming(machine):
+                conditions.append(machine.advance(facts))
+            position, own = machine.save()
+            positions.append(position)
+            values |= {(machine.side, name): value for name, value in own.items()}
+        self._culprits |= self._new.memory.accesses
+        values |= accesses.balanced(carried, self._old.memory.accesses, self._new.memory.accesses)
+        return _Stop(positions=tuple(positions), values=values, conditions=tuple(conditions))
+
+    def _resume(self, stop: _Stop, facts: Facts) -> _Stop:
+        for machine, position in zip(self._machines, stop.positions, strict=True):
+            own = {name: x for (side, name), x in stop.values.items() if side == machine.side}
+            machine.restore(position, own)
+        return self._run(stop.values, facts)
+
+    def _arrive(self, stop: _Stop, facts: Facts, path: tuple[_Stop, ...]) -> None:
+        if stop.conditions == (None, None):
+            self._compare_ends(stop)
+            return
+        visits = [earlier for earlier in path if earlier.positions == stop.positions]
+        if visits and (invariant := visits[-1].invariant):
+            following = bits.add(invariant.counter, bits.const(1, 64))
+            if not invariant.holds(stop.values, following, self._normal):
+                raise _TooStrong(invariant, stop.values)
+        elif len(visits) >= self._peeled:
+            self._induct(stop, guess(visits[-1].values, stop.values, self._normal), facts, path)
+        else:
+            self._fork(stop, facts, (*path, stop))
+
+    def _induct(
+        self, entry: _Stop, invariant: Invariant, facts: Facts, path: tuple[_Stop, ...]
+    ) -> None:
+        self.loops.add(tuple(position.next for position in entry.positions))
+        for _ in range(_MOST_WEAKENINGS):
+            if not invariant.holds(entry.values, bits.const(0, 64), self._normal):
+                break
+            assumed = _Stop(positions=entry.positions, values=invariant.values, invariant=invariant)
+            try:
+                self._fork(self._resume(assumed, facts), facts, (*path, assumed))
+            except _TooStrong as failure:
+                if failure.invariant is not invariant:
+                    raise
+                invariant = weakened(invariant, failure.state, self._normal)
+            else:
+                return
+        where = _where(self._new, entry.positions[1].next)
+        raise Difference("function", f"{where}found no invariant for this loop")
+
+    def _fork(self, stop: _Stop, facts: Facts, path: tuple[_Stop, ...]) -> None:
+        old, new = stop.conditions
+
+        def place(side: int) -> str:
+            return _where(self._machines[side], stop.positions[side].next)
+
+        if old is None or new is None:
+            alone, other = (place(1), "old") if old is None else (place(0), "new")
+            message = f"{alone}branches on a value where the {other} code has returned"
+            raise Difference("constant-time", message)
+        if len(path) > _MOST_BRANCHES:
+            raise Difference("function", f"a path has over {_MOST_BRANCHES} branches on values")
+        if are_equal(self._normal, old, new):
+            opposite = 0
+        elif are_equal(self._normal, old, bits.not_(new)):
+            opposite = 1
+        else:
+            message = f"{place(1)}was not shown to test the same as {place(0).rstrip(': ')}"
+            raise Difference("constant-time", message)
+        for answer in (1, 0):
+            known = {**facts, old: answer, new: answer ^ opposite}
+            self._arrive(self._resume(stop, known), known, path)
+
+    def _compare_ends(self, stop: _Stop) -> None:
+        old, new = self._machines
+        self._compare_histories(old.memory.outside, new.memory.outside)
+        if old.memory.frames[0].is_indexed or new.memory.frames[0].is_indexed:
+            if self._normal.of(old.memory.stacks[0]) is not self._normal.of(new.memory.stacks[0]):
+                raise Difference(
+                    "function", "the stack is indexed, and is not used in the same way"
+                )
+        is_set = old.result_is_argument or old.registers[old.results[0]] is not self._unset_result
+        results = [result_of(m, self.result_bits) for m in self._machines if self.result_bits]
+        if results and is_set and not are_equal(self._normal, *results):
+            message = "the result was not shown to be the same; if there is none, give"
+            raise Difference("function", f"{message} --result-bits 0")
+        for access in stop.values[accesses.OWED].args:
+            message = "was not shown to reach only what the old code does, with no more alignment"
+            raise Difference("memory", _where(new, self._culprits.get(access)) + message)
+        theirs = old.preserved()
+        for name, value in new.preserved().items():
+            if not any(are_equal(self._normal, value, x[name]) for x in (self._on_entry, theirs)):
+                where = _where(new, new.last_writers.get(name))
+                raise Difference("abi", f"{where}returns with the callee-saved {name} changed")
+        for lapse in new.lapses() - old.lapses():
+            raise Difference("abi", f"unlike the old code, it fails here: {lapse}")
+
+    def _compare_histories(self, old: Node, new: Node) -> None:
+        if (difference := first_difference(self._normal, old, new)) is None:
+            return
+        place, message = difference
+        if place:
+            where = _where(self._new, self._new.memory.writers.get(place))
+            message = f"{where}{self._describe(place)} {message}"
+        raise Difference("function", message)
+
+    def _describe(self, place: Place) -> str:
+        if place.base.op == "var" and place.base.secret:
+            return f"byte {place.offset} from {place.base.variable.name}"
+        return "a byte"
+
+
+def _where(machine: Follower, address: int | None) -> str:
+    if address is None:
+        return ""
+    known = machine.instructions.get(address)
+    return f"{machine.image.place(address)}: " + (f"`{known.text}`: " if known else "")
+
+
+@contextmanager
+def _blaming(machine: Follower) -> Iterator[None]:
+    try:
+        yield
+    except Violation as violation:
+        message = f"in the {machine.side} code, {_where(machine, machine.address)}{violation}"
+        raise Difference(violation.property, message) from None

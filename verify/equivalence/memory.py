@@ -1,0 +1,165 @@
+"""Memory with no contract: any pointer may lead anywhere but to the function's own stack."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from math import gcd
+
+from ..core import bits
+from ..core.contract import Contract
+from ..core.graph import Node, Variable, make, unknown
+from ..core.memory import Memory
+from ..core.regions import Region
+from ..core.sections import Image
+from ..core.vectors import Vector, lanes
+from ..core.violation import Violation
+from .histories import Place, loaded, stored
+from .normal import Normaliser
+
+_DEEPEST_STACK = 1 << 16
+
+
+def named(name: str, width: int, position: int = 0) -> Node:
+    """An unknown, which is the same one for both functions if they give it the same name."""
+    return unknown(Variable(name, position, 0, (1 << width) - 1), width, secret=False)
+
+
+def stack_pointer(width: int) -> Node:
+    """As the caller had it."""
+    return named("the stack pointer", width)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The offsets from `start` up to `end` are the function's own."""
+
+    base: Node
+    align: int
+    start: int
+    end: int
+    is_indexed: bool = False  # it has been reached at an offset that is not a constant
+
+
+class OpenMemory(Memory):
+    def __init__(
+        self, image: Image, contract: Contract, pointer_bits: int, side: str, normal: Normaliser
+    ) -> None:
+        self._section_names = iter(_section_names(image, side))
+        super().__init__(image, contract, pointer_bits)
+        self._normal = normal
+        self.outside = named("the memory", 0)  # the history of all but the stack and the sections
+        self.frames: list[Frame] = []
+        self.stacks: list[Node] = []  # the history of each frame
+        # `access` nodes, whose value is the alignment needed, each with its instruction.
+        self.accesses: dict[Node, int] = {}
+        self.indexed: set[str] = set()  # what it has reached at offsets that are not constants
+        self.writers: dict[Place, int] = {}  # by byte: the instruction to blame
+
+    def _place(self, region: Region) -> Node:
+        base = named(next(self._section_names), self._pointer_bits)
+        self._regions[base] = region
+        return base
+
+    def open_stack(self, align: int, end: int) -> Node:
+        base = stack_pointer(self._pointer_bits)
+        self._normal.private.add(base)
+        self.frames.append(Frame(base=base, align=align, start=end, end=end))
+        self.stacks.append(named("the stack", 0))
+        return base
+
+    def move_stack(self, pointer: Node, red_zone: int) -> None:
+        base, offset = bits.split_offset(pointer)
+        bases = [frame.base for frame in self.frames]
+        if base not in bases:
+            raise Violation("abi", "the stack pointer leaves the stack, or moves by a variable")
+        kept = bases.index(base) + 1
+        del self.frames[kept:], self.stacks[kept:]
+        if not -_DEEPEST_STACK <= offset <= self.frames[-1].end:
+            raise Violation("abi", f"the stack pointer leaves its {_DEEPEST_STACK} bytes of stack")
+        self._move_start(offset - red_zone)
+
+    def _move_start(self, start: int) -> None:
+        """Bytes that the function claims or gives up hold whatever a signal left there."""
+        frame, history = self.frames[-1], self.stacks[-1]
+        if start != frame.start:
+            spoilt = make("spoilt", 8 * abs(start - frame.start), (history,))
+            place = Place(frame.base, min(start, frame.start))
+            self.stacks[-1] = stored(history, place, [spoilt], self._normal.owner)
+            self.frames[-1] = replace(frame, start=start)
+
+    def realign_stack(self, pointer: Node, align: int) -> Node:
+        if self.frames[-1].is_indexed:
+            raise Violation("memory", "cannot follow an index into a stack that is realigned")
+        self._move_start(bits.split_offset(pointer)[1])
+        base = make("aligned", pointer.width, (pointer,), align)
+        self.frames.append(Frame(base=base, align=align, start=0, end=0))
+        self.stacks.append(make("spoilt", 0, (self.stacks[-1],)))
+        return base
+
+    def load(self, pointer: Node, size: int, align: int, address: int) -> Vector:
+        place = self._normal.place(pointer)
+        if place.base in self.sections:
+            return super().load(place.address, size, align, address)
+        if (number := self._frame_of(place, size, align, address)) is not None:
+            history = self.stacks[number]
+        elif self._is_in_table(place):
+            history = named("the constants", 0)
+            self.indexed.add("a table")
+        else:
+            history = self.outside
+        return loaded(history, place, size, self._normal.owner)
+
+    def store(self, pointer: Node, value: Vector, align: int, address: int) -> None:
+        place, owner = self._normal.place(pointer), self._normal.owner
+        if place.base in self.sections or self._is_in_table(place):
+            raise Violation("memory", "writes to one of the file's own sections")
+        if any(piece.width % 8 for piece in value):
+            value = lanes(value, 8)
+        size = sum(piece.width for piece in value) // 8
+        if (number := self._frame_of(place, size, align, address)) is not None:
+            self.stacks[number] = stored(self.stacks[number], place, value, owner)
+            return
+        if any(map(self._normal.is_private, value)):
+            raise Violation("memory", "stores an address in its own stack or pages outside them")
+        self.outside = stored(self.outside, place, value, owner)
+        self.writers |= dict.fromkeys(map(place.plus, range(size)), address)
+
+    def _is_in_table(self, place: Place) -> bool:
+        terms = self._normal.sum_of(place.base).terms
+        tables = [self._regions[term] for term in terms if term in self._regions]
+        if any(table.constant is None for table in tables):
+            raise Violation("memory", f"reaches {tables[0].name}, which is writable; use .rodata")
+        return [terms[term] for term in terms if term in self._regions] == [1]
+
+    def _frame_of(self, place: Place, size: int, align: int, address: int) -> int | None:
+        """Notes each access but those to a fixed place in a frame, which are checked here."""
+        for number, frame in enumerate(self.frames):
+            if place.base is frame.base and (number or place.offset < 0):
+                if not frame.start <= place.offset <= frame.end - size:
+                    raise Violation("memory", "reaches stack that is not its own")
+                if (sure := gcd(frame.align, place.offset)) < align:
+                    message = f"needs {align}-byte alignment in the stack, but only {sure} is sure"
+                    raise Violation("memory", message)
+                return number
+        self.accesses.setdefault(make("access", 8 * size, (place.address,), align), address)
+        first = self.frames[0]
+        if place.base is first.base or not self._normal.is_private(place.base):
+            return None
+        if len(self.frames) > 1 or self._normal.is_private(bits.sub(place.base, first.base)):
+            raise Violation("memory", "cannot follow this address within its own stack or pages")
+        self.frames[0] = replace(first, is_indexed=True)
+        self.indexed.add("its stack frame")
+        return 0
+
+
+def _section_names(image: Image, side: str) -> list[str]:
+    """Two files share a section's address only if it holds the same constants in both."""
+    linked = {image.number_at(address) for address in (*image.links, *image.unresolved)}
+    names, seen = [], Counter[str]()
+    for number, section in enumerate(image.sections):
+        is_fixed = section.readable and not section.writable and number not in linked
+        content = sha256(section.data).hexdigest() if is_fixed else side
+        name = f"&{section.name} ({section.align}, {content}"
+        seen[name] += 1
+        names.append(f"{name}, {seen[name]})")
+    return names
