@@ -66,6 +66,7 @@ class Contract:
     arguments: tuple[Argument, ...]
     returns: bool = False
     chained: bool = False  # callers pass the same buffers again and again, as a sponge does
+    budget: int = 1
 
     def prototype(self, symbol: str) -> str:
         parameters = ", ".join(argument.declaration for argument in self.arguments)
@@ -80,6 +81,8 @@ class Contract:
             head["extensions"] = machine.core.extensions
         if variable_time:
             head["variable_time"] = variable_time
+        if self.budget != 1:
+            head["budget"] = self.budget
         parts = [tomli_w.dumps(head | {"function": self.function})]
         for argument in self.arguments:
             fields = asdict(argument) | {"align": argument.align}

@@ -1,5 +1,6 @@
 """The part of a target that planners read."""
 
+from .accumulators import Accumulator
 from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
 from .document import Identifier, Name, Table
 
@@ -14,4 +15,5 @@ class Definitions(Table):
     multiplications: dict[Name, Multiplication] = {}
     reductions: dict[Name, Reduction] = {}
     routines: dict[Identifier, Routine] = {}
+    accumulators: dict[Name, Accumulator] = {}
     recipes: dict[Name, Recipe] = {}

@@ -1,6 +1,7 @@
 """The kinds of kernel, a folder for each family. They compute numbers and name no instruction."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Protocol
 
 from ..describe.definitions import Definitions
@@ -52,7 +53,7 @@ def plan(target: Described, machine: Machine, name: str) -> Plan:
     planned = target.kernels[name].plan(request)
     if len(planned.contract.arguments) > (most := len(machine.isa.arguments)):
         request.refuse("recipe", f"only {most} arguments fit in registers; split the recipe")
-    return planned
+    return replace(planned, contract=replace(planned.contract, budget=target.kernels[name].budget))
 
 
 def default_axes(target: Described, machine: Machine, name: str) -> Iterator[Axis]:

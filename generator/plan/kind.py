@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from ..describe.document import Table
 from ..describe.kernels import SchedulerName
@@ -18,6 +18,7 @@ class Kernel(Table):
     registers: dict[str, PositiveInt] = {}  # a budget for each file, within the target's
     idioms: tuple[str, ...] = ()  # folders of templates that come before the instruction set's
     portable: bool = False  # leave this library kernel to the portable C
+    budget: int = Field(default=1, ge=1, le=1024)  # multiplies the checker's limits
 
     def plan(self, request: Request) -> Plan:
         raise NotImplementedError

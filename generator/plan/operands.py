@@ -117,6 +117,13 @@ class Steps:
         self.do(op, *results, *operands)
         return results
 
+    def extend(self, steps: Iterable[Step]) -> None:
+        self._steps += steps
+
+    def aside(self) -> "Steps":
+        """For steps that will be changed before they join these."""
+        return Steps(unit=self.unit, _numbers=self._numbers)
+
     def take(self) -> tuple[Step, ...]:
         """The steps since the last call."""
         taken, self._steps = tuple(self._steps), []

@@ -42,14 +42,18 @@ class Request:
     def has(self, operation: Operation) -> bool:
         return self.isa.has(operation, self.lane_bits)
 
+    def _path(self, key: str) -> tuple[str, ...]:
+        """A key is dotted where it nests."""
+        return "kernels", self.name, *key.split(".")
+
     def refuse(self, key: str, reason: str) -> NoReturn:
-        self.document.refuse(("kernels", self.name, key), reason)
+        self.document.refuse(self._path(key), reason)
 
     def choose(self, key: str, name: str, known: Mapping[str, Entry]) -> Entry:
-        return self.document.choose(("kernels", self.name, key), name, known)
+        return self.document.choose(self._path(key), name, known)
 
     def blame(self, key: str) -> AbstractContextManager[None]:
-        return self.document.blame(("kernels", self.name, key))
+        return self.document.blame(self._path(key))
 
     def interval(self, key: str, formulas: Range, names: Mapping[str, int]) -> Interval:
         with self.blame(key):

@@ -1,6 +1,6 @@
 """Sums of products from 32-bit multiplications alone, where the long ones take variable time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from ...contract import Interval
 from ..operands import Memory, Register, Steps, constant
@@ -8,7 +8,7 @@ from ..request import Request
 
 LIMB = 13  # bits
 REST = 32 - 2 * LIMB
-Pair = tuple[Memory, Memory | Register]
+Pair = tuple[Memory | Register, Memory | Register]
 
 
 class LimbSums:
@@ -30,7 +30,7 @@ class LimbSums:
             request.refuse("products", f"a sum of limbs reaches {largest}; narrow left or right")
         self.bound = (high >> REST) + 1
 
-    def sum_of_products(self, steps: Steps, pairs: Sequence[Pair]) -> Register:
+    def sum_of_products(self, steps: Steps, pairs: Iterable[Pair]) -> Register:
         """Times 2^-32, mod q."""
         sums: dict[int, Register] = {}
         for pair in pairs:

@@ -1,6 +1,6 @@
 """Plans a sum of coefficient-wise products, with one Montgomery reduction at the end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import Literal
@@ -10,14 +10,16 @@ from pydantic import Field
 from ...contract import Argument, Contract, Interval
 from ...describe.kernels import MAX_UNROLL, Pipeline, Range, Unroll
 from ...formula import centered
-from ..kind import Axis, Kernel, loop_choices
+from ..kind import Axis, loop_choices
 from ..operands import Loop, Memory, Register, Steps, argument, constant, scalar
 from ..request import LoopPlan, Request
+from ..shared.fusion import Fusable, Fusion
+from ..shared.walk import Walk
 from .basemul import Basemul
 from .limbs import LimbSums, Pair
 
 
-class Pointwise(Kernel):
+class Pointwise(Fusable):
     ring: str
     terms: int = Field(default=1, ge=1, le=MAX_UNROLL)
     left: Range = ("1 - q", "q - 1")
@@ -33,12 +35,19 @@ class Pointwise(Kernel):
         ring = request.choose("ring", self.ring, request.definitions.rings)
         q, n, terms = ring.q, ring.n, self.terms
         if 1 << ring.depth != n:
+            if self.load or self.store:
+                reason = "the ring's NTT is incomplete, and base products take no recipes"
+                request.refuse("load" if self.load else "store", f"{reason}; fuse it with the NTT")
             if self.into == "sum" or not self.secret:
                 key = "into" if self.secret else "secret"
                 request.refuse(key, "the ring's NTT is incomplete; leave this key out")
             common = self.model_dump(include=set(Basemul.model_fields))
             return Basemul(**common, scale=pow(2, -32, q)).plan(request)
-        left = request.interval("left", self.left, {"q": q})
+        fusion = Fusion.of(self, request, reads=("left", terms * n), writes=("out", n), q=q)
+        load, store = fusion.load, fusion.store
+        if fusion.sides and self.into != "new":
+            request.refuse("into", "leave it out, and give the recipe a read-write argument")
+        left = load.range if load else request.interval("left", self.left, {"q": q})
         right = request.interval("right", self.right, {"q": q})
         adds, summed = self.into == "sum", terms + (self.into == "sum")
         if self.into != "new" and (not request.has("single_element") or terms > 1):
@@ -48,42 +57,74 @@ class Pointwise(Kernel):
             request.refuse("terms", f"the sum overflows, reaching {bound}; narrow left or right")
         limbs = LimbSums(request, q, summed, left, right) if self.products == "limbs" else None
         bound = limbs.bound if limbs else bound
+        if store:
+            store.require_range(Interval(-bound, bound), "narrow `left` or `right`")
 
         size, reach = request.isa.vector_bytes, request.isa.reach
-        unroll = min(self.unroll, 4 * n // size)
+        wanted = max(self.unroll, *(side.least_vectors for side in fusion.sides), 1)
+        if (unroll := min(wanted, 4 * n // size)) < wanted > self.unroll:
+            request.refuse("ring", f"a recipe's buffers move {wanted * request.lanes} at a time")
         out, setup = argument("out"), Steps("scalar")
         factors = "out" if self.into == "left" else "left", "right"
         # Aimed an iteration ahead, a pointer also reaches a last row that starts at the limit.
         at_limit = request.has("single_element") and 4 * n * (terms - 1) == reach
         lead = unroll * size if at_limit else 0
-        lefts, rights = (_rows(setup, name, terms, 4 * n, reach, lead) for name in factors)
+        lefts = [] if load else _rows(setup, factors[0], terms, 4 * n, reach, lead)
+        rights = _rows(setup, factors[1], terms, 4 * n, reach, lead)
         steps, odd_lanes = Steps(), cycle(self.odd_lanes)
-        for offset in range(0, unroll * size, size):
-            pairs: list[Pair] = [
-                (a + offset, b + offset) for a, b in zip(lefts, rights, strict=True)
-            ]
+        starts = range(0, 4 * n * terms // size, 4 * n // size)  # of the terms, in vectors
+        loads = load and Walk(load, steps, [at + i for at in starts for i in range(unroll)])
+        stores = store and Walk(store, steps, range(unroll))
+        for vector in range(unroll):
+            offset = vector * size
+            # Lazily, so that a term's recipe runs just before its product.
+            firsts = (
+                (loads.load(at + vector) for at in starts) if loads else (a + offset for a in lefts)
+            )
+            pairs: Iterable[Pair] = zip(firsts, (b + offset for b in rights), strict=True)
             if adds:  # as one more product, so that the sum's range never grows
-                pairs.append((Memory(out, offset), constant([centered(2**32, q)])))
+                pairs = [*pairs, (Memory(out, offset), constant([centered(2**32, q)]))]
             if limbs:
                 result = limbs.sum_of_products(steps, pairs)
             else:
-                sums = steps.fresh(), steps.fresh()
-                for term, pair in enumerate(pairs):
-                    steps.do(
-                        "multiply_wide", *sums, *pair, term > 0, next(odd_lanes), next(odd_lanes)
-                    )
-                result = steps.value("reduce_wide", *sums, q, pow(q, -1, 2**32))
-            steps.do("store", Memory(out, offset), result)
+                result = _sum_of_long_products(steps, pairs, q, odd_lanes)
+            if stores:
+                stores.store(vector, result)
+            else:
+                steps.do("store", Memory(out, offset), result)
 
         contract = _contract(self, q, n, left, right, Interval(-bound, bound))
-        pointers = dict.fromkeys([out, *(row.base for row in (*lefts, *rights))])
-        advances = tuple((pointer, unroll * size) for pointer in pointers)
-        loop = Loop(4 * n // (unroll * size), advances, self.pipeline)
-        return LoopPlan("loop", contract, (), loop, steps.take(), setup.take())
+        contract = fusion.contract(contract, "left", fusion.replacing(contract.arguments))
+        pointers = dict.fromkeys([*[out] * (not store), *(row.base for row in (*lefts, *rights))])
+        advances = [(pointer, unroll * size) for pointer in pointers]
+        advances += [x for side in fusion.sides for x in side.advances(unroll * request.lanes)]
+        pipeline = 0 if any(x.aims_pointers for x in (loads, stores) if x) else self.pipeline
+        return LoopPlan(
+            template="loop",
+            contract=contract,
+            tables=(),
+            loop=Loop(4 * n // (unroll * size), tuple(advances), pipeline),
+            body=steps.take(),
+            before=setup.take() + fusion.before,
+            after=fusion.after,
+        )
 
     def choices(self, request: Request) -> Iterator[Axis]:
         yield from loop_choices(self.unroll)
         yield from super().choices(request)
+
+
+def _sum_of_long_products(
+    steps: Steps, pairs: Iterable[Pair], q: int, odd_lanes: Iterator[str]
+) -> Register:
+    """Times 2^-32, mod q."""
+    sums = steps.fresh(), steps.fresh()
+    for term, pair in enumerate(pairs):
+        if isinstance(pair[0], Register):
+            steps.do("multiply_wide_held", *sums, *pair, term > 0)
+        else:
+            steps.do("multiply_wide", *sums, *pair, term > 0, next(odd_lanes), next(odd_lanes))
+    return steps.value("reduce_wide", *sums, q, pow(q, -1, 2**32))
 
 
 def _contract(
