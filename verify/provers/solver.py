@@ -1,13 +1,15 @@
-"""Asks Bitwuzla whether a claim holds for all inputs in their ranges."""
+"""Decides whether a claim holds for all inputs in their ranges, mostly by asking Bitwuzla."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 from bitwuzla import Bitwuzla, Kind, Option, Options, Result, TermManager
 
-from ..core import bits
+from ..core import bits, budget
 from ..core.graph import Node, Variable, cone, renamed, signed, unknowns
 from ..core.violation import Violation, Witness
+from .sweep import Undecided, sweep
 
 _SECONDS = 30  # of processor time, so that a busy machine fails no proof
 _KINDS = {
@@ -26,6 +28,7 @@ _KINDS = {
     "eq": Kind.BV_COMP,
 }
 _ORDERS = {"u": Kind.BV_ULT, "s": Kind.BV_SLT}
+_SLOW = {"mul", "udiv", "urem"}
 Term = Any
 
 
@@ -33,13 +36,21 @@ def counterexample(claim: Node) -> Witness | None:
     """Values that make a one-bit claim false, or None if it always holds."""
     if bits.is_const(claim, 1):
         return None
+    if any(node.op in _SLOW for node in cone([claim])):
+        with suppress(Undecided):
+            return sweep(claim)
+    return _solve(claim)
+
+
+def _solve(claim: Node) -> Witness | None:
     leaves = unknowns(claim)
     assumptions = [bits.not_(claim), *map(_in_range, leaves)]
     manager, options = TermManager(), Options()
     options.set(Option.PRODUCE_MODELS, True)
     options.set(Option.ABSTRACTION, False)
     solver = Bitwuzla(manager, options)
-    deadline = time.process_time() + _SECONDS
+    seconds = budget.scaled(_SECONDS)
+    deadline = time.process_time() + seconds
     solver.configure_terminator(lambda: time.process_time() > deadline)
     terms: dict[Node, Term] = {}
     for node in cone(assumptions):
@@ -50,7 +61,7 @@ def counterexample(claim: Node) -> Witness | None:
     if answer == Result.UNSAT:
         return None
     if answer != Result.SAT:
-        raise Violation("function", f"the solver gave up after {_SECONDS} s")
+        raise Violation("function", f"the solver gave up after {seconds} s; {budget.MEND}")
     witness = {}
     for leaf in leaves:
         value = int(solver.get_value(terms[leaf]).value(10))
