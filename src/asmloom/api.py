@@ -30,6 +30,7 @@ from .proof import (
     verify_export,
     verify_file,
     verify_files,
+    verify_same,
 )
 from .schemes.libraries import generate_all, is_library, library_bundle, library_project
 from .schemes.options import ApiName, Options, SchemeName
@@ -82,15 +83,33 @@ def verify(
     target: Name | None = None,
     *,
     contract: Name | None = None,
+    same_as: Name | None = None,
+    symbol: str | None = None,
+    no_overlap: bool = False,
+    result_bits: int | None = None,
     include: Sequence[Name] = (),
     define: Sequence[str] = (),
     on_progress: Progress = quiet,
 ) -> Verification:
     """Checks a target, an exported folder, or an assembly or object file with its contract.
 
-    `include` and `define` are the compiler's -I and -D, for a file or a folder.
+    With `same_as`, proves a file the same as that one instead: in each global function, or in
+    `symbol`. `include` and `define` are the compiler's -I and -D, for a file or a folder.
     """
     flags = [*(f"-I{Path(folder).absolute()}" for folder in include), *(f"-D{d}" for d in define)]
+    if same_as is not None:
+        if target is None or contract:
+            raise InputError("--same-as compares two files; name the new one, and no contract")
+        return verify_same(
+            Path(target),
+            Path(same_as),
+            symbol=symbol,
+            no_overlap=no_overlap,
+            result_bits=result_bits,
+            flags=flags,
+        )
+    if symbol or no_overlap or result_bits is not None:
+        raise InputError("--symbol, --no-overlap and --result-bits go only with --same-as")
     if target is not None and (contract or Path(target).suffix in (".S", ".s", ".o")):
         return verify_file(Path(target), Path(contract) if contract else None, flags)
     if contract:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option, Typer
 
 from . import api, display, tuning_cli
-from .options import AnyTarget, Json, Kernels, choice, print_json, progress_line
+from .options import AnyTarget, Json, Kernels, choice, number, print_json, progress_line
 from .proof import Verification
 from .schemes.options import ApiName, SchemeName
 from .tuning.measure.modelled import Estimate
@@ -77,6 +77,16 @@ def generate(target: AnyTarget = None) -> None:
 def verify(
     target: Annotated[str | None, Argument(help="A target, a folder, or a .S or .o file.")] = None,
     contract: Annotated[Path | None, Option(help="The contract of a .S or .o file.")] = None,
+    same_as: Annotated[
+        Path | None, Option(metavar="OLD", help="Prove the file the same as this one instead.")
+    ] = None,
+    symbol: Annotated[str | None, Option(help="With --same-as: only this function.")] = None,
+    no_overlap: Annotated[
+        bool, Option("--no-overlap", help="With --same-as: assume that arguments do not overlap.")
+    ] = False,
+    result_bits: Annotated[
+        int | None, number("With --same-as: the result's width, or 0. By default, a register's.")
+    ] = None,
     include: Annotated[
         list[Path] | None, Option("-I", metavar="DIR", help="Look for includes here too.")
     ] = None,
@@ -85,11 +95,15 @@ def verify(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Prove assembly against its contract."""
+    """Prove assembly against its contract, or the same as another file."""
     with progress_line() as progress:
         result = api.verify(
             target,
             contract=contract,
+            same_as=same_as,
+            symbol=symbol,
+            no_overlap=no_overlap,
+            result_bits=result_bits,
             include=include or (),
             define=define or (),
             on_progress=progress,
@@ -98,6 +112,8 @@ def verify(
         print_json({"passed": result.passed, **asdict(result)})
     else:
         display.verification(result)
+        if same_as:
+            display.verdicts(result)
     _warn_of_stale_files(result)
     if not result.passed:
         raise api.CheckFailed(result)

@@ -61,6 +61,13 @@ def verification(result: Verification) -> None:
     console.print(summary(result), soft_wrap=True)
 
 
+def verdicts(result: Verification) -> None:
+    """What was proved of each function, and on what assumptions."""
+    for report in result.kernels:
+        if report.passed:
+            console.print(f"{report.kernel}: {report.findings[0].detail}", soft_wrap=True)
+
+
 def summary(result: Verification) -> str:
     trials = "".join(
         f"\nknown answers for {trial.target}: {trial.status}, {trial.detail}"

@@ -173,11 +173,9 @@ class Lockstep:
     def _compare_ends(self, stop: _Stop) -> None:
         old, new = self._machines
         self._compare_histories(old.memory.outside, new.memory.outside)
-        if old.memory.frames[0].is_indexed or new.memory.frames[0].is_indexed:
-            if self._normal.of(old.memory.stacks[0]) is not self._normal.of(new.memory.stacks[0]):
-                raise Difference(
-                    "function", "the stack is indexed, and is not used in the same way"
-                )
+        is_indexed = any(machine.memory.frames[0].is_indexed for machine in self._machines)
+        if is_indexed and len({self._normal.of(m.memory.stacks[0]) for m in self._machines}) > 1:
+            raise Difference("function", "the stack is indexed, and is not used in the same way")
         is_set = old.result_is_argument or old.registers[old.results[0]] is not self._unset_result
         results = [result_of(m, self.result_bits) for m in self._machines if self.result_bits]
         if results and is_set and not are_equal(self._normal, *results):
