@@ -101,13 +101,12 @@ class _Output:
         positions = _positions(cone([packed]))
         if len(positions[packed]) < 2:
             return False
-        cuts: dict[int, Node] = {}
-        for node, used in reversed(positions.items()):
+        fresh = {}
+        for node, used in positions.items():
             if len(used) == 1 and node.width >= self._argument.bits:
                 (position,) = used
-                if position not in cuts and self._is_result(shifted(node, -position)):
-                    cuts[position] = node
-        fresh = {node: self._result(position).at(node.width) for position, node in cuts.items()}
+                if self._is_result(shifted(node, -position)):
+                    fresh[node] = self._result(position).at(node.width)
         (packing,) = rewrite([packed], fresh.get)
         return counterexample(stored(packing, self._argument).equals(self._result(0))) is None
 
