@@ -7,6 +7,7 @@ from functools import partial
 from ...describe.kernels import Pipeline
 from ...describe.machine import Isa
 from ..operands import ONCE, DataTable, Loop, Memory, Register, Step, scalar
+from ..request import Plan
 from ..shared.modular import TwiddleTable
 from .tile import Tile
 
@@ -33,6 +34,13 @@ class Pass:
     outer: Loop = ONCE  # over blocks: spans of coefficients that no butterfly here leaves
     invariant: tuple[Step, ...] = ()  # before the inner loop
     setup: tuple[Step, ...] = ()  # before both loops
+
+
+@dataclass(frozen=True)
+class NttPlan(Plan):
+    passes: tuple[Pass, ...]
+    data: Register = DATA
+    twiddles: Register = TWIDDLES
 
 
 def places_of(tile: Tile, lane_bytes: int, isa: Isa) -> list[Memory]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import accumulate, chain, combinations, pairwise
 from typing import TypeVar
 
@@ -14,16 +13,17 @@ from ...describe.kernels import Pipeline, Range, Unroll
 from ...errors import InputError
 from ...formula import integer
 from ..kind import Axis, axis
-from ..operands import Memory, Register
-from ..request import Plan, Request
+from ..operands import Memory
+from ..request import Request
 from ..shared.corrections import OverflowAt
-from ..shared.elements import Modular, NamedOrder, elements_of, stored_range
+from ..shared.elements import NamedOrder, elements_of, stored_range
 from ..shared.layout import natural
 from ..shared.modular import Multiplier, TwiddleTable
 from ..shared.order import repeated, stored_layout
 from ..shared.widths import in_narrowest_lanes
+from .fused import FusableModular, fused
 from .listed import as_layout, check_order, swapping_pass
-from .loops import DATA, TWIDDLES, Layer, Pass, looped, places_of
+from .loops import TWIDDLES, Layer, NttPlan, Pass, looped, places_of
 from .passes import PassBuilder, hull
 from .rules import Rules, read_butterfly, rules_for
 from .tile import Router, Tile, Visit
@@ -34,14 +34,7 @@ MAX_VECTORS = 64
 EXPLORED_PASSES, EXPLORED_MERGE_PLANS = 4, 4  # at most
 
 
-@dataclass(frozen=True)
-class NttPlan(Plan):
-    passes: tuple[Pass, ...]
-    data: Register = DATA
-    twiddles: Register = TWIDDLES
-
-
-class Ntt(Modular):
+class Ntt(FusableModular):
     merge: tuple[PositiveInt, ...] = Field(min_length=1)
     unroll: Unroll | tuple[Unroll, ...] = 1
     pipeline: Pipeline | tuple[Pipeline, ...] = 0.0
@@ -63,6 +56,8 @@ class Ntt(Modular):
         return self.mulmod if isinstance(self.mulmod, tuple) else (self.mulmod,)
 
     def plan(self, request: Request) -> NttPlan:
+        if self.load or self.store:
+            return fused(self, request)
         return in_narrowest_lanes(self, request, lambda *given: _Planner(self, *given).plan())
 
     def choices(self, request: Request) -> Iterator[Axis]:
