@@ -11,7 +11,8 @@ from .histories import place_of
 Key = tuple[str, Hashable]
 """Names a value of a state: whose it is, and which."""
 
-# What only the new code has reached; and only the old, since the last branch and the one before.
+VERBS = ("read", "write")
+# What only the new code has reached; and only the old, in its last two runs that reached any.
 OWED, _SPARE, _OLDER = (("accesses", name) for name in ("owed", "spare", "older"))
 
 
@@ -29,21 +30,19 @@ def balanced(
     """An invariant may have put an unknown for an access or a list. That excuses nothing."""
     owed = carried[OWED].args if carried[OWED].op == "list" else (carried[OWED],)
     wanted, made = [*owed, *new], [*old]
-    spare, older = (
-        [x for x in carried[name].args if x.op == "access"] for name in (_SPARE, _OLDER)
-    )
+    spare, older = ([x for x in carried[name].args if x.op in VERBS] for name in (_SPARE, _OLDER))
     return {
         OWED: _listed(_uncovered(wanted, [*older, *spare, *made])),
-        _SPARE: _listed(_uncovered(made, wanted)),
-        _OLDER: _listed(_uncovered(spare, wanted)),
+        _SPARE: _listed(_uncovered(made or spare, wanted)),
+        _OLDER: _listed(_uncovered(spare if made else older, wanted)),
     }
 
 
 def _uncovered(wanted: list[Node], given: list[Node]) -> list[Node]:
-    known = {access for access in given if access.op == "access"}
+    known = {access for access in given if access.op in VERBS}
     if not (wanted := [access for access in wanted if access not in known]):
         return []
-    reached = {place_of(x).plus(byte) for x in known for byte in range(x.width // 8)}
+    reached = {(x.op, place_of(x).plus(byte)) for x in known for byte in range(x.width // 8)}
     aligned = {(place_of(x).base, place_of(x).offset % x.value, x.value) for x in known}
 
     def is_covered(access: Node) -> bool:
@@ -52,6 +51,7 @@ def _uncovered(wanted: list[Node], given: list[Node]) -> list[Node]:
             base is place.base and sure % align == 0 and (place.offset - offset) % align == 0
             for base, offset, sure in aligned
         )
-        return is_aligned and all(place.plus(byte) in reached for byte in range(access.width // 8))
+        places = map(place.plus, range(access.width // 8))
+        return is_aligned and all((access.op, byte) in reached for byte in places)
 
-    return [access for access in wanted if access.op != "access" or not is_covered(access)]
+    return [access for access in wanted if access.op not in VERBS or not is_covered(access)]

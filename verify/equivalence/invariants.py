@@ -11,7 +11,7 @@ from itertools import count
 from ..core import bits
 from ..core.graph import Node, make
 from ..core.violation import Violation
-from .accesses import Key
+from .accesses import VERBS, Key
 from .histories import loaded, place_of, stored, unwound
 from .memory import named, stack_pointer
 from .normal import Normaliser, bottom_up, copied
@@ -149,7 +149,7 @@ class _Generaliser:
         match node.op:
             case "opaque":
                 return args[0]
-            case "access":
+            case "read" | "write":
                 return copied(node, [place(args[0]).address])
             case "load":
                 return bits.concat(loaded(args[1], place(args[0]), node.width // 8, owner))
@@ -173,7 +173,7 @@ class _Generaliser:
                     return a
             elif a is b:
                 return a
-        if a.width in _COUNTING_WIDTHS and a.op not in ("cell", "access", "list"):
+        if a.width in _COUNTING_WIDTHS and a.op not in ("cell", "list", *VERBS):
             before, after = normal.sum_of(normal.of(a)), normal.sum_of(normal.of(b))
             step = after.constant - before.constant
             if self._is_first and step and before.terms == after.terms:
@@ -184,6 +184,8 @@ class _Generaliser:
             if before.terms.get(stack) == after.terms.get(stack) == 1:
                 index = self._unknown(bits.sub(a, stack), bits.sub(b, stack))
                 return make("add", a.width, (stack, index))
+            if bits.extract(self._counter, 0, a.width) in before.terms:  # a wrong guess
+                return self._unknown(a, b)
         if _have_one_shape(a, b):
             return copied(a, [self._pair(x, y) for x, y in zip(a.args, b.args, strict=True)])
         return self._unknown(a, b)

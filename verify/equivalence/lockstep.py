@@ -119,11 +119,13 @@ class Lockstep:
             self._compare_ends(stop)
             return
         visits = [earlier for earlier in path if earlier.positions == stop.positions]
+        assumed_at = max((n for n, earlier in enumerate(path) if earlier.invariant), default=0)
+        peeled = sum(earlier.positions == stop.positions for earlier in path[assumed_at:])
         if visits and (invariant := visits[-1].invariant):
             following = bits.add(invariant.counter, bits.const(1, 64))
             if not invariant.holds(stop.values, following, self._normal):
                 raise _TooStrong(invariant, stop.values)
-        elif len(visits) >= self._peeled:
+        elif peeled >= self._peeled:
             self._induct(stop, guess(visits[-1].values, stop.values, self._normal), facts, path)
         else:
             self._fork(stop, facts, (*path, stop))

@@ -50,7 +50,7 @@ class OpenMemory(Memory):
         self.outside = named("the memory", 0)  # the history of all but the stack and the sections
         self.frames: list[Frame] = []
         self.stacks: list[Node] = []  # the history of each frame
-        # `access` nodes, whose value is the alignment needed, each with its instruction.
+        # `read` and `write` nodes, whose value is the alignment needed, each with its instruction.
         self.accesses: dict[Node, int] = {}
         self.indexed: set[str] = set()  # what it has reached at offsets that are not constants
         self.writers: dict[Place, int] = {}  # by byte: the instruction to blame
@@ -100,7 +100,7 @@ class OpenMemory(Memory):
         place = self._normal.place(pointer)
         if place.base in self.sections:
             return super().load(place.address, size, align, address)
-        if (number := self._frame_of(place, size, align, address)) is not None:
+        if (number := self._frame_of("read", place, size, align, address)) is not None:
             history = self.stacks[number]
         elif self._is_in_table(place):
             history = named("the constants", 0)
@@ -116,7 +116,7 @@ class OpenMemory(Memory):
         if any(piece.width % 8 for piece in value):
             value = lanes(value, 8)
         size = sum(piece.width for piece in value) // 8
-        if (number := self._frame_of(place, size, align, address)) is not None:
+        if (number := self._frame_of("write", place, size, align, address)) is not None:
             self.stacks[number] = stored(self.stacks[number], place, value, owner)
             return
         if any(map(self._normal.is_private, value)):
@@ -131,7 +131,7 @@ class OpenMemory(Memory):
             raise Violation("memory", f"reaches {tables[0].name}, which is writable; use .rodata")
         return [terms[term] for term in terms if term in self._regions] == [1]
 
-    def _frame_of(self, place: Place, size: int, align: int, address: int) -> int | None:
+    def _frame_of(self, verb: str, place: Place, size: int, align: int, address: int) -> int | None:
         """Notes each access but those to a fixed place in a frame, which are checked here."""
         for number, frame in enumerate(self.frames):
             if place.base is frame.base and (number or place.offset < 0):
@@ -141,7 +141,7 @@ class OpenMemory(Memory):
                     message = f"needs {align}-byte alignment in the stack, but only {sure} is sure"
                     raise Violation("memory", message)
                 return number
-        self.accesses.setdefault(make("access", 8 * size, (place.address,), align), address)
+        self.accesses.setdefault(make(verb, 8 * size, (place.address,), align), address)
         first = self.frames[0]
         if place.base is first.base or not self._normal.is_private(place.base):
             return None
