@@ -17,7 +17,14 @@ from .files import PACKAGE, Workspace
 from .plan import KINDS
 from .plan.kind import Kernel
 
-ALWAYS_LOADED = ("rings", "butterflies", "multiplications", "accumulators", "recipes")
+ALWAYS_LOADED = (
+    "rings",
+    "butterflies",
+    "multiplications",
+    "permutations",
+    "accumulators",
+    "recipes",
+)
 MAX_EXTENDS = 8
 _SIGN = re.compile(rb"(?m)^[^\w\n]*(core|extends|variants)\s*=")  # of a target
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictInt
 
 from .formula import names_in, parse
+from .permutations import Equations
 from .schema import Argument, Count, Positive, Table, require, suggestion
 
 Modulus = Annotated[StrictInt, Field(gt=2, lt=1 << 31)]
@@ -165,20 +166,35 @@ class Product(Table):
         buffers.write(self.output, self.n)
 
 
+def _check_states(buffers: Buffers, names: tuple[str, ...], words: int, bits: int) -> None:
+    for name in names:
+        buffers.read(name)
+        state = buffers.write(name)
+        require(
+            state.type == f"uint{bits}" and state.count % words == 0,
+            f"{name!r} must hold a multiple of {words} uint{bits}, not {state.count} {state.type}",
+        )
+        require(not state.input and not state.output, f"state {name!r} takes no range")
+
+
 class Keccak(Table):
     kind: Literal["keccak"]
     states: Annotated[tuple[str, ...], Field(min_length=1)]
     interleaved: StrictBool = False
+    rounds: Annotated[StrictInt, Field(gt=0, le=24)] = 24  # the last so many
 
     def check(self, buffers: Buffers) -> None:
-        for name in self.states:
-            buffers.read(name)
-            state = buffers.write(name)
-            require(
-                state.type == "uint64" and state.count % 25 == 0,
-                f"{name!r} must hold a multiple of 25 uint64, not {state.count} {state.type}",
-            )
-            require(not state.input and not state.output, f"state {name!r} takes no range")
+        _check_states(buffers, self.states, words=25, bits=64)
+
+
+class Permutation(Equations):
+    kind: Literal["permutation"]
+
+    def check(self, buffers: Buffers) -> None:
+        require(self.words <= 64, f"a state has at most 64 words, not {self.words}")
+        bits = self.circuit.bits  # unrolls the equations, and so checks them
+        require(bits == 64 or not self.interleaved, "only words of 64 bits are 'interleaved'")
+        _check_states(buffers, self.states, self.words, bits)
 
 
 class Interleave(Table):
@@ -315,6 +331,7 @@ Function = (
     | Matrices
     | Product
     | Keccak
+    | Permutation
     | Interleave
     | Transpose
     | Lanewise

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from operator import xor
 
 from .core.contract import Contract, Inputs
@@ -15,6 +16,7 @@ from .functions import (
     Lanewise,
     Matrices,
     Ntt,
+    Permutation,
     Pointwise,
     Product,
     Sample,
@@ -45,9 +47,6 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             start = inputs[f.addend] if f.addend else [0] * f.n
             sums = [(start[i] + f.scale * sum(products[i :: f.n])) % f.q for i in range(f.n)]
             return Expected({f.output: sums}, f.q)
-        case Keccak(interleaved=True):
-            plain = {name: [*map(_deinterleaved, inputs[name])] for name in f.states}
-            return Expected({n: [*map(_interleaved, _permute_each(plain[n]))] for n in f.states})
         case Interleave(absorb=True):
             data = bytes(inputs[f.data])
             added = (int.from_bytes(data[i : i + 8], "little") for i in range(0, len(data), 8))
@@ -63,8 +62,8 @@ def expected(contract: Contract, inputs: Inputs) -> Expected:
             return Expected({f.output: _as_stored(f, matrices)}, f.q)
         case Product():
             return Expected({f.output: _times(inputs[f.left], inputs[f.right], -1)}, f.modulus)
-        case Keccak():
-            return Expected({name: _permute_each(inputs[name]) for name in f.states})
+        case Keccak() | Permutation():
+            return Expected({name: _permute_each(f, inputs[name]) for name in f.states})
         case Transpose():
             return Expected({f.output: [inputs[name][index] for name, index in f.sources]})
         case Lanewise():
@@ -169,11 +168,11 @@ def keccak_moves() -> Iterator[tuple[int, int, int]]:
         yield source, x + 5 * y, (t + 1) * (t + 2) // 2 % 64
 
 
-def keccak_f1600(a: list[int]) -> list[int]:
+def keccak_f1600(a: list[int], rounds: int = 24) -> list[int]:
     def rotate(word: int, count: int) -> int:
         return (word << count | word >> 64 - count) % (1 << 64)
 
-    for constant in keccak_round_constants():
+    for constant in [*keccak_round_constants()][-rounds:]:
         c = [a[x] ^ a[x + 5] ^ a[x + 10] ^ a[x + 15] ^ a[x + 20] for x in range(5)]
         d = [c[x - 1] ^ rotate(c[(x + 1) % 5], 1) for x in range(5)]
         b = [0] * 25
@@ -196,10 +195,13 @@ def _deinterleaved(word: int) -> int:
     return sum((word >> place & 1) << bit for place, bit in enumerate(INTERLEAVED_BITS))
 
 
-def _permute_each(words: list[int]) -> list[int]:
-    ways = len(words) // 25
-    states = [keccak_f1600(words[s::ways]) for s in range(ways)]
-    return [state[i] for i in range(25) for state in states]
+def _permute_each(f: Keccak | Permutation, words: list[int]) -> list[int]:
+    ways = len(words) // (25 if isinstance(f, Keccak) else f.words)
+    plain = [*map(_deinterleaved, words)] if f.interleaved else words
+    permute = partial(keccak_f1600, rounds=f.rounds) if isinstance(f, Keccak) else f.circuit.permute
+    states = [permute(plain[s::ways]) for s in range(ways)]
+    permuted = [word for row in zip(*states, strict=True) for word in row]
+    return [*map(_interleaved, permuted)] if f.interleaved else permuted
 
 
 def _lanewise(contract: Contract, f: Lanewise, inputs: Inputs) -> Expected:

@@ -3,6 +3,7 @@
 from .accumulators import Accumulator
 from .arithmetic import Butterfly, Multiplication, Recipe, Reduction, Ring, Routine
 from .document import Identifier, Name, Table
+from .permutations import Permutation
 
 
 class Definitions(Table):
@@ -14,6 +15,7 @@ class Definitions(Table):
     butterflies: dict[Name, Butterfly] = {}
     multiplications: dict[Name, Multiplication] = {}
     reductions: dict[Name, Reduction] = {}
+    permutations: dict[Name, Permutation] = {}
     routines: dict[Identifier, Routine] = {}
     accumulators: dict[Name, Accumulator] = {}
     recipes: dict[Name, Recipe] = {}

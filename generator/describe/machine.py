@@ -30,8 +30,11 @@ Operation = Literal[
     "multiply_halves",
     "permute_bytes",
     "rotate",
+    "rotated_operand",
     "shuffle",
     "single_element",
+    "ternary_logic",
+    "two_operands",
 ]
 # Operations of recipes that can be made from others.
 Composable = Literal[

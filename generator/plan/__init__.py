@@ -8,13 +8,14 @@ from ..describe.definitions import Definitions
 from ..describe.document import Document
 from ..describe.machine import Machine
 from .clear import Clear
-from .keccak.interleave import Interleave
-from .keccak.keccak import Keccak
-from .keccak.transpose import Transpose
 from .kind import Axis, Kernel
 from .lanewise.lanewise import Lanewise
 from .lanewise.sample import Sample
 from .ntt.ntt import Ntt
+from .permutations.interleave import Interleave
+from .permutations.keccak import Keccak
+from .permutations.permutation import Permutation
+from .permutations.transpose import Transpose
 from .products.basemul import Basemul, Matrices
 from .products.nussbaumer import Nussbaumer
 from .products.pointwise import Pointwise
@@ -27,6 +28,7 @@ KINDS: dict[str, type[Kernel]] = {
     "basemul": Basemul,
     "matrices": Matrices,
     "nussbaumer": Nussbaumer,
+    "permutation": Permutation,
     "keccak": Keccak,
     "interleave": Interleave,
     "transpose": Transpose,

@@ -53,9 +53,9 @@ def constant(values: Iterable[int], bits: int = LANE_BITS) -> Register:
     return Register(CONSTANT_PREFIX + to_bytes(values, bits).hex())
 
 
-def byte_rotation(count: int) -> Register:
-    """The byte shuffle that rotates each 64-bit lane left by `count` bytes."""
-    return constant([byte - byte % 8 + (byte - count) % 8 for byte in range(16)], 8)
+def byte_rotation(count: int, size: int = 8) -> Register:
+    """The byte shuffle that rotates each lane of `size` bytes left by `count` bytes."""
+    return constant([byte - byte % size + (byte - count) % size for byte in range(16)], 8)
 
 
 @dataclass(frozen=True)

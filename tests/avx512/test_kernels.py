@@ -8,7 +8,7 @@ from avx512.costs import HOT, ports_bound
 
 from asmloom.generator.files import write_files
 from asmloom.generator.pipeline import schedule_kernel, stored_files
-from asmloom.generator.plan.keccak import ternary as keccak_ternary
+from asmloom.generator.plan.permutations import ternary
 from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.solvers.search import OVERRIDE, Job, improve
 from asmloom.generator.target import load_target
@@ -91,7 +91,7 @@ def test_a_store_between_the_runs_is_refused_by_the_proof(tmp_path):
 @pytest.mark.slow
 def test_chi_may_not_read_its_third_input_once_overwritten(tmp_path, monkeypatch):
     monkeypatch.setenv(OVERRIDE, "none")
-    monkeypatch.setattr(keccak_ternary, "_CHI_ORDER", (1, 3, 2, 0, 4))
+    monkeypatch.setattr(ternary, "_are_equal", lambda *_: True)
     target = load_target("icelake")
     write_files(tmp_path, stored_files(target, schedule_kernel(target, "keccak")))
     (report,) = check_folder(tmp_path)

@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from schedule.blocks import ALU, LOAD, behaviour, meaning, node, problem_of, random_problem
 
-from asmloom.generator.plan.keccak.halves import Halves
-from asmloom.generator.plan.keccak.keccak import Keccak
+from asmloom.generator.plan import plan
 from asmloom.generator.schedule.problem import Cost, Stalls
 from asmloom.generator.schedule.solvers.events import events_of, price
 from asmloom.generator.schedule.solvers.quick import unscheduled
 from asmloom.generator.schedule.solvers.spilling import respilled
 from asmloom.generator.schedule.solvers.transfers import place
 from asmloom.generator.schedule.validate import fault
+from asmloom.generator.target import load_target
 
 STORE = Cost(1, (("s",),), 1, 1)
 
@@ -54,6 +54,7 @@ def test_solved_schedules_compute_their_blocks():
 
 
 def test_steered_rounds_rotate_nothing():
-    halves = Halves(Keccak(kind="keccak", units=("scalar",)))
+    target = load_target("cortex-m4")
+    halves = plan(target, target.machine, "keccak")
     steps = [*halves.before, *(step for one in halves.rounds for step in one), *halves.after]
-    assert "rotate" not in {step.op for step in steps}
+    assert "rotate32" not in {step.op for step in steps}

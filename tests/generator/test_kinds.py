@@ -130,13 +130,6 @@ def test_an_unknown_operation_is_refused(target):
         load_target(target('core = "own"'))
 
 
-def test_a_number_of_rounds_is_not_mistaken_for_another_key(target):
-    text = 'core = "zen3"\n[kernels.k]\nkind = "keccak"\nunits = ["scalar"]\n'
-    assert load_target(target(text)).kernels
-    with pytest.raises(asmloom.InputError, match=r"kernels\.k: .*'rounds'.*all 24"):
-        load_target(target(text + "rounds = 12"))
-
-
 def test_no_family_imports_another():
     root = PACKAGE / "generator/plan"
     families = {path.parent.name for path in root.glob("*/__init__.py")} - {"shared"}

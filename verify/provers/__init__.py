@@ -13,6 +13,7 @@ from ..functions import (
     Lanewise,
     Matrices,
     Ntt,
+    Permutation,
     Pointwise,
     Product,
     Sample,
@@ -27,6 +28,7 @@ from .interleave import prove_interleave
 from .keccak import prove_keccak
 from .lanewise import prove_lanewise, prove_transpose
 from .ntt import prove_ntt
+from .permutation import prove_permutation
 from .product import prove_product
 from .sample import prove_sample
 from .sums import prove_pointwise, prove_sparse
@@ -52,7 +54,11 @@ def prove(machine: Machine) -> str:
             return f"congruent to the product modulo x^{f.n} + 1 and {f.modulus}"
         case Keccak():
             prove_keccak(machine, f)
-            return "equal to Keccak-f[1600], bit for bit"
+            name = "Keccak-f[1600]" if f.rounds == 24 else f"Keccak-p[1600, {f.rounds}]"
+            return f"equal to {name}, bit for bit"
+        case Permutation():
+            prove_permutation(machine, f)
+            return f"equal to {f.rounds} rounds of the equations, bit for bit"
         case Interleave():
             prove_interleave(machine, f)
             return "equal to the bit-interleaving"

@@ -1,4 +1,4 @@
-"""Proves Keccak-f[1600] bit for bit.
+"""Proves Keccak-f[1600], or its last rounds, bit for bit.
 
 A bit is an XOR of atoms, plus a constant. The definition runs first: it makes an atom for each
 AND, and names each bit that theta and chi give. The kernel may then use only those ANDs, and its
@@ -6,18 +6,17 @@ sums shrink to those names as soon as they match. Where a bit is kept, rotated o
 makes no difference. It also knows the two identities by which a kernel can work in place.
 """
 
-from collections import Counter
-from functools import cache
+from functools import lru_cache, partial
 from itertools import count
 from operator import xor
 from typing import NamedTuple
 
-from ..core.graph import Node, Variable, cone, renamed
+from ..core.graph import Node
 from ..core.machine import Machine
 from ..core.violation import Violation
 from ..functions import Keccak
 from ..reference import INTERLEAVED_BITS, keccak_moves, keccak_round_constants
-from .outputs import final_elements, last_store
+from .states import distinct_states
 
 Sum = frozenset[int]
 _EMPTY: Sum = frozenset()
@@ -46,14 +45,14 @@ class Word(NamedTuple):
 class Definition:
     """The permutation of an unknown state, with the atoms that it needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, rounds: int) -> None:
         self._atoms = (frozenset((serial,)) for serial in count())
         self._names: dict[Sum, Sum] = {}
         self._products: dict[tuple[Sum, Sum], Sum] = {}
         self.initial = self.final = [
             Word([next(self._atoms) for _ in range(64)]) for _ in range(25)
         ]
-        for constant in keccak_round_constants():
+        for constant in [*keccak_round_constants()][-rounds:]:
             self.final = self._round(self.final, constant)
 
     def _round(self, a: list[Word], constant: int) -> list[Word]:
@@ -116,58 +115,19 @@ class Definition:
         return Word(sums, a.constant & b.constant)
 
 
-_definition = cache(Definition)
+_definition = lru_cache(maxsize=1)(Definition)
 
 
 def prove_keccak(machine: Machine, f: Keccak) -> None:
-    proved: set[tuple[Node, ...]] = set()
-    is_alone = sum(machine.contract.argument(name).count for name in f.states) == 25
-    for name in f.states:
-        words = list(final_elements(machine, name))
-        ways = len(words) // 25
-        for way in range(ways):
-            inputs = {Variable(name, i * ways + way, 0, (1 << 64) - 1): i for i in range(25)}
-            state = words[way::ways]
-            shape = () if is_alone else _shape(state, inputs)
-            if shape in proved:
-                continue
-            for i, word in enumerate(_interpret(state, inputs, f.interleaved)):
-                if word != _definition().final[i].stored(f.interleaved):
-                    position = i * ways + way
-                    message = f"{name}[{position}] is not word {i} of the permuted state"
-                    raise Violation("function", message, last_store(machine, name, position))
-            proved.add(shape)
+    definition = _definition(f.rounds)
+    initial = [word.stored(f.interleaved) for word in definition.initial]
+    final = [word.stored(f.interleaved) for word in definition.final]
+    for state in distinct_states(machine, f.states, 25):
+        state.require_equal(machine, state.interpret(initial, partial(_word, definition)), final)
 
 
-def _shape(state: list[Node], inputs: dict[Variable, int]) -> tuple[Node, ...]:
-    """The same for all states that put their own words through the same operations."""
-    common = {x: x._replace(name="state word", position=i) for x, i in inputs.items()}
-    return tuple(renamed(state, lambda variable: common.get(variable, variable)))
-
-
-def _interpret(roots: list[Node], inputs: dict[Variable, int], interleaved: bool) -> list[Word]:
-    nodes = cone(roots)
-    uses = Counter([arg for node in nodes for arg in node.args] + roots)
-    words: dict[Node, Word] = {}
-    for node in nodes:
-        if node.op == "var" and node.variable in inputs:
-            words[node] = _definition().initial[inputs[node.variable]].stored(interleaved)
-        elif node.op == "var":
-            user = next((other.origin for other in nodes if node in other.args), None)
-            raise Violation(
-                "function", f"mixes in {node.variable.name} from outside the state", user
-            )
-        else:
-            words[node] = _word(node, [words[arg] for arg in node.args])
-        for arg in node.args:
-            uses[arg] -= 1
-            if not uses[arg]:
-                del words[arg]
-    return [words[root] for root in roots]
-
-
-def _word(node: Node, args: list[Word]) -> Word:
-    algebra, mask = _definition(), (1 << node.width) - 1
+def _word(algebra: Definition, node: Node, args: list[Word]) -> Word:
+    mask = (1 << node.width) - 1
     try:
         match node.op:
             case "xor":

@@ -1,1 +1,1 @@
-"""The Keccak permutation, and the kernels that move data into and out of its states."""
+"""What the portable C needs of Keccak."""

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ...contract import Argument, Contract
 from ..kind import Kernel
-from ..operands import Loop, Memory, Steps, argument
+from ..operands import Loop, Memory, Register, Steps, argument
 from ..request import LoopPlan, Request
 
 STATE, DATA = argument("state"), argument("data")
@@ -43,11 +43,17 @@ class Interleave(Kernel):
         return LoopPlan("loop", contract, (), loop, steps.take(), before)
 
 
+def converted(steps: Steps, source: Memory, interleaving: bool) -> tuple[Register, ...]:
+    """The two halves of a 64-bit word, bit-interleaved or the reverse."""
+    words = tuple(steps.value("load", source + half) for half in (0, 4))
+    for width in WIDTHS if interleaving else reversed(WIDTHS):
+        words = steps.pair("exchange", *words, width, (2**32 - 1) // (2**width + 1))
+    return words
+
+
 def _lane(steps: Steps, absorb: bool, offset: int) -> None:
     source, target = (DATA, STATE) if absorb else (STATE, DATA)
-    words = tuple(steps.value("load", Memory(source, offset + half)) for half in (0, 4))
-    for width in WIDTHS if absorb else reversed(WIDTHS):
-        words = steps.pair("exchange", *words, width, (2**32 - 1) // (2**width + 1))
+    words = converted(steps, Memory(source, offset), interleaving=absorb)
     for half, word in zip((0, 4), words, strict=True):
         place = Memory(target, offset + half)
         if absorb:
