@@ -110,7 +110,7 @@ class TwiddleTable:
     request: Request
     pipelined: bool = False  # its loads then aim a row ahead, which a load of two may not reach
     word_vectors: dict[int, Register] = field(default_factory=dict)  # loaded, for their lanes
-    narrow_vectors: list[Register] = field(default_factory=list)  # loaded, each for one twiddle
+    _narrow_vectors: list[Register] = field(default_factory=list)
     _vectors: dict[Factors, int] = field(default_factory=dict)
     _words: dict[Factors, int] = field(default_factory=dict)
     _last: tuple[Multiplier, Factors, Mapping[str, object]] | None = None
@@ -154,7 +154,7 @@ class TwiddleTable:
             loaded = steps.pair("load_two", *places)
         else:
             loaded = [steps.value("load", place) for place in places]
-        self.narrow_vectors += loaded
+        self._narrow_vectors += loaded
         return loaded
 
     def _place(self, column: Factors) -> Memory:
@@ -168,6 +168,12 @@ class TwiddleTable:
                 "load", Memory(self.pointer, self.request.isa.vector_bytes * group)
             )
         return LaneOf(self.word_vectors[group], lane)
+
+    @property
+    def narrow_vectors(self) -> Sequence[Register]:
+        """Those loaded, for a loop to hold: none, unless that leaves it half of the registers."""
+        registers = self.request.machine.registers[self.request.isa.views["vector"].file]
+        return self._narrow_vectors if 2 * len(self._narrow_vectors) <= len(registers) else []
 
     @property
     def word_bytes(self) -> int:
