@@ -7,6 +7,8 @@ RINGS = {
     "short": {"q": 193, "n": 64},  # five layers, which leave pairs
     "short-fermat": {"q": 257, "n": 64, "layers": 5},
     "short-kem": {"q": 3329, "n": 64, "layers": 5},
+    "short-quartic": {"q": 3329, "n": 64, "layers": 4},
+    "short-complete": {"q": 7681, "n": 64},
     "octic": {"q": 3329, "n": 1024},
     "wide": {"q": 40961, "n": 64},
 }

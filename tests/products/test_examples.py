@@ -1,10 +1,18 @@
 """The examples that are data alone, by their own Makefiles."""
 
+import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
-from export.tools import BOARD, STRICT, need, run
+from export.tools import AARCH64, BOARD, STRICT, need, run
+from project.scripts import BENCH, load_script
+
+from asmloom.generator.host import can_run
+from asmloom.generator.target import load_target
+
+TOOLS = f"ASMLOOM='{sys.executable}' -m asmloom", f"CFLAGS={' '.join(STRICT)}"
 
 
 @pytest.mark.parametrize(
@@ -18,5 +26,27 @@ def test_example(example, verdict):
     need("arm-none-eabi-gcc", "qemu-system-arm")
     for name in example, BOARD.name:
         shutil.copytree(BOARD.with_name(name), name, ignore=shutil.ignore_patterns("build", "out"))
-    tools = f"ASMLOOM='{sys.executable}' -m asmloom", f"CFLAGS={' '.join(STRICT)}"
-    assert run("make", "-s", *tools, folder=example).splitlines()[-1] == verdict
+    assert run("make", "-s", *TOOLS, folder=example).splitlines()[-1] == verdict
+
+
+# The limits are the instructions that PQClean's and s2n-bignum's NTT and inverse execute.
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("isa", "limits"), [("avx2", (586, 638)), ("avx512", (586, 638)), ("neon", (915, 1168))]
+)
+def test_ml_kem_in_vectors(monkeypatch, isa, limits):
+    generated = shutil.ignore_patterns("build", "out")
+    folder = shutil.copytree(BOARD.with_name("ml-kem-ntt"), Path("example"), ignore=generated)
+    variables = [f"ISA={isa}"]
+    if isa == "neon":
+        need(AARCH64.compiler[0], AARCH64.launcher[0])
+        parts = {"CC": AARCH64.compiler, "LDFLAGS": AARCH64.linking, "RUN": AARCH64.launcher}
+        variables += [f"{name}={shlex.join(map(str, words))}" for name, words in parts.items()]
+    elif not can_run(load_target(folder / f"{isa}.toml").machine):
+        pytest.skip(f"this machine cannot run {isa}")
+    said = run("make", "-s", *TOOLS, *variables, folder=folder)
+    assert said.splitlines()[-1] == "the inner product mod 3329 is right"
+    monkeypatch.syspath_prepend(BENCH)
+    executed = load_script(BENCH / "ml_kem_instructions.py").executed
+    for kernel, limit in zip(("ntt", "inverse_ntt"), limits, strict=True):
+        assert executed(folder / "build" / isa / f"{kernel}.S", isa, folder) <= limit

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..core import bits
-from ..core.graph import Node
+from ..core.graph import Node, make
 from ..core.vectors import bitwise, chunks, lanes, lanewise
 from .operands import Immediate, Operand
 from .scalar import Binary, clear
@@ -33,7 +33,11 @@ def _product(extend: Extend, a: Node, b: Node) -> Node:
 
 
 def _high_product(extend: Extend, a: Node, b: Node) -> Node:
-    return bits.extract(_product(extend, a, b), a.width, a.width)
+    product = _product(extend, a, b)
+    if product.op == "sext":
+        # A factor of 1. Read as copies of the sign, this would not cancel against a high half.
+        return make("extract", a.width, (product,), a.width)
+    return bits.extract(product, a.width, a.width)
 
 
 def _rounded_product(a: Node, b: Node) -> Node:

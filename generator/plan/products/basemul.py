@@ -17,6 +17,7 @@ from ..request import LoopPlan, Request
 from ..shared.elements import Modular, stored_range
 from ..shared.widths import in_narrowest_lanes
 from .blocks import BlockLoop
+from .confinement import Confinement
 from .long_rows import LongRows
 from .rows import Sums, Term, rows_for
 
@@ -60,6 +61,7 @@ class Basemul(Modular):
     asymmetric: bool = False  # `right` is the output of a `matrices` kernel
     into: Literal["new", "left"] = "new"
     scale: Formula = 1
+    output: Range | None = None
     unroll: Unroll = 1
 
     def plan(self, request: Request) -> LoopPlan:
@@ -76,9 +78,12 @@ class Basemul(Modular):
         widest = terms * left.magnitude * (right.magnitude + (degree - 1) * entries.magnitude)
         if widest > 1 << 31 and loop.elements.bits == 32:
             arithmetic = LongRows(loop, self.mulmod)
-        result = arithmetic.plan_result(
-            terms, left.magnitude, right.magnitude, entries.magnitude, scale, limit
+        found = arithmetic.plan_result(
+            terms, left.magnitude, right.magnitude, entries.magnitude, scale
         )
+        limit = limit or (self.output and _range(loop, "output", self.output))
+        confinement = Confinement(loop=loop, key="output", found=found, limit=limit)
+        result = confinement.range
         if self.into == "left" and terms > 1:
             request.refuse(
                 "into", "a sum of several products cannot replace its factors; leave it out"
@@ -97,7 +102,8 @@ class Basemul(Modular):
             sums: Sums = []
             for term in range(terms):
                 sums = arithmetic.accumulate(sums, factors(term, start))
-            loop.store(output, start, arithmetic.result(sums, scale))
+            block = arithmetic.result(sums, scale)
+            loop.store(output, start, tuple(map(confinement.apply, block)))
 
         count = terms * n * (degree if self.asymmetric else 1)
         first = Argument("left", element, terms * n, "read", input=left)

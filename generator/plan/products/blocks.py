@@ -6,7 +6,7 @@ from ...contract import Argument, Contract
 from ...describe.arithmetic import Ring
 from ..operands import DataTable, Loop, Memory, Register, Step, Steps, argument, scalar
 from ..request import LoopPlan, Request
-from ..shared.elements import NARROW_BITS, Modular, elements_of
+from ..shared.elements import Modular, elements_of
 from ..shared.layout import Layout, exactly, natural, pairs_at, route
 from ..shared.modular import Factors, TwiddleTable
 from ..shared.order import repeated, stored_layout
@@ -24,7 +24,7 @@ class BlockLoop:
         self.request, self.steps, self.table = request, Steps(), TwiddleTable(ZETAS, request)
         self._stored = stored_layout(kernel, ring, request)
         self._per_vector = request.lanes * elements.per_lane
-        self._vectors = self.degree // (2 if elements.narrow or elements.packed else 1)
+        self._vectors = max(1, self.degree // (2 if elements.narrow or elements.packed else 1))
         # The stored layout spans two vectors, so an iteration takes at least those.
         size = self._vectors * self._per_vector
         self._span = min(ring.n, max(size, len(self._stored)) * unroll)
@@ -85,7 +85,7 @@ class BlockLoop:
     def _plan_parting(self) -> Layout:
         """Each round parts neighbours between two vectors. Gives the coefficients that lead."""
         lanes, layout = self.request.lanes, self._stored
-        if self.elements.narrow and not _keeps_pairs(layout):
+        if self.elements.narrow and self.degree > 1 and not _keeps_pairs(layout):
             self.request.refuse("order", 'it parts pairs in 16-bit lanes; choose "unshuffled"')
         goal = _pairs_parted if self.elements.narrow else pairs_at(1)
         for number in range(self._vectors.bit_length() - 1):
@@ -113,8 +113,6 @@ def _degree(ring: Ring, kernel: Modular, request: Request) -> int:
         request.refuse(
             "ring", f"its NTT leaves blocks of {degree}, over 4; choose a ring that splits further"
         )
-    if degree == 1 and request.lane_bits == NARROW_BITS:
-        request.refuse("ring", "its NTT leaves no pairs for 16-bit lanes; set lane_bits = 32")
     if degree == 4 and kernel.packed:
         request.refuse(
             "packed", "it multiplies blocks of 2, and this ring's are of 4; leave it out"

@@ -16,9 +16,7 @@ class LongRows(WideRows):
     _room = 0  # for so many in one sum
     _count = 0  # of products in each row's sums so far
 
-    def plan_result(
-        self, terms: int, left: int, right: int, entries: int, scale: int, limit: Interval | None
-    ) -> Interval:
+    def plan_result(self, terms: int, left: int, right: int, entries: int, scale: int) -> Interval:
         q, self._largest = self._q, left * max(right, entries)
         self._room = ((q << 31) - 1) // self._largest
         if not self._room:

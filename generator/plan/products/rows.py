@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 
 from ...contract import Interval
 from ..operands import Memory, Register, constant
-from ..shared.barrett import Reduces, cheapest, narrow_reducers
-from ..shared.elements import stored_range
+from ..shared.elements import NARROW_BITS, stored_range
 from ..shared.modular import Factors, Multiplier
 from .blocks import Block, BlockLoop
+from .confinement import Confinement
 
 Term = tuple[Sequence[Register | Memory], Sequence[Sequence[Register | Memory]]]
 """A left factor, and the rows of a right one."""
@@ -32,9 +32,7 @@ class WideRows:
         zetas = map(self._loop.ring.point, range(1 << self._loop.ring.depth))
         return given | self._product_range(key, given, ((*zetas,),))
 
-    def plan_result(
-        self, terms: int, left: int, right: int, entries: int, scale: int, limit: Interval | None
-    ) -> Interval:
+    def plan_result(self, terms: int, left: int, right: int, entries: int, scale: int) -> Interval:
         """Gives its range, from the magnitudes of the factors and of the rows' entries."""
         bound = terms * left * (right + (self._loop.degree - 1) * entries)
         return self._product_range("right", Interval(-bound, bound), ((scale,),))
@@ -105,17 +103,16 @@ class NarrowRows(WideRows):
     Their dot products add up in 32 bits, and Montgomery's reduction divides the sums by 2^16.
     """
 
-    _entry_reducer: Reduces | None = None
-    _result_reducer: Reduces | None = None
+    _entries: Confinement
 
     def plan_rows(self, key: str, given: Interval, limit: Interval | None = None) -> Interval:
+        if self._loop.degree == 1:
+            return given
         products = self._product_range(key, given, ((self._q // 2,),))
-        self._entry_reducer, products = self._confined(products, limit)
-        return given | products
+        self._entries = Confinement(loop=self._loop, key="mulmod", found=products, limit=limit)
+        return given | self._entries.range
 
-    def plan_result(
-        self, terms: int, left: int, right: int, entries: int, scale: int, limit: Interval | None
-    ) -> Interval:
+    def plan_result(self, terms: int, left: int, right: int, entries: int, scale: int) -> Interval:
         bound = terms * left * self._loop.degree * entries
         largest = bound + (self._q << 15) >> 16
         result = Interval(-largest, largest)
@@ -123,10 +120,11 @@ class NarrowRows(WideRows):
             self._loop.request.refuse("right", f"products reach {bound}, too much; narrow it")
         if (factor := self._correction(scale)) != 1:
             result = self._product_range("right", result, ((factor,),))
-        self._result_reducer, result = self._confined(result, limit)
         return result
 
     def rows(self, b: Block, start: int) -> list[Block]:
+        if self._loop.degree == 1:
+            return [b]
         steps, zetas = self._steps, self._loop.zetas(start)
         if len(b) == 1:  # one multiplication, by 1 and zeta in turn, makes the whole first row
             factors = tuple(tuple(w if i % 2 else 1 for i, w in enumerate(z)) for z in zetas)
@@ -142,6 +140,9 @@ class NarrowRows(WideRows):
 
     def accumulate(self, sums: Sums, term: Term) -> Sums:
         a, rows = term
+        if self._loop.degree == 1:  # a pair is then two blocks, and its matrix is diagonal
+            masks = constant([-1, 0], NARROW_BITS), constant([0, -1], NARROW_BITS)
+            rows = [(self._steps.value("bit_and", mask, *rows[0]),) for mask in masks]
         totals = sums or [(self._steps.fresh(), self._steps.fresh()) for _ in rows]
         for total, row in zip(totals, rows, strict=True):
             for column, pair in enumerate(zip(a, row, strict=True)):
@@ -155,7 +156,7 @@ class NarrowRows(WideRows):
             pair = steps.value("reduce_pairs", first, second, q, pow(q, -1, 1 << 16))
             if factor != 1:
                 pair = steps.value(self._macro, pair, self._constant(factor), q)
-            pairs.append(self._result_reducer.apply(steps, pair) if self._result_reducer else pair)
+            pairs.append(pair)
         return tuple(pairs)
 
     @property
@@ -167,14 +168,7 @@ class NarrowRows(WideRows):
 
     def _times(self, value: Register, factors: Factors) -> Register:
         product = self._steps.value(self._macro, value, self._zeta(factors), self._q)
-        return self._entry_reducer.apply(self._steps, product) if self._entry_reducer else product
-
-    def _confined(self, found: Interval, limit: Interval | None) -> tuple[Reduces | None, Interval]:
-        if not limit or found.within(limit):
-            return None, found
-        if reducer := cheapest(narrow_reducers(self._q), found, limit):
-            return reducer, reducer.range(found)
-        self._loop.request.refuse("mulmod", f"in 16-bit lanes it leaves {limit}; choose another")
+        return self._entries.apply(product)
 
 
 def rows_for(loop: BlockLoop, mulmod: str) -> WideRows:
