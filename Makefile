@@ -1,4 +1,4 @@
-# make            set up, then generate, verify and build the library for this machine, and try it
+# make            set up, then generate, verify and build the libraries for this machine, and try one
 # make test       install missing packages, then lint, type-check and test
 # make test-all   the same, and then the slow tests
 # make bench      time the library beside its peers (needs Cargo)
@@ -22,8 +22,9 @@ all: library
 	build/example
 
 library: $(READY)
-	$(BIN)/asmloom generate $(TARGET)
+	$(BIN)/asmloom generate $(TARGET) --scheme ml-dsa,ml-kem
 	$(BIN)/asmloom build $(TARGET) -o build/lib
+	$(BIN)/asmloom build $(TARGET) -o build/lib --scheme ml-kem
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,7 @@
 """A whole target's kernels, and the folder `out/TARGET/` that stores them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .emit import Scheduled
@@ -17,6 +17,7 @@ from .target import Target
 class Generated:
     target: Target
     kernels: tuple[Scheduled, ...]
+    spared: frozenset[str] = frozenset()  # kernels in the same folder that were not asked for
 
     @property
     def folder(self) -> Path:
@@ -47,7 +48,7 @@ def store(generated: Generated, only_new: bool) -> Generated:
         clear_drafts(folder)
         return generated
     with locked(folder):
-        current = Generated(target, tuple(_current(target, k) for k in generated.kernels))
+        current = replace(generated, kernels=tuple(_current(target, k) for k in generated.kernels))
         files = current.files(only_new)
         if only_new:  # a stored schedule marks its kernel as done, and so must come last
             files = dict(sorted(files.items(), key=lambda f: f[0].endswith(schedules.SUFFIX)))
@@ -96,7 +97,7 @@ def _leftovers(folder: Path, generated: Generated) -> list[Path]:
 
     The assembly vouches for the rest, and so must be removed last.
     """
-    wanted = {kernel.name for kernel in generated.kernels}
+    wanted = {kernel.name for kernel in generated.kernels} | generated.spared
     paths = []
     for assembly in sorted(folder.glob(f"*{ASSEMBLY}")):
         present, retired = schedules.paths_in(folder, assembly.stem)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal
 
@@ -42,6 +43,14 @@ class Library(Table):
     scalar_jobs: Literal["any", "remainder"] = "any"
 
 
+class SchemeChoices(Table):
+    """How a target computes a further scheme's kernels. Its own [defaults] do not reach them."""
+
+    scheduler: SchedulerName | None = None
+    defaults: dict[str, dict[str, Any]] = {}
+    kernels: dict[Identifier, dict[str, Any]] = {}
+
+
 class Settings(Definitions):
     description: str = ""
     extends: str | tuple[str, ...] = ()
@@ -52,6 +61,7 @@ class Settings(Definitions):
     library: Library | None = None
     defaults: dict[str, dict[str, Any]] = {}
     kernels: dict[Identifier, dict[str, Any]] = {}
+    schemes: dict[Identifier, SchemeChoices] = {}
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Target:
     settings: Settings
     machine: Machine | None
     kernels: dict[str, Kernel]
+    schemes: tuple[str, ...] = ()  # the folders of those that were asked for, if not the default
 
     @property
     def library(self) -> Library:
@@ -101,7 +112,39 @@ def load_variants(target: Target) -> list[Target]:
             )
     if variants and target.machine:
         target.document.refuse(("core",), "a target with variants has no core; leave one out")
-    return [as_variant_of(target, variant) for variant in variants]
+    return [as_variant_of(target, for_schemes(variant, target.schemes)) for variant in variants]
+
+
+def for_schemes(target: Target, schemes: tuple[str, ...]) -> Target:
+    """With the kernels of each of these schemes that it does not extend."""
+    for scheme in schemes:
+        if family_files()[scheme] not in target.document.origins.values():
+            target = _with_scheme(target, scheme)
+    return replace(target, schemes=schemes)
+
+
+def _with_scheme(target: Target, scheme: str) -> Target:
+    """A target that has no table for the scheme leaves its kernels to C."""
+    family = _flattened(_chain(family_files()[scheme], Workspace(PACKAGE)))
+    for name in family.data["kernels"].keys() & target.kernels.keys():
+        target.document.refuse(("kernels", name), f"{scheme} has a kernel of that name; rename it")
+    choices = target.settings.schemes.get(scheme)
+    if choices is not None:
+        for name in choices.kernels:
+            target.document.choose(
+                ("schemes", scheme, "kernels", name), name, family.data["kernels"]
+            )
+        family = target.document.inside(("schemes", scheme)).over(family)
+    family = _with_defaults(family, family.validate(Settings))
+    shared = {"scheduler": choices.scheduler} if choices else {"portable": True}
+    tables = {name: shared | table for name, table in family.data["kernels"].items()}
+    added = {key: family.data[key] for key in family.data.keys() & Definitions.model_fields.keys()}
+    document = target.document.over(replace(family, data=added | {"kernels": tables}))
+    kernels = target.kernels | {
+        name: document.validate(KINDS[table["kind"]], ("kernels", name))
+        for name, table in tables.items()
+    }
+    return replace(target, document=document, settings=document.validate(Settings), kernels=kernels)
 
 
 def is_small(target: Target) -> bool:
@@ -144,15 +187,20 @@ def _load(path: Path, workspace: Workspace) -> Target:
     chain = _chain(path, workspace)
     common = workspace.toml_files("targets/common")
     always = [*(common[name] for name in ALWAYS_LOADED), *PACKAGE.glob("schemes/*/recipes.toml")]
-    document = chain[0]
-    for base in [*chain[1:], *map(Document.read, always)]:
-        document = document.over(base)
+    document = _flattened([*chain, *map(Document.read, always)])
     return from_document(document, tuple(stem_of(link.path) for link in chain), workspace)
+
+
+def _flattened(chain: list[Document]) -> Document:
+    return reduce(Document.over, chain)
 
 
 def from_document(document: Document, lineage: tuple[str, ...], workspace: Workspace) -> Target:
     settings = document.validate(Settings)
     document = _with_defaults(document, settings)
+    for scheme in settings.schemes:
+        folders = {path.parent.name: path for path in PACKAGE.glob("schemes/*/kernels")}
+        document.choose(("schemes", scheme), scheme, folders)
     kernels = {
         name: document.validate(KINDS[table["kind"].lower()], ("kernels", name))
         for name, table in document.data["kernels"].items()

@@ -1,30 +1,43 @@
 """What the schemes make of a target: which kernels it needs, and its library."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..generator.errors import InputError, suggest
 from ..generator.export.project import Project
 from ..generator.generate import Generated, generate
+from ..generator.library.compile import Product
 from ..generator.progress import Progress, quiet
 from ..generator.target import Target, members
-from .kernels import chain_text
-from .mldsa.library import ML_DSA
-from .options import Options
+from .kernels import LibraryKernel, chain_text
+from .options import API_HEADER, Options
+from .scheme import Scheme
+from .table import DEFAULT, SCHEMES, is_library, schemes_of
 
 CHAIN = "chain.toml"  # its presence makes the checker hold a folder to the library's requirements
 
 
-def is_library(target: Target) -> bool:
-    return bool(target.settings.library or target.settings.variants)
+def kernels_of(schemes: Iterable[Scheme]) -> dict[str, LibraryKernel]:
+    return {name: kernel for scheme in schemes for name, kernel in scheme.kernels().items()}
 
 
 def generated_kernels(target: Target) -> list[str]:
     """The target's own kernels, and those of the library that it uses and does not leave to C."""
-    unused = ML_DSA.kernels().keys() - ML_DSA.used_kernels(target) if is_library(target) else set()
+    schemes, wanted = schemes_of(target), set(target.kernels)
+    if is_library(target):
+        own = wanted - kernels_of(schemes).keys() if DEFAULT in schemes else set()
+        wanted = own.union(*(scheme.used_kernels(target) for scheme in schemes))
     if target.machine is None:
         return []
-    return [n for n, kernel in target.kernels.items() if n not in unused and not kernel.portable]
+    return [n for n, kernel in target.kernels.items() if n in wanted and not kernel.portable]
+
+
+def _left_to_other_schemes(target: Target) -> frozenset[str]:
+    schemes = schemes_of(target)
+    others = {name for scheme in SCHEMES if scheme not in schemes for name in scheme.own_kernels}
+    if DEFAULT in schemes:
+        return frozenset(others - target.kernels.keys() if is_library(target) else ())
+    return frozenset((others | target.kernels.keys()) - kernels_of(schemes).keys())
 
 
 def select(target: Target, wanted: Sequence[str]) -> list[str]:
@@ -43,15 +56,37 @@ def generate_all(
     target: Target, on_progress: Progress = quiet, wanted: Sequence[str] = ()
 ) -> tuple[Generated, ...]:
     """The kernels of the target, or of each of its variants."""
-    return tuple(generate(one, select(one, wanted), on_progress) for one in members(target))
+    return tuple(
+        replace(generate(one, select(one, wanted), on_progress), spared=_left_to_other_schemes(one))
+        for one in members(target)
+    )
 
 
 def chain_file(target: Target) -> dict[str, str]:
-    return {CHAIN: chain_text(ML_DSA.kernels())} if is_library(target) else {}
+    return {CHAIN: chain_text(kernels_of(schemes_of(target)))} if is_library(target) else {}
 
 
 def library_project(target: Target, parts: Sequence[Generated], options: Options) -> Project:
-    return with_chain(target, ML_DSA.library(target, parts, options))
+    if options.api == "pqm4":
+        raise InputError("pqm4 has a build of its own; use `asmloom export --api pqm4`")
+    project, *others = (scheme.library(target, parts, options) for scheme in schemes_of(target))
+    for other in others:
+        project = _joined(project, other, options)
+    return with_chain(target, project)
+
+
+def _joined(first: Project, second: Project, options: Options) -> Project:
+    """Over the first one's runtime. Each half of another library's header has its own guard."""
+    files = {**second.files, **first.files}
+    if options.api:
+        files[API_HEADER] = f"{first.files[API_HEADER]}\n{second.files[API_HEADER]}"
+    headers = dict.fromkeys(first.product.headers + second.product.headers)
+    product = Product(
+        name=f"{first.product.name}_{second.product.name.removeprefix(options.prefix)}",
+        headers=tuple(sorted(headers, key=API_HEADER.__eq__)),
+        facades={**first.product.facades, **second.product.facades},
+    )
+    return Project(files, product)
 
 
 def with_chain(target: Target, project: Project) -> Project:

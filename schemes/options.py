@@ -2,20 +2,29 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from ..generator.errors import InputError, require_choice
 from ..generator.pipeline import PREFIX
 
 ApiName = Literal["pqcrystals", "pqclean", "pqm4"]
-SchemeName = Literal["ml-dsa", "dilithium-round3"]
+SchemeName = Literal["ml-dsa", "dilithium-round3", "ml-kem", "ml-dsa,ml-kem"]
+DEFAULT_SCHEME: SchemeName = "ml-dsa"
+API_HEADER = "api.h"  # of another library's interface
+
+
+def checked_scheme(scheme: str) -> SchemeName:
+    """Several may come in any order."""
+    names = ",".join(sorted({name.strip() for name in scheme.split(",")}))
+    require_choice("--scheme", names, get_args(SchemeName))
+    return cast(SchemeName, names)
 
 
 @dataclass(frozen=True)
 class Options:
     prefix: str = PREFIX
     api: ApiName | None = None
-    scheme: SchemeName = "ml-dsa"
+    scheme: SchemeName = DEFAULT_SCHEME
 
     @staticmethod
     def checked(prefix: str | None, api: ApiName | None, scheme: SchemeName) -> "Options":
@@ -25,8 +34,7 @@ class Options:
                 " write a letter, then up to 63 letters, digits or _"
             )
         require_choice("--api", api, get_args(ApiName))
-        require_choice("--scheme", scheme, get_args(SchemeName))
-        return Options((prefix or PREFIX).removesuffix("_") + "_", api, scheme)
+        return Options((prefix or PREFIX).removesuffix("_") + "_", api, checked_scheme(scheme))
 
     @property
     def round3(self) -> bool:

@@ -7,8 +7,8 @@ from pathlib import Path
 from ..generator.files import PACKAGE, read_text
 from ..generator.plan.keccak.constants import ROUND_CONSTANTS
 from ..generator.render.templates import templates_for
-from ..generator.target import Target, is_small
-from .keccak_table import keccak_functions
+from ..generator.target import Library, Target, is_small
+from .keccak_table import keccak_functions, keccak_kernels
 from .kernels import Function, choose_function, library_kernels
 from .variants import Variant
 
@@ -50,6 +50,10 @@ def runtime_files(target: Target, variants: Sequence[Variant], public_wipe: bool
     templates, left_out = templates_for(target.workspace), _QUEUE_SOURCES * is_small(target)
     files = {name: text for name, text in c_files_in(FOLDER).items() if name not in left_out}
     return files | {name: templates.render(name, **values) for name in _GENERATED}
+
+
+def runtime_kernels(library: Library) -> set[str]:
+    return {WIPE_KERNEL, *keccak_kernels(library).values()}
 
 
 def keccak_ways(variant: Variant) -> int:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from ..generator.export.project import Project
 from ..generator.generate import Generated
 from ..generator.target import Target
-from .kernels import LibraryKernel
+from .kernels import LibraryKernel, library_kernels
 from .options import Options
+from .workload import Workload
 
 Parts = Sequence[Generated]
 
 
 @dataclass(frozen=True)
 class Scheme:
-    name: str  # as --scheme spells it
-    sign: str  # a pattern for the C files by which an export of it is known
+    names: tuple[str, ...]  # as --scheme spells it and its other editions
+    folder: str  # which also names its file of kernels, its C files and its library
     kernels: Callable[[], Mapping[str, LibraryKernel]]
     used_kernels: Callable[[Target], set[str]]  # it refuses a bad [library] table
     library: Callable[[Target, Parts, Options], Project]
@@ -23,3 +24,9 @@ class Scheme:
     example: Callable[[Target, Options, Project], str]
     # C whose `const char *known_answers(void)` names the first wrong answer, or gives null.
     known_answers: Callable[[Target], str]
+    workload: Workload
+
+    @property
+    def own_kernels(self) -> set[str]:
+        """Without the runtime's."""
+        return self.kernels().keys() - library_kernels("runtime").keys()

@@ -1,7 +1,7 @@
 """The back ends of a library: one for its core, or several between which it chooses at run time."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ..generator.contract import Contract
 from ..generator.files import PACKAGE, Workspace
@@ -17,6 +17,10 @@ class Variant:
     target: Target
     prefix: str  # of its kernels' symbols
     contracts: Mapping[str, Contract]  # of those kernels that the library may call
+
+
+def narrowed(part: Generated, names: Collection[str]) -> Generated:
+    return replace(part, kernels=tuple(kernel for kernel in part.kernels if kernel.name in names))
 
 
 def variants_of(

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, TypeVar, get_args
 
@@ -59,6 +61,12 @@ class Document:
 
     def over(self, base: "Document") -> "Document":
         return Document(self.path, merge(base.data, self.data), {**base.origins, **self.origins})
+
+    def inside(self, key: Key) -> "Document":
+        """One of its tables, as a file of its own."""
+        data, depth = reduce(getitem, key, self.data), len(key)
+        origins = {k[depth:]: path for k, path in self.origins.items() if k[:depth] == key}
+        return Document(self.path, data, origins)
 
     def refuse(self, key: Key, reason: str, error: type[InputError] = InputError) -> NoReturn:
         value: Any = self.data

@@ -92,7 +92,8 @@ def _description(part: Generated) -> dict[str, object]:
     """The target's file laid over those that it extends, so that it stands alone."""
     data = part.target.document.data
     kernels = {kernel.name: data["kernels"][kernel.name] for kernel in part.kernels}
-    return {key: value for key, value in data.items() if key != "extends"} | {"kernels": kernels}
+    kept = {key: value for key, value in data.items() if key not in ("extends", "schemes")}
+    return kept | {"kernels": kernels}
 
 
 def _digest(content: bytes) -> str:

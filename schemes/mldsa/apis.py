@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from ...generator.files import PACKAGE, read_text
 from ...generator.render.templates import Templates
-from ..options import Options
+from ..options import API_HEADER, Options
 from ..runtime import RANDOM_SOURCE
 from .editions import ParameterSet
-
-HEADER = "api.h"
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def adapter_files(
     spaces = namespaces(options, sets)
     shared = "api_messages.h", "api_messages.c"
     return {
-        HEADER: templates.render("export/api.h", options=options, namespaces=spaces),
+        API_HEADER: templates.render("export/api.h", options=options, namespaces=spaces),
         RANDOM_SOURCE: templates.render("export/api_random.c", options=options),
         **{name: read_text(PACKAGE / "schemes/mldsa/c" / "apis" / name) for name in shared},
         **{space.unit: templates.render("export/api.c", space=space) for space in spaces},

@@ -6,9 +6,8 @@ from typing import Any
 
 from ...generator.describe.document import Document
 from ...generator.describe.families import filled
-from ..keccak_table import keccak_kernels
 from ..kernels import Signature
-from ..runtime import WIPE_KERNEL
+from ..runtime import runtime_kernels
 from .choices import PRODUCTS, Choices, methods
 from .parameters import FOLDER, kernels, sets
 
@@ -42,7 +41,7 @@ def signing_fields(choices: Choices) -> frozenset[str]:
 
 
 def used_kernels(choices: Choices, parameter_sets: Collection[str]) -> set[str]:
-    used = {WIPE_KERNEL, *keccak_kernels(choices).values()}
+    used = runtime_kernels(choices)
     for name in parameter_sets:
         used |= {one.kernel for candidates in fields(choices, name).values() for one in candidates}
         used |= {k for method in choices.composed(name).values() for k in methods()[method].kernels}

@@ -1,11 +1,9 @@
 """ML-DSA's library for a target: its kernels and its C, under the interface that was asked for."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from ...generator.describe.families import Values
-from ...generator.errors import InputError
 from ...generator.export.project import Project
 from ...generator.generate import Generated
 from ...generator.library.bundle import kernel_bundle
@@ -13,7 +11,8 @@ from ...generator.library.compile import Product
 from ...generator.render.templates import templates_for
 from ...generator.target import Target
 from ..names import renamed, require_free_names
-from ..options import Options
+from ..options import API_HEADER, Options
+from ..pqm4 import implementation_name
 from ..runtime import runtime_files
 from ..scheme import Parts, Scheme
 from ..variants import variants_of
@@ -23,6 +22,7 @@ from .choices import choices_of
 from .known_answers import known_answers_source
 from .parameters import kernels, sets
 from .sources import as_round3, c_files
+from .workload import WORKLOAD
 
 
 def used_kernels(target: Target) -> set[str]:
@@ -50,15 +50,13 @@ def _called(part: Generated, chosen: Mapping[str, Values]) -> Generated:
 def library(
     target: Target, parts: Parts, options: Options, only: editions.ParameterSet | None = None
 ) -> Project:
-    if options.api == "pqm4" and not only:
-        raise InputError("pqm4 has a build of its own; use `asmloom export --api pqm4`")
     chosen = [only] if only else editions.parameter_sets(options.round3)
     templates = templates_for(target.workspace)
     files = sources(target, parts, {one.set: sets(options.round3)[one.set] for one in chosen})
     headers: tuple[str, ...] = (editions.ROUND3_HEADER if options.round3 else editions.HEADER,)
     if options.api:
         files |= apis.adapter_files(templates, options, chosen)
-        headers += (apis.HEADER,)
+        headers += (API_HEADER,)
     if options.round3:
         files = as_round3(templates, files, chosen)
     spaces = apis.namespaces(options, chosen) if options.api == "pqcrystals" else []
@@ -69,7 +67,7 @@ def library(
 
 def pqm4_folders(target: Target, parts: Parts, options: Options) -> list[Project]:
     """pqm4 has its own build, and measures the size of all that a folder holds."""
-    implementation = re.sub(r"[^A-Za-z0-9]+", "-", options.prefix + target.name)
+    implementation = implementation_name(target, options)
     return [
         replace(
             library(target, parts, options, one),
@@ -91,12 +89,13 @@ def example(target: Target, options: Options, project: Project) -> str:
 
 
 ML_DSA = Scheme(
-    name="ml-dsa",
-    sign="mldsa_*.c",
+    names=("ml-dsa", "dilithium-round3"),
+    folder="mldsa",
     kernels=kernels,
     used_kernels=used_kernels,
     library=library,
     pqm4_folders=pqm4_folders,
     example=example,
     known_answers=known_answers_source,
+    workload=WORKLOAD,
 )

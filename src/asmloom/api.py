@@ -32,9 +32,10 @@ from .proof import (
     verify_files,
     verify_same,
 )
-from .schemes.libraries import generate_all, is_library, library_bundle, library_project
-from .schemes.options import ApiName, Options, SchemeName
+from .schemes.libraries import generate_all, library_bundle, library_project
+from .schemes.options import DEFAULT_SCHEME, ApiName, Options, SchemeName
 from .schemes.projects import projects
+from .schemes.table import SCHEMES, is_library, schemes_of
 from .tuning.measure.modelled import Estimate, model_operations
 from .tuning.measure.operations import Timing, time_operations
 
@@ -63,18 +64,28 @@ def list() -> Catalogue:
 
 
 @clear_errors()
-def generate(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[Path, ...]:
+def generate(
+    target: Name | None = None,
+    *,
+    scheme: SchemeName = DEFAULT_SCHEME,
+    on_progress: Progress = quiet,
+) -> tuple[Path, ...]:
     """Writes out/TARGET/, and returns the assembly files."""
-    parts = generate_all(load(target), on_progress)
+    parts = generate_all(load(target, scheme), on_progress)
     for part in parts:
         generation.store(part, only_new=False)
     return tuple(part.folder / f"{kernel.name}.S" for part in parts for kernel in part.kernels)
 
 
 @clear_errors()
-def check(target: Name | None = None, *, on_progress: Progress = quiet) -> tuple[str, ...]:
+def check(
+    target: Name | None = None,
+    *,
+    scheme: SchemeName = DEFAULT_SCHEME,
+    on_progress: Progress = quiet,
+) -> tuple[str, ...]:
     """How out/TARGET/ differs from a fresh generation: empty if it does not."""
-    parts = generate_all(load(target), on_progress)
+    parts = generate_all(load(target, scheme), on_progress)
     return tuple(line for part in parts for line in generation.differences(part))
 
 
@@ -89,12 +100,14 @@ def verify(
     result_bits: int | None = None,
     include: Sequence[Name] = (),
     define: Sequence[str] = (),
+    scheme: SchemeName = DEFAULT_SCHEME,
     on_progress: Progress = quiet,
 ) -> Verification:
     """Checks a target, an exported folder, or an assembly or object file with its contract.
 
     With `same_as`, proves a file the same as that one instead: in each global function, or in
     `symbol`. `include` and `define` are the compiler's -I and -D, for a file or a folder.
+    `scheme` is for a target: a folder is checked for whichever it holds.
     """
     flags = [*(f"-I{Path(folder).absolute()}" for folder in include), *(f"-D{d}" for d in define)]
     if same_as is not None:
@@ -118,7 +131,7 @@ def verify(
         return verify_export(Path(target), on_progress, flags)
     if flags:
         raise InputError("-I and -D are for a file or a folder, not for a target; leave them out")
-    loaded = load(target)
+    loaded = load(target, scheme)
     bundle = library_bundle if is_library(loaded) else kernel_bundle
     parts = _kept(loaded, on_progress)
     return _with_staleness(verify_files(bundle(loaded, parts), on_progress), parts)
@@ -132,7 +145,7 @@ def export(
     kernels: Sequence[str] = (),
     prefix: str | None = None,
     api: ApiName | None = None,
-    scheme: SchemeName = "ml-dsa",
+    scheme: SchemeName = DEFAULT_SCHEME,
     force: bool = False,
     on_progress: Progress = quiet,
 ) -> Verification:
@@ -140,7 +153,7 @@ def export(
 
     Only with `force` does it replace a file that is not as an earlier export left it.
     """
-    loaded, options = load(target), Options.checked(prefix, api, scheme)
+    loaded, options = load(target, scheme), Options.checked(prefix, api, scheme)
     parts = _kept(loaded, on_progress, kernels)
     only_kernels = bool(kernels) or loaded.settings.library is None
     folders, proofs = {}, []
@@ -163,7 +176,7 @@ def _built(
     verification = require_proof(project.files, on_progress)
     on_progress("compiling")
     built = compiled(target, project)
-    plain = built if options == Options() else None
+    plain = built if options == Options(scheme=options.scheme) and not options.round3 else None
     return built, require_known_answers(target, parts, verification, on_progress, plain)
 
 
@@ -174,11 +187,11 @@ def build(
     *,
     prefix: str | None = None,
     api: ApiName | None = None,
-    scheme: SchemeName = "ml-dsa",
+    scheme: SchemeName = DEFAULT_SCHEME,
     on_progress: Progress = quiet,
 ) -> Verification:
-    """Generates, verifies and builds libasmloom_mldsa, or raises CheckFailed."""
-    loaded, options = load(target), Options.checked(prefix, api, scheme)
+    """Generates, verifies and builds the library, or raises CheckFailed."""
+    loaded, options = load(target, scheme), Options.checked(prefix, api, scheme)
     parts = _kept(loaded, on_progress)
     library, verification = _built(loaded, parts, options, on_progress)
     require_own_library(Path(output), library, options.prefix)
@@ -188,12 +201,20 @@ def build(
 
 @clear_errors()
 def bench(
-    target: Name | None = None, *, profile: bool = False, on_progress: Progress = quiet
+    target: Name | None = None,
+    *,
+    profile: bool = False,
+    scheme: SchemeName = DEFAULT_SCHEME,
+    on_progress: Progress = quiet,
 ) -> builtins.list[Timing] | builtins.list[Estimate]:
     """Builds the library and times its operations here or, for an Arm core elsewhere, by model."""
-    loaded = load(target)
+    loaded = load(target, scheme)
     if not is_library(loaded):
         raise InputError(f"{loaded.name} is no library; to time a kernel, use `asmloom explore`")
+    timed, *others = schemes_of(loaded)
+    if others or scheme != timed.names[0]:
+        names = " or ".join(one.names[0] for one in SCHEMES)
+        raise InputError(f"--scheme {scheme} cannot be timed; name {names}")
     machine = loaded.machine
     modelled = machine and machine.isa.disassembly and not host.can_run(machine)
     if loaded.machine and not modelled:
@@ -209,6 +230,4 @@ def bench(
         write_files(folder, library)
         if modelled:
             return model_operations(folder, loaded)
-        return time_operations(
-            folder, loaded.workspace, symbols(loaded, parts) if profile else None
-        )
+        return time_operations(folder, loaded, symbols(loaded, parts) if profile else None)

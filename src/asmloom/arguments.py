@@ -7,11 +7,17 @@ from .generator import host
 from .generator.errors import InputError
 from .generator.target import Target, load_target
 from .schemes.libraries import generated_kernels
+from .schemes.options import DEFAULT_SCHEME
+from .schemes.table import with_schemes
 
 Name = str | PathLike[str]
 
 
-def load(target: Name | None) -> Target:
+def load(target: Name | None, scheme: str = DEFAULT_SCHEME) -> Target:
+    return with_schemes(_load(target), scheme)
+
+
+def _load(target: Name | None) -> Target:
     if target is None:
         return host.host_target()
     loaded = load_target(target if isinstance(target, str) else Path(target))

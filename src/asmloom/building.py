@@ -14,8 +14,8 @@ from .generator.target import Target
 from .generator.tools import tools_for
 from .proof import CheckFailed, Verification, laid_out
 from .schemes.libraries import library_project
-from .schemes.mldsa.library import ML_DSA
 from .schemes.options import Options
+from .schemes.table import schemes_of
 
 Built = Mapping[str, bytes]
 
@@ -66,7 +66,11 @@ def _trial(
     with laid_out({}) as folder:
         write_files(folder, built or compiled(target, project))
         archive = f"lib{project.product.name}.a"
-        return try_library(target, folder, archive, ML_DSA.known_answers(target))
+        for scheme in schemes_of(target):
+            trial = try_library(target, folder, archive, scheme.known_answers(target))
+            if trial.status != "tested":
+                break
+        return trial
 
 
 def _is_changed(target: Target) -> bool:

@@ -10,13 +10,14 @@ from typing import Annotated, Any, TextIO
 from typer import Argument, Exit, Option, Typer
 
 from . import api, display, tuning_cli
-from .options import AnyTarget, Json, Kernels, choice, number, print_json, progress_line
+from .options import AnyTarget, Json, Kernels, Scheme, choice, number, print_json, progress_line
 from .proof import Verification
-from .schemes.options import ApiName, SchemeName
+from .schemes.options import DEFAULT_SCHEME, ApiName
+from .schemes.table import scheme_named
 from .tuning.measure.modelled import Estimate
 
 app = Typer(
-    help="Generates, schedules and proves assembly for ML-DSA.",
+    help="Generates, schedules and proves assembly for post-quantum cryptography.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -27,9 +28,6 @@ app = Typer(
 Output = Annotated[Path, Option("--output", "-o", help="The folder to write.")]
 Prefix = Annotated[str | None, Option(help="Start every symbol with this instead of asmloom_.")]
 Api = Annotated[ApiName | None, choice("--api", ApiName, "Add another library's interface.")]
-Scheme = Annotated[
-    SchemeName, choice("--scheme", SchemeName, "FIPS 204, or its predecessor for existing keys.")
-]
 
 
 def _print_version(wanted: bool) -> None:
@@ -64,10 +62,10 @@ def list_everything(as_json: Json = False) -> None:
 
 
 @app.command()
-def generate(target: AnyTarget = None) -> None:
+def generate(target: AnyTarget = None, scheme: Scheme = DEFAULT_SCHEME) -> None:
     """Write the assembly to out/TARGET/."""
     with progress_line() as progress:
-        paths = api.generate(target, on_progress=progress)
+        paths = api.generate(target, scheme=scheme, on_progress=progress)
     folders = " and ".join(dict.fromkeys(str(path.parent) for path in paths))
     kernels = "1 kernel" if len(paths) == 1 else f"{len(paths)} kernels"
     print(f"{kernels} in {folders}" if paths else "this target has no assembly")
@@ -93,6 +91,7 @@ def verify(
     define: Annotated[
         list[str] | None, Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
     ] = None,
+    scheme: Scheme = DEFAULT_SCHEME,
     as_json: Json = False,
 ) -> None:
     """Prove assembly against its contract, or the same as another file."""
@@ -106,6 +105,7 @@ def verify(
             result_bits=result_bits,
             include=include or (),
             define=define or (),
+            scheme=scheme,
             on_progress=progress,
         )
     if as_json:
@@ -125,9 +125,9 @@ def build(
     target: AnyTarget = None,
     prefix: Prefix = None,
     interface: Api = None,
-    scheme: Scheme = "ml-dsa",
+    scheme: Scheme = DEFAULT_SCHEME,
 ) -> None:
-    """Generate, verify and build libasmloom_mldsa."""
+    """Generate, verify and build the library."""
     with progress_line() as progress:
         result = api.build(
             target, output, prefix=prefix, api=interface, scheme=scheme, on_progress=progress
@@ -143,7 +143,7 @@ def export(
     kernel: Kernels = None,
     prefix: Prefix = None,
     interface: Api = None,
-    scheme: Scheme = "ml-dsa",
+    scheme: Scheme = DEFAULT_SCHEME,
     force: Annotated[bool, Option("--force", help="Replace files that you changed.")] = False,
 ) -> None:
     """Write verified sources for another project."""
@@ -163,10 +163,10 @@ def export(
 
 
 @app.command()
-def check(target: AnyTarget = None, as_json: Json = False) -> None:
+def check(target: AnyTarget = None, scheme: Scheme = DEFAULT_SCHEME, as_json: Json = False) -> None:
     """Compare out/TARGET/ with a fresh generation."""
     with progress_line() as progress:
-        differences = api.check(target, on_progress=progress)
+        differences = api.check(target, scheme=scheme, on_progress=progress)
     if as_json:
         print_json({"passed": not differences, "differences": differences})
     elif differences:
@@ -181,17 +181,19 @@ def check(target: AnyTarget = None, as_json: Json = False) -> None:
 def bench(
     target: AnyTarget = None,
     profile: Annotated[bool, Option("--profile", help="Show where the time goes.")] = False,
+    scheme: Scheme = DEFAULT_SCHEME,
     as_json: Json = False,
 ) -> None:
     """Time the library, or model it for another machine's Arm core."""
     with progress_line() as progress:
-        timings = api.bench(target, profile=profile, on_progress=progress)
+        timings = api.bench(target, profile=profile, scheme=scheme, on_progress=progress)
+    title = scheme_named(scheme).workload.title
     if as_json:
         print_json([asdict(timing) for timing in timings])
     elif estimates := [result for result in timings if isinstance(result, Estimate)]:
-        display.estimates(estimates, profile)
+        display.estimates(estimates, profile, title)
     else:
-        display.timings([result for result in timings if not isinstance(result, Estimate)])
+        display.timings([result for result in timings if not isinstance(result, Estimate)], title)
 
 
 app.add_typer(tuning_cli.app)

@@ -94,7 +94,7 @@ def outcomes(results: Sequence[Outcome]) -> None:
     table(heads, rows)
 
 
-def estimates(results: Sequence[Estimate], profile: bool) -> None:
+def estimates(results: Sequence[Estimate], profile: bool, scheme: str) -> None:
     for result in results if profile else ():
         total = result.modelled_cycles
         shares: list[list[str | float]] = [
@@ -102,17 +102,17 @@ def estimates(results: Sequence[Estimate], profile: bool) -> None:
             for function, cycles in result.profile.items()
             if cycles >= SMALLEST_SHARE * total
         ]
-        title = f"ML-DSA-{result.parameter_set} {result.operation}"
+        title = f"{scheme}-{result.parameter_set} {result.operation}"
         table(["function", "%", "modelled cycles"], shares, title)
     rows: list[list[str | float]] = [
         [r.parameter_set, r.operation, r.modelled_cycles, r.stack_bytes, r.code_bytes]
         for r in results
     ]
-    heads = ["ML-DSA", "operation", "modelled cycles", "stack bytes", "code bytes of the set"]
+    heads = [scheme, "operation", "modelled cycles", "stack bytes", "code bytes of the set"]
     table(heads, rows, "Modelled from an emulator's trace, not measured on a board")
 
 
-def timings(results: Sequence[Timing]) -> None:
+def timings(results: Sequence[Timing], scheme: str) -> None:
     for result in (result for result in results if result.profile):
         shown = [share for share in result.profile if share.ticks >= SMALLEST_SHARE * result.ticks]
         rows: list[list[str | float | None]] = [
@@ -122,9 +122,9 @@ def timings(results: Sequence[Timing]) -> None:
         rest = result.ticks - sum(share.ticks for share in shown)
         rows.append(["(the rest)", 100 * rest / result.ticks, rest, None, None])
         heads = ["function", "%", "measured ticks", "modelled port floor", "calls"]
-        table(heads, rows, f"ML-DSA-{result.parameter_set} {result.operation}")
+        table(heads, rows, f"{scheme}-{result.parameter_set} {result.operation}")
     sets: dict[str, list[str | float]] = {}
     for result in results:
         sets.setdefault(result.parameter_set, [result.parameter_set]).append(result.ticks)
     operations = dict.fromkeys(result.operation for result in results)
-    table(["ML-DSA", *operations], sets.values(), f"Measured ticks on {processor_name()}")
+    table([scheme, *operations], sets.values(), f"Measured ticks on {processor_name()}")

@@ -12,6 +12,7 @@ from typer import Argument, BadParameter, Option
 
 from .generator.errors import InputError
 from .generator.progress import Progress
+from .schemes.options import SchemeName
 
 _TARGET_HELP = "A shipped target's name or a TOML file."
 AnyTarget = Annotated[str | None, Argument(help=f"{_TARGET_HELP} By default, this machine's.")]
@@ -24,6 +25,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 def choice(flag: str, values: object, meaning: str) -> Any:
     """One of a Literal's values, in any case. The verb checks it, and suggests the one meant."""
     return Option(flag, parser=str.lower, metavar="|".join(get_args(values)), help=meaning)
+
+
+Scheme = Annotated[SchemeName, choice("--scheme", SchemeName, "Which scheme, or which together.")]
 
 
 def number(meaning: str) -> Any:

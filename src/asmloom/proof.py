@@ -10,9 +10,10 @@ from .generator.errors import InputError
 from .generator.export.manifest import exported_folders, is_plain_c
 from .generator.library.trial import Trial
 from .generator.progress import Progress, quiet
-from .schemes.libraries import CHAIN
-from .schemes.mldsa.library import ML_DSA
+from .schemes.libraries import CHAIN, kernels_of
 from .schemes.requirements import unmet
+from .schemes.scheme import Scheme
+from .schemes.table import DEFAULT, SCHEMES
 from .verify import Report, VerifyError, check_file, check_folder
 from .verify.chain import broken_links
 from .verify.contract import SUFFIX, load_contract
@@ -132,7 +133,7 @@ def verify_folder(
         return Verification(reports)
     paths = sorted(folder.glob(f"*{SUFFIX}"))
     contracts = {path.name.removesuffix(SUFFIX): load_contract(path) for path in paths}
-    kernels = ML_DSA.kernels()
+    kernels = kernels_of(_schemes_in(folder) or [DEFAULT])
     broken = unmet(kernels, contracts)
     # The packaged requirements always hold. The folder's own chain can only add to them.
     if (folder / CHAIN).exists():
@@ -151,7 +152,18 @@ def verify_export(folder: Path, on_progress: Progress, flags: Sequence[str]) -> 
 
 
 def _holds_library(folder: Path) -> bool:
-    return (folder / CHAIN).exists() or any(folder.glob(ML_DSA.sign))
+    return (folder / CHAIN).exists() or bool(_schemes_in(folder))
+
+
+def _schemes_in(folder: Path) -> list[Scheme]:
+    """Those whose C is there, or whose kernels its chain names."""
+    chain = (folder / CHAIN).read_bytes() if (folder / CHAIN).is_file() else b""
+    return [
+        scheme
+        for scheme in SCHEMES
+        if any(folder.glob(f"{scheme.folder}_*.c"))
+        or any(f'"{name}.'.encode() in chain for name in scheme.own_kernels)
+    ]
 
 
 def verify_files(files: Mapping[str, str], on_progress: Progress) -> Verification:

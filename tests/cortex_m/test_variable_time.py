@@ -55,10 +55,10 @@ def test_no_secret_reaches_a_long_multiply_or_a_division(name, compiled):
     keygens, twins = [], None
     while not twins:
         number = len(keygens)
-        keygens.append(watch.during(operations.keygen, number)[1])
-        trace, seen = watch.during(operations.sign, number)
+        keygens.append(watch.during(operations.run, "keygen", number)[1])
+        trace, seen = watch.during(operations.run, "sign", number)
         assert not watch.multiplying(seen | keygens[-1])
-        earlier = by_attempts.setdefault(operations.attempts(trace), seen)
+        earlier = by_attempts.setdefault(operations.attempts("sign", trace), seen)
         twins = earlier is not seen and (earlier, seen)
 
     # Divisions see the same operands under every key, given the number of attempts.
@@ -66,6 +66,6 @@ def test_no_secret_reaches_a_long_multiply_or_a_division(name, compiled):
     assert twins[0] == twins[1]
 
     # Verifying does multiply its public data that way, which shows that the watch can see it.
-    functions = watch.multiplying(watch.during(operations.verify)[1])
+    functions = watch.multiplying(watch.during(operations.run, "verify")[1])
     assert functions
     assert all(function.endswith("_variable_time") for function in functions)

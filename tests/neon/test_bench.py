@@ -9,6 +9,7 @@ from asmloom.generator import tools
 from asmloom.generator.library.bundle import symbols
 from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all
+from asmloom.schemes.mldsa.workload import WORKLOAD
 from asmloom.tuning.measure import operations
 
 COMPILER = ["aarch64-linux-gnu-gcc", "-static"]
@@ -27,8 +28,8 @@ def test_the_native_timer_times_and_profiles_every_operation(monkeypatch):
     for name, value in changes.items():
         monkeypatch.setattr(operations, name, value)
     kernels = symbols(target, generate_all(target))
-    timings = operations.time_operations(built, target.workspace, kernels)
-    assert len(timings) == len(operations.SETS) * len(operations.OPERATIONS)
+    timings = operations.time_operations(built, target, kernels)
+    assert len(timings) == len(WORKLOAD.modelled) * len(WORKLOAD.timed)
     assert all(timing.ticks > 0 for timing in timings)
     shares = [share for timing in timings for share in timing.profile]
     assert any(share.function.startswith("keccak") and share.calls for share in shares)

@@ -69,15 +69,14 @@ def documented_c_functions():
 
 
 def test_the_header_declares_the_c_functions():
-    expanded = subprocess.check_output(
-        ["cc", "-E", ROOT / "schemes/mldsa/c/asmloom_mldsa.h"], text=True
-    )
+    headers = ROOT.glob("schemes/*/c/asmloom_*.h")
+    expanded = subprocess.check_output(["cc", "-E", *headers], text=True)
     assert set(re.findall(r"\b(asmloom_\w+) ?\(", expanded)) == documented_c_functions()
 
 
 @pytest.mark.slow
 def test_the_shared_library_exports_nothing_else(tmp_path):
-    asmloom.build("portable", tmp_path)
-    command = ["nm", "--dynamic", "--defined-only", "--just-symbols", "libasmloom_mldsa.so"]
+    asmloom.build("portable", tmp_path, scheme="ml-dsa,ml-kem")
+    command = ["nm", "--dynamic", "--defined-only", "--just-symbols", "libasmloom_mldsa_mlkem.so"]
     exported = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert set(exported) == documented_c_functions() - CALLERS_OWN

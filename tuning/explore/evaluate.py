@@ -15,9 +15,9 @@ from ...generator.errors import InputError
 from ...generator.pipeline import kernel_files, machine_of, schedule_kernel, stored_files
 from ...generator.target import Target
 from ...generator.tools import run, tools_for
-from ...schemes.libraries import chain_file
-from ...schemes.mldsa.library import ML_DSA
+from ...schemes.libraries import chain_file, kernels_of
 from ...schemes.requirements import require_meanings
+from ...schemes.table import schemes_of
 from ..picture import picture_of
 from ..picture.pages import packed
 from .variants import ORIGIN
@@ -73,8 +73,9 @@ def failure(reason: str) -> dict[str, str]:
 def why_unfit(target: Target, kernel: Scheduled, faults: Faults) -> str:
     """A library's kernel must also keep its meaning, and fit the ranges of its neighbours."""
     files = kernel_files(target, kernel)
-    if target.settings.library and kernel.name in ML_DSA.kernels():
-        require_meanings(target, ML_DSA.kernels(), {kernel.name: kernel.plan.contract})
+    library = kernels_of(schemes_of(target))
+    if target.settings.library and kernel.name in library:
+        require_meanings(target, library, {kernel.name: kernel.plan.contract})
         files |= chain_file(target)
     return "; ".join(faults(files))
 

@@ -10,14 +10,13 @@ from statistics import fmean, linear_regression
 from ...generator.pipeline import machine_of
 from ...generator.target import Target
 from ...generator.tools import run, tools_for
+from ...schemes.table import schemes_of
+from ...schemes.workload import Noise
 from .pricing import Pricer
 from .trace import Program, Trace
 
-# For each set: the bytes of a signature, and the attempts that signing takes on average.
-SETS = {"44": (2420, 4.25), "65": (3309, 5.1), "87": (4627, 3.85)}
-FUNCTIONS = {"keygen": "keypair_from_seed", "sign": "sign_with_rnd", "verify": "verify"}
-ONCE_AN_ATTEMPT = "asmloom_sample_in_ball"
-SIGNATURES, MESSAGE_BYTES, KEY_BYTES = 8, 59, 8192
+RUNS = 8  # at least, of an operation whose attempts vary
+BUFFER_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -31,77 +30,84 @@ class Estimate:
 
 
 class Operations:
-    """One parameter set of the library in `built`, linked on its own, with room for a key pair."""
+    """One parameter set of the library in `built`, linked on its own, with room for its keys."""
 
     def __init__(self, built: Path, target: Target, name: str) -> None:
-        self._symbols = {op: f"asmloom_mldsa{name}_{f}" for op, f in FUNCTIONS.items()}
-        tools, path = tools_for(target), built / f"mldsa{name}.elf"
+        (scheme,) = schemes_of(target)
+        self.calls, stem = scheme.workload.modelled[name], scheme.folder + name
+        self._symbols = {op: f"asmloom_{stem}_{call.function}" for op, call in self.calls.items()}
+        tools, path = tools_for(target), built / f"{stem}.elf"
         roots = [f"-Wl,--undefined={symbol}" for symbol in self._symbols.values()]
         options = ["-static", "-nostartfiles", "-Wl,--gc-sections,--defsym=asmloom_randombytes=0"]
-        entry = f"-Wl,--entry={self._symbols['verify']}"
+        entry = f"-Wl,--entry={[*self._symbols.values()][-1]}"
         command = [*tools.compiler, *tools.flags, *options, entry, *roots]
-        run([*command, "-o", path.name, "libasmloom_mldsa.a"], folder=built)
+        run([*command, "-o", path.name, f"libasmloom_{scheme.folder}.a"], folder=built)
         machine = machine_of(target)
         self.program = Program(path, machine.isa.architecture, machine.core.stalls is not None)
-        self._pk, self._sk, self._sig = (self.program.buffer(bytes(KEY_BYTES)) for _ in range(3))
-        self._sig_bytes, self._message = SETS[name][0], (0, 0)
+        self._buffers: dict[str, int] = {}
 
-    def keygen(self, number: int) -> Trace:
-        return self._call("keygen", self._pk, self._sk, self._noise(f"key {number}", 32))
-
-    def sign(self, number: int) -> Trace:
-        self._message = self._noise(f"message {number}", MESSAGE_BYTES), MESSAGE_BYTES
-        rnd = self._noise(f"rnd {number}", 32)
-        return self._call("sign", self._sig, *self._message, 0, 0, rnd, self._sk)
-
-    def verify(self) -> Trace:
-        """Checks the last signature."""
-        signature = self._sig, self._sig_bytes
-        return self._call("verify", *signature, *self._message, 0, 0, self._pk)
-
-    def attempts(self, signing: Trace) -> int:
-        start = self.program.functions[ONCE_AN_ATTEMPT].address
-        return sum(count for block, count in signing.runs().items() if block.address == start)
-
-    def _noise(self, label: str, size: int) -> int:
-        return self.program.buffer(shake_256(label.encode()).digest(size))
-
-    def _call(self, operation: str, *arguments: int) -> Trace:
+    def run(self, operation: str, number: int = 0) -> Trace:
+        """`number` chooses its inputs. It works on what the operations before it last wrote."""
+        arguments = [self._argument(one, number) for one in self.calls[operation].arguments]
         trace = self.program.call(self._symbols[operation], *arguments)
         assert trace.result == 0, f"{operation} failed in the emulator"
         return trace
 
+    def attempts(self, operation: str, trace: Trace) -> int:
+        attempts = self.calls[operation].attempts
+        assert attempts, f"{operation} never tries again"
+        start = self.program.functions[attempts.counted_by].address
+        return sum(count for block, count in trace.runs().items() if block.address == start)
 
-def model_operations(built: Path, target: Target, sets: Sequence[str] = (*SETS,)) -> list[Estimate]:
-    return [estimate for name in sets for estimate in _estimates(built, target, name)]
+    def _argument(self, given: int | str | Noise, number: int) -> int:
+        if isinstance(given, int):
+            return given
+        if isinstance(given, Noise):
+            noise = shake_256(f"{given.name} {number}".encode()).digest(given.size)
+            self._buffers[given.name] = self.program.buffer(noise)
+            return self._buffers[given.name]
+        if given not in self._buffers:
+            self._buffers[given] = self.program.buffer(bytes(BUFFER_BYTES))
+        return self._buffers[given]
+
+
+def model_operations(built: Path, target: Target, sets: Sequence[str] = ()) -> list[Estimate]:
+    """By default, of every parameter set."""
+    (scheme,) = schemes_of(target)
+    names = sets or scheme.workload.modelled
+    return [estimate for name in names for estimate in _estimates(built, target, name)]
 
 
 def _estimates(built: Path, target: Target, name: str) -> Iterator[Estimate]:
     machine, operations = machine_of(target), Operations(built, target, name)
     pricer = Pricer(operations.program, machine)
+    for operation, call in operations.calls.items():
+        traces = [operations.run(operation)]
+        if call.attempts:
+            operations.program.watch_alignment(False)  # the first has run every kernel
+            counts = [operations.attempts(operation, traces[0])]
+            while len(traces) < RUNS or len({*counts}) == 1:
+                traces.append(operations.run(operation, len(traces)))
+                counts.append(operations.attempts(operation, traces[-1]))
+            cycles = _expected(list(map(pricer.by_function, traces)), counts, call.attempts.mean)
+            operations.program.watch_alignment(machine.core.stalls is not None)
+        else:
+            cycles = pricer.by_function(traces[0])
+        yield Estimate(
+            parameter_set=name,
+            operation=operation,
+            modelled_cycles=cycles.total(),
+            stack_bytes=max(trace.stack_bytes for trace in traces),
+            code_bytes=operations.program.code_bytes,
+            profile={f.removeprefix("asmloom_"): n for f, n in cycles.most_common() if n},
+        )
 
-    def estimate(operation: str, cycles: Counter[str], traces: Sequence[Trace]) -> Estimate:
-        stack, code = max(trace.stack_bytes for trace in traces), operations.program.code_bytes
-        profile = {f.removeprefix("asmloom_"): spent for f, spent in cycles.most_common() if spent}
-        return Estimate(name, operation, cycles.total(), stack, code, profile)
 
-    trace = operations.keygen(0)
-    yield estimate("keygen", pricer.by_function(trace), [trace])
-
-    # Attempts vary too much for a mean of a few signatures, so fit a line and read it off.
-    traces = [operations.sign(0)]
-    operations.program.watch_alignment(False)  # one signature has run every kernel
-    while len(traces) < SIGNATURES or len({*map(operations.attempts, traces)}) == 1:
-        traces.append(operations.sign(len(traces)))
-    attempts = [operations.attempts(trace) for trace in traces]
-    prices = [pricer.by_function(trace) for trace in traces]
+def _expected(prices: Sequence[Counter[str]], attempts: Sequence[int], mean: float) -> Counter[str]:
+    """Attempts vary too much for a mean of a few runs, so fit a line and read it off."""
     expected: Counter[str] = Counter()
     for function in {function for price in prices for function in price}:
         spent = [price[function] for price in prices]
         slope = linear_regression(attempts, spent).slope
-        expected[function] = round(fmean(spent) + slope * (SETS[name][1] - fmean(attempts)))
-    yield estimate("sign", expected, traces)
-
-    operations.program.watch_alignment(machine.core.stalls is not None)
-    trace = operations.verify()
-    yield estimate("verify", pricer.by_function(trace), [trace])
+        expected[function] = round(fmean(spent) + slope * (mean - fmean(attempts)))
+    return expected

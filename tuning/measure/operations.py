@@ -12,13 +12,12 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from ...generator.emit import Scheduled
-from ...generator.files import Workspace
 from ...generator.render.templates import templates_for
 from ...generator.schedule.timing.cost import port_bound
+from ...generator.target import Target
 from ...generator.tools import compiler, run
+from ...schemes.table import schemes_of
 
-SETS = ("44", "65", "87")
-OPERATIONS = ("keygen", "sign", "verify", "sign-expanded", "verify-expanded")
 INPUTS, PASSES, PROCESSES = 200, 5, 3
 
 
@@ -41,10 +40,10 @@ class Timing:
 
 
 def time_operations(
-    built: Path, workspace: Workspace, kernels: Mapping[str, Scheduled] | None
+    built: Path, target: Target, kernels: Mapping[str, Scheduled] | None
 ) -> list[Timing]:
     """`built` holds the library. With its kernels, by symbol, each timing has a profile."""
-    program = _link(built, workspace, "timer", [])
+    program = _link(built, target, "timer", [])
     runs = [_rows(program, "time") for _ in range(PROCESSES)]
     ticks, clocks = (
         [median(rows[op][column] for rows in runs) for op in range(len(runs[0]))]
@@ -53,27 +52,31 @@ def time_operations(
     profiles: list[tuple[Share, ...]] = [()] * len(ticks)
     if kernels is not None:
         samples = [_by_function(program, row) for row in _rows(program, "sample")]
-        counts = _rows(_link(built, workspace, "counter", list(kernels)), "count")
+        counts = _rows(_link(built, target, "counter", list(kernels)), "count")
         profiles = [
             _profile(kernels, *op) for op in zip(ticks, clocks, samples, counts, strict=True)
         ]
-    names = product(SETS, OPERATIONS)
+    (scheme,) = schemes_of(target)
+    names = product(scheme.workload.modelled, scheme.workload.timed)
     return [Timing(*n, t, p) for n, t, p in zip(names, ticks, profiles, strict=True)]
 
 
-def _link(built: Path, workspace: Workspace, name: str, counted: list[str]) -> Path:
-    source = templates_for(workspace).render(
+def _link(built: Path, target: Target, name: str, counted: list[str]) -> Path:
+    (scheme,) = schemes_of(target)
+    source = templates_for(target.workspace).render(
         "operations_timer",
-        sets=SETS,
-        operations=OPERATIONS,
+        timed=f"{scheme.folder}/timed.jinja",
+        sets=list(scheme.workload.modelled),
+        operations=scheme.workload.timed,
         inputs=INPUTS,
         passes=PASSES,
         counted=counted,
     )
     (built / f"{name}.c").write_text(source, encoding="utf-8")
+    archive = f"libasmloom_{scheme.folder}.a"
     wraps = [f"-Wl,--wrap={symbol}" for symbol in counted]
     run(
-        [*compiler(), "-O2", "-no-pie", "-o", name, f"{name}.c", "libasmloom_mldsa.a", *wraps],
+        [*compiler(), "-O2", "-no-pie", "-o", name, f"{name}.c", archive, *wraps],
         folder=built,
     )
     return built / name

@@ -42,12 +42,17 @@ extern "C" {
 #endif
 
 /* Functions return 0 or one of these. After an error, a key or signature output is all zeros. */
+#ifndef ASMLOOM_ERROR_SHARED_CODES
+#define ASMLOOM_ERROR_SHARED_CODES /* with the headers of other schemes */
+enum {
+    ASMLOOM_ERROR_SECRET_KEY = -4, /* the secret key is malformed */
+    ASMLOOM_ERROR_RANDOM = -5      /* the random source failed */
+};
+#endif
 enum {
     ASMLOOM_ERROR_SIGNATURE = -1,  /* the signature is not valid */
     ASMLOOM_ERROR_LENGTH = -2,     /* sig_len or digest_len is wrong */
     ASMLOOM_ERROR_CONTEXT = -3,    /* the context is longer than 255 bytes */
-    ASMLOOM_ERROR_SECRET_KEY = -4, /* the secret key is malformed */
-    ASMLOOM_ERROR_RANDOM = -5,     /* the random source failed */
     ASMLOOM_ERROR_ATTEMPTS = -6,   /* signing gave up, as a valid key does once in 2^256 */
     ASMLOOM_ERROR_HASH = -7,       /* the pre-hash function is unknown */
     ASMLOOM_ERROR_STATE = -8,      /* the mu state was never started, or is finished */

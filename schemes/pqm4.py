@@ -1,14 +1,22 @@
-"""The Keccak kernel behind pqm4's interface, for the SHAKE that all of its schemes share."""
+"""What pqm4 needs of any scheme, and the Keccak kernel for the SHAKE that its own schemes share."""
 
-from ...generator.files import read_text
-from ...generator.generate import Generated
-from ...generator.pipeline import kernel_files
-from ..runtime import FOLDER, c_files_in
+import re
+
+from ..generator.files import read_text
+from ..generator.generate import Generated
+from ..generator.pipeline import kernel_files
+from ..generator.target import Target
+from .options import Options
+from .runtime import FOLDER, c_files_in
 
 KECCAK = "keccak"
 HEADER = "keccakf1600.h"
 _PREFIX = "KeccakF1600_"  # not ours, as a scheme in the same program has that
 _WORDS = "runtime_interleaving.h"
+
+
+def implementation_name(target: Target, options: Options) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", options.prefix + target.name)
 
 
 def is_keccak_alone(part: Generated) -> bool:

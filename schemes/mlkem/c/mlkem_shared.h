@@ -1,0 +1,58 @@
+/* The steps that both drivers take in the same way. */
+#ifndef ASMLOOM_MLKEM_SHARED_H
+#define ASMLOOM_MLKEM_SHARED_H
+
+#include "mlkem_set.h"
+#include "runtime_sponge.h"
+
+/* FIPS 203's H and G. Its J and PRF are SHAKE256. */
+static inline void start_h(sponge *hash) {
+    asmloom_sponge_init(hash, SHA3_256_RATE, SHA3_PADDING);
+}
+
+static inline void start_g(sponge *hash) {
+    asmloom_sponge_init(hash, SHA3_512_RATE, SHA3_PADDING);
+}
+
+/* rho, then sigma. */
+INTERNAL void asmloom_mlkem_key_seeds(const kem_set *set, sponge *hash, uint8_t *seeds,
+                                      const uint8_t *d);
+
+INTERNAL void asmloom_mlkem_hash_ek(const kem_set *set, sponge *hash, struct keccak_queue *queue,
+                                    uint8_t *out, const uint8_t *ek);
+
+/* The checks of FIPS 203, 7.2 and 7.3. `scratch` is a polynomial. */
+INTERNAL int asmloom_mlkem_check_ek(const kem_set *set, int16_t *scratch, const uint8_t *ek);
+INTERNAL int asmloom_mlkem_check_dk(const kem_set *set, sponge *hash, const uint8_t *dk);
+
+/* Given the hash of the ek that dk holds. */
+static inline int check_hash(const kem_set *set, const uint8_t *found, const uint8_t *dk) {
+    return differ(found, dk + dk_hash(set), KEM_SEED_BYTES) ? ASMLOOM_ERROR_SECRET_KEY : 0;
+}
+
+/* Where a ciphertext goes as it is made: to `out`, or to be compared with `expected`. */
+typedef struct {
+    uint8_t *out; /* with `expected`, room for one polynomial */
+    const uint8_t *expected;
+    uint32_t differs; /* 0 or 1 */
+} kem_ciphertext;
+
+static inline void put_polynomial(kem_ciphertext *ct, const kem_encoding *encoding,
+                                  const int16_t *w, const int16_t *e) {
+    encoding->compress(ct->out, w, e);
+    if (ct->expected) {
+        ct->differs |= encoding->differ(ct->out, ct->expected);
+        ct->expected += encoding->bytes;
+    } else {
+        ct->out += encoding->bytes;
+    }
+}
+
+/* Implicit rejection, once the whole ciphertext is compared. */
+static inline void choose_secret(const kem_set *set, uint8_t *ss, const kem_ciphertext *ct,
+                                 const uint8_t *accepted, const uint8_t *rejected) {
+    memset(ct->out, -(int)ct->differs, KEM_SEED_BYTES);
+    set->select(ss, accepted, rejected, (const int8_t *)ct->out);
+}
+
+#endif
