@@ -50,13 +50,13 @@ enum {
 };
 #endif
 enum {
-    ASMLOOM_ERROR_SIGNATURE = -1,  /* the signature is not valid */
-    ASMLOOM_ERROR_LENGTH = -2,     /* sig_len or digest_len is wrong */
-    ASMLOOM_ERROR_CONTEXT = -3,    /* the context is longer than 255 bytes */
-    ASMLOOM_ERROR_ATTEMPTS = -6,   /* signing gave up, as a valid key does once in 2^256 */
-    ASMLOOM_ERROR_HASH = -7,       /* the pre-hash function is unknown */
-    ASMLOOM_ERROR_STATE = -8,      /* the mu state was never started, or is finished */
-    ASMLOOM_ERROR_SET = -9         /* the set is not 44, 65 or 87; nothing is written */
+    ASMLOOM_ERROR_SIGNATURE = -1, /* the signature is not valid */
+    ASMLOOM_ERROR_LENGTH = -2,    /* sig_len or digest_len is wrong */
+    ASMLOOM_ERROR_CONTEXT = -3,   /* the context is longer than 255 bytes */
+    ASMLOOM_ERROR_ATTEMPTS = -6,  /* signing gave up, as a valid key does once in 2^256 */
+    ASMLOOM_ERROR_HASH = -7,      /* the pre-hash function is unknown */
+    ASMLOOM_ERROR_STATE = -8,     /* the mu state was never started, or is finished */
+    ASMLOOM_ERROR_SET = -9        /* the set is not 44, 65 or 87; nothing is written */
 };
 
 /* Pre-hash functions of HashML-DSA. Each value is the last byte of the function's OID. */

@@ -1,5 +1,6 @@
 /* The public functions of one parameter set, which lend the driver its stack memory.
- * Each of mlkem_512.c, mlkem_768.c and mlkem_1024.c defines KEM_SET and KEM_K, and includes this. */
+ * Each of mlkem_512.c, mlkem_768.c and mlkem_1024.c defines KEM_SET and KEM_K, and includes this.
+ */
 #include "mlkem_driver.h"
 #include "mlkem_shared.h"
 #include "runtime_random.h"
@@ -10,7 +11,9 @@
 #define KEM_API(name) KEM_JOIN(asmloom_mlkem, KEM_SET, _##name)
 #define KEM_SIZE(name) KEM_JOIN(ASMLOOM_MLKEM, KEM_SET, _##name##_BYTES)
 #define KEM_THIS_SET KEM_JOIN(asmloom_mlkem_set_, KEM_SET, )()
-#define KEM_OWN(name) KEM_JOIN(name, _, KEM_SET) /* so that all sets can share a translation unit */
+#define KEM_OWN(name)                                                                              \
+    KEM_JOIN(name, _, KEM_SET) /* so that all sets can share a translation unit                    \
+                                */
 
 /* Declares `work`, with room for so many coefficients. */
 #define KEM_WORKSPACE(coefficients)                                                                \

@@ -16,8 +16,9 @@
 #define KEM_Q 3329
 #define KEM_POLY_BYTES (KEM_N * sizeof(int16_t))
 #define KEM_PACKED_BYTES (KEM_N * 12 / 8)
-#define KEM_SEED_BYTES ((size_t)32) /* also of a hash, a message and a shared secret */
-#define KEM_CANDIDATES ((size_t)112) /* in a block of SHAKE128 */
+#define KEM_SEED_BYTES ((size_t)32)     /* also of a hash, a message and a shared secret */
+#define KEM_CANDIDATES ((size_t)112)    /* in a block of SHAKE128 */
+#define KEM_SELECTED_BYTES ((size_t)64) /* the widest vector, of which a secret is half */
 #define KEM_MAX_NOISE_BYTES ((size_t)192)
 
 typedef struct {

@@ -48,11 +48,15 @@ static inline void put_polynomial(kem_ciphertext *ct, const kem_encoding *encodi
     }
 }
 
-/* Implicit rejection, once the whole ciphertext is compared. */
+/* Implicit rejection, once the whole ciphertext is compared. Both choices have
+ * KEM_SELECTED_BYTES, and begin with their secret. */
 static inline void choose_secret(const kem_set *set, uint8_t *ss, const kem_ciphertext *ct,
                                  const uint8_t *accepted, const uint8_t *rejected) {
-    memset(ct->out, -(int)ct->differs, KEM_SEED_BYTES);
-    set->select(ss, accepted, rejected, (const int8_t *)ct->out);
+    uint8_t *mask = ct->out, *chosen = mask + KEM_SELECTED_BYTES;
+
+    memset(mask, -(int)ct->differs, KEM_SELECTED_BYTES);
+    set->select(chosen, accepted, rejected, (const int8_t *)mask);
+    memcpy(ss, chosen, KEM_SEED_BYTES);
 }
 
 #endif

@@ -111,7 +111,8 @@ static inline uint32_t kem_twin_uniform(int16_t *out, const uint8_t *block) {
     uint32_t count = 0;
 
     for (size_t i = 0; i < KEM_CANDIDATES / 2; i++, block += 3) {
-        const int32_t first = block[0] | (block[1] & 15) << 8, second = block[1] >> 4 | block[2] << 4;
+        const int32_t first = block[0] | (block[1] & 15) << 8,
+                      second = block[1] >> 4 | block[2] << 4;
         out[count] = (int16_t)first;
         count += first < KEM_Q;
         out[count] = (int16_t)second;
@@ -196,7 +197,7 @@ static inline uint32_t kem_twin_differ(const uint8_t *a, const uint8_t *b, size_
 
 static inline void kem_twin_select(uint8_t *out, const uint8_t *a, const uint8_t *b,
                                    const int8_t *takes_b) {
-    for (size_t i = 0; i < KEM_SEED_BYTES; i++) {
+    for (size_t i = 0; i < KEM_SELECTED_BYTES; i++) {
         out[i] = (uint8_t)(a[i] ^ ((a[i] ^ b[i]) & negative(takes_b[i])));
     }
 }

@@ -195,7 +195,7 @@ static void hash_rejection(kem_work *work, const uint8_t *z, const uint8_t *ct, 
     *j = (long_hash){.in = ct,
                      .in_len = ct_bytes(work->set),
                      .out = work->secrets.rejected,
-                     .out_len = KEM_SEED_BYTES};
+                     .out_len = KEM_SELECTED_BYTES};
     shake256_init(&j->hash);
     asmloom_sponge_absorb(&j->hash, NULL, z, KEM_SEED_BYTES);
     add_noise_jobs(work);

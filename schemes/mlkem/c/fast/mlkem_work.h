@@ -19,7 +19,7 @@ typedef struct {
     struct {
         uint8_t m_and_hash[2 * KEM_SEED_BYTES];
         uint8_t seeds[2 * KEM_SEED_BYTES]; /* what G gives: K and r, or rho and sigma */
-        uint8_t rejected[KEM_SEED_BYTES];
+        uint8_t rejected[KEM_SELECTED_BYTES];
     } secrets;
 } kem_work;
 

@@ -163,7 +163,7 @@ static void decapsulate(kem_work *work, uint8_t *ss, const uint8_t *ct, const ui
 
     shake256_init(&work->hash);
     asmloom_sponge_absorb(&work->hash, NULL, dk + dk_z(set), KEM_SEED_BYTES);
-    finish_hash(work, rejected, KEM_SEED_BYTES, ct, ct_bytes(set));
+    finish_hash(work, rejected, KEM_SELECTED_BYTES, ct, ct_bytes(set));
     choose_secret(set, ss, &compared, work->secrets.seeds, rejected);
     wipe_work(work);
 }
