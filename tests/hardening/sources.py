@@ -10,8 +10,8 @@ import pytest
 import tomli_w
 from library.targets import TARGETS
 
+from asmloom.arguments import load
 from asmloom.generator.files import PACKAGE, write_files
-from asmloom.generator.target import load_target
 from asmloom.generator.tools import target_flags
 from asmloom.schemes.libraries import generate_all, library_bundle
 
@@ -28,6 +28,7 @@ class Flavour:
     leakage: str | None = None
     memory: str | None = None
     cs: str | None = None
+    scheme: str | None = None
 
     def __str__(self):
         return "-".join(value for value in vars(self).values() if value)
@@ -37,7 +38,9 @@ class Flavour:
             pytest.skip(obstacle)
 
     def description(self):
-        library = {key: value for key, value in vars(self).items() if value and key != "target"}
+        library = {
+            key: value for key in ("leakage", "memory", "cs") if (value := getattr(self, key))
+        }
         return tomli_w.dumps({"extends": self.target, "scheduler": "list", "library": library})
 
 
@@ -46,9 +49,10 @@ def _bundle(flavour):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "flavour.toml"
         path.write_text(flavour.description(), encoding="utf-8")
-        target = load_target(path)
+        target = load(path, flavour.scheme or "ml-dsa")
         parts = generate_all(target)
-        table = {path.name: path.read_text(encoding="utf-8") for path in C.glob("sets.[ch]")}
+        sets = () if flavour.scheme else C.glob("sets.[ch]")
+        table = {path.name: path.read_text(encoding="utf-8") for path in sets}
         return library_bundle(target, parts) | table, target_flags(target)
 
 

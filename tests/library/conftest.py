@@ -12,7 +12,22 @@ from library.scheme import Scheme
 from library.standard import SETS
 from library.targets import TARGETS
 
-HEX_FIELDS = {"seed", "pk", "sk", "msg", "mu", "ctx", "rnd", "sig", "out"}
+HEX_FIELDS = {
+    "seed",
+    "pk",
+    "sk",
+    "msg",
+    "mu",
+    "ctx",
+    "rnd",
+    "sig",
+    "out",
+    "ek",
+    "dk",
+    "m",
+    "c",
+    "k",
+}
 # One target for each way of running jobs, and for each driver.
 THOROUGH = {"portable", "portable-small", "zen3", "icelake", "cortex-a72"}
 # Each has the C and the instruction set of a target that every run tests.

@@ -9,12 +9,13 @@ import subprocess
 from dataclasses import dataclass
 from enum import IntEnum
 
-from library.header import FUNCTIONS, OPAQUE_TYPES
+from library.header import INTERFACE
 
 SLOT_BYTES = 128 * 1024
 NO_SLOT = 255
 CANARY = bytes(range(0x81, 0xC1))
 RUBBISH = b"\xa5"
+BYTES = ("uint8_t", "void")
 
 
 class Status(IntEnum):
@@ -28,6 +29,7 @@ class Status(IntEnum):
     HASH = -7
     STATE = -8
     SET = -9
+    PUBLIC_KEY = -10
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def after_guard(parameter, size):
 
 def misaligned(offset):
     """Byte buffers go `offset` bytes past a 64-byte boundary, and structures `offset` words."""
-    return lambda parameter, size: 64 + offset * (8 if parameter.type in OPAQUE_TYPES else 1) % 64
+    return lambda parameter, size: 64 + offset * (1 if parameter.type in BYTES else 8) % 64
 
 
 def _words(*values):
@@ -80,17 +82,18 @@ class _Buffer:
 
 
 class _Request:
-    def __init__(self, place):
+    def __init__(self, functions, place):
+        self.functions = functions
         self.place = place
         self.buffers = []
         self.calls = []
         self.output_slots = []
 
     def add(self, name, values):
-        parameters = FUNCTIONS[name].parameters
+        parameters = self.functions[name].parameters
         arguments = {p.name: self._argument(p, values) for p in parameters}
         words = [word for argument in arguments.values() for word in argument]
-        self.calls.append(_words(list(FUNCTIONS).index(name), len(arguments), *words))
+        self.calls.append(_words(list(self.functions).index(name), len(arguments), *words))
         slots = {p.name: arguments[p.name][0] for p in parameters if p.writable}
         self.output_slots.append({name: slot for name, slot in slots.items() if slot != NO_SLOT})
 
@@ -121,10 +124,12 @@ class Library:
     Lengths follow from the buffers, and values that a function does not take are ignored.
     """
 
-    def __init__(self, command):
-        self._command = command
+    def __init__(self, command, interface=INTERFACE):
+        self._command, self._functions = command, interface.functions
         self._process = None
-        self.sizes = {t: self._exchange([(f"size_of_{t}", {})])[0][0] for t in OPAQUE_TYPES}
+        self.sizes = {
+            t: self._exchange([(f"size_of_{t}", {})])[0][0] for t in interface.opaque_types
+        }
 
     def call(self, name, values, **options):
         return self.call_together([(name, values)], **options)[0]
@@ -132,7 +137,7 @@ class Library:
     def call_together(self, calls, **options):
         """Makes the calls at once, each on its own thread."""
         return [
-            Reply(Status(status if FUNCTIONS[name].returns_status else 0), *rest)
+            Reply(Status(status if self._functions[name].returns_status else 0), *rest)
             for (name, _), (status, *rest) in zip(
                 calls, self._exchange(calls, **options), strict=True
             )
@@ -147,7 +152,7 @@ class Library:
         return process.returncode
 
     def _exchange(self, calls, place=before_guard, entropy=b""):
-        request = _Request(place)
+        request = _Request(self._functions, place)
         for name, values in calls:
             request.add(name, values)
         if self._process is None:

@@ -3,6 +3,7 @@
 import re
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 HEADER = Path(__file__).parents[2] / "schemes/mldsa/c" / "asmloom_mldsa.h"
@@ -50,10 +51,43 @@ def _functions(source):
     }
 
 
-_SOURCE = " ".join(subprocess.check_output(["cc", "-E", "-P", HEADER], text=True).split())
-PUBLIC = _functions(_SOURCE)
-OPAQUE_TYPES = re.findall(r"\} (asmloom_\w+);", _SOURCE)
-FUNCTIONS = PUBLIC | _functions(SHAKE) | {f"size_of_{t}": Function(True, ()) for t in OPAQUE_TYPES}
+@dataclass(frozen=True)
+class Interface:
+    """What a harness can call: a header's functions, and any others that `more` declares."""
+
+    header: Path
+    more: str = ""
+
+    @cached_property
+    def _source(self):
+        return " ".join(subprocess.check_output(["cc", "-E", "-P", self.header], text=True).split())
+
+    @cached_property
+    def public(self):
+        return _functions(self._source)
+
+    @cached_property
+    def opaque_types(self):
+        return re.findall(r"\} (asmloom_\w+);", self._source)
+
+    @cached_property
+    def functions(self):
+        sizes = {f"size_of_{name}": Function(True, ()) for name in self.opaque_types}
+        return self.public | _functions(self.more) | sizes
+
+    def function_table(self):
+        """The C through which the harness finds a function by its place in `functions`."""
+        lines = [f'#include "{self.header.name}"', self.more]
+        lines += (
+            f"static int size_of_{t}(void) {{ return sizeof({t}); }}" for t in self.opaque_types
+        )
+        lines.append("static any_function *const functions[] = {")
+        lines += (f"(any_function *){name}," for name in self.functions)
+        return "\n".join([*lines, "};\n"])
+
+
+INTERFACE = Interface(HEADER, SHAKE)
+PUBLIC, function_table = INTERFACE.public, INTERFACE.function_table
 # What each parameter set offers, by the name after its prefix.
 OPERATIONS = {
     name.removeprefix("asmloom_mldsa44_"): function
@@ -65,12 +99,3 @@ OPERATIONS = {
 def taking(parameter):
     """The operations that have this input."""
     return [name for name, function in OPERATIONS.items() if parameter in function.inputs]
-
-
-def function_table():
-    """The C through which the harness finds a function by its place in FUNCTIONS."""
-    sizes = [f"static int size_of_{t}(void) {{ return sizeof({t}); }}" for t in OPAQUE_TYPES]
-    entries = [f"(any_function *){name}," for name in FUNCTIONS]
-    return "\n".join(
-        [SHAKE, *sizes, "static any_function *const functions[] = {", *entries, "};\n"]
-    )

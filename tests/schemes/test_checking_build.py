@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 from jinja2 import Template
 
+from asmloom.arguments import load
 from asmloom.building import compiled
 from asmloom.generator.files import write_files
 from asmloom.generator.library import trial
 from asmloom.generator.library.emulator import STACK_BYTES, STACK_TOP
-from asmloom.generator.target import load_target
 from asmloom.schemes.libraries import generate_all, library_project
-from asmloom.schemes.mldsa.library import ML_DSA
 from asmloom.schemes.options import Options
+from asmloom.schemes.table import scheme_named
 from asmloom.verify.contract import SUFFIX, Contract
 from schemes.libraries import with_only
 
@@ -29,18 +29,18 @@ TEMPLATE = Template(SOURCE, line_statement_prefix="%")
 
 @pytest.fixture
 def first_violation(monkeypatch, workspace):
-    def run(path, program=None):
-        target = load_target(path)
+    def run(path, program=None, scheme="ml-dsa"):
+        target = load(path, scheme)
         if obstacle := trial.obstacle(target):
             pytest.skip(obstacle)
         project = library_project(target, generate_all(target), Options())
         monkeypatch.setenv("CFLAGS", MARK_THE_STACK)
         write_files(workspace, compiled(target, project))
-        contracts = list(requirements(project.files))
+        contracts = list(requirements(project.files, scheme_named(scheme).kernels()))
         native = trial.runs_here(target)
         source = TEMPLATE.render(
             contracts=contracts,
-            program=program or ML_DSA.known_answers(target),
+            program=program or scheme_named(scheme).known_answers(target),
             shadow=SHADOW,
             native=native,
         )
@@ -55,7 +55,7 @@ def first_violation(monkeypatch, workspace):
     return run
 
 
-def requirements(files):
+def requirements(files, kernels):
     """For each kernel, what the C promises it. Its own contract accepts at least that."""
     found = {
         name.removesuffix(SUFFIX): Contract.model_validate(tomllib.loads(text))
@@ -64,8 +64,8 @@ def requirements(files):
     }
     batch = found.get("keccak_batch")
     shared = {"ways": batch.arguments[0].count // 25} if batch else {}
-    for name in found.keys() & ML_DSA.kernels().keys():
-        yield ML_DSA.kernels()[name].needed(found[name], shared)
+    for name in found.keys() & kernels.keys():
+        yield kernels[name].needed(found[name], shared)
 
 
 def slow(*values):
@@ -93,6 +93,14 @@ def slow(*values):
 )
 def test_every_call_keeps_to_the_requirements(first_violation, target, base, library):
     assert first_violation(target(f'extends = "{base}"\nlibrary = {library}')) is None
+
+
+@pytest.mark.parametrize(
+    "base",
+    ["zen3", slow("icelake"), slow("cortex-a72"), slow("cortex-m3"), slow("cortex-m4-small")],
+)
+def test_every_call_of_ml_kem_keeps_to_the_requirements(first_violation, target, base):
+    assert first_violation(target(f'extends = "{base}"'), scheme="ml-kem") is None
 
 
 @pytest.mark.parametrize("base", ["zen3", slow("cortex-m3"), slow("cortex-a72")])

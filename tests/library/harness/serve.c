@@ -10,7 +10,6 @@
  * Numbers are little-endian 32-bit words. An argument is an offset into a slot, or a plain number
  * if its slot is NO_SLOT. SPDX-License-Identifier: MIT
  */
-#include "asmloom_mldsa.h"
 #include "platform.h"
 
 enum { MAX_ARGUMENTS = 8, MAX_ENTROPY = 256, NO_SLOT = 255 };
@@ -33,7 +32,7 @@ typedef struct {
     uint32_t stack_bytes;
 } call;
 
-/* Written by header.py: `static any_function *const functions[]`. */
+/* Written by header.py: the library's header, and `static any_function *const functions[]`. */
 #include "functions.inc"
 
 static buffer buffers[SLOTS];
