@@ -10,9 +10,10 @@ from ..shared.barrett import Reduces, cheapest
 from ..shared.corrections import Corrector, OverflowAt, Residue, combined
 from ..shared.layout import Layout
 from ..shared.modular import Factors, Multiplier, TwiddleTable
-from .butterfly import Arithmetic, Function
+from .butterfly import Arithmetic
 from .monomial import Monomial
 from .rules import Rules
+from .steps import Function
 from .tile import Move, Tile
 from .transform import Stage, Vector
 
