@@ -172,8 +172,8 @@ def _apply(node: Node, op: str, width: int, operands: list[Pieces]) -> Iterator[
                 yield from (y for x, y in _overlaps(flag, option) if x.offset % 2 == bit)
         case _, [left, right] if op in _CHOICES | _COMPARISONS:
             is_signed = op.startswith("s")
-            for x, y in _overlaps(_read(left, width, is_signed), _read(right, width, is_signed)):
-                yield from _compare(op, x, y, width)
+            for pair in _overlaps(_read(left, width, is_signed), _read(right, width, is_signed)):
+                yield from _compare(op, *pair, width)
         case _, [left, right] if op in BINARY:
             yield from (_combine(op, x, y, width) for x, y in _overlaps(left, right))
         case _:
@@ -224,7 +224,8 @@ def _overlaps(left: Pieces, right: Pieces) -> Iterator[tuple[Piece, Piece]]:
 
 def _read(pieces: Pieces, width: int, is_signed: bool) -> Pieces:
     """Cuts the pieces where they wrap around, so that each gives the very integer held."""
-    least, read = -(1 << width - 1) if is_signed else 0, []
+    least = -(1 << width - 1) if is_signed else 0
+    read: Pieces = []
     for piece in pieces:
         first, last = sorted(end - least >> width for end in piece.ends)
         if last - first > _MOST_PIECES:

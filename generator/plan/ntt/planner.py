@@ -89,7 +89,8 @@ class Planner:
 
     def _stages(self) -> list[list[Stage]]:
         """Those of each pass, with their twiddles."""
-        merge, passes = self.kernel.merge, []
+        merge = self.kernel.merge
+        passes: list[list[Stage]] = []
         for size, end, rules in zip(merge, accumulate(merge), self.rules, strict=True):
             butterfly, distance = rules.butterfly, self.transform.distance
             if size % butterfly.layers:
