@@ -13,10 +13,12 @@ class Instruction:
     mnemonic: str
     operands: tuple[Operand, ...]
     form: Form  # its entry in the instruction set's table
+    implicit: tuple[Mention, ...] = ()  # registers that it uses without naming them
 
     @cached_property
     def registers(self) -> tuple[Mention, ...]:
-        return tuple(register for operand in self.operands for register in operand.registers)
+        named = (register for operand in self.operands for register in operand.registers)
+        return *named, *self.implicit
 
     @cached_property
     def inputs(self) -> frozenset[str]:

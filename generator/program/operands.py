@@ -60,6 +60,8 @@ class Address(Operand):
     offset: int | None  # from the base; None if there is no base, or an index too
     label: str | None = None
     size: int = 0  # in bytes, at most
+    writeback: bool = False  # the base is advanced too
+    advance: int | None = None  # by this much, unless a register says
 
     @property
     def loads(self) -> bool:

@@ -10,8 +10,8 @@ from .blocks import Block, Pipelining
 from .instruction import Instruction
 from .operands import Address, Direct, Immediate, Label, Mention, Modifier, Operand
 
-_REGISTER = re.compile(r"\b(\w+)<(\w+)>")
-_OPERAND = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")
+REGISTER = re.compile(r"\b(\w+)<(\w+)>")
+OPERAND = re.compile(r"(?:\[[^\]]*\]|\{[^}]*\}|[^,])+")
 _BRACKETS = re.compile(r"(?<![\w>.])\[[^\]]*\]")  # not those of a lane
 _DISPLACEMENT = re.compile(r"(?:([+-])|,)\s*#?(-?\d+)")
 _NUMBER = re.compile(r"#?-?\d\w*")
@@ -56,7 +56,7 @@ def read_instructions(text: str, isa: Isa) -> list[Instruction]:
 
 def read_instruction(line: str, isa: Isa) -> Instruction:
     mnemonic, _, rest = " ".join(line.split()).partition(" ")
-    texts = [text.strip() for text in _OPERAND.findall(rest)]
+    texts = [text.strip() for text in OPERAND.findall(rest)]
     form = isa.form(mnemonic, len(texts), f"{mnemonic} {rest}")
     if form is None:
         raise InputError(
@@ -80,8 +80,8 @@ def read_instruction(line: str, isa: Isa) -> Instruction:
 def read_operand(text: str, role: Role) -> Operand:
     if brackets := _BRACKETS.search(text):
         return _address(text, brackets[0], role)
-    spelling = _spelling(text)
-    if registers := _mentions(text, role):
+    spelling = spelling_of(text)
+    if registers := mentions_in(text, role):
         return Direct(spelling=spelling, registers=registers)
     if label := _LOCAL_LABEL.search(text):
         return Label(spelling=spelling, label=label[0])
@@ -92,30 +92,30 @@ def read_operand(text: str, role: Role) -> Operand:
 
 def _address(text: str, brackets: str, role: Role) -> Address:
     """Each pointer has a region of its own, since contracts keep buffers apart."""
-    pointers = [name for _, name in _REGISTER.findall(brackets)]
+    pointers = [name for _, name in REGISTER.findall(brackets)]
     offset = sum(int(n) * (-1 if sign == "-" else 1) for sign, n in _DISPLACEMENT.findall(brackets))
     label = _LOCAL_LABEL.search(brackets)
     return Address(
-        spelling=_spelling(text),
-        registers=_mentions(text, "address"),
+        spelling=spelling_of(text),
+        registers=mentions_in(text, "address"),
         role=role,
-        brackets=_spelling(brackets),
+        brackets=spelling_of(brackets),
         region=pointers[0] if pointers else None,
         offset=offset if len(pointers) == 1 else None,
         label=label[0] if label else None,
     )
 
 
-def _mentions(text: str, role: Role) -> tuple[Mention, ...]:
+def mentions_in(text: str, role: Role) -> tuple[Mention, ...]:
     """A mask, which follows in braces, is only read."""
     return tuple(
         Mention(view=view, name=name, role="read" if f"{{{view}<{name}>}}" in text[1:] else role)
-        for view, name in _REGISTER.findall(text)
+        for view, name in REGISTER.findall(text)
     )
 
 
-def _spelling(text: str) -> str:
-    return _REGISTER.sub("{}", text.replace("{", "{{").replace("}", "}}"))
+def spelling_of(text: str) -> str:
+    return REGISTER.sub("{}", text.replace("{", "{{").replace("}", "}}"))
 
 
 @dataclass

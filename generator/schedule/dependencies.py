@@ -9,6 +9,8 @@ from ..program.instruction import Instruction
 from ..program.operands import Address
 from .problem import Edge, Node
 
+_BEFORE_BLOCK = -1  # stands for the writer of the flags that a block finds
+
 
 class _Touch(NamedTuple):
     node: int
@@ -34,7 +36,7 @@ class Dependencies:
         if instruction.access and instruction.access.region:
             self._memory(number, instruction.access, instruction.access.region)
         if early and (writer := self._writer.get(node.uses[-1].value)) is not None:
-            self._order(writer, number, self._nodes[writer].cost.latency + 1)
+            self.order(writer, number, self._latency(writer, node.uses[-1].value) + 1)
         self._registers(number)
         if instruction.reads_flags:
             self._read_flags(number)
@@ -50,18 +52,18 @@ class Dependencies:
                 continue
             # Keeping a compare next to its branch lets the core fuse them.
             for earlier in range(writer) if for_branch and fused else writers:
-                if earlier < writer:
-                    self._order(earlier, writer)
+                if _BEFORE_BLOCK < earlier < writer:
+                    self.order(earlier, writer)
             for later in writers:
                 for reader in readers:
                     if reader < later:
-                        self._order(reader, later)
+                        self.order(reader, later)
         return tuple(
             node._replace(after=tuple(Edge(*edge) for edge in sorted(edges.items())))
             for node, edges in zip(self._nodes, self._edges, strict=True)
         )
 
-    def _order(self, source: int, target: int, latency: int = 0) -> None:
+    def order(self, source: int, target: int, latency: int = 0) -> None:
         if source != target:
             self._edges[target][source] = max(latency, self._edges[target].get(source, 0))
 
@@ -69,14 +71,18 @@ class Dependencies:
         uses = self._nodes[number].uses
         for use in uses:
             if use.reads and (writer := self._writer.get(use.value)) is not None:
-                self._order(writer, number, self._nodes[writer].cost.latency)
+                self.order(writer, number, self._latency(writer, use.value))
             if use.reads:
                 self._readers[use.value].append(number)
         for use in uses:
-            if use.writes:
+            if use.writes or use.value == self._nodes[number].writeback:
                 for reader in self._readers.pop(use.value, []):
-                    self._order(reader, number)
+                    self.order(reader, number)
                 self._writer[use.value] = number
+
+    def _latency(self, writer: int, value: int) -> int:
+        node = self._nodes[writer]
+        return 1 if value == node.writeback else node.cost.latency
 
     def _memory(self, number: int, access: Address, region: str) -> None:
         uses = self._nodes[number].uses
@@ -86,13 +92,14 @@ class Dependencies:
             if (earlier.access.stores or access.stores) and _may_overlap(earlier, touch):
                 store = self._nodes[earlier.node].costs[-1]
                 forwarded = earlier.access.stores and access.loads
-                self._order(earlier.node, number, store.latency if forwarded else 0)
+                self.order(earlier.node, number, store.latency if forwarded else 0)
         self._touches[region].append(touch)
 
     def _read_flags(self, number: int) -> None:
-        writer = next(reversed(self._flag_readers))
-        self._flag_readers[writer].append(number)
-        self._order(writer, number, self._nodes[writer].cost.latency)
+        writer = next(reversed(self._flag_readers), _BEFORE_BLOCK)
+        self._flag_readers.setdefault(writer, []).append(number)
+        if writer != _BEFORE_BLOCK:
+            self.order(writer, number, self._nodes[writer].cost.latency)
 
 
 def _may_overlap(first: _Touch, second: _Touch) -> bool:

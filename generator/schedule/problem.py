@@ -40,6 +40,7 @@ class Node(NamedTuple):
     load: Cost | None = None  # of a memory operand, before `cost`
     store: Cost | None = None  # and after it
     after: tuple[Edge, ...] = ()  # every dependency: registers, flags and memory
+    writeback: int | None = None  # the pointer that it advances, which is ready a cycle later
 
     @property
     def costs(self) -> tuple[Cost, ...]:
@@ -105,6 +106,8 @@ class Problem:
     is_loop: bool = False
     overlap: Overlap | None = None
     suggested: tuple[int, ...] = ()  # the order that SLOTHY had in mind when it pipelined the loop
+    # For code that has no frame to spill to: the registers that each value may have, its own first.
+    allowed: tuple[tuple[str, ...], ...] = ()
 
     @cached_property
     def key(self) -> str:
@@ -176,6 +179,7 @@ def _identity(problem: Problem) -> list[object]:
         core.last_slot,
         overlap and [[*overlap.movable], overlap.closing],
         [*problem.suggested],
+        [*map(list, problem.allowed)],
     ]
     return [
         [*map(node, problem.nodes)],

@@ -89,14 +89,14 @@ def _problem(
             Use(r.view, (read if r.reads else values)[r.name], r.role)
             for r in instruction.registers
         )
-        node = Node(instruction.text, uses, *_costs(instruction, machine))
+        node = Node(instruction.text, uses, *costs_of(instruction, machine))
         dependencies.add(instruction, node, core.timings[instruction.form.timing].early)
 
     reads_flags = block.branch is not None and block.branch.form.flags == "read"
     return Problem(
         nodes=dependencies.finish(flags_live=reads_flags, fused=isa.fuses_branches),
         core=rules_of(core),
-        files=tuple(_file(machine, name) for name in isa.files),
+        files=tuple(register_file(machine, name) for name in isa.files),
         file_of=tuple(file_of),
         live_in=tuple((number, live_in[name]) for number, name in enumerate(entering)),
         live_out=tuple(sorted((values[name], register) for name, register in live_out.items())),
@@ -106,7 +106,7 @@ def _problem(
     )
 
 
-def _file(machine: Machine, name: str) -> File:
+def register_file(machine: Machine, name: str) -> File:
     timings = machine.isa.files[name]
     return File(
         name=name,
@@ -145,7 +145,7 @@ def cost_of(machine: Machine, timing: str) -> Cost:
     return Cost(latency=entry.latency, ports=ports, busy=entry.busy, slots=entry.slots)
 
 
-def _costs(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | None, Cost | None]:
+def costs_of(instruction: Instruction, machine: Machine) -> tuple[Cost, Cost | None, Cost | None]:
     isa, form, access = machine.isa, instruction.form, instruction.access
     if access is None or form.access == "included":
         return cost_of(machine, form.timing), None, None

@@ -36,7 +36,8 @@ def _run(problem: Problem, step: Step, holds: dict[str | int, int], done: set[in
         return "has the wrong number of registers"
     operands = list(zip(node.uses, step.registers, strict=True))
     for use, register in operands:
-        if register not in problem.file(use.value).registers:
+        own = problem.allowed[use.value] if problem.allowed else problem.file(use.value).registers
+        if register not in own:
             return f"may not use {register}"
         if use.reads and holds.get(register) != use.value:
             return f"reads the wrong value from {register}"

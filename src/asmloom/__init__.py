@@ -11,6 +11,7 @@ from .api import (
     list,
     verify,
 )
+from .scheduling import schedule
 from .tuning_api import adopt, explore, init, optimize, show
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "init",
     "list",
     "optimize",
+    "schedule",
     "show",
     "verify",
 ]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TextIO
 
 from typer import Argument, Exit, Option, Typer
 
-from . import api, display, tuning_cli
+from . import api, display, scheduling_cli, tuning_cli
 from .options import AnyTarget, Json, Kernels, Scheme, choice, number, print_json, progress_line
 from .proof import Verification
 from .schemes.options import DEFAULT_SCHEME, ApiName
@@ -196,6 +196,7 @@ def bench(
         display.timings([result for result in timings if not isinstance(result, Estimate)], title)
 
 
+app.add_typer(scheduling_cli.app)
 app.add_typer(tuning_cli.app)
 
 

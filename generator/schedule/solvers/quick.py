@@ -1,8 +1,10 @@
 """Schedules that need no solver. They always succeed, and are never worse than the source order."""
 
+import math
 from collections.abc import Sequence
 
 from ..allocation.allocate import allocate
+from ..allocation.colour import coloured
 from ..problem import Problem, Schedule, rank
 from ..timing.cost import cycles, leaders_first
 from .greedy import list_order
@@ -13,7 +15,10 @@ LOOKAHEADS = (16, 48, 160)
 
 
 def in_order(problem: Problem, order: Sequence[int], scheduler: str) -> Schedule:
-    steps = allocate(problem, order)
+    """It takes for ever if it needs a spill that the problem does not allow."""
+    steps = coloured(problem, order) if problem.allowed else allocate(problem, order)
+    if steps is None:
+        return Schedule((), scheduler, math.inf)
     if (problem.core.first_slot or problem.core.last_slot) and steps:
         steps = leaders_first(problem, steps)
     return Schedule(steps, scheduler, cycles(problem, steps))

@@ -27,7 +27,9 @@ def improvements(
     problem: Problem, start: Schedule, solver: Solver, seconds: float
 ) -> Iterator[Schedule]:
     """Ever better schedules."""
-    if problem.core.stalls and solver.name == "cp-sat":
+    if problem.allowed:
+        yield from _reordered(problem, start, solver, seconds)
+    elif problem.core.stalls and solver.name == "cp-sat":
         yield from respilled(problem, start, solver.name, seconds)
     elif problem.core.stalls or problem.core.last_slot:
         # Registers are so few that spills must be scheduled along with the rest.

@@ -1,0 +1,1 @@
+"""Assembly that a person wrote: read, rescheduled and written out again."""

@@ -1,0 +1,137 @@
+"""Counts a loop's iterations, and overlaps them by rotating its body.
+
+A body is cut into an early part, which holds the test, and a late one:
+
+    early; leave if done; again: late; early; repeat unless done; late
+
+This runs the same instructions in the same order for any count, and reads nothing past the end.
+The gain comes from scheduling `late; early` as one block.
+"""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..program.instruction import Instruction
+from ..schedule.allocation.colour import coloured
+from ..schedule.solvers.search import LOOP_WEIGHT
+from .dialect import Row
+from .flow import FLAGS, live_before
+from .listing import Piece
+from .memory import Amount, Amounts
+from .orders import quick_order
+from .problems import Task
+from .statements import read_fence
+
+EARLY_FRACTIONS = (0.5, 0.3, 0.7, 0.15, 0.85)
+_UNTIL_EQUAL = re.compile(r"(cbnz|b\.?(ne|gt|lt|hi|lo)|j(ne|g|l|a|b))(\.w)? ")
+_COMPARISON = re.compile(r"cmp(?:\.w)? \w+<(\w+)>, (?:\w+<(\w+)>|#?(-?\d+))")
+
+
+def iterations(pieces: Sequence[Piece], number: int) -> int | None:
+    """Of a loop whose count the code just above it sets."""
+    loop = pieces[number]
+    if not (loop.is_loop and loop.fence and _UNTIL_EQUAL.match(loop.fence.text)):
+        return None
+    fences = [piece.fence for piece in pieces]
+    if sum(fence is not None and fence.target in loop.labels for fence in fences) > 1:
+        return None
+    first = number
+    while first and not fences[first - 1] and (first == number or not pieces[first].labels):
+        first -= 1
+    amounts = Amounts()
+    for instruction in (i for piece in pieces[first:number] for i in piece.instructions):
+        amounts.run(instruction)
+    once, twice = _distance_left(loop, amounts), _distance_left(loop, amounts)
+    if once is None or twice is None or once == twice:
+        return None
+    more, remainder = divmod(once, once - twice)
+    return more + 1 if more >= 0 and not remainder else None
+
+
+def _distance_left(loop: Piece, amounts: Amounts) -> int | None:
+    """Runs an iteration, and gives the difference that its branch tests."""
+    zero, compared = Amount(None, 0), None
+    for instruction in loop.instructions:
+        amounts.run(instruction)
+        if match := _COMPARISON.fullmatch(str(instruction)):
+            other = amounts[match[2]] if match[2] else Amount(None, int(match[3]))
+            compared = amounts[match[1]], other
+        elif _sets_flags(instruction):
+            compared = next(((amounts[name], zero) for name in instruction.outputs), None)
+    if loop.fence and loop.fence.named:
+        compared = amounts[min(loop.fence.named)], zero
+    if compared is None or compared[0].unknown != compared[1].unknown:
+        return None
+    return compared[0].constant - compared[1].constant
+
+
+def pipelined(
+    original: Task, plain: Task, count: int | None, label: str, deadline: float
+) -> list[Task] | None:
+    """The three parts, if they beat `plain`, which is the loop scheduled as it stands."""
+    runs = count or LOOP_WEIGHT
+    best, least = None, runs * plain.as_written.cycles
+    for parts in _rotations(plain, count, label):
+        if time.monotonic() > deadline:
+            break
+        tasks = [part.rewritten(quick_order(part, deadline).steps) for part in parts]
+        early, kernel, late = (task.as_written.cycles for task in tasks)
+        # A count that is not known may be one, or very large.
+        never_slower = count or max(early + late, kernel) <= original.as_written.cycles
+        if never_slower and (total := early + (runs - 1) * kernel + late) < least:
+            best, least = tasks, total
+    return best
+
+
+def _rotations(loop: Task, count: int | None, label: str) -> Iterator[list[Task]]:
+    piece, setting = loop.piece, loop.setting
+    assert piece.fence
+    pairs = setting.dialect.table.opposites
+    opposites = dict(pairs) | {second: first for first, second in pairs}
+    mnemonic, *operands, _ = piece.fence.text.split()
+    opposite = opposites.get(mnemonic.removesuffix(".w"))
+    if not opposite or count == 1 or piece.has_data or piece.fence.conditional:
+        return
+    repeat = replace(piece.fence, text=" ".join([mnemonic, *operands, label]))
+    leave = read_fence(" ".join([opposite, *operands, f"{label}_last"]), setting.dialect)
+    alignment = [line for line in piece.heading if line.startswith(".p2align")][-1:]
+
+    for early, late in _cuts(loop):
+        tested = loop.live_out & {*repeat.named, *[FLAGS] * repeat.rule.reads_flags}
+        between = live_before(late, loop.live_out) | tested
+        origins = setting.pointers.after(early, loop.origins)
+        first = Piece(heading=piece.heading, instructions=early, fence=None if count else leave)
+        kernel = Piece(heading=(*alignment, f"{label}:"), instructions=late + early, fence=repeat)
+        last = Piece(heading=() if count else (f"{label}_last:",), instructions=late)
+        yield [
+            Task(first, between, loop.origins, setting),
+            Task(kernel, between, origins, setting),
+            Task(last, loop.live_out, origins, setting),
+        ]
+
+
+def _cuts(loop: Task) -> Iterator[tuple[tuple[Instruction, ...], tuple[Instruction, ...]]]:
+    problem, fence, body = loop.problem, loop.piece.fence, loop.piece.instructions
+    assert fence
+    deciding = {
+        number
+        for number, instruction in enumerate(body)
+        if (fence.rule.reads_flags and _sets_flags(instruction))
+        or not fence.named.isdisjoint(register.name for register in instruction.registers)
+    }
+    for size in dict.fromkeys(round(fraction * len(body)) for fraction in EARLY_FRACTIONS):
+        early = {*range(size), *deciding}
+        for number in reversed(range(len(body))):
+            if number in early:
+                early |= {edge.source for edge in problem.nodes[number].after}
+        order = sorted(range(len(body)), key=lambda number: number not in early)
+        if len(early) < len(body) and (steps := coloured(problem, order)):
+            instructions = loop.instructions(steps)
+            yield instructions[: len(early)], instructions[len(early) :]
+
+
+def _sets_flags(instruction: Instruction) -> bool:
+    form = instruction.form
+    return instruction.writes_flags or (isinstance(form, Row) and form.some_flags)

@@ -1,0 +1,88 @@
+"""Reschedules a user's assembly, and writes it only once the checker has proved it the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from .arguments import Name
+from .generator.describe.kernels import SchedulerName
+from .generator.errors import InputError, require_choice
+from .generator.files import Workspace, write_files
+from .generator.foreign.dialect import load_dialect
+from .generator.foreign.reschedule import NO_OVERLAP, Function, Options, reschedule
+from .generator.foreign.write import is_our_work
+from .generator.progress import Progress, quiet
+from .generator.schedule.solvers.search import overridden
+from .proof import CheckFailed, Verification, clear_errors, laid_out, verify_same
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rescheduled:
+    output: str
+    core: str
+    functions: tuple[Function, ...]
+    assumptions: tuple[str, ...]
+    verification: Verification
+
+
+@clear_errors()
+def schedule(
+    source: Name,
+    output: Name,
+    *,
+    core: str,
+    symbol: str | None = None,
+    region: tuple[str, str] | None = None,
+    reserve: Sequence[str] = (),
+    no_overlap: bool = False,
+    pipeline: bool = True,
+    scheduler: SchedulerName = "cp-sat",
+    seconds: float = 20,
+    include: Sequence[Name] = (),
+    define: Sequence[str] = (),
+    on_progress: Progress = quiet,
+) -> Rescheduled:
+    """Reorders, renames and pipelines assembly for a core. `seconds` is for the search."""
+    source, output = Path(source), Path(output)
+    _check_paths(source, output)
+    require_choice("scheduler", scheduler, get_args(SchedulerName))
+    dialect = load_dialect(Workspace(Path.cwd()), core)
+    flags = [*(f"-I{Path(folder).absolute()}" for folder in include), *(f"-D{d}" for d in define)]
+    options = Options(
+        symbol=symbol,
+        region=region,
+        reserved=reserve,
+        no_overlap=no_overlap,
+        pipeline=pipeline,
+        scheduler=overridden(scheduler),
+        seconds=seconds,
+        flags=flags,
+    )
+    draft = reschedule(source, dialect, options, on_progress)
+
+    proofs = []
+    with laid_out({output.name: draft.text}) as folder:
+        for name in (function.symbol for function in draft.functions):
+            on_progress(f"proving {name}")
+            new = folder / output.name
+            proofs.append(verify_same(new, source, symbol=name, no_overlap=no_overlap, flags=flags))
+    if not (verification := Verification.of_all(proofs)).passed:
+        raise CheckFailed(verification)
+    write_files(output.absolute().parent, {output.name: draft.text})
+    return Rescheduled(
+        output=str(output),
+        core=dialect.machine.name,
+        functions=draft.functions,
+        assumptions=(NO_OVERLAP,) * no_overlap,
+        verification=verification,
+    )
+
+
+def _check_paths(source: Path, output: Path) -> None:
+    if source.suffix not in (".S", ".s") or not source.is_file():
+        raise InputError(f"{source} is no file of assembly; give a .S or .s file")
+    if output.suffix != ".S":
+        raise InputError(f"-o {output}: name a .S file")
+    if output.exists() and (output.samefile(source) or not is_our_work(output)):
+        raise InputError(f"writing {output} would lose what it holds; name another file with -o")
