@@ -8,7 +8,7 @@ from random import Random
 import pytest
 from unicorn import UcError, arm64_const
 
-from asmloom.verify.aarch64 import ISA
+from asmloom.verify.aarch64 import ISA, fields, resizing, structures
 from asmloom.verify.aarch64.emulator import PROCESSOR
 from asmloom.verify.aarch64.lifter import GENERAL, VECTOR, Lifter
 from asmloom.verify.aarch64.operands import disassemble
@@ -49,22 +49,50 @@ VECTOR_SHAPES = [
     for wide, narrow in LENGTHENING
     for last in (f"v3.{narrow}", f"v3.{narrow[-1]}[1]", "#0", "#3")
 ]
+RESIZING_SHAPES = [
+    shape.format(w=wide, n=narrow, e=wide[-1], bits=128 // int(wide[0]) // 2)
+    for wide, narrow in LENGTHENING
+    for shape in (
+        *("v1.{n}, v2.{w}", "v1.{n}, v2.{w}, #3", "v1.{n}, v2.{w}, #{bits}", "{e}1, v2.{n}"),
+        *("v1.{w}, v2.{w}, v3.{n}", "v1.{w}, v2.{n}", "v1.{w}, v2.{n}, #{bits}"),
+    )
+] + [
+    *(
+        "v1.4s, #7, msl #8",
+        "s1, w2",
+        "d1, x2",
+        "d1, d2",
+        "w1, s2",
+        "x1, d2",
+        "h1, s2",
+        "d1, d2, d3",
+    ),
+    *(f"v1.16b, {{v2.16b-v{last}.16b}}, v7.16b" for last in (3, 4, 5)),
+]
+STRUCTURE_SHAPES = [
+    f"{{v1.{t}-v{count}.{t}}}{index}, {place}"
+    for t, index in [("8b", ""), ("8h", ""), ("2s", ""), ("2d", ""), ("b", "[9]"), ("s", "[1]")]
+    for count in (1, 2, 3, 4)
+    for place in ("[x10]", "[x10], x9", *(f"[x10], #{count * size}" for size in (4, 16)))
+]
 SCALAR_SHAPES = ["", "c", ". + 16"] + [
     shape.replace("R", r)
     for r in "xw"
     for shape in (
         *("R1, R2", "R1, R2, R3", "R1, Rzr, R3", "R1, R2, #12", "R1, #77", "R1, #-3", "R1, . + 16"),
         *("R1, R2, #1, lsl #12", "R1, #5, lsl #16", "R1, ne", "R1, R2, R3, lt", "R1"),
+        *("R1, R2, R3, R4", "R1, R2, #3, #9", "R1, R2, R3, #5", "R1, R2, ge", "R1, #3, . + 16"),
+        *("R1, w2, w3", "R1, w2, w3, R4", "R1, R2, w3, uxtb", "R1, R2, w3, sxtw #2"),
         *(f"R1, R2, R3, {shift} #7" for shift in ("lsl", "lsr", "asr", "ror")),
     )
 ]
-# x0 points to the middle of the buffer, and x9 is 2.
+# x0 points to the middle of the buffer, x10 to its start, and x9 is 2.
 TRANSFER_SHAPES = [
     f"{data}, {place}"
     for r in "xwqdshb"
     for data in (f"{r}1", f"{r}1, {r}2")
     for place in ("[x0]", "[x0, #-3]", "[x0, #-16]!", "[x0], #16", "[x0, x9]", "[x0, x9, lsl #3]")
-] + ["q1, . + 16", "x1, . + 16"]
+] + ["q1, . + 16", "x1, . + 16", "w1, [x0, w9, sxtw #2]", "w1, [x0, w9, uxtw]"]
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +100,13 @@ def words(tmp_path_factory):
     """By mnemonic, each of the shapes that the assembler takes."""
     path = tmp_path_factory.mktemp("semantics") / "f.s"
     shapes = dict.fromkeys(VECTOR_SHAPES + SCALAR_SHAPES + TRANSFER_SHAPES)
+    shapes |= dict.fromkeys(RESIZING_SHAPES)
     lines = [f"{mnemonic} {shape}" for mnemonic in VECTOR | GENERAL for shape in shapes]
     lines = [line for line in lines if not re.fullmatch(r"\S+ (\S+, )?(c|ne|[xw]\d)", line)] + [
+        *(f"{name} {shape}" for name in structures.SEMANTICS for shape in STRUCTURE_SHAPES),
+        *(f"{name} x1, x2" for name in ("neg", "mvn", "rev", "cmn", "tst")),
+        *(f"{sign}xt{size} {r}1, w2" for sign in "su" for size in "bhw" for r in "xw"),
+        *("csetm w1, ne", "fmov s1, w2", "fmov d1, x2", "fmov v1.d[1], x2", "rev w1, w2"),
         *("bti c", "ret x1", "cset w1, ne", "cset x1, hi"),
         *(f"{mnemonic} {r}1, {r}2" for mnemonic in ("mov", "cmp") for r in "xw"),
         *("dup v1.4s, w2", "dup v1.2d, x2", "mov v1.s[1], w2", "mov v1.d[0], x2"),
@@ -102,7 +135,11 @@ def contents(random, size):
 def random_state(random):
     sizes = {f"x{n}": 8 for n in range(31)} | {f"v{n}": 16 for n in range(32)} | {"memory": SIZE}
     state = {x: int.from_bytes(contents(random, size), "little") for x, size in sizes.items()}
-    return state | {"x0": MEMORY + 32, "x9": 2} | {flag: random.getrandbits(1) for flag in FLAGS}
+    return (
+        state
+        | {"x0": MEMORY + 32, "x9": 2, "x10": MEMORY}
+        | {flag: random.getrandbits(1) for flag in FLAGS}
+    )
 
 
 def code_of(word):
@@ -155,6 +192,7 @@ def lift(word, state, is_known):
 
     machine.registers |= {n: start(f"x{n}", 64) for n in range(1, 31)}
     machine.registers[0] = bits.add(buffer, bits.const(32, 64))
+    machine.registers[10] = buffer
     if disassemble(word, 0)[0] == "ret":
         machine.registers |= dict.fromkeys((1, 30), bits.add(code, bits.const(16, 64)))
     machine.vectors = [[start(f"v{n}", 128)] for n in range(32)]
@@ -173,7 +211,7 @@ def lift(word, state, is_known):
 
 def agrees(word, emulate, random, trials):
     mnemonic, operands = disassemble(word, 0)
-    is_branch = re.fullmatch(r"b\.\w+|cbn?z", mnemonic)
+    is_branch = re.fullmatch(r"b\.\w+|[ct]bn?z", mnemonic)
     for trial in range(trials):
         state = random_state(random)
         if mnemonic == "ret":
@@ -184,7 +222,13 @@ def agrees(word, emulate, random, trials):
         assert modelled == emulate(word, state), f"{mnemonic} {operands}"
 
 
-@pytest.mark.parametrize("mnemonic", sorted(VECTOR | GENERAL))
+RARER = fields.SEMANTICS | resizing.SEMANTICS | structures.SEMANTICS
+
+
+@pytest.mark.parametrize(
+    "mnemonic",
+    [pytest.param(x, marks=[pytest.mark.slow] * (x in RARER)) for x in sorted(VECTOR | GENERAL)],
+)
 def test_instruction_matches_the_emulator(words, emulate, mnemonic):
     random, accepted = Random(mnemonic), 0
     for word in words[mnemonic]:

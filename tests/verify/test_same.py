@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-
 import asmloom
 
 from .same_mutation import fates

@@ -7,8 +7,9 @@ from capstone import arm64_const
 
 from ..core.isa import mnemonics_in
 
-EXTENSIONS = ("sha3",)
-_SHA3 = ("eor3", "bcax", "rax1", "xar")
+EXTENSIONS = ("sha3", "rdm")
+_NEEDS = dict.fromkeys(("eor3", "bcax", "rax1", "xar"), "sha3")
+_NEEDS |= dict.fromkeys(("sqrdmlah", "sqrdmlsh"), "rdm")
 
 # By what the disassembler prints: the instructions that it is an alias of, or that are its aliases.
 _GENERAL = {
@@ -22,10 +23,31 @@ _GENERAL = {
     "lsr": "lsrv ubfm ubfx",
     "asr": "asrv sbfm sbfx",
     "ror": "rorv extr",
+    "madd": "mul",
+    "msub": "mul",
+    "smull": "smaddl",
+    "umull": "umaddl",
+    "smaddl": "smull",
+    "umaddl": "umull",
+    "neg": "sub",
+    "mvn": "orn",
+    "adds": "cmn add",
+    "cmn": "adds add",
+    "ands": "tst and",
+    "tst": "ands and",
+    "bics": "bic",
+    "adcs": "adc",
+    "sbcs": "sbc",
+    "csetm": "csinv",
+    "cinc": "csinc",
+    "cneg": "csneg",
+    **dict.fromkeys(("bfi", "bfxil"), "bfm"),
+    **dict.fromkeys(("ubfx", "ubfiz", "uxtb", "uxth"), "ubfm"),
+    **dict.fromkeys(("sbfx", "sbfiz", "sxtb", "sxth", "sxtw"), "sbfm"),
 }
 _VECTOR = {"mov": "orr ins dup", "dup": "mov", "mvn": "not", "sshll": "sxtl", "ushll": "uxtl"}
-_LONG = re.compile(r"([su](?:mull|mlal|mlsl|shll))2?")
-_TRANSFER = re.compile(r"(ld|st)u?(r[bh]?)")
+_LONG = re.compile(r"([su](?:mull|mlal|mlsl|(?:add|sub)[lw])|[su]?shll|\w*(?:xt|shr)u?n)2?")
+_TRANSFER = re.compile(r"(ld|st)u?(rs?[bhw]?)")
 MNEMONICS = mnemonics_in(arm64_const).union(
     *map(str.split, [*_GENERAL.values(), *_VECTOR.values()])
 )
@@ -33,7 +55,7 @@ MNEMONICS = mnemonics_in(arm64_const).union(
 
 @cache
 def names(mnemonic: str, is_vector: bool) -> frozenset[str]:
-    if long := _LONG.fullmatch(mnemonic):  # either half
+    if is_vector and (long := _LONG.fullmatch(mnemonic)):  # either half
         stems = [long[1], *_VECTOR.get(long[1], "").split()]
         return frozenset(stem + half for stem in stems for half in ("", "2"))
     if transfer := _TRANSFER.fullmatch(mnemonic):  # scaled or not
@@ -44,4 +66,4 @@ def names(mnemonic: str, is_vector: bool) -> frozenset[str]:
 
 def needs(mnemonic: str) -> frozenset[str]:
     """Of an instruction that is modelled."""
-    return frozenset(["sha3"] if mnemonic in _SHA3 else [])
+    return frozenset([_NEEDS[mnemonic]] if mnemonic in _NEEDS else [])

@@ -7,7 +7,7 @@ from ..core.graph import Node, Variable, unknown
 from ..core.machine import Instruction
 from ..core.sections import Link
 from ..core.violation import Violation, refuse_instruction
-from . import catalogue, hints, neon, scalar, transfers
+from . import catalogue, fields, hints, neon, resizing, scalar, structures, transfers
 from .operands import (
     Address,
     Operand,
@@ -19,8 +19,8 @@ from .operands import (
 from .state import State
 
 # A mnemonic means one thing for a vector destination and another for any other.
-VECTOR = neon.SEMANTICS | transfers.SEMANTICS
-GENERAL = scalar.SEMANTICS | transfers.SEMANTICS | {"umov": scalar.SEMANTICS["mov"]}
+VECTOR = neon.SEMANTICS | resizing.SEMANTICS | structures.SEMANTICS | transfers.SEMANTICS
+GENERAL = scalar.SEMANTICS | fields.SEMANTICS | transfers.SEMANTICS | neon.TO_GENERAL
 _GENERAL_AND_HINTS = GENERAL | hints.SEMANTICS
 
 

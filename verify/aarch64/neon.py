@@ -61,12 +61,26 @@ def _doubled_high_half(rounds: int, a: Node, b: Node) -> Node:
     return bits.saturate(high, width, to_signed=True)
 
 
+def _add_doubled_high_half(combine: Binary, old: Node, a: Node, b: Node) -> Node:
+    """Rounds and saturates once, after the sum."""
+    width, wide = a.width, 2 * a.width + 1
+    product = bits.mul(bits.sext(a, wide), bits.sext(b, wide))
+    high = bits.ashr(combine(bits.const(1 << width - 2, wide), product), width - 1)
+    return bits.saturate(bits.add(bits.sext(old, wide), high), width, to_signed=True)
+
+
+def _saturating(operation: Binary, is_signed: bool, a: Node, b: Node) -> Node:
+    extend = bits.sext if is_signed else bits.zext
+    exact = operation(extend(a, a.width + 2), extend(b, a.width + 2))
+    return bits.saturate(exact, a.width, to_signed=is_signed)
+
+
 def _halved(operation: Binary, a: Node, b: Node) -> Node:
     return bits.extract(operation(bits.sext(a, a.width + 1), bits.sext(b, a.width + 1)), 1, a.width)
 
 
-def _rounding_shift(a: Node, count: int) -> Node:
-    wide = bits.add(bits.sext(a, 2 * a.width), bits.const(1 << count - 1, 2 * a.width))
+def _rounding_shift(a: Node, count: int, extend: Extend = bits.sext) -> Node:
+    wide = bits.add(extend(a, 2 * a.width), bits.const(1 << count - 1, 2 * a.width))
     return bits.extract(wide, count, a.width)
 
 
@@ -104,14 +118,33 @@ def _extract(m: State, d: VectorRegister, a: Operand, b: Operand, start: Immedia
     m.write_vector(d, bits.span(joined(map(m.read_vector, (a, b))), 8 * start.value, d.width))
 
 
-def _look_up(m: State, d: VectorRegister, table: Operand, indices: Operand) -> None:
-    options = m.read_lanes(table)
+def _look_up(keeps: bool, m: State, d: VectorRegister, *operands: Operand) -> None:
+    """An index past the tables gives zero, or keeps the old lane."""
+    *tables, indices = map(m.read_lanes, operands)
 
-    def entry(index: Node) -> Node:
-        within = bits.is_zero(bits.extract(index, 4, 4))
-        return bits.ite(within, bits.select(bits.extract(index, 0, 4), options), bits.const(0, 8))
+    def entry(index: Node, found: Node) -> Node:
+        for number, options in enumerate(tables):
+            within = bits.eq(bits.extract(index, 4, 4), bits.const(number, 4))
+            found = bits.ite(within, bits.select(bits.extract(index, 0, 4), options), found)
+        return found
 
-    m.write_vector(d, [entry(index) for index in m.read_lanes(indices)])
+    otherwise = m.read_lanes(d) if keeps else [bits.const(0, 8)] * d.count
+    m.write_vector(d, list(map(entry, indices, otherwise)))
+
+
+def _with_immediate(operation: Binary, m: State, d: VectorRegister, *sources: Operand) -> None:
+    if not isinstance(sources[0], Immediate | Shifted):
+        _bitwise(operation, m, d, *sources)
+        return
+    mask = m.read(sources[0], d.lane)
+    m.write_vector(d, [operation(lane, mask) for lane in m.read_lanes(d)])
+
+
+def _move_bits(m: State, d: Register | VectorRegister, source: Operand) -> None:
+    """Halves need an extension that is not modelled."""
+    if not isinstance(source, Register | VectorRegister) or not 16 < source.width == d.width:
+        refuse_instruction()
+    m.write_vector(d, m.read_vector(source))
 
 
 def _move(m: State, d: VectorRegister, source: Operand) -> None:
@@ -133,8 +166,8 @@ def _add_pairs(m: State, d: VectorRegister, a: Operand, b: Operand) -> None:
     m.write_vector(d, list(map(bits.add, row[::2], row[1::2])))
 
 
-def _reverse_in_words(m: State, d: VectorRegister, source: Operand) -> None:
-    _permute(lambda lane, *_: lane ^ 32 // d.lane - 1, 0, m, d, source)
+def _reverse(span: int, m: State, d: VectorRegister, source: Operand) -> None:
+    _permute(lambda lane, *_: lane ^ span // d.lane - 1, 0, m, d, source)
 
 
 def _sum(m: State, d: VectorRegister, source: Operand) -> None:
@@ -155,6 +188,17 @@ _LANEWISE: dict[str, Operation] = {
     "cmeq": partial(_compare, bits.eq),
     "cmgt": partial(_compare, lambda a, b: bits.slt(b, a)),
     "cmhi": partial(_compare, lambda a, b: bits.ult(b, a)),
+    "cmge": partial(_compare, lambda a, b: bits.not_(bits.slt(a, b))),
+    "cmhs": partial(_compare, lambda a, b: bits.not_(bits.ult(a, b))),
+    "cmle": partial(_compare, lambda a, b: bits.not_(bits.slt(b, a))),
+    "cmlt": partial(_compare, bits.slt),
+    "cmtst": partial(_compare, lambda a, b: bits.not_(bits.is_zero(bits.and_(a, b)))),
+    "sqadd": partial(_saturating, bits.add, True),
+    "sqsub": partial(_saturating, bits.sub, True),
+    "uqadd": partial(_saturating, bits.add, False),
+    "uqsub": partial(_saturating, bits.sub, False),
+    "cnt": bits.popcount,
+    "urshr": partial(_rounding_shift, extend=bits.zext),
     "shl": bits.shl,
     "ushr": bits.lshr,
     "sshr": bits.ashr,
@@ -167,6 +211,10 @@ _LANEWISE: dict[str, Operation] = {
 _ACCUMULATING: dict[str, Operation] = {
     "mla": lambda old, a, b: bits.add(old, bits.mul(a, b)),
     "mls": lambda old, a, b: bits.sub(old, bits.mul(a, b)),
+    "sqrdmlah": partial(_add_doubled_high_half, bits.add),
+    "sqrdmlsh": partial(_add_doubled_high_half, bits.sub),
+    "usra": lambda old, a, count: bits.add(old, bits.lshr(a, count)),
+    "ssra": lambda old, a, count: bits.add(old, bits.ashr(a, count)),
     "sli": _insert_left,
     "sri": _insert_right,
 }
@@ -178,9 +226,7 @@ _LONG: dict[str, Operation] = {
 }
 _BITWISE: dict[str, Operation] = {
     "and": bits.and_,
-    "orr": bits.or_,
     "eor": bits.xor,
-    "bic": and_not,
     "orn": or_not,
     "mvn": bits.not_,
     "eor3": lambda a, b, c: bits.xor(bits.xor(a, b), c),
@@ -211,11 +257,21 @@ SEMANTICS: dict[str, Callable[..., None]] = {
     "bit": lambda m, d, a, mask: _bitwise(_choose, m, d, mask, a, d),
     "bif": lambda m, d, a, mask: _bitwise(_choose, m, d, mask, d, a),
     "ext": _extract,
-    "tbl": _look_up,
+    "tbl": partial(_look_up, False),
+    "tbx": partial(_look_up, True),
     "mov": _move,
     "dup": _duplicate,
     "movi": _move_immediate,
     "addv": _sum,
     "addp": _add_pairs,
-    "rev32": _reverse_in_words,
+    **{f"rev{span}": partial(_reverse, span) for span in (16, 32, 64)},
+    "orr": partial(_with_immediate, bits.or_),
+    "bic": partial(_with_immediate, and_not),
+    "mvni": lambda m, d, s: m.write_vector(d, [bits.not_(m.read(s, d.lane))] * d.count),
+    "fmov": _move_bits,
+}
+TO_GENERAL: dict[str, Callable[..., None]] = {
+    "umov": lambda m, d, s: m.write(d, m.read(s, d.width)),
+    "smov": lambda m, d, s: m.write(d, bits.sext(m.read(s, s.width), d.width)),
+    "fmov": _move_bits,
 }

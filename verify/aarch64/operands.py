@@ -57,7 +57,7 @@ Operand = Scalar | VectorRegister | Address | str  # a string is a condition, or
 _BITS = {"b": 8, "h": 16, "s": 32, "d": 64, "q": 128}
 _NAMED = {"xzr": Register(ZERO, 64), "wzr": Register(ZERO, 32), "sp": Register(STACK, 64)}
 _DECODER = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-_FIELD = re.compile(r"\[[^\]]*\]!?|\{[^}]*\}|[^,\s][^,]*")
+_FIELD = re.compile(r"\[[^\]]*\]!?|\{[^}]*\}(?:\[\w+\])?|[^,\s][^,]*")
 
 
 def disassemble(code: bytes, address: int) -> tuple[str, str]:
@@ -71,10 +71,12 @@ def parse_operands(text: str) -> list[Operand]:
     """Raises ValueError for an operand that is not modelled."""
     operands: list[Operand] = []
     for field in _FIELD.findall(text):
-        if shift := re.fullmatch(r"(lsl|lsr|asr|ror) #(\w+)", field):
+        if shift := re.fullmatch(r"(lsl|lsr|asr|ror|msl|[su]xt[bhwx])(?: #(\w+))?", field):
             if not isinstance(shifted := operands.pop(), Register | Immediate):
                 raise ValueError(field)
-            operands.append(Shifted(shifted, shift[1], int(shift[2], 0)))
+            operands.append(Shifted(shifted, shift[1], int(shift[2] or "0", 0)))
+        elif listed := re.fullmatch(r"\{(.*)\}(.*)", field):  # any index is for each register
+            operands += [_parse(name.strip() + listed[2]) for name in listed[1].split(",")]
         else:
             operands.append(_parse(field))
     return operands
@@ -91,7 +93,7 @@ def _parse(text: str) -> Operand:
         return Register(int(found[2]), 64 if found[1] == "x" else 32)
     if found := re.fullmatch(r"([bhsdq])(\d+)", text):
         return VectorRegister(int(found[2]), _BITS[found[1]])
-    if found := re.fullmatch(r"v(\d+)\.(\d+)([bhsd])", text.strip("{ }")):
+    if found := re.fullmatch(r"v(\d+)\.(\d+)([bhsd])", text):
         return VectorRegister(int(found[1]), _BITS[found[3]], int(found[2]))
     if found := re.fullmatch(r"v(\d+)\.([bhsd])\[(\w+)\]", text):
         return VectorRegister(int(found[1]), _BITS[found[2]], index=int(found[3], 0))

@@ -13,6 +13,7 @@ PLATFORM, LINK = 18, 30
 _ARGUMENTS = 8
 _VENEER_SCRATCH = (16, 17)
 _CALLEE_SAVED, _HALF_SAVED = range(19, 30), range(8, 16)
+_EXTENDED_BITS = {"b": 8, "h": 16, "w": 32, "x": 64}
 SHIFTS = {"lsl": bits.shl, "lsr": bits.lshr, "asr": bits.ashr, "ror": bits.rotate_right}
 
 
@@ -63,6 +64,11 @@ class State(Machine):
                 value = bits.zext(bits.extract(self.registers[number], 0, own), width)
             case Immediate():
                 value = bits.const(operand.value, width)
+            case Shifted(inner, "msl", amount):  # shifts ones in
+                value = bits.not_(bits.shl(bits.not_(self.read(inner, width)), amount))
+            case Shifted(inner, kind, amount) if kind not in SHIFTS:
+                low = bits.zext(self.read(inner, width), min(width, _EXTENDED_BITS[kind[-1]]))
+                value = bits.shl((bits.sext if kind[0] == "s" else bits.zext)(low, width), amount)
             case Shifted(inner, kind, amount):
                 value = SHIFTS[kind](self.read(inner, width), bits.const(amount, width))
             case _:

@@ -20,6 +20,13 @@ def _load(m: State, targets: list[Register | VectorRegister], width: int, pointe
         m.write_vector(target, part + padding)
 
 
+def _load_signed(
+    m: State, targets: list[Register | VectorRegister], width: int, pointer: Node
+) -> None:
+    loaded = bits.concat(m.memory.load(pointer, width // 8, 1, m.address))
+    m.write(targets[0], bits.sext(loaded, targets[0].width))
+
+
 def _store(m: State, sources: list[Register | VectorRegister], width: int, pointer: Node) -> None:
     value = joined(bits.span(m.read_vector(source), 0, width) for source in sources)
     m.memory.store(pointer, value, 1, m.address)
@@ -63,5 +70,10 @@ SEMANTICS: dict[str, Callable[..., None]] = {
         for stem, access in _ACCESSES.items()
         for scaling in ("r", "ur")
         for suffix, width in (("", None), ("b", 8), ("h", 16))
+    },
+    **{
+        f"ld{scaling}s{suffix}": partial(_transfer, _load_signed, 1, width)
+        for scaling in ("r", "ur")
+        for suffix, width in (("b", 8), ("h", 16), ("w", 32))
     },
 }
