@@ -111,7 +111,7 @@ class Corrector:
 
     def _least_of(self, x: Residue, offset: int) -> None:
         moved = self._plus(x.register, offset)
-        x.register = self.steps.value(self.elements.macro("min_unsigned"), x.register, moved)
+        x.register = self.elements.combine(self.steps, "min_unsigned", x.register, moved)
 
     def _plus(self, value: Register, offset: int) -> Register:
         """Subtracting q rather than adding -q needs one constant fewer."""

@@ -70,7 +70,7 @@ class Elements:
     def combine(self, steps: Steps, op: str, a: Register, b: Register) -> Register:
         if self.packed:
             return steps.value(self.macro(op), a, b, self.bits)
-        return steps.value(self.macro(op), a, b)
+        return steps.value(op, a, b, self.bits) if self.narrow else steps.value(op, a, b)
 
     def load(self, steps: Steps, place: Memory) -> Register:
         if self.bits == self.held_bits:
