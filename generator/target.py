@@ -201,6 +201,7 @@ def from_document(document: Document, lineage: tuple[str, ...], workspace: Works
     for scheme in settings.schemes:
         folders = {path.parent.name: path for path in PACKAGE.glob("schemes/*/kernels")}
         document.choose(("schemes", scheme), scheme, folders)
+    _require_known_folders(document, settings, workspace)
     kernels = {
         name: document.validate(KINDS[table["kind"].lower()], ("kernels", name))
         for name, table in document.data["kernels"].items()
@@ -216,6 +217,17 @@ def from_document(document: Document, lineage: tuple[str, ...], workspace: Works
         document.refuse(("core",), 'kernels need a core; add one, such as core = "zen3"')
     machine = _machine(document, settings, settings.core, workspace) if settings.core else None
     return Target(lineage[0], lineage, workspace, document, settings, machine, kernels)
+
+
+def _require_known_folders(document: Document, settings: Settings, workspace: Workspace) -> None:
+    """Steps for a misspelt instruction set would silently never run."""
+    for name, recipe in settings.recipes.items():
+        for folder in recipe.isa:
+            roots = workspace.folders("templates")
+            if not any((root / folder).is_dir() for root in roots):
+                known = {path.name for root in roots for path in root.glob("*/")}
+                reason = f"no such folder of templates; {suggest(folder, sorted(known))}"
+                document.refuse(("recipes", name, "isa", folder), reason)
 
 
 def _chain(path: Path, workspace: Workspace) -> list[Document]:

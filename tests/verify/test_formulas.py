@@ -22,6 +22,8 @@ PYTHON = [
     "x % 64 + (x >> 3) + (y << 5) + x // 8192 + x % 1",
     "(x & 0x55) + (x & -6) + (12 & y)",
     "(x < y) + 2 * (x <= y) + 4 * (x > y) + 8 * (x >= y) + 16 * (x == y) + 32 * (x != y)",
+    "(x & y) + (x | y) * 3 + (x ^ -y) + (y ^ 9) + (y | 2) + (x & x - 1)",
+    "lookup([4, -300, x], y) + lookup([7], x) + lookup([1, 2, 3, 5, 8], x)",
     "-5 < x <= y",
     "(x and y) + (x or y or 9) + (not x)",
     "x if y else -x",
@@ -33,6 +35,10 @@ FIPS = [
     "low_bits(x, 97, 8)",
     "use_hint(y, x, 97, 4)",
 ]
+
+
+def lookup(entries, index):
+    return entries[index % len(entries)]
 
 
 @pytest.mark.parametrize("text", PYTHON + FIPS)
@@ -50,7 +56,7 @@ def test_bit_vectors_agree_with_integers(text):
             (got,) = graph.evaluate([value.node], dict(zip(variables, (x, y), strict=True)))
             assert graph.signed(got, value.node.width) == wanted
             assert value.low <= wanted <= value.high
-            assert text in FIPS or wanted == eval(text, {"x": x, "y": y})
+            assert text in FIPS or wanted == eval(text, {"x": x, "y": y, "lookup": lookup})
 
 
 @pytest.mark.parametrize("gamma2", [(Q - 1) // 88, (Q - 1) // 32])

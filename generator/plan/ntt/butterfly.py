@@ -86,9 +86,7 @@ class ButterflyProgram:
 
         def combine(op: str, x: _Row, y: _Row) -> _Row:
             if len(x) + len(y) > _MAX_TERMS:
-                raise FormulaError(
-                    f"a sum has over {_MAX_TERMS} terms; make it {SHAPES}"
-                )
+                raise FormulaError(f"a sum has over {_MAX_TERMS} terms; make it {SHAPES}")
             sign = 1 if op == "add" else -1
             return {key: c for key in x | y if (c := (x.get(key, 0) + sign * y.get(key, 0)) % q)}
 

@@ -51,7 +51,9 @@ class Packing:
         if fault := too_wide(self.bits, self.lane_bits):
             return fault
         if written and self.bits % 2 and self.bits > 14 and self.lane_bits > 16:
-            return "outputs over 14 bits need an even width, or lane_bits = 16"
+            return "outputs over 14 bits need an even width" + ", or lane_bits = 16" * (
+                self.bits < 16
+            )
         return None
 
     def _in_lanes_of(self, bits: int) -> Self:
