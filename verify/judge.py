@@ -7,6 +7,7 @@ from .core.contract import Contract, Inputs
 from .core.isa import CannotRun
 from .core.machine import Machine, describe_secret
 from .core.sections import Image
+from .core.survey import surveyed
 from .core.violation import LeavesSection, Violation, Witness
 from .functions import Sample
 from .isa import load_isa
@@ -57,7 +58,7 @@ class _Inquiry:
         if self._image.entry_fault:
             raise Violation("abi", self._image.entry_fault)
         machine = load_isa(self._contract.isa).machine(self._image, self._contract)
-        returned = self._attempt(machine.run)
+        returned = self._attempt(lambda: _run(machine))
         self._texts = {address: x.text for address, x in machine.instructions.items()}
         is_constant_time = self._attempt(lambda: _check_leaks(machine))
         if not returned:
@@ -116,6 +117,13 @@ def _inputs_with(contract: Contract, witness: Witness) -> Inputs:
         if not other_fields and low <= value <= high:
             elements[variable.position] = value
     return inputs
+
+
+def _run(machine: Machine) -> None:
+    try:
+        machine.run()
+    except Violation as violation:
+        raise surveyed(violation, machine) from None
 
 
 def _check_convention(machine: Machine) -> None:

@@ -56,7 +56,19 @@ SNIPPETS = [
     *each("pkhtb", "r1, r2, r3, asr #16", "r1, r2, r3, asr #20"),
     *each("mul smmul smmulr smulbb smulbt smultb smultt smulwb smulwt", "r1, r2, r3"),
     *each("smuad smuadx smusd smusdx", "r1, r2, r3"),
-    *each("sadd8 uadd8 ssub8 usub8 sadd16 uadd16 ssub16 usub16", "r1, r2, r3"),
+    *each("sadd8 uadd8 ssub8 usub8 sadd16 uadd16 ssub16 usub16", "r1, r2, r3; sel r4, r2, r5"),
+    *(
+        f"{kind}{name}{width} r1, r2, r3"
+        for kind in ("q", "uq", "sh", "uh")
+        for name in ("add", "sub")
+        for width in (8, 16)
+    ),
+    *each("qadd qsub", "r1, r2, r3"),
+    *each("sxtab uxtab sxtah uxtah", "r1, r2, r3", "r1, r2, r3, ror #16"),
+    *each("ssat usat", "r1, #1, r2", "r1, #12, r2, asr #3", "r1, #31, r2, lsl #1"),
+    *each("ssat16 usat16", "r1, #1, r2", "r1, #15, r2"),
+    *("ssat r1, #32, r2", "usat r1, #0, r2", "ssat16 r1, #16, r2", "umaal r1, r2, r3, r4"),
+    *each("rev rev16 rbit", "r1, r2"),
     *each("mla mls smmla smmlar smmls smmlsr smull umull smlal umlal", "r1, r2, r3, r4"),
     *each("smlabb smlabt smlatb smlatt smlawb smlawt smlad smladx smlsd smlsdx", "r1, r2, r3, r4"),
     *observed(each("cmp cmn", "r2, r3", "r2, #1") + each("adds subs rsbs", "r1, r2, r3"), INVERSES),

@@ -125,3 +125,20 @@ def test_the_command_gives_json_and_a_status(tmp_path):
 def test_no_mutant_that_is_proved_runs_differently():
     found = {fate for fate, _, _ in fates(40, seed=0)}
     assert found == {"refused", "proved, and the same when run"}
+
+
+@pytest.mark.parametrize(
+    ("isa", "code", "second"),
+    [
+        (X86, "rdtsc; test edi, edi; jne 1f; ret; .byte 0xf4; 1: cpuid; ret", "`cpuid`"),
+        (
+            A64,
+            "udiv x0, x0, x1; cbz x0, 1f; ret; .long 0; 1: sdiv x0, x0, x1; ret",
+            "`sdiv x0, x0, x1`",
+        ),
+        (THUMB, "udiv r0, r0, r1; b 1f; .short 0xbf30; 1: wfe; bx lr", "`wfe`"),
+    ],
+)
+def test_all_unknown_instructions_are_named(compare, isa, code, second):
+    detail = compare(isa, code, code).kernels[0].findings[0].detail
+    assert detail.endswith(f"unknown instruction; so are {second}")

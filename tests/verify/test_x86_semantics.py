@@ -11,7 +11,7 @@ from asmloom.verify.core import bits, graph
 from asmloom.verify.core.isa import CannotRun
 from asmloom.verify.core.violation import Violation
 from asmloom.verify.image import load_image
-from asmloom.verify.x86 import ISA
+from asmloom.verify.x86 import ISA, legacy
 from asmloom.verify.x86.lifter import SEMANTICS, Lifter
 
 GENERAL_SHAPES = """
@@ -30,6 +30,7 @@ xmm0, ecx; xmm0, rcx; DWORD, xmm1; QWORD, xmm1; eax, xmm1, IMM; rax, xmm1, IMM; 
 WORD, xmm1, 5; DWORD, xmm1, 2; QWORD, xmm1, 1; xmm0, ymm1, IMM; XMMWORD, ymm1, 1
 ymm0, ymm1, xmm2, IMM; ymm0, ymm1, XMMWORD, 1; xmm0, xmm1, ecx, IMM; xmm0, xmm1, rcx, IMM
 xmm0, xmm1, BYTE, 3; xmm0, xmm1, WORD, 3; xmm0, xmm1, DWORD, 3; xmm0, xmm1, QWORD, 1
+xmm0, xmm1, QWORD; xmm0, IMM; xmm0, ecx, IMM; xmm0, rcx, 1; xmm0, WORD, 3; xmm0, DWORD, 3
 """
 PROGRAMS = {
     "lea": ["lea rax, [rcx + rdx*8 - 77]", "lea eax, [rcx*4 + 3]", "lea ax, [rcx + rcx*2]"],
@@ -49,7 +50,8 @@ FLAG_BITS = {"carry": 0, "zero": 6, "sign": 7, "overflow": 11}
 
 
 def spellings(mnemonic):
-    shapes = VECTOR_SHAPES if mnemonic.startswith("v") else GENERAL_SHAPES
+    is_vector = mnemonic.startswith("v") or mnemonic in legacy.SEMANTICS
+    shapes = VECTOR_SHAPES if is_vector else GENERAL_SHAPES
     for shape in re.split("[;\n]", shapes.strip()):
         for prefix in ("xmm", "ymm"):
             for immediate in (0, 1, 7, 13, 21, 0x31, 0x8D, 0xE6):
@@ -73,7 +75,8 @@ def accepted_forms(folder):
     forms = {name: [] for name in names}
     for number, line in enumerate(lines):
         is_widening = re.fullmatch(r"imul [^,]*", line)  # writes rdx:rax, and is not modelled
-        if number not in refused and not is_widening:
+        is_refused = re.fullmatch(r"sh[lr]d (ax, .*|[^,]*,[^,]*)", line)  # 16 bits, or by cl
+        if number not in refused and not is_widening and not is_refused:
             forms[line.split()[0]].append(line)
     return forms | PROGRAMS
 
@@ -161,7 +164,13 @@ def bench(tmp_path_factory):
     return forms, {line: slot for slot, line in enumerate(lines)}, image, results
 
 
-@pytest.mark.parametrize("mnemonic", sorted(set(SEMANTICS) - NEVER_ACCEPTED))
+@pytest.mark.parametrize(
+    "mnemonic",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name in legacy.SEMANTICS))
+        for name in sorted(set(SEMANTICS) - NEVER_ACCEPTED)
+    ],
+)
 def test_instruction_matches_hardware(bench, mnemonic):
     forms, slots, image, results = bench
     assert forms[mnemonic], "no operand shape fits this mnemonic; add one"
@@ -195,6 +204,9 @@ def test_instruction_matches_hardware(bench, mnemonic):
         "idiv ecx",
         "imul rcx",
         "rdtsc",
+        "paddd xmm0, [rsi + 8]",
+        "paddd mm0, mm1",
+        "shld rax, rcx, cl",
         "ret 8",
         "push ax",
         "lock add [rsi], eax",

@@ -8,9 +8,10 @@ from ..core.emulation import run_emulated
 from ..core.isa import CannotRun, Isa, Outcome
 from ..core.native import run_natively
 from ..core.sections import Image
+from . import hints
 from .catalogue import EXTENSIONS, MNEMONICS
 from .emulator import PROCESSOR
-from .lifter import Lifter
+from .lifter import GENERAL, VECTOR, Lifter
 from .objects import IS_HOST, OBJECTS
 
 
@@ -21,4 +22,11 @@ def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> 
     return run_emulated(PROCESSOR, image, contract, calls)
 
 
-ISA = Isa(objects=OBJECTS, mnemonics=MNEMONICS, extensions=EXTENSIONS, machine=Lifter, run=_run)
+ISA = Isa(
+    objects=OBJECTS,
+    mnemonics=MNEMONICS,
+    modelled=frozenset([*GENERAL, *VECTOR, *hints.SEMANTICS, "adrp"]),
+    extensions=EXTENSIONS,
+    machine=Lifter,
+    run=_run,
+)

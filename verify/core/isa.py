@@ -28,6 +28,7 @@ class CannotRun(Exception):
 class Isa:
     objects: ObjectFormat
     mnemonics: frozenset[str]  # all that `variable_time` may name, modelled or not
+    modelled: frozenset[str]  # in at least one form
     extensions: tuple[str, ...]
     machine: Callable[[Image, Contract], Machine]
     # Calls the kernel once for each list of buffers, stopping after a fault.

@@ -102,7 +102,7 @@ class Machine(ABC):
     def _arrive_through_pointer(self) -> None:
         if not self.image.has_landing_pads or self.next is None:
             return
-        if self._fetch(self.next).text not in self.landing_pads:
+        if self.fetch(self.next).text not in self.landing_pads:
             pad = self.landing_pads[0]
             self._break_promise(f"`{pad}` wherever a pointer leads")
 
@@ -111,7 +111,7 @@ class Machine(ABC):
         self.broken_promise = self.broken_promise or Violation("abi", message, self.address)
 
     def _step(self, address: int) -> None:
-        instruction = self.instructions.get(address) or self._fetch(address)
+        instruction = self.instructions.get(address) or self.fetch(address)
         self.address, self.next = address, address + instruction.size
         self._is_variable_time = not instruction.names.isdisjoint(self.contract.variable_time)
         graph.set_origin(address)
@@ -121,7 +121,7 @@ class Machine(ABC):
             message = f"computes more than the budget of {most} values; {budget.MEND}"
             raise Violation("function", message)
 
-    def _fetch(self, address: int) -> Instruction:
+    def fetch(self, address: int) -> Instruction:
         section = self.image.section_at(address)
         is_code = section and section.executable and not section.writable
         if section is None or not is_code:

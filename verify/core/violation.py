@@ -6,6 +6,8 @@ from typing import NoReturn
 from ..report import Property
 from .graph import Variable
 
+UNKNOWN = "unknown instruction"
+
 Witness = Mapping[Variable, int]
 """Values for some inputs; the others may be anything."""
 
@@ -35,4 +37,4 @@ class LeavesSection(Violation):
 
 
 def refuse_instruction() -> NoReturn:
-    raise Violation("function", "unknown instruction")
+    raise Violation("function", UNKNOWN)

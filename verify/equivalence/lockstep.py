@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ..core import bits
 from ..core.graph import Node
 from ..core.sections import Image
+from ..core.survey import surveyed
 from ..core.violation import Violation
 from ..report import Property
 from . import accesses
@@ -221,5 +222,6 @@ def _blaming(machine: Follower) -> Iterator[None]:
     try:
         yield
     except Violation as violation:
-        message = f"in the {machine.side} code, {_where(machine, machine.address)}{violation}"
+        where = _where(machine, machine.address)
+        message = f"in the {machine.side} code, {where}{surveyed(violation, machine)}"
         raise Difference(violation.property, message) from None

@@ -6,7 +6,6 @@ from itertools import product
 
 from ..core import bits
 from ..core.graph import Node
-from ..core.vectors import lanes
 from ..core.violation import Violation
 from .operands import Immediate, Register
 from .state import SHIFTS, State, word
@@ -16,7 +15,7 @@ Meaning = Callable[..., None]
 Binary = Callable[[Node, Node], Node]
 
 
-def _pure(compute: Callable[..., Node]) -> Meaning:
+def pure(compute: Callable[..., Node]) -> Meaning:
     def meaning(state: State, d: Register, *sources: Value) -> None:
         state.write(d, compute(*map(state.read, sources)))
 
@@ -115,7 +114,7 @@ def _insert(state: State, d: Register, a: Value, low: Immediate, width: Immediat
 
 
 def _field(widen: Callable[[Node, int], Node]) -> Meaning:
-    return _pure(lambda x, low, width: widen(bits.extract(x, low.value, width.value), 32))
+    return pure(lambda x, low, width: widen(bits.extract(x, low.value, width.value), 32))
 
 
 def _long_multiply(widen: Callable[[Node, int], Node], accumulates: bool) -> Meaning:
@@ -157,11 +156,6 @@ def _dual(combine: Binary, order: str, a: Node, b: Node, c: Node | None = None) 
     return _plus(combine(_halves("b", order[0], a, b), _halves("t", order[1], a, b)), c)
 
 
-def _parallel(combine: Binary, width: int, a: Node, b: Node) -> Node:
-    """The GE flags are not modelled, and neither is `sel`, which reads them."""
-    return bits.concat(list(map(combine, lanes([a], width), lanes([b], width))))
-
-
 def _pack(bottom: Node, top: Node) -> Node:
     return bits.concat([bits.extract(bottom, 0, 16), bits.extract(top, 16, 16)])
 
@@ -185,7 +179,6 @@ _LOGICAL: dict[str, Binary] = {
 }
 _SUFFIXES = {"": False, "s": True}
 _WIDEN = {"s": bits.sext, "u": bits.zext}
-_SUMS = {"add": bits.add, "sub": bits.sub}
 
 SEMANTICS: dict[str, Meaning] = {
     **{n + s: _logical(op, sets) for n, op in _LOGICAL.items() for s, sets in _SUFFIXES.items()},
@@ -203,33 +196,31 @@ SEMANTICS: dict[str, Meaning] = {
     "cmn": partial(_compare, "add"),
     "tst": partial(_test, bits.and_),
     "teq": partial(_test, bits.xor),
-    "movw": _pure(lambda x: x),
+    "movw": pure(lambda x: x),
     "movt": _logical(lambda old, top: _pack(old, bits.shl(top, 16)), sets_flags=False),
     "bfi": _insert,
     "bfc": lambda state, d, low, width: _insert(state, d, Immediate(0), low, width),
-    "mla": _pure(lambda a, b, c: bits.add(c, bits.mul(a, b))),
-    "mls": _pure(lambda a, b, c: bits.sub(c, bits.mul(a, b))),
-    "pkhbt": _pure(_pack),
-    "pkhtb": _pure(lambda top, bottom: _pack(bottom, top)),
+    "mla": pure(lambda a, b, c: bits.add(c, bits.mul(a, b))),
+    "mls": pure(lambda a, b, c: bits.sub(c, bits.mul(a, b))),
+    "pkhbt": pure(_pack),
+    "pkhtb": pure(lambda top, bottom: _pack(bottom, top)),
 }
 for _sign, _widen in _WIDEN.items():
     SEMANTICS |= {
         f"{_sign}bfx": _field(_widen),
-        f"{_sign}xtb": _pure(partial(_extend, _widen, 8)),
-        f"{_sign}xth": _pure(partial(_extend, _widen, 16)),
-        f"{_sign}xtb16": _pure(partial(_extend_bytes, _widen)),
+        f"{_sign}xtb": pure(partial(_extend, _widen, 8)),
+        f"{_sign}xth": pure(partial(_extend, _widen, 16)),
+        f"{_sign}xtb16": pure(partial(_extend_bytes, _widen)),
         f"{_sign}mull": _long_multiply(_widen, accumulates=False),
         f"{_sign}mlal": _long_multiply(_widen, accumulates=True),
     }
-    for (_name, _combine), _width in product(_SUMS.items(), (8, 16)):
-        SEMANTICS[f"{_sign}{_name}{_width}"] = _pure(partial(_parallel, _combine, _width))
 for _name, _rounding in product(("smmul", "smmla", "smmls"), ("", "r")):
     _combine = bits.sub if _name == "smmls" else bits.add
-    SEMANTICS[_name + _rounding] = _pure(partial(_high_word, _combine, bool(_rounding)))
+    SEMANTICS[_name + _rounding] = pure(partial(_high_word, _combine, bool(_rounding)))
 for _name, _first in product(("smul", "smla"), "bt"):
-    SEMANTICS[f"{_name}w{_first}"] = _pure(partial(_word_by_half, _first))
-    SEMANTICS |= {f"{_name}{_first}{s}": _pure(partial(_halves, _first, s)) for s in "bt"}
+    SEMANTICS[f"{_name}w{_first}"] = pure(partial(_word_by_half, _first))
+    SEMANTICS |= {f"{_name}{_first}{s}": pure(partial(_halves, _first, s)) for s in "bt"}
 for _name in ("smuad", "smlad", "smusd", "smlsd"):
     _combine = bits.add if _name.endswith("ad") else bits.sub
-    SEMANTICS[_name] = _pure(partial(_dual, _combine, "bt"))
-    SEMANTICS[f"{_name}x"] = _pure(partial(_dual, _combine, "tb"))
+    SEMANTICS[_name] = pure(partial(_dual, _combine, "bt"))
+    SEMANTICS[f"{_name}x"] = pure(partial(_dual, _combine, "tb"))

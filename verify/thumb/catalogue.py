@@ -9,7 +9,9 @@ from ..core.arm import INVERSES
 from ..core.isa import mnemonics_in
 
 EXTENSIONS = ("dsp", "fpu")
-_DSP = re.compile(r"pkh..|[su](xtb16|(add|sub)(8|16))|sm(?!(ull|lal)$)\w+")
+_DSP = re.compile(
+    r"pkh..|sel|umaal|q(add|sub)|[su](xtb16|xta[bh]|sat16)|\w+(add|sub)(8|16)|sm(?!(ull|lal)$)\w+"
+)
 
 _SETS_FLAGS = re.compile(r"(ad[dc]|sub|sbc|rsb|and|or[rn]|eor|bic|ls[lr]|asr|ror|mov|mvn|mul)s?")
 # Each pattern covers the spellings of one instruction.

@@ -8,11 +8,12 @@ from ..core import arm, bits
 from ..core.arm import INVERSES
 from ..core.machine import Instruction
 from ..core.violation import refuse_instruction
-from . import arithmetic, catalogue, transfers
+from . import arithmetic, catalogue, packed, transfers
 from .operands import Linked, Operand, Register, disassemble, parse_operands
 from .state import State
 
-SEMANTICS = arithmetic.SEMANTICS | transfers.SEMANTICS
+_COMPUTING = arithmetic.SEMANTICS | packed.SEMANTICS
+SEMANTICS = _COMPUTING | transfers.SEMANTICS
 _IT = re.compile(r"it[te]{0,3}")
 _CALLS = ("bl", "blx")
 # Their 16-bit forms set flags only outside an IT block.
@@ -61,14 +62,14 @@ class Lifter(State):
             mnemonic = mnemonic[:-1]
         if mnemonic.startswith("cb") or (mnemonic[0] == "b" and mnemonic[1:] in INVERSES):
             refuse_instruction()
-        if holds.op == "const" or mnemonic not in arithmetic.SEMANTICS:
+        if holds.op == "const" or mnemonic not in _COMPUTING:
             if self.decide(holds, "whether an instruction runs"):
                 SEMANTICS[mnemonic](self, *operands)
             if self.conditions and (self.next != following or mnemonic in _CALLS):
                 refuse_instruction()
             return
         # A skipped multiplication can be quicker than one that runs.
-        if "ml" in mnemonic or "mul" in mnemonic:
+        if "ml" in mnemonic or "mul" in mnemonic or mnemonic == "umaal":
             self.decide(holds, "whether a multiplication runs")
         registers, flags = dict(self.registers), dict(self.flags)
         SEMANTICS[mnemonic](self, *operands)

@@ -8,7 +8,7 @@ from ..core.native import run_natively
 from ..core.sections import Image
 from .catalogue import EXTENSIONS, MNEMONICS
 from .emulated import run_in_bochs
-from .lifter import Lifter
+from .lifter import MODELLED, Lifter
 from .objects import IS_HOST, OBJECTS
 
 
@@ -21,4 +21,11 @@ def _run(image: Image, contract: Contract, calls: Sequence[Sequence[bytes]]) -> 
         return run_in_bochs(image, contract, calls)
 
 
-ISA = Isa(objects=OBJECTS, mnemonics=MNEMONICS, extensions=EXTENSIONS, machine=Lifter, run=_run)
+ISA = Isa(
+    objects=OBJECTS,
+    mnemonics=MNEMONICS,
+    modelled=MODELLED,
+    extensions=EXTENSIONS,
+    machine=Lifter,
+    run=_run,
+)

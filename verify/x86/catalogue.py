@@ -23,7 +23,12 @@ _SYNONYMS = (
     {"vmovdqu", "vmovdqu8", "vmovdqu16", "vmovdqu32", "vmovdqu64"},
 )
 _SCALAR = {"popcnt": "popcnt", "andn": "bmi1"} | dict.fromkeys(
-    ("shlx", "shrx", "sarx", "rorx"), "bmi2"
+    ("shlx", "shrx", "sarx", "rorx", "pext", "pdep"), "bmi2"
+)
+# Every core with AVX has these later parts of SSE, which have no extension of their own here.
+_AFTER_SSE2 = re.compile(
+    r"lddqu|mov(s[hl]|d)dup|p?blend\w+|p(abs|sign|hadd|hsub|mov[sz]x|ackusd|cmp..q|alignr)\w*"
+    r"|p(shufb|mulhrsw|maddubsw|mulld|muldq|test|(extr|insr)[bdq]|m(in|ax)(s[bd]|u[wd]))"
 )
 _NEW_IN_AVX2 = re.compile(r"vp(broadcast.|blendd|erm(d|q|ps|pd)|s(ll|rl|ra)v.)|v\w+i128")
 _WIDENED_BY_AVX2 = re.compile(r"vp(?!test|erm2f128)\w+")
@@ -33,7 +38,7 @@ _BEYOND_FOUNDATION = {
     r"vpmadd52\w+": "avx512ifma",
     r"k\w+b|vpmov([dq]2m|m2[dq])": "avx512dq",
     r"k\w+w|vpmov[sz]x[bw][dq]": "avx512f",
-    r"k\w+|vmovdqu(8|16)|vpmov[bw]2m|vpmaddwd|v\w+[bw]": "avx512bw",
+    r"k\w+|vmovdqu(8|16)|vpmov[bw]2m|vp(madd|unpck.)wd|v\w+[bw]": "avx512bw",
 }
 
 
@@ -51,6 +56,8 @@ def needs(mnemonic: str, operands: str, is_evex: bool) -> frozenset[str]:
         has_lengths = is_evex and mnemonic not in ("vmovd", "vmovq", "vpextrb")
         is_short = has_lengths and "zmm" not in operands
         return frozenset(["avx512f", *extra, *["avx512vl"] * is_short])
+    if _AFTER_SSE2.fullmatch(mnemonic) or (mnemonic == "pextrw" and "[" in operands):
+        return frozenset(["avx"])
     if not mnemonic.startswith("v"):
         return frozenset([_SCALAR[mnemonic]] if mnemonic in _SCALAR else [])
     is_avx2 = (

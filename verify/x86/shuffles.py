@@ -27,6 +27,14 @@ def _move_low(width: int, m: State, d: Operand, s: Operand) -> None:
     m.write_vector(d, bits.span(m.read_vector(s), 0, width) + _zeros(d.width - width))
 
 
+def _move_half(half: int, m: State, d: Operand, a: Operand, b: Operand | None = None) -> None:
+    """Stores one half of a register, or loads it beside the other half of `a`."""
+    if b is None:
+        extract(64, m, d, a, Immediate(half))
+    else:
+        insert(64, m, d, a, b, Immediate(half))
+
+
 def _broadcast(width: int, m: State, d: Operand, s: Operand) -> None:
     m.write_vector(d, bits.span(m.read_vector(s), 0, width) * (d.width // width))
 
@@ -122,6 +130,8 @@ _MEANINGS: dict[str, Callable[..., None]] = {
     "vmovdqu vmovups vmovupd vlddqu": partial(_move, False),
     "vmovd": partial(_move_low, 32),
     "vmovq": partial(_move_low, 64),
+    "vmovlpd vmovlps": partial(_move_half, 0),
+    "vmovhpd vmovhps": partial(_move_half, 1),
     "vbroadcastss": partial(_broadcast, 32),
     "vbroadcastsd": partial(_broadcast, 64),
     "vbroadcasti128 vbroadcastf128": partial(_broadcast, 128),
