@@ -27,6 +27,7 @@ from asmloom.schemes.libraries import generated_kernels
 from schemes.libraries import with_only
 
 BASES = ("zen3", "cortex-a72", "cortex-m4", "icelake", "cortex-a55", "cortex-m4-small")
+FUNCTIONS = "keypair_from_seed", "sign_with_rnd", "verify"
 WRONG = "BUILT, AND WRONG"
 SWAPS = [(" + ", " - "), (" - ", " + "), (">>", "<<"), (" > ", " < "), ("&", "|"), ("min", "max")]
 RANGES = "input", "output", "left", "right", "between"
@@ -147,8 +148,9 @@ class Native:
 class Emulated(Emulator):
     def __init__(self, folder, target):
         tools = tools_for(target)
-        whole = "-Wl,--entry=0,--defsym=asmloom_randombytes=0,--whole-archive"
-        inputs = [whole, "libasmloom_mldsa.a", "-Wl,--no-whole-archive"]
+        roots = [f"-uasmloom_mldsa{name}_{f}" for name in STANDARDS for f in FUNCTIONS]
+        linking = "-Wl,--gc-sections,--entry=asmloom_mldsa44_verify,--defsym=asmloom_randombytes=0"
+        inputs = [*roots, linking, "libasmloom_mldsa.a"]
         run([*tools.compiler, *tools.flags, "-static", "-nostartfiles", *inputs], folder=folder)
         super().__init__(folder / "a.out", target.machine.isa.architecture)
 
