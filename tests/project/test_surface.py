@@ -26,10 +26,10 @@ def quoted(cell):
 
 
 def test_the_commands_and_their_options():
-    documented = {
-        quoted(row[0])[0].split()[0]: set(re.findall(r"(?<=[` ])--?[a-z][a-z-]*", " ".join(row)))
-        for row in rows("Command")
-    }
+    documented = {}
+    for row in rows("Command"):
+        options = re.findall(r"(?<=[` ])--?[a-zA-Z][a-z-]*", " ".join(row))
+        documented.setdefault(quoted(row[0])[0].split()[0], set()).update(options)
     offered = {
         verb: {
             min(option.secondary_opts or option.opts, key=len)
