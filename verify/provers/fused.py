@@ -160,7 +160,7 @@ def _prove_formulas(run: Machine, f: Fused, loads: Cuts, result: tuple[int, int]
     buffers = {}
     for name in f.outputs:
         buffers[name] = replace(run.memory.buffers[name], cells={})
-        buffers[name].write(0, rewrite(final_elements(run, name), restore))
+        buffers[name].write(0, rewrite([*final_elements(run, name)], restore))
     view = _view(run, contract, buffers)
     if f.returns_any is not None:
         (returned,) = rewrite([run.result()], restore)

@@ -77,7 +77,7 @@ def _arguments(fusion: Fusion, alone: Plan) -> tuple[Argument, ...]:
         a = replace(a, input=own.input) if own else replace(a, access="write", input=None)
     if store:
         own = store.buffers.get(store.value)
-        a = replace(a, output=own and own.output)
+        a = replace(a, output=own.output if own else None)
     after, before = (
         [buffer for name, buffer in side.buffers.items() if name != side.value] if side else []
         for side in (load, store)
@@ -87,14 +87,15 @@ def _arguments(fusion: Fusion, alone: Plan) -> tuple[Argument, ...]:
 
 def _with_recipes(one: Pass, sides: list[Side], vector_bytes: int) -> Pass:
     request, key = sides[0].request, sides[0].key
-    aims = {DATA: 0} | {s.operands[0]: s.operands[1] for s in one.setup if s.op == "advance"}
+    aims: dict[object, Any] = {DATA: 0}  # how far beyond DATA each of the buffer's pointers stands
+    aims |= {step.operands[0]: step.operands[1] for step in one.setup if step.op == "advance"}
 
     def vector_of(step: Step, side: Side) -> int | None:
         """Which vector the step moves, if it is one that the recipe replaces."""
         if step.op in (_LOADS if side.loads else _STORES):
             place = step.operands[1 if side.loads else 0]
             if isinstance(place, Memory) and place.base in aims:
-                return (aims[place.base] + place.offset) // vector_bytes
+                return int(aims[place.base] + place.offset) // vector_bytes
         return None
 
     def moves(side: Side) -> dict[int, Step]:
@@ -109,7 +110,8 @@ def _with_recipes(one: Pass, sides: list[Side], vector_bytes: int) -> Pass:
             request.refuse(f"{key}.recipe", "its packed buffers need more elements than the ring's")
         one = _doubled(one)
 
-    steps, values = Steps(), {}
+    steps = Steps()
+    values: dict[object, Register] = {}  # what the recipe gives in place of each load
     walks = [(side, Walk(side, steps, moves(side), own=moves(side))) for side in sides]
     for original in one.body:
         step = mapped(original, lambda operand: values.get(operand, operand))
@@ -152,9 +154,7 @@ def _doubled(one: Pass) -> Pass:
 
 def _renamed(steps: tuple[Step, ...], one: Pass, number: int) -> tuple[Step, ...]:
     """Gives a copy of the body registers of its own. Those of the invariant steps are shared."""
-    shared: set[Register | Memory] = set()
-    if number:
-        mapped(one.invariant, lambda operand: shared.add(operand) or operand)
+    shared = {operand for step in one.invariant for operand in step.operands} if number else set()
 
     def rename(operand: Register | Memory) -> Register | Memory:
         if isinstance(operand, Memory) or operand.word is not None or operand in shared:

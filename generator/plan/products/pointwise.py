@@ -24,6 +24,7 @@ class Pointwise(Fusable):
     terms: int = Field(default=1, ge=1, le=MAX_UNROLL)
     left: Range = ("1 - q", "q - 1")
     right: Range = ("1 - q", "q - 1")
+    output: Range | None = None
     unroll: Unroll = 1
     pipeline: Pipeline = 0.0
     into: Literal["new", "left", "sum"] = "new"
@@ -35,14 +36,11 @@ class Pointwise(Fusable):
         ring = request.choose("ring", self.ring, request.definitions.rings)
         q, n, terms = ring.q, ring.n, self.terms
         if 1 << ring.depth != n:
-            if self.load or self.store:
-                reason = "the ring's NTT is incomplete, and base products take no recipes"
-                request.refuse("load" if self.load else "store", f"{reason}; fuse it with the NTT")
-            if self.into == "sum" or not self.secret:
-                key = "into" if self.secret else "secret"
-                request.refuse(key, "the ring's NTT is incomplete; leave this key out")
-            common = self.model_dump(include=set(Basemul.model_fields))
-            return Basemul(**common, scale=pow(2, -32, q)).plan(request)
+            return self._as_basemul(request, q, "the ring's NTT is incomplete")
+        if self.output and (self.load or self.store):
+            request.refuse("output", "with recipes, leave it out, and let `store` do the reduction")
+        if self.output:
+            return self._as_basemul(request, q, "`output` is given")
         fusion = Fusion.of(self, request, reads=("left", terms * n), writes=("out", n), q=q)
         load, store = fusion.load, fusion.store
         if fusion.sides and self.into != "new":
@@ -53,6 +51,8 @@ class Pointwise(Fusable):
         if self.into != "new" and (not request.has("single_element") or terms > 1):
             request.refuse("into", "it needs a single term, and a core with one lane")
         bound = (summed * left.magnitude * right.magnitude + (q << 31) >> 32) + 1
+        if bound >= 2**31 and terms > 1 and left.magnitude * right.magnitude < q << 31:
+            return self._as_basemul(request, q, "the sum overflows 64 bits")
         if bound >= 2**31:
             request.refuse("terms", f"the sum overflows, reaching {bound}; narrow left or right")
         limbs = LimbSums(request, q, summed, left, right) if self.products == "limbs" else None
@@ -108,6 +108,15 @@ class Pointwise(Fusable):
             before=setup.take() + fusion.before,
             after=fusion.after,
         )
+
+    def _as_basemul(self, request: Request, q: int, cause: str) -> LoopPlan:
+        if self.load or self.store:
+            reason = f"{cause}, and base products take no recipes"
+            request.refuse("load" if self.load else "store", f"{reason}; fuse it with the NTT")
+        if self.into == "sum" or not self.secret:
+            request.refuse("into" if self.secret else "secret", f"{cause}; leave this key out")
+        common = self.model_dump(include=set(Basemul.model_fields))
+        return Basemul(**common, scale=pow(2, -32, q)).plan(request)
 
     def choices(self, request: Request) -> Iterator[Axis]:
         yield from loop_choices(self.unroll)

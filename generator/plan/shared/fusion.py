@@ -1,7 +1,7 @@
 """Recipes that run on what a transform or a product loads, and on what it stores."""
 
 import ast
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, replace
 
 from ...contract import Argument, Contract, Interval
@@ -50,8 +50,8 @@ class Side:
             count=count,
             key=f"{key}.",
         )
+        self._check(given)
         recipe, declared = self.bound.recipe, {a.name: a for a in self.bound.arguments}
-        self._check(given, declared)
         value = declared[given.value]
         whole = Interval.of_type(value.bits, value.type.startswith("int"))
         self.range = (value.output if self.loads else value.input) or whole
@@ -74,8 +74,8 @@ class Side:
             reason = "nothing that the recipe ensures or returns depends on it; choose another"
             request.refuse("store.value", reason)
 
-    def _check(self, given: Attachment, declared: Mapping[str, Argument]) -> None:
-        request, key = self.request, self.key
+    def _check(self, given: Attachment) -> None:
+        request, key, declared = self.request, self.key, self.bound.recipe.arguments
         if self.bound.recipe.accepts is not None:
             request.refuse(f"{key}.recipe", "it rejects elements; give it a `sample` kernel")
         if self.bound.lane_bits != LANE_BITS:
@@ -156,7 +156,7 @@ class Fusion:
     ) -> "Fusion":
         """`reads` and `writes` are the name and length of the buffers that recipes stand for."""
         load, store = (
-            given and Side(request, key, given, count=count, own=own, q=q)
+            Side(request, key, given, count=count, own=own, q=q) if given else None
             for key, given, (own, count) in (
                 ("load", kernel.load, reads),
                 ("store", kernel.store, writes),
@@ -198,10 +198,11 @@ class Fusion:
         if load := self.load:
             inner[input_key] = LOADED
             function["loads"] = {LOADED: {"formula": load.formula, "range": list(load.range)}}
-            summary.append(f"In place of {load.own}, that takes {load.formula}.")
+            summary[0] = re.sub(rf"(?<!^)\b{load.own}(?=[\[)])", LOADED, summary[0])
+            summary.insert(0, f"{LOADED} = {load.formula}")
         if store := self.store:
             function["result"] = inner["output"] = STORED
-            summary.append(f"In place of {store.own}, that gives `{STORED}`.")
+            summary[bool(load)] = STORED + summary[bool(load)].removeprefix(store.own)
         if outputs := {name: text for side in self.sides for name, text in side.outputs.items()}:
             function["outputs"] = outputs
             summary += [f"{name} = {text}" for name, text in outputs.items()]

@@ -88,6 +88,8 @@ class Sparse(Fusable):
             )
         contract = self._contract(accumulator, product)
         arguments = fusion.replacing(contract.arguments)
+        if fusion.sides and request.has("single_element"):
+            self._check_registers(request, count, len(arguments) + len(fusion.before))
         walked = (a for a in reversed(arguments) if a.name != "windows")
         advances = tuple((argument(a.name), columns * a.bits // 8) for a in walked)
         return SparsePlan(
@@ -115,6 +117,16 @@ class Sparse(Fusable):
                 "accumulators",
                 f"they hold {columns} sums, but the `store` recipe's buffers move {needed} at a"
                 f" time; that takes {registers * needed // columns}, or narrower words",
+            )
+
+    def _check_registers(self, request: Request, sums: int, others: int) -> None:
+        """Where sums share the general registers. What lives through a loop cannot be spilled."""
+        needed = sums + others + 2 + (self.terms >= 2 * self.unroll)  # the cursor, and counters
+        if needed > (offered := len(request.machine.registers[request.isa.views["vector"].file])):
+            request.refuse(
+                "accumulators",
+                f"{sums} sums beside the recipes' pointers take {needed} registers, and there are"
+                f" {offered}; set accumulators = {sums // 2}",
             )
 
     def _contract(self, accumulator: BoundAccumulator, product: Interval) -> Contract:

@@ -109,9 +109,14 @@ class Tile:
     def _write(self, field: int, terms: int, first: bool) -> None:
         steps, bits = self._steps, self._output_bits
         place = Memory(OUT, field * self._n * bits // 8)
-        if self._request.has("single_element") and self._word > bits and first:
-            for number, (value,) in enumerate(self._unpacked(field, terms, LANE_BITS)):
-                steps.do("store_narrowed", place + number * bits // 8, value, bits)
+        if self._request.has("single_element") and self._word > bits:
+            for (total,) in self._unpacked(field, terms, LANE_BITS):
+                if not first:
+                    total = steps.value(
+                        "add", total, steps.value("load_widened", place, bits, True)
+                    )
+                steps.do("store_narrowed", place, total, bits)
+                place += bits // 8
             return
         for vector in self._outputs(field, terms):
             total = (
