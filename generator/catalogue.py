@@ -1,6 +1,6 @@
 """What a workspace offers: its own descriptions and the packaged ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .describe.document import Document
@@ -16,6 +16,7 @@ class Catalogue:
     cores: dict[str, str]
     kernels: dict[str, str]
     multiplications: dict[str, str]
+    instructions: dict[str, str] = field(default_factory=dict)  # the checker's, if asked for
 
 
 def catalogue() -> Catalogue:

@@ -38,6 +38,7 @@ from .schemes.projects import projects
 from .schemes.table import SCHEMES, is_library, schemes_of
 from .tuning.measure.modelled import Estimate, model_operations
 from .tuning.measure.operations import Timing, time_operations
+from .verify.isa import PACKAGES, load_isa
 
 __all__ = ["CheckFailed", "InputError"]
 
@@ -58,9 +59,10 @@ def _with_staleness(
 
 
 @clear_errors()
-def list() -> Catalogue:
-    """Targets, cores, kernels and multiplications."""
-    return catalogue()
+def list(*, instructions: bool = False) -> Catalogue:
+    """Targets, cores, kernels and multiplications; and the instructions that the checker knows."""
+    known = {isa: " ".join(sorted(load_isa(isa).modelled)) for isa in PACKAGES if instructions}
+    return replace(catalogue(), instructions=known)
 
 
 @clear_errors()

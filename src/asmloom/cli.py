@@ -52,9 +52,14 @@ def before_any_verb(
 
 
 @app.command("list")
-def list_everything(as_json: Json = False) -> None:
+def list_everything(
+    instructions: Annotated[
+        bool, Option("--instructions", help="Also the instructions that the checker knows.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Show targets, cores, kernels and multiplications."""
-    found = api.list()
+    found = api.list(instructions=instructions)
     if as_json:
         print_json(asdict(found))
     else:

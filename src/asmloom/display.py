@@ -49,7 +49,8 @@ def catalogue(found: Catalogue) -> None:
         kinds.setdefault(kind, []).append(name)
     sections = asdict(found) | {"kernels": {kind: " ".join(names) for kind, names in kinds.items()}}
     for section, entries in sections.items():
-        table([section, ""], entries.items())
+        if entries:
+            table([section, ""], entries.items())
 
 
 def verification(result: Verification) -> None:

@@ -142,3 +142,11 @@ def test_no_mutant_that_is_proved_runs_differently():
 def test_all_unknown_instructions_are_named(compare, isa, code, second):
     detail = compare(isa, code, code).kernels[0].findings[0].detail
     assert detail.endswith(f"unknown instruction; so are {second}")
+
+
+def test_the_known_instructions_are_listed():
+    known = {isa: set(x.split()) for isa, x in asmloom.list(instructions=True).instructions.items()}
+    assert known[X86] >= {"xchg", "pshufb", "vpternlogq"}
+    assert known[A64] >= {"ld4", "sqrdmlah", "adrp"}
+    assert known[THUMB] >= {"ssat", "sel"}
+    assert not {"div", "udiv"} & set().union(*known.values())

@@ -12,7 +12,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from ..core import graph
+from ..core import budget, graph
 from ..core.assembler import assemble, environment_flags
 from ..core.linker import lay_out
 from ..core.sections import Image
@@ -136,6 +136,7 @@ def _report(name: str, isa: str, old: Image, new: Image, terms: Terms) -> Report
 
 def _findings(isa: str, old: Image, new: Image, terms: Terms) -> tuple[Finding, ...]:
     failures = []
+    budget.allow(1)
     for peeled in _PEELED:
         graph.reset()
         lockstep = Lockstep(isa, old, new, terms, peeled)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..core import bits
+from ..core import bits, budget
 from ..core.graph import Node
 from ..core.sections import Image
 from ..core.survey import surveyed
@@ -224,4 +224,4 @@ def _blaming(machine: Follower) -> Iterator[None]:
     except Violation as violation:
         where = _where(machine, machine.address)
         message = f"in the {machine.side} code, {where}{surveyed(violation, machine)}"
-        raise Difference(violation.property, message) from None
+        raise Difference(violation.property, message.removesuffix(f"; {budget.MEND}")) from None
