@@ -33,6 +33,7 @@ class FenceRule(Table):
     flow: Flow = "next"
     reads: tuple[str, ...] = ()  # besides the registers that it names
     reads_flags: bool = False
+    saves: bool = False  # it changes none of the registers that it names
     restores: bool = False  # it overwrites the registers that it names
     opaque: bool = False  # it may read and write any register
 

@@ -10,16 +10,17 @@ The gain comes from scheduling `late; early` as one block.
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..program.instruction import Instruction
 from ..schedule.allocation.colour import coloured
 from ..schedule.solvers.search import LOOP_WEIGHT
+from .amounts import ZERO, Amounts
 from .dialect import Row
-from .flow import FLAGS, live_before
+from .flow import FLAGS, Flow, live_before
 from .listing import Piece
-from .memory import Amount, Amounts
+from .memory import Pointers
 from .orders import quick_order
 from .problems import Task
 from .statements import read_fence
@@ -29,20 +30,15 @@ _UNTIL_EQUAL = re.compile(r"(cbnz|b\.?(ne|gt|lt|hi|lo)|j(ne|g|l|a|b))(\.w)? ")
 _COMPARISON = re.compile(r"cmp(?:\.w)? \w+<(\w+)>, (?:\w+<(\w+)>|#?(-?\d+))")
 
 
-def iterations(pieces: Sequence[Piece], number: int) -> int | None:
-    """Of a loop whose count the code just above it sets."""
-    loop = pieces[number]
+def iterations(flow: Flow, pointers: Pointers, number: int) -> int | None:
+    """Of a loop that is entered one way, with a count that the code itself sets."""
+    loop = flow.pieces[number]
     if not (loop.is_loop and loop.fence and _UNTIL_EQUAL.match(loop.fence.text)):
         return None
-    fences = [piece.fence for piece in pieces]
-    if sum(fence is not None and fence.target in loop.labels for fence in fences) > 1:
+    ways_in = [n for n in pointers.on_entry if n != number and number in flow.successors[n]]
+    if len(ways_in) != 1 or number in flow.functions.values():
         return None
-    first = number
-    while first and not fences[first - 1] and (first == number or not pieces[first].labels):
-        first -= 1
-    amounts = Amounts()
-    for instruction in (i for piece in pieces[first:number] for i in piece.instructions):
-        amounts.run(instruction)
+    amounts = Amounts(pointers.on_exit(ways_in[0]).amounts)
     once, twice = _distance_left(loop, amounts), _distance_left(loop, amounts)
     if once is None or twice is None or once == twice:
         return None
@@ -52,16 +48,16 @@ def iterations(pieces: Sequence[Piece], number: int) -> int | None:
 
 def _distance_left(loop: Piece, amounts: Amounts) -> int | None:
     """Runs an iteration, and gives the difference that its branch tests."""
-    zero, compared = Amount(None, 0), None
+    compared = None
     for instruction in loop.instructions:
         amounts.run(instruction)
         if match := _COMPARISON.fullmatch(str(instruction)):
-            other = amounts[match[2]] if match[2] else Amount(None, int(match[3]))
+            other = amounts[match[2]] if match[2] else ZERO.plus(int(match[3]))
             compared = amounts[match[1]], other
         elif _sets_flags(instruction):
-            compared = next(((amounts[name], zero) for name in instruction.outputs), None)
+            compared = next(((amounts[name], ZERO) for name in instruction.outputs), None)
     if loop.fence and loop.fence.named:
-        compared = amounts[min(loop.fence.named)], zero
+        compared = amounts[min(loop.fence.named)], ZERO
     if compared is None or compared[0].unknown != compared[1].unknown:
         return None
     return compared[0].constant - compared[1].constant
@@ -101,14 +97,14 @@ def _rotations(loop: Task, count: int | None, label: str) -> Iterator[list[Task]
     for early, late in _cuts(loop):
         tested = loop.live_out & {*repeat.named, *[FLAGS] * repeat.rule.reads_flags}
         between = live_before(late, loop.live_out) | tested
-        origins = setting.pointers.after(early, loop.origins)
+        facts = setting.pointers.after(early, loop.facts)
         first = Piece(heading=piece.heading, instructions=early, fence=None if count else leave)
         kernel = Piece(heading=(*alignment, f"{label}:"), instructions=late + early, fence=repeat)
         last = Piece(heading=() if count else (f"{label}_last:",), instructions=late)
         yield [
-            Task(first, between, loop.origins, setting),
-            Task(kernel, between, origins, setting),
-            Task(last, loop.live_out, origins, setting),
+            Task(first, between, loop.facts, setting),
+            Task(kernel, between, facts, setting),
+            Task(last, loop.live_out, facts, setting),
         ]
 
 

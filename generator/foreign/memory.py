@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
-from typing import NamedTuple
 
 from ..program.instruction import Instruction
 from ..program.operands import Address, Modifier
+from .amounts import Amount, Amounts, common
 from .flow import Flow
-from .listing import Piece, labels_by_section
-from .statements import SYMBOL, read_sum
+from .listing import labels_by_section
+from .statements import SYMBOL
 
 # A register's origins are the arguments that it was computed from, and these.
 STACK, TABLE, UNKNOWN = "the stack", "a read-only table", "anywhere"
@@ -18,38 +17,12 @@ _ANYWHERE = frozenset({UNKNOWN})
 _NOT_SYMBOLS = {"ptr", "rip", "lsl", "lsr", "asr", "ror", "uxtw", "sxtw", "xzr", "wzr"}
 
 
-class Amount(NamedTuple):
-    """An unknown, or zero, plus a constant."""
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What holds of the registers whenever control reaches a place."""
 
-    unknown: str | int | None
-    constant: int
-
-
-class Amounts:
-    """Follows registers through straight-line code. Each starts as an unknown of its own."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, Amount] = {}
-        self._fresh = count()
-
-    def __getitem__(self, register: str) -> Amount:
-        return self._known.get(register, Amount(register, 0))
-
-    def forget(self, registers: Iterable[str]) -> None:
-        self._known |= {register: Amount(next(self._fresh), 0) for register in registers}
-
-    def run(self, instruction: Instruction) -> None:
-        if (access := instruction.access) and access.writeback:
-            base = access.registers[0].name
-            if access.advance is None:
-                self.forget([base])
-            else:
-                self._known[base] = Amount(self[base].unknown, self[base].constant + access.advance)
-        step = read_sum(str(instruction))
-        start = self[step.source] if step and step.source else Amount(None, 0)
-        self.forget(instruction.outputs)
-        if step and (step.is_whole or start.unknown is None):
-            self._known[step.target] = Amount(start.unknown, start.constant + step.constant)
+    origins: Origins
+    amounts: Mapping[str, Amount]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,35 +49,34 @@ class Touch:
 
 
 class Pointers:
-    """The origins of every register, at the start of every piece."""
+    """The facts at the start of every piece that a function reaches."""
 
     def __init__(self, flow: Flow) -> None:
         sections = labels_by_section(flow.pieces)
         self._tables = {name for name, s in sections if s.startswith(("text", "rodata"))}
-        self._flow, dialect = flow, flow.dialect
-        self._stack = {dialect.table.stack_pointer: frozenset({STACK})}
-        at_entry = {name: frozenset({name}) for name in dialect.machine.isa.arguments} | self._stack
-        self.on_entry: dict[int, Origins] = dict.fromkeys(flow.functions.values(), at_entry)
+        self._flow, isa = flow, flow.dialect.machine.isa
+        self._stack_pointer = flow.dialect.table.stack_pointer
+        self._stack = {self._stack_pointer: frozenset({STACK})}
+        self._scalars = (*isa.files["scalar"].registers, self._stack_pointer)
+        arguments = {name: frozenset({name}) for name in isa.arguments}
+        at_entry = Facts(origins=arguments | self._stack, amounts={})
+        self.on_entry = dict.fromkeys(flow.functions.values(), at_entry)
         waiting = set(self.on_entry)
         while waiting:
             waiting.remove(number := min(waiting))
-            leaving = self._through(flow.pieces[number], self.on_entry[number])
+            leaving = self.on_exit(number)
             for later in flow.successors[number]:
-                known = self.on_entry.get(later, leaving)
-                joined = {name: known[name] | leaving[name] for name in known if name in leaving}
+                joined = self._joined(self.on_entry.get(later, leaving), leaving)
                 if joined != self.on_entry.get(later):
                     self.on_entry[later] = joined
                     waiting.add(later)
 
-    def touches(self, instructions: Sequence[Instruction], on_entry: Origins) -> list[Touch]:
-        origins, amounts, touches = dict(on_entry), Amounts(), []
+    def touches(self, instructions: Sequence[Instruction], facts: Facts) -> list[Touch]:
+        origins, amounts, touches = dict(facts.origins), Amounts(facts.amounts), []
         for position, instruction in enumerate(instructions):
             if access := instruction.access:
-                start = None
-                if access.offset is not None:
-                    unknown, constant = amounts[access.registers[0].name]
-                    start = Amount(unknown, constant + access.offset)
                 names = [register.name for register in access.registers]
+                start = None if access.offset is None else amounts[names[0]].plus(access.offset)
                 sources = self._of(names, access.brackets, origins) or _ANYWHERE
                 touches.append(
                     Touch(position=position, access=access, origins=sources, start=start)
@@ -113,19 +85,33 @@ class Pointers:
             amounts.run(instruction)
         return touches
 
-    def after(self, instructions: Iterable[Instruction], on_entry: Origins) -> Origins:
-        origins = dict(on_entry)
+    def after(self, instructions: Iterable[Instruction], facts: Facts) -> Facts:
+        origins, amounts = dict(facts.origins), Amounts(facts.amounts)
         for instruction in instructions:
             self._run(instruction, origins)
-        return origins
+            amounts.run(instruction)
+        return Facts(origins=origins, amounts=amounts.known)
 
-    def _through(self, piece: Piece, on_entry: Origins) -> Origins:
-        origins, fence = self.after(piece.instructions, on_entry), piece.fence
+    def on_exit(self, number: int) -> Facts:
+        """After a piece's fence."""
+        piece = self._flow.pieces[number]
+        facts, fence = self.after(piece.instructions, self.on_entry[number]), piece.fence
         if fence and (fence.rule.opaque or self._flow.leaves_file(fence)):
-            return self._stack
-        if fence and fence.rule.flow == "next" and not fence.text.startswith("push"):
-            return {n: o for n, o in origins.items() if n not in fence.named} | self._stack
-        return origins
+            return Facts(origins=self._stack, amounts={})
+        if not fence or fence.rule.flow in ("branch", "jump"):
+            return facts
+        changed = frozenset() if fence.rule.saves else fence.named
+        amounts = Amounts(facts.amounts)
+        amounts.forget([*changed, self._stack_pointer])
+        origins = {name: own for name, own in facts.origins.items() if name not in changed}
+        return Facts(origins=origins | self._stack, amounts=amounts.known)
+
+    def _joined(self, one: Facts, other: Facts) -> Facts:
+        shared = one.origins.keys() & other.origins.keys()
+        return Facts(
+            origins={name: one.origins[name] | other.origins[name] for name in shared},
+            amounts=common(Amounts(one.amounts), Amounts(other.amounts), self._scalars),
+        )
 
     def _run(self, instruction: Instruction, origins: dict[str, frozenset[str]]) -> None:
         if instruction.access or instruction.mnemonic.startswith("ld"):

@@ -16,7 +16,7 @@ from ..schedule.timing.cost import cycles
 from .dialect import FIXED, Dialect, Row
 from .flow import FLAGS, live_before
 from .listing import Piece
-from .memory import Origins, Pointers
+from .memory import Facts, Pointers
 from .statements import read_sum
 
 
@@ -34,9 +34,9 @@ class Task:
     """A piece in its surroundings."""
 
     def __init__(
-        self, piece: Piece, live_out: frozenset[str], origins: Origins, setting: Setting
+        self, piece: Piece, live_out: frozenset[str], facts: Facts, setting: Setting
     ) -> None:
-        self.piece, self.live_out, self.origins, self.setting = piece, live_out, origins, setting
+        self.piece, self.live_out, self.facts, self.setting = piece, live_out, facts, setting
         self._homes = sorted(live_before(piece.instructions, live_out) - {FLAGS})  # by value
         values = {name: value for value, name in enumerate(self._homes)}
         live_in = tuple(enumerate(self._homes))
@@ -68,7 +68,7 @@ class Task:
 
     def rewritten(self, steps: Sequence[Step]) -> "Task":
         piece = replace(self.piece, instructions=self.instructions(steps))
-        return Task(piece, self.live_out, self.origins, self.setting)
+        return Task(piece, self.live_out, self.facts, self.setting)
 
     def instructions(self, steps: Sequence[Step]) -> tuple[Instruction, ...]:
         """An access that has crossed an advance of its pointer gets the offset that undoes it."""
@@ -160,7 +160,7 @@ class Task:
         return tuple(n._replace(uses=own.uses) for n, own in zip(nodes, self._nodes, strict=True))
 
     def _order_accesses(self, dependencies: Dependencies) -> None:
-        touches = self.setting.pointers.touches(self.piece.instructions, self.origins)
+        touches = self.setting.pointers.touches(self.piece.instructions, self.facts)
         for index, later in enumerate(touches):
             for earlier in touches[:index]:
                 stores = earlier.access.stores or later.access.stores

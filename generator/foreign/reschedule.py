@@ -1,7 +1,7 @@
 """The stages for a user's file: expand, read, reorder, pipeline, search, write."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,11 +67,11 @@ def reschedule(source: Path, dialect: Dialect, options: Options, on_progress: Pr
         dialect=dialect, pointers=pointers, reserved=reserved, no_overlap=options.no_overlap
     )
     before = {
-        n: Task(pieces[n], flow.live_out[n], pointers.on_entry.get(n, {}), setting)
+        n: Task(pieces[n], flow.live_out[n], pointers.on_entry[n], setting)
         for n in chosen
         if pieces[n].instructions
     }
-    counts = {number: iterations(pieces, number) for number in before}
+    counts = {number: iterations(flow, pointers, number) for number in before}
     after = {number: [task] for number, task in before.items()}
     if options.scheduler != "none":
         for done, (number, task) in enumerate(before.items(), 1):
@@ -87,20 +87,7 @@ def reschedule(source: Path, dialect: Dialect, options: Options, on_progress: Pr
         on_progress(f"searching with {options.scheduler}")
         after = _searched(after, counts, options.scheduler, deadline - time.monotonic())
 
-    functions = []
-    for symbol, start in flow.functions.items():
-        own = [number for number in flow.reached_from(start) if number in before]
-        if own or options.symbol in (None, symbol):
-            uncounted = [n for n in flow.reached_from(start) if _loops_back(flow, n)]
-            functions.append(
-                Function(
-                    symbol=symbol,
-                    cycles_before=round(sum(_cycles([before[n]], counts[n]) for n in own), 2),
-                    cycles_after=round(sum(_cycles(after[n], counts[n]) for n in own), 2),
-                    pipelined_loops=sum(len(after[n]) > 1 for n in own),
-                    uncounted_loops=sum(not counts.get(n) for n in uncounted),
-                )
-            )
+    functions = _functions(flow, before, after, counts, options.symbol)
     remarks = [f"Correct only if {NO_OVERLAP}."] * options.no_overlap
     written = [
         part
@@ -109,6 +96,29 @@ def reschedule(source: Path, dialect: Dialect, options: Options, on_progress: Pr
     ]
     text = source_text(written, expansion, remarks, dialect, source)
     return Draft(text=text, functions=tuple(functions))
+
+
+def _functions(
+    flow: Flow,
+    before: dict[int, Task],
+    after: dict[int, list[Task]],
+    counts: dict[int, int | None],
+    wanted: str | None,
+) -> Iterator[Function]:
+    """Those that were asked for, and those that share their code. Each goes by one name."""
+    names = {start: name for name, start in reversed(flow.functions.items())}
+    names |= {flow.functions[wanted]: wanted} if wanted else {}
+    for start, symbol in sorted(names.items()):
+        reached = flow.reached_from(start)
+        own = [number for number in reached if number in before]
+        if own or wanted in (None, symbol):
+            yield Function(
+                symbol=symbol,
+                cycles_before=round(sum(_cycles([before[n]], counts[n]) for n in own), 2),
+                cycles_after=round(sum(_cycles(after[n], counts[n]) for n in own), 2),
+                pipelined_loops=sum(len(after[n]) > 1 for n in own),
+                uncounted_loops=sum(_loops_back(flow, n) and not counts.get(n) for n in reached),
+            )
 
 
 def _chosen(flow: Flow, options: Options, source: Path) -> list[int]:

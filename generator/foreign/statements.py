@@ -15,6 +15,7 @@ _BRACKETS = re.compile(r"(?<![\w>}])\[[^\]]*\]")  # not those of a lane
 _BASE_AND_OFFSET = re.compile(r"\[\w+<\w+>(?:(?:, #| \+ | (?=-))(-? ?\d+))?\]")
 _INTEL_SIZES = {"byte": 1, "word": 2, "dword": 4, "qword": 8}
 _INTEL_SIZES |= {"xmmword": 16, "ymmword": 32, "zmmword": 64}
+_ZEROING = re.compile(r"xor ((?:scalar|dword)<(\w+)>), \1|mov (?:scalar|w)<(\w+)>, [xw]zr")
 _SUM = re.compile(
     r"(?P<verb>add|sub|inc|dec|mov|lea)[sw]?(?:\.w)? (?P<view>\w+)<(?P<to>\w+)>"
     r"(?:, \[?(?P=view)<(?P<of>\w+)>)?(?:(?:, #?| \+ | (?=-))(?P<by>-? ?\d+))?\]?"
@@ -110,6 +111,8 @@ def read_statement(statement: str, dialect: Dialect) -> Instruction | None:
 
 
 def read_sum(line: str) -> Sum | None:
+    if zeroing := _ZEROING.fullmatch(line):
+        return Sum(target=zeroing[2] or zeroing[3], source=None, constant=0, is_whole=True)
     if not (match := _SUM.fullmatch(line)) or match["view"] not in ("scalar", "w", "dword"):
         return None
     verb, source = match["verb"], match["of"]

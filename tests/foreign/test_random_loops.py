@@ -36,6 +36,12 @@ LOOPS = {
         "cmp {r}, {r}|inc {r}|setb dl",
     ),
 }
+# The second pointer is an argument, or lies near the first.
+SECOND_POINTERS = {
+    "cortex-a55": ["", "add x1, x0, #24"],
+    "cortex-m7": ["", "add r1, r0, #6"],
+    "skylake": ["", "lea rsi, [rdi + 40]"],
+}
 
 
 @pytest.mark.slow
@@ -50,7 +56,9 @@ def test_a_random_loop_is_proved_and_no_slower(core, seed, tmp_path):
             return chance.choice(choices.get(key, (0, 16, 32, 48)))
 
     body = "\n".join(chance.choices(statements.split(";"), k=20)).replace("|", "\n")
-    (source := tmp_path / "in.S").write_text(frame % body.format_map(Picks()))
+    second = chance.choice(SECOND_POINTERS[core])
+    text = frame.replace("\n1:", f"\n{second}\n1:") % body.format_map(Picks())
+    (source := tmp_path / "in.S").write_text(text)
     (function,) = asmloom.schedule(
         source, tmp_path / "out.S", core=core, scheduler="list", no_overlap=bool(seed % 2)
     ).functions

@@ -105,6 +105,11 @@ def test_a_loop_with_a_count_from_its_caller_is_pipelined():
     assert (function.pipelined_loops, function.uncounted_loops) == (1, 1)
 
 
+def test_pointers_that_keep_their_distance_need_no_promise():
+    text = SCALE.read_text().replace("scale:", "scale: add x1, x0, #512")
+    assert scheduled(text)[0] == scheduled(text, no_overlap=True)[0]
+
+
 def test_reserved_registers_get_no_value():
     _, free = scheduled(no_overlap=True, pipeline=False)
     fresh = set(re.findall(r"\b[vq](\d+)", free)) - set("01234")
