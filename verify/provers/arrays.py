@@ -61,7 +61,7 @@ def _value(node: Node, args: list[Column]) -> NDArray[np.generic]:
             return ~args[0]
         case "select":
             index, *options = np.broadcast_arrays(*args)
-            return np.stack(options)[index, np.arange(len(index))]
+            return np.asarray(np.stack(options)[index, np.arange(len(index))])
         case "concat":
             total = args[-1]
             for piece, column in zip(node.args[-2::-1], args[-2::-1], strict=True):

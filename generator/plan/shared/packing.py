@@ -143,7 +143,7 @@ class Packing:
             value = steps.value("bit_or", value, steps.value("shift_right_each", rest, counts, 16))
         return steps.value("shift_right_unsigned", value, 16 - self.bits, 16)
 
-    def _spread(self, steps: Steps, value: Register, sources: list[tuple[int, ...]]) -> Register:
+    def _spread(self, steps: Steps, value: Register, sources: Sequence[Sequence[int]]) -> Register:
         """Fills each lane with the first of the bytes that are listed for it."""
         indices = [index for lane in sources for index in lane[: self._lane_bytes]]
         return steps.value("shuffle_bytes", value, constant(indices, 8))

@@ -231,7 +231,7 @@ class Expander:
 
     def _is_composed(self, op: str) -> bool:
         composed = self.isa.composed.items() if self.isa else ()
-        listed = (name for name, widths in composed if self.lane_bits in widths)
+        listed = {str(name) for name, widths in composed if self.lane_bits in widths}
         return op in self._lanes.lacks or op in listed
 
     def _widen(self, value: Operand, signed: bool) -> Value:
