@@ -91,7 +91,7 @@ def test_a_store_between_the_runs_is_refused_by_the_proof(tmp_path):
 @pytest.mark.slow
 def test_chi_may_not_read_its_third_input_once_overwritten(tmp_path, monkeypatch):
     monkeypatch.setenv(OVERRIDE, "none")
-    monkeypatch.setattr(ternary, "_are_equal", lambda *_: True)
+    monkeypatch.setattr(ternary, "_may_stand", lambda *_: True)
     target = load_target("icelake")
     write_files(tmp_path, stored_files(target, schedule_kernel(target, "keccak")))
     (report,) = check_folder(tmp_path)

@@ -49,14 +49,32 @@ DESCRIPTIONS = [
 ]
 
 
+def emulating(platform):
+    need(platform.compiler[0], platform.launcher[0])
+    parts = {"CC": platform.compiler, "LDFLAGS": platform.linking, "RUN": platform.launcher}
+    return [f"{name}={shlex.join(map(str, words))}" for name, words in parts.items()]
+
+
 @pytest.mark.parametrize("description", DESCRIPTIONS)
 def test_reference_ntt(make, description):
     variables = [f"ISA={description.stem}"]
     if platform := EMULATED.get(description.stem):
-        need(platform.compiler[0], platform.launcher[0])
-        parts = {"CC": platform.compiler, "LDFLAGS": platform.linking, "RUN": platform.launcher}
-        variables += [f"{name}={shlex.join(map(str, words))}" for name, words in parts.items()]
+        variables += emulating(platform)
     elif not can_run(load_target(description).machine):
         assert make("reference-ntt", *variables, "RUN=true").endswith("3 of 3 kernels proved")
         pytest.skip(f"proved and linked, but this machine cannot run {description.stem}")
     assert make("reference-ntt", *variables) == "Order, scaling and bounds are the reference's"
+
+
+@pytest.mark.parametrize(
+    "isa",
+    ["avx2", *(pytest.param(isa, marks=pytest.mark.slow) for isa in ("avx512", "neon", "armv7m"))],
+)
+def test_ascon(make, isa):
+    variables = [f"ISA={isa}"]
+    if isa in EMULATED:
+        variables += emulating(EMULATED[isa])
+    elif not can_run(load_target(ROOT / f"examples/ascon/{isa}.toml").machine):
+        assert make("ascon", *variables, "RUN=true").endswith("3 of 3 kernels proved")
+        pytest.skip(f"proved and linked, but this machine cannot run {isa}")
+    assert make("ascon", *variables) == "Ascon gives the known answers"

@@ -15,7 +15,11 @@ UNITS = {
     "cortex-m4": [["scalar"]],
 }
 MIXERS = [
-    ["p[x] = a[x, 0] ^ a[x, 1] ^ a[x, 2]", "e[x] = p[x - 1] ^ rotate(p[x + 1], 3)", "a[x, y] ^= e[x]"],
+    [
+        "p[x] = a[x, 0] ^ a[x, 1] ^ a[x, 2]",
+        "e[x] = p[x - 1] ^ rotate(p[x + 1], 3)",
+        "a[x, y] ^= e[x]",
+    ],
     ["p[x] = a[x, 0] ^ a[x, 1] ^ a[x, 2]", "a[x, 1] ^= p[x + 1]"],
     ["a[x, y] = rotate(a[x + y, y + 1], 3 * x + y)"],
     ["a[x, y] ^= ~a[x + 1, y] & a[x + 2, y]"],
@@ -68,7 +72,7 @@ def test_random_rounds_are_proved(generated):
         try:
             files = generated(core, "random", design, **keys)
         except InputError as error:
-            assert any(key in str(error) for key in ("twist", "rounds_per_loop", "more registers"))
+            assert any(key in str(error) for key in ("twist", "rounds_per_loop"))
             continue
         assert not failures(*files), seed
         proved += 1

@@ -1,6 +1,6 @@
 """Turns trees into steps that put off rotations, for instructions that rotate an operand for free.
 
-xor_rotated(d, a, b, n)       d = a ^ rotate(b, n), and likewise and_rotated and or_rotated
+xor_rotated(d, a, b, n)       d = a ^ rotate(b, n), and likewise for and, or and add
 and_not_rotated(d, a, b, n)   d = a & ~rotate(b, n)
 """
 
@@ -44,6 +44,9 @@ class Lazy:
             return self.combine("and_not", *reversed(operands))
         if tree.op in GATES:
             return self.combine(tree.op, *operands)
+        if tree.op == "add" and self.unit.adds_rotated:
+            first, second = sorted(operands, key=lambda operand: bool(operand.pending))
+            return self.combine("add", Value(self.settle(first).register), second)
         return Value(self.unit.apply(tree, *(self.settle(x).register for x in operands)))
 
     def settle(self, value: Value) -> Value:
@@ -55,7 +58,7 @@ class Lazy:
         registers = first.register, second.register
         if count := (second.pending - first.pending) % self.unit.bits:
             return first._replace(register=self.unit.value(f"{op}_rotated", *registers, count))
-        plain = op if op == "and_not" else f"bit_{op}"
+        plain = op if op in ("and_not", "add") else f"bit_{op}"
         return first._replace(register=self.unit.value(plain, *registers))
 
     def xor(self, a: Value, b: Value) -> Value:

@@ -10,8 +10,8 @@ from dataclasses import replace
 from ..operands import Register, Step
 from .unit import Unit
 
-COMMUTING = frozenset({"bit_xor", "bit_and", "bit_or", "word_add"})
-TWO_OPERANDS = COMMUTING | {"word_sub", "word_shift_left", "word_shift_right"}
+COMMUTING = frozenset({"bit_xor", "bit_and", "bit_or", "add"})
+TWO_OPERANDS = COMMUTING | {"sub", "shift_left", "shift_right_unsigned"}
 THREE_INPUTS = frozenset({"xor3", "chi", "ternary"})
 
 

@@ -51,6 +51,7 @@ class Passes:
             state=argument(self.buffer),
             pitch=self.ways * bits // 8,
             xors_memory=not self._is_narrow,
+            adds_rotated=self._is_narrow,
             has_ternary_logic=not is_scalar and isa.has("ternary_logic", bits),
             has_two_operands=is_scalar and isa.has("two_operands", bits),
         )
@@ -63,7 +64,8 @@ class Passes:
         chosen = given.model_dump(exclude_unset=True)
         is_asked = chosen.get("rotation") == "lazy" or chosen.get("logic") == "ternary"
         fits = self._spare >= TEMPORARIES and not self._kernel.twist
-        if chosen.setdefault("state", "registers" if fits or is_asked else "memory") == "memory":
+        fits |= is_asked and not self._is_narrow
+        if chosen.setdefault("state", "registers" if fits else "memory") == "memory":
             return UnitKeys(**chosen)
         if self.unit.has_ternary_logic and chosen.get("rotation") != "lazy":
             chosen.setdefault("logic", "ternary")

@@ -142,13 +142,19 @@ def _group_in_place(
         for value, tree in waiting.items():
             overwritten = {tree.operands[0]: value}
             rest = {v: other.replaced(overwritten) for v, other in waiting.items() if v != value}
-            if all(_are_equal(rest[v].replaced(meanings), meanings[v]) for v in rest):
+            if all(_may_stand(other, meanings[v], meanings) for v, other in rest.items()):
                 break
         else:
             (value, tree), *others = waiting.items()
             rest = dict(others)
         yield value, tree
         waiting = rest
+
+
+def _may_stand(tree: Node, original: Node, meanings: Mapping[Node, Node]) -> bool:
+    """A proof follows a gate that has one overwritten operand, but not two."""
+    overwritten = [source for source in tree.variables() if source in meanings]
+    return len(overwritten) < 2 and _are_equal(tree.replaced(meanings), original)
 
 
 def _are_equal(first: Node, second: Node) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
+from ...describe.machine import LANE_BITS
 from ..operands import Memory, Register, Step
 from .graph import Node
 
@@ -30,6 +31,7 @@ class Unit:
     state: Register
     pitch: int  # bytes from one word of the state to the next
     xors_memory: bool  # whether `bit_xor` takes a place in memory
+    adds_rotated: bool  # whether an addition, too, can rotate an operand
     has_ternary_logic: bool
     has_two_operands: bool
     _steps: list[Step] = field(default_factory=list)
@@ -68,6 +70,7 @@ class Unit:
 
     def apply(self, tree: Node, *operands: Register) -> Register:
         """The operation at the root of a tree, unless it is a sum."""
+        width = () if self.bits == LANE_BITS else (self.bits,)
         match tree.op:
             case "rotate":
                 return self.rotated(operands[0], tree.number)
@@ -76,5 +79,6 @@ class Unit:
             case "and" | "or":
                 return self.value(f"bit_{tree.op}", *operands)
             case "add" | "sub":
-                return self.value(f"word_{tree.op}", *operands, self.bits)
-        return self.value(f"word_{tree.op}", *operands, tree.number, self.bits)
+                return self.value(tree.op, *operands, *width)
+        shift = "shift_left" if tree.op == "shift_left" else "shift_right_unsigned"
+        return self.value(shift, *operands, tree.number, *width)
