@@ -1,7 +1,7 @@
 """Reschedules a user's assembly, and writes it only once the checker has proved it the same."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +10,7 @@ from .generator.describe.kernels import SchedulerName
 from .generator.errors import InputError, require_choice
 from .generator.files import Workspace, write_files
 from .generator.foreign.dialect import load_dialect
-from .generator.foreign.reschedule import NO_OVERLAP, Function, Options, reschedule
+from .generator.foreign.reschedule import NO_OVERLAP, Draft, Function, Options, reschedule
 from .generator.foreign.write import is_our_work
 from .generator.progress import Progress, quiet
 from .generator.schedule.solvers.search import overridden
@@ -60,14 +60,13 @@ def schedule(
         flags=flags,
     )
     draft = reschedule(source, dialect, options, on_progress)
-
-    proofs = []
-    with laid_out({output.name: draft.text}) as folder:
-        for name in (function.symbol for function in draft.functions):
-            on_progress(f"proving {name}")
-            new = folder / output.name
-            proofs.append(verify_same(new, source, symbol=name, no_overlap=no_overlap, flags=flags))
-    if not (verification := Verification.of_all(proofs)).passed:
+    verification = _compared(draft, source, output.name, options, on_progress)
+    # The checker may find no invariant for a pipeline, where it would for the plain loop.
+    unproved = {report.kernel for report in verification.kernels if not report.passed}
+    if any(f.pipelined_loops for f in draft.functions if f.symbol in unproved):
+        draft = reschedule(source, dialect, replace(options, pipeline=False), on_progress)
+        verification = _compared(draft, source, output.name, options, on_progress)
+    if not verification.passed:
         raise CheckFailed(verification)
     write_files(output.absolute().parent, {output.name: draft.text})
     return Rescheduled(
@@ -77,6 +76,25 @@ def schedule(
         assumptions=(NO_OVERLAP,) * no_overlap,
         verification=verification,
     )
+
+
+def _compared(
+    draft: Draft, source: Path, name: str, options: Options, on_progress: Progress
+) -> Verification:
+    proofs = []
+    with laid_out({name: draft.text}) as folder:
+        for function in draft.functions:
+            on_progress(f"proving {function.symbol}")
+            proofs.append(
+                verify_same(
+                    folder / name,
+                    source,
+                    symbol=function.symbol,
+                    no_overlap=options.no_overlap,
+                    flags=options.flags,
+                )
+            )
+    return Verification.of_all(proofs)
 
 
 def _check_paths(source: Path, output: Path) -> None:

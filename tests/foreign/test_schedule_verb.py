@@ -176,6 +176,19 @@ def test_what_is_not_proved_is_not_written(monkeypatch):
     assert not Path("out.S").exists()
 
 
+def test_a_pipeline_that_is_not_proved_gives_way_to_the_plain_loop(monkeypatch):
+    real = scheduling.reschedule
+
+    def faulty(*arguments):
+        draft = real(*arguments)
+        return replace(draft, text=re.sub(r"b\.ne( +\.Lpipelined)", r"b.eq\1", draft.text))
+
+    monkeypatch.setattr(scheduling, "reschedule", faulty)
+    function, text = scheduled(no_overlap=True)
+    assert function.pipelined_loops == 0
+    assert ".Lpipelined" not in text
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
