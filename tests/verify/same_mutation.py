@@ -131,6 +131,8 @@ def main():
         tally[fate] += 1
         if fate.startswith("proved, and different"):
             print(f"SURVIVED in {name}: {mutant}", flush=True)
+        if tally.total() % 50 == 0:
+            print(dict(tally), file=sys.stderr)
     for fate, number in sorted(tally.items()):
         print(f"{number:5} {fate}")
     sys.exit(any(fate.startswith("proved, and different") for fate in tally))

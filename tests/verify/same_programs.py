@@ -85,6 +85,14 @@ PAIRS = {
         """1: ldrb w9, [x1]; sub x3, x3, #1; cmp w9, #100; add x1, x1, #1; b.hs 2f
         strb w9, [x0]; add x0, x0, #1; 2: cbnz x3, 1b; ret""",
     ),
+    "a64-many-paths": Pair(
+        "aarch64",
+        """1: ldrb w4, [x1], #1; tbz w4, #0, 2f; strb w4, [x0], #1; 2: tbz w4, #1, 3f
+        add w4, w4, #3; 3: tbz w4, #2, 4f; strb w4, [x0], #1; 4: subs x3, x3, #1; b.ne 1b; ret""",
+        """1: ldrb w5, [x1]; sub x3, x3, #1; tbz w5, #0, 2f; strb w5, [x0]; add x0, x0, #1
+        2: add x1, x1, #1; tbz w5, #1, 3f; add w5, w5, #3; 3: tbz w5, #2, 4f; strb w5, [x0], #1
+        4: cbnz x3, 1b; ret""",
+    ),
     "avx-indexed": Pair(
         "x86-64",
         """shl rcx, 5; xor eax, eax; 1: vmovdqu ymm0, [rsi + rax]; vpmullw ymm0, ymm0, [rdx + rax]

@@ -12,16 +12,17 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from ..core import budget, graph
+from ..core import graph
 from ..core.assembler import assemble, environment_flags
 from ..core.linker import lay_out
 from ..core.sections import Image
+from ..core.violation import Violation
 from ..isa import PACKAGES, load_isa
-from ..report import Finding, Property, Report, VerifyError
-from .lockstep import Difference, Lockstep, Terms
+from ..report import PROVABLE, Finding, Property, Report, VerifyError
+from .attempts import prove_same
+from .lockstep import Lockstep, Terms
 
 _RESULT_BITS = (0, 8, 16, 32, 64)
-_PEELED = (2, 4)  # a deeper pipeline takes longer to settle
 _DEEPEST_VALUE = 100_000
 
 
@@ -135,27 +136,18 @@ def _report(name: str, isa: str, old: Image, new: Image, terms: Terms) -> Report
 
 
 def _findings(isa: str, old: Image, new: Image, terms: Terms) -> tuple[Finding, ...]:
-    failures = []
-    budget.allow(1)
-    for peeled in _PEELED:
-        graph.reset()
-        lockstep = Lockstep(isa, old, new, terms, peeled)
-        try:
-            lockstep.prove()
-        except Difference as difference:
-            failures.append(difference)
-            if not lockstep.loops:
-                break
-        else:
-            claims = _claims(lockstep, terms)
-            return tuple(Finding(name, "proved", claim) for name, claim in claims.items())
-    cause = failures[-1].property
-    return tuple(
-        Finding(
-            name, "failed", str(failures[-1]) if name == cause else f"not established: see {cause}"
+    try:
+        claims = _claims(prove_same(isa, old, new, terms), terms)
+    except Violation as violation:
+        cause = violation.property
+        return tuple(
+            Finding(
+                name, "failed", str(violation) if name == cause else f"not established: see {cause}"
+            )
+            for name in PROVABLE
+            if name != "bounds"
         )
-        for name in _claims(lockstep, terms)
-    )
+    return tuple(Finding(name, "proved", claim) for name, claim in claims.items())
 
 
 def _claims(lockstep: Lockstep, terms: Terms) -> dict[Property, str]:

@@ -21,7 +21,9 @@ from ..x86 import lifter as x86
 from .memory import Frame, OpenMemory
 from .normal import Normaliser
 
-_MOST_STEPS = 200_000  # between two branches that depend on the arguments
+# Between two branches that depend on the arguments:
+_MOST_STEPS = 200_000
+_MOST_REPEATS = 1024  # of a condition that is known already
 
 Facts = Mapping[Node, int]
 """The value that a path has given to each condition."""
@@ -72,6 +74,7 @@ class Follower(Machine):
         self.memory = OpenMemory(image, contract, pointer_bits, self.side, self.normal)
         self.mode: Any
         self._facts: Facts = {}
+        self._repeats = 0
 
     @abstractmethod
     def banks(self) -> dict[str, list[Vector]]:
@@ -90,7 +93,7 @@ class Follower(Machine):
 
     def advance(self, facts: Facts) -> Node | None:
         """Runs until it returns, or up to an instruction that needs the condition given back."""
-        self._facts = facts
+        self._facts, self._repeats = facts, 0
         try:
             for _ in range(_MOST_STEPS):
                 if self.next is None:
@@ -112,6 +115,9 @@ class Follower(Machine):
         condition, negated = without_negation(value)
         if condition not in self._facts:
             raise _Undecided(condition)
+        self._repeats += 1
+        if self._repeats > _MOST_REPEATS:
+            raise Violation("function", f"tests one unchanged value over {_MOST_REPEATS} times")
         return self._facts[condition] ^ negated
 
     def left_by_veneer(self, register: str, width: int) -> Node:

@@ -12,6 +12,9 @@ from typing import NamedTuple
 from ..core import bits
 from ..core.graph import Node, make
 from ..core.vectors import Vector
+from ..core.violation import Violation
+
+_MOST_CELLS = 4096  # under one base; each further store copies them all
 
 Owner = Callable[[Node], Node | None]
 """The argument that a base is known to point into. Different owners never overlap."""
@@ -76,7 +79,9 @@ def _overwritten(cells: Sequence[Node], place: Place, value: Vector) -> list[Nod
     return [*cells[:first], *fresh, *cells[last:]]
 
 
-def stored(history: Node, place: Place, value: Vector, owner: Owner) -> Node:
+def stored(
+    history: Node, place: Place, value: Vector, owner: Owner, most: float = _MOST_CELLS
+) -> Node:
     """Each piece of the value must be whole bytes."""
     passed: list[tuple[Node, ...]] = []  # the latest stores, which commute with this one
     while history.op == "stores" and _are_apart(_base(history), place.base, owner):
@@ -85,6 +90,8 @@ def stored(history: Node, place: Place, value: Vector, owner: Owner) -> Node:
     cells: Sequence[Node] = ()
     if history.op == "stores" and _base(history) is place.base:
         history, cells = history.args[0], history.args[1:]
+    if len(cells) > most:
+        raise Violation("function", f"stores over {most} values through one pointer")
 
     def rank(base: Node) -> int:
         return (owner(base) or base).serial

@@ -4,7 +4,7 @@ An invariant is a state of both machines with unknowns in it. Only `Invariant.ho
 bad guess can lose a proof, but cannot make one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -41,8 +41,8 @@ class Invariant:
                 continue
             if general in self.unknowns:
                 choice[general] = actual
-            elif _is_into_stack(general, self.unknowns):
-                choice.setdefault(general.args[1], normal.of(bits.sub(actual, general.args[0])))
+            elif parts := _moved(general, self.unknowns):
+                pending.append((parts[0], normal.of(bits.sub(actual, parts[1]))))
             elif _have_one_shape(general, actual):
                 pending += zip(general.args, actual.args, strict=True)
             else:
@@ -68,6 +68,14 @@ def guess(earlier: Values, later: Values, normal: Normaliser) -> Invariant:
     normal.counters.add(counter)
     generaliser = _Generaliser(normal, counter, None)
     return generaliser.invariant(refolded(earlier, normal), refolded(later, normal))
+
+
+def exactly(state: Values, normal: Normaliser) -> Invariant:
+    """Fits this one state, until it is weakened."""
+    counter = named("an unused count", 64)
+    return Invariant(
+        pattern=refolded(state, normal), values=state, counter=counter, unknowns=frozenset()
+    )
 
 
 def weakened(invariant: Invariant, following: Values, normal: Normaliser) -> Invariant:
@@ -115,10 +123,13 @@ def _have_one_shape(a: Node, b: Node) -> bool:
     return [x.width for x in a.args] == [x.width for x in b.args]
 
 
-def _is_into_stack(node: Node, unknowns: frozenset[Node]) -> bool:
-    return (
-        node.op == "add" and node.args[0] is stack_pointer(node.width) and node.args[1] in unknowns
-    )
+def _moved(node: Node, unknowns: frozenset[Node]) -> tuple[Node, Node] | None:
+    """For an unknown plus a constant, or an index into the stack: what varies, and the rest."""
+    if node.op == "add" and node.args[0] is stack_pointer(node.width):
+        return node.args[1], node.args[0]
+    if node.op == "add" and node.args[0] in unknowns and node.args[1].op == "const":
+        return node.args[0], node.args[1]
+    return None
 
 
 class _Generaliser:
@@ -131,7 +142,7 @@ class _Generaliser:
         self._counts = {counter: True}
         self._advanced = {counter: bits.add(counter, bits.const(1, 64))}
         self._pairs: dict[tuple[Node, Node], Node] = {}
-        self._unknowns: dict[tuple[Node, Node], Node] = {}
+        self._unknowns: dict[Hashable, tuple[Node, int]] = {}
 
     def invariant(self, first: Values, second: Values) -> Invariant:
         pattern = {name: self._pair(value, second[name]) for name, value in first.items()}
@@ -140,7 +151,7 @@ class _Generaliser:
             pattern=pattern,
             values={name: bottom_up(value, tidied, self._tidy) for name, value in pattern.items()},
             counter=self._counter,
-            unknowns=frozenset(self._unknowns.values()),
+            unknowns=frozenset(variable for variable, _ in self._unknowns.values()),
         )
 
     def _tidy(self, node: Node, args: list[Node]) -> Node:
@@ -184,16 +195,22 @@ class _Generaliser:
             if before.terms.get(stack) == after.terms.get(stack) == 1:
                 index = self._unknown(bits.sub(a, stack), bits.sub(b, stack))
                 return make("add", a.width, (stack, index))
-            if bits.extract(self._counter, 0, a.width) in before.terms:  # a wrong guess
+            if step or bits.extract(self._counter, 0, a.width) in before.terms:
                 return self._unknown(a, b)
         if _have_one_shape(a, b):
             return copied(a, [self._pair(x, y) for x, y in zip(a.args, b.args, strict=True)])
         return self._unknown(a, b)
 
     def _unknown(self, a: Node, b: Node) -> Node:
-        key = self._normal.of(a), self._normal.of(b)
+        """Values that lie a constant apart in both states share one."""
+        normal = self._normal
+        before, after = normal.sum_of(normal.of(a)), normal.sum_of(normal.of(b))
+        step = (after.constant - before.constant) % (1 << a.width)
+        key = a.width, step, frozenset(before.terms.items()), frozenset(after.terms.items())
         if key not in self._unknowns:
-            variable = self._unknowns[key] = named("a value in a loop", a.width, next(_numbers))
-            if any(map(self._normal.is_private, key)):
-                self._normal.private.add(variable)
-        return self._unknowns[key]
+            variable = named("a value in a loop", a.width, next(_numbers))
+            self._unknowns[key] = variable, before.constant
+            if normal.is_private(a) or normal.is_private(b):
+                normal.private.add(variable)
+        variable, origin = self._unknowns[key]
+        return bits.add(variable, bits.const(before.constant - origin, a.width))

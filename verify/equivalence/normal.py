@@ -1,6 +1,7 @@
 """Normal forms. Values with one normal form are equal; equal values may still have two."""
 
 from collections.abc import Callable, Iterable, Sequence
+from math import inf
 from operator import attrgetter
 from typing import TypeVar
 
@@ -128,7 +129,7 @@ class Normaliser:
             else:
                 runs.append((place, list(value)))
         for place, run in runs:
-            history = stored(history, place, run, self.owner)
+            history = stored(history, place, run, self.owner, most=inf)
         return history
 
     def _binary(self, op: str, a: Node, b: Node) -> Node:
