@@ -108,7 +108,7 @@ class Unroller:
     def _run(self, module: ast.Module, number: int) -> None:
         body, condition = module.body, None
         if len(body) == 1 and isinstance(body[0], ast.If) and not body[0].orelse:
-            body, condition = body[0].body, body[0].test
+            condition, body = body[0].test, body[0].body
         match body:
             case [ast.Assign(targets=[target], value=value)]:
                 pass
