@@ -37,6 +37,11 @@ PROGRAMS = {
     "push": ["push rcx; pop rax", "push -3; pop rax", "push -70000; pop rax"],
     "pop": ["push qword ptr [rsi]; push rdx; pop qword ptr [rsi]; pop rax"],
     "leave": ["push rbp; mov rbp, rsp; and rsp, -32; push rcx; mov rax, [rsp]; leave; cmp al, 1"],
+    "rep movsb": [
+        f"push rsi; push rdi; lea rdi, [rsi + 9]; mov ecx, {count}; rep movsb; "
+        "mov al, [rsi]; mov dl, [rdi]; pop rdi; pop rsi"
+        for count in (0, 13)
+    ],
     "call": ["call 1f; jmp 2f; 1: not rax; ret; 2: inc rax"],
     "ret": ["call 1f; jmp 2f; 1: not rax; rep ret; 2:"],
     "jmp": ["lea rdx, [rip + 1f]; jmp rdx; not rax; 1: mov edx, 1"],

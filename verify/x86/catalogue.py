@@ -16,6 +16,7 @@ EXTENSIONS = (
 _SYNONYMS = (
     {"shl", "sal"},
     {"mov", "movabs"},
+    {"rep movsb", "movsb"},
     {"movsx", "movsxd"},
     *({f"vpcmp{size}", f"vpcmpeq{size}", f"vpcmpgt{size}"} for size in "bwdq"),
     *({name, f"{name}d", f"{name}q"} for name in ("vpand", "vpandn", "vpor", "vpxor")),

@@ -1,4 +1,4 @@
-"""What the general-purpose instructions that exchange, gather and scatter bits do."""
+"""What the general-purpose instructions that exchange, copy, gather and scatter bits do."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from ..core import bits
 from ..core.vectors import lanes
 from ..core.violation import refuse_instruction
-from .operands import Address, Immediate, Operand
+from .operands import GENERAL, Address, Immediate, Operand
 from .state import State
 
 
@@ -16,6 +16,15 @@ def _exchange(m: State, a: Operand, b: Operand) -> None:
     first, second = m.read(a), m.read(b)
     m.write(a, second)
     m.write(b, first)
+
+
+def _copy_bytes(m: State, d: Operand, s: Operand) -> None:
+    """One byte at each step, upwards: the ABI clears the direction flag, and `std` is refused."""
+    if not m.decide(bits.is_zero(m.read(GENERAL["rcx"])), "a copy's length"):
+        m.write(d, m.read(s))
+        for name, step in (("rsi", 1), ("rdi", 1), ("rcx", -1)):
+            m.write(GENERAL[name], bits.add(m.read(GENERAL[name]), bits.const(step, 64)))
+        m.next = m.address
 
 
 def _swap_bytes(m: State, d: Operand) -> None:
@@ -51,6 +60,7 @@ def _scatter(m: State, d: Operand, s: Operand, selector: Operand) -> None:
 
 SEMANTICS: dict[str, Callable[..., None]] = {
     "xchg": _exchange,
+    "rep movsb": _copy_bytes,
     "bswap": _swap_bytes,
     "shld": partial(_shift_double, True),
     "shrd": partial(_shift_double, False),
