@@ -205,6 +205,7 @@ class Arithmetic:
         whole = {atom: c >> k for atom, c in form.exact.items() if c >> k}
         rest = {atom: c & mask for atom, c in form.exact.items() if c & mask}
         least, most = forms.extent(rest)
+        may_round = not wraps or not self._modulus  # exact sums mask out fields that borrow
         if least == most and least <= mask and least >= 0:  # Montgomery's exact division
             remainder = forms.constant(least).exact
         elif least >> k == most >> k:  # packed fields that do not carry
@@ -215,7 +216,7 @@ class Arithmetic:
             return forms.tight(whole, whole, 0, low, high)
         elif not wraps and (linear := forms.linear_floor(form.exact, k)) is not None:
             return Form(linear, {Atom(low, high, next(self._serials)): 1}, 0, low, high)
-        elif not wraps and (near := forms.floor_without_carry(form.exact, k)) is not None:
+        elif may_round and (near := forms.floor_without_carry(form.exact, k)) is not None:
             return forms.tight(near, near, 0, low, high)  # Plantard's, over a few values
         else:
             quotient, remainder = self._divide(rest, k, form, node, wraps)
