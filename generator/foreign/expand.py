@@ -16,6 +16,7 @@ _ANY_BYTES = "surrogateescape"  # comments and strings may be in any encoding
 _OPENING_COMMENTS = re.compile(r"(?:\s*(?://[^\n]*|/\*.*?\*/))*", re.DOTALL)
 _ARCHITECTURE = re.compile(r"^\s*(\.(?:arch|arch_extension)\s+[\w.+-]+)", re.MULTILINE)
 _CONSTANT = re.compile(r"(?:\.set )?([\w.$]+)(?:,| =) -?\d+")
+_EXECUTE_ONLY = re.compile(r'(\.section\s+[^,\n]+,)"axy"')
 _LATE_THUMB_FUNC = re.compile(r"^(\S+:)\n(\s*\.thumb_func)$", re.MULTILINE)
 
 
@@ -40,6 +41,8 @@ def expand(source: Path, dialect: Dialect, flags: Sequence[str]) -> Expansion:
     command = [*_assembler(dialect), *table.assembler_flags, *folders, f"-I{beside}"]
     # GNU's assembler applies .thumb_func to the next label, and LLVM prints it after its own.
     printed = _LATE_THUMB_FUNC.sub(r"\2\n\1", _run(command, source, text + "\n"))
+    # It also lacks LLVM's letter for execute-only code, and takes the flags as a number.
+    printed = _EXECUTE_ONLY.sub(r'\1"0x20000006"', printed)
     remark = re.compile(rf'^([^"]*?)\s+{re.escape(table.comment)} .*')
     lines = (remark.sub(r"\1", line).strip() for line in printed.splitlines())
     opening = _OPENING_COMMENTS.match(original)

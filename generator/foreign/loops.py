@@ -26,6 +26,7 @@ from .problems import Task
 from .statements import read_fence
 
 EARLY_FRACTIONS = (0.5, 0.3, 0.7, 0.15, 0.85)
+LEAST_GAIN = 0.01  # of the loop's cycles, that is worth a second copy of its body
 _UNTIL_EQUAL = re.compile(r"(cbnz|b\.?(ne|gt|lt|hi|lo)|j(ne|g|l|a|b))(\.w)? ")
 _COMPARISON = re.compile(r"cmp(?:\.w)? \w+<(\w+)>, (?:\w+<(\w+)>|#?(-?\d+))")
 
@@ -68,7 +69,7 @@ def pipelined(
 ) -> list[Task] | None:
     """The three parts, if they beat `plain`, which is the loop scheduled as it stands."""
     runs = count or LOOP_WEIGHT
-    best, least = None, runs * plain.as_written.cycles
+    best, least = None, (1 - LEAST_GAIN) * runs * plain.as_written.cycles
     for parts in _rotations(plain, count, label):
         if time.monotonic() > deadline:
             break

@@ -83,7 +83,10 @@ def _labels(region: str) -> tuple[str, str]:
 def _show(result: scheduling.Rescheduled) -> None:
     display.table(
         ["function", "modelled cycles", "now", "loops pipelined"],
-        ([f.symbol, f.cycles_before, f.cycles_after, f.pipelined_loops] for f in result.functions),
+        (
+            [f.symbol, f.cycles_before, f.cycles_after, str(f.pipelined_loops)]
+            for f in result.functions
+        ),
     )
     if uncounted := [function.symbol for function in result.functions if function.uncounted_loops]:
         print(f"a loop whose count is not known is counted once, in {', '.join(uncounted)}")

@@ -134,6 +134,12 @@ def test_thumb_with_writeback_a_literal_and_an_it_block():
     assert function.cycles_after < function.cycles_before
 
 
+def test_an_execute_only_section_stays_so():
+    section = '.section .text.dot, "0x20000006", %progbits'
+    text = THUMB.replace(".text", section).replace("ldr r7, =0x12345678", "movs r7, #5")
+    assert "0x20000006" in scheduled(text, core="cortex-m4")[1]
+
+
 def test_att_syntax_with_an_include_a_helper_and_data():
     Path("square.inc").write_text(SQUARE)
     function, text = scheduled(ATT, core="skylake")
