@@ -127,6 +127,12 @@ PAIRS = {
         bne 1b; 2: ldr r7, [r2]; mla r8, r6, r7, r8; str r8, [r0]; mov r0, r8
         pop {r6, r7, r8, pc}""",
     ),
+    "thumb-one-address": Pair(
+        "armv7m",
+        "1: ldr r2, [r1], #4; mul r2, r2, r2; str r2, [r0]; subs r3, #1; bne 1b; bx lr",
+        """ldr r12, [r1], #4; subs r3, #1; beq 2f; 1: mul r2, r12, r12; str r2, [r0]
+        ldr r12, [r1], #4; subs r3, #1; bne 1b; 2: mul r2, r12, r12; str r2, [r0]; bx lr""",
+    ),
     "thumb-end-pointer": Pair(
         "armv7m",
         """add r3, r0, r3, lsl #2; 1: ldr r2, [r0]; cmp r2, r1; it lo; addlo r2, r2, #7

@@ -31,9 +31,10 @@ def balanced(
     owed = carried[OWED].args if carried[OWED].op == "list" else (carried[OWED],)
     wanted, made = [*owed, *new], [*old]
     spare, older = ([x for x in carried[name].args if x.op in VERBS] for name in (_SPARE, _OLDER))
+    early = _uncovered(wanted, [*older, *spare])  # an address may come in every iteration
     return {
-        OWED: _listed(_uncovered(wanted, [*older, *spare, *made])),
-        _SPARE: _listed(_uncovered(made or spare, wanted)),
+        OWED: _listed(_uncovered(early, [*older, *spare, *made])),
+        _SPARE: _listed(_uncovered(made, early) if made else _uncovered(spare, wanted)),
         _OLDER: _listed(_uncovered(spare if made else older, wanted)),
     }
 

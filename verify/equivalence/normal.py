@@ -136,8 +136,10 @@ class Normaliser:
         if op in _COMMUTATIVE and (a.op == "const" or (b.op != "const" and b.serial < a.serial)):
             a, b = b, a
         if op in ("add", "sub"):
-            total = self.sum_of(a).plus(self.sum_of(b), 1 if op == "add" else -1)
-            if len(total.terms) <= _MOST_TERMS:
+            left, right = self.sum_of(a), self.sum_of(b)
+            total = left.plus(right, 1 if op == "add" else -1)
+            is_short = len(total.terms) <= max(_MOST_TERMS, len(left.terms), len(right.terms))
+            if is_short or not self.private.isdisjoint(total.terms):
                 return self._from_sum(total, a.width)
         if op == "mul" and b.op == "const":
             return self._from_sum(Affine({}).plus(self.sum_of(a), b.value), a.width)
