@@ -1,6 +1,6 @@
 """Proves lane-wise kernels and transposes, with one query for each shape of lane."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from random import Random
@@ -101,12 +101,17 @@ class _Output:
         positions = _positions(cone([packed]))
         if len(positions[packed]) < 2:
             return False
-        fresh = {}
-        for node, used in positions.items():
+        cuts: dict[int, Node] = {}
+        readers = Counter(arg for node in positions for arg in node.args)
+        for node, used in reversed(positions.items()):
             if len(used) == 1 and node.width >= self._argument.bits:
                 (position,) = used
-                if self._is_result(shifted(node, -position)):
-                    fresh[node] = self._result(position).at(node.width)
+                # The word that a result's low bits came from may give its other bits elsewhere.
+                cut = cuts.get(position)
+                is_wanted = cut is None or (cut.args == (node,) and readers[node] > 1)
+                if is_wanted and self._is_result(shifted(node, -position)):
+                    cuts[position] = node
+        fresh = {node: self._result(position).at(node.width) for position, node in cuts.items()}
         (packing,) = rewrite([packed], fresh.get)
         return counterexample(stored(packing, self._argument).equals(self._result(0))) is None
 
