@@ -57,6 +57,7 @@ test-all: test
 
 bench: library
 	$(BIN)/python bench/compare.py build/lib
+	$(BIN)/python bench/compare.py build/lib --scheme ml-kem
 
 fuzz-inputs: $(READY)
 	PYTHONPATH=tests $(BIN)/python -P -m generator.fuzzing --seconds $(SECONDS_TO_RUN) \

@@ -3,7 +3,7 @@
 A figure is the mean over the inputs of the best of five passes, in time-stamp counter ticks, and
 then the median over the processes. Every input has its own key and a 32-byte message. All
 implementations get the same inputs and must give the same bytes. Of the two builds of
-mldsa-native, each figure takes the faster.
+mldsa-native or mlkem-native, each figure takes the faster.
 """
 
 import argparse

@@ -31,7 +31,10 @@ class Scheme:
         return f"asmloom_{self.name}.h"
 
 
-SCHEMES = {"ml-dsa": Scheme(name="mldsa", sets=(44, 65, 87), native="ml_dsa/mldsa")}
+SCHEMES = {
+    "ml-dsa": Scheme(name="mldsa", sets=(44, 65, 87), native="ml_dsa/mldsa"),
+    "ml-kem": Scheme(name="mlkem", sets=(512, 768, 1024), native="ml_kem/mlkem"),
+}
 
 
 @dataclass(frozen=True)

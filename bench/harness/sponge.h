@@ -1,5 +1,5 @@
-/* SHAKE for mldsa-native, whose crate has none of its own, over its authors' fastest permutations:
- * s2n-bignum's, or with -DWITH_XKCP the Keccak team's for four states.
+/* SHA-3 for mldsa-native and mlkem-native, whose crate has none of their own, over their authors'
+ * fastest permutations: s2n-bignum's, or with -DWITH_XKCP the Keccak team's for four states.
  * SPDX-License-Identifier: MIT */
 #ifndef SPONGE_H
 #define SPONGE_H

@@ -1,8 +1,11 @@
 //! Bundles the three peers in one static library, and gives libcrux a C interface.
 
-// Only their C code is wanted: implementations.c calls it directly.
+// Only their C code is wanted: the harness calls it directly.
 extern crate aws_lc_sys;
 extern crate pqcrypto_mldsa;
+extern crate pqcrypto_mlkem;
+
+mod mlkem;
 
 use core::mem::{offset_of, size_of};
 use core::slice::from_raw_parts;
