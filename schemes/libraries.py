@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ..generator.emit import Scheduled
 from ..generator.errors import InputError, suggest
 from ..generator.export.project import Project
 from ..generator.generate import Generated, generate
+from ..generator.library.bundle import symbols
 from ..generator.library.compile import Product
+from ..generator.pipeline import PREFIX
 from ..generator.progress import Progress, quiet
 from ..generator.target import Target, members
-from .kernels import LibraryKernel, chain_text
+from .kernels import LibraryKernel, chain_text, library_kernels
 from .options import API_HEADER, Options
 from .scheme import Scheme
 from .table import DEFAULT, SCHEMES, is_library, schemes_of
@@ -87,6 +90,15 @@ def _joined(first: Project, second: Project, options: Options) -> Project:
         facades={**first.product.facades, **second.product.facades},
     )
     return Project(files, product)
+
+
+def linked_kernels(target: Target, parts: Sequence[Generated]) -> dict[str, Scheduled]:
+    """By their symbols in the library."""
+    prefix, runtime = schemes_of(target)[0].runtime_prefix, library_kernels("runtime")
+    return {
+        prefix + symbol.removeprefix(PREFIX) if kernel.name in runtime else symbol: kernel
+        for symbol, kernel in symbols(target, parts).items()
+    }
 
 
 def with_chain(target: Target, project: Project) -> Project:

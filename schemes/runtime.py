@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..generator.files import PACKAGE, read_text
-from ..generator.plan.keccak.constants import ROUND_CONSTANTS
+from ..generator.reading import read_toml
 from ..generator.render.templates import templates_for
 from ..generator.target import Library, Target, is_small
 from .keccak_table import keccak_functions, keccak_kernels
@@ -13,6 +13,8 @@ from .kernels import Function, choose_function, library_kernels
 from .variants import Variant
 
 FOLDER = PACKAGE / "runtime"
+# The packaged file: no target changes the C's Keccak.
+_PERMUTATIONS = PACKAGE / "targets" / "common" / "permutations.toml"
 WIPE_KERNEL = "wipe_registers"
 RANDOM_SOURCE = "runtime_random.c"  # an export with another library's interface has its own
 _GENERATED = ("runtime_backend.h", "runtime_backend.c")
@@ -45,7 +47,9 @@ def runtime_files(target: Target, variants: Sequence[Variant], public_wipe: bool
         "small": is_small(target),
         "wiped_stack": target.library.wiped_stack,
         "public_wipe": public_wipe,
-        "round_constants": ROUND_CONSTANTS,
+        "round_constants": read_toml(_PERMUTATIONS)["permutations"]["keccak"]["tables"][
+            "constants"
+        ],
     }
     templates, left_out = templates_for(target.workspace), _QUEUE_SOURCES * is_small(target)
     files = {name: text for name, text in c_files_in(FOLDER).items() if name not in left_out}

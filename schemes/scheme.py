@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..generator.export.project import Project
 from ..generator.generate import Generated
+from ..generator.pipeline import PREFIX
 from ..generator.target import Target
 from .kernels import LibraryKernel, library_kernels
 from .options import Options
@@ -25,6 +26,7 @@ class Scheme:
     # C whose `const char *known_answers(void)` names the first wrong answer, or gives null.
     known_answers: Callable[[Target], str]
     workload: Workload
+    runtime_prefix: str = PREFIX  # of the runtime's symbols, where it is the only scheme
 
     @property
     def own_kernels(self) -> set[str]:

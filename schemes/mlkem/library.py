@@ -101,4 +101,5 @@ ML_KEM = Scheme(
     example=example,
     known_answers=known_answers,
     workload=WORKLOAD,
+    runtime_prefix=RUNTIME_PREFIX,
 )

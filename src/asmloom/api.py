@@ -17,7 +17,7 @@ from .generator.catalogue import Catalogue, catalogue
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.files import write_files
-from .generator.library.bundle import kernel_bundle, symbols
+from .generator.library.bundle import kernel_bundle
 from .generator.ownership import require_own_library
 from .generator.progress import Progress, quiet
 from .generator.target import Target, members
@@ -32,7 +32,7 @@ from .proof import (
     verify_files,
     verify_same,
 )
-from .schemes.libraries import generate_all, library_bundle, library_project
+from .schemes.libraries import generate_all, library_bundle, library_project, linked_kernels
 from .schemes.options import DEFAULT_SCHEME, ApiName, Options, SchemeName
 from .schemes.projects import projects
 from .schemes.table import SCHEMES, is_library, schemes_of
@@ -232,4 +232,4 @@ def bench(
         write_files(folder, library)
         if modelled:
             return model_operations(folder, loaded)
-        return time_operations(folder, loaded, symbols(loaded, parts) if profile else None)
+        return time_operations(folder, loaded, linked_kernels(loaded, parts) if profile else None)

@@ -7,6 +7,7 @@ from library.driver import Status, after_guard, before_guard, misaligned
 from library.scheme import assert_refused
 from library.standard import noise
 from mlkem.answers import flipped
+from mlkem.kem import flavour
 
 Q = 3329
 PQM4_STACK_BYTES = 2860  # of m4fstack, for ML-KEM-768
@@ -121,9 +122,9 @@ def test_the_random_source_is_used_and_may_fail(kem):
         assert_refused(kem.call(operation, values, entropy=m[:-1]), Status.RANDOM)
 
 
-def test_the_small_build_takes_no_more_stack_than_pqm4s(kem, chosen):
-    if not (chosen.target.endswith("-small") and kem.name == "768"):
-        pytest.skip("pqm4's figure is for ML-KEM-768 on Cortex-M")
+@pytest.mark.parametrize("chosen", [flavour("cortex-m4-small")], indirect=True, ids=str)
+@pytest.mark.parametrize("kem", ["768"], indirect=True)
+def test_the_small_build_takes_no_more_stack_than_pqm4s(kem):
     values = keys(kem) | {"seed": bytes(64), "m": bytes(32), "ct": bytes(kem.sizes["ct"])}
     for operation in "keypair_from_seed", "encaps_with_rnd", "decaps":
         assert 0 < kem.call(operation, values).stack_bytes <= PQM4_STACK_BYTES, operation

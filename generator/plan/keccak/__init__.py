@@ -1,1 +1,0 @@
-"""What the portable C needs of Keccak."""
