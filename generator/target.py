@@ -116,9 +116,9 @@ def load_variants(target: Target) -> list[Target]:
 
 
 def for_schemes(target: Target, schemes: tuple[str, ...]) -> Target:
-    """With the kernels of each of these schemes that it does not extend."""
+    """With their kernels. Those of a scheme whose file has [library] come by `extends`."""
     for scheme in schemes:
-        if family_files()[scheme] not in target.document.origins.values():
+        if "library" not in as_target(family_files()[scheme]).data:
             target = _with_scheme(target, scheme)
     return replace(target, schemes=schemes)
 

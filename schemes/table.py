@@ -1,4 +1,4 @@
-"""Every scheme. Nothing else outside a scheme's folder names one."""
+"""Every scheme, and which of them a target is for."""
 
 from ..generator.errors import InputError
 from ..generator.target import Target, for_schemes

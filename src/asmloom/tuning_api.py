@@ -21,6 +21,7 @@ from .generator.schedule.solvers.search import overridden
 from .generator.target import Target
 from .proof import clear_errors, faults
 from .schemes.libraries import select
+from .schemes.options import DEFAULT_SCHEME, SchemeName
 from .tuning import optimize as search
 from .tuning.derive.start import NewCore, start_core
 from .tuning.explore import adopt as adoption
@@ -33,8 +34,8 @@ from .tuning.picture.pages import packed, write_page
 from .tuning.workers import Workers, cluster_workers, local_workers
 
 
-def _one_core(target: Name | None) -> Target:
-    loaded = load(target)
+def _one_core(target: Name | None, scheme: SchemeName = DEFAULT_SCHEME) -> Target:
+    loaded = load(target, scheme)
     if names := " or ".join(loaded.settings.variants):
         raise InputError(f"{loaded.name} only chooses between targets; name {names}")
     machine_of(loaded)
@@ -72,6 +73,7 @@ def optimize(
     target: Name | None = None,
     *,
     kernels: Sequence[str] = (),
+    scheme: SchemeName = DEFAULT_SCHEME,
     seconds: float = 600,
     scheduler: SchedulerName | None = None,
     measure: bool = False,
@@ -79,7 +81,7 @@ def optimize(
     on_progress: Progress = quiet,
 ) -> tuple[Outcome, ...]:
     """Searches for better schedules, and stores those that are cheaper and proved."""
-    loaded = _one_core(target)
+    loaded = _one_core(target, scheme)
     require_choice("--scheduler", scheduler, get_args(SchedulerName))
     if measure and cluster:
         raise InputError("--measure times this machine, which a cluster cannot; leave one out")

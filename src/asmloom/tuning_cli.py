@@ -12,8 +12,19 @@ from typer import Argument, Exit, Option, Typer
 from . import display, tuning_api, tuning_display
 from .generator.describe.kernels import SchedulerName
 from .generator.progress import Progress
-from .options import AnyTarget, Json, Kernels, choice, number, print_json, progress_line, seconds
+from .options import (
+    AnyTarget,
+    Json,
+    Kernels,
+    Scheme,
+    choice,
+    number,
+    print_json,
+    progress_line,
+    seconds,
+)
 from .proof import clear_errors
+from .schemes.options import DEFAULT_SCHEME
 from .tuning.explore.ranges import read_ranges
 
 app = Typer()
@@ -64,6 +75,7 @@ def init(
 def optimize(
     target: AnyTarget = None,
     kernel: Kernels = None,
+    scheme: Scheme = DEFAULT_SCHEME,
     budget: Budget = "10m",
     scheduler: Annotated[
         SchedulerName | None, choice("--scheduler", SchedulerName, "Use only this one.")
@@ -77,6 +89,7 @@ def optimize(
         outcomes = tuning_api.optimize(
             target,
             kernels=kernel or (),
+            scheme=scheme,
             seconds=seconds(budget),
             scheduler=scheduler,
             measure=measure,

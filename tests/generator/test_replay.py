@@ -9,14 +9,15 @@ from asmloom.generator import pipeline
 SHIPPED = sorted(path.stem for path in (Path(__file__).parents[2] / "targets").glob("*.toml"))
 
 
+@pytest.mark.parametrize("scheme", ["ml-dsa", pytest.param("ml-kem", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_target_replays_byte_for_byte_without_solving(name, monkeypatch):
+def test_a_shipped_target_replays_byte_for_byte_without_solving(name, scheme, monkeypatch):
     def solve(problems, _scheduler):
         assert not problems, "run `asmloom generate` and commit the result"
         return {}
 
     monkeypatch.setattr(pipeline, "solve", solve)
-    assert asmloom.check(name) == ()
+    assert asmloom.check(name, scheme=scheme) == ()
 
 
 def test_check_names_an_edited_a_missing_and_a_stray_file(run, target, example):

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from hardening import sources
+from hardening import sources, test_traces
 from hardening.sources import HOSTED, build, files_of, replaced
 from hardening.test_constant_time import CHECKED, LEAK, memcheck
 from hardening.test_divisions import COMPILERS, dividing_lines
@@ -67,6 +67,40 @@ def test_nothing_in_the_scheme_is_divided(chosen, toolchain, level, tmp_path):
     assert dividing_lines(chosen, tmp_path, toolchain, level, files) == []
 
 
+def two_keys(standard):
+    """Seeds, a public key, a ciphertext, and a secret key that accepts it and one that does not."""
+    seeds = [noise(number, 64) for number in range(2)]
+    (ek, dk), (_, other) = map(standard.key_derive, seeds)
+    _, ct = standard._encaps_internal(ek, bytes(32))
+    return seeds, ek, ct, [dk, other[: len(ek) - 32] + dk[len(ek) - 32 : -32] + other[-32:]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("chosen", "compiler", "name"),
+    [
+        (flavour("cortex-a72"), "gcc-O3", "512"),
+        (flavour("cortex-m3"), "cortex-m", "768"),
+        (flavour("cortex-m4-small"), "cortex-m", "512"),
+    ],
+    ids=str,
+)
+def test_on_arm_traces_depend_only_on_the_matrix_seed(chosen, compiler, name, tmp_path):
+    command = (*test_traces.COMPILERS[compiler], *test_traces.CHECKED)
+    path = build(chosen, tmp_path, command, sources.C / "stubs.c")
+    program = test_traces.Observed(path, "armv7m" if compiler == "cortex-m" else "aarch64")
+    seeds, public, valid, keys = two_keys(STANDARDS[name])
+    ek, ct, out, other, secret = map(program.buffer, (public, valid, *[bytes(4096)] * 3))
+    for function, arguments, values in (
+        ("keypair_from_seed", (out, other, secret), seeds),
+        ("encaps_with_rnd", (out, other, secret, ek), seeds),
+        ("decaps", (out, ct, secret), keys),
+    ):
+        symbol = f"asmloom_mlkem{name}_{function}"
+        assert program.divergence(symbol, arguments, secret, *values) is None
+    assert program.reasons == {"matrix_seed"}
+
+
 def without_matrix(left, k, seed):
     """A is public, and is not wiped."""
     rho = hashlib.sha3_512(seed[:32] + bytes([k])).digest()[:32]
@@ -82,11 +116,7 @@ def telling_operations(chosen, name, folder, flags, files=None):
     chosen.require_host()
     standard, program = STANDARDS[name], (C / "observed.c", sources.C / "observe.S")
     built = build_for_host(chosen, folder, f"-DSET={name}", *program, flags=flags, files=files)
-    seeds = [noise(number, 64) for number in range(2)]
-    (ek, dk), (_, other) = map(standard.key_derive, seeds)
-    _, ct = standard._encaps_internal(ek, bytes(32))
-    # The first of these accepts the ciphertext, and the second rejects it.
-    keys = [dk, other[: len(ek) - 32] + dk[len(ek) - 32 : -32] + other[-32:]]
+    seeds, ek, ct, keys = two_keys(standard)
     cases = [(op, op, keys) for op in OPERATIONS]
     cases += [
         (f"refused {op}", op, [flipped(k, 8 * len(ek)) for k in keys]) for op in OPERATIONS[3:5]

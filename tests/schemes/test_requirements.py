@@ -11,6 +11,7 @@ import asmloom
 from asmloom.generator.files import PACKAGE
 from asmloom.schemes.mldsa.parameters import kernels
 from asmloom.schemes.requirements import unmet
+from asmloom.schemes.table import SCHEMES
 from asmloom.verify.contract import SUFFIX, Contract, load_contract
 from schemes.libraries import with_only
 
@@ -35,8 +36,9 @@ def stored_contracts(folder):
 @pytest.mark.parametrize("folder", sorted(OUT.iterdir()), ids=lambda folder: folder.name)
 def test_shipped_kernels_meet_the_requirements(folder):
     contracts = stored_contracts(folder)
-    assert contracts.keys() & kernels().keys()
-    assert unmet(kernels(), contracts) == []
+    for scheme in SCHEMES:
+        assert contracts.keys() & scheme.own_kernels
+        assert unmet(scheme.kernels(), contracts) == []
 
 
 @pytest.mark.parametrize("name", ["icelake", "cortex-m4", "cortex-m4-small"])
