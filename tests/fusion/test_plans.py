@@ -1,0 +1,69 @@
+"""Fused kernels and accumulators are proved on every instruction set."""
+
+import pytest
+from fusion.kernels import DESCRIPTIONS, assert_proved, generated, judged
+
+AVX2, AVX512, NEON, M3, M4 = "zen3", "icelake", "cortex-a72", "cortex-m3", "cortex-m4"
+ON_THUMB = {name: {"merge": [2, 2, 2]} for name in ("unpack", "both", "inverse")}
+ON_THUMB |= {"in_place": {"merge": [2, 3]}, "incomplete": {"merge": [3, 2]}}
+ON_THUMB |= {"early": {"accumulators": 4}}
+FUSED = [name for name in DESCRIPTIONS["kernels"] if name != "product"]
+
+
+def cases(quick, *rows):
+    return [
+        pytest.param(
+            *row, id="-".join(map(str, row)), marks=() if row[:2] in quick else pytest.mark.slow
+        )
+        for row in rows
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "core"),
+    cases(
+        [("in_place", AVX2), ("inner_product", NEON), ("fields", NEON), ("windows", M4)],
+        *((name, core) for name in FUSED for core in (AVX2, NEON, M4)),
+        *((name, AVX512) for name in ("both", "in_place", "inner_product", "early", "windows")),
+    ),
+)
+def test_a_fused_kernel_is_proved(name, core):
+    keys = ON_THUMB.get(name, {}) if core == M4 else {}
+    assert_proved(judged(*generated(name, core, **keys)))
+
+
+@pytest.mark.parametrize(
+    ("name", "core", "keys"),
+    cases(
+        [],
+        ("inner_product", M3, {"products": "limbs"}),
+        ("accumulate", NEON, {"unroll": 4, "pipeline": 0.5}),
+        ("both", NEON, {"mulmod": "barrett", "merge": [6]}),
+        ("both", AVX2, {"order": "native"}),
+        ("fields", AVX2, {"word_bits": 64}),
+        ("windows", AVX2, {"terms": 1, "store": {"recipe": "norm", "value": "x"}}),
+    ),
+)
+def test_fusion_goes_with_other_keys(name, core, keys):
+    assert_proved(judged(*generated(name, core, **keys)))
+
+
+@pytest.mark.parametrize(
+    ("packing", "core", "word_bits"),
+    cases(
+        [("signed", M3), ("subtracting", AVX2)],
+        *((name, core, 32) for name in DESCRIPTIONS["accumulators"] for core in (AVX2, M3)),
+        *(("subtracting", core, 32) for core in (AVX512, NEON)),
+        *(("signed", core, 64) for core in (AVX2, AVX512, NEON)),
+        ("lavish", NEON, 16),
+    ),
+)
+def test_an_accumulator_of_ones_own_is_proved(packing, core, word_bits):
+    terms = 9 if packing == "subtracting" else 7  # which takes it two parts
+    keys = {"packing": packing, "word_bits": word_bits, "terms": terms, "output_bits": 16}
+    assert_proved(judged(*generated("product", core, **keys)))
+
+
+def test_a_budget_reaches_the_contract_only_if_it_is_raised():
+    assert "budget" not in generated("product")[1]
+    assert generated("product", budget=3)[1]["budget"] == 3
