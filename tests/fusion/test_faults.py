@@ -48,8 +48,8 @@ def test_a_load_of_the_wrong_element_is_found():
 @pytest.mark.parametrize("kernel", ["unpack", pytest.param("inverse", marks=slow)])
 def test_a_wrong_twiddle_between_the_cuts_is_found(kernel):
     assembly, contract = generated(kernel)
-    table = r"(twiddles\d_table\)?:\s+\.long )(0x\w+)"
-    wrong, changes = re.subn(table, lambda x: f"{x[1]}{int(x[2], 16) ^ 1}", assembly)
+    table = r"(\.long )(0x(?!c000000)\w{8}),"  # the first word of each row
+    wrong, changes = re.subn(table, lambda x: f"{x[1]}{int(x[2], 16) ^ 1},", assembly)
     assert changes
     assert_refused(judged(wrong, contract), "When run")
 
