@@ -29,6 +29,7 @@ FUSION = [
     ("unpack", {"load": {"names": {"pack": "y"}}}, "f.load.names", "did you mean 'packed'"),
     ("unpack", recipe("mask", lane_bits=16), "f.load.recipe", "only 32 fuse"),
     ("unpack", recipe("mask", accepts="packed < 9"), "f.load.recipe", "`sample` kernel"),
+    ("inverse", {"order": list(range(64))[::-1], "load": MASK}, "f.order", "pass of swaps"),
     ("in_place", {"lane_bits": 16}, "f.lane_bits", "leave this key out"),
     ("in_place", {"element_bits": 32}, "f.load.value", "give it that type"),
     ("inverse", recipe("encode", ensures={"bytes": "x % 2**24"}), "f.store.recipe", "write x % q"),
