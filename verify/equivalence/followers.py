@@ -223,7 +223,7 @@ class _Thumb(thumb.Lifter, Follower):
         return {name: self.registers[name] for name in names}
 
 
-_FOLLOWERS: dict[str, type[_X86 | _AArch64 | _Thumb]] = {
+_FOLLOWERS: dict[str, type[Follower]] = {
     "x86-64": _X86,
     "aarch64": _AArch64,
     "armv7m": _Thumb,
@@ -232,9 +232,9 @@ _FOLLOWERS: dict[str, type[_X86 | _AArch64 | _Thumb]] = {
 
 def follow(isa: str, image: Image, side: str, normal: Normaliser) -> Follower:
     """With no arguments declared, every register starts as an unknown that both sides share."""
-    kind = _FOLLOWERS[isa]
-    machine = kind.__new__(kind)
-    machine.side, machine.normal = side, normal
+    kind: Any = _FOLLOWERS[isa]
+    machine: Follower = kind.__new__(kind)
+    machine.side, machine.normal = side, normal  # a State passes on no arguments but its own
     kind.__init__(machine, image, Contract.model_construct(symbol="", isa=isa, arguments=()))
     return machine
 
