@@ -17,6 +17,7 @@ def with_steps(kernel, recipe, *steps):
     return judged(*generated(kernel, shared={"recipes": {recipe: {"steps": steps}}}))
 
 
+@slow
 def test_a_load_that_is_wrong_for_one_input_is_found_with_that_input():
     findings = with_steps("unpack", "mask", "x = 512 - packed + (packed == 777)")
     # The difference is right, so the load is cut there, and the rest is the transform's fault.
@@ -32,6 +33,7 @@ def test_a_load_must_keep_to_its_range():
     assert_refused(judged(assembly, contract), "can leave [-510, 512]")
 
 
+@slow
 def test_the_core_must_take_the_whole_range_of_a_load():
     assembly, contract = generated("unpack")
     contract["function"]["loads"]["loaded"]["range"] = [-(2**31), 2**31 - 1]
@@ -90,6 +92,7 @@ def test_a_stored_range_is_proved():
     assert findings["function"].status == "proved"
 
 
+@slow
 def test_a_wrong_formula_is_not_hidden_by_a_wrong_bound():
     shared = {"recipes": {"shifted": {"steps": ["x = t1 << 13", "flag = t1 > 1001"]}}}
     assembly, contract = generated("inner_product", shared=shared)

@@ -35,7 +35,7 @@ def cases(quick, *rows):
 @pytest.mark.parametrize(
     ("name", "core"),
     cases(
-        [("in_place", AVX2), ("inner_product", NEON), ("fields", NEON), ("windows", M4)],
+        [("in_place", AVX2), ("windows", M4)],
         *((name, core) for name, cores in FUSED.items() for core in cores),
     ),
 )
@@ -74,6 +74,12 @@ def test_an_accumulator_of_ones_own_is_proved(packing, core, word_bits):
     terms = 9 if packing == "subtracting" else 7  # which takes it two parts
     keys = {"packing": packing, "word_bits": word_bits, "terms": terms, "output_bits": 16}
     assert_proved(judged(*generated("product", core, **keys)))
+
+
+def test_steps_may_shadow_a_parameter_and_end_by_naming_a_value():
+    add = ["x = sum + word", "unused = x + 1", "sum = x"]
+    shared = {"parameters": {"x": 5}, "accumulators": {"fields": {"add": add}}}
+    assert_proved(judged(*generated("product", shared=shared, packing="fields", fields=2)))
 
 
 def test_a_budget_reaches_the_contract_only_if_it_is_raised():

@@ -114,10 +114,13 @@ class BoundAccumulator:
         (added,) = self._expand(
             "add", self._add, aside, [{"sum": total, "word": word}], self.word_bits
         )
-        *earlier, last = aside.take()
-        assert last.operands[0] == added["sum"]
-        steps.extend(earlier)
-        steps.do(last.op, total, *last.operands[1:])
+        made, result = aside.take(), added["sum"]
+        if made and made[-1].operands[0] == result:
+            steps.extend(made[:-1])
+            steps.do(made[-1].op, total, *made[-1].operands[1:])
+        else:  # the last step only names a value, which this copies
+            steps.extend(made)
+            steps.do("bit_or", total, result, result)
 
     def unpacked(
         self, steps: Steps, sums: Sequence[Register], field: int, windows: int

@@ -59,8 +59,8 @@ def simplified(
 
     for step in steps:
         names, expression = assignment(step)
-        if len(names) != 1 or names[0] in parameters:
-            raise FormulaError(f"{step!r} must set one name, and no parameter")
+        if len(names) != 1:
+            raise FormulaError(f"{step!r} must set one name")
         for node in ast.walk(expression):
             if isinstance(node, ast.Name) and node.id in {"sum", "word", "x"} - known - {
                 *parameters
