@@ -65,6 +65,7 @@ def test_a_fault_is_named(compare, name, right, wrong, cause, words):
 LOOP = "mov x4, #0; 1: ldr x5, [x0]; {}; str x5, [x0], #8; add x4, x4, #1; cmp x4, x3; b.ne 1b; ret"
 INDEXED = "sub sp, sp, #32; {}; and x1, x1, #8; ldr x0, [sp, x1]; add sp, sp, #32; ret"
 TABLE = "lea rax, [rip + t]; movzx eax, byte ptr [rax + rdi]; ret; .section .rodata; t: .byte 1, {}"
+DATA = "mov eax, [rip + t]; ret; .data; t: .long 1; {}"
 SPILL = "sub sp, #8; str r1, [sp]; {}; ldr r0, [sp]; add sp, #8; bx lr"
 
 
@@ -74,6 +75,9 @@ SPILL = "sub sp, #8; str r1, [sp]; {}; ldr r0, [sp]; add sp, #8; bx lr"
         (A64, LOOP, "nop", "cmp x4, #1000; csel x5, xzr, x5, eq"),  # only in a late iteration
         (A64, INDEXED, "stp x2, x3, [sp]", "stp x3, x2, [sp]"),
         (X86, TABLE, "2", "3"),
+        (X86, DATA, ".long 2", ".long 3"),
+        (X86, DATA, ".global g; g = t", ".global g; g = t + 2"),
+        (X86, "{}; ret; .data; t: .long 1", "mov eax, [rip + t]", "mov eax, 1"),
         (X86, "{}; ret", "mov [rdi], eax; mov [rsi], ecx", "mov [rsi], ecx; mov [rdi], eax"),
         (X86, "{}; ret", "mov [rdi], ecx; mov al, [rdi + 3]", "mov al, [rdi + 3]; mov [rdi], ecx"),
         (X86, "{}; ret", "mov eax, [rdi]", "mov eax, [rdi]; mov [rdi], eax"),

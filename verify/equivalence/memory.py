@@ -1,9 +1,13 @@
 """Memory with no contract: any pointer may lead anywhere but to the function's own stack."""
 
+import io
 from collections import Counter
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from math import gcd
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from ..core import bits
 from ..core.contract import Contract
@@ -47,7 +51,8 @@ class OpenMemory(Memory):
         self._section_names = iter(_section_names(image, side))
         super().__init__(image, contract, pointer_bits)
         self._normal = normal
-        self.outside = named("the memory", 0)  # the history of all but the stack and the sections
+        self._tables = {base for base in self.sections if self._regions[base].constant is not None}
+        self.outside = named("the memory", 0)  # the history of all but the stack and the tables
         self.frames: list[Frame] = []
         self.stacks: list[Node] = []  # the history of each frame
         # `read` and `write` nodes, whose value is the alignment needed, each with its instruction.
@@ -98,7 +103,7 @@ class OpenMemory(Memory):
 
     def load(self, pointer: Node, size: int, align: int, address: int) -> Vector:
         place = self._normal.place(pointer)
-        if place.base in self.sections:
+        if place.base in self._tables:
             return super().load(place.address, size, align, address)
         if (number := self._frame_of("read", place, size, align, address)) is not None:
             history = self.stacks[number]
@@ -111,8 +116,8 @@ class OpenMemory(Memory):
 
     def store(self, pointer: Node, value: Vector, align: int, address: int) -> None:
         place, owner = self._normal.place(pointer), self._normal.owner
-        if place.base in self.sections or self._is_in_table(place):
-            raise Violation("memory", "writes to one of the file's own sections")
+        if self._is_in_table(place):
+            raise Violation("memory", "writes to a read-only section")
         if any(piece.width % 8 for piece in value):
             value = lanes(value, 8)
         size = sum(piece.width for piece in value) // 8
@@ -126,10 +131,7 @@ class OpenMemory(Memory):
 
     def _is_in_table(self, place: Place) -> bool:
         terms = self._normal.sum_of(place.base).terms
-        tables = [self._regions[term] for term in terms if term in self._regions]
-        if any(table.constant is None for table in tables):
-            raise Violation("memory", f"reaches {tables[0].name}, which is writable; use .rodata")
-        return [terms[term] for term in terms if term in self._regions] == [1]
+        return [factor for term, factor in terms.items() if term in self._tables] == [1]
 
     def _frame_of(self, verb: str, place: Place, size: int, align: int, address: int) -> int | None:
         """Notes each access but those to a fixed place in a frame, which are checked here."""
@@ -153,13 +155,29 @@ class OpenMemory(Memory):
 
 
 def _section_names(image: Image, side: str) -> list[str]:
-    """Two files share a section's address only if it holds the same constants in both."""
+    """Two files share a section's address only if it is the same in both.
+
+    Other files may change a writable one, so its global symbols must agree too.
+    """
     linked = {image.number_at(address) for address in (*image.links, *image.unresolved)}
     names, seen = [], Counter[str]()
     for number, section in enumerate(image.sections):
-        is_fixed = section.readable and not section.writable and number not in linked
+        is_fixed = section.readable and number not in linked
         content = sha256(section.data).hexdigest() if is_fixed else side
-        name = f"&{section.name} ({section.align}, {content}"
+        symbols = _global_symbols(image, section.name) if section.writable else None
+        name = f"&{section.name} ({section.align}, {content}, {symbols}"
         seen[name] += 1
         names.append(f"{name}, {seen[name]})")
     return names
+
+
+def _global_symbols(image: Image, section: str) -> list[tuple[str, int, int]]:
+    elf = ELFFile(io.BytesIO(image.elf))
+    numbers = [n for n, header in enumerate(elf.iter_sections()) if header.name == section]
+    return sorted(
+        (symbol.name, numbers.index(symbol["st_shndx"]), symbol["st_value"])
+        for table in elf.iter_sections()
+        if isinstance(table, SymbolTableSection)
+        for symbol in table.iter_symbols()
+        if symbol["st_shndx"] in numbers and symbol["st_info"]["bind"] != "STB_LOCAL"
+    )
