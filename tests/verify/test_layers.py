@@ -6,7 +6,7 @@ from pathlib import Path
 from asmloom.verify.isa import PACKAGES
 
 ROOT = Path(__file__).parents[2] / "verify"
-VOCABULARY = {"formula", "functions", "report", "schema"}
+VOCABULARY = {"equations", "formula", "functions", "fusion", "permutations", "report", "schema"}
 
 
 def neighbours(folder):

@@ -13,6 +13,7 @@ holds for the first. A value that goes around a cut still depends on the inputs,
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from typing import cast
 
 from ..core import bits, graph
 from ..core.affine import Affine
@@ -20,10 +21,10 @@ from ..core.contract import Contract
 from ..core.graph import Node, Variable, cone, renamed, rewrite, unknown
 from ..core.machine import Machine
 from ..core.regions import Region, Store
+from ..core.sections import Image
 from ..core.violation import Violation, Witness
 from ..formula import parse
 from ..fusion import Fused, Load
-from ..isa import load_isa
 from . import forms
 from .arithmetic import Arithmetic
 from .cuts import WIDTH, Place, load_candidates, operations_between, result_candidates
@@ -170,8 +171,9 @@ def _prove_formulas(run: Machine, f: Fused, loads: Cuts, result: tuple[int, int]
 
 def _run_again(machine: Machine, cuts: Cuts) -> Machine:
     """Copying the graph would not do: the simplifier looks into a node, and builds past it."""
+    start = cast("Callable[[Image, Contract], Machine]", type(machine))  # as `Isa.machine` is
     with graph.substituted(cuts):
-        again = load_isa(machine.contract.isa).machine(machine.image, machine.contract)
+        again = start(machine.image, machine.contract)
         again.run()
     return again
 
