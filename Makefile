@@ -40,7 +40,7 @@ lint: packages $(READY)
 	$(BIN)/mypy
 	$(BIN)/mypy bench/*.py
 	clang-format --dry-run --Werror $(C_SOURCES)
-	for target in x86_64 tests/small/every-product.toml; do \
+	for target in x86_64 tests/small/every-product.toml 'portable --scheme ml-dsa,ml-kem'; do \
 		rm -rf build/tidy && $(BIN)/asmloom export $$target -o build/tidy && \
 		clang-tidy --quiet --config-file=.clang-tidy build/tidy/*.c examples/sign-and-verify/*.c \
 			-- -std=c99 -Ibuild/tidy || exit 1; \
