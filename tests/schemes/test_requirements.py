@@ -33,7 +33,7 @@ def stored_contracts(folder):
     return {path.name.removesuffix(SUFFIX): load_contract(path) for path in paths}
 
 
-@pytest.mark.parametrize("folder", sorted(OUT.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(OUT.glob("[!.]*")), ids=lambda folder: folder.name)
 def test_shipped_kernels_meet_the_requirements(folder):
     contracts = stored_contracts(folder)
     for scheme in SCHEMES:
