@@ -46,8 +46,9 @@ lint: packages $(READY)
 			-- -std=c99 -Ibuild/tidy || exit 1; \
 	done
 
-# The tests compile the same C many times over.
-PYTEST := PATH=/usr/lib/ccache:"$$PATH" CCACHE_BASEDIR=$${TMPDIR:-/tmp} CCACHE_NOHASHDIR=1 $(BIN)/pytest
+# The tests compile the same C, and start the same Python, many times over.
+PYTEST := PYTHONDONTWRITEBYTECODE= PATH=/usr/lib/ccache:"$$PATH" \
+	CCACHE_BASEDIR=$${TMPDIR:-/tmp} CCACHE_NOHASHDIR=1 $(BIN)/pytest
 
 test: lint
 	$(PYTEST) -q -n auto --dist worksteal -m 'not slow'

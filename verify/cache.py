@@ -21,7 +21,9 @@ _LIBRARIES = ("bitwuzla", "capstone", "numpy", "unicorn")
 def entry_for(image: Image, contract: Contract) -> Path:
     shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = Path(os.environ.get("ASMLOOM_CACHE") or shared / "asmloom")
-    parts = (_checker_digest(), image.identity(), contract.model_dump_json(), platform.machine())
+    # The symbol only chooses the image's entry, so a kernel under another name is the same proof.
+    promise = contract.model_dump_json(exclude={"symbol"})
+    parts = (_checker_digest(), image.identity(), promise, platform.machine())
     return folder / "proofs" / f"{hashlib.sha256(repr(parts).encode()).hexdigest()}.json"
 
 

@@ -15,6 +15,16 @@ from .core.contract import Contract
 from .core.sections import Image
 from .report import PROVABLE, Finding
 
+_TOP = __name__.partition(".")[0]
+# An empty stand-in for the top package, whose own import would bring in the whole generator.
+_SERVE = f"""
+import sys, types
+sys.modules["{_TOP}"] = top = types.ModuleType("{_TOP}")
+top.__path__ = sys.argv[1:]
+from {__name__} import serve
+serve()
+"""
+
 
 class Worker:
     """One process, started on first use, that judges one kernel at a time."""
@@ -45,7 +55,7 @@ class Worker:
 
 def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        [sys.executable, "-P", "-c", _SERVE, *sys.modules[_TOP].__path__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},

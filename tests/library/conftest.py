@@ -31,7 +31,8 @@ HEX_FIELDS = {
 # One target for each way of running jobs, and for each driver.
 THOROUGH = {"portable", "portable-small", "zen3", "icelake", "cortex-a72"}
 # Each has the C and the instruction set of a target that every run tests.
-SIBLINGS = {"skylake", "zen4", "neoverse-n1", "apple-m1", "cortex-m7"}
+SIBLINGS = {"skylake", "zen4", "zen3-small", "cortex-a55", "neoverse-n1", "apple-m1", "aarch64"}
+SIBLINGS |= {"cortex-m3", "cortex-m3-small", "cortex-m7"}
 WITHOUT_VECTORS = "test_signatures_cross_both_ways_with_cryptography"
 DEEPEST = "x86_64", "test_mldsa87_signs_within_108_kib_of_stack"
 
@@ -46,7 +47,7 @@ def pytest_collection_modifyitems(items):
 
 
 def _is_quick(item, given):
-    """Most targets get the vectors, and a peer in case there are none. Few get more."""
+    """A target of each kind gets the vectors, and a peer in case there are none. Few get more."""
     target = given["target"]
     if item.path.stem == "test_vectors" or item.originalname == WITHOUT_VECTORS:
         return target.name not in SIBLINGS
