@@ -42,8 +42,8 @@ lint: packages $(READY)
 	clang-format --dry-run --Werror $(C_SOURCES)
 	for target in x86_64 tests/small/every-product.toml 'portable --scheme ml-dsa,ml-kem'; do \
 		rm -rf build/tidy && $(BIN)/asmloom export $$target -o build/tidy && \
-		clang-tidy --quiet --config-file=.clang-tidy build/tidy/*.c examples/sign-and-verify/*.c \
-			-- -std=c99 -Ibuild/tidy || exit 1; \
+		ls build/tidy/*.c examples/sign-and-verify/*.c | xargs -P 2 -I FILE \
+			clang-tidy --quiet --config-file=.clang-tidy FILE -- -std=c99 -Ibuild/tidy || exit 1; \
 	done
 
 # The tests compile the same C, and start the same Python, many times over.

@@ -159,6 +159,9 @@ static void permute_in_lanes(keccak_queue *queue, uint64_t *const *states, size_
     keccak_lane *lanes[AT_LEAST_ONE(MAX_WAYS)];
     job_stream *waiting[AT_LEAST_ONE(MAX_WAYS)], lent;
 
+    if (!MAX_WAYS) { /* never called then, which a static analyser cannot tell */
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         lanes[i] = spare_lane(queue, &lent);
         waiting[i] = lanes[i]->stream;
@@ -269,7 +272,6 @@ static void run_in_turn(keccak_queue *queue, job_stream *stream, size_t count) {
 
 void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
-    keccak_lane *scalar = &queue->lanes[kernels->ways];
 
     if (RUNS_IN_WAVES(kernels)) {
         asmloom_waves_wait(queue, stream, count);
@@ -279,6 +281,7 @@ void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
         run_in_turn(queue, stream, count);
         return;
     }
+    keccak_lane *scalar = &queue->lanes[kernels->ways];
     while (!jobs_finished(queue, stream, count)) {
         const size_t busy = fill_vector_lanes(queue, stream, count);
         job_stream *next = scalar->stream ? NULL : next_stream(queue, still_urgent(stream, count));
