@@ -203,7 +203,7 @@ void asmloom_queue_permute(keccak_queue *queue, uint64_t state[KECCAK_WORDS]) {
 static size_t permute_some(keccak_queue *queue, uint64_t *const *states, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
 
-    if (!MAX_WAYS || !kernels->ways || count == 1) {
+    if (!kernels->ways || !MAX_WAYS || count == 1) {
         asmloom_queue_permute(queue, states[0]);
         return 1;
     }
