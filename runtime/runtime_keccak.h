@@ -44,7 +44,7 @@ typedef struct {
 #if KECCAK_WAVES
 #define RUNS_IN_WAVES(kernels) ((kernels)->runs != NULL)
 #else
-#define RUNS_IN_WAVES(kernels) ((void)(kernels), 0)
+#define RUNS_IN_WAVES(kernels) 0
 #endif
 
 /* Those that suit this processor. The generated runtime_backend.c has the tables. */

@@ -273,6 +273,7 @@ static void run_in_turn(keccak_queue *queue, job_stream *stream, size_t count) {
 void asmloom_queue_wait(keccak_queue *queue, job_stream *stream, size_t count) {
     const keccak_kernels *kernels = queue->kernels;
 
+    (void)kernels; /* unused without vector lanes */
     if (RUNS_IN_WAVES(kernels)) {
         asmloom_waves_wait(queue, stream, count);
         return;

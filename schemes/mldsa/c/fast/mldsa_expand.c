@@ -140,6 +140,7 @@ static void allow_masks(job_stream *jobs, size_t wanted, size_t lanes, size_t ro
 
 void asmloom_masks_wait(mask_stream *stream, keccak_queue *queue, size_t attempt) {
     const keccak_kernels *kernels = queue->kernels;
+    (void)kernels; /* unused without vector lanes */
     job_stream *jobs = &stream->jobs;
     const size_t l = stream->s->l, needed = (attempt + 1) * l;
     const size_t room = attempt * l + jobs->grid.columns; /* in the ring of slots */
