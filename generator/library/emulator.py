@@ -128,9 +128,12 @@ class Emulator:
         core.reg_write(processor.stack, STACK_TOP)
         core.reg_write(processor.link, RETURN | processor.mode_bit)
         try:
-            core.emu_start(address | processor.mode_bit, RETURN, timeout=seconds * 10**6)
+            self._run_from(address, seconds)
         except UcError as error:
             raise Crash(f"{name} crashed in the emulator: {error}") from None
         if core.query(unicorn_const.UC_QUERY_TIMEOUT):
             raise Crash(f"{name} did not return within {seconds} s")
         return int(core.reg_read(processor.arguments[0]))
+
+    def _run_from(self, address: int, seconds: int) -> None:
+        self.core.emu_start(address | self.processor.mode_bit, RETURN, timeout=seconds * 10**6)

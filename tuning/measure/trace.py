@@ -17,6 +17,7 @@ Block = Span  # of instructions that run in a row
 _PREDICATE_BITS = 0x0600_FC00
 _ACCESSES = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
 _WATCHED_RUNS = 32
+_MOST_DELETED_HOOKS = 8
 _PAINT = b"\xc5"
 
 
@@ -45,6 +46,8 @@ class Program(Emulator):
         self._trace, self._predicated = Trace(), cache(self._has_predicate)
         self._block: Block | None = None
         self._watcher: int | None = None
+        self._deleted_hooks = 0
+        self._resume_at: int | None = None
         self._watched: Counter[Block] = Counter()
         self._transfers: Counter[Block] = Counter()
         self.core.hook_add(unicorn_const.UC_HOOK_BLOCK, self._enter)
@@ -80,8 +83,19 @@ class Program(Emulator):
         """The bus transfers that unaligned accesses add to a run of the block, on average."""
         return self._transfers[block] / (self._watched[block] or 1)
 
-    def _enter(self, _core: Uc, address: int, size: int, _data: None) -> None:
+    def _run_from(self, address: int, seconds: int) -> None:
+        self._resume_at = address
+        while (start := self._resume_at) is not None:
+            self._resume_at, self._deleted_hooks = None, 0
+            super()._run_from(start, seconds)
+
+    def _enter(self, core: Uc, address: int, size: int, _data: None) -> None:
         block = Block(address, size)
+        # Until it next stops, Unicorn walks over every deleted hook at each access.
+        if self._deleted_hooks > _MOST_DELETED_HOOKS and not self._may_be_in_predicate():
+            self._resume_at = address
+            core.emu_stop()
+            return
         self._trace.edges[self._block, block] += 1
         self._block = block
         if self._standby and self._watched[block] < _WATCHED_RUNS:
@@ -89,16 +103,20 @@ class Program(Emulator):
             self._watcher = self._watcher or self.core.hook_add(_ACCESSES, self._access)
         elif self._watcher:
             self._watcher = self.core.hook_del(self._watcher)
+            self._deleted_hooks += 1
 
     def _access(self, core: Uc, _kind: int, address: int, size: int, *_rest: object) -> None:
         assert self._block
-        if self._predicated(self._block):
+        if self._may_be_in_predicate():
             # To call this hook, Unicorn sets the state of an IT block, and never clears it.
             status = core.reg_read(arm_const.UC_ARM_REG_XPSR)
             core.reg_write(arm_const.UC_ARM_REG_XPSR, status & ~_PREDICATE_BITS)
         if address % size and size <= 4:
             # An odd word goes as a byte, a halfword and a byte.
             self._transfers[self._block] += 2 if size == 4 and address % 2 else 1
+
+    def _may_be_in_predicate(self) -> bool:
+        return self._block is not None and self._predicated(self._block)
 
     def _has_predicate(self, block: Block) -> bool:
         return any(found.id == capstone.arm_const.ARM_INS_IT for found in self.instructions(block))
