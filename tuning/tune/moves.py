@@ -97,6 +97,7 @@ _BY_KEY: dict[str, Callable[[Target, Table], Iterator[Axis]]] = {
     "units": _units,
     "packed": _values("packed", True, False),
     "mulmod": _multiplications("mulmod"),
+    "simplify": _values("simplify", True, False),
     "idioms": _idioms,
     "merge": _merges,
     "unroll": _unrolls,
