@@ -18,7 +18,7 @@ from contestants import HARNESS, SCHEMES, Scheme, Word, crate_folders
 
 import asmloom
 from asmloom.generator.describe.machine import Machine
-from asmloom.generator.pipeline import machine_of
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import Target, load_target
 from asmloom.generator.tools import tools_for
 from asmloom.schemes import table

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from unicorn import unicorn_const
 
-from asmloom.generator.pipeline import kernel_files, machine_of, schedule_kernel
+from asmloom.generator.pipeline import kernel_files, schedule_kernel
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import load_target
 from asmloom.generator.tools import target_flags
 from asmloom.tuning.measure.pricing import Pricer

@@ -12,8 +12,8 @@ from pathlib import Path
 from asmloom.generator.emit import Scheduled
 from asmloom.generator.files import write_files
 from asmloom.generator.generate import Generated
-from asmloom.generator.pipeline import machine_of
 from asmloom.generator.plan.lanewise.lanewise import Lanewise
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import Target, load_target
 from asmloom.schemes.libraries import generate_all, library_bundle
 from asmloom.tuning.measure.pricing import Pricer

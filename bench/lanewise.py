@@ -22,8 +22,9 @@ from typing import Any
 from asmloom.arguments import load
 from asmloom.building import compiled
 from asmloom.generator.files import write_files
-from asmloom.generator.pipeline import machine_of, schedule_kernel
+from asmloom.generator.pipeline import schedule_kernel
 from asmloom.generator.plan.lanewise.lanewise import Lanewise
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import Target
 from asmloom.proof import laid_out
 from asmloom.schemes.libraries import generate_all, generated_kernels, library_project

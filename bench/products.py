@@ -13,7 +13,8 @@ from pathlib import Path
 from asmloom.generator.emit import Scheduled
 from asmloom.generator.files import write_files
 from asmloom.generator.generate import Generated, store
-from asmloom.generator.pipeline import machine_of, schedule_kernel
+from asmloom.generator.pipeline import schedule_kernel
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import Target, load_target
 from asmloom.generator.tools import run, tools_for
 from asmloom.schemes.libraries import generated_kernels, library_bundle

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import asmloom
 from asmloom.generator.host import is_host
-from asmloom.generator.pipeline import machine_of
+from asmloom.generator.provisions import machine_of
 from asmloom.generator.target import load_target
 from asmloom.schemes.table import DEFAULT
 from asmloom.tuning.tune.judges import judge_for

@@ -12,7 +12,8 @@ from .describe.definitions import Definitions
 from .describe.document import Document, Identifier, Table, merge, stem_of
 from .describe.families import as_target, family_files
 from .describe.kernels import SchedulerName
-from .describe.machine import Core, Machine, load_core
+from .describe.machine import Core, Machine
+from .describe.machine_files import load_core
 from .errors import InputError, suggest
 from .files import PACKAGE, Workspace
 from .plan import KINDS

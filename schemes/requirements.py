@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ..generator.contract import Contract as PlannedContract
 from ..generator.describe.families import Values
-from ..generator.pipeline import machine_of
+from ..generator.provisions import machine_of
 from ..generator.target import Target
 from ..verify.contract import Contract
 from ..verify.requirements import Shortfall, shortfalls

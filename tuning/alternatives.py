@@ -8,9 +8,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ..generator.alternatives.sites import Site
+from ..generator.draft import draft_of
 from ..generator.emit import Scheduled
 from ..generator.errors import InputError
-from ..generator.pipeline import draft_of, schedule_files
+from ..generator.provisions import schedule_files
 from ..generator.schedule import store
 from ..generator.schedule.problem import Schedule
 from ..generator.schedule.solvers.quick import quick_schedule

@@ -8,13 +8,8 @@ from functools import partial
 from ..generator.describe.kernels import SchedulerName
 from ..generator.emit import Scheduled
 from ..generator.files import locked
-from ..generator.pipeline import (
-    kernel_files,
-    schedule_files,
-    schedule_kernel,
-    stored_choices,
-    stored_files,
-)
+from ..generator.pipeline import kernel_files, schedule_kernel, stored_choices, stored_files
+from ..generator.provisions import schedule_files
 from ..generator.schedule import store
 from ..generator.schedule.problem import MEASURED, Schedule, rank
 from ..generator.schedule.solvers.quick import quick_schedule

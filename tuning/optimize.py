@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ..generator.describe.kernels import SchedulerName
 from ..generator.host import require_host
-from ..generator.pipeline import machine_of
 from ..generator.progress import Progress, quiet
+from ..generator.provisions import machine_of
 from ..generator.schedule.solvers.search import overridden
 from ..generator.target import Target
 from ..schemes.libraries import select

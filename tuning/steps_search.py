@@ -2,9 +2,10 @@
 
 import time
 
+from ..generator.draft import other_steps
 from ..generator.errors import InputError
 from ..generator.files import locked
-from ..generator.pipeline import kernel_files, other_steps, schedule_kernel, stored_files
+from ..generator.pipeline import kernel_files, schedule_kernel, stored_files
 from ..generator.schedule import store
 from ..generator.target import Target, list_scheduled
 from .kernel_search import Accept

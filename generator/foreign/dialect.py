@@ -12,7 +12,8 @@ from typing import Literal
 from pydantic import PositiveInt
 
 from ..describe.document import Document, Table
-from ..describe.machine import Form, Machine, RegisterFile, Role, View, load_core
+from ..describe.machine import Form, Machine, RegisterFile, View
+from ..describe.machine_files import load_core
 from ..errors import InputError, suggest
 from ..files import Workspace
 
@@ -21,7 +22,6 @@ Flow = Literal["next", "branch", "jump", "call", "return"]
 
 
 class Row(Form):
-    implicit: dict[str, Role] = {}  # by register
     some_flags: bool = False  # it sets some flags, and passes the others on
     times: PositiveInt = 1  # it holds its ports for this many of `timing`
 

@@ -7,7 +7,7 @@ from ..describe.machine import Role
 from ..program.instruction import Instruction
 from ..program.operands import Direct, Mention, Modifier, Operand
 from ..program.read import REGISTER, mentions_in, operand_texts, read_address, spelling_of
-from .dialect import Dialect, FenceRule, Row
+from .dialect import Dialect, FenceRule
 
 SYMBOL = re.compile(r"(?<![\w.$])[A-Za-z_.][\w.$]*")
 _WORD = re.compile(r"(?<![\w.$:])[a-z]\w*(?![\w$])")
@@ -89,14 +89,13 @@ def read_statement(statement: str, dialect: Dialect) -> Instruction | None:
     data = (view for text in texts if not _BRACKETS.search(text) for view in REGISTER.findall(text))
     size = sum(views[view].bytes for view, _ in data)
     size += 8 * len(re.findall(r"\b[xw]zr\b", line))
-    implicit = form.implicit if isinstance(form, Row) else {}
     return Instruction(
         mnemonic=mnemonic,
         operands=tuple(_operand(t, role, size) for t, role in zip(texts, roles, strict=True)),
         form=form,
         implicit=tuple(
             Mention(view=dialect.spellings[name][0], name=name, role=role)
-            for name, role in implicit.items()
+            for name, role in form.implicit.items()
         ),
     )
 

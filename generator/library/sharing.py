@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..emit import Scheduled
 from ..generate import Generated
-from ..pipeline import kernel_files, machine_of
+from ..pipeline import kernel_files
+from ..provisions import machine_of
 from ..target import Target
 
 # These name the target and give its modelled cycles.

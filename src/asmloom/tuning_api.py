@@ -19,8 +19,8 @@ from .generator.foreign.reschedule import Options
 from .generator.foreign.write import scheduled_for
 from .generator.generate import generate, store
 from .generator.host import is_host, require_host
-from .generator.pipeline import machine_of
 from .generator.progress import Progress, quiet
+from .generator.provisions import machine_of
 from .generator.target import Target
 from .proof import clear_errors, faults
 from .schemes.libraries import select

@@ -17,7 +17,7 @@ from avx512.programs import HARNESS, compile_library, link_bare
 from avx512.relay import OUTBOX
 
 from asmloom.generator.describe.document import Document
-from asmloom.generator.describe.machine import load_core
+from asmloom.generator.describe.machine_files import load_core
 from asmloom.generator.pipeline import kernel_files
 from asmloom.generator.schedule.solvers.search import at_bound
 from asmloom.generator.schedule.split import split

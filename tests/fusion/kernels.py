@@ -6,7 +6,8 @@ from pathlib import Path
 import tomli_w
 
 from asmloom.generator.describe.document import merge
-from asmloom.generator.pipeline import kernel_files, render_kernel, schedule_kernel
+from asmloom.generator.draft import render_kernel
+from asmloom.generator.pipeline import kernel_files, schedule_kernel
 from asmloom.generator.target import load_target
 from asmloom.verify import load_contract
 from asmloom.verify.image import load_image

@@ -7,8 +7,8 @@ import pytest
 import tomli_w
 
 import asmloom
+from asmloom.generator.draft import render_kernel
 from asmloom.generator.files import PACKAGE
-from asmloom.generator.pipeline import render_kernel
 from asmloom.generator.target import load_target
 
 X86, AVX512, NEON = "zen3", "icelake", "cortex-a72"

@@ -6,9 +6,10 @@ import pytest
 import tomli_w
 from recipes import cases
 
+from asmloom.generator.draft import render_kernel
 from asmloom.generator.errors import InputError
 from asmloom.generator.files import write_files
-from asmloom.generator.pipeline import kernel_files, render_kernel, schedule_kernel
+from asmloom.generator.pipeline import kernel_files, schedule_kernel
 from asmloom.generator.target import load_target
 from asmloom.verify.contract import load_contract
 from asmloom.verify.core import graph

@@ -11,7 +11,7 @@ import tomli_w
 from recipes import cases, formulas
 
 import asmloom
-from asmloom.generator import pipeline
+from asmloom.generator import draft
 from asmloom.generator.errors import InputError
 from asmloom.generator.pipeline import kernel_files, schedule_kernel
 from asmloom.generator.target import load_target
@@ -66,7 +66,7 @@ def test_found_steps_are_replayed_until_the_recipe_changes(monkeypatch):
     asmloom.generate(MINE)
     (found,) = tomllib.loads(STEPS.read_text())["found"].values()
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "search", None)
+        patch.setattr(draft, "search", None)
         assert schedule_kernel(load_target(MINE), "compress").replayed
     given = f"lane_bits = {found['lane_bits']}\nsteps = {found['steps']}\nensures"
     assert not proved(written(COMPRESS.replace("ensures", given)), "compress").found

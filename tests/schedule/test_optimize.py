@@ -31,7 +31,7 @@ def relabelled(kernel, label):
 @pytest.fixture
 def case(make_target, monkeypatch):
     """A target stored in source order, that kernel, and a better one."""
-    monkeypatch.setattr("asmloom.generator.pipeline.Draft.sites", lambda _: [])
+    monkeypatch.setattr("asmloom.generator.draft.Draft.sites", lambda _: [])
     target = make_target()
     good = schedule_kernel(target, "small")
     poor = replace(good, schedules=tuple(map(unscheduled, good.problems)))

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 import asmloom
-from asmloom.generator import pipeline
+from asmloom.generator import draft, pipeline
 from asmloom.generator.schedule.solvers.quick import quick_schedule
 from asmloom.generator.target import load_target
 
@@ -66,7 +66,7 @@ def test_no_answer_of_the_solver_can_break_a_loop(core, monkeypatch):
             answers[question.key] = replace(quick_schedule(question), pipelined=(*order, -1, 9999))
         return answers
 
-    monkeypatch.setattr(pipeline, "solve_overlaps", guess)
+    monkeypatch.setattr(draft, "solve_overlaps", guess)
     assert is_proved_and_pipelined(target(core, PRODUCT | {"pipeline": "slothy", "unroll": 2}))
 
 

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 from ...generator.describe.machine import Core, Isa, Timing
 from ...generator.errors import InputError
 from ...generator.host import processor_name
-from ...generator.pipeline import machine_of
 from ...generator.plan.operands import Loop
 from ...generator.program.instruction import Instruction
 from ...generator.progress import Progress
+from ...generator.provisions import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.target import Target
 from ...generator.tools import compiler, run

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from ...generator.describe.machine import Timing
 from ...generator.errors import InputError, suggest
-from ...generator.pipeline import machine_of
 from ...generator.program.instruction import Instruction
+from ...generator.provisions import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.target import Target
 from .derived import Derived

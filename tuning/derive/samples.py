@@ -8,11 +8,12 @@ from functools import partial
 from itertools import chain, product
 
 from ...generator.describe.machine import Isa
+from ...generator.draft import render_kernel
 from ...generator.errors import InputError
-from ...generator.pipeline import machine_of, render_kernel
 from ...generator.program.instruction import Instruction
 from ...generator.program.operands import Address, Direct, Immediate, Modifier, Operand
 from ...generator.program.read import read_instruction
+from ...generator.provisions import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.target import Target
 from ...schemes.libraries import generated_kernels

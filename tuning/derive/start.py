@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...generator.describe.document import Document
-from ...generator.describe.machine import Core, load_core
+from ...generator.describe.machine import Core
+from ...generator.describe.machine_files import load_core
 from ...generator.errors import InputError, suggest
 from ...generator.files import PACKAGE, Workspace, locked, write_files
 from ...generator.host import can_run, identities, require_host
-from ...generator.pipeline import machine_of
 from ...generator.progress import Progress
+from ...generator.provisions import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.target import Target, load_target
 from .derived import Derived

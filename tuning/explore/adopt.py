@@ -6,7 +6,8 @@ from pathlib import Path
 from ...generator.emit import Scheduled
 from ...generator.errors import InputError
 from ...generator.files import locked
-from ...generator.pipeline import schedule_files, schedule_kernel, stored_files
+from ...generator.pipeline import schedule_kernel, stored_files
+from ...generator.provisions import schedule_files
 from ...generator.schedule import store
 from ...generator.target import Target
 from ..editing import kernel_changes, write_changes

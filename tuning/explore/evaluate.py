@@ -13,7 +13,8 @@ from ...generator.contract import Contract
 from ...generator.emit import Scheduled
 from ...generator.errors import InputError
 from ...generator.limbs.spills import spill_figures
-from ...generator.pipeline import kernel_files, machine_of, schedule_kernel, stored_files
+from ...generator.pipeline import kernel_files, schedule_kernel, stored_files
+from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ...generator.tools import run, tools_for
 from ...schemes.libraries import chain_file, kernels_of

@@ -9,11 +9,12 @@ from typing import Any, get_args
 
 from ...generator.describe.document import Document
 from ...generator.describe.kernels import SchedulerName
+from ...generator.draft import render_kernel
 from ...generator.errors import InputError, UnknownName
-from ...generator.pipeline import machine_of, render_kernel
 from ...generator.plan import default_axes
 from ...generator.plan.kind import Axis, axis
 from ...generator.progress import Progress
+from ...generator.provisions import machine_of
 from ...generator.reading import parse_toml
 from ...generator.schedule.solvers.search import OVERRIDE, overridden
 from ...generator.target import Target

@@ -16,8 +16,9 @@ from pydantic import ValidationError
 from ...generator.files import Workspace, locked, read_text, write_files
 from ...generator.host import can_run, processor_name
 from ...generator.ownership import require_marked
-from ...generator.pipeline import PREFIX, machine_of
+from ...generator.pipeline import PREFIX
 from ...generator.progress import Progress
+from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ...generator.tools import tools_for
 from ..measure.kernels import Candidate, time_kernels

@@ -7,7 +7,7 @@ from hashlib import shake_256
 from pathlib import Path
 from statistics import fmean, linear_regression
 
-from ...generator.pipeline import machine_of
+from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ...generator.tools import run, tools_for
 from ...schemes.table import schemes_of

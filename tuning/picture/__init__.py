@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...generator.emit import Scheduled, spell_block
-from ...generator.pipeline import machine_of
 from ...generator.program.blocks import Block
+from ...generator.provisions import machine_of
 from ...generator.render.templates import templates_for
 from ...generator.schedule.problem import Problem, Schedule
 from ...generator.schedule.solvers.quick import unscheduled

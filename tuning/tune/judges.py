@@ -8,7 +8,8 @@ from statistics import geometric_mean
 from typing import Literal, Protocol
 
 from ...generator.host import can_run
-from ...generator.pipeline import PREFIX, machine_of
+from ...generator.pipeline import PREFIX
+from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ...schemes.table import schemes_of
 from ..measure.modelled import Estimate, model_operations

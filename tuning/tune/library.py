@@ -13,7 +13,8 @@ from ...generator.emit import Scheduled
 from ...generator.files import write_files
 from ...generator.generate import Generated
 from ...generator.library.compile import compile_command
-from ...generator.pipeline import schedule_files, schedule_kernel
+from ...generator.pipeline import schedule_kernel
+from ...generator.provisions import schedule_files
 from ...generator.schedule import store
 from ...generator.target import Target, for_schemes, from_document, list_scheduled
 from ...generator.tools import run, tools_for

@@ -6,9 +6,9 @@ from itertools import product
 from typing import Any
 
 from ...generator.errors import InputError
-from ...generator.pipeline import machine_of
 from ...generator.plan import default_axes
 from ...generator.plan.kind import Axis, axis
+from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ..explore.variants import Choices, completed, present
 

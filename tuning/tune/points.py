@@ -11,9 +11,10 @@ from time import monotonic
 from pydantic import TypeAdapter, ValidationError
 
 from ...generator.contract import Contract
+from ...generator.draft import lower_bound_of
 from ...generator.errors import InputError
 from ...generator.files import read_text, write_files
-from ...generator.pipeline import PREFIX, lower_bound_of, schedule_kernel, stored_files
+from ...generator.pipeline import PREFIX, schedule_kernel, stored_files
 from ...generator.schedule import store
 from ...generator.target import Target
 from ...schemes.libraries import kernels_of
