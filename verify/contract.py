@@ -41,8 +41,6 @@ def load_contract(
         raise VerifyError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise VerifyError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise VerifyError(f"{path}: not valid TOML: {error}") from None
     except ValidationError as error:
         raise VerifyError(f"{path}: {_first_complaint(error)}") from None
     except ValueError as error:
@@ -61,8 +59,8 @@ def _parse(content: bytes) -> dict[str, Any]:
     require(not _DEEP_KEY.search(text), _TOO_DEEP)
     try:
         data = tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        raise
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"not valid TOML: {error}{_line_at_fault(text, str(error))}") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except ValueError:  # Python's own limit on digits
@@ -71,6 +69,12 @@ def _parse(content: bytes) -> dict[str, Any]:
     if isinstance(version := data.get("format"), int) and version > 1:
         raise ValueError(f"format = {version}: this asmloom reads format 1; upgrade it")
     return data
+
+
+def _line_at_fault(text: str, complaint: str) -> str:
+    """With escapes, since the cause may be a character that cannot be seen."""
+    place = re.search(r"\(at line (\d+),[^(]*$", complaint)
+    return ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
 
 
 def _check_limits(value: object, depth: int) -> None:

@@ -1,35 +1,17 @@
 """A permutation's equations, as its contract states them, unrolled into operations on words."""
 
 import ast
-import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from .formula import OPERATORS
 from .schema import require, suggestion
 
 MOST_OPERATIONS, MOST_PRODUCTS = 20_000, 50_000  # the latter are bits of & | + and -
 _MOST_CASES, _MOST_NODES, _MOST_BITS = 256, 5_000_000, 256
-_NUMERIC: dict[str, Callable[[int, int], int]] = {
-    "BitXor": operator.xor,
-    "BitAnd": operator.and_,
-    "BitOr": operator.or_,
-    "Add": operator.add,
-    "Sub": operator.sub,
-    "LShift": operator.lshift,
-    "RShift": operator.rshift,
-    "Mult": operator.mul,
-    "FloorDiv": operator.floordiv,
-    "Mod": operator.mod,
-    "Eq": operator.eq,
-    "NotEq": operator.ne,
-    "Lt": operator.lt,
-    "LtE": operator.le,
-    "Gt": operator.gt,
-    "GtE": operator.ge,
-}
 _NONLINEAR = ("BitAnd", "BitOr", "Add", "Sub")
 
 
@@ -56,7 +38,7 @@ class Circuit:
         for name, left, right in self.operations:
             a = wires[left.number] if isinstance(left, Wire) else left
             b = wires[right.number] if isinstance(right, Wire) else right
-            result = a << b | a >> self.bits - b if name == "Rotate" else _NUMERIC[name](a, b)
+            result = a << b | a >> self.bits - b if name == "Rotate" else OPERATORS[name](a, b)
             wires.append(result & mask)
         return [wires[wire.number] for wire in self.outputs]
 
@@ -201,13 +183,13 @@ class Unroller:
         return self._arrays[name][position]
 
     def _apply(self, name: str, left: Wire | int, right: Wire | int) -> Wire | int:
-        require(name in _NUMERIC, f"{name} is not in the language")
+        require(name in OPERATORS, f"{name} is not in the language")
         if name in ("LShift", "RShift"):
             most = self._bits if isinstance(left, Wire) else _MOST_BITS
             require(isinstance(right, int) and 0 <= right < most, f"a shift must be below {most}")
         if isinstance(left, int) and isinstance(right, int):
             require(right or name not in ("FloorDiv", "Mod"), "it divides by zero")
-            result = int(_NUMERIC[name](left, right))
+            result = int(OPERATORS[name](left, right))
             require(result.bit_length() <= _MOST_BITS, f"a number has over {_MOST_BITS} bits")
             return result
         require(name in (*_NONLINEAR, "BitXor", "LShift", "RShift"), f"words have no {name}")

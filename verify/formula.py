@@ -50,7 +50,7 @@ def _use_hint(hint: int, x: int, q: int, gamma2: int) -> int:
     return (high + 1 if low > 0 else high - 1) % ((q - 1) // (2 * gamma2))
 
 
-_MEANINGS: dict[str, Callable[..., int]] = {
+OPERATORS: dict[str, Callable[[int, int], int]] = {
     "Add": operator.add,
     "Sub": operator.sub,
     "Mult": operator.mul,
@@ -67,6 +67,9 @@ _MEANINGS: dict[str, Callable[..., int]] = {
     "LtE": operator.le,
     "Gt": operator.gt,
     "GtE": operator.ge,
+}
+_MEANINGS: dict[str, Callable[..., int]] = {
+    **OPERATORS,
     "If": lambda condition, then, otherwise: then if condition else otherwise,
     "abs": abs,
     "min": min,

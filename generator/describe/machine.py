@@ -95,7 +95,7 @@ class Form(Table):
 
     mnemonics: tuple[str, ...]
     operands: tuple[Role, ...]  # one in brackets is memory, with that role
-    timing: str
+    timing: str = Field(min_length=1)
     when: str = ""  # a regular expression that the line must contain
     flags: Literal["none", "read", "write", "modify"] = "none"
     branch: bool = False

@@ -61,7 +61,7 @@ def _trials(
     """Dispatch runs only one variant, so each changed one also runs alone."""
     variants = [part for part in parts if target.settings.variants and _is_changed(part.target)]
     if not (variants or _is_changed(target)):
-        yield Trial(target.name, "skipped", "the library is as shipped")
+        yield Trial(target.name, "skipped", "they test your changes, and you have made none")
         return
     for part in variants:
         yield _trial(part.target, [part], on_progress, None)

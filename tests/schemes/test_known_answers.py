@@ -43,7 +43,7 @@ def test_a_changed_library_is_tested(run, target, base, how):
 
 
 def test_a_shipped_library_is_not_run_again():
-    skipped = ("portable", "skipped", "the library is as shipped")
+    skipped = ("portable", "skipped", "they test your changes, and you have made none")
     assert outcomes(asmloom.export("portable", "export")) == [skipped]
 
 

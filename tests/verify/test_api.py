@@ -114,6 +114,7 @@ def test_an_incomplete_folder_is_no_pass(files, removed, message):
         (1, '"ntt"', '"fft"', "'fft'"),
         (1, "\nn = 16", '\nn = "16"', "function.n: .*'16'"),
         (1, "\nn = 16", "\nn = 16 16", "line 7"),
+        (1, "\nn = 16", "\nn =\xa016", r"line 7.*'n =\\xa016'"),
         (1, "\nn = 16", "", "function.n: Field required"),
         (1, "root = ", "root = 1", "does not have order 32"),
         (1, "[0, 4,", "[4, 4,", "each of 0 to 15 once"),

@@ -203,6 +203,7 @@ class _Linker:
         named = [symbol for symbol in defined if symbol.name == name]
         if not named:
             names = [symbol.name for symbol in defined if symbol["st_shndx"] in self._first]
+            names = [one for one in names if not one.startswith("$")]  # Arm's marks of code
             raise ValueError(f"defines no symbol {name!r}; {suggestion(name, names)}")
         require(len(named) == 1, f"defines {name!r} more than once")
         symbol, mode_bit = named[0], self._objects.mode_bit
