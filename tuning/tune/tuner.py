@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from time import monotonic
 
 from ...generator.errors import InputError
@@ -22,7 +23,7 @@ MODELLED_PRICE, MEASURED_PRICE, HIGHEST_PRICE = 1e-7, 5e-7, 1e-2
 SHORTEST_ROUND = 120  # seconds; else a round takes half of what is left
 PLANS_FRACTION = 0.6  # of a round
 SMALLEST_SHARE = 2e-4  # of the time, for a kernel to be worth a search
-PROMISING = 1.5  # a driver with untuned kernels may be this much slower, and yet win in the end
+HOPED_GAIN = 0.4  # of their time, from tuning the kernels that a new driver brings
 RISE = 2  # in a kernel's share
 
 
@@ -59,6 +60,7 @@ class Tuner:
         self._libraries, self._points, self._keeper = libraries, points, keeper
         self._on_progress = on_progress
         self._searches: dict[object, PlanSearch] = {}
+        self._misses: dict[str, list[float]] = {}  # the ratios at which a driver's change lost
 
     def run(self, deadline: float) -> None:
         """In rounds, until one has tried everything and gained nothing."""
@@ -73,11 +75,11 @@ class Tuner:
                 return
 
     def _search(self, library: Library, names: Collection[str], end: float) -> bool:
-        """Each kernel gets time in proportion to its share. Whether every search ended."""
+        """Whether every search ended. Time goes by the root of a share, since gains run out."""
         shares, shrinking = self._shares(library, names), any(self._keeper.excess(library))
         open_searches = [self._search_of(library, name) for name in shares]
         while open_searches and monotonic() < end:
-            search = min(open_searches, key=lambda s: (s.seconds + 1) / shares[s.name])
+            search = min(open_searches, key=lambda s: (s.seconds + 1) / sqrt(shares[s.name]))
             price, share = self._price / shares[search.name], shares[search.name]
             self._on_progress(f"{search.name} ({share:.1%} of the time): trying other plans")
             before = search.best(price, shrinking)
@@ -163,28 +165,46 @@ class Tuner:
                 self._offer(half, deadline, depth - 1)
 
     def _try_drivers(self, end: float, deadline: float) -> bool:
-        """Whether each was tried. Without the C's time, there is no judging them."""
-        keeper = self._keeper
-        if keeper.judge.method == "modelled kernels":
+        """Whether nothing is left to try. Without the C's time, there is no judging them."""
+        if self._keeper.judge.method == "modelled kernels":
             return True
-        for change in driver_changes(keeper.best.target):
+        finished = True
+        for change in sorted(driver_changes(self._keeper.best.target), key=self._turn):
             if monotonic() > end:
                 return False
-            library = self._driven(change)
-            if not library or keeper.rejected_at(library):
-                continue
-            self._on_progress(f"judging the library with {described(change)}")
-            if keeper.offer(library) or monotonic() > deadline:
-                continue
-            if (keeper.rejected_at(library) or 1) < PROMISING and (risen := self._risen(library)):
-                self._search(library, risen, monotonic() + max(end - monotonic(), 60) / 3)
-                keeper.offer(self._with(library, self._proposals(library, risen)))
-        return True
+            finished &= self._try_driver(change, end, deadline)
+        return finished
 
-    def _risen(self, library: Library) -> list[str]:
-        """The kernels that matter much more to it than to the best, and so are less well tuned."""
+    def _turn(self, change: Changes) -> tuple[int, float]:
+        """The least tried go first, so that short rounds reach all; then the nearest misses."""
+        misses = self._misses.get(described(change), [])
+        return len(misses), min(misses, default=0)
+
+    def _try_driver(self, change: Changes, end: float, deadline: float) -> bool:
+        """Whether it is settled. Its new kernels are tuned only from its second turn."""
+        keeper, misses = self._keeper, self._misses.setdefault(described(change), [])
+        if not (library := self._driven(change)):
+            return True
+        if not keeper.rejected_at(library):
+            self._on_progress(f"judging the library with {described(change)}")
+            if keeper.offer(library):
+                return True
+        misses.append(keeper.rejected_at(library) or 1)
+        if monotonic() > deadline:
+            return False
+        risen = self._risen(library)
+        if not risen or misses[-1] * (1 - HOPED_GAIN * sum(risen.values())) >= 1:
+            return True
+        if len(misses) == 1:
+            return False
+        finished = self._search(library, risen, monotonic() + max(end - monotonic(), 60) / 3)
+        keeper.offer(self._with(library, self._proposals(library, risen)))
+        return finished
+
+    def _risen(self, library: Library) -> dict[str, float]:
+        """The shares of kernels that matter much more to it, and so are less well tuned."""
         before, after = (self._keeper.judge.shares(one) for one in (self._keeper.best, library))
-        return [name for name, share in after.items() if share > RISE * before.get(name, 0) + 0.001]
+        return {n: share for n, share in after.items() if share > RISE * before.get(n, 0) + 0.001}
 
     def _driven(self, change: Changes) -> Library | None:
         """None if the core or the driver cannot have the change."""
