@@ -1,13 +1,16 @@
 """Three ways to say how fast a whole library is, and where its time goes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from statistics import geometric_mean
 from typing import Literal, Protocol
 
+from ...generator.errors import InputError
 from ...generator.host import can_run
+from ...generator.library import simavr
 from ...generator.pipeline import PREFIX
 from ...generator.provisions import machine_of
 from ...generator.target import Target
@@ -16,10 +19,11 @@ from ..measure.modelled import Estimate, model_operations
 from ..measure.operations import sampled_shares
 from ..measure.paired import deepest_stack, time_libraries
 from ..measure.significance import compare
+from ..measure.simulated import simulate_operations
 from ..workers import Workers
 from .library import Library
 
-Method = Literal["measured", "modelled", "modelled kernels"]
+Method = Literal["measured", "simulated", "modelled", "modelled kernels"]
 
 
 class Judge(Protocol):
@@ -40,7 +44,12 @@ class Judge(Protocol):
 def judge_for(target: Target, measure: bool, workers: Workers) -> Judge:
     if measure:
         return Timed()
-    return Traced(workers) if machine_of(target).isa.disassembly else Summed()
+    isa = machine_of(target).isa
+    if isa.architecture == simavr.ARCHITECTURE:
+        if reason := simavr.why_missing():
+            raise InputError(reason)
+        return Traced(workers, simulate_operations, "simulated")
+    return Traced(workers, model_operations, "modelled") if isa.disassembly else Summed()
 
 
 class Timed:
@@ -72,10 +81,11 @@ class Timed:
 
 @dataclass
 class Traced:
-    """By pricing an emulator's trace."""
+    """By pricing an emulator's trace, or by a simulator's own count."""
 
     workers: Workers
-    method: Method = "modelled"
+    estimate: Callable[[Path, Target, Sequence[str]], list[Estimate]]
+    method: Method
 
     def __post_init__(self) -> None:
         self._known: dict[str, list[Estimate]] = {}
@@ -97,7 +107,7 @@ class Traced:
     def _estimates(self, library: Library) -> list[Estimate]:
         if library.digest not in self._known:
             futures = [
-                self.workers.submit(partial(model_operations, library.built, target, [name]))
+                self.workers.submit(partial(self.estimate, library.built, target, [name]))
                 for target in library.by_scheme
                 for name in schemes_of(target)[0].workload.modelled
             ]
