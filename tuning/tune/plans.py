@@ -67,11 +67,16 @@ class PlanSearch:
         return True
 
     def best(self, price: float, shrinking: bool) -> Found | None:
-        """One that beats the kernel as it stands. Only when `shrinking` may it be slower."""
-        least = TIMED_GAIN if self._reference else 0
-        allowed = (f for f in self._found if f.point.choices and (shrinking or f.time <= 1 - least))
+        """One that beats the kernel as it stands.
+
+        It may be slower alone if `shrinking`, or on a processor, whose caches reward small code.
+        """
+        timed = self._reference is not None
+        allowed = (
+            f for f in self._found if f.point.choices and (shrinking or timed or f.time <= 1)
+        )
         found = min(allowed, key=lambda found: self.cost(found, price), default=None)
-        return found if found and self.cost(found, price) < 1 else None
+        return found if found and self.cost(found, price) < 1 - TIMED_GAIN * timed else None
 
     def cost(self, found: Found, price: float) -> float:
         assert found.point.sketch.figures

@@ -18,8 +18,9 @@ from .library import Libraries, Library
 from .plans import Found, PlanSearch, changed, workable
 from .points import Points
 
-# What a byte must gain, as a fraction of the library's time. A processor's caches charge more.
-MODELLED_PRICE, MEASURED_PRICE, HIGHEST_PRICE = 1e-7, 5e-7, 1e-2
+# What a byte must gain, as a fraction of the library's time. A processor's caches charge more: on
+# Zen 3 an NTT of twice the size is 10% faster alone, and yet slower in the library.
+MODELLED_PRICE, MEASURED_PRICE, HIGHEST_PRICE = 1e-7, 5e-6, 1e-2
 SHORTEST_ROUND = 120  # seconds; else a round takes half of what is left
 PLANS_FRACTION = 0.6  # of a round
 SMALLEST_SHARE = 2e-4  # of the time, for a kernel to be worth a search
