@@ -62,95 +62,80 @@ asmloom_candidates_block:
     add          x2, x2, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x2, #32]
+    ldr          q0, [x2, #16]
     ldr          q1, [x1, #0]
-    ldr          q2, [x2, #0]
-    movi         v3.16b, #0
-    ldr          q4, [x1, #12]
-    ldr          q5, [x2, #16]
-    ldr          q6, [x1, #24]
-    ldr          q7, [x1, #36]
+    ldr          q2, [x1, #12]
+    ldr          q3, [x1, #24]
+    ldr          q4, [x1, #36]
+    ldr          q5, [x1, #48]
+    ldr          q6, [x1, #60]
+    ldr          q7, [x1, #72]
+    ldr          q16, [x1, #84]
+    ldr          q17, [x1, #96]
+    ldr          q18, [x1, #108]
+    ldr          q19, [x1, #120]
+    ldr          q20, [x1, #132]
+    ldr          q21, [x2, #0]
+    ldr          q22, [x1, #144]
     tbl          v1.16b, { v1.16b }, v0.16b
+    tbl          v2.16b, { v2.16b }, v0.16b
+    ldr          q23, [x1, #152]
+    ldr          q24, [x2, #32]
+    tbl          v3.16b, { v3.16b }, v0.16b
     tbl          v4.16b, { v4.16b }, v0.16b
+    tbl          v5.16b, { v5.16b }, v0.16b
     tbl          v6.16b, { v6.16b }, v0.16b
-    and          v1.16b, v1.16b, v2.16b
     tbl          v7.16b, { v7.16b }, v0.16b
-    ldr          q16, [x1, #48]
-    and          v4.16b, v4.16b, v2.16b
-    and          v6.16b, v6.16b, v2.16b
-    cmgt         v17.4s, v1.4s, v5.4s
-    and          v7.16b, v7.16b, v2.16b
-    str          q1, [x0, #0]
-    ldr          q1, [x1, #60]
-    cmgt         v18.4s, v4.4s, v5.4s
-    cmgt         v19.4s, v6.4s, v5.4s
-    str          q4, [x0, #16]
-    str          q6, [x0, #32]
-    orr          v3.16b, v3.16b, v17.16b
-    tbl          v4.16b, { v16.16b }, v0.16b
-    ldr          q6, [x1, #72]
-    cmgt         v16.4s, v7.4s, v5.4s
-    str          q7, [x0, #48]
-    orr          v3.16b, v3.16b, v18.16b
-    and          v4.16b, v4.16b, v2.16b
-    tbl          v1.16b, { v1.16b }, v0.16b
-    ldr          q7, [x1, #84]
-    orr          v3.16b, v3.16b, v19.16b
-    cmgt         v17.4s, v4.4s, v5.4s
-    and          v1.16b, v1.16b, v2.16b
-    tbl          v6.16b, { v6.16b }, v0.16b
-    ldr          q18, [x1, #96]
-    str          q4, [x0, #64]
-    orr          v3.16b, v3.16b, v16.16b
-    cmgt         v4.4s, v1.4s, v5.4s
-    and          v6.16b, v6.16b, v2.16b
-    tbl          v7.16b, { v7.16b }, v0.16b
-    ldr          q16, [x1, #108]
-    str          q1, [x0, #80]
-    orr          v1.16b, v3.16b, v17.16b
-    cmgt         v3.4s, v6.4s, v5.4s
-    and          v7.16b, v7.16b, v2.16b
-    tbl          v17.16b, { v18.16b }, v0.16b
-    ldr          q18, [x1, #120]
-    str          q6, [x0, #96]
-    orr          v1.16b, v1.16b, v4.16b
-    cmgt         v4.4s, v7.4s, v5.4s
-    and          v6.16b, v17.16b, v2.16b
     tbl          v16.16b, { v16.16b }, v0.16b
-    ldr          q17, [x1, #132]
-    str          q7, [x0, #112]
-    orr          v1.16b, v1.16b, v3.16b
-    cmgt         v3.4s, v6.4s, v5.4s
-    and          v7.16b, v16.16b, v2.16b
-    tbl          v16.16b, { v18.16b }, v0.16b
-    ldr          q18, [x1, #144]
-    str          q6, [x0, #128]
-    orr          v1.16b, v1.16b, v4.16b
-    cmgt         v4.4s, v7.4s, v5.4s
-    and          v6.16b, v16.16b, v2.16b
-    tbl          v16.16b, { v17.16b }, v0.16b
-    ldr          q17, [x1, #152]
-    ldr          q19, [x2, #48]
-    str          q7, [x0, #144]
-    orr          v1.16b, v1.16b, v3.16b
-    cmgt         v3.4s, v6.4s, v5.4s
-    and          v7.16b, v16.16b, v2.16b
-    tbl          v0.16b, { v18.16b }, v0.16b
-    str          q6, [x0, #160]
-    orr          v1.16b, v1.16b, v4.16b
-    cmgt         v4.4s, v7.4s, v5.4s
-    and          v0.16b, v0.16b, v2.16b
-    tbl          v6.16b, { v17.16b }, v19.16b
-    str          q7, [x0, #176]
-    orr          v1.16b, v1.16b, v3.16b
-    cmgt         v3.4s, v0.4s, v5.4s
-    and          v2.16b, v6.16b, v2.16b
+    ldr          q25, [x2, #48]
+    tbl          v17.16b, { v17.16b }, v0.16b
+    tbl          v18.16b, { v18.16b }, v0.16b
+    tbl          v19.16b, { v19.16b }, v0.16b
+    tbl          v20.16b, { v20.16b }, v0.16b
+    and          v1.16b, v1.16b, v21.16b
+    and          v2.16b, v2.16b, v21.16b
+    and          v3.16b, v3.16b, v21.16b
+    and          v4.16b, v4.16b, v21.16b
+    and          v5.16b, v5.16b, v21.16b
+    and          v6.16b, v6.16b, v21.16b
+    and          v7.16b, v7.16b, v21.16b
+    and          v16.16b, v16.16b, v21.16b
+    and          v17.16b, v17.16b, v21.16b
+    and          v18.16b, v18.16b, v21.16b
+    and          v19.16b, v19.16b, v21.16b
+    str          q1, [x0, #0]
+    str          q2, [x0, #16]
+    and          v20.16b, v20.16b, v21.16b
+    tbl          v0.16b, { v22.16b }, v0.16b
+    tbl          v22.16b, { v23.16b }, v24.16b
+    smax         v1.4s, v1.4s, v2.4s
+    str          q3, [x0, #32]
+    str          q4, [x0, #48]
+    smax         v2.4s, v3.4s, v4.4s
+    smax         v3.4s, v5.4s, v6.4s
+    smax         v4.4s, v7.4s, v16.4s
+    smax         v23.4s, v17.4s, v18.4s
+    str          q5, [x0, #64]
+    str          q6, [x0, #80]
+    smax         v5.4s, v19.4s, v20.4s
+    and          v0.16b, v0.16b, v21.16b
+    and          v6.16b, v22.16b, v21.16b
+    str          q7, [x0, #96]
+    str          q16, [x0, #112]
+    smax         v1.4s, v1.4s, v2.4s
+    smax         v2.4s, v3.4s, v4.4s
+    str          q17, [x0, #128]
+    str          q18, [x0, #144]
+    smax         v3.4s, v23.4s, v5.4s
+    smax         v4.4s, v0.4s, v6.4s
+    str          q19, [x0, #160]
+    str          q20, [x0, #176]
+    smax         v1.4s, v1.4s, v2.4s
     str          q0, [x0, #192]
-    orr          v0.16b, v1.16b, v4.16b
-    cmgt         v1.4s, v2.4s, v5.4s
-    str          q2, [x0, #208]
-    orr          v0.16b, v0.16b, v3.16b
-    orr          v0.16b, v0.16b, v1.16b
+    str          q6, [x0, #208]
+    smax         v0.4s, v3.4s, v4.4s
+    smax         v0.4s, v1.4s, v0.4s
+    cmgt         v0.4s, v0.4s, v25.4s
     umov         x0, v0.d[0]
     umov         x1, v0.d[1]
     orr          x0, x0, x1
@@ -173,9 +158,9 @@ asmloom_candidates_block:
     .p2align 6
 L(constants_table):
     .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
-    .byte 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00
     .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
     .byte 0x04, 0x05, 0x06, 0x80, 0x07, 0x08, 0x09, 0x80, 0x0a, 0x0b, 0x0c, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under BTI, PAC and GCS.

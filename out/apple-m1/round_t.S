@@ -79,97 +79,85 @@ asmloom_round_t:
 
     .p2align 3
 L(elements):
-    // 17.75 modelled cycles an iteration, lower bound 17.75; scheduler: list
+    // 15.4 modelled cycles an iteration, lower bound 14.75; scheduler: list
     ldr          q19, [x2, #32]
     ldr          q20, [x3, #32]
-    ldr          q21, [x2, #0]
-    ldr          q22, [x3, #0]
-    ldr          q23, [x2, #16]
-    ldr          q24, [x2, #48]
-    ldr          q25, [x3, #48]
+    ldr          q21, [x2, #48]
+    ldr          q22, [x3, #48]
+    ldr          q23, [x2, #0]
+    ldr          q24, [x3, #0]
+    ldr          q25, [x2, #16]
     ldr          q26, [x3, #16]
     add          v19.4s, v19.4s, v20.4s
     add          v20.4s, v21.4s, v22.4s
-    add          v21.4s, v24.4s, v25.4s
-    add          v22.4s, v23.4s, v26.4s
-    add          v23.4s, v19.4s, v0.4s
-    add          v24.4s, v20.4s, v0.4s
-    add          v25.4s, v21.4s, v0.4s
-    add          v26.4s, v22.4s, v0.4s
-    umin         v19.4s, v19.4s, v23.4s
-    umin         v20.4s, v20.4s, v24.4s
-    umin         v21.4s, v21.4s, v25.4s
-    umin         v22.4s, v22.4s, v26.4s
-    sub          v23.4s, v19.4s, v0.4s
-    sub          v24.4s, v20.4s, v0.4s
-    sub          v25.4s, v21.4s, v0.4s
-    sub          v26.4s, v22.4s, v0.4s
-    umin         v19.4s, v19.4s, v23.4s
-    umin         v20.4s, v20.4s, v24.4s
-    umin         v21.4s, v21.4s, v25.4s
-    umin         v22.4s, v22.4s, v26.4s
-    add          v23.4s, v19.4s, v1.4s
-    add          v24.4s, v20.4s, v1.4s
-    add          v25.4s, v21.4s, v1.4s
-    add          v26.4s, v22.4s, v1.4s
-    sshr         v23.4s, v23.4s, #13
-    sshr         v24.4s, v24.4s, #13
-    sshr         v25.4s, v25.4s, #13
-    sshr         v26.4s, v26.4s, #13
-    shl          v27.4s, v23.4s, #13
-    shl          v28.4s, v24.4s, #13
-    shl          v29.4s, v25.4s, #13
-    shl          v30.4s, v26.4s, #13
-    sub          v19.4s, v27.4s, v19.4s
-    uzp1         v23.8h, v23.8h, v25.8h
+    add          v21.4s, v23.4s, v24.4s
+    add          v22.4s, v25.4s, v26.4s
+    sqdmulh      v23.4s, v19.4s, v1.4s
+    sqdmulh      v24.4s, v20.4s, v1.4s
+    sqdmulh      v25.4s, v21.4s, v1.4s
+    sqdmulh      v26.4s, v22.4s, v1.4s
+    sshr         v23.4s, v23.4s, #12
+    sshr         v24.4s, v24.4s, #12
+    sshr         v25.4s, v25.4s, #12
+    sshr         v26.4s, v26.4s, #12
+    mla          v19.4s, v23.4s, v2.4s
+    mla          v20.4s, v24.4s, v2.4s
+    mla          v21.4s, v25.4s, v2.4s
+    mla          v22.4s, v26.4s, v2.4s
+    add          v19.4s, v19.4s, v3.4s
+    add          v20.4s, v20.4s, v3.4s
+    add          v21.4s, v21.4s, v3.4s
+    add          v22.4s, v22.4s, v3.4s
+    ushr         v23.4s, v19.4s, #13
+    bic          v19.16b, v0.16b, v19.16b
     add          x2, x2, #64
     add          x3, x3, #64
     subs         x4, x4, #1
-    sub          v20.4s, v28.4s, v20.4s
-    uzp1         v24.8h, v24.8h, v26.8h
-    sub          v21.4s, v29.4s, v21.4s
-    sub          v22.4s, v30.4s, v22.4s
-    add          v19.4s, v19.4s, v2.4s
-    ushr         v25.4s, v23.4s, #6
-    add          v20.4s, v20.4s, v2.4s
-    ushr         v26.4s, v24.4s, #6
-    add          v21.4s, v21.4s, v2.4s
-    add          v22.4s, v22.4s, v2.4s
-    bit          v25.16b, v23.16b, v3.16b
-    bit          v26.16b, v24.16b, v3.16b
-    uzp1         v19.8h, v19.8h, v21.8h
-    uzp1         v20.8h, v20.8h, v22.8h
-    ushl         v21.4s, v25.4s, v4.4s
-    ushl         v22.4s, v26.4s, v4.4s
-    ushr         v23.4s, v19.4s, #3
-    ushr         v24.4s, v20.4s, #3
-    tbl          v25.16b, { v21.16b }, v5.16b
-    tbl          v21.16b, { v21.16b }, v6.16b
-    tbl          v26.16b, { v22.16b }, v5.16b
-    tbl          v22.16b, { v22.16b }, v6.16b
-    bit          v23.16b, v19.16b, v7.16b
-    bit          v24.16b, v20.16b, v7.16b
-    orr          v19.16b, v25.16b, v21.16b
-    orr          v20.16b, v26.16b, v22.16b
-    ushl         v21.4s, v23.4s, v16.4s
-    ushl         v22.4s, v24.4s, v16.4s
-    dup          h23, v19.h[4]
-    str          q20, [x0, #0]
-    str          d19, [x0, #10]
-    tbl          v19.16b, { v21.16b }, v17.16b
-    tbl          v20.16b, { v21.16b }, v18.16b
-    tbl          v21.16b, { v22.16b }, v17.16b
+    ushr         v24.4s, v20.4s, #13
+    bic          v20.16b, v0.16b, v20.16b
+    ushr         v25.4s, v21.4s, #13
+    bic          v21.16b, v0.16b, v21.16b
+    ushr         v26.4s, v22.4s, #13
+    bic          v22.16b, v0.16b, v22.16b
+    uzp1         v23.8h, v23.8h, v24.8h
+    uzp1         v19.8h, v19.8h, v20.8h
+    uzp1         v20.8h, v25.8h, v26.8h
+    uzp1         v21.8h, v21.8h, v22.8h
+    ushr         v22.4s, v23.4s, #6
+    ushr         v24.4s, v19.4s, #3
+    ushr         v25.4s, v20.4s, #6
+    ushr         v26.4s, v21.4s, #3
+    bit          v22.16b, v23.16b, v4.16b
+    bit          v24.16b, v19.16b, v0.16b
+    bit          v25.16b, v20.16b, v4.16b
+    bit          v26.16b, v21.16b, v0.16b
+    ushl         v19.4s, v22.4s, v5.4s
+    ushl         v20.4s, v24.4s, v16.4s
+    ushl         v21.4s, v25.4s, v5.4s
+    ushl         v22.4s, v26.4s, v16.4s
+    tbl          v23.16b, { v19.16b }, v6.16b
+    tbl          v19.16b, { v19.16b }, v7.16b
+    tbl          v24.16b, { v20.16b }, v17.16b
+    tbl          v20.16b, { v20.16b }, v18.16b
+    tbl          v25.16b, { v21.16b }, v6.16b
+    tbl          v21.16b, { v21.16b }, v7.16b
+    tbl          v26.16b, { v22.16b }, v17.16b
     tbl          v22.16b, { v22.16b }, v18.16b
+    orr          v19.16b, v23.16b, v19.16b
+    orr          v20.16b, v24.16b, v20.16b
+    orr          v21.16b, v25.16b, v21.16b
+    orr          v22.16b, v26.16b, v22.16b
+    dup          h23, v19.h[4]
+    dup          s24, v20.s[2]
+    dup          b25, v20.b[12]
+    str          q21, [x0, #0]
+    str          q22, [x1, #0]
+    str          d19, [x0, #10]
     str          h23, [x0, #18]
     add          x0, x0, #20
-    orr          v19.16b, v19.16b, v20.16b
-    orr          v20.16b, v21.16b, v22.16b
-    dup          s21, v19.s[2]
-    dup          b22, v19.b[12]
-    str          q20, [x1, #0]
-    str          d19, [x1, #13]
-    str          s21, [x1, #21]
-    str          b22, [x1, #25]
+    str          d20, [x1, #13]
+    str          s24, [x1, #21]
+    str          b25, [x1, #25]
     add          x1, x1, #26
     b.ne         L(elements)
 
@@ -188,14 +176,14 @@ L(elements):
 #endif
     .p2align 6
 L(constants_table):
-    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
+    .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
+    .byte 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00
+    .byte 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff
     .byte 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00
-    .byte 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x04, 0x80, 0x80, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
-    .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x03, 0x05, 0x06, 0x07, 0x09, 0x0a, 0x0b, 0x0d, 0x0e, 0x0f, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80

@@ -55,16 +55,16 @@ asmloom_sample_eta_2:
     .cfi_startproc
     hint         #34  // bti c
 #if defined(FORMAT_MACH_O)
-    adrp         x13, L(constants_table)@PAGE
-    add          x13, x13, L(constants_table)@PAGEOFF
+    adrp         x10, L(constants_table)@PAGE
+    add          x10, x10, L(constants_table)@PAGEOFF
 #else
-    adrp         x13, L(constants_table)
-    add          x13, x13, :lo12:L(constants_table)
+    adrp         x10, L(constants_table)
+    add          x10, x10, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x13, #0]
-    ldr          q1, [x13, #16]
-    ldr          q2, [x13, #32]
+    ldr          q0, [x10, #0]
+    ldr          q1, [x10, #16]
+    ldr          q2, [x10, #32]
     mov          x2, #0
 #if defined(FORMAT_MACH_O)
     adrp         x3, L(compress_table)@PAGE
@@ -74,92 +74,75 @@ asmloom_sample_eta_2:
     add          x3, x3, :lo12:L(compress_table)
 #endif
     mov          x4, #17
-    ldr          q3, [x13, #48]
-    ldr          q4, [x13, #64]
-    ldr          q5, [x13, #80]
-    ldr          q6, [x13, #96]
+    ldr          q3, [x10, #48]
+    ldr          q4, [x10, #64]
+    ldr          q5, [x10, #80]
 
     .p2align 3
 L(elements):
-    // 14.2 modelled cycles an iteration, lower bound 14; scheduler: list
-    ldr          s7, [x1, #0]
-    ldr          s16, [x1, #2]
-    ldr          s17, [x1, #4]
+    // 11.17 modelled cycles an iteration, lower bound 10.5; scheduler: list
+    ldr          s6, [x1, #0]
     lsl          x5, x2, #2
-    subs         x4, x4, #1
-    ldr          s18, [x1, #4]
-    add          x1, x1, #8
-    dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    dup          v18.4s, v18.s[0]
-    ushl         v7.4s, v7.4s, v5.4s
-    ushl         v16.4s, v16.4s, v5.4s
-    ushl         v17.4s, v17.4s, v5.4s
-    ushl         v18.4s, v18.4s, v6.4s
+    dup          v6.4s, v6.s[0]
+    ushl         v7.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
     and          v7.16b, v7.16b, v0.16b
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v16.4s, v0.4s, v7.4s
+    cmgt         v17.4s, v0.4s, v6.4s
+    tbl          v7.16b, { v1.16b }, v7.16b
+    tbl          v6.16b, { v1.16b }, v6.16b
+    and          v16.16b, v16.16b, v3.16b
+    and          v17.16b, v17.16b, v3.16b
+    sub          v7.4s, v2.4s, v7.4s
+    sub          v6.4s, v2.4s, v6.4s
+    ldr          s18, [x1, #4]
+    addv         s16, v16.4s
+    addv         s17, v17.4s
+    dup          v18.4s, v18.s[0]
+    umov         w6, v16.s[0]
+    umov         w7, v17.s[0]
+    ushl         v16.4s, v18.4s, v4.4s
     and          v16.16b, v16.16b, v0.16b
-    and          v17.16b, v17.16b, v0.16b
-    and          v18.16b, v18.16b, v0.16b
-    cmgt         v19.4s, v0.4s, v7.4s
-    cmgt         v20.4s, v0.4s, v16.4s
-    cmgt         v21.4s, v0.4s, v17.4s
-    mul          v22.4s, v7.4s, v2.4s
-    cmgt         v23.4s, v0.4s, v18.4s
-    mul          v24.4s, v16.4s, v2.4s
-    mul          v25.4s, v17.4s, v2.4s
-    mul          v26.4s, v18.4s, v2.4s
-    and          v19.16b, v19.16b, v4.16b
-    and          v20.16b, v20.16b, v4.16b
-    and          v21.16b, v21.16b, v4.16b
-    sub          v7.4s, v1.4s, v7.4s
-    and          v23.16b, v23.16b, v4.16b
-    sshr         v22.4s, v22.4s, #6
-    sub          v16.4s, v1.4s, v16.4s
-    sub          v17.4s, v1.4s, v17.4s
-    addv         s19, v19.4s
-    addv         s20, v20.4s
-    addv         s21, v21.4s
-    sshr         v24.4s, v24.4s, #6
-    addv         s23, v23.4s
-    sshr         v25.4s, v25.4s, #6
-    sshr         v26.4s, v26.4s, #6
-    mul          v22.4s, v22.4s, v3.4s
-    mul          v24.4s, v24.4s, v3.4s
-    sub          v18.4s, v1.4s, v18.4s
-    umov         w6, v19.s[0]
-    umov         w7, v20.s[0]
-    umov         w8, v21.s[0]
-    mul          v19.4s, v25.4s, v3.4s
-    umov         w9, v23.s[0]
-    mul          v20.4s, v26.4s, v3.4s
-    add          v7.4s, v7.4s, v22.4s
-    add          v16.4s, v16.4s, v24.4s
-    add          v17.4s, v17.4s, v19.4s
-    and          w10, w6, #0xf0
+    cmgt         v17.4s, v0.4s, v16.4s
+    and          w8, w6, #0xf0
     add          w2, w2, w6, lsr #8
     and          w6, w7, #0xf0
-    and          w11, w8, #0xf0
-    add          v18.4s, v18.4s, v20.4s
-    and          w12, w9, #0xf0
-    ldr          q19, [x3, x10]
+    tbl          v16.16b, { v1.16b }, v16.16b
+    ldr          q19, [x3, x8]
     ldr          q20, [x3, x6]
-    ldr          q21, [x3, x11]
-    ldr          q22, [x3, x12]
+    and          v17.16b, v17.16b, v3.16b
+    ushl         v18.4s, v18.4s, v5.4s
     add          w6, w2, w7, lsr #8
-    lsl          x7, x2, #2
-    add          w2, w6, w8, lsr #8
-    lsl          x6, x6, #2
+    sub          v16.4s, v2.4s, v16.4s
+    lsl          x2, x2, #2
+    and          v18.16b, v18.16b, v0.16b
+    addv         s17, v17.4s
+    lsl          x7, x6, #2
     tbl          v7.16b, { v7.16b }, v19.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    tbl          v17.16b, { v17.16b }, v21.16b
-    tbl          v18.16b, { v18.16b }, v22.16b
-    lsl          x8, x2, #2
-    add          w2, w2, w9, lsr #8
+    tbl          v6.16b, { v6.16b }, v20.16b
+    cmgt         v19.4s, v0.4s, v18.4s
+    tbl          v18.16b, { v1.16b }, v18.16b
+    umov         w8, v17.s[0]
     str          q7, [x0, x5]
-    str          q16, [x0, x7]
-    str          q17, [x0, x6]
-    str          q18, [x0, x8]
+    str          q6, [x0, x2]
+    add          x1, x1, #8
+    subs         x4, x4, #1
+    and          v6.16b, v19.16b, v3.16b
+    sub          v7.4s, v2.4s, v18.4s
+    addv         s6, v6.4s
+    and          w2, w8, #0xf0
+    add          w5, w6, w8, lsr #8
+    umov         w6, v6.s[0]
+    ldr          q6, [x3, x2]
+    lsl          x8, x5, #2
+    tbl          v6.16b, { v16.16b }, v6.16b
+    and          w9, w6, #0xf0
+    add          w2, w5, w6, lsr #8
+    ldr          q16, [x3, x9]
+    str          q6, [x0, x7]
+    tbl          v6.16b, { v7.16b }, v16.16b
+    str          q6, [x0, x8]
     b.ne         L(elements)
 
     mov          x0, x2
@@ -199,9 +182,8 @@ L(compress_table):
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
-    .byte 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00
-    .byte 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
     .byte 0x10, 0x01, 0x00, 0x00, 0x20, 0x01, 0x00, 0x00, 0x40, 0x01, 0x00, 0x00, 0x80, 0x01, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff

@@ -55,16 +55,16 @@ asmloom_sample_eta_4:
     .cfi_startproc
     hint         #34  // bti c
 #if defined(FORMAT_MACH_O)
-    adrp         x13, L(constants_table)@PAGE
-    add          x13, x13, L(constants_table)@PAGEOFF
+    adrp         x9, L(constants_table)@PAGE
+    add          x9, x9, L(constants_table)@PAGEOFF
 #else
-    adrp         x13, L(constants_table)
-    add          x13, x13, :lo12:L(constants_table)
+    adrp         x9, L(constants_table)
+    add          x9, x9, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x13, #0]
-    ldr          q1, [x13, #16]
-    ldr          q2, [x13, #32]
+    ldr          q0, [x9, #0]
+    ldr          q1, [x9, #16]
+    ldr          q2, [x9, #32]
     mov          x2, #0
 #if defined(FORMAT_MACH_O)
     adrp         x3, L(compress_table)@PAGE
@@ -74,75 +74,71 @@ asmloom_sample_eta_4:
     add          x3, x3, :lo12:L(compress_table)
 #endif
     mov          x4, #17
-    ldr          q3, [x13, #48]
-    ldr          q4, [x13, #64]
-    ldr          q5, [x13, #80]
+    ldr          q3, [x9, #48]
+    ldr          q4, [x9, #64]
+    ldr          q5, [x9, #80]
 
     .p2align 3
 L(elements):
-    // 10.33 modelled cycles an iteration, lower bound 10; scheduler: list
+    // 10.17 modelled cycles an iteration, lower bound 9.5; scheduler: list
     ldr          s6, [x1, #0]
-    ldr          s7, [x1, #2]
-    ldr          s16, [x1, #4]
     lsl          x5, x2, #2
-    ldr          s17, [x1, #4]
     dup          v6.4s, v6.s[0]
-    dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    ushl         v6.4s, v6.4s, v4.4s
-    ushl         v7.4s, v7.4s, v4.4s
-    ushl         v16.4s, v16.4s, v4.4s
-    ushl         v17.4s, v17.4s, v5.4s
-    add          x1, x1, #8
-    subs         x4, x4, #1
-    and          v6.16b, v6.16b, v0.16b
+    ushl         v7.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
     and          v7.16b, v7.16b, v0.16b
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v16.4s, v2.4s, v7.4s
+    cmgt         v17.4s, v2.4s, v6.4s
+    sub          v7.4s, v1.4s, v7.4s
+    sub          v6.4s, v1.4s, v6.4s
+    and          v16.16b, v16.16b, v3.16b
+    and          v17.16b, v17.16b, v3.16b
+    ldr          s18, [x1, #4]
+    addv         s16, v16.4s
+    addv         s17, v17.4s
+    dup          v18.4s, v18.s[0]
+    umov         w6, v16.s[0]
+    umov         w7, v17.s[0]
+    ushl         v16.4s, v18.4s, v4.4s
     and          v16.16b, v16.16b, v0.16b
-    and          v17.16b, v17.16b, v0.16b
-    cmgt         v18.4s, v1.4s, v6.4s
-    cmgt         v19.4s, v1.4s, v7.4s
-    cmgt         v20.4s, v1.4s, v16.4s
-    sub          v6.4s, v2.4s, v6.4s
-    cmgt         v21.4s, v1.4s, v17.4s
-    sub          v7.4s, v2.4s, v7.4s
-    sub          v16.4s, v2.4s, v16.4s
-    sub          v17.4s, v2.4s, v17.4s
-    and          v18.16b, v18.16b, v3.16b
-    and          v19.16b, v19.16b, v3.16b
-    and          v20.16b, v20.16b, v3.16b
-    and          v21.16b, v21.16b, v3.16b
-    addv         s18, v18.4s
-    addv         s19, v19.4s
-    addv         s20, v20.4s
-    addv         s21, v21.4s
-    umov         w6, v18.s[0]
-    umov         w7, v19.s[0]
-    umov         w8, v20.s[0]
-    umov         w9, v21.s[0]
-    and          w10, w6, #0xf0
+    cmgt         v17.4s, v2.4s, v16.4s
+    and          w8, w6, #0xf0
     add          w2, w2, w6, lsr #8
     and          w6, w7, #0xf0
-    and          w11, w8, #0xf0
-    and          w12, w9, #0xf0
-    ldr          q18, [x3, x10]
-    ldr          q19, [x3, x6]
-    ldr          q20, [x3, x11]
-    ldr          q21, [x3, x12]
+    sub          v16.4s, v1.4s, v16.4s
+    ldr          q19, [x3, x8]
+    ldr          q20, [x3, x6]
+    ushl         v18.4s, v18.4s, v5.4s
+    and          v17.16b, v17.16b, v3.16b
     add          w6, w2, w7, lsr #8
-    lsl          x7, x2, #2
-    add          w2, w6, w8, lsr #8
-    lsl          x6, x6, #2
-    tbl          v6.16b, { v6.16b }, v18.16b
+    lsl          x2, x2, #2
+    and          v18.16b, v18.16b, v0.16b
+    addv         s17, v17.4s
+    lsl          x7, x6, #2
+    cmgt         v21.4s, v2.4s, v18.4s
+    sub          v18.4s, v1.4s, v18.4s
     tbl          v7.16b, { v7.16b }, v19.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    tbl          v17.16b, { v17.16b }, v21.16b
-    lsl          x8, x2, #2
-    add          w2, w2, w9, lsr #8
+    tbl          v6.16b, { v6.16b }, v20.16b
+    and          v19.16b, v21.16b, v3.16b
+    umov         w8, v17.s[0]
+    str          q7, [x0, x5]
+    str          q6, [x0, x2]
+    add          x1, x1, #8
+    subs         x4, x4, #1
+    addv         s6, v19.4s
+    umov         w2, v6.s[0]
+    and          w5, w8, #0xf0
+    add          w6, w6, w8, lsr #8
+    ldr          q6, [x3, x5]
+    lsl          x5, x6, #2
+    and          w8, w2, #0xf0
+    tbl          v6.16b, { v16.16b }, v6.16b
+    add          w2, w6, w2, lsr #8
+    ldr          q7, [x3, x8]
+    str          q6, [x0, x7]
+    tbl          v6.16b, { v18.16b }, v7.16b
     str          q6, [x0, x5]
-    str          q7, [x0, x7]
-    str          q16, [x0, x6]
-    str          q17, [x0, x8]
     b.ne         L(elements)
 
     mov          x0, x2
@@ -182,8 +178,8 @@ L(compress_table):
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
-    .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
+    .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x10, 0x01, 0x00, 0x00, 0x20, 0x01, 0x00, 0x00, 0x40, 0x01, 0x00, 0x00, 0x80, 0x01, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff

@@ -47,21 +47,19 @@ asmloom_kem_compress_10:
     push         r4
     push         r5
     push         r6
-    push         r7
 
     movw         X, r24
     movw         Z, r22
     movw         Y, r20
 
-    ldi          r20, 64
-    ldi          r21, 20
-    ldi          r22, 183
-    ldi          r23, 175
-    clr          r25
-    ldi          r24, 255
+    ldi          r22, 64
+    ldi          r23, 181
+    ldi          r24, 175
+    clr          r6
+    ldi          r25, 19
 
 L(elements):
-    // 360 modelled cycles an iteration, lower bound 360; scheduler: none
+    // 324 modelled cycles an iteration, lower bound 324; scheduler: list
     ld           r16, Z+
     ld           r17, Z+
     mov          r2, r17
@@ -77,50 +75,44 @@ L(elements):
     adc          r17, r1
     adc          r2, r18
     adc          r3, r18
-    mul          r16, r21
-    movw         r18, r0
-    mul          r17, r21
-    add          r19, r0
-    mul          r16, r22
-    movw         r4, r0
-    clr          r4
     mul          r16, r23
-    add          r5, r0
-    adc          r4, r1
-    clr          r6
-    mul          r17, r22
-    add          r5, r0
-    adc          r4, r1
-    adc          r6, r25
+    movw         r18, r0
+    clr          r20
     mul          r16, r24
-    add          r4, r0
-    adc          r6, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r17, r23
-    add          r4, r0
-    adc          r6, r1
-    mul          r2, r22
-    add          r4, r0
-    adc          r6, r1
-    mul          r16, r24
-    add          r6, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r6
+    mul          r16, r25
+    add          r20, r0
+    adc          r21, r1
     mul          r17, r24
-    add          r6, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r2, r23
-    add          r6, r0
-    mul          r3, r22
-    add          r6, r0
-    add          r18, r4
-    adc          r19, r6
-    subi         r18, 224
-    sbci         r19, 255
+    add          r20, r0
+    adc          r21, r1
+    mul          r17, r25
+    add          r21, r0
+    mul          r2, r24
+    add          r21, r0
+    mul          r3, r23
+    add          r21, r0
+    subi         r18, 186
+    sbci         r19, 2
+    sbci         r20, 224
+    sbci         r21, 255
     clr          r17
-    lsl          r18
-    rol          r19
+    lsl          r20
+    rol          r21
     rol          r17
-    lsl          r18
-    rol          r19
+    lsl          r20
+    rol          r21
     rol          r17
-    mov          r16, r19
+    mov          r16, r21
     st           X+, r16
     ld           r2, Z+
     ld           r3, Z+
@@ -137,58 +129,52 @@ L(elements):
     adc          r3, r1
     adc          r4, r18
     adc          r5, r18
-    mul          r2, r21
-    movw         r18, r0
-    mul          r3, r21
-    add          r19, r0
-    mul          r2, r22
-    movw         r6, r0
-    clr          r16
     mul          r2, r23
-    add          r7, r0
-    adc          r16, r1
-    clr          r6
-    mul          r3, r22
-    add          r7, r0
-    adc          r16, r1
-    adc          r6, r25
+    movw         r18, r0
+    clr          r20
     mul          r2, r24
-    add          r16, r0
-    adc          r6, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r3, r23
-    add          r16, r0
-    adc          r6, r1
-    mul          r4, r22
-    add          r16, r0
-    adc          r6, r1
-    mul          r2, r24
-    add          r6, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r6
+    mul          r2, r25
+    add          r20, r0
+    adc          r21, r1
     mul          r3, r24
-    add          r6, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r4, r23
-    add          r6, r0
-    mul          r5, r22
-    add          r6, r0
-    add          r18, r16
-    adc          r19, r6
-    subi         r18, 224
-    sbci         r19, 255
-    clr          r6
-    lsl          r18
-    rol          r19
-    rol          r6
-    lsl          r18
-    rol          r19
-    rol          r6
-    mov          r16, r19
+    add          r20, r0
+    adc          r21, r1
+    mul          r3, r25
+    add          r21, r0
+    mul          r4, r24
+    add          r21, r0
+    mul          r5, r23
+    add          r21, r0
+    subi         r18, 186
+    sbci         r19, 2
+    sbci         r20, 224
+    sbci         r21, 255
+    clr          r4
+    lsl          r20
+    rol          r21
+    rol          r4
+    lsl          r20
+    rol          r21
+    rol          r4
+    mov          r16, r21
     lsl          r16
     lsl          r16
     or           r17, r16
     st           X+, r17
-    lsl          r19
-    rol          r6
-    lsl          r19
-    rol          r6
+    lsl          r21
+    rol          r4
+    lsl          r21
+    rol          r4
     ld           r16, Z+
     ld           r17, Z+
     mov          r2, r17
@@ -204,64 +190,58 @@ L(elements):
     adc          r17, r1
     adc          r2, r18
     adc          r3, r18
-    mul          r16, r21
-    movw         r18, r0
-    mul          r17, r21
-    add          r19, r0
-    mul          r16, r22
-    movw         r4, r0
-    clr          r4
     mul          r16, r23
-    add          r5, r0
-    adc          r4, r1
-    clr          r7
-    mul          r17, r22
-    add          r5, r0
-    adc          r4, r1
-    adc          r7, r25
+    movw         r18, r0
+    clr          r20
     mul          r16, r24
-    add          r4, r0
-    adc          r7, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r17, r23
-    add          r4, r0
-    adc          r7, r1
-    mul          r2, r22
-    add          r4, r0
-    adc          r7, r1
-    mul          r16, r24
-    add          r7, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r6
+    mul          r16, r25
+    add          r20, r0
+    adc          r21, r1
     mul          r17, r24
-    add          r7, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r2, r23
-    add          r7, r0
-    mul          r3, r22
-    add          r7, r0
-    add          r18, r4
-    adc          r19, r7
-    subi         r18, 224
-    sbci         r19, 255
-    clr          r7
-    lsl          r18
-    rol          r19
-    rol          r7
-    lsl          r18
-    rol          r19
-    rol          r7
-    mov          r16, r19
+    add          r20, r0
+    adc          r21, r1
+    mul          r17, r25
+    add          r21, r0
+    mul          r2, r24
+    add          r21, r0
+    mul          r3, r23
+    add          r21, r0
+    subi         r18, 186
+    sbci         r19, 2
+    sbci         r20, 224
+    sbci         r21, 255
+    clr          r5
+    lsl          r20
+    rol          r21
+    rol          r5
+    lsl          r20
+    rol          r21
+    rol          r5
+    mov          r16, r21
     lsl          r16
     lsl          r16
     lsl          r16
     lsl          r16
-    or           r6, r16
-    st           X+, r6
-    lsl          r19
-    rol          r7
-    lsl          r19
-    rol          r7
-    lsl          r19
-    rol          r7
-    lsl          r19
-    rol          r7
+    or           r4, r16
+    st           X+, r4
+    lsl          r21
+    rol          r5
+    lsl          r21
+    rol          r5
+    lsl          r21
+    rol          r5
+    lsl          r21
+    rol          r5
     ld           r16, Z+
     ld           r17, Z+
     mov          r2, r17
@@ -277,81 +257,74 @@ L(elements):
     adc          r17, r1
     adc          r2, r18
     adc          r3, r18
-    mul          r16, r21
-    movw         r18, r0
-    mul          r17, r21
-    add          r19, r0
-    mul          r16, r22
-    movw         r4, r0
-    clr          r4
     mul          r16, r23
-    add          r5, r0
-    adc          r4, r1
-    clr          r6
-    mul          r17, r22
-    add          r5, r0
-    adc          r4, r1
-    adc          r6, r25
+    movw         r18, r0
+    clr          r20
     mul          r16, r24
-    add          r4, r0
-    adc          r6, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r17, r23
-    add          r4, r0
-    adc          r6, r1
-    mul          r2, r22
-    add          r4, r0
-    adc          r6, r1
-    mul          r16, r24
-    add          r6, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r6
+    mul          r16, r25
+    add          r20, r0
+    adc          r21, r1
     mul          r17, r24
-    add          r6, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r2, r23
-    add          r6, r0
-    mul          r3, r22
-    add          r6, r0
-    add          r18, r4
-    adc          r19, r6
-    subi         r18, 224
-    sbci         r19, 255
-    clr          r0
-    lsl          r18
-    rol          r19
-    rol          r0
-    lsl          r18
-    rol          r19
-    rol          r0
+    add          r20, r0
+    adc          r21, r1
+    mul          r17, r25
+    add          r21, r0
+    mul          r2, r24
+    add          r21, r0
+    mul          r3, r23
+    add          r21, r0
+    subi         r18, 186
+    sbci         r19, 2
+    sbci         r20, 224
+    sbci         r21, 255
     clr          r18
-    clr          r1
-    clr          r16
+    lsl          r20
+    rol          r21
+    rol          r18
+    lsl          r20
+    rol          r21
+    rol          r18
+    clr          r19
+    clr          r20
+    clr          r0
+    mov          r1, r21
+    mov          r16, r18
     mov          r17, r19
-    mov          r2, r0
-    mov          r3, r18
-    mov          r4, r1
-    lsr          r4
-    ror          r3
-    ror          r2
+    mov          r2, r20
+    lsr          r2
     ror          r17
     ror          r16
-    lsr          r4
-    ror          r3
-    ror          r2
+    ror          r1
+    ror          r0
+    lsr          r2
     ror          r17
     ror          r16
-    or           r7, r16
-    st           X+, r7
-    lsr          r1
-    ror          r18
+    ror          r1
     ror          r0
+    or           r5, r0
+    st           X+, r5
+    lsr          r20
     ror          r19
-    lsr          r1
     ror          r18
-    ror          r0
+    ror          r21
+    lsr          r20
     ror          r19
-    st           X+, r19
-    dec          r20
+    ror          r18
+    ror          r21
+    st           X+, r21
+    dec          r22
     jump_unless_zero L(elements)
 
-    pop          r7
     pop          r6
     pop          r5
     pop          r4

@@ -46,22 +46,18 @@ asmloom_kem_compress_4:
     push         r3
     push         r4
     push         r5
-    push         r6
-    push         r7
 
     movw         X, r24
     movw         Z, r22
     movw         Y, r20
 
-    ldi          r20, 128
-    ldi          r21, 20
-    ldi          r22, 183
-    ldi          r23, 175
+    ldi          r22, 128
+    ldi          r23, 126
+    ldi          r24, 157
     clr          r25
-    ldi          r24, 255
 
 L(elements):
-    // 178 modelled cycles an iteration, lower bound 178; scheduler: none
+    // 137 modelled cycles an iteration, lower bound 137; scheduler: list
     ld           r16, Z+
     ld           r17, Z+
     mov          r2, r17
@@ -77,51 +73,36 @@ L(elements):
     adc          r17, r1
     adc          r2, r18
     adc          r3, r18
-    mul          r16, r21
-    movw         r18, r0
-    mul          r17, r21
-    add          r19, r0
-    mul          r16, r22
-    movw         r4, r0
-    clr          r4
     mul          r16, r23
-    add          r5, r0
-    adc          r4, r1
-    clr          r6
-    mul          r17, r22
-    add          r5, r0
-    adc          r4, r1
-    adc          r6, r25
+    movw         r18, r0
+    clr          r20
     mul          r16, r24
-    add          r4, r0
-    adc          r6, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r17, r23
-    add          r4, r0
-    adc          r6, r1
-    mul          r2, r22
-    add          r4, r0
-    adc          r6, r1
-    mul          r16, r24
-    add          r6, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r25
     mul          r17, r24
-    add          r6, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r2, r23
-    add          r6, r0
-    mul          r3, r22
-    add          r6, r0
-    add          r18, r4
-    adc          r19, r6
-    subi         r19, 248
-    clr          r16
-    lsl          r19
-    rol          r16
-    lsl          r19
-    rol          r16
-    lsl          r19
-    rol          r16
-    lsl          r19
-    rol          r16
+    add          r20, r0
+    adc          r21, r1
+    mul          r2, r24
+    add          r21, r0
+    mul          r3, r23
+    add          r21, r0
+    subi         r18, 208
+    sbci         r19, 4
+    sbci         r20, 192
+    sbci         r21, 255
+    lsl          r20
+    rol          r21
+    andi         r21, 15
     clr          r17
+    mov          r16, r21
     ld           r2, Z+
     ld           r3, Z+
     mov          r4, r3
@@ -137,76 +118,58 @@ L(elements):
     adc          r3, r1
     adc          r4, r18
     adc          r5, r18
-    mul          r2, r21
-    movw         r18, r0
-    mul          r3, r21
-    add          r19, r0
-    mul          r2, r22
-    movw         r6, r0
-    clr          r17
     mul          r2, r23
-    add          r7, r0
-    adc          r17, r1
-    clr          r6
-    mul          r3, r22
-    add          r7, r0
-    adc          r17, r1
-    adc          r6, r25
+    movw         r18, r0
+    clr          r20
     mul          r2, r24
-    add          r17, r0
-    adc          r6, r1
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r3, r23
-    add          r17, r0
-    adc          r6, r1
-    mul          r4, r22
-    add          r17, r0
-    adc          r6, r1
-    mul          r2, r24
-    add          r6, r0
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r25
     mul          r3, r24
-    add          r6, r0
+    add          r20, r0
+    adc          r21, r1
     mul          r4, r23
-    add          r6, r0
-    mul          r5, r22
-    add          r6, r0
-    add          r18, r17
-    adc          r19, r6
-    subi         r19, 248
+    add          r20, r0
+    adc          r21, r1
+    mul          r4, r24
+    add          r21, r0
+    mul          r5, r23
+    add          r21, r0
+    subi         r18, 208
+    sbci         r19, 4
+    sbci         r20, 192
+    sbci         r21, 255
+    lsl          r20
+    rol          r21
+    andi         r21, 15
     clr          r18
-    lsl          r19
-    rol          r18
-    lsl          r19
-    rol          r18
-    lsl          r19
-    rol          r18
-    lsl          r19
-    rol          r18
     clr          r19
-    clr          r0
-    clr          r1
-    lsl          r18
+    clr          r20
+    lsl          r21
+    rol          r18
     rol          r19
-    rol          r0
-    rol          r1
-    lsl          r18
+    rol          r20
+    lsl          r21
+    rol          r18
     rol          r19
-    rol          r0
-    rol          r1
-    lsl          r18
+    rol          r20
+    lsl          r21
+    rol          r18
     rol          r19
-    rol          r0
-    rol          r1
-    lsl          r18
+    rol          r20
+    lsl          r21
+    rol          r18
     rol          r19
-    rol          r0
-    rol          r1
-    or           r16, r18
+    rol          r20
+    or           r16, r21
     st           X+, r16
-    dec          r20
+    dec          r22
     jump_unless_zero L(elements)
 
-    pop          r7
-    pop          r6
     pop          r5
     pop          r4
     pop          r3

@@ -44,18 +44,22 @@ asmloom_kem_pack_s:
     push         r2
     push         r3
     push         r4
+    push         r5
+    push         r6
+    push         r7
+    push         r8
 
     movw         X, r24
     movw         Z, r22
 
     ldi          r22, 128
-    ldi          r23, 10
-    ldi          r24, 13
-    clr          r25
-    ldi          r25, 128
+    ldi          r23, 191
+    ldi          r24, 78
+    clr          r8
+    ldi          r25, 13
 
 L(elements):
-    // 178 modelled cycles an iteration, lower bound 178; scheduler: none
+    // 154 modelled cycles an iteration, lower bound 154; scheduler: list
     ld           r16, Z+
     ld           r17, Z+
     mov          r0, r17
@@ -64,157 +68,129 @@ L(elements):
     mul          r16, r23
     movw         r18, r0
     clr          r20
+    mul          r16, r24
+    add          r19, r0
+    adc          r20, r1
+    clr          r21
     mul          r17, r23
     add          r19, r0
     adc          r20, r1
-    clr          r21
-    mul          r28, r23
+    adc          r21, r8
+    mul          r17, r24
     add          r20, r0
     adc          r21, r1
     mul          r28, r23
+    add          r20, r0
+    adc          r21, r1
+    mul          r28, r24
     add          r21, r0
-    subi         r19, 192
+    mul          r28, r23
+    add          r21, r0
+    subi         r18, 69
+    sbci         r19, 247
     sbci         r20, 255
     sbci         r21, 255
+    asr          r21
+    asr          r21
+    mov          r19, r21
     lsl          r19
-    rol          r20
-    rol          r21
-    mul          r20, r24
-    add          r21, r0
-    sub          r16, r20
-    sbc          r17, r21
-    mov          r18, r16
-    subi         r18, 255
-    mov          r19, r17
-    sbci         r19, 242
-    mov          r28, r16
-    eor          r28, r18
-    mov          r29, r17
-    eor          r29, r19
-    mov          r20, r17
-    eor          r20, r25
-    eor          r19, r25
-    mov          r0, r20
-    lsl          r0
-    sbc          r21, r21
-    mov          r0, r19
-    lsl          r0
-    sbc          r0, r0
-    mov          r1, r0
-    mov          r2, r1
-    lsl          r2
-    sbc          r2, r2
-    mov          r3, r21
-    lsl          r3
-    sbc          r3, r3
-    sub          r18, r16
-    sbc          r19, r20
-    sbc          r0, r21
-    sbc          r1, r21
-    sbc          r2, r3
-    lsl          r2
-    sbc          r0, r0
-    and          r28, r0
-    and          r29, r0
-    eor          r16, r28
-    eor          r17, r29
+    sbc          r19, r19
+    mov          r18, r21
+    mul          r18, r25
+    add          r19, r0
+    sub          r16, r18
+    sbc          r17, r19
     st           X+, r16
     ld           r28, Z+
     ld           r29, Z+
-    mov          r0, r29
-    lsl          r0
-    sbc          r16, r16
+    mov          r2, r29
+    lsl          r2
+    sbc          r2, r2
+    mov          r3, r2
     mul          r28, r23
     movw         r18, r0
     clr          r20
-    mul          r29, r23
+    mul          r28, r24
     add          r19, r0
     adc          r20, r1
     clr          r21
-    mul          r16, r23
+    mul          r29, r23
+    add          r19, r0
+    adc          r20, r1
+    adc          r21, r8
+    mul          r29, r24
     add          r20, r0
     adc          r21, r1
-    mul          r16, r23
+    mul          r2, r23
+    add          r20, r0
+    adc          r21, r1
+    mul          r2, r24
     add          r21, r0
-    subi         r19, 192
+    mul          r3, r23
+    add          r21, r0
+    subi         r18, 69
+    sbci         r19, 247
     sbci         r20, 255
     sbci         r21, 255
+    asr          r21
+    asr          r21
+    mov          r19, r21
     lsl          r19
-    rol          r20
-    rol          r21
-    mul          r20, r24
-    add          r21, r0
-    sub          r28, r20
-    sbc          r29, r21
-    mov          r18, r28
-    subi         r18, 255
-    mov          r19, r29
-    sbci         r19, 242
-    mov          r0, r28
-    eor          r0, r18
-    mov          r1, r29
-    eor          r1, r19
-    mov          r16, r29
-    eor          r16, r25
-    eor          r19, r25
-    mov          r20, r16
-    lsl          r20
-    sbc          r2, r2
+    sbc          r19, r19
+    mov          r18, r21
     mov          r20, r19
-    lsl          r20
-    sbc          r20, r20
-    mov          r21, r20
-    mov          r3, r21
-    lsl          r3
-    sbc          r3, r3
-    mov          r4, r2
-    lsl          r4
-    sbc          r4, r4
-    sub          r18, r28
-    sbc          r19, r16
-    sbc          r20, r2
-    sbc          r21, r2
-    sbc          r3, r4
-    lsl          r3
-    sbc          r18, r18
-    and          r0, r18
-    and          r1, r18
-    eor          r28, r0
-    eor          r29, r1
-    clr          r18
-    clr          r19
-    mov          r20, r28
-    lsl          r20
-    lsl          r20
-    lsl          r20
-    lsl          r20
-    or           r17, r20
+    mov          r21, r19
+    movw         r4, r18
+    movw         r6, r20
+    mul          r18, r25
+    add          r5, r0
+    adc          r6, r1
+    adc          r7, r8
+    mul          r19, r25
+    add          r6, r0
+    adc          r7, r1
+    mul          r20, r25
+    add          r7, r0
+    sub          r28, r4
+    sbc          r29, r5
+    sbc          r2, r6
+    sbc          r3, r7
+    mov          r18, r28
+    lsl          r18
+    lsl          r18
+    lsl          r18
+    lsl          r18
+    or           r17, r18
     st           X+, r17
-    clr          r20
+    clr          r18
     lsl          r28
     rol          r29
+    rol          r2
+    rol          r3
     rol          r18
-    rol          r19
-    rol          r20
     lsl          r28
     rol          r29
+    rol          r2
+    rol          r3
     rol          r18
-    rol          r19
-    rol          r20
     lsl          r28
     rol          r29
+    rol          r2
+    rol          r3
     rol          r18
-    rol          r19
-    rol          r20
     lsl          r28
     rol          r29
+    rol          r2
+    rol          r3
     rol          r18
-    rol          r19
-    rol          r20
     st           X+, r29
     dec          r22
     jump_unless_zero L(elements)
 
+    pop          r8
+    pop          r7
+    pop          r6
+    pop          r5
     pop          r4
     pop          r3
     pop          r2

@@ -72,67 +72,55 @@ asmloom_kem_compress_10:
 
     .p2align 3
 L(elements):
-    // 38 modelled cycles an iteration, lower bound 28.5; scheduler: list
-    ldr          q6, [x1, #0]
-    ldr          q7, [x1, #48]
-    ldr          q16, [x2, #48]
+    // 34 modelled cycles an iteration, lower bound 24.5; scheduler: list
+    ldr          q6, [x1, #48]
+    ldr          q7, [x2, #48]
+    ldr          q16, [x1, #0]
     ldr          q17, [x2, #0]
     ldr          q18, [x1, #16]
     ldr          q19, [x2, #16]
     ldr          q20, [x1, #32]
-    ldr          q21, [x2, #32]
-    add          v7.8h, v7.8h, v16.8h
-    add          v6.8h, v6.8h, v17.8h
-    add          v16.8h, v18.8h, v19.8h
-    smull        v17.4s, v7.4h, v0.4h
-    smull2       v18.4s, v7.8h, v0.8h
-    add          v19.8h, v20.8h, v21.8h
-    smull        v20.4s, v6.4h, v0.4h
-    smull2       v21.4s, v6.8h, v0.8h
-    smull        v22.4s, v16.4h, v0.4h
-    smull2       v23.4s, v16.8h, v0.8h
-    smull        v24.4s, v19.4h, v0.4h
-    uzp2         v17.8h, v17.8h, v18.8h
+    add          v6.8h, v6.8h, v7.8h
     add          x1, x1, #64
-    smull2       v18.4s, v19.8h, v0.8h
+    ldr          q7, [x2, #32]
     add          x2, x2, #64
     subs         x3, x3, #1
-    mul          v7.8h, v7.8h, v1.8h
-    uzp2         v20.8h, v20.8h, v21.8h
-    mul          v6.8h, v6.8h, v1.8h
-    uzp2         v21.8h, v22.8h, v23.8h
-    mul          v16.8h, v16.8h, v1.8h
-    uzp2         v18.8h, v24.8h, v18.8h
-    add          v7.8h, v7.8h, v17.8h
-    mul          v17.8h, v19.8h, v1.8h
-    add          v6.8h, v6.8h, v20.8h
-    add          v7.8h, v7.8h, v2.8h
-    add          v16.8h, v16.8h, v21.8h
-    add          v6.8h, v6.8h, v2.8h
-    add          v17.8h, v17.8h, v18.8h
-    ushr         v7.8h, v7.8h, #6
-    add          v16.8h, v16.8h, v2.8h
-    ushr         v6.8h, v6.8h, #6
-    add          v17.8h, v17.8h, v2.8h
-    ushr         v18.4s, v7.4s, #6
-    ushr         v16.8h, v16.8h, #6
-    ushr         v19.4s, v6.4s, #6
-    ushr         v17.8h, v17.8h, #6
-    bit          v18.16b, v7.16b, v3.16b
-    ushr         v7.4s, v16.4s, #6
-    bit          v19.16b, v6.16b, v3.16b
+    add          v16.8h, v16.8h, v17.8h
+    sqdmulh      v17.8h, v6.8h, v0.8h
+    add          v18.8h, v18.8h, v19.8h
+    sqdmulh      v19.8h, v16.8h, v0.8h
+    add          v7.8h, v20.8h, v7.8h
+    sqdmulh      v20.8h, v18.8h, v0.8h
+    sqdmulh      v21.8h, v7.8h, v0.8h
+    mla          v17.8h, v6.8h, v1.8h
+    mla          v19.8h, v16.8h, v1.8h
+    mla          v20.8h, v18.8h, v1.8h
+    srshr        v6.8h, v17.8h, #6
+    mla          v21.8h, v7.8h, v1.8h
+    srshr        v7.8h, v19.8h, #6
+    and          v6.16b, v6.16b, v2.16b
+    srshr        v16.8h, v20.8h, #6
+    and          v7.16b, v7.16b, v2.16b
+    srshr        v17.8h, v21.8h, #6
+    and          v16.16b, v16.16b, v2.16b
+    ushr         v18.4s, v6.4s, #6
+    ushr         v19.4s, v7.4s, #6
+    and          v17.16b, v17.16b, v2.16b
+    ushr         v20.4s, v16.4s, #6
+    bit          v18.16b, v6.16b, v3.16b
+    bit          v19.16b, v7.16b, v3.16b
     ushr         v6.4s, v17.4s, #6
-    bit          v7.16b, v16.16b, v3.16b
-    ushr         v16.2d, v18.2d, #12
-    ushr         v20.2d, v19.2d, #12
+    bit          v20.16b, v16.16b, v3.16b
+    ushr         v7.2d, v18.2d, #12
+    ushr         v16.2d, v19.2d, #12
     bit          v6.16b, v17.16b, v3.16b
-    ushr         v17.2d, v7.2d, #12
-    bit          v16.16b, v18.16b, v4.16b
-    bit          v20.16b, v19.16b, v4.16b
+    ushr         v17.2d, v20.2d, #12
+    bit          v7.16b, v18.16b, v4.16b
+    bit          v16.16b, v19.16b, v4.16b
     ushr         v18.2d, v6.2d, #12
-    bit          v17.16b, v7.16b, v4.16b
-    tbl          v7.16b, { v16.16b }, v5.16b
-    tbl          v16.16b, { v20.16b }, v5.16b
+    bit          v17.16b, v20.16b, v4.16b
+    tbl          v7.16b, { v7.16b }, v5.16b
+    tbl          v16.16b, { v16.16b }, v5.16b
     bit          v18.16b, v6.16b, v4.16b
     tbl          v6.16b, { v17.16b }, v5.16b
     tbl          v17.16b, { v18.16b }, v5.16b
@@ -160,9 +148,9 @@ L(elements):
 #endif
     .p2align 6
 L(constants_table):
-    .byte 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf
+    .byte 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7
     .byte 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00
-    .byte 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00
+    .byte 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
     .byte 0xff, 0xff, 0x0f, 0x00, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0x0f, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80

@@ -72,38 +72,35 @@ asmloom_kem_noise_2:
 
     .p2align 3
 L(elements):
-    // 18.5 modelled cycles an iteration, lower bound 12; scheduler: list
+    // 18 modelled cycles an iteration, lower bound 12; scheduler: list
     ldr          q7, [x1, #0]
-    ldr          q16, [x1, #0]
-    ldr          q17, [x1, #0]
-    tbl          v7.16b, { v7.16b }, v3.16b
-    tbl          v16.16b, { v16.16b }, v4.16b
-    tbl          v17.16b, { v17.16b }, v5.16b
-    ldr          q18, [x1, #0]
-    ushl         v7.8h, v7.8h, v0.8h
-    tbl          v18.16b, { v18.16b }, v6.16b
+    tbl          v16.16b, { v7.16b }, v3.16b
     ushl         v16.8h, v16.8h, v0.8h
-    ushl         v17.8h, v17.8h, v0.8h
-    ushr         v7.8h, v7.8h, #12
-    ushl         v18.8h, v18.8h, v0.8h
     ushr         v16.8h, v16.8h, #12
-    tbl          v7.16b, { v1.16b }, v7.16b
-    add          x1, x1, #16
-    ushr         v17.8h, v17.8h, #12
-    subs         x2, x2, #1
-    ushr         v18.8h, v18.8h, #12
     tbl          v16.16b, { v1.16b }, v16.16b
-    tbl          v17.16b, { v1.16b }, v17.16b
-    tbl          v18.16b, { v1.16b }, v18.16b
-    add          v7.8h, v7.8h, v2.8h
     add          v16.8h, v16.8h, v2.8h
-    str          q7, [x0, #0]
-    add          v7.8h, v17.8h, v2.8h
-    add          v17.8h, v18.8h, v2.8h
+    str          q16, [x0, #0]
+    tbl          v16.16b, { v7.16b }, v4.16b
+    ushl         v16.8h, v16.8h, v0.8h
+    ushr         v16.8h, v16.8h, #12
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          v16.8h, v16.8h, v2.8h
     str          q16, [x0, #16]
-    str          q7, [x0, #32]
-    str          q17, [x0, #48]
+    tbl          v16.16b, { v7.16b }, v5.16b
+    ushl         v16.8h, v16.8h, v0.8h
+    ushr         v16.8h, v16.8h, #12
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          v16.8h, v16.8h, v2.8h
+    str          q16, [x0, #32]
+    tbl          v7.16b, { v7.16b }, v6.16b
+    ushl         v7.8h, v7.8h, v0.8h
+    ushr         v7.8h, v7.8h, #12
+    tbl          v7.16b, { v1.16b }, v7.16b
+    add          v7.8h, v7.8h, v2.8h
+    str          q7, [x0, #48]
     add          x0, x0, #64
+    add          x1, x1, #16
+    subs         x2, x2, #1
     b.ne         L(elements)
 
     ret

@@ -69,52 +69,51 @@ asmloom_kem_noise_3:
     ldr          q3, [x3, #48]
     ldr          q4, [x3, #64]
     ldr          q5, [x3, #80]
+    ldr          q6, [x3, #96]
 
     .p2align 3
 L(elements):
-    // 24.67 modelled cycles an iteration, lower bound 18; scheduler: list
-    ldr          q6, [x1, #0]
-    ldr          q7, [x1, #6]
-    tbl          v6.16b, { v6.16b }, v3.16b
-    tbl          v7.16b, { v7.16b }, v3.16b
-    ushl         v6.8h, v6.8h, v1.8h
-    ldr          q16, [x1, #8]
-    ushl         v7.8h, v7.8h, v1.8h
-    ushr         v6.8h, v6.8h, #10
-    tbl          v16.16b, { v16.16b }, v4.16b
-    ushr         v7.8h, v7.8h, #10
-    and          v17.16b, v6.16b, v2.16b
-    sshr         v6.8h, v6.8h, #3
-    and          v18.16b, v7.16b, v2.16b
-    sshr         v7.8h, v7.8h, #3
-    tbl          v17.16b, { v0.16b }, v17.16b
-    ldr          q19, [x1, #8]
-    tbl          v6.16b, { v0.16b }, v6.16b
+    // 23.67 modelled cycles an iteration, lower bound 18; scheduler: list
+    ldr          q7, [x1, #0]
+    tbl          v16.16b, { v7.16b }, v3.16b
+    tbl          v7.16b, { v7.16b }, v4.16b
     ushl         v16.8h, v16.8h, v1.8h
-    tbl          v18.16b, { v0.16b }, v18.16b
-    tbl          v7.16b, { v0.16b }, v7.16b
-    tbl          v19.16b, { v19.16b }, v5.16b
+    ldr          q17, [x1, #8]
+    ushl         v7.8h, v7.8h, v1.8h
     ushr         v16.8h, v16.8h, #10
-    sub          v6.8h, v17.8h, v6.8h
-    and          v17.16b, v16.16b, v2.16b
+    tbl          v18.16b, { v17.16b }, v5.16b
+    ushr         v7.8h, v7.8h, #10
+    and          v19.16b, v16.16b, v2.16b
     sshr         v16.8h, v16.8h, #3
-    sub          v7.8h, v18.8h, v7.8h
-    str          q6, [x0, #0]
-    add          x1, x1, #24
-    subs         x2, x2, #1
-    ushl         v6.8h, v19.8h, v1.8h
-    tbl          v17.16b, { v0.16b }, v17.16b
+    and          v20.16b, v7.16b, v2.16b
+    sshr         v7.8h, v7.8h, #3
+    tbl          v19.16b, { v0.16b }, v19.16b
+    tbl          v17.16b, { v17.16b }, v6.16b
+    ushl         v18.8h, v18.8h, v1.8h
     tbl          v16.16b, { v0.16b }, v16.16b
-    str          q7, [x0, #16]
-    ushr         v6.8h, v6.8h, #10
-    and          v7.16b, v6.16b, v2.16b
-    sshr         v6.8h, v6.8h, #3
-    sub          v16.8h, v17.8h, v16.8h
+    tbl          v20.16b, { v0.16b }, v20.16b
     tbl          v7.16b, { v0.16b }, v7.16b
-    tbl          v6.16b, { v0.16b }, v6.16b
+    ushr         v18.8h, v18.8h, #10
+    ushl         v17.8h, v17.8h, v1.8h
+    sub          v16.8h, v19.8h, v16.8h
+    and          v19.16b, v18.16b, v2.16b
+    sshr         v18.8h, v18.8h, #3
+    add          x1, x1, #24
+    sub          v7.8h, v20.8h, v7.8h
+    subs         x2, x2, #1
+    ushr         v17.8h, v17.8h, #10
+    str          q16, [x0, #0]
+    tbl          v16.16b, { v0.16b }, v19.16b
+    tbl          v18.16b, { v0.16b }, v18.16b
+    str          q7, [x0, #16]
+    and          v7.16b, v17.16b, v2.16b
+    sshr         v17.8h, v17.8h, #3
+    tbl          v7.16b, { v0.16b }, v7.16b
+    tbl          v17.16b, { v0.16b }, v17.16b
+    sub          v16.8h, v16.8h, v18.8h
     str          q16, [x0, #32]
-    sub          v6.8h, v7.8h, v6.8h
-    str          q6, [x0, #48]
+    sub          v7.8h, v7.8h, v17.8h
+    str          q7, [x0, #48]
     add          x0, x0, #64
     b.ne         L(elements)
 
@@ -137,6 +136,7 @@ L(constants_table):
     .byte 0x02, 0x00, 0x04, 0x00, 0x06, 0x00, 0x00, 0x00, 0x02, 0x00, 0x04, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0x07, 0x00, 0x07, 0x00, 0x07, 0x00, 0x07, 0x00, 0x07, 0x00, 0x07, 0x00, 0x07, 0x00, 0x07, 0x00
     .byte 0x80, 0x00, 0x00, 0x01, 0x01, 0x02, 0x80, 0x02, 0x80, 0x03, 0x03, 0x04, 0x04, 0x05, 0x80, 0x05
+    .byte 0x80, 0x06, 0x06, 0x07, 0x07, 0x08, 0x80, 0x08, 0x80, 0x09, 0x09, 0x0a, 0x0a, 0x0b, 0x80, 0x0b
     .byte 0x80, 0x04, 0x04, 0x05, 0x05, 0x06, 0x80, 0x06, 0x80, 0x07, 0x07, 0x08, 0x08, 0x09, 0x80, 0x09
     .byte 0x80, 0x0a, 0x0a, 0x0b, 0x0b, 0x0c, 0x80, 0x0c, 0x80, 0x0d, 0x0d, 0x0e, 0x0e, 0x0f, 0x80, 0x0f
 

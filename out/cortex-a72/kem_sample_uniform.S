@@ -54,15 +54,28 @@ asmloom_kem_sample_uniform:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+    sub          sp, sp, #64
+    .cfi_adjust_cfa_offset 64
+    stp          x19, x20, [sp, #0]
+    .cfi_rel_offset x19, 0
+    .cfi_rel_offset x20, 8
+    stp          x21, x22, [sp, #16]
+    .cfi_rel_offset x21, 16
+    .cfi_rel_offset x22, 24
+    str          x23, [sp, #32]
+    .cfi_rel_offset x23, 32
+    stp          d8, d9, [sp, #48]
+    .cfi_rel_offset d8, 48
+    .cfi_rel_offset d9, 56
 #if defined(FORMAT_MACH_O)
-    adrp         x12, L(constants_table)@PAGE
-    add          x12, x12, L(constants_table)@PAGEOFF
+    adrp         x23, L(constants_table)@PAGE
+    add          x23, x23, L(constants_table)@PAGEOFF
 #else
-    adrp         x12, L(constants_table)
-    add          x12, x12, :lo12:L(constants_table)
+    adrp         x23, L(constants_table)
+    add          x23, x23, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x12, #0]
+    ldr          q0, [x23, #48]
     mov          x2, #0
 #if defined(FORMAT_MACH_O)
     adrp         x3, L(compress_table)@PAGE
@@ -71,119 +84,221 @@ asmloom_kem_sample_uniform:
     adrp         x3, L(compress_table)
     add          x3, x3, :lo12:L(compress_table)
 #endif
-    ldr          q1, [x12, #16]
-    mov          x4, #2
-    ldr          q2, [x12, #32]
-    ldr          q3, [x12, #48]
-    ldr          q4, [x12, #64]
-
-    .p2align 3
-L(elements):
-    // 55.5 modelled cycles an iteration, lower bound 38.33; scheduler: list
-    ldr          q5, [x1, #0]
-    lsl          x5, x2, #1
-    ldr          q6, [x1, #12]
-    ldr          q7, [x1, #24]
-    ldr          q16, [x1, #36]
-    tbl          v5.16b, { v5.16b }, v3.16b
-    tbl          v6.16b, { v6.16b }, v3.16b
-    tbl          v7.16b, { v7.16b }, v3.16b
-    tbl          v16.16b, { v16.16b }, v3.16b
-    ldr          q17, [x1, #48]
-    ushl         v5.8h, v5.8h, v0.8h
-    tbl          v17.16b, { v17.16b }, v3.16b
-    ushl         v6.8h, v6.8h, v0.8h
-    ushl         v7.8h, v7.8h, v0.8h
-    ushl         v16.8h, v16.8h, v0.8h
-    ushl         v17.8h, v17.8h, v0.8h
+    ldr          q1, [x1, #0]
+    lsl          x4, x2, #1
+    ldr          q2, [x1, #12]
+    ldr          q3, [x1, #24]
+    ldr          q4, [x23, #0]
+    ldr          q5, [x1, #36]
+    tbl          v1.16b, { v1.16b }, v0.16b
+    ldr          q6, [x1, #48]
+    tbl          v2.16b, { v2.16b }, v0.16b
+    ldr          q7, [x1, #60]
+    tbl          v3.16b, { v3.16b }, v0.16b
+    ldr          q16, [x1, #72]
+    ldr          q17, [x23, #16]
+    tbl          v5.16b, { v5.16b }, v0.16b
+    ldr          q18, [x1, #84]
+    tbl          v6.16b, { v6.16b }, v0.16b
+    ldr          q19, [x1, #96]
+    ushl         v1.8h, v1.8h, v4.8h
+    tbl          v7.16b, { v7.16b }, v0.16b
+    ldr          q20, [x1, #108]
+    ldr          q21, [x1, #120]
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ushl         v2.8h, v2.8h, v4.8h
+    ldr          q22, [x1, #132]
+    ldr          q23, [x1, #144]
+    tbl          v18.16b, { v18.16b }, v0.16b
+    ushr         v1.8h, v1.8h, #4
+    ldr          q24, [x1, #152]
+    tbl          v19.16b, { v19.16b }, v0.16b
+    ushl         v3.8h, v3.8h, v4.8h
+    ldr          q25, [x23, #64]
+    tbl          v20.16b, { v20.16b }, v0.16b
+    ldr          q26, [x23, #32]
+    tbl          v21.16b, { v21.16b }, v0.16b
+    ushr         v2.8h, v2.8h, #4
+    cmgt         v27.8h, v17.8h, v1.8h
+    ushl         v5.8h, v5.8h, v4.8h
+    tbl          v22.16b, { v22.16b }, v0.16b
+    tbl          v0.16b, { v23.16b }, v0.16b
+    ushr         v3.8h, v3.8h, #4
+    cmgt         v23.8h, v17.8h, v2.8h
+    ushl         v6.8h, v6.8h, v4.8h
+    tbl          v24.16b, { v24.16b }, v25.16b
+    and          v25.16b, v27.16b, v26.16b
     ushr         v5.8h, v5.8h, #4
+    cmgt         v27.8h, v17.8h, v3.8h
+    ushl         v7.8h, v7.8h, v4.8h
+    and          v23.16b, v23.16b, v26.16b
     ushr         v6.8h, v6.8h, #4
+    cmgt         v28.8h, v17.8h, v5.8h
+    ushl         v16.8h, v16.8h, v4.8h
+    and          v27.16b, v27.16b, v26.16b
+    addv         h25, v25.8h
     ushr         v7.8h, v7.8h, #4
-    ushr         v16.8h, v16.8h, #4
-    cmgt         v18.8h, v1.8h, v5.8h
-    ushr         v17.8h, v17.8h, #4
-    cmgt         v19.8h, v1.8h, v6.8h
-    ldr          q20, [x1, #60]
-    cmgt         v21.8h, v1.8h, v7.8h
-    cmgt         v22.8h, v1.8h, v16.8h
-    and          v18.16b, v18.16b, v2.16b
-    cmgt         v23.8h, v1.8h, v17.8h
-    and          v19.16b, v19.16b, v2.16b
-    and          v21.16b, v21.16b, v2.16b
-    tbl          v20.16b, { v20.16b }, v3.16b
-    and          v22.16b, v22.16b, v2.16b
-    and          v23.16b, v23.16b, v2.16b
-    addv         h18, v18.8h
-    addv         h19, v19.8h
-    addv         h21, v21.8h
-    addv         h22, v22.8h
-    ldr          q24, [x1, #68]
-    ushl         v20.8h, v20.8h, v0.8h
+    cmgt         v29.8h, v17.8h, v6.8h
+    ushl         v18.8h, v18.8h, v4.8h
+    and          v28.16b, v28.16b, v26.16b
     addv         h23, v23.8h
-    umov         w6, v18.h[0]
-    tbl          v18.16b, { v24.16b }, v4.16b
-    ushr         v20.8h, v20.8h, #4
-    umov         w7, v19.h[0]
-    umov         w8, v21.h[0]
-    cmgt         v19.8h, v1.8h, v20.8h
-    umov         w9, v22.h[0]
-    umov         w10, v23.h[0]
-    add          w2, w2, w6, lsr #12
-    ushl         v18.8h, v18.8h, v0.8h
-    and          v19.16b, v19.16b, v2.16b
-    and          w6, w6, #0xff0
-    and          w11, w7, #0xff0
-    ldr          q21, [x3, x6]
-    add          w6, w2, w7, lsr #12
-    and          w7, w8, #0xff0
-    ldr          q22, [x3, x11]
-    lsl          x2, x2, #1
-    addv         h19, v19.8h
-    and          w11, w9, #0xff0
+    ushl         v19.8h, v19.8h, v4.8h
+    cmgt         v30.8h, v17.8h, v7.8h
+    and          v29.16b, v29.16b, v26.16b
+    ushl         v20.8h, v20.8h, v4.8h
+    umov         w5, v25.h[0]
+    and          v25.16b, v30.16b, v26.16b
+    ushl         v21.8h, v21.8h, v4.8h
+    ushl         v22.8h, v22.8h, v4.8h
+    umov         w15, v23.h[0]
+    ushl         v0.8h, v0.8h, v4.8h
+    add          w2, w2, w5, lsr #12
+    and          w14, w5, #0xff0
+    ldr          q23, [x3, x14]
+    ushl         v4.8h, v24.8h, v4.8h
+    lsl          x14, x2, #1
+    ushr         v16.8h, v16.8h, #4
+    add          w2, w2, w15, lsr #12
+    and          w17, w15, #0xff0
+    addv         h24, v27.8h
+    ldr          q27, [x3, x17]
     ushr         v18.8h, v18.8h, #4
+    tbl          v1.16b, { v1.16b }, v23.16b
+    lsl          x17, x2, #1
+    addv         h23, v28.8h
+    cmgt         v28.8h, v17.8h, v16.8h
+    ushr         v19.8h, v19.8h, #4
+    ushr         v20.8h, v20.8h, #4
+    cmgt         v30.8h, v17.8h, v18.8h
+    ushr         v21.8h, v21.8h, #4
+    tbl          v2.16b, { v2.16b }, v27.16b
+    ushr         v22.8h, v22.8h, #4
+    and          v27.16b, v28.16b, v26.16b
+    ushr         v0.8h, v0.8h, #4
+    cmgt         v28.8h, v17.8h, v19.8h
+    str          q1, [x0, x4]
+    ushr         v1.8h, v4.8h, #4
+    cmgt         v4.8h, v17.8h, v20.8h
+    addv         h29, v29.8h
+    cmgt         v31.8h, v17.8h, v21.8h
+    cmgt         v8.8h, v17.8h, v22.8h
+    cmgt         v9.8h, v17.8h, v0.8h
+    cmgt         v17.8h, v17.8h, v1.8h
+    str          q2, [x0, x14]
+    addv         h2, v25.8h
+    umov         w12, v24.h[0]
+    and          v24.16b, v30.16b, v26.16b
+    addv         h25, v27.8h
+    and          v27.16b, v28.16b, v26.16b
+    and          v4.16b, v4.16b, v26.16b
+    and          v28.16b, v31.16b, v26.16b
+    and          v30.16b, v8.16b, v26.16b
+    and          v31.16b, v9.16b, v26.16b
+    and          v17.16b, v17.16b, v26.16b
+    umov         w4, v23.h[0]
+    addv         h23, v24.8h
+    add          w2, w2, w12, lsr #12
+    umov         w6, v29.h[0]
+    and          w8, w12, #0xff0
+    addv         h24, v27.8h
+    ldr          q26, [x3, x8]
+    addv         h4, v4.8h
+    lsl          x10, x2, #1
+    addv         h27, v28.8h
+    addv         h28, v30.8h
+    add          w2, w2, w4, lsr #12
+    addv         h29, v31.8h
+    and          w4, w4, #0xff0
+    addv         h17, v17.8h
+    add          w14, w2, w6, lsr #12
+    umov         w12, v2.h[0]
+    and          w6, w6, #0xff0
+    umov         w7, v25.h[0]
+    tbl          v2.16b, { v3.16b }, v26.16b
+    umov         w1, v23.h[0]
+    lsl          x2, x2, #1
+    umov         w11, v24.h[0]
+    lsl          x9, x14, #1
+    umov         w13, v4.h[0]
+    umov         w5, v27.h[0]
+    umov         w20, v28.h[0]
+    add          w14, w14, w12, lsr #12
+    umov         w15, v29.h[0]
+    and          w12, w12, #0xff0
+    umov         w8, v17.h[0]
+    add          w19, w14, w7, lsr #12
+    and          w7, w7, #0xff0
+    and          w16, w1, #0xff0
+    ldr          q3, [x3, x4]
+    add          w4, w19, w1, lsr #12
+    and          w1, w11, #0xff0
+    and          w21, w13, #0xff0
+    and          w22, w5, #0xff0
+    ldr          q4, [x3, x6]
+    lsl          x6, x14, #1
+    and          w14, w20, #0xff0
+    ldr          q17, [x3, x12]
+    add          w12, w4, w11, lsr #12
+    and          w11, w15, #0xff0
     ldr          q23, [x3, x7]
-    add          w7, w6, w8, lsr #12
-    and          w8, w10, #0xff0
-    ldr          q24, [x3, x11]
-    lsl          x6, x6, #1
-    ldr          q25, [x3, x8]
-    add          w8, w7, w9, lsr #12
-    tbl          v5.16b, { v5.16b }, v21.16b
-    cmgt         v21.8h, v1.8h, v18.8h
-    tbl          v6.16b, { v6.16b }, v22.16b
-    lsl          x7, x7, #1
-    add          w9, w8, w10, lsr #12
-    lsl          x8, x8, #1
-    add          x1, x1, #84
-    tbl          v7.16b, { v7.16b }, v23.16b
-    subs         x4, x4, #1
-    and          v21.16b, v21.16b, v2.16b
-    umov         w10, v19.h[0]
-    tbl          v16.16b, { v16.16b }, v24.16b
-    tbl          v17.16b, { v17.16b }, v25.16b
-    lsl          x11, x9, #1
-    str          q5, [x0, x5]
-    addv         h5, v21.8h
-    str          q6, [x0, x2]
-    and          w2, w10, #0xff0
-    add          w5, w9, w10, lsr #12
-    str          q7, [x0, x6]
-    ldr          q6, [x3, x2]
-    lsl          x6, x5, #1
-    str          q16, [x0, x7]
-    umov         w2, v5.h[0]
-    str          q17, [x0, x8]
-    tbl          v5.16b, { v20.16b }, v6.16b
-    and          w7, w2, #0xff0
-    add          w2, w5, w2, lsr #12
-    ldr          q6, [x3, x7]
-    str          q5, [x0, x11]
-    tbl          v5.16b, { v18.16b }, v6.16b
-    str          q5, [x0, x6]
-    b.ne         L(elements)
+    lsl          x7, x19, #1
+    and          w19, w8, #0xff0
+    ldr          q24, [x3, x16]
+    add          w13, w12, w13, lsr #12
+    ldr          q25, [x3, x1]
+    tbl          v3.16b, { v5.16b }, v3.16b
+    lsl          x4, x4, #1
+    ldr          q5, [x3, x21]
+    add          w1, w13, w5, lsr #12
+    tbl          v4.16b, { v6.16b }, v4.16b
+    ldr          q6, [x3, x22]
+    tbl          v7.16b, { v7.16b }, v17.16b
+    lsl          x12, x12, #1
+    ldr          q17, [x3, x14]
+    tbl          v16.16b, { v16.16b }, v23.16b
+    add          w22, w1, w20, lsr #12
+    ldr          q23, [x3, x11]
+    tbl          v18.16b, { v18.16b }, v24.16b
+    lsl          x11, x13, #1
+    ldr          q24, [x3, x19]
+    tbl          v19.16b, { v19.16b }, v25.16b
+    add          w3, w22, w15, lsr #12
+    tbl          v5.16b, { v20.16b }, v5.16b
+    lsl          x1, x1, #1
+    lsl          x22, x22, #1
+    tbl          v6.16b, { v21.16b }, v6.16b
+    lsl          x13, x3, #1
+    str          q2, [x0, x17]
+    tbl          v2.16b, { v22.16b }, v17.16b
+    add          w17, w3, w8, lsr #12
+    tbl          v0.16b, { v0.16b }, v23.16b
+    str          q3, [x0, x10]
+    tbl          v1.16b, { v1.16b }, v24.16b
+    str          q4, [x0, x2]
+    str          q7, [x0, x9]
+    str          q16, [x0, x6]
+    str          q18, [x0, x7]
+    str          q19, [x0, x4]
+    str          q5, [x0, x12]
+    str          q6, [x0, x11]
+    str          q2, [x0, x1]
+    str          q0, [x0, x22]
+    str          q1, [x0, x13]
+    mov          x0, x17
 
-    mov          x0, x2
-
+    ldp          x19, x20, [sp, #0]
+    .cfi_restore x19
+    .cfi_restore x20
+    ldp          x21, x22, [sp, #16]
+    .cfi_restore x21
+    .cfi_restore x22
+    ldr          x23, [sp, #32]
+    .cfi_restore x23
+    ldp          d8, d9, [sp, #48]
+    .cfi_restore d8
+    .cfi_restore d9
+    add          sp, sp, #64
+    .cfi_adjust_cfa_offset -64
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

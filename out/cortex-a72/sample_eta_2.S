@@ -77,89 +77,72 @@ asmloom_sample_eta_2:
     ldr          q3, [x11, #48]
     ldr          q4, [x11, #64]
     ldr          q5, [x11, #80]
-    ldr          q6, [x11, #96]
 
     .p2align 3
 L(elements):
-    // 38 modelled cycles an iteration, lower bound 32; scheduler: list
-    ldr          s7, [x1, #0]
+    // 33.33 modelled cycles an iteration, lower bound 23.67; scheduler: list
+    ldr          s6, [x1, #0]
     lsl          x5, x2, #2
-    subs         x4, x4, #1
-    ldr          s16, [x1, #2]
-    ldr          s17, [x1, #4]
-    ldr          s18, [x1, #4]
-    add          x1, x1, #8
+    ldr          s7, [x1, #4]
+    dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    dup          v18.4s, v18.s[0]
-    ushl         v7.4s, v7.4s, v5.4s
-    ushl         v16.4s, v16.4s, v5.4s
-    ushl         v17.4s, v17.4s, v5.4s
-    and          v7.16b, v7.16b, v0.16b
-    ushl         v18.4s, v18.4s, v6.4s
+    ushl         v16.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
+    ushl         v17.4s, v7.4s, v4.4s
     and          v16.16b, v16.16b, v0.16b
-    cmgt         v19.4s, v0.4s, v7.4s
+    ushl         v7.4s, v7.4s, v5.4s
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v18.4s, v0.4s, v16.4s
     and          v17.16b, v17.16b, v0.16b
-    mul          v20.4s, v7.4s, v2.4s
-    cmgt         v21.4s, v0.4s, v16.4s
-    and          v18.16b, v18.16b, v0.16b
-    and          v19.16b, v19.16b, v4.16b
-    cmgt         v22.4s, v0.4s, v17.4s
-    mul          v23.4s, v16.4s, v2.4s
-    and          v21.16b, v21.16b, v4.16b
-    cmgt         v24.4s, v0.4s, v18.4s
-    mul          v25.4s, v17.4s, v2.4s
-    and          v22.16b, v22.16b, v4.16b
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          x1, x1, #8
+    cmgt         v19.4s, v0.4s, v6.4s
+    tbl          v6.16b, { v1.16b }, v6.16b
+    subs         x4, x4, #1
+    and          v7.16b, v7.16b, v0.16b
+    and          v18.16b, v18.16b, v3.16b
+    cmgt         v20.4s, v0.4s, v17.4s
+    tbl          v17.16b, { v1.16b }, v17.16b
+    and          v19.16b, v19.16b, v3.16b
+    cmgt         v21.4s, v0.4s, v7.4s
+    tbl          v7.16b, { v1.16b }, v7.16b
+    and          v20.16b, v20.16b, v3.16b
+    sub          v16.4s, v2.4s, v16.4s
+    addv         s18, v18.4s
+    and          v21.16b, v21.16b, v3.16b
+    sub          v6.4s, v2.4s, v6.4s
     addv         s19, v19.4s
-    and          v24.16b, v24.16b, v4.16b
-    mul          v26.4s, v18.4s, v2.4s
-    sshr         v20.4s, v20.4s, #6
+    addv         s20, v20.4s
     addv         s21, v21.4s
-    addv         s22, v22.4s
-    addv         s24, v24.4s
-    sshr         v23.4s, v23.4s, #6
-    mul          v20.4s, v20.4s, v3.4s
-    umov         w6, v19.s[0]
-    sshr         v19.4s, v25.4s, #6
-    sshr         v25.4s, v26.4s, #6
-    sub          v7.4s, v1.4s, v7.4s
-    mul          v23.4s, v23.4s, v3.4s
-    sub          v16.4s, v1.4s, v16.4s
-    umov         w7, v21.s[0]
-    sub          v17.4s, v1.4s, v17.4s
-    umov         w8, v22.s[0]
-    mul          v19.4s, v19.4s, v3.4s
-    umov         w9, v24.s[0]
-    sub          v18.4s, v1.4s, v18.4s
-    mul          v21.4s, v25.4s, v3.4s
+    sub          v17.4s, v2.4s, v17.4s
+    sub          v7.4s, v2.4s, v7.4s
+    umov         w6, v18.s[0]
+    umov         w7, v19.s[0]
+    umov         w8, v20.s[0]
+    umov         w9, v21.s[0]
     and          w10, w6, #0xf0
-    add          v7.4s, v7.4s, v20.4s
-    ldr          q20, [x3, x10]
-    add          v16.4s, v16.4s, v23.4s
     add          w2, w2, w6, lsr #8
+    ldr          q18, [x3, x10]
     and          w6, w7, #0xf0
-    add          v17.4s, v17.4s, v19.4s
     add          w7, w2, w7, lsr #8
-    and          w10, w8, #0xf0
+    lsl          x10, x2, #2
+    and          w2, w8, #0xf0
     ldr          q19, [x3, x6]
-    lsl          x6, x2, #2
-    and          w2, w9, #0xf0
-    ldr          q22, [x3, x10]
-    add          v18.4s, v18.4s, v21.4s
-    ldr          q21, [x3, x2]
-    tbl          v7.16b, { v7.16b }, v20.16b
+    and          w6, w9, #0xf0
+    ldr          q20, [x3, x2]
     add          w2, w7, w8, lsr #8
-    lsl          x7, x7, #2
-    lsl          x8, x2, #2
+    ldr          q21, [x3, x6]
+    lsl          x6, x7, #2
+    tbl          v16.16b, { v16.16b }, v18.16b
+    lsl          x7, x2, #2
     add          w2, w2, w9, lsr #8
-    tbl          v16.16b, { v16.16b }, v19.16b
-    tbl          v17.16b, { v17.16b }, v22.16b
-    tbl          v18.16b, { v18.16b }, v21.16b
-    str          q7, [x0, x5]
-    str          q16, [x0, x6]
-    str          q17, [x0, x7]
-    str          q18, [x0, x8]
+    tbl          v6.16b, { v6.16b }, v19.16b
+    tbl          v17.16b, { v17.16b }, v20.16b
+    tbl          v7.16b, { v7.16b }, v21.16b
+    str          q16, [x0, x5]
+    str          q6, [x0, x10]
+    str          q17, [x0, x6]
+    str          q7, [x0, x7]
     b.ne         L(elements)
 
     mov          x0, x2
@@ -199,9 +182,8 @@ L(compress_table):
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
-    .byte 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00
-    .byte 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
     .byte 0x10, 0x01, 0x00, 0x00, 0x20, 0x01, 0x00, 0x00, 0x40, 0x01, 0x00, 0x00, 0x80, 0x01, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff

@@ -80,36 +80,32 @@ asmloom_sample_eta_4:
 
     .p2align 3
 L(elements):
-    // 34 modelled cycles an iteration, lower bound 23.67; scheduler: list
+    // 30.67 modelled cycles an iteration, lower bound 22.33; scheduler: list
     ldr          s6, [x1, #0]
     lsl          x5, x2, #2
-    ldr          s7, [x1, #2]
-    ldr          s16, [x1, #4]
-    ldr          s17, [x1, #4]
+    ldr          s7, [x1, #4]
     dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    ushl         v6.4s, v6.4s, v4.4s
-    ushl         v7.4s, v7.4s, v4.4s
-    ushl         v16.4s, v16.4s, v4.4s
-    and          v6.16b, v6.16b, v0.16b
+    ushl         v16.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
+    ushl         v17.4s, v7.4s, v4.4s
+    and          v16.16b, v16.16b, v0.16b
     add          x1, x1, #8
     subs         x4, x4, #1
-    ushl         v17.4s, v17.4s, v5.4s
-    and          v7.16b, v7.16b, v0.16b
-    cmgt         v18.4s, v1.4s, v6.4s
-    and          v16.16b, v16.16b, v0.16b
-    sub          v6.4s, v2.4s, v6.4s
-    cmgt         v19.4s, v1.4s, v7.4s
-    sub          v7.4s, v2.4s, v7.4s
+    ushl         v7.4s, v7.4s, v5.4s
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v18.4s, v1.4s, v16.4s
     and          v17.16b, v17.16b, v0.16b
-    and          v18.16b, v18.16b, v3.16b
-    cmgt         v20.4s, v1.4s, v16.4s
     sub          v16.4s, v2.4s, v16.4s
-    and          v19.16b, v19.16b, v3.16b
-    cmgt         v21.4s, v1.4s, v17.4s
+    cmgt         v19.4s, v1.4s, v6.4s
+    sub          v6.4s, v2.4s, v6.4s
+    and          v7.16b, v7.16b, v0.16b
+    and          v18.16b, v18.16b, v3.16b
+    cmgt         v20.4s, v1.4s, v17.4s
     sub          v17.4s, v2.4s, v17.4s
+    and          v19.16b, v19.16b, v3.16b
+    cmgt         v21.4s, v1.4s, v7.4s
+    sub          v7.4s, v2.4s, v7.4s
     and          v20.16b, v20.16b, v3.16b
     addv         s18, v18.4s
     and          v21.16b, v21.16b, v3.16b
@@ -133,16 +129,16 @@ L(elements):
     add          w2, w7, w8, lsr #8
     ldr          q21, [x3, x6]
     lsl          x6, x7, #2
-    tbl          v6.16b, { v6.16b }, v18.16b
+    tbl          v16.16b, { v16.16b }, v18.16b
     lsl          x7, x2, #2
     add          w2, w2, w9, lsr #8
-    tbl          v7.16b, { v7.16b }, v19.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    tbl          v17.16b, { v17.16b }, v21.16b
-    str          q6, [x0, x5]
-    str          q7, [x0, x10]
-    str          q16, [x0, x6]
-    str          q17, [x0, x7]
+    tbl          v6.16b, { v6.16b }, v19.16b
+    tbl          v17.16b, { v17.16b }, v20.16b
+    tbl          v7.16b, { v7.16b }, v21.16b
+    str          q16, [x0, x5]
+    str          q6, [x0, x10]
+    str          q17, [x0, x6]
+    str          q7, [x0, x7]
     b.ne         L(elements)
 
     mov          x0, x2

@@ -62,63 +62,46 @@ asmloom_candidates_tail:
     add          x3, x3, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x3, #32]
-    ldr          q1, [x1, #0]
-    movi         v2.16b, #0
-    ldr          q3, [x3, #0]
-    ldr          q4, [x1, #12]
-    ldr          q5, [x3, #16]
-    ldr          q6, [x1, #24]
-    ldr          q7, [x1, #36]
-    tbl          v1.16b, { v1.16b }, v0.16b
-    tbl          v4.16b, { v4.16b }, v0.16b
-    and          v1.16b, v1.16b, v3.16b
-    tbl          v6.16b, { v6.16b }, v0.16b
-    and          v4.16b, v4.16b, v3.16b
-    ldr          q16, [x1, #48]
-    tbl          v7.16b, { v7.16b }, v0.16b
-    cmgt         v17.4s, v1.4s, v5.4s
-    and          v6.16b, v6.16b, v3.16b
-    cmgt         v18.4s, v4.4s, v5.4s
-    and          v7.16b, v7.16b, v3.16b
-    ldr          q19, [x1, #60]
-    orr          v2.16b, v2.16b, v17.16b
-    cmgt         v17.4s, v6.4s, v5.4s
-    cmgt         v20.4s, v7.4s, v5.4s
-    orr          v2.16b, v2.16b, v18.16b
-    tbl          v16.16b, { v16.16b }, v0.16b
-    ldr          q18, [x1, #72]
-    str          q1, [x0, #0]
-    orr          v1.16b, v2.16b, v17.16b
-    and          v2.16b, v16.16b, v3.16b
-    tbl          v16.16b, { v19.16b }, v0.16b
-    orr          v1.16b, v1.16b, v20.16b
-    ldr          q17, [x1, #80]
-    ldr          q19, [x3, #48]
-    cmgt         v20.4s, v2.4s, v5.4s
-    and          v16.16b, v16.16b, v3.16b
-    tbl          v0.16b, { v18.16b }, v0.16b
-    orr          v1.16b, v1.16b, v20.16b
-    cmgt         v18.4s, v16.4s, v5.4s
-    and          v0.16b, v0.16b, v3.16b
-    str          q4, [x0, #16]
-    tbl          v4.16b, { v17.16b }, v19.16b
-    orr          v1.16b, v1.16b, v18.16b
-    cmgt         v17.4s, v0.4s, v5.4s
-    and          v3.16b, v4.16b, v3.16b
-    orr          v1.16b, v1.16b, v17.16b
-    cmgt         v4.4s, v3.4s, v5.4s
-    str          q6, [x0, #32]
-    orr          v1.16b, v1.16b, v4.16b
-    str          q7, [x0, #48]
-    umov         x1, v1.d[0]
-    umov         x2, v1.d[1]
-    str          q2, [x0, #64]
-    orr          x1, x1, x2
-    str          q16, [x0, #80]
-    str          q0, [x0, #96]
-    cmp          x1, #0
-    str          q3, [x0, #112]
+    ldr          q1, [x3, #0]
+    movi         v0.16b, #0
+    mov          x2, #2
+    ldr          q2, [x3, #16]
+    ldr          q3, [x3, #32]
+    ldr          q4, [x3, #48]
+
+    .p2align 3
+L(elements):
+    // 10.5 modelled cycles an iteration, lower bound 10.5; scheduler: list
+    ldr          q5, [x1, #0]
+    ldr          q6, [x1, #12]
+    ldr          q7, [x1, #24]
+    ldr          q16, [x1, #32]
+    tbl          v5.16b, { v5.16b }, v2.16b
+    tbl          v6.16b, { v6.16b }, v2.16b
+    tbl          v7.16b, { v7.16b }, v2.16b
+    add          x1, x1, #48
+    subs         x2, x2, #1
+    tbl          v16.16b, { v16.16b }, v3.16b
+    and          v5.16b, v5.16b, v1.16b
+    and          v6.16b, v6.16b, v1.16b
+    and          v7.16b, v7.16b, v1.16b
+    and          v16.16b, v16.16b, v1.16b
+    str          q5, [x0, #0]
+    smax         v5.4s, v5.4s, v6.4s
+    str          q6, [x0, #16]
+    smax         v6.4s, v7.4s, v16.4s
+    str          q7, [x0, #32]
+    smax         v5.4s, v5.4s, v6.4s
+    str          q16, [x0, #48]
+    add          x0, x0, #64
+    cmgt         v5.4s, v5.4s, v4.4s
+    orr          v0.16b, v0.16b, v5.16b
+    b.ne         L(elements)
+
+    umov         x0, v0.d[0]
+    umov         x1, v0.d[1]
+    orr          x0, x0, x1
+    cmp          x0, #0
     cset         w0, ne
 
     ret
@@ -137,9 +120,9 @@ asmloom_candidates_tail:
     .p2align 6
 L(constants_table):
     .byte 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00, 0xff, 0xff, 0x7f, 0x00
-    .byte 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00
     .byte 0x00, 0x01, 0x02, 0x80, 0x03, 0x04, 0x05, 0x80, 0x06, 0x07, 0x08, 0x80, 0x09, 0x0a, 0x0b, 0x80
     .byte 0x04, 0x05, 0x06, 0x80, 0x07, 0x08, 0x09, 0x80, 0x0a, 0x0b, 0x0c, 0x80, 0x0d, 0x0e, 0x0f, 0x80
+    .byte 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00, 0x00, 0xe0, 0x7f, 0x00
 
 #if defined(FORMAT_ELF)
     // No executable stack; safe under BTI, PAC and GCS.

@@ -73,71 +73,59 @@ asmloom_decompose_32:
 
     .p2align 3
 L(elements):
-    // 37.5 modelled cycles an iteration, lower bound 36; scheduler: list
+    // 31.33 modelled cycles an iteration, lower bound 30; scheduler: list
     ldr          q7, [x1, #0]
     ldr          q16, [x1, #16]
-    ldr          q17, [x1, #32]
-    ldr          q18, [x1, #48]
+    add          v17.4s, v7.4s, v1.4s
     add          v7.4s, v7.4s, v0.4s
+    add          v18.4s, v16.4s, v1.4s
     add          v16.4s, v16.4s, v0.4s
+    umin         v7.4s, v17.4s, v7.4s
+    ldr          q17, [x1, #32]
+    umin         v16.4s, v18.4s, v16.4s
+    sub          v18.4s, v7.4s, v2.4s
+    sub          v19.4s, v16.4s, v2.4s
+    umin         v7.4s, v18.4s, v7.4s
+    add          v18.4s, v17.4s, v1.4s
     add          v17.4s, v17.4s, v0.4s
-    add          v18.4s, v18.4s, v0.4s
-    add          v19.4s, v7.4s, v1.4s
-    add          v20.4s, v16.4s, v1.4s
-    add          v21.4s, v17.4s, v1.4s
-    add          v22.4s, v18.4s, v1.4s
-    umin         v7.4s, v7.4s, v19.4s
-    umin         v16.4s, v16.4s, v20.4s
-    umin         v17.4s, v17.4s, v21.4s
-    umin         v18.4s, v18.4s, v22.4s
-    sub          v19.4s, v7.4s, v1.4s
-    sub          v20.4s, v16.4s, v1.4s
-    subs         x2, x2, #1
-    sub          v21.4s, v17.4s, v1.4s
-    sub          v22.4s, v18.4s, v1.4s
-    umin         v7.4s, v7.4s, v19.4s
-    umin         v16.4s, v16.4s, v20.4s
-    umin         v17.4s, v17.4s, v21.4s
-    umin         v18.4s, v18.4s, v22.4s
-    add          v19.4s, v7.4s, v2.4s
-    add          v20.4s, v16.4s, v2.4s
+    umin         v16.4s, v19.4s, v16.4s
+    sqdmulh      v19.4s, v7.4s, v3.4s
+    umin         v17.4s, v18.4s, v17.4s
+    sqdmulh      v18.4s, v16.4s, v3.4s
+    ldr          q20, [x1, #48]
+    sub          v21.4s, v17.4s, v2.4s
+    umin         v17.4s, v21.4s, v17.4s
+    ushr         v19.4s, v19.4s, #8
+    add          v21.4s, v20.4s, v1.4s
+    add          v20.4s, v20.4s, v0.4s
+    sqdmulh      v22.4s, v17.4s, v3.4s
+    ushr         v18.4s, v18.4s, #8
+    umin         v20.4s, v21.4s, v20.4s
+    mla          v7.4s, v19.4s, v4.4s
+    uzp1         v19.8h, v19.8h, v18.8h
+    sub          v21.4s, v20.4s, v2.4s
+    mla          v16.4s, v18.4s, v4.4s
+    umin         v18.4s, v21.4s, v20.4s
+    ushr         v20.4s, v22.4s, #8
+    sqdmulh      v21.4s, v18.4s, v3.4s
     sub          v7.4s, v7.4s, v0.4s
-    add          v21.4s, v17.4s, v2.4s
+    mla          v17.4s, v20.4s, v4.4s
     sub          v16.4s, v16.4s, v0.4s
-    add          v22.4s, v18.4s, v2.4s
-    sshr         v19.4s, v19.4s, #8
-    sshr         v20.4s, v20.4s, #8
-    sub          v17.4s, v17.4s, v0.4s
-    sshr         v21.4s, v21.4s, #8
-    sub          v18.4s, v18.4s, v0.4s
-    sshr         v22.4s, v22.4s, #8
-    mul          v19.4s, v19.4s, v3.4s
-    mul          v20.4s, v20.4s, v3.4s
-    mul          v21.4s, v21.4s, v3.4s
-    ushr         v19.4s, v19.4s, #25
-    mul          v22.4s, v22.4s, v3.4s
-    ushr         v20.4s, v20.4s, #25
-    mul          v23.4s, v19.4s, v4.4s
-    ushr         v21.4s, v21.4s, #25
-    uzp1         v19.8h, v19.8h, v20.8h
-    mul          v20.4s, v20.4s, v4.4s
-    ushr         v22.4s, v22.4s, #25
-    mul          v24.4s, v21.4s, v4.4s
-    sub          v7.4s, v7.4s, v23.4s
-    uzp1         v21.8h, v21.8h, v22.8h
-    mul          v22.4s, v22.4s, v4.4s
-    sub          v16.4s, v16.4s, v20.4s
     str          q7, [x1, #0]
-    uzp1         v7.16b, v19.16b, v21.16b
-    sub          v17.4s, v17.4s, v24.4s
+    subs         x2, x2, #1
+    ushr         v7.4s, v21.4s, #8
     str          q16, [x1, #16]
-    sub          v16.4s, v18.4s, v22.4s
-    ushr         v18.8h, v7.8h, #4
-    str          q17, [x1, #32]
-    str          q16, [x1, #48]
+    uzp1         v16.8h, v20.8h, v7.8h
+    mla          v18.4s, v7.4s, v4.4s
+    sub          v7.4s, v17.4s, v0.4s
+    uzp1         v16.16b, v19.16b, v16.16b
+    str          q7, [x1, #32]
+    ushr         v7.8h, v16.8h, #4
+    sub          v17.4s, v18.4s, v0.4s
+    bit          v7.16b, v16.16b, v5.16b
+    str          q17, [x1, #48]
     add          x1, x1, #64
-    bit          v18.16b, v7.16b, v5.16b
-    tbl          v7.16b, { v18.16b }, v6.16b
+    tbl          v7.16b, { v7.16b }, v6.16b
     str          d7, [x0, #0]
     add          x0, x0, #8
     b.ne         L(elements)
@@ -158,10 +146,10 @@ L(elements):
     .p2align 6
 L(constants_table):
     .byte 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00
+    .byte 0x01, 0xdf, 0x83, 0x00, 0x01, 0xdf, 0x83, 0x00, 0x01, 0xdf, 0x83, 0x00, 0x01, 0xdf, 0x83, 0x00
     .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
-    .byte 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00, 0xff, 0x00, 0x00, 0x00
-    .byte 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00, 0x10, 0x40, 0x00, 0x00
-    .byte 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00, 0x00, 0xfe, 0x07, 0x00
+    .byte 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00
+    .byte 0x00, 0x02, 0xf8, 0xff, 0x00, 0x02, 0xf8, 0xff, 0x00, 0x02, 0xf8, 0xff, 0x00, 0x02, 0xf8, 0xff
     .byte 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00, 0x0f, 0x00
     .byte 0x00, 0x02, 0x04, 0x06, 0x08, 0x0a, 0x0c, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
 

@@ -74,7 +74,7 @@ asmloom_decompose_88:
 
     .p2align 3
 L(elements):
-    // 40 modelled cycles an iteration, lower bound 38.5; scheduler: list
+    // 37 modelled cycles an iteration, lower bound 36.5; scheduler: list
     ldr          q16, [x1, #0]
     ldr          q17, [x1, #16]
     ldr          q18, [x1, #32]
@@ -93,11 +93,11 @@ L(elements):
     umin         v19.4s, v19.4s, v23.4s
     sub          v20.4s, v16.4s, v1.4s
     sub          v21.4s, v17.4s, v1.4s
+    subs         x2, x2, #1
     sub          v22.4s, v18.4s, v1.4s
     sub          v23.4s, v19.4s, v1.4s
     umin         v16.4s, v16.4s, v20.4s
     umin         v17.4s, v17.4s, v21.4s
-    subs         x2, x2, #1
     umin         v18.4s, v18.4s, v22.4s
     umin         v19.4s, v19.4s, v23.4s
     add          v20.4s, v16.4s, v2.4s
@@ -118,28 +118,24 @@ L(elements):
     ushr         v20.4s, v20.4s, #25
     mul          v23.4s, v23.4s, v3.4s
     ushr         v21.4s, v21.4s, #25
-    mul          v24.4s, v20.4s, v4.4s
+    mls          v16.4s, v20.4s, v4.4s
     ushr         v22.4s, v22.4s, #25
     uzp1         v20.8h, v20.8h, v21.8h
-    mul          v21.4s, v21.4s, v4.4s
-    ushr         v23.4s, v23.4s, #25
-    mul          v25.4s, v22.4s, v4.4s
-    uzp1         v22.8h, v22.8h, v23.8h
-    mul          v23.4s, v23.4s, v4.4s
-    sub          v16.4s, v16.4s, v24.4s
+    mls          v17.4s, v21.4s, v4.4s
+    ushr         v21.4s, v23.4s, #25
+    mls          v18.4s, v22.4s, v4.4s
+    uzp1         v22.8h, v22.8h, v21.8h
+    mls          v19.4s, v21.4s, v4.4s
     uzp1         v20.16b, v20.16b, v22.16b
-    sub          v17.4s, v17.4s, v21.4s
-    ushr         v21.8h, v20.8h, #2
-    sub          v18.4s, v18.4s, v25.4s
     str          q16, [x1, #0]
-    bit          v21.16b, v20.16b, v5.16b
-    sub          v16.4s, v19.4s, v23.4s
+    ushr         v16.8h, v20.8h, #2
     str          q17, [x1, #16]
-    ushr         v17.4s, v21.4s, #4
+    bit          v16.16b, v20.16b, v5.16b
     str          q18, [x1, #32]
-    bit          v17.16b, v21.16b, v6.16b
-    str          q16, [x1, #48]
+    ushr         v17.4s, v16.4s, #4
+    str          q19, [x1, #48]
     add          x1, x1, #64
+    bit          v17.16b, v16.16b, v6.16b
     tbl          v16.16b, { v17.16b }, v7.16b
     dup          s17, v16.s[2]
     str          d16, [x0, #0]

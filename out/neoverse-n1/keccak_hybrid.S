@@ -156,85 +156,85 @@ asmloom_keccak_hybrid:
 L(rounds):
     // 2 rounds, in place
     // alternatives: 4 x rotate_by_lookup
-    // 166 modelled cycles an iteration, lower bound 157; scheduler: list
+    // 165 modelled cycles an iteration, lower bound 157; scheduler: cp-sat
     eor          v9.16b, v0.16b, v5.16b
     eor          v12.16b, v2.16b, v7.16b
     eor          x30, x3, x8
-    eor          v13.16b, v1.16b, v6.16b
+    eor          v15.16b, v1.16b, v6.16b
     eor          x30, x30, x13
-    eor          v10.16b, v9.16b, v18.16b
-    eor          v12.16b, v12.16b, v20.16b
+    eor          v11.16b, v9.16b, v18.16b
+    eor          v10.16b, v12.16b, v20.16b
     eor          x30, x30, x19
-    eor          v11.16b, v13.16b, v19.16b
-    eor          v13.16b, v3.16b, v16.16b
+    eor          v13.16b, v15.16b, v19.16b
+    eor          v12.16b, v3.16b, v16.16b
     eor          x30, x30, x24
-    eor          v10.16b, v10.16b, v23.16b
-    eor          v15.16b, v12.16b, v25.16b
-    eor          v13.16b, v13.16b, v21.16b
-    eor          v12.16b, v11.16b, v24.16b
-    eor          v10.16b, v10.16b, v28.16b
-    eor          v15.16b, v15.16b, v30.16b
+    eor          v9.16b, v11.16b, v23.16b
+    eor          v10.16b, v10.16b, v25.16b
+    eor          v11.16b, v12.16b, v21.16b
+    eor          v15.16b, v13.16b, v24.16b
+    eor          v13.16b, v9.16b, v28.16b
+    eor          v12.16b, v10.16b, v30.16b
     str          x0, [sp, #0]
     eor          x0, x4, x9
-    eor          v11.16b, v4.16b, v17.16b
-    eor          v13.16b, v13.16b, v26.16b
+    eor          v9.16b, v4.16b, v17.16b
+    eor          v14.16b, v11.16b, v26.16b
     eor          x0, x0, x14
-    eor          v9.16b, v12.16b, v29.16b
+    eor          v11.16b, v15.16b, v29.16b
     eor          x0, x0, x20
-    eor          v11.16b, v11.16b, v22.16b
-    eor          v12.16b, v13.16b, v31.16b
+    eor          v15.16b, v9.16b, v22.16b
+    eor          v10.16b, v14.16b, v31.16b
     eor          x0, x0, x25
     str          x1, [sp, #16]
     eor          x1, x5, x10
-    add          v14.2d, v9.2d, v9.2d
+    add          v14.2d, v11.2d, v11.2d
     eor          x1, x1, x15
-    eor          v11.16b, v11.16b, v27.16b
-    add          v13.2d, v12.2d, v12.2d
+    eor          v15.16b, v15.16b, v27.16b
+    add          v9.2d, v10.2d, v10.2d
     eor          x1, x1, x21
-    sri          v14.2d, v9.2d, #63
+    sri          v14.2d, v11.2d, #63
     eor          x1, x1, x26
     str          x2, [sp, #32]
     eor          x2, x6, x11
-    eor          v11.16b, v11.16b, v8.16b
-    sri          v13.2d, v12.2d, #63
+    eor          v15.16b, v15.16b, v8.16b
+    sri          v9.2d, v10.2d, #63
     eor          x2, x2, x16
     eor          x2, x2, x22
-    eor          v13.16b, v9.16b, v13.16b
-    add          v9.2d, v10.2d, v10.2d
+    eor          v11.16b, v11.16b, v9.16b
+    add          v9.2d, v13.2d, v13.2d
     eor          x2, x2, x27
     str          x9, [sp, #48]
     eor          x9, x7, x12
-    eor          v14.16b, v11.16b, v14.16b
+    eor          v14.16b, v15.16b, v14.16b
     eor          x9, x9, x17
-    sri          v9.2d, v10.2d, #63
-    eor          v2.16b, v2.16b, v13.16b
+    sri          v9.2d, v13.2d, #63
+    eor          v2.16b, v2.16b, v11.16b
     eor          x9, x9, x23
     eor          x9, x9, x28
-    eor          v12.16b, v12.16b, v9.16b
-    add          v9.2d, v15.2d, v15.2d
+    eor          v9.16b, v10.16b, v9.16b
+    add          v10.2d, v12.2d, v12.2d
     str          x3, [sp, #64]
     eor          x3, x9, x0, ror #63
     eor          x0, x0, x2, ror #63
     eor          x2, x2, x30, ror #63
-    eor          v20.16b, v20.16b, v13.16b
+    eor          v20.16b, v20.16b, v11.16b
     eor          x30, x30, x1, ror #63
-    eor          x1, x1, x9, ror #63
+    eor          x9, x1, x9, ror #63
     eor          x15, x15, x0
-    sri          v9.2d, v15.2d, #63
+    sri          v10.2d, v12.2d, #63
     ror          x15, x15, #21
-    eor          v27.16b, v27.16b, v12.16b
-    eor          x9, x16, x1
-    eor          x16, x5, x0
+    eor          v27.16b, v27.16b, v9.16b
+    eor          x1, x16, x9
+    eor          x5, x5, x0
     eor          x23, x23, x2
-    ror          x9, x9, #39
-    ror          x5, x16, #2
-    eor          v10.16b, v10.16b, v9.16b
-    add          v9.2d, v11.2d, v11.2d
+    ror          x1, x1, #39
+    ror          x5, x5, #2
+    eor          v10.16b, v13.16b, v10.16b
+    add          v13.2d, v15.2d, v15.2d
     ror          x23, x23, #56
-    eor          x27, x27, x1
+    eor          x27, x27, x9
     eor          v23.16b, v23.16b, v14.16b
     ror          x27, x27, #8
-    sri          v9.2d, v11.2d, #63
+    sri          v13.2d, v15.2d, #63
     sub          sp, sp, #16
     .cfi_adjust_cfa_offset 16
     str          x0, [sp]
@@ -245,21 +245,21 @@ L(rounds):
     adrp         x0, L(constants_table)
     add          x0, x0, :lo12:L(constants_table)
 #endif
-    ldr          q11, [x0, #0]
+    ldr          q15, [x0, #0]
     ldr          x0, [sp]
     add          sp, sp, #16
     .cfi_adjust_cfa_offset -16
-    eor          x16, x19, x3
+    eor          x19, x19, x3
     eor          v1.16b, v1.16b, v10.16b
-    ror          x19, x16, #23
-    eor          v9.16b, v15.16b, v9.16b
-    shl          v15.2d, v2.2d, #62
+    ror          x19, x19, #23
+    eor          v12.16b, v12.16b, v13.16b
+    shl          v13.2d, v2.2d, #62
     eor          x4, x4, x30
     ror          x4, x4, #63
-    eor          v21.16b, v21.16b, v9.16b
-    eor          v31.16b, v31.16b, v9.16b
-    eor          x11, x11, x1
-    tbl          v11.16b, {v27.16b}, v11.16b
+    eor          v21.16b, v21.16b, v12.16b
+    eor          v31.16b, v31.16b, v12.16b
+    eor          x11, x11, x9
+    tbl          v27.16b, {v27.16b}, v15.16b
     eor          v24.16b, v24.16b, v10.16b
     sub          sp, sp, #16
     .cfi_adjust_cfa_offset 16
@@ -271,287 +271,287 @@ L(rounds):
     adrp         x0, L(constants_table)
     add          x0, x0, :lo12:L(constants_table)
 #endif
-    ldr          q27, [x0, #16]
+    ldr          q15, [x0, #16]
     ldr          x0, [sp]
     add          sp, sp, #16
     .cfi_adjust_cfa_offset -16
     ror          x11, x11, #9
     eor          x20, x20, x30
-    eor          v16.16b, v16.16b, v9.16b
-    eor          v7.16b, v7.16b, v13.16b
+    eor          v16.16b, v16.16b, v12.16b
+    eor          v7.16b, v7.16b, v11.16b
     ror          x20, x20, #19
-    sri          v15.2d, v2.2d, #2
+    sri          v13.2d, v2.2d, #2
     eor          x10, x10, x0
     shl          v2.2d, v20.2d, #43
     eor          v18.16b, v18.16b, v14.16b
     ror          x10, x10, #58
     sri          v2.2d, v20.2d, #21
-    tbl          v20.16b, {v31.16b}, v27.16b
-    eor          x16, x13, x3
-    eor          v3.16b, v3.16b, v9.16b
-    shl          v31.2d, v24.2d, #45
-    ror          x13, x16, #61
-    eor          x16, x6, x1
-    shl          v27.2d, v21.2d, #25
-    eor          v26.16b, v26.16b, v9.16b
-    ror          x6, x16, #36
-    shl          v9.2d, v3.2d, #28
-    eor          x16, x22, x1
-    sri          v31.2d, v24.2d, #19
+    tbl          v31.16b, {v31.16b}, v15.16b
+    eor          x13, x13, x3
+    eor          v3.16b, v3.16b, v12.16b
+    shl          v20.2d, v24.2d, #45
+    ror          x13, x13, #61
+    eor          x6, x6, x9
+    shl          v15.2d, v21.2d, #25
+    eor          v26.16b, v26.16b, v12.16b
+    ror          x6, x6, #36
+    shl          v12.2d, v3.2d, #28
+    eor          x9, x22, x9
+    sri          v20.2d, v24.2d, #19
     add          v24.2d, v1.2d, v1.2d
-    ror          x16, x16, #43
-    sri          v9.2d, v3.2d, #36
-    eor          v3.16b, v25.16b, v13.16b
+    ror          x9, x9, #43
+    sri          v12.2d, v3.2d, #36
+    eor          v3.16b, v25.16b, v11.16b
     eor          x21, x21, x0
     shl          v25.2d, v26.2d, #21
     eor          v19.16b, v19.16b, v10.16b
     ror          x21, x21, #49
     eor          x14, x14, x30
     sri          v24.2d, v1.2d, #63
-    eor          v17.16b, v17.16b, v12.16b
+    eor          v17.16b, v17.16b, v9.16b
     ror          x14, x14, #54
     shl          v1.2d, v18.2d, #3
     eor          x12, x12, x2
     sri          v25.2d, v26.2d, #43
-    eor          v30.16b, v30.16b, v13.16b
+    eor          v26.16b, v30.16b, v11.16b
     ror          x12, x12, #44
-    shl          v26.2d, v17.2d, #20
+    shl          v30.2d, v17.2d, #20
     eor          x22, x26, x0
-    shl          v13.2d, v30.2d, #61
-    eor          v22.16b, v22.16b, v12.16b
+    shl          v11.2d, v26.2d, #61
+    eor          v22.16b, v22.16b, v9.16b
     ror          x22, x22, #3
     sri          v1.2d, v18.2d, #61
-    eor          x0, x17, x2
-    sri          v13.2d, v30.2d, #3
-    eor          v18.16b, v28.16b, v14.16b
-    ror          x17, x0, #25
-    shl          v30.2d, v7.2d, #6
-    eor          x0, x24, x3
-    shl          v28.2d, v18.2d, #18
-    eor          v4.16b, v4.16b, v12.16b
-    ror          x24, x0, #46
-    sri          v26.2d, v17.2d, #44
-    eor          x26, x7, x2
+    eor          x17, x17, x2
+    sri          v11.2d, v26.2d, #3
+    eor          v28.16b, v28.16b, v14.16b
+    ror          x17, x17, #25
+    shl          v26.2d, v7.2d, #6
+    eor          x24, x24, x3
+    shl          v18.2d, v28.2d, #18
+    eor          v4.16b, v4.16b, v9.16b
+    ror          x24, x24, #46
+    sri          v30.2d, v17.2d, #44
+    eor          x7, x7, x2
     shl          v17.2d, v3.2d, #15
-    eor          v8.16b, v8.16b, v12.16b
-    ror          x0, x26, #37
-    sri          v28.2d, v18.2d, #46
-    eor          x7, x28, x2
-    shl          v18.2d, v8.2d, #14
+    eor          v8.16b, v8.16b, v9.16b
+    ror          x7, x7, #37
+    sri          v18.2d, v28.2d, #46
+    eor          x26, x28, x2
+    shl          v9.2d, v8.2d, #14
     eor          v29.16b, v29.16b, v10.16b
-    ror          x26, x7, #50
-    shl          v12.2d, v4.2d, #27
-    eor          x2, x25, x30
-    sri          v18.2d, v8.2d, #50
+    ror          x26, x26, #50
+    shl          v28.2d, v4.2d, #27
+    eor          x0, x25, x30
+    sri          v9.2d, v8.2d, #50
     eor          v5.16b, v5.16b, v14.16b
-    ror          x7, x2, #62
-    sri          v27.2d, v21.2d, #39
-    eor          x28, x8, x3
-    shl          v21.2d, v23.2d, #41
-    eor          v8.16b, v0.16b, v14.16b
-    ldr          x8, [sp, #64]
-    eor          x8, x8, x3
-    ror          x1, x28, #28
-    eor          v10.16b, v6.16b, v10.16b
-    sri          v30.2d, v7.2d, #58
-    ldr          x2, [sp, #48]
-    eor          x2, x2, x30
+    ror          x0, x0, #62
+    sri          v15.2d, v21.2d, #39
+    eor          x16, x8, x3
+    shl          v8.2d, v23.2d, #41
+    eor          v21.16b, v0.16b, v14.16b
+    ldr          x25, [sp, #64]
+    eor          x25, x25, x3
+    ror          x2, x16, #28
+    eor          v6.16b, v6.16b, v10.16b
+    sri          v26.2d, v7.2d, #58
+    ldr          x8, [sp, #48]
+    eor          x8, x8, x30
     sri          v17.2d, v3.2d, #49
-    ror          x2, x2, #20
-    shl          v14.2d, v10.2d, #44
-    bic          x30, x15, x2
-    shl          v7.2d, v19.2d, #10
+    ror          x30, x8, #20
+    shl          v14.2d, v6.2d, #44
+    bic          x16, x15, x30
+    shl          v3.2d, v19.2d, #10
     bic          v0.16b, v25.16b, v2.16b
-    eor          x28, x8, x30
-    sri          v14.2d, v10.2d, #20
-    sri          v12.2d, v4.2d, #37
-    bic          v10.16b, v18.16b, v25.16b
-    bic          v6.16b, v2.16b, v14.16b
-    shl          v4.2d, v29.2d, #2
-    shl          v3.2d, v5.2d, #36
-    eor          v10.16b, v2.16b, v10.16b
-    bic          v2.16b, v8.16b, v18.16b
-    eor          v6.16b, v8.16b, v6.16b
-    sri          v21.2d, v23.2d, #23
-    bic          v23.16b, v14.16b, v8.16b
-    eor          v2.16b, v25.16b, v2.16b
-    shl          v25.2d, v16.2d, #55
-    sri          v7.2d, v19.2d, #54
-    bic          v19.16b, v1.16b, v26.16b
-    shl          v8.2d, v22.2d, #39
+    eor          x28, x25, x16
+    sri          v14.2d, v6.2d, #20
+    sri          v28.2d, v4.2d, #37
+    bic          v6.16b, v9.16b, v25.16b
+    bic          v4.16b, v2.16b, v14.16b
+    shl          v7.2d, v29.2d, #2
+    shl          v10.2d, v5.2d, #36
+    eor          v2.16b, v2.16b, v6.16b
+    bic          v6.16b, v21.16b, v9.16b
+    eor          v4.16b, v21.16b, v4.16b
+    sri          v8.2d, v23.2d, #23
+    bic          v23.16b, v14.16b, v21.16b
+    eor          v25.16b, v25.16b, v6.16b
+    shl          v6.2d, v16.2d, #55
+    sri          v3.2d, v19.2d, #54
+    bic          v19.16b, v1.16b, v30.16b
+    shl          v21.2d, v22.2d, #39
     eor          v14.16b, v14.16b, v0.16b
-    sri          v4.2d, v29.2d, #62
-    bic          v29.16b, v31.16b, v1.16b
-    sri          v3.2d, v5.2d, #28
-    eor          v5.16b, v18.16b, v23.16b
-    eor          v18.16b, v9.16b, v19.16b
-    bic          v19.16b, v13.16b, v31.16b
-    eor          v23.16b, v26.16b, v29.16b
-    sri          v25.2d, v16.2d, #9
-    eor          v0.16b, v1.16b, v19.16b
-    bic          v19.16b, v9.16b, v13.16b
-    sri          v8.2d, v22.2d, #25
-    bic          x25, x16, x15
-    eor          v31.16b, v31.16b, v19.16b
-    bic          v19.16b, v26.16b, v9.16b
-    eor          x25, x2, x25
-    bic          x3, x26, x16
-    bic          x2, x2, x8
-    bic          v29.16b, v27.16b, v30.16b
-    bic          x30, x8, x26
+    sri          v7.2d, v29.2d, #62
+    bic          v29.16b, v20.16b, v1.16b
+    sri          v10.2d, v5.2d, #28
+    eor          v5.16b, v9.16b, v23.16b
+    eor          v23.16b, v12.16b, v19.16b
+    bic          v19.16b, v11.16b, v20.16b
+    eor          v9.16b, v30.16b, v29.16b
+    sri          v6.2d, v16.2d, #9
+    eor          v29.16b, v1.16b, v19.16b
+    bic          v19.16b, v12.16b, v11.16b
+    sri          v21.2d, v22.2d, #25
+    bic          x16, x9, x15
+    eor          v19.16b, v20.16b, v19.16b
+    bic          v20.16b, v30.16b, v12.16b
+    eor          x16, x30, x16
+    bic          x3, x26, x9
+    bic          x30, x30, x25
+    bic          v22.16b, v15.16b, v26.16b
+    bic          x25, x25, x26
     eor          x15, x15, x3
-    eor          x26, x26, x2
-    bic          v9.16b, v11.16b, v27.16b
-    eor          v19.16b, v13.16b, v19.16b
-    eor          x16, x16, x30
-    bic          x8, x13, x12
-    bic          v26.16b, v28.16b, v11.16b
-    eor          v13.16b, v24.16b, v29.16b
-    eor          v1.16b, v30.16b, v9.16b
-    eor          x8, x6, x8
-    bic          x2, x20, x13
-    bic          v16.16b, v24.16b, v28.16b
-    eor          v26.16b, v27.16b, v26.16b
-    eor          x2, x12, x2
+    eor          x26, x26, x30
+    bic          v16.16b, v27.16b, v15.16b
+    eor          v12.16b, v11.16b, v20.16b
+    eor          x30, x9, x25
+    bic          x25, x13, x12
+    bic          v30.16b, v18.16b, v27.16b
+    eor          v11.16b, v24.16b, v22.16b
+    eor          v16.16b, v26.16b, v16.16b
+    eor          x25, x6, x25
+    bic          x9, x20, x13
+    bic          v20.16b, v24.16b, v18.16b
+    eor          v30.16b, v15.16b, v30.16b
+    eor          x9, x12, x9
     bic          x3, x22, x20
     bic          x12, x12, x6
-    bic          v24.16b, v30.16b, v24.16b
+    bic          v15.16b, v26.16b, v24.16b
     bic          x6, x6, x22
-    bic          v22.16b, v7.16b, v3.16b
+    bic          v22.16b, v3.16b, v10.16b
     eor          x13, x13, x3
     eor          x12, x22, x12
-    eor          v29.16b, v11.16b, v16.16b
-    bic          v9.16b, v17.16b, v7.16b
+    eor          v0.16b, v27.16b, v20.16b
+    bic          v20.16b, v17.16b, v3.16b
     eor          x3, x20, x6
-    bic          x20, x9, x10
-    eor          v24.16b, v28.16b, v24.16b
-    bic          v28.16b, v20.16b, v17.16b
+    bic          x20, x1, x10
+    eor          v27.16b, v18.16b, v15.16b
+    bic          v18.16b, v31.16b, v17.16b
     eor          x20, x4, x20
-    bic          x22, x23, x9
-    eor          v16.16b, v12.16b, v22.16b
-    bic          v11.16b, v12.16b, v20.16b
+    bic          x22, x23, x1
+    eor          v1.16b, v28.16b, v22.16b
+    bic          v15.16b, v28.16b, v31.16b
     eor          x22, x10, x22
     bic          x6, x24, x23
-    bic          x30, x10, x4
-    eor          v7.16b, v7.16b, v28.16b
-    bic          v28.16b, v3.16b, v12.16b
-    bic          x4, x4, x24
-    eor          x9, x9, x6
-    eor          x10, x24, x30
-    eor          v11.16b, v17.16b, v11.16b
-    eor          v3.16b, v3.16b, v9.16b
-    eor          x4, x23, x4
-    bic          x23, x14, x1
-    eor          v17.16b, v20.16b, v28.16b
-    bic          v28.16b, v8.16b, v25.16b
-    eor          x30, x0, x23
-    bic          x23, x21, x14
-    bic          v12.16b, v4.16b, v21.16b
-    bic          v30.16b, v21.16b, v8.16b
-    eor          x24, x1, x23
-    bic          x23, x27, x21
-    bic          x1, x1, x0
-    bic          v22.16b, v15.16b, v4.16b
-    eor          v28.16b, v15.16b, v28.16b
-    bic          x0, x0, x27
-    eor          x14, x14, x23
-    eor          x23, x27, x1
-    eor          v8.16b, v8.16b, v12.16b
-    ldr          x27, [sp, #32]
-    ldr          q12, [x27, #0]
-    bic          v9.16b, v25.16b, v15.16b
-    eor          x6, x21, x0
+    bic          x8, x10, x4
+    eor          v3.16b, v3.16b, v18.16b
+    bic          v18.16b, v10.16b, v28.16b
+    bic          x10, x4, x24
+    eor          x1, x1, x6
+    eor          x8, x24, x8
+    eor          v15.16b, v17.16b, v15.16b
+    eor          v20.16b, v10.16b, v20.16b
+    eor          x23, x23, x10
+    bic          x4, x14, x2
+    eor          v31.16b, v31.16b, v18.16b
+    bic          v28.16b, v21.16b, v6.16b
+    eor          x10, x7, x4
+    bic          x24, x21, x14
+    bic          v17.16b, v7.16b, v8.16b
+    bic          v26.16b, v8.16b, v21.16b
+    eor          x24, x2, x24
+    bic          x6, x27, x21
+    bic          x4, x2, x7
+    bic          v24.16b, v13.16b, v7.16b
+    eor          v18.16b, v13.16b, v28.16b
+    bic          x7, x7, x27
+    eor          x2, x14, x6
+    eor          x27, x27, x4
+    eor          v21.16b, v21.16b, v17.16b
+    ldr          x6, [sp, #32]
+    ldr          q10, [x6, #0]
+    bic          v28.16b, v6.16b, v13.16b
+    eor          x7, x21, x7
     bic          x21, x17, x11
-    eor          v27.16b, v21.16b, v22.16b
-    eor          v25.16b, v25.16b, v30.16b
+    eor          v13.16b, v8.16b, v24.16b
+    eor          v17.16b, v6.16b, v26.16b
     eor          x21, x5, x21
-    bic          x1, x19, x17
-    eor          v22.16b, v4.16b, v9.16b
-    eor          x1, x11, x1
-    bic          x0, x7, x19
+    bic          x4, x19, x17
+    eor          v7.16b, v7.16b, v28.16b
+    eor          x4, x11, x4
+    bic          x14, x0, x19
     bic          x11, x11, x5
-    eor          v30.16b, v14.16b, v23.16b
-    bic          x5, x5, x7
-    eor          x17, x17, x0
-    eor          x11, x7, x11
-    eor          v30.16b, v30.16b, v1.16b
+    eor          v24.16b, v14.16b, v9.16b
+    bic          x5, x5, x0
+    eor          x17, x17, x14
+    eor          x0, x0, x11
+    eor          v24.16b, v24.16b, v16.16b
     eor          x19, x19, x5
-    ldr          x0, [x27, #0]
-    eor          v12.16b, v6.16b, v12.16b
-    eor          v21.16b, v10.16b, v0.16b
-    eor          v9.16b, v30.16b, v3.16b
-    eor          v15.16b, v12.16b, v18.16b
-    eor          v21.16b, v21.16b, v26.16b
-    eor          v20.16b, v9.16b, v25.16b
-    eor          x7, x28, x0
-    eor          v15.16b, v15.16b, v13.16b
-    eor          v21.16b, v21.16b, v7.16b
-    eor          x5, x7, x8
-    eor          v6.16b, v2.16b, v31.16b
+    ldr          x14, [x6, #0]
+    eor          v22.16b, v4.16b, v10.16b
+    eor          v10.16b, v2.16b, v29.16b
+    eor          v24.16b, v24.16b, v20.16b
+    eor          v8.16b, v22.16b, v23.16b
+    eor          v4.16b, v10.16b, v30.16b
+    eor          v24.16b, v24.16b, v17.16b
+    eor          x11, x28, x14
+    eor          v8.16b, v8.16b, v11.16b
+    eor          v4.16b, v4.16b, v3.16b
+    eor          x5, x11, x25
+    eor          v10.16b, v25.16b, v19.16b
     eor          x5, x5, x20
-    eor          v15.16b, v15.16b, v16.16b
-    eor          v21.16b, v21.16b, v8.16b
-    eor          x5, x5, x30
-    eor          v4.16b, v6.16b, v29.16b
+    eor          v8.16b, v8.16b, v1.16b
+    eor          v28.16b, v4.16b, v21.16b
+    eor          x5, x5, x10
+    eor          v4.16b, v10.16b, v0.16b
     eor          x5, x5, x21
-    eor          v30.16b, v5.16b, v19.16b
-    eor          v15.16b, v15.16b, v28.16b
-    eor          x28, x25, x2
-    eor          v6.16b, v4.16b, v11.16b
-    eor          v4.16b, v30.16b, v24.16b
+    eor          v26.16b, v5.16b, v12.16b
+    eor          v8.16b, v8.16b, v18.16b
+    eor          x28, x16, x9
+    eor          v4.16b, v4.16b, v15.16b
+    eor          v26.16b, v26.16b, v27.16b
     eor          x28, x28, x22
     eor          x28, x28, x24
-    eor          v6.16b, v6.16b, v27.16b
-    eor          v30.16b, v4.16b, v17.16b
-    eor          x28, x28, x1
-    eor          x0, x15, x13
-    add          v4.2d, v20.2d, v20.2d
-    eor          x0, x0, x9
-    eor          v30.16b, v30.16b, v22.16b
-    add          v9.2d, v6.2d, v6.2d
-    eor          x27, x0, x14
-    sri          v4.2d, v20.2d, #63
-    eor          x27, x27, x17
-    eor          x0, x16, x3
-    sri          v9.2d, v6.2d, #63
-    eor          x0, x0, x4
-    eor          v4.16b, v30.16b, v4.16b
-    eor          x0, x0, x6
-    eor          v20.16b, v20.16b, v9.16b
-    add          v9.2d, v15.2d, v15.2d
-    eor          x0, x0, x19
-    str          x2, [sp, #48]
-    eor          x2, x26, x12
-    eor          x2, x2, x10
-    sri          v9.2d, v15.2d, #63
-    eor          v10.16b, v10.16b, v20.16b
-    eor          x2, x2, x23
-    eor          x2, x2, x11
-    eor          v6.16b, v6.16b, v9.16b
-    add          v9.2d, v21.2d, v21.2d
-    str          x7, [sp, #64]
-    eor          x7, x2, x28, ror #63
-    eor          x28, x28, x0, ror #63
-    eor          x0, x0, x5, ror #63
-    eor          v26.16b, v26.16b, v20.16b
-    eor          x5, x5, x27, ror #63
-    eor          x2, x27, x2, ror #63
-    eor          x9, x9, x28
-    sri          v9.2d, v21.2d, #63
-    eor          x27, x15, x28
-    eor          v17.16b, v17.16b, v6.16b
-    ror          x9, x9, #21
-    eor          x4, x4, x2
-    eor          x23, x23, x0
-    ror          x27, x27, #2
-    ror          x15, x4, #39
-    eor          v15.16b, v15.16b, v9.16b
-    add          v9.2d, v30.2d, v30.2d
-    eor          x4, x19, x2
-    ror          x19, x23, #56
-    eor          v16.16b, v16.16b, v4.16b
-    ror          x23, x4, #8
-    sri          v9.2d, v30.2d, #63
+    eor          v6.16b, v4.16b, v13.16b
+    eor          v26.16b, v26.16b, v31.16b
+    eor          x28, x28, x4
+    eor          x14, x15, x13
+    add          v4.2d, v24.2d, v24.2d
+    eor          x14, x14, x1
+    eor          v26.16b, v26.16b, v7.16b
+    add          v10.2d, v6.2d, v6.2d
+    eor          x14, x14, x2
+    sri          v4.2d, v24.2d, #63
+    eor          x14, x14, x17
+    eor          x6, x30, x3
+    sri          v10.2d, v6.2d, #63
+    eor          x6, x6, x23
+    eor          v4.16b, v26.16b, v4.16b
+    eor          x6, x6, x7
+    eor          v24.16b, v24.16b, v10.16b
+    add          v10.2d, v8.2d, v8.2d
+    eor          x6, x6, x19
+    str          x9, [sp, #48]
+    eor          x9, x26, x12
+    eor          x9, x9, x8
+    sri          v10.2d, v8.2d, #63
+    eor          v2.16b, v2.16b, v24.16b
+    eor          x9, x9, x27
+    eor          x9, x9, x0
+    eor          v6.16b, v6.16b, v10.16b
+    add          v10.2d, v28.2d, v28.2d
+    str          x11, [sp, #64]
+    eor          x11, x9, x28, ror #63
+    eor          x28, x28, x6, ror #63
+    eor          x6, x6, x5, ror #63
+    eor          v30.16b, v30.16b, v24.16b
+    eor          x5, x5, x14, ror #63
+    eor          x9, x14, x9, ror #63
+    eor          x14, x1, x28
+    sri          v10.2d, v28.2d, #63
+    eor          x15, x15, x28
+    eor          v31.16b, v31.16b, v6.16b
+    ror          x14, x14, #21
+    eor          x23, x23, x9
+    eor          x27, x27, x6
+    ror          x1, x15, #2
+    ror          x15, x23, #39
+    eor          v8.16b, v8.16b, v10.16b
+    add          v10.2d, v26.2d, v26.2d
+    eor          x23, x19, x9
+    ror          x19, x27, #56
+    eor          v1.16b, v1.16b, v4.16b
+    ror          x23, x23, #8
+    sri          v10.2d, v26.2d, #63
     sub          sp, sp, #16
     .cfi_adjust_cfa_offset 16
     str          x0, [sp]
@@ -562,25 +562,25 @@ L(rounds):
     adrp         x0, L(constants_table)
     add          x0, x0, :lo12:L(constants_table)
 #endif
-    ldr          q30, [x0, #0]
+    ldr          q26, [x0, #0]
     ldr          x0, [sp]
     add          sp, sp, #16
     .cfi_adjust_cfa_offset -16
-    eor          x30, x30, x7
-    eor          v14.16b, v14.16b, v15.16b
-    ror          x30, x30, #23
-    eor          v21.16b, v21.16b, v9.16b
-    shl          v9.2d, v10.2d, #62
-    eor          x4, x25, x5
-    ror          x25, x4, #63
-    eor          v29.16b, v29.16b, v21.16b
-    eor          v31.16b, v31.16b, v21.16b
-    eor          x4, x3, x2
-    eor          v27.16b, v27.16b, v21.16b
-    eor          v3.16b, v3.16b, v15.16b
-    ror          x3, x4, #9
-    sri          v9.2d, v10.2d, #2
-    tbl          v30.16b, {v17.16b}, v30.16b
+    eor          x10, x10, x11
+    eor          v14.16b, v14.16b, v8.16b
+    ror          x27, x10, #23
+    eor          v28.16b, v28.16b, v10.16b
+    shl          v10.2d, v2.2d, #62
+    eor          x10, x16, x5
+    ror          x16, x10, #63
+    eor          v0.16b, v0.16b, v28.16b
+    eor          v19.16b, v19.16b, v28.16b
+    eor          x10, x3, x9
+    eor          v13.16b, v13.16b, v28.16b
+    eor          v20.16b, v20.16b, v8.16b
+    ror          x3, x10, #9
+    sri          v10.2d, v2.2d, #2
+    tbl          v26.16b, {v31.16b}, v26.16b
     sub          sp, sp, #16
     .cfi_adjust_cfa_offset 16
     str          x0, [sp]
@@ -591,212 +591,212 @@ L(rounds):
     adrp         x0, L(constants_table)
     add          x0, x0, :lo12:L(constants_table)
 #endif
-    ldr          q10, [x0, #16]
+    ldr          q31, [x0, #16]
     ldr          x0, [sp]
     add          sp, sp, #16
     .cfi_adjust_cfa_offset -16
-    eor          x4, x24, x5
-    shl          v17.2d, v26.2d, #43
-    eor          v0.16b, v0.16b, v20.16b
-    eor          x24, x13, x28
-    ror          x13, x4, #19
-    eor          v13.16b, v13.16b, v4.16b
-    ror          x24, x24, #58
-    sri          v17.2d, v26.2d, #21
-    eor          x4, x20, x7
-    shl          v26.2d, v29.2d, #25
-    eor          v2.16b, v2.16b, v21.16b
-    ror          x20, x4, #61
-    tbl          v27.16b, {v27.16b}, v10.16b
-    shl          v10.2d, v16.2d, #41
-    eor          x4, x16, x2
-    eor          v11.16b, v11.16b, v21.16b
-    add          v21.2d, v14.2d, v14.2d
-    ror          x16, x4, #36
-    eor          x4, x6, x2
-    sri          v26.2d, v29.2d, #39
-    eor          v7.16b, v7.16b, v20.16b
-    ror          x6, x4, #43
-    shl          v29.2d, v31.2d, #55
-    eor          x4, x14, x28
-    sri          v10.2d, v16.2d, #23
-    eor          v1.16b, v1.16b, v15.16b
-    ror          x2, x4, #49
-    shl          v16.2d, v3.2d, #45
-    eor          x4, x22, x5
-    sri          v21.2d, v14.2d, #63
-    eor          v14.16b, v19.16b, v6.16b
-    ror          x22, x4, #54
-    shl          v19.2d, v0.2d, #6
-    eor          x4, x12, x0
-    sri          v29.2d, v31.2d, #9
-    eor          v8.16b, v8.16b, v20.16b
-    ror          x12, x4, #44
-    shl          v20.2d, v13.2d, #3
-    eor          x4, x17, x28
-    shl          v31.2d, v2.2d, #28
-    eor          v24.16b, v24.16b, v6.16b
-    ror          x14, x4, #3
-    sri          v16.2d, v3.2d, #19
-    eor          x4, x10, x0
-    shl          v3.2d, v11.2d, #21
-    eor          v28.16b, v28.16b, v4.16b
-    ror          x28, x4, #25
-    sri          v19.2d, v0.2d, #58
-    eor          x4, x21, x7
-    shl          v0.2d, v7.2d, #15
-    eor          v5.16b, v5.16b, v6.16b
-    ror          x17, x4, #46
-    sri          v20.2d, v13.2d, #61
-    eor          x4, x26, x0
-    shl          v13.2d, v1.2d, #10
-    eor          v22.16b, v22.16b, v6.16b
-    ror          x21, x4, #37
-    shl          v6.2d, v14.2d, #20
-    eor          x4, x11, x0
-    sri          v31.2d, v2.2d, #36
-    eor          v2.16b, v25.16b, v15.16b
-    ror          x10, x4, #50
-    shl          v25.2d, v8.2d, #61
-    eor          x4, x1, x5
-    sri          v3.2d, v11.2d, #43
+    eor          x10, x24, x5
+    shl          v2.2d, v30.2d, #43
+    eor          v29.16b, v29.16b, v24.16b
+    eor          x13, x13, x28
+    ror          x24, x10, #19
+    eor          v11.16b, v11.16b, v4.16b
+    ror          x13, x13, #58
+    sri          v2.2d, v30.2d, #21
+    eor          x10, x20, x11
+    shl          v30.2d, v0.2d, #25
+    eor          v25.16b, v25.16b, v28.16b
+    ror          x20, x10, #61
+    tbl          v13.16b, {v13.16b}, v31.16b
+    shl          v31.2d, v1.2d, #41
+    eor          x10, x30, x9
+    eor          v15.16b, v15.16b, v28.16b
+    add          v28.2d, v14.2d, v14.2d
+    ror          x10, x10, #36
+    eor          x30, x7, x9
+    sri          v30.2d, v0.2d, #39
+    eor          v3.16b, v3.16b, v24.16b
+    ror          x9, x30, #43
+    shl          v0.2d, v19.2d, #55
+    eor          x30, x2, x28
+    sri          v31.2d, v1.2d, #23
+    eor          v1.16b, v16.16b, v8.16b
+    ror          x2, x30, #49
+    shl          v16.2d, v20.2d, #45
+    eor          x30, x22, x5
+    sri          v28.2d, v14.2d, #63
+    eor          v12.16b, v12.16b, v6.16b
+    ror          x22, x30, #54
+    shl          v14.2d, v29.2d, #6
+    eor          x30, x12, x6
+    sri          v0.2d, v19.2d, #9
+    eor          v19.16b, v21.16b, v24.16b
+    ror          x12, x30, #44
+    shl          v21.2d, v11.2d, #3
+    eor          x30, x17, x28
+    shl          v24.2d, v25.2d, #28
+    eor          v27.16b, v27.16b, v6.16b
+    ror          x17, x30, #3
+    sri          v16.2d, v20.2d, #19
+    eor          x30, x8, x6
+    shl          v20.2d, v15.2d, #21
     eor          v18.16b, v18.16b, v4.16b
-    ror          x1, x4, #62
-    shl          v11.2d, v24.2d, #39
-    eor          x4, x8, x7
-    sri          v0.2d, v7.2d, #49
-    eor          v12.16b, v12.16b, v4.16b
-    ror          x26, x4, #28
+    ror          x28, x30, #25
+    sri          v14.2d, v29.2d, #58
+    eor          x30, x21, x11
+    shl          v29.2d, v3.2d, #15
+    eor          v5.16b, v5.16b, v6.16b
+    ror          x21, x30, #46
+    sri          v21.2d, v11.2d, #61
+    eor          x30, x26, x6
+    shl          v11.2d, v1.2d, #10
+    eor          v7.16b, v7.16b, v6.16b
+    ror          x26, x30, #37
+    shl          v6.2d, v12.2d, #20
+    eor          x30, x0, x6
+    sri          v24.2d, v25.2d, #36
+    eor          v25.16b, v17.16b, v8.16b
+    ror          x8, x30, #50
+    shl          v17.2d, v19.2d, #61
+    eor          x4, x4, x5
+    sri          v20.2d, v15.2d, #43
+    eor          v23.16b, v23.16b, v4.16b
+    ror          x30, x4, #62
+    shl          v15.2d, v27.2d, #39
+    eor          x4, x25, x11
+    sri          v29.2d, v3.2d, #49
+    eor          v3.16b, v22.16b, v4.16b
+    ror          x25, x4, #28
     ldr          x4, [sp, #64]
-    eor          x7, x4, x7
-    eor          v7.16b, v23.16b, v15.16b
-    shl          v23.2d, v28.2d, #18
+    eor          x7, x4, x11
+    eor          v8.16b, v9.16b, v8.16b
+    shl          v22.2d, v18.2d, #18
     ldr          x4, [sp, #48]
     eor          x4, x4, x5
-    shl          v15.2d, v5.2d, #27
-    ror          x8, x4, #20
-    shl          v4.2d, v7.2d, #44
-    bic          x4, x9, x8
-    sri          v13.2d, v1.2d, #54
-    bic          v1.16b, v3.16b, v17.16b
-    eor          x0, x7, x4
-    sri          v4.2d, v7.2d, #20
-    shl          v7.2d, v22.2d, #14
-    sri          v6.2d, v14.2d, #44
-    bic          v14.16b, v17.16b, v4.16b
-    sri          v25.2d, v8.2d, #3
+    shl          v9.2d, v5.2d, #27
+    shl          v4.2d, v8.2d, #44
+    sri          v6.2d, v12.2d, #44
+    sri          v4.2d, v8.2d, #20
+    shl          v8.2d, v25.2d, #2
+    bic          v12.16b, v2.16b, v4.16b
+    sri          v17.2d, v19.2d, #3
+    sri          v11.2d, v1.2d, #54
+    bic          v1.16b, v20.16b, v2.16b
+    ror          x6, x4, #20
+    shl          v19.2d, v7.2d, #14
+    eor          v12.16b, v3.16b, v12.16b
+    bic          x0, x14, x6
     eor          v1.16b, v4.16b, v1.16b
-    shl          v8.2d, v2.2d, #2
-    eor          v14.16b, v12.16b, v14.16b
-    sri          v11.2d, v24.2d, #25
-    shl          v24.2d, v18.2d, #36
-    bic          v4.16b, v4.16b, v12.16b
-    sri          v23.2d, v28.2d, #46
-    sri          v15.2d, v5.2d, #37
-    sri          v7.2d, v22.2d, #50
-    bic          v5.16b, v20.16b, v6.16b
-    sri          v8.2d, v2.2d, #62
-    sri          v24.2d, v18.2d, #28
-    bic          v2.16b, v7.16b, v3.16b
-    bic          x4, x6, x9
-    bic          v28.16b, v12.16b, v7.16b
-    bic          v18.16b, v16.16b, v20.16b
-    eor          x4, x8, x4
-    bic          x8, x8, x7
-    bic          x11, x7, x10
-    bic          v12.16b, v25.16b, v16.16b
-    eor          v2.16b, v17.16b, v2.16b
-    bic          x5, x10, x6
-    eor          x6, x6, x11
-    eor          x7, x10, x8
-    bic          v22.16b, v31.16b, v25.16b
-    bic          v17.16b, v6.16b, v31.16b
-    eor          x5, x9, x5
-    bic          x10, x20, x12
-    eor          v3.16b, v3.16b, v28.16b
-    bic          v28.16b, v26.16b, v19.16b
-    eor          x8, x16, x10
-    eor          v4.16b, v7.16b, v4.16b
-    eor          v5.16b, v31.16b, v5.16b
-    bic          v31.16b, v30.16b, v26.16b
-    eor          v6.16b, v6.16b, v18.16b
-    bic          x10, x13, x20
-    eor          v7.16b, v20.16b, v12.16b
-    bic          v20.16b, v23.16b, v30.16b
-    eor          x9, x12, x10
-    bic          x10, x14, x13
-    bic          x12, x12, x16
-    bic          v12.16b, v21.16b, v23.16b
-    eor          v16.16b, v16.16b, v22.16b
-    bic          x11, x16, x14
+    sri          v15.2d, v27.2d, #25
+    eor          x0, x7, x0
+    shl          v27.2d, v23.2d, #36
+    bic          v4.16b, v4.16b, v3.16b
+    sri          v22.2d, v18.2d, #46
+    sri          v9.2d, v5.2d, #37
+    sri          v19.2d, v7.2d, #50
+    bic          v5.16b, v21.16b, v6.16b
+    sri          v8.2d, v25.2d, #62
+    sri          v27.2d, v23.2d, #28
+    bic          v18.16b, v19.16b, v20.16b
+    bic          x4, x9, x14
+    bic          v25.16b, v6.16b, v24.16b
+    eor          v5.16b, v24.16b, v5.16b
+    bic          v23.16b, v16.16b, v21.16b
+    eor          v2.16b, v2.16b, v18.16b
+    eor          x4, x6, x4
+    bic          x6, x6, x7
+    bic          x11, x7, x8
+    bic          v18.16b, v30.16b, v14.16b
+    bic          v7.16b, v26.16b, v30.16b
+    bic          v3.16b, v3.16b, v19.16b
+    eor          x7, x8, x6
+    eor          v6.16b, v6.16b, v23.16b
+    bic          v23.16b, v17.16b, v16.16b
+    bic          x5, x8, x9
+    eor          x6, x9, x11
+    bic          x9, x20, x12
+    eor          v4.16b, v19.16b, v4.16b
+    bic          v19.16b, v24.16b, v17.16b
+    eor          x5, x14, x5
+    eor          v3.16b, v20.16b, v3.16b
+    eor          x8, x10, x9
+    bic          x11, x24, x20
+    bic          v20.16b, v22.16b, v26.16b
+    bic          v24.16b, v29.16b, v11.16b
+    bic          x9, x19, x15
+    eor          v16.16b, v16.16b, v19.16b
+    eor          v19.16b, v14.16b, v7.16b
+    eor          x14, x13, x9
+    eor          x9, x12, x11
+    bic          x12, x12, x10
+    bic          x11, x10, x17
+    eor          v17.16b, v17.16b, v25.16b
+    eor          v20.16b, v30.16b, v20.16b
+    eor          v7.16b, v21.16b, v23.16b
+    eor          x12, x17, x12
+    eor          x11, x24, x11
+    bic          v23.16b, v11.16b, v27.16b
+    bic          x10, x17, x24
+    bic          v25.16b, v9.16b, v13.16b
+    eor          v18.16b, v28.16b, v18.16b
+    bic          x24, x13, x16
+    bic          x13, x15, x13
+    bic          v30.16b, v28.16b, v22.16b
+    eor          v23.16b, v9.16b, v23.16b
     eor          x10, x20, x10
-    eor          x12, x14, x12
-    bic          v22.16b, v19.16b, v21.16b
-    eor          v17.16b, v25.16b, v17.16b
-    eor          x11, x13, x11
-    bic          x14, x15, x24
-    bic          v25.16b, v13.16b, v24.16b
-    eor          v18.16b, v21.16b, v28.16b
-    eor          x13, x25, x14
-    bic          v28.16b, v0.16b, v13.16b
-    eor          v19.16b, v19.16b, v31.16b
-    bic          x14, x19, x15
-    eor          v20.16b, v26.16b, v20.16b
-    bic          v31.16b, v27.16b, v0.16b
-    eor          x14, x24, x14
-    bic          x20, x17, x19
-    bic          x24, x24, x25
-    bic          v26.16b, v15.16b, v27.16b
-    eor          v21.16b, v30.16b, v12.16b
-    bic          x16, x25, x17
-    eor          x15, x15, x20
-    eor          x17, x17, x24
-    bic          v12.16b, v24.16b, v15.16b
-    eor          v22.16b, v23.16b, v22.16b
-    eor          x16, x19, x16
-    bic          x20, x22, x26
-    bic          v30.16b, v11.16b, v29.16b
-    eor          v23.16b, v15.16b, v25.16b
-    eor          x19, x21, x20
-    bic          v15.16b, v10.16b, v11.16b
-    eor          v24.16b, v24.16b, v28.16b
-    bic          x20, x2, x22
-    eor          v25.16b, v13.16b, v31.16b
-    bic          v13.16b, v8.16b, v10.16b
-    eor          x20, x26, x20
+    bic          v14.16b, v14.16b, v28.16b
+    bic          x20, x16, x21
+    bic          v28.16b, v15.16b, v0.16b
+    eor          x17, x21, x24
+    eor          x13, x16, x13
+    eor          v21.16b, v26.16b, v30.16b
+    eor          v24.16b, v27.16b, v24.16b
+    eor          x16, x19, x20
+    bic          x21, x21, x19
+    eor          v22.16b, v22.16b, v14.16b
+    eor          v26.16b, v29.16b, v25.16b
     bic          x24, x23, x2
-    bic          x26, x26, x21
-    bic          v31.16b, v9.16b, v8.16b
-    eor          v26.16b, v0.16b, v26.16b
-    bic          x25, x21, x23
+    bic          v25.16b, v13.16b, v29.16b
+    eor          x15, x15, x21
+    bic          v14.16b, v10.16b, v8.16b
+    bic          x19, x2, x22
     eor          x21, x22, x24
-    eor          x23, x23, x26
-    bic          v0.16b, v29.16b, v9.16b
-    eor          v27.16b, v27.16b, v12.16b
-    eor          x22, x2, x25
+    bic          v9.16b, v27.16b, v9.16b
+    bic          x22, x22, x25
+    bic          v29.16b, v31.16b, v15.16b
+    eor          x20, x25, x19
+    bic          x24, x25, x26
+    eor          x19, x26, x22
+    eor          v25.16b, v11.16b, v25.16b
+    bic          v30.16b, v8.16b, v31.16b
+    bic          x22, x26, x23
+    eor          x23, x23, x24
+    bic          v11.16b, v0.16b, v10.16b
+    eor          v27.16b, v13.16b, v9.16b
+    eor          x22, x2, x22
     ldr          x2, [sp, #32]
-    ldr          q12, [x2, #16]
+    ldr          q9, [x2, #16]
     bic          x24, x28, x3
-    eor          v28.16b, v9.16b, v30.16b
-    eor          v29.16b, v29.16b, v15.16b
-    eor          x24, x27, x24
-    bic          x26, x30, x28
-    eor          v30.16b, v11.16b, v13.16b
-    eor          v31.16b, v10.16b, v31.16b
+    eor          v28.16b, v10.16b, v28.16b
+    eor          v29.16b, v0.16b, v29.16b
+    eor          x24, x1, x24
+    bic          x26, x27, x28
+    eor          v30.16b, v15.16b, v30.16b
+    eor          v31.16b, v31.16b, v14.16b
     eor          x25, x3, x26
-    bic          x26, x1, x30
-    bic          x3, x3, x27
-    bic          x27, x27, x1
-    eor          v8.16b, v8.16b, v0.16b
+    bic          x26, x30, x27
+    bic          x3, x3, x1
+    bic          x1, x1, x30
+    eor          v8.16b, v8.16b, v11.16b
     eor          x26, x28, x26
-    eor          x28, x1, x3
-    eor          x27, x30, x27
-    ldr          x1, [x2, #16]
+    eor          x28, x30, x3
+    eor          x27, x27, x1
+    ldr          x3, [x2, #16]
     add          x2, x2, #32
-    eor          v0.16b, v14.16b, v12.16b
-    eor          x3, x0, x1
-    ldr          x1, [x2]
-    cmp          x1, #0
+    eor          v0.16b, v12.16b, v9.16b
+    eor          x3, x0, x3
+    ldr          x0, [x2]
+    cmp          x0, #0
     ldr          x0, [sp, #0]
     ldr          x1, [sp, #16]
     b.ne         L(rounds)

@@ -72,76 +72,64 @@ asmloom_kem_compress_10:
 
     .p2align 3
 L(elements):
-    // 38 modelled cycles an iteration, lower bound 33.5; scheduler: list
+    // 34.33 modelled cycles an iteration, lower bound 29.5; scheduler: list
     ldr          q6, [x1, #0]
-    ldr          q7, [x1, #48]
-    ldr          q16, [x2, #48]
-    ldr          q17, [x2, #0]
-    ldr          q18, [x1, #16]
-    ldr          q19, [x2, #16]
-    ldr          q20, [x1, #32]
-    ldr          q21, [x2, #32]
+    ldr          q7, [x2, #0]
+    ldr          q16, [x1, #16]
+    ldr          q17, [x2, #16]
+    add          v6.8h, v6.8h, v7.8h
+    add          v7.8h, v16.8h, v17.8h
+    sqdmulh      v16.8h, v6.8h, v0.8h
+    sqdmulh      v17.8h, v7.8h, v0.8h
+    mla          v16.8h, v6.8h, v1.8h
+    mla          v17.8h, v7.8h, v1.8h
+    srshr        v6.8h, v16.8h, #6
+    ldr          q7, [x1, #32]
+    ldr          q16, [x2, #32]
+    srshr        v17.8h, v17.8h, #6
+    and          v6.16b, v6.16b, v2.16b
+    and          v17.16b, v17.16b, v2.16b
+    ushr         v18.4s, v6.4s, #6
     add          v7.8h, v7.8h, v16.8h
-    add          v6.8h, v6.8h, v17.8h
-    add          v16.8h, v18.8h, v19.8h
+    ushr         v16.4s, v17.4s, #6
+    bit          v18.16b, v6.16b, v3.16b
+    sqdmulh      v6.8h, v7.8h, v0.8h
+    bit          v16.16b, v17.16b, v3.16b
+    ushr         v17.2d, v18.2d, #12
+    ushr         v19.2d, v16.2d, #12
+    ldr          q20, [x1, #48]
+    ldr          q21, [x2, #48]
+    bit          v17.16b, v18.16b, v4.16b
+    mla          v6.8h, v7.8h, v1.8h
+    bit          v19.16b, v16.16b, v4.16b
+    tbl          v7.16b, { v17.16b }, v5.16b
+    tbl          v16.16b, { v19.16b }, v5.16b
     add          v17.8h, v20.8h, v21.8h
-    smull        v18.4s, v7.4h, v0.4h
-    smull2       v19.4s, v7.8h, v0.8h
-    mul          v7.8h, v7.8h, v1.8h
-    smull        v20.4s, v6.4h, v0.4h
-    smull2       v21.4s, v6.8h, v0.8h
-    uzp2         v18.8h, v18.8h, v19.8h
-    smull        v19.4s, v16.4h, v0.4h
-    smull2       v22.4s, v16.8h, v0.8h
-    add          v7.8h, v7.8h, v18.8h
+    str          q7, [x0, #0]
+    sqdmulh      v7.8h, v17.8h, v0.8h
+    srshr        v6.8h, v6.8h, #6
+    and          v6.16b, v6.16b, v2.16b
+    str          q16, [x0, #10]
+    ushr         v16.4s, v6.4s, #6
+    mla          v7.8h, v17.8h, v1.8h
+    bit          v16.16b, v6.16b, v3.16b
     add          x1, x1, #64
     add          x2, x2, #64
     subs         x3, x3, #1
-    smull        v18.4s, v17.4h, v0.4h
-    smull2       v23.4s, v17.8h, v0.8h
-    uzp2         v20.8h, v20.8h, v21.8h
-    mul          v6.8h, v6.8h, v1.8h
-    add          v7.8h, v7.8h, v2.8h
-    uzp2         v19.8h, v19.8h, v22.8h
-    mul          v16.8h, v16.8h, v1.8h
-    ushr         v7.8h, v7.8h, #6
-    uzp2         v18.8h, v18.8h, v23.8h
-    mul          v17.8h, v17.8h, v1.8h
-    ushr         v21.4s, v7.4s, #6
-    add          v6.8h, v6.8h, v20.8h
-    bit          v21.16b, v7.16b, v3.16b
-    add          v7.8h, v16.8h, v19.8h
-    add          v6.8h, v6.8h, v2.8h
-    ushr         v16.2d, v21.2d, #12
-    add          v17.8h, v17.8h, v18.8h
-    add          v7.8h, v7.8h, v2.8h
-    ushr         v6.8h, v6.8h, #6
-    bit          v16.16b, v21.16b, v4.16b
-    add          v17.8h, v17.8h, v2.8h
-    ushr         v7.8h, v7.8h, #6
-    ushr         v18.4s, v6.4s, #6
-    tbl          v16.16b, { v16.16b }, v5.16b
-    ushr         v17.8h, v17.8h, #6
-    ushr         v19.4s, v7.4s, #6
-    bit          v18.16b, v6.16b, v3.16b
-    ushr         v6.4s, v17.4s, #6
-    dup          h20, v16.h[4]
-    bit          v19.16b, v7.16b, v3.16b
-    ushr         v7.2d, v18.2d, #12
-    bit          v6.16b, v17.16b, v3.16b
-    ushr         v17.2d, v19.2d, #12
-    bit          v7.16b, v18.16b, v4.16b
-    ushr         v18.2d, v6.2d, #12
-    bit          v17.16b, v19.16b, v4.16b
-    tbl          v7.16b, { v7.16b }, v5.16b
-    bit          v18.16b, v6.16b, v4.16b
-    tbl          v6.16b, { v17.16b }, v5.16b
-    tbl          v17.16b, { v18.16b }, v5.16b
-    str          q7, [x0, #0]
-    str          q6, [x0, #10]
-    str          q17, [x0, #20]
-    str          d16, [x0, #30]
-    str          h20, [x0, #38]
+    ushr         v6.2d, v16.2d, #12
+    srshr        v7.8h, v7.8h, #6
+    bit          v6.16b, v16.16b, v4.16b
+    and          v7.16b, v7.16b, v2.16b
+    tbl          v6.16b, { v6.16b }, v5.16b
+    ushr         v16.4s, v7.4s, #6
+    str          q6, [x0, #20]
+    bit          v16.16b, v7.16b, v3.16b
+    ushr         v6.2d, v16.2d, #12
+    bit          v6.16b, v16.16b, v4.16b
+    tbl          v6.16b, { v6.16b }, v5.16b
+    dup          h7, v6.h[4]
+    str          d6, [x0, #30]
+    str          h7, [x0, #38]
     add          x0, x0, #40
     b.ne         L(elements)
 
@@ -160,9 +148,9 @@ L(elements):
 #endif
     .p2align 6
 L(constants_table):
-    .byte 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf, 0xb7, 0xaf
+    .byte 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7, 0xdb, 0xd7
     .byte 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00, 0x14, 0x00
-    .byte 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00, 0x20, 0x00
+    .byte 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03, 0xff, 0x03
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
     .byte 0xff, 0xff, 0x0f, 0x00, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0x0f, 0x00, 0x00, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x08, 0x09, 0x0a, 0x0b, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80

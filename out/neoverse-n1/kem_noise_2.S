@@ -74,27 +74,24 @@ asmloom_kem_noise_2:
 L(elements):
     // 15 modelled cycles an iteration, lower bound 14; scheduler: list
     ldr          q7, [x1, #0]
-    tbl          v7.16b, { v7.16b }, v3.16b
-    ushl         v7.8h, v7.8h, v0.8h
-    ushr         v7.8h, v7.8h, #12
-    tbl          v7.16b, { v1.16b }, v7.16b
-    add          v7.8h, v7.8h, v2.8h
-    str          q7, [x0, #0]
-    ldr          q7, [x1, #0]
-    tbl          v7.16b, { v7.16b }, v4.16b
-    ushl         v7.8h, v7.8h, v0.8h
-    ushr         v7.8h, v7.8h, #12
-    tbl          v7.16b, { v1.16b }, v7.16b
-    add          v7.8h, v7.8h, v2.8h
-    str          q7, [x0, #16]
-    ldr          q7, [x1, #0]
-    tbl          v7.16b, { v7.16b }, v5.16b
-    ushl         v7.8h, v7.8h, v0.8h
-    ushr         v7.8h, v7.8h, #12
-    tbl          v7.16b, { v1.16b }, v7.16b
-    add          v7.8h, v7.8h, v2.8h
-    str          q7, [x0, #32]
-    ldr          q7, [x1, #0]
+    tbl          v16.16b, { v7.16b }, v3.16b
+    ushl         v16.8h, v16.8h, v0.8h
+    ushr         v16.8h, v16.8h, #12
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          v16.8h, v16.8h, v2.8h
+    str          q16, [x0, #0]
+    tbl          v16.16b, { v7.16b }, v4.16b
+    ushl         v16.8h, v16.8h, v0.8h
+    ushr         v16.8h, v16.8h, #12
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          v16.8h, v16.8h, v2.8h
+    str          q16, [x0, #16]
+    tbl          v16.16b, { v7.16b }, v5.16b
+    ushl         v16.8h, v16.8h, v0.8h
+    ushr         v16.8h, v16.8h, #12
+    tbl          v16.16b, { v1.16b }, v16.16b
+    add          v16.8h, v16.8h, v2.8h
+    str          q16, [x0, #32]
     tbl          v7.16b, { v7.16b }, v6.16b
     ushl         v7.8h, v7.8h, v0.8h
     ushr         v7.8h, v7.8h, #12

@@ -72,76 +72,68 @@ asmloom_kem_pack_t:
 
     .p2align 3
 L(elements):
-    // 58 modelled cycles an iteration, lower bound 41.5; scheduler: list
+    // 54 modelled cycles an iteration, lower bound 40; scheduler: list
     ldr          q6, [x1, #0]
-    ldr          q7, [x1, #48]
-    ldr          q16, [x1, #16]
+    ldr          q7, [x1, #16]
+    ldr          q16, [x2, #0]
+    ldr          q17, [x2, #16]
+    mul          v18.8h, v6.8h, v1.8h
+    sqrdmulh     v6.8h, v6.8h, v2.8h
+    mul          v19.8h, v7.8h, v1.8h
+    sqrdmulh     v7.8h, v7.8h, v2.8h
+    mls          v18.8h, v6.8h, v0.8h
+    mls          v19.8h, v7.8h, v0.8h
+    add          v6.8h, v18.8h, v16.8h
+    sqrdmulh     v7.8h, v6.8h, v3.8h
+    add          v16.8h, v19.8h, v17.8h
     ldr          q17, [x1, #32]
-    ldr          q18, [x2, #48]
-    sqrdmulh     v19.8h, v6.8h, v2.8h
-    ldr          q20, [x2, #0]
-    ldr          q21, [x2, #16]
-    sqrdmulh     v22.8h, v7.8h, v2.8h
-    ldr          q23, [x2, #32]
-    sqrdmulh     v24.8h, v16.8h, v2.8h
-    sqrdmulh     v25.8h, v17.8h, v2.8h
-    mul          v7.8h, v7.8h, v1.8h
-    mul          v22.8h, v22.8h, v0.8h
-    mul          v6.8h, v6.8h, v1.8h
-    mul          v19.8h, v19.8h, v0.8h
-    sub          v7.8h, v7.8h, v22.8h
-    mul          v16.8h, v16.8h, v1.8h
-    mul          v22.8h, v24.8h, v0.8h
+    ldr          q18, [x2, #32]
+    sqrdmulh     v19.8h, v16.8h, v3.8h
+    mls          v6.8h, v7.8h, v0.8h
+    mul          v7.8h, v17.8h, v1.8h
+    sqrdmulh     v17.8h, v17.8h, v2.8h
+    add          v20.8h, v6.8h, v0.8h
+    mls          v16.8h, v19.8h, v0.8h
+    umin         v6.8h, v6.8h, v20.8h
+    mls          v7.8h, v17.8h, v0.8h
+    ushr         v17.4s, v6.4s, #4
+    add          v19.8h, v16.8h, v0.8h
+    bit          v17.16b, v6.16b, v4.16b
+    umin         v6.8h, v16.8h, v19.8h
+    ldr          q16, [x1, #48]
+    ldr          q19, [x2, #48]
+    tbl          v17.16b, { v17.16b }, v5.16b
     add          v7.8h, v7.8h, v18.8h
+    ushr         v18.4s, v6.4s, #4
+    sqrdmulh     v20.8h, v7.8h, v3.8h
+    bit          v18.16b, v6.16b, v4.16b
+    mul          v6.8h, v16.8h, v1.8h
+    tbl          v18.16b, { v18.16b }, v5.16b
+    sqrdmulh     v16.8h, v16.8h, v2.8h
+    mls          v7.8h, v20.8h, v0.8h
+    str          q17, [x0, #0]
+    mls          v6.8h, v16.8h, v0.8h
+    add          v16.8h, v7.8h, v0.8h
+    str          q18, [x0, #12]
+    umin         v7.8h, v7.8h, v16.8h
+    add          v6.8h, v6.8h, v19.8h
     add          x1, x1, #64
-    sub          v6.8h, v6.8h, v19.8h
     add          x2, x2, #64
     subs         x3, x3, #1
-    mul          v17.8h, v17.8h, v1.8h
-    mul          v18.8h, v25.8h, v0.8h
-    add          v6.8h, v6.8h, v20.8h
-    sub          v16.8h, v16.8h, v22.8h
-    sqrdmulh     v19.8h, v7.8h, v3.8h
-    add          v16.8h, v16.8h, v21.8h
-    sqrdmulh     v20.8h, v6.8h, v3.8h
-    sub          v17.8h, v17.8h, v18.8h
-    sqrdmulh     v18.8h, v16.8h, v3.8h
-    add          v17.8h, v17.8h, v23.8h
-    mul          v19.8h, v19.8h, v0.8h
-    sqrdmulh     v21.8h, v17.8h, v3.8h
-    mul          v20.8h, v20.8h, v0.8h
-    sub          v7.8h, v7.8h, v19.8h
-    mul          v18.8h, v18.8h, v0.8h
-    mul          v19.8h, v21.8h, v0.8h
-    add          v21.8h, v7.8h, v0.8h
-    sub          v6.8h, v6.8h, v20.8h
-    sub          v16.8h, v16.8h, v18.8h
-    umin         v7.8h, v7.8h, v21.8h
-    add          v18.8h, v6.8h, v0.8h
-    sub          v17.8h, v17.8h, v19.8h
-    add          v19.8h, v16.8h, v0.8h
-    ushr         v20.4s, v7.4s, #4
-    umin         v6.8h, v6.8h, v18.8h
-    add          v18.8h, v17.8h, v0.8h
-    umin         v16.8h, v16.8h, v19.8h
-    bit          v20.16b, v7.16b, v4.16b
+    ushr         v16.4s, v7.4s, #4
+    sqrdmulh     v17.8h, v6.8h, v3.8h
+    bit          v16.16b, v7.16b, v4.16b
+    tbl          v7.16b, { v16.16b }, v5.16b
+    mls          v6.8h, v17.8h, v0.8h
+    str          q7, [x0, #24]
+    add          v7.8h, v6.8h, v0.8h
+    umin         v6.8h, v6.8h, v7.8h
     ushr         v7.4s, v6.4s, #4
-    umin         v17.8h, v17.8h, v18.8h
-    ushr         v18.4s, v16.4s, #4
-    tbl          v19.16b, { v20.16b }, v5.16b
     bit          v7.16b, v6.16b, v4.16b
-    ushr         v6.4s, v17.4s, #4
-    bit          v18.16b, v16.16b, v4.16b
-    tbl          v7.16b, { v7.16b }, v5.16b
-    bit          v6.16b, v17.16b, v4.16b
-    tbl          v16.16b, { v18.16b }, v5.16b
-    dup          s17, v19.s[2]
-    tbl          v6.16b, { v6.16b }, v5.16b
-    str          s17, [x0, #44]
-    str          q7, [x0, #0]
-    str          q16, [x0, #12]
-    str          q6, [x0, #24]
-    str          d19, [x0, #36]
+    tbl          v6.16b, { v7.16b }, v5.16b
+    dup          s7, v6.s[2]
+    str          d6, [x0, #36]
+    str          s7, [x0, #44]
     add          x0, x0, #48
     b.ne         L(elements)
 

@@ -54,136 +54,241 @@ asmloom_kem_sample_uniform:
 #endif
     .cfi_startproc
     hint         #34  // bti c
+    sub          sp, sp, #32
+    .cfi_adjust_cfa_offset 32
+    stp          x19, x20, [sp, #0]
+    .cfi_rel_offset x19, 0
+    .cfi_rel_offset x20, 8
+    stp          d8, d9, [sp, #16]
+    .cfi_rel_offset d8, 16
+    .cfi_rel_offset d9, 24
 #if defined(FORMAT_MACH_O)
-    adrp         x12, L(constants_table)@PAGE
-    add          x12, x12, L(constants_table)@PAGEOFF
+    adrp         x20, L(constants_table)@PAGE
+    add          x20, x20, L(constants_table)@PAGEOFF
 #else
-    adrp         x12, L(constants_table)
-    add          x12, x12, :lo12:L(constants_table)
+    adrp         x20, L(constants_table)
+    add          x20, x20, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x12, #0]
-    ldr          q1, [x12, #16]
-    mov          x2, #0
-    ldr          q2, [x12, #32]
-    ldr          q3, [x12, #48]
+    ldr          q0, [x20, #48]
+    ldr          q1, [x1, #0]
+    mov          x4, #0
+    ldr          q2, [x20, #0]
+    ldr          q3, [x1, #12]
 #if defined(FORMAT_MACH_O)
-    adrp         x3, L(compress_table)@PAGE
-    add          x3, x3, L(compress_table)@PAGEOFF
+    adrp         x2, L(compress_table)@PAGE
+    add          x2, x2, L(compress_table)@PAGEOFF
 #else
-    adrp         x3, L(compress_table)
-    add          x3, x3, :lo12:L(compress_table)
+    adrp         x2, L(compress_table)
+    add          x2, x2, :lo12:L(compress_table)
 #endif
-    ldr          q4, [x12, #64]
-    mov          x4, #2
-
-    .p2align 3
-L(elements):
-    // 37 modelled cycles an iteration, lower bound 35; scheduler: list
-    ldr          q5, [x1, #0]
-    ldr          q6, [x1, #12]
-    lsl          x5, x2, #1
-    ldr          q7, [x1, #24]
-    ldr          q16, [x1, #36]
-    tbl          v5.16b, { v5.16b }, v3.16b
-    tbl          v6.16b, { v6.16b }, v3.16b
-    tbl          v7.16b, { v7.16b }, v3.16b
-    tbl          v16.16b, { v16.16b }, v3.16b
-    ldr          q17, [x1, #48]
-    ushl         v5.8h, v5.8h, v0.8h
-    ushl         v6.8h, v6.8h, v0.8h
-    ushr         v5.8h, v5.8h, #4
+    ldr          q4, [x1, #24]
+    ldr          q5, [x20, #16]
+    lsl          x8, x4, #1
+    ldr          q6, [x1, #36]
+    ldr          q7, [x20, #32]
+    ldr          q16, [x1, #48]
+    ldr          q17, [x1, #60]
+    tbl          v1.16b, { v1.16b }, v0.16b
+    ldr          q18, [x1, #72]
+    ldr          q19, [x1, #84]
+    tbl          v3.16b, { v3.16b }, v0.16b
+    ldr          q20, [x1, #96]
+    ldr          q21, [x1, #108]
+    ushl         v1.8h, v1.8h, v2.8h
+    tbl          v4.16b, { v4.16b }, v0.16b
+    ldr          q22, [x1, #120]
+    ldr          q23, [x1, #132]
+    ushl         v3.8h, v3.8h, v2.8h
+    tbl          v6.16b, { v6.16b }, v0.16b
+    ldr          q24, [x1, #144]
+    ushr         v1.8h, v1.8h, #4
+    tbl          v16.16b, { v16.16b }, v0.16b
+    ushr         v3.8h, v3.8h, #4
+    tbl          v17.16b, { v17.16b }, v0.16b
+    ldr          q25, [x1, #152]
+    ldr          q26, [x20, #64]
+    cmgt         v27.8h, v5.8h, v1.8h
+    ushl         v4.8h, v4.8h, v2.8h
+    cmgt         v28.8h, v5.8h, v3.8h
+    ushl         v6.8h, v6.8h, v2.8h
+    and          v27.16b, v27.16b, v7.16b
+    ushr         v4.8h, v4.8h, #4
+    and          v28.16b, v28.16b, v7.16b
     ushr         v6.8h, v6.8h, #4
-    tbl          v17.16b, { v17.16b }, v3.16b
-    cmgt         v18.8h, v1.8h, v5.8h
-    ushl         v7.8h, v7.8h, v0.8h
-    cmgt         v19.8h, v1.8h, v6.8h
-    ushl         v16.8h, v16.8h, v0.8h
-    and          v18.16b, v18.16b, v2.16b
-    ushl         v17.8h, v17.8h, v0.8h
-    and          v19.16b, v19.16b, v2.16b
-    ushr         v7.8h, v7.8h, #4
-    ldr          q20, [x1, #60]
+    addv         h27, v27.8h
+    cmgt         v29.8h, v5.8h, v4.8h
+    ushl         v16.8h, v16.8h, v2.8h
+    cmgt         v30.8h, v5.8h, v6.8h
+    addv         h28, v28.8h
+    and          v29.16b, v29.16b, v7.16b
     ushr         v16.8h, v16.8h, #4
+    tbl          v18.16b, { v18.16b }, v0.16b
+    ushl         v17.8h, v17.8h, v2.8h
+    umov         w6, v27.h[0]
+    addv         h27, v29.8h
+    and          v29.16b, v30.16b, v7.16b
+    cmgt         v30.8h, v5.8h, v16.8h
     ushr         v17.8h, v17.8h, #4
-    cmgt         v21.8h, v1.8h, v7.8h
-    addv         h18, v18.8h
-    cmgt         v22.8h, v1.8h, v16.8h
-    cmgt         v23.8h, v1.8h, v17.8h
-    addv         h19, v19.8h
-    tbl          v20.16b, { v20.16b }, v3.16b
-    and          v21.16b, v21.16b, v2.16b
-    umov         w6, v18.h[0]
-    and          v18.16b, v22.16b, v2.16b
-    ushl         v20.8h, v20.8h, v0.8h
-    and          v22.16b, v23.16b, v2.16b
-    ldr          q23, [x1, #68]
-    addv         h21, v21.8h
-    add          w2, w2, w6, lsr #12
-    umov         w7, v19.h[0]
-    and          w6, w6, #0xff0
-    ushr         v19.8h, v20.8h, #4
-    ldr          q20, [x3, x6]
-    addv         h18, v18.8h
-    add          w6, w2, w7, lsr #12
-    and          w7, w7, #0xff0
-    lsl          x2, x2, #1
-    cmgt         v24.8h, v1.8h, v19.8h
-    addv         h22, v22.8h
-    ldr          q25, [x3, x7]
-    add          x1, x1, #84
-    subs         x4, x4, #1
-    tbl          v23.16b, { v23.16b }, v4.16b
-    umov         w7, v21.h[0]
-    lsl          x8, x6, #1
-    and          v21.16b, v24.16b, v2.16b
-    umov         w9, v18.h[0]
-    ushl         v18.8h, v23.8h, v0.8h
-    umov         w10, v22.h[0]
-    add          w6, w6, w7, lsr #12
-    and          w7, w7, #0xff0
-    addv         h21, v21.8h
-    and          w11, w9, #0xff0
-    ldr          q22, [x3, x7]
-    tbl          v5.16b, { v5.16b }, v20.16b
+    add          w4, w4, w6, lsr #12
+    and          w19, w6, #0xff0
+    ushl         v18.8h, v18.8h, v2.8h
+    tbl          v19.16b, { v19.16b }, v0.16b
+    ldr          q31, [x2, x19]
+    umov         w19, v28.h[0]
+    addv         h28, v29.8h
+    lsl          x9, x4, #1
+    and          v29.16b, v30.16b, v7.16b
+    cmgt         v30.8h, v5.8h, v17.8h
     ushr         v18.8h, v18.8h, #4
-    and          w7, w10, #0xff0
-    ldr          q20, [x3, x11]
-    add          w9, w6, w9, lsr #12
-    tbl          v6.16b, { v6.16b }, v25.16b
-    ldr          q23, [x3, x7]
-    lsl          x6, x6, #1
-    cmgt         v24.8h, v1.8h, v18.8h
-    umov         w7, v21.h[0]
-    add          w10, w9, w10, lsr #12
-    lsl          x9, x9, #1
-    str          q5, [x0, x5]
-    and          v5.16b, v24.16b, v2.16b
-    and          w5, w7, #0xff0
-    add          w7, w10, w7, lsr #12
-    tbl          v7.16b, { v7.16b }, v22.16b
-    lsl          x10, x10, #1
-    ldr          q21, [x3, x5]
-    tbl          v16.16b, { v16.16b }, v20.16b
+    tbl          v20.16b, { v20.16b }, v0.16b
+    add          w4, w4, w19, lsr #12
+    and          w19, w19, #0xff0
+    ushl         v19.8h, v19.8h, v2.8h
+    umov         w12, v27.h[0]
+    ldr          q27, [x2, x19]
+    addv         h29, v29.8h
+    and          v30.16b, v30.16b, v7.16b
+    lsl          x19, x4, #1
+    cmgt         v8.8h, v5.8h, v18.8h
+    ushr         v19.8h, v19.8h, #4
+    add          w4, w4, w12, lsr #12
+    and          w12, w12, #0xff0
+    ushl         v20.8h, v20.8h, v2.8h
+    tbl          v21.16b, { v21.16b }, v0.16b
+    ldr          q9, [x2, x12]
+    umov         w12, v28.h[0]
+    tbl          v22.16b, { v22.16b }, v0.16b
+    lsl          x16, x4, #1
+    tbl          v23.16b, { v23.16b }, v0.16b
+    tbl          v0.16b, { v24.16b }, v0.16b
+    tbl          v24.16b, { v25.16b }, v26.16b
+    addv         h25, v30.8h
+    add          w4, w4, w12, lsr #12
+    and          w12, w12, #0xff0
+    and          v26.16b, v8.16b, v7.16b
+    cmgt         v28.8h, v5.8h, v19.8h
+    ldr          q30, [x2, x12]
+    ushr         v20.8h, v20.8h, #4
+    umov         w12, v29.h[0]
+    lsl          x17, x4, #1
+    ushl         v21.8h, v21.8h, v2.8h
+    and          v28.16b, v28.16b, v7.16b
+    ushl         v22.8h, v22.8h, v2.8h
+    cmgt         v29.8h, v5.8h, v20.8h
+    add          w4, w4, w12, lsr #12
+    and          w12, w12, #0xff0
+    ushl         v23.8h, v23.8h, v2.8h
+    umov         w7, v25.h[0]
+    ldr          q25, [x2, x12]
+    ushl         v0.8h, v0.8h, v2.8h
+    and          v29.16b, v29.16b, v7.16b
+    lsl          x12, x4, #1
+    ushl         v2.8h, v24.8h, v2.8h
+    add          w4, w4, w7, lsr #12
+    and          w14, w7, #0xff0
+    tbl          v1.16b, { v1.16b }, v31.16b
+    addv         h24, v26.8h
+    ldr          q26, [x2, x14]
+    tbl          v3.16b, { v3.16b }, v27.16b
+    ushr         v21.8h, v21.8h, #4
+    tbl          v4.16b, { v4.16b }, v9.16b
+    lsl          x14, x4, #1
+    ushr         v22.8h, v22.8h, #4
+    tbl          v6.16b, { v6.16b }, v30.16b
+    ushr         v23.8h, v23.8h, #4
+    cmgt         v27.8h, v5.8h, v21.8h
+    ushr         v0.8h, v0.8h, #4
+    umov         w1, v24.h[0]
+    ushr         v2.8h, v2.8h, #4
+    cmgt         v24.8h, v5.8h, v22.8h
+    addv         h28, v28.8h
+    cmgt         v30.8h, v5.8h, v23.8h
+    add          w4, w4, w1, lsr #12
+    and          w1, w1, #0xff0
+    cmgt         v31.8h, v5.8h, v0.8h
+    cmgt         v5.8h, v5.8h, v2.8h
+    ldr          q8, [x2, x1]
+    addv         h29, v29.8h
+    and          v27.16b, v27.16b, v7.16b
+    lsl          x1, x4, #1
+    umov         w11, v28.h[0]
+    and          v24.16b, v24.16b, v7.16b
+    and          v28.16b, v30.16b, v7.16b
+    and          v30.16b, v31.16b, v7.16b
+    and          v5.16b, v5.16b, v7.16b
+    addv         h7, v27.8h
+    add          w4, w4, w11, lsr #12
+    and          w11, w11, #0xff0
+    umov         w5, v29.h[0]
+    addv         h24, v24.8h
+    ldr          q27, [x2, x11]
+    addv         h28, v28.8h
+    tbl          v16.16b, { v16.16b }, v25.16b
+    lsl          x11, x4, #1
+    addv         h25, v30.8h
+    add          w4, w4, w5, lsr #12
+    umov         w13, v7.h[0]
+    and          w6, w5, #0xff0
     addv         h5, v5.8h
-    tbl          v17.16b, { v17.16b }, v23.16b
-    lsl          x5, x7, #1
-    str          q6, [x0, x2]
-    str          q7, [x0, x8]
-    umov         w2, v5.h[0]
-    tbl          v5.16b, { v19.16b }, v21.16b
-    and          w8, w2, #0xff0
-    str          q16, [x0, x6]
-    add          w2, w7, w2, lsr #12
-    ldr          q6, [x3, x8]
-    str          q17, [x0, x9]
-    str          q5, [x0, x10]
-    tbl          v5.16b, { v18.16b }, v6.16b
-    str          q5, [x0, x5]
-    b.ne         L(elements)
+    umov         w7, v24.h[0]
+    ldr          q7, [x2, x6]
+    umov         w3, v28.h[0]
+    add          w15, w4, w13, lsr #12
+    and          w10, w13, #0xff0
+    tbl          v17.16b, { v17.16b }, v26.16b
+    lsl          x4, x4, #1
+    umov         w13, v25.h[0]
+    and          w5, w7, #0xff0
+    ldr          q24, [x2, x10]
+    tbl          v18.16b, { v18.16b }, v8.16b
+    umov         w10, v5.h[0]
+    and          w6, w3, #0xff0
+    ldr          q5, [x2, x5]
+    add          w7, w15, w7, lsr #12
+    tbl          v19.16b, { v19.16b }, v27.16b
+    and          w5, w13, #0xff0
+    ldr          q25, [x2, x6]
+    lsl          x15, x15, #1
+    and          w6, w10, #0xff0
+    ldr          q26, [x2, x5]
+    add          w3, w7, w3, lsr #12
+    tbl          v7.16b, { v20.16b }, v7.16b
+    ldr          q20, [x2, x6]
+    lsl          x2, x7, #1
+    add          w7, w3, w13, lsr #12
+    tbl          v21.16b, { v21.16b }, v24.16b
+    lsl          x3, x3, #1
+    tbl          v5.16b, { v22.16b }, v5.16b
+    tbl          v22.16b, { v23.16b }, v25.16b
+    lsl          x13, x7, #1
+    add          w6, w7, w10, lsr #12
+    tbl          v0.16b, { v0.16b }, v26.16b
+    tbl          v2.16b, { v2.16b }, v20.16b
+    str          q1, [x0, x8]
+    str          q3, [x0, x9]
+    str          q4, [x0, x19]
+    str          q6, [x0, x16]
+    str          q16, [x0, x17]
+    str          q17, [x0, x12]
+    str          q18, [x0, x14]
+    str          q19, [x0, x1]
+    str          q7, [x0, x11]
+    str          q21, [x0, x4]
+    str          q5, [x0, x15]
+    str          q22, [x0, x2]
+    str          q0, [x0, x3]
+    str          q2, [x0, x13]
+    mov          x0, x6
 
-    mov          x0, x2
-
+    ldp          x19, x20, [sp, #0]
+    .cfi_restore x19
+    .cfi_restore x20
+    ldp          d8, d9, [sp, #16]
+    .cfi_restore d8
+    .cfi_restore d9
+    add          sp, sp, #32
+    .cfi_adjust_cfa_offset -32
     ret
     .cfi_endproc
 #if defined(FORMAT_ELF)

@@ -79,9 +79,8 @@ asmloom_round_t:
 
     .p2align 3
 L(elements):
-    // 44 modelled cycles an iteration, lower bound 42.5; scheduler: list
+    // 45 modelled cycles an iteration, lower bound 40.5; scheduler: list
     ldr          q19, [x2, #32]
-    subs         x4, x4, #1
     ldr          q20, [x3, #32]
     ldr          q21, [x2, #48]
     ldr          q22, [x3, #48]
@@ -89,87 +88,76 @@ L(elements):
     ldr          q24, [x3, #0]
     ldr          q25, [x2, #16]
     add          v19.4s, v19.4s, v20.4s
-    add          x2, x2, #64
     ldr          q20, [x3, #16]
-    add          x3, x3, #64
     add          v21.4s, v21.4s, v22.4s
-    add          v22.4s, v19.4s, v0.4s
+    sqdmulh      v22.4s, v19.4s, v1.4s
     add          v23.4s, v23.4s, v24.4s
-    add          v24.4s, v21.4s, v0.4s
+    sqdmulh      v24.4s, v21.4s, v1.4s
     add          v20.4s, v25.4s, v20.4s
-    umin         v19.4s, v19.4s, v22.4s
-    add          v22.4s, v23.4s, v0.4s
-    umin         v21.4s, v21.4s, v24.4s
-    add          v24.4s, v20.4s, v0.4s
-    sub          v25.4s, v19.4s, v0.4s
-    umin         v22.4s, v23.4s, v22.4s
-    sub          v23.4s, v21.4s, v0.4s
-    umin         v20.4s, v20.4s, v24.4s
-    umin         v19.4s, v19.4s, v25.4s
-    sub          v24.4s, v22.4s, v0.4s
-    umin         v21.4s, v21.4s, v23.4s
-    sub          v23.4s, v20.4s, v0.4s
-    add          v25.4s, v19.4s, v1.4s
-    umin         v22.4s, v22.4s, v24.4s
-    add          v24.4s, v21.4s, v1.4s
-    umin         v20.4s, v20.4s, v23.4s
-    sshr         v23.4s, v25.4s, #13
-    add          v25.4s, v22.4s, v1.4s
-    sshr         v24.4s, v24.4s, #13
-    add          v26.4s, v20.4s, v1.4s
-    shl          v27.4s, v23.4s, #13
-    sshr         v25.4s, v25.4s, #13
-    shl          v28.4s, v24.4s, #13
-    uzp1         v23.8h, v23.8h, v24.8h
-    sshr         v24.4s, v26.4s, #13
-    sub          v19.4s, v27.4s, v19.4s
-    shl          v26.4s, v25.4s, #13
-    sub          v21.4s, v28.4s, v21.4s
-    ushr         v27.4s, v23.4s, #6
-    shl          v28.4s, v24.4s, #13
-    add          v19.4s, v19.4s, v2.4s
-    sub          v22.4s, v26.4s, v22.4s
-    uzp1         v24.8h, v25.8h, v24.8h
-    add          v21.4s, v21.4s, v2.4s
-    bit          v27.16b, v23.16b, v3.16b
-    sub          v20.4s, v28.4s, v20.4s
-    add          v22.4s, v22.4s, v2.4s
-    ushr         v23.4s, v24.4s, #6
+    sqdmulh      v25.4s, v23.4s, v1.4s
+    sshr         v22.4s, v22.4s, #12
+    sqdmulh      v26.4s, v20.4s, v1.4s
+    sshr         v24.4s, v24.4s, #12
+    mla          v19.4s, v22.4s, v2.4s
+    sshr         v22.4s, v25.4s, #12
+    mla          v21.4s, v24.4s, v2.4s
+    sshr         v24.4s, v26.4s, #12
+    mla          v23.4s, v22.4s, v2.4s
+    add          v19.4s, v19.4s, v3.4s
+    mla          v20.4s, v24.4s, v2.4s
+    add          v21.4s, v21.4s, v3.4s
+    ushr         v22.4s, v19.4s, #13
+    bic          v19.16b, v0.16b, v19.16b
+    add          v23.4s, v23.4s, v3.4s
+    add          x2, x2, #64
+    add          x3, x3, #64
+    ushr         v24.4s, v21.4s, #13
+    bic          v21.16b, v0.16b, v21.16b
+    subs         x4, x4, #1
+    add          v20.4s, v20.4s, v3.4s
+    ushr         v25.4s, v23.4s, #13
+    bic          v23.16b, v0.16b, v23.16b
+    uzp1         v22.8h, v22.8h, v24.8h
     uzp1         v19.8h, v19.8h, v21.8h
-    ushl         v21.4s, v27.4s, v4.4s
-    add          v20.4s, v20.4s, v2.4s
-    bit          v23.16b, v24.16b, v3.16b
-    ushr         v24.4s, v19.4s, #3
-    uzp1         v20.8h, v22.8h, v20.8h
-    tbl          v22.16b, { v21.16b }, v5.16b
-    ushl         v23.4s, v23.4s, v4.4s
-    tbl          v21.16b, { v21.16b }, v6.16b
-    bit          v24.16b, v19.16b, v7.16b
-    ushr         v19.4s, v20.4s, #3
-    ushl         v24.4s, v24.4s, v16.4s
-    tbl          v25.16b, { v23.16b }, v5.16b
-    bit          v19.16b, v20.16b, v7.16b
-    tbl          v20.16b, { v23.16b }, v6.16b
-    orr          v21.16b, v22.16b, v21.16b
-    ushl         v19.4s, v19.4s, v16.4s
-    tbl          v22.16b, { v24.16b }, v17.16b
-    tbl          v23.16b, { v24.16b }, v18.16b
-    dup          h24, v21.h[4]
-    tbl          v26.16b, { v19.16b }, v17.16b
-    tbl          v19.16b, { v19.16b }, v18.16b
-    orr          v20.16b, v25.16b, v20.16b
-    str          h24, [x0, #18]
-    orr          v22.16b, v22.16b, v23.16b
-    str          q20, [x0, #0]
-    orr          v19.16b, v26.16b, v19.16b
-    dup          s20, v22.s[2]
-    str          d21, [x0, #10]
-    dup          b21, v22.b[12]
+    ushr         v21.4s, v20.4s, #13
+    bic          v20.16b, v0.16b, v20.16b
+    ushr         v24.4s, v22.4s, #6
+    uzp1         v21.8h, v25.8h, v21.8h
+    uzp1         v20.8h, v23.8h, v20.8h
+    ushr         v23.4s, v19.4s, #3
+    bit          v24.16b, v22.16b, v4.16b
+    ushr         v22.4s, v21.4s, #6
+    ushr         v25.4s, v20.4s, #3
+    bit          v23.16b, v19.16b, v0.16b
+    ushl         v19.4s, v24.4s, v5.4s
+    bit          v22.16b, v21.16b, v4.16b
+    bit          v25.16b, v20.16b, v0.16b
+    ushl         v20.4s, v23.4s, v16.4s
+    ushl         v21.4s, v22.4s, v5.4s
+    tbl          v22.16b, { v19.16b }, v6.16b
+    tbl          v19.16b, { v19.16b }, v7.16b
+    ushl         v23.4s, v25.4s, v16.4s
+    tbl          v24.16b, { v20.16b }, v17.16b
+    tbl          v20.16b, { v20.16b }, v18.16b
+    tbl          v25.16b, { v21.16b }, v6.16b
+    tbl          v21.16b, { v21.16b }, v7.16b
+    tbl          v26.16b, { v23.16b }, v17.16b
+    tbl          v23.16b, { v23.16b }, v18.16b
+    orr          v19.16b, v22.16b, v19.16b
+    orr          v20.16b, v24.16b, v20.16b
+    orr          v21.16b, v25.16b, v21.16b
+    dup          h22, v19.h[4]
+    orr          v23.16b, v26.16b, v23.16b
+    dup          s24, v20.s[2]
+    dup          b25, v20.b[12]
+    str          q21, [x0, #0]
+    str          q23, [x1, #0]
+    str          d19, [x0, #10]
+    str          h22, [x0, #18]
     add          x0, x0, #20
-    str          q19, [x1, #0]
-    str          d22, [x1, #13]
-    str          s20, [x1, #21]
-    str          b21, [x1, #25]
+    str          d20, [x1, #13]
+    str          s24, [x1, #21]
+    str          b25, [x1, #25]
     add          x1, x1, #26
     b.ne         L(elements)
 
@@ -188,14 +176,14 @@ L(elements):
 #endif
     .p2align 6
 L(constants_table):
-    .byte 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00, 0x01, 0xe0, 0x7f, 0x00
+    .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
+    .byte 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00, 0x01, 0x04, 0x10, 0x00
+    .byte 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff, 0xff, 0x1f, 0x80, 0xff
     .byte 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00, 0xff, 0x0f, 0x00, 0x00
-    .byte 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00, 0x00, 0x10, 0x00, 0x00
     .byte 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00, 0xff, 0x03, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x05, 0x06, 0x08, 0x09, 0x0a, 0x0d, 0x0e, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x04, 0x80, 0x80, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80
-    .byte 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00, 0xff, 0x1f, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x06, 0x00, 0x00, 0x00
     .byte 0x00, 0x01, 0x02, 0x03, 0x05, 0x06, 0x07, 0x09, 0x0a, 0x0b, 0x0d, 0x0e, 0x0f, 0x80, 0x80, 0x80
     .byte 0x80, 0x80, 0x80, 0x04, 0x80, 0x80, 0x08, 0x80, 0x80, 0x0c, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80

@@ -55,18 +55,18 @@ asmloom_sample_eta_2:
     .cfi_startproc
     hint         #34  // bti c
 #if defined(FORMAT_MACH_O)
-    adrp         x10, L(constants_table)@PAGE
-    add          x10, x10, L(constants_table)@PAGEOFF
+    adrp         x11, L(constants_table)@PAGE
+    add          x11, x11, L(constants_table)@PAGEOFF
 #else
-    adrp         x10, L(constants_table)
-    add          x10, x10, :lo12:L(constants_table)
+    adrp         x11, L(constants_table)
+    add          x11, x11, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x10, #0]
-    ldr          q1, [x10, #16]
+    ldr          q0, [x11, #0]
+    ldr          q1, [x11, #16]
     mov          x2, #0
-    ldr          q2, [x10, #32]
-    ldr          q3, [x10, #48]
+    ldr          q2, [x11, #32]
+    ldr          q3, [x11, #48]
 #if defined(FORMAT_MACH_O)
     adrp         x3, L(compress_table)@PAGE
     add          x3, x3, L(compress_table)@PAGEOFF
@@ -74,91 +74,74 @@ asmloom_sample_eta_2:
     adrp         x3, L(compress_table)
     add          x3, x3, :lo12:L(compress_table)
 #endif
-    ldr          q4, [x10, #64]
-    ldr          q5, [x10, #80]
+    ldr          q4, [x11, #64]
+    ldr          q5, [x11, #80]
     mov          x4, #17
-    ldr          q6, [x10, #96]
 
     .p2align 3
 L(elements):
-    // 34 modelled cycles an iteration, lower bound 34; scheduler: list
-    ldr          s7, [x1, #0]
-    ldr          s16, [x1, #2]
+    // 25 modelled cycles an iteration, lower bound 23; scheduler: list
+    ldr          s6, [x1, #0]
+    ldr          s7, [x1, #4]
     lsl          x5, x2, #2
-    ldr          s17, [x1, #4]
+    dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    ushl         v7.4s, v7.4s, v5.4s
-    ushl         v16.4s, v16.4s, v5.4s
-    ushl         v17.4s, v17.4s, v5.4s
-    ldr          s18, [x1, #4]
-    and          v7.16b, v7.16b, v0.16b
+    ushl         v16.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
+    ushl         v17.4s, v7.4s, v4.4s
     and          v16.16b, v16.16b, v0.16b
+    ushl         v7.4s, v7.4s, v5.4s
+    and          v6.16b, v6.16b, v0.16b
     and          v17.16b, v17.16b, v0.16b
-    cmgt         v19.4s, v0.4s, v7.4s
-    cmgt         v20.4s, v0.4s, v16.4s
-    mul          v21.4s, v7.4s, v2.4s
-    cmgt         v22.4s, v0.4s, v17.4s
-    dup          v18.4s, v18.s[0]
-    mul          v23.4s, v16.4s, v2.4s
-    and          v19.16b, v19.16b, v4.16b
-    ushl         v18.4s, v18.4s, v6.4s
-    mul          v24.4s, v17.4s, v2.4s
-    and          v20.16b, v20.16b, v4.16b
-    and          v18.16b, v18.16b, v0.16b
-    and          v22.16b, v22.16b, v4.16b
-    addv         s19, v19.4s
-    sub          v7.4s, v1.4s, v7.4s
-    cmgt         v25.4s, v0.4s, v18.4s
-    mul          v26.4s, v18.4s, v2.4s
+    cmgt         v18.4s, v0.4s, v16.4s
     add          x1, x1, #8
     subs         x4, x4, #1
+    and          v7.16b, v7.16b, v0.16b
+    cmgt         v19.4s, v0.4s, v6.4s
+    cmgt         v20.4s, v0.4s, v17.4s
+    and          v18.16b, v18.16b, v3.16b
+    cmgt         v21.4s, v0.4s, v7.4s
+    and          v19.16b, v19.16b, v3.16b
+    and          v20.16b, v20.16b, v3.16b
+    addv         s18, v18.4s
+    and          v21.16b, v21.16b, v3.16b
+    addv         s19, v19.4s
     addv         s20, v20.4s
-    and          v25.16b, v25.16b, v4.16b
-    addv         s22, v22.4s
-    sshr         v21.4s, v21.4s, #6
-    umov         w6, v19.s[0]
-    addv         s19, v25.4s
-    umov         w7, v20.s[0]
-    sshr         v20.4s, v23.4s, #6
-    umov         w8, v22.s[0]
+    tbl          v16.16b, { v1.16b }, v16.16b
+    addv         s21, v21.4s
+    umov         w6, v18.s[0]
+    umov         w7, v19.s[0]
+    tbl          v6.16b, { v1.16b }, v6.16b
+    umov         w8, v20.s[0]
     and          w9, w6, #0xf0
     add          w2, w2, w6, lsr #8
-    sshr         v22.4s, v24.4s, #6
-    mul          v21.4s, v21.4s, v3.4s
-    and          w6, w7, #0xf0
-    ldr          q23, [x3, x9]
-    sshr         v24.4s, v26.4s, #6
+    tbl          v17.16b, { v1.16b }, v17.16b
+    umov         w6, v21.s[0]
+    and          w10, w7, #0xf0
+    ldr          q18, [x3, x9]
+    tbl          v7.16b, { v1.16b }, v7.16b
     and          w9, w8, #0xf0
-    ldr          q25, [x3, x6]
-    add          w6, w2, w7, lsr #8
-    umov         w7, v19.s[0]
-    mul          v19.4s, v20.4s, v3.4s
+    ldr          q19, [x3, x10]
+    add          w7, w2, w7, lsr #8
+    sub          v16.4s, v2.4s, v16.4s
+    sub          v6.4s, v2.4s, v6.4s
+    and          w10, w6, #0xf0
     ldr          q20, [x3, x9]
+    sub          v17.4s, v2.4s, v17.4s
+    sub          v7.4s, v2.4s, v7.4s
     lsl          x9, x2, #2
-    sub          v16.4s, v1.4s, v16.4s
-    add          w2, w6, w8, lsr #8
-    lsl          x6, x6, #2
-    mul          v22.4s, v22.4s, v3.4s
-    and          w8, w7, #0xf0
-    sub          v17.4s, v1.4s, v17.4s
-    ldr          q26, [x3, x8]
-    sub          v18.4s, v1.4s, v18.4s
+    ldr          q21, [x3, x10]
+    add          w2, w7, w8, lsr #8
+    lsl          x7, x7, #2
+    tbl          v16.16b, { v16.16b }, v18.16b
     lsl          x8, x2, #2
-    add          w2, w2, w7, lsr #8
-    mul          v24.4s, v24.4s, v3.4s
-    add          v7.4s, v7.4s, v21.4s
-    add          v16.4s, v16.4s, v19.4s
-    tbl          v7.16b, { v7.16b }, v23.16b
-    add          v17.4s, v17.4s, v22.4s
-    tbl          v16.16b, { v16.16b }, v25.16b
-    str          q7, [x0, x5]
-    add          v7.4s, v18.4s, v24.4s
+    add          w2, w2, w6, lsr #8
+    tbl          v6.16b, { v6.16b }, v19.16b
     tbl          v17.16b, { v17.16b }, v20.16b
-    str          q16, [x0, x9]
-    tbl          v7.16b, { v7.16b }, v26.16b
-    str          q17, [x0, x6]
+    tbl          v7.16b, { v7.16b }, v21.16b
+    str          q16, [x0, x5]
+    str          q6, [x0, x9]
+    str          q17, [x0, x7]
     str          q7, [x0, x8]
     b.ne         L(elements)
 
@@ -199,9 +182,8 @@ L(compress_table):
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
+    .byte 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00, 0x01, 0x02, 0x03, 0x04, 0x00
     .byte 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00, 0x02, 0x00, 0x00, 0x00
-    .byte 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00, 0x0d, 0x00, 0x00, 0x00
-    .byte 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00, 0x05, 0x00, 0x00, 0x00
     .byte 0x10, 0x01, 0x00, 0x00, 0x20, 0x01, 0x00, 0x00, 0x40, 0x01, 0x00, 0x00, 0x80, 0x01, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff

@@ -80,69 +80,65 @@ asmloom_sample_eta_4:
 
     .p2align 3
 L(elements):
-    // 24 modelled cycles an iteration, lower bound 22; scheduler: list
+    // 24 modelled cycles an iteration, lower bound 21; scheduler: list
     ldr          s6, [x1, #0]
-    ldr          s7, [x1, #2]
     lsl          x5, x2, #2
-    ldr          s16, [x1, #4]
-    ldr          s17, [x1, #4]
+    ldr          s7, [x1, #4]
     dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    ushl         v6.4s, v6.4s, v4.4s
-    ushl         v7.4s, v7.4s, v4.4s
-    ushl         v16.4s, v16.4s, v4.4s
-    and          v6.16b, v6.16b, v0.16b
+    ushl         v16.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
+    ushl         v17.4s, v7.4s, v4.4s
+    and          v16.16b, v16.16b, v0.16b
     add          x1, x1, #8
     subs         x4, x4, #1
-    ushl         v17.4s, v17.4s, v5.4s
-    and          v7.16b, v7.16b, v0.16b
-    and          v16.16b, v16.16b, v0.16b
-    cmgt         v18.4s, v1.4s, v6.4s
+    ushl         v7.4s, v7.4s, v5.4s
+    and          v6.16b, v6.16b, v0.16b
+    cmgt         v18.4s, v1.4s, v16.4s
     and          v17.16b, v17.16b, v0.16b
-    cmgt         v19.4s, v1.4s, v7.4s
-    cmgt         v20.4s, v1.4s, v16.4s
+    sub          v16.4s, v2.4s, v16.4s
+    cmgt         v19.4s, v1.4s, v6.4s
+    sub          v6.4s, v2.4s, v6.4s
+    and          v7.16b, v7.16b, v0.16b
     and          v18.16b, v18.16b, v3.16b
-    cmgt         v21.4s, v1.4s, v17.4s
+    cmgt         v20.4s, v1.4s, v17.4s
+    sub          v17.4s, v2.4s, v17.4s
     and          v19.16b, v19.16b, v3.16b
+    cmgt         v21.4s, v1.4s, v7.4s
+    sub          v7.4s, v2.4s, v7.4s
     and          v20.16b, v20.16b, v3.16b
     addv         s18, v18.4s
     and          v21.16b, v21.16b, v3.16b
     addv         s19, v19.4s
     addv         s20, v20.4s
-    sub          v6.4s, v2.4s, v6.4s
     addv         s21, v21.4s
     umov         w6, v18.s[0]
     umov         w7, v19.s[0]
-    sub          v7.4s, v2.4s, v7.4s
     umov         w8, v20.s[0]
-    and          w9, w6, #0xf0
-    add          w2, w2, w6, lsr #8
-    sub          v16.4s, v2.4s, v16.4s
-    umov         w6, v21.s[0]
-    and          w10, w7, #0xf0
-    ldr          q18, [x3, x9]
-    sub          v17.4s, v2.4s, v17.4s
-    and          w9, w8, #0xf0
-    ldr          q19, [x3, x10]
-    add          w7, w2, w7, lsr #8
+    umov         w9, v21.s[0]
     and          w10, w6, #0xf0
-    ldr          q20, [x3, x9]
-    lsl          x9, x2, #2
-    ldr          q21, [x3, x10]
-    add          w2, w7, w8, lsr #8
-    lsl          x7, x7, #2
-    tbl          v6.16b, { v6.16b }, v18.16b
-    lsl          x8, x2, #2
     add          w2, w2, w6, lsr #8
-    tbl          v7.16b, { v7.16b }, v19.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    tbl          v17.16b, { v17.16b }, v21.16b
-    str          q6, [x0, x5]
-    str          q7, [x0, x9]
-    str          q16, [x0, x7]
-    str          q17, [x0, x8]
+    ldr          q18, [x3, x10]
+    and          w6, w7, #0xf0
+    add          w7, w2, w7, lsr #8
+    lsl          x10, x2, #2
+    and          w2, w8, #0xf0
+    ldr          q19, [x3, x6]
+    and          w6, w9, #0xf0
+    ldr          q20, [x3, x2]
+    add          w2, w7, w8, lsr #8
+    ldr          q21, [x3, x6]
+    lsl          x6, x7, #2
+    tbl          v16.16b, { v16.16b }, v18.16b
+    lsl          x7, x2, #2
+    add          w2, w2, w9, lsr #8
+    tbl          v6.16b, { v6.16b }, v19.16b
+    tbl          v17.16b, { v17.16b }, v20.16b
+    tbl          v7.16b, { v7.16b }, v21.16b
+    str          q16, [x0, x5]
+    str          q6, [x0, x10]
+    str          q17, [x0, x6]
+    str          q7, [x0, x7]
     b.ne         L(elements)
 
     mov          x0, x2

@@ -97,7 +97,7 @@ asmloom_use_hint_32:
 
     .p2align 3
 L(elements):
-    // 89 modelled cycles an iteration, lower bound 88; scheduler: list
+    // 85 modelled cycles an iteration, lower bound 84.5; scheduler: list
     ldr          q25, [x1, #0]
     ldr          q26, [x1, #16]
     ldr          q27, [x1, #32]
@@ -109,54 +109,49 @@ L(elements):
     add          v26.4s, v26.4s, v2.4s
     ldr          q8, [x1, #112]
     add          v27.4s, v27.4s, v2.4s
+    add          x1, x1, #128
     add          v28.4s, v28.4s, v2.4s
     add          v9.4s, v25.4s, v0.4s
     ldr          s10, [x2, #0]
     add          v29.4s, v29.4s, v2.4s
     add          v11.4s, v26.4s, v0.4s
-    ldr          s12, [x2, #0]
+    add          x2, x2, #4
     add          v30.4s, v30.4s, v2.4s
-    add          v13.4s, v27.4s, v0.4s
-    ldr          s14, [x2, #0]
-    add          v31.4s, v31.4s, v2.4s
-    add          v15.4s, v28.4s, v0.4s
-    add          v8.4s, v8.4s, v2.4s
-    umin         v25.4s, v25.4s, v9.4s
-    add          x1, x1, #128
-    umin         v26.4s, v26.4s, v11.4s
-    add          v9.4s, v29.4s, v0.4s
+    add          v12.4s, v27.4s, v0.4s
     subs         x3, x3, #1
-    umin         v27.4s, v27.4s, v13.4s
-    add          v11.4s, v30.4s, v0.4s
-    umin         v28.4s, v28.4s, v15.4s
-    add          v13.4s, v31.4s, v0.4s
-    umin         v29.4s, v29.4s, v9.4s
-    add          v9.4s, v8.4s, v0.4s
-    umin         v30.4s, v30.4s, v11.4s
-    sub          v11.4s, v25.4s, v0.4s
-    ldr          s15, [x2, #0]
-    umin         v31.4s, v31.4s, v13.4s
-    sub          v13.4s, v26.4s, v0.4s
-    umin         v8.4s, v8.4s, v9.4s
-    sub          v9.4s, v27.4s, v0.4s
-    umin         v25.4s, v25.4s, v11.4s
-    sub          v11.4s, v28.4s, v0.4s
-    umin         v26.4s, v26.4s, v13.4s
-    sub          v13.4s, v29.4s, v0.4s
-    umin         v27.4s, v27.4s, v9.4s
-    sub          v9.4s, v30.4s, v0.4s
-    umin         v28.4s, v28.4s, v11.4s
-    sub          v11.4s, v31.4s, v0.4s
-    umin         v29.4s, v29.4s, v13.4s
-    sub          v13.4s, v8.4s, v0.4s
+    add          v31.4s, v31.4s, v2.4s
+    add          v13.4s, v28.4s, v0.4s
+    add          v8.4s, v8.4s, v2.4s
+    add          v14.4s, v29.4s, v0.4s
+    umin         v25.4s, v25.4s, v9.4s
+    umin         v26.4s, v26.4s, v11.4s
+    add          v9.4s, v30.4s, v0.4s
+    umin         v27.4s, v27.4s, v12.4s
+    add          v11.4s, v31.4s, v0.4s
+    umin         v28.4s, v28.4s, v13.4s
+    add          v12.4s, v8.4s, v0.4s
+    umin         v29.4s, v29.4s, v14.4s
     umin         v30.4s, v30.4s, v9.4s
-    ldr          s9, [x2, #0]
-    add          v25.4s, v25.4s, v3.4s
+    sub          v9.4s, v25.4s, v0.4s
     umin         v31.4s, v31.4s, v11.4s
-    ldr          s11, [x2, #0]
+    sub          v11.4s, v26.4s, v0.4s
+    umin         v8.4s, v8.4s, v12.4s
+    sub          v12.4s, v27.4s, v0.4s
+    sub          v13.4s, v28.4s, v0.4s
+    sub          v14.4s, v29.4s, v0.4s
+    umin         v25.4s, v25.4s, v9.4s
+    sub          v9.4s, v30.4s, v0.4s
+    umin         v26.4s, v26.4s, v11.4s
+    sub          v11.4s, v31.4s, v0.4s
+    umin         v27.4s, v27.4s, v12.4s
+    sub          v12.4s, v8.4s, v0.4s
+    umin         v28.4s, v28.4s, v13.4s
+    umin         v29.4s, v29.4s, v14.4s
+    umin         v30.4s, v30.4s, v9.4s
+    umin         v31.4s, v31.4s, v11.4s
+    umin         v8.4s, v8.4s, v12.4s
+    add          v25.4s, v25.4s, v3.4s
     add          v26.4s, v26.4s, v3.4s
-    umin         v8.4s, v8.4s, v13.4s
-    ldr          s13, [x2, #0]
     add          v27.4s, v27.4s, v3.4s
     add          v28.4s, v28.4s, v3.4s
     add          v29.4s, v29.4s, v3.4s
@@ -165,124 +160,115 @@ L(elements):
     add          v8.4s, v8.4s, v3.4s
     sshr         v25.4s, v25.4s, #8
     sshr         v26.4s, v26.4s, #8
-    dup          v10.4s, v10.s[0]
+    dup          v9.4s, v10.s[0]
     sshr         v27.4s, v27.4s, #8
-    dup          v12.4s, v12.s[0]
     sshr         v28.4s, v28.4s, #8
-    dup          v14.4s, v14.s[0]
-    sshr         v29.4s, v29.4s, #8
-    dup          v15.4s, v15.s[0]
-    sshr         v30.4s, v30.4s, #8
-    dup          v9.4s, v9.s[0]
-    sshr         v31.4s, v31.4s, #8
-    dup          v11.4s, v11.s[0]
-    sshr         v8.4s, v8.4s, #8
-    dup          v13.4s, v13.s[0]
     mul          v25.4s, v25.4s, v4.4s
-    ushl         v10.4s, v10.4s, v17.4s
+    sshr         v29.4s, v29.4s, #8
+    sshr         v30.4s, v30.4s, #8
     mul          v26.4s, v26.4s, v4.4s
-    ushl         v12.4s, v12.4s, v18.4s
+    sshr         v31.4s, v31.4s, #8
+    sshr         v8.4s, v8.4s, #8
     mul          v27.4s, v27.4s, v4.4s
-    ushl         v14.4s, v14.4s, v19.4s
+    ushl         v10.4s, v9.4s, v17.4s
     mul          v28.4s, v28.4s, v4.4s
-    ushl         v15.4s, v15.4s, v20.4s
+    ushl         v11.4s, v9.4s, v18.4s
     mul          v29.4s, v29.4s, v4.4s
-    ushl         v9.4s, v9.4s, v21.4s
+    ushl         v12.4s, v9.4s, v19.4s
     mul          v30.4s, v30.4s, v4.4s
-    ushl         v11.4s, v11.4s, v22.4s
+    ushl         v13.4s, v9.4s, v20.4s
     mul          v31.4s, v31.4s, v4.4s
-    ushl         v13.4s, v13.4s, v23.4s
+    ushl         v14.4s, v9.4s, v21.4s
     mul          v8.4s, v8.4s, v4.4s
+    ushl         v15.4s, v9.4s, v22.4s
     and          v10.16b, v10.16b, v1.16b
     ushr         v25.4s, v25.4s, #25
-    and          v12.16b, v12.16b, v1.16b
-    ushr         v26.4s, v26.4s, #25
-    and          v14.16b, v14.16b, v1.16b
-    ushr         v27.4s, v27.4s, #25
-    and          v15.16b, v15.16b, v1.16b
-    ushr         v28.4s, v28.4s, #25
-    and          v9.16b, v9.16b, v1.16b
-    ushr         v29.4s, v29.4s, #25
     and          v11.16b, v11.16b, v1.16b
-    ushr         v30.4s, v30.4s, #25
+    ushr         v26.4s, v26.4s, #25
+    and          v12.16b, v12.16b, v1.16b
+    ushr         v27.4s, v27.4s, #25
     and          v13.16b, v13.16b, v1.16b
-    ushr         v31.4s, v31.4s, #25
-    ushr         v8.4s, v8.4s, #25
+    ushr         v28.4s, v28.4s, #25
+    and          v14.16b, v14.16b, v1.16b
+    ushr         v29.4s, v29.4s, #25
+    and          v15.16b, v15.16b, v1.16b
+    ushr         v30.4s, v30.4s, #25
     add          v25.4s, v25.4s, v10.4s
-    add          v26.4s, v26.4s, v12.4s
-    add          v27.4s, v27.4s, v14.4s
-    add          v28.4s, v28.4s, v15.4s
-    add          v29.4s, v29.4s, v9.4s
-    add          v30.4s, v30.4s, v11.4s
-    add          v31.4s, v31.4s, v13.4s
+    ushr         v31.4s, v31.4s, #25
+    add          v26.4s, v26.4s, v11.4s
+    ushr         v8.4s, v8.4s, #25
+    add          v27.4s, v27.4s, v12.4s
+    add          v28.4s, v28.4s, v13.4s
+    add          v29.4s, v29.4s, v14.4s
+    add          v30.4s, v30.4s, v15.4s
     eor          v25.16b, v25.16b, v10.16b
-    eor          v26.16b, v26.16b, v12.16b
-    eor          v27.16b, v27.16b, v14.16b
-    eor          v28.16b, v28.16b, v15.16b
-    eor          v29.16b, v29.16b, v9.16b
-    eor          v30.16b, v30.16b, v11.16b
-    eor          v31.16b, v31.16b, v13.16b
+    eor          v26.16b, v26.16b, v11.16b
+    eor          v27.16b, v27.16b, v12.16b
+    eor          v28.16b, v28.16b, v13.16b
+    eor          v29.16b, v29.16b, v14.16b
+    eor          v30.16b, v30.16b, v15.16b
     sub          v25.4s, v25.4s, v10.4s
-    sub          v26.4s, v26.4s, v12.4s
-    ldr          s10, [x2, #0]
-    sub          v27.4s, v27.4s, v14.4s
-    sub          v28.4s, v28.4s, v15.4s
-    sub          v29.4s, v29.4s, v9.4s
-    add          x2, x2, #4
-    sub          v30.4s, v30.4s, v11.4s
-    sub          v31.4s, v31.4s, v13.4s
+    sub          v26.4s, v26.4s, v11.4s
+    ushl         v10.4s, v9.4s, v23.4s
+    sub          v27.4s, v27.4s, v12.4s
+    ushl         v9.4s, v9.4s, v24.4s
+    sub          v28.4s, v28.4s, v13.4s
+    sub          v29.4s, v29.4s, v14.4s
+    and          v10.16b, v10.16b, v1.16b
+    sub          v30.4s, v30.4s, v15.4s
     sshr         v25.4s, v25.4s, #1
+    and          v9.16b, v9.16b, v1.16b
     sshr         v26.4s, v26.4s, #1
-    dup          v9.4s, v10.s[0]
+    add          v31.4s, v31.4s, v10.4s
     sshr         v27.4s, v27.4s, #1
     sshr         v28.4s, v28.4s, #1
-    umin         v10.4s, v25.4s, v5.4s
-    sshr         v29.4s, v29.4s, #1
-    cmgt         v25.4s, v6.4s, v25.4s
-    ushl         v9.4s, v9.4s, v24.4s
-    umin         v11.4s, v26.4s, v5.4s
-    cmgt         v26.4s, v6.4s, v26.4s
-    sshr         v30.4s, v30.4s, #1
-    umin         v12.4s, v27.4s, v5.4s
-    sshr         v31.4s, v31.4s, #1
-    cmgt         v27.4s, v6.4s, v27.4s
-    and          v9.16b, v9.16b, v1.16b
-    umin         v13.4s, v28.4s, v5.4s
-    cmgt         v28.4s, v6.4s, v28.4s
-    umin         v14.4s, v29.4s, v5.4s
-    cmgt         v29.4s, v6.4s, v29.4s
-    umin         v15.4s, v30.4s, v5.4s
+    umin         v11.4s, v25.4s, v5.4s
     add          v8.4s, v8.4s, v9.4s
-    cmgt         v30.4s, v6.4s, v30.4s
-    and          v25.16b, v10.16b, v25.16b
-    umin         v10.4s, v31.4s, v5.4s
-    cmgt         v31.4s, v6.4s, v31.4s
-    and          v26.16b, v11.16b, v26.16b
+    sshr         v29.4s, v29.4s, #1
+    eor          v31.16b, v31.16b, v10.16b
+    sshr         v30.4s, v30.4s, #1
+    cmgt         v25.4s, v6.4s, v25.4s
+    umin         v12.4s, v26.4s, v5.4s
     eor          v8.16b, v8.16b, v9.16b
-    and          v27.16b, v12.16b, v27.16b
-    and          v28.16b, v13.16b, v28.16b
-    and          v29.16b, v14.16b, v29.16b
-    and          v30.16b, v15.16b, v30.16b
-    and          v31.16b, v10.16b, v31.16b
+    cmgt         v26.4s, v6.4s, v26.4s
+    sub          v31.4s, v31.4s, v10.4s
+    umin         v10.4s, v27.4s, v5.4s
+    cmgt         v27.4s, v6.4s, v27.4s
+    umin         v13.4s, v28.4s, v5.4s
     sub          v8.4s, v8.4s, v9.4s
+    cmgt         v28.4s, v6.4s, v28.4s
+    sshr         v31.4s, v31.4s, #1
+    umin         v9.4s, v29.4s, v5.4s
+    cmgt         v29.4s, v6.4s, v29.4s
+    umin         v14.4s, v30.4s, v5.4s
+    sshr         v8.4s, v8.4s, #1
+    cmgt         v30.4s, v6.4s, v30.4s
+    umin         v15.4s, v31.4s, v5.4s
+    cmgt         v31.4s, v6.4s, v31.4s
+    and          v25.16b, v11.16b, v25.16b
+    and          v26.16b, v12.16b, v26.16b
+    umin         v11.4s, v8.4s, v5.4s
+    cmgt         v8.4s, v6.4s, v8.4s
+    and          v27.16b, v10.16b, v27.16b
+    and          v28.16b, v13.16b, v28.16b
+    and          v29.16b, v9.16b, v29.16b
+    and          v30.16b, v14.16b, v30.16b
+    and          v31.16b, v15.16b, v31.16b
+    and          v8.16b, v11.16b, v8.16b
     uzp1         v25.8h, v25.8h, v26.8h
     uzp1         v26.8h, v27.8h, v28.8h
     uzp1         v27.8h, v29.8h, v30.8h
-    sshr         v28.4s, v8.4s, #1
+    uzp1         v28.8h, v31.8h, v8.8h
     uzp1         v25.16b, v25.16b, v26.16b
-    umin         v26.4s, v28.4s, v5.4s
-    cmgt         v28.4s, v6.4s, v28.4s
-    ushr         v29.8h, v25.8h, #4
-    and          v26.16b, v26.16b, v28.16b
-    bit          v29.16b, v25.16b, v7.16b
-    uzp1         v25.8h, v31.8h, v26.8h
-    tbl          v26.16b, { v29.16b }, v16.16b
-    uzp1         v25.16b, v27.16b, v25.16b
+    uzp1         v26.16b, v27.16b, v28.16b
     ushr         v27.8h, v25.8h, #4
-    str          q26, [x0, #0]
+    ushr         v28.8h, v26.8h, #4
     bit          v27.16b, v25.16b, v7.16b
+    bit          v28.16b, v26.16b, v7.16b
     tbl          v25.16b, { v27.16b }, v16.16b
-    str          d25, [x0, #8]
+    tbl          v26.16b, { v28.16b }, v16.16b
+    str          q25, [x0, #0]
+    str          d26, [x0, #8]
     add          x0, x0, #16
     b.ne         L(elements)
 

@@ -55,16 +55,16 @@ asmloom_sample_eta_4:
     .cfi_startproc
     hint         #34  // bti c
 #if defined(FORMAT_MACH_O)
-    adrp         x13, L(constants_table)@PAGE
-    add          x13, x13, L(constants_table)@PAGEOFF
+    adrp         x11, L(constants_table)@PAGE
+    add          x11, x11, L(constants_table)@PAGEOFF
 #else
-    adrp         x13, L(constants_table)
-    add          x13, x13, :lo12:L(constants_table)
+    adrp         x11, L(constants_table)
+    add          x11, x11, :lo12:L(constants_table)
 #endif
 
-    ldr          q0, [x13, #0]
-    ldr          q1, [x13, #16]
-    ldr          q2, [x13, #32]
+    ldr          q0, [x11, #0]
+    ldr          q1, [x11, #16]
+    ldr          q2, [x11, #32]
     mov          x2, #0
 #if defined(FORMAT_MACH_O)
     adrp         x3, L(compress_table)@PAGE
@@ -74,40 +74,36 @@ asmloom_sample_eta_4:
     add          x3, x3, :lo12:L(compress_table)
 #endif
     mov          x4, #17
-    ldr          q3, [x13, #48]
-    ldr          q4, [x13, #64]
-    ldr          q5, [x13, #80]
+    ldr          q3, [x11, #48]
+    ldr          q4, [x11, #64]
+    ldr          q5, [x11, #80]
 
     .p2align 3
 L(elements):
-    // 15 modelled cycles an iteration, lower bound 11; scheduler: list
+    // 14 modelled cycles an iteration, lower bound 10.5; scheduler: list
     ldr          s6, [x1, #0]
-    ldr          s7, [x1, #2]
-    ldr          s16, [x1, #4]
+    ldr          s7, [x1, #4]
     lsl          x5, x2, #2
-    ldr          s17, [x1, #4]
     dup          v6.4s, v6.s[0]
     dup          v7.4s, v7.s[0]
-    dup          v16.4s, v16.s[0]
-    dup          v17.4s, v17.s[0]
-    ushl         v6.4s, v6.4s, v4.4s
-    ushl         v7.4s, v7.4s, v4.4s
-    ushl         v16.4s, v16.4s, v4.4s
-    ushl         v17.4s, v17.4s, v5.4s
+    ushl         v16.4s, v6.4s, v4.4s
+    ushl         v6.4s, v6.4s, v5.4s
+    ushl         v17.4s, v7.4s, v4.4s
+    ushl         v7.4s, v7.4s, v5.4s
     add          x1, x1, #8
     subs         x4, x4, #1
-    and          v6.16b, v6.16b, v0.16b
-    and          v7.16b, v7.16b, v0.16b
     and          v16.16b, v16.16b, v0.16b
+    and          v6.16b, v6.16b, v0.16b
     and          v17.16b, v17.16b, v0.16b
-    cmgt         v18.4s, v1.4s, v6.4s
-    cmgt         v19.4s, v1.4s, v7.4s
-    cmgt         v20.4s, v1.4s, v16.4s
-    sub          v6.4s, v2.4s, v6.4s
-    cmgt         v21.4s, v1.4s, v17.4s
-    sub          v7.4s, v2.4s, v7.4s
-    sub          v16.4s, v2.4s, v16.4s
-    sub          v17.4s, v2.4s, v17.4s
+    and          v7.16b, v7.16b, v0.16b
+    cmgt         v18.4s, v2.4s, v16.4s
+    cmgt         v19.4s, v2.4s, v6.4s
+    sub          v16.4s, v1.4s, v16.4s
+    sub          v6.4s, v1.4s, v6.4s
+    cmgt         v20.4s, v2.4s, v17.4s
+    cmgt         v21.4s, v2.4s, v7.4s
+    sub          v17.4s, v1.4s, v17.4s
+    sub          v7.4s, v1.4s, v7.4s
     and          v18.16b, v18.16b, v3.16b
     and          v19.16b, v19.16b, v3.16b
     and          v20.16b, v20.16b, v3.16b
@@ -119,30 +115,30 @@ L(elements):
     umov         w6, v18.s[0]
     umov         w7, v19.s[0]
     umov         w8, v20.s[0]
-    umov         w9, v21.s[0]
-    and          w10, w6, #0xf0
+    and          w9, w6, #0xf0
     add          w2, w2, w6, lsr #8
-    and          w6, w7, #0xf0
-    and          w11, w8, #0xf0
-    and          w12, w9, #0xf0
-    ldr          q18, [x3, x10]
-    ldr          q19, [x3, x6]
-    ldr          q20, [x3, x11]
-    ldr          q21, [x3, x12]
-    add          w6, w2, w7, lsr #8
-    lsl          x7, x2, #2
-    add          w2, w6, w8, lsr #8
-    lsl          x6, x6, #2
-    tbl          v6.16b, { v6.16b }, v18.16b
-    tbl          v7.16b, { v7.16b }, v19.16b
-    tbl          v16.16b, { v16.16b }, v20.16b
-    tbl          v17.16b, { v17.16b }, v21.16b
+    umov         w6, v21.s[0]
+    and          w10, w7, #0xf0
+    ldr          q18, [x3, x9]
+    and          w9, w8, #0xf0
+    ldr          q19, [x3, x10]
+    add          w7, w2, w7, lsr #8
+    lsl          x10, x2, #2
+    and          w2, w6, #0xf0
+    ldr          q20, [x3, x9]
+    ldr          q21, [x3, x2]
+    add          w2, w7, w8, lsr #8
+    lsl          x7, x7, #2
     lsl          x8, x2, #2
-    add          w2, w2, w9, lsr #8
-    str          q6, [x0, x5]
-    str          q7, [x0, x7]
-    str          q16, [x0, x6]
-    str          q17, [x0, x8]
+    add          w2, w2, w6, lsr #8
+    tbl          v16.16b, { v16.16b }, v18.16b
+    tbl          v6.16b, { v6.16b }, v19.16b
+    tbl          v17.16b, { v17.16b }, v20.16b
+    str          q16, [x0, x5]
+    tbl          v7.16b, { v7.16b }, v21.16b
+    str          q6, [x0, x10]
+    str          q17, [x0, x7]
+    str          q7, [x0, x8]
     b.ne         L(elements)
 
     mov          x0, x2
@@ -182,8 +178,8 @@ L(compress_table):
     .p2align 6
 L(constants_table):
     .byte 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x00, 0x00, 0x00
-    .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00, 0x04, 0x00, 0x00, 0x00
+    .byte 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00, 0x09, 0x00, 0x00, 0x00
     .byte 0x10, 0x01, 0x00, 0x00, 0x20, 0x01, 0x00, 0x00, 0x40, 0x01, 0x00, 0x00, 0x80, 0x01, 0x00, 0x00
     .byte 0x00, 0x00, 0x00, 0x00, 0xfc, 0xff, 0xff, 0xff, 0xf8, 0xff, 0xff, 0xff, 0xf4, 0xff, 0xff, 0xff
     .byte 0xf0, 0xff, 0xff, 0xff, 0xec, 0xff, 0xff, 0xff, 0xe8, 0xff, 0xff, 0xff, 0xe4, 0xff, 0xff, 0xff
