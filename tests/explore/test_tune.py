@@ -11,7 +11,7 @@ from asmloom.generator.pipeline import schedule_kernel
 from asmloom.generator.target import load_target
 from asmloom.proof import faults
 from asmloom.tuning.editing import write_changes
-from asmloom.tuning.tune import tune
+from asmloom.tuning.tune import judges, tune
 from asmloom.tuning.tune.drivers import driver_changes
 from asmloom.tuning.tune.keeper import Limits
 from asmloom.tuning.tune.moves import moves
@@ -83,6 +83,18 @@ def test_what_is_not_proved_is_not_written(library):
     )
     assert len(proved) > 1
     assert (result.gains, result.rescheduled, Path("few.toml").read_text()) == ((), (), text)
+
+
+@slow
+@pytest.mark.parametrize(("ratio", "kept"), [(0.99, ("decompose_32",)), (1.01, ())])
+def test_better_kernels_stay_only_if_the_library_is_no_worse(library, monkeypatch, ratio, kept):
+    library("icelake", decompose_32="unroll = 4")
+    before = cycles("decompose_32")
+    monkeypatch.setattr(tune.Tuner, "run", lambda *_: None)
+    monkeypatch.setattr(judges.Summed, "ratio", lambda *_: ratio)
+    assert asmloom.tune("few", seconds=600, measure=False).rescheduled == kept
+    assert (cycles("decompose_32") < before) == bool(kept)
+    assert asmloom.check("few") == ()
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ from ...generator.files import locked, write_files
 from ...generator.pipeline import stored_files
 from ...generator.progress import Progress
 from ...generator.schedule import store
+from ...generator.search.store import SUFFIX as STEPS_SUFFIX
 from ...schemes.libraries import generate_all
 from ..editing import Changes, write_changes
 from ..explore.evaluate import Faults
+from ..measure.significance import MINIMUM_GAIN
 from .judges import Judge
 from .library import Library
 
@@ -92,11 +94,23 @@ class Keeper:
         self.gains.append(Gain(changes, ratio))
         self._on_progress(f"kept, at {ratio:.1%} of the time: {described(changes)}")
 
+    def confirm(self, library: Library, stored: Iterable[str]) -> bool:
+        """Of one whose kernels were stored as better alone. If it is worse, they are put back."""
+        noise = MINIMUM_GAIN if self.judge.method == "measured" else 0
+        excesses = zip(self.excess(self.best), self.excess(library), strict=True)
+        if self.judge.ratio(self.best, library) > 1 + noise or any(b > a for a, b in excesses):
+            self.store(self.best, stored)
+            return False
+        self.best = library
+        return True
+
     def store(self, library: Library, names: Iterable[str]) -> None:
         target = library.target
         with locked(folder := target.workspace.out(target.name)):
             for name in names:
-                store.write(folder, stored_files(target, library.kernels[name]))
+                files, steps = stored_files(target, library.kernels[name]), name + STEPS_SUFFIX
+                is_stale = steps not in files and (folder / steps).exists()
+                store.write(folder, files, [folder / steps] if is_stale else [])
 
     def _is_better(self, library: Library, ratio: float) -> bool:
         was, now = self.excess(self.best), self.excess(library)

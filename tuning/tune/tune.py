@@ -83,8 +83,10 @@ def tune(
         Tuner(libraries, points, keeper, on_progress).run(end - SCHEDULING_FRACTION * budget)
         rescheduled = _reschedule(keeper, end, faults, cluster, on_progress)
         libraries.forget_schedules()
-        last = libraries.library(keeper.best.changes) if rescheduled else keeper.best
         on_progress("judging the result")
+        if rescheduled and not keeper.confirm(libraries.library(keeper.best.changes), rescheduled):
+            rescheduled = ()
+        last = keeper.best
         return Tuning(
             target=base.name,
             file=str(own_file(base)),
