@@ -1,6 +1,5 @@
 """The examples that are data alone, by their own Makefiles."""
 
-import os
 import re
 import shlex
 import shutil
@@ -77,9 +76,6 @@ def test_sabers_stages_on_avr(stage, paper):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(
-    "ASMLOOM_AVR_EXHAUSTIVE" not in os.environ, reason="it proves two large kernels"
-)
 def test_saber_on_avr_is_within_the_papers_cycles():
     need("avr-gcc", "simavr")
     generated = shutil.ignore_patterns("build", "out")
