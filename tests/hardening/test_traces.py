@@ -31,7 +31,7 @@ ACCESSES = unicorn_const.UC_HOOK_MEM_READ | unicorn_const.UC_HOOK_MEM_WRITE
 ROOM = 4896
 # The checker proves that a sampler's addresses reveal only what it accepted, and Keccak's nothing.
 # Watching the latter would take most of the time.
-UNWATCHED = re.compile(r"asmloom_(sample_eta_.|keccak(_batch|_hybrid)?)")
+UNWATCHED = re.compile(r"asmloom_((short_)?sample_eta_.|keccak(_batch|_hybrid)?)")
 
 
 class Observed(Program):
