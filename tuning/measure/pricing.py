@@ -32,6 +32,10 @@ class Executed:
     writeback: bool
     last_operand: str
 
+    @property
+    def is_branch(self) -> bool:
+        return "branch" in (self.kind, self.timing)
+
 
 class Pricer:
     def __init__(self, program: Program, machine: Machine) -> None:
@@ -46,13 +50,34 @@ class Pricer:
 
     def by_function(self, trace: Trace) -> Counter[str]:
         cycles: Counter[str] = Counter()
-        for (before, block), count in trace.edges.items():
+        for (before, block), count in self._joined(trace).items():
             cycles[self._program.function_at(block.address)] += count * self._edge(before, block)
         if stalls := self._machine.core.stalls:
             for block, runs in trace.runs().items():
                 added = round(stalls.unaligned_transfer * self._program.unaligned(block) * runs)
                 cycles[self._program.function_at(block.address)] += added
         return cycles
+
+    def _joined(self, trace: Trace) -> Counter[tuple[Block | None, Block]]:
+        """The emulator also ends a block with its page. A price must not depend on the layout."""
+        jumping = {one for one, block in trace.edges if one and sum(one) != block.address}
+        rests = {
+            one: block
+            for one, block in trace.edges
+            if one and one not in jumping and not self._decoded(one)[-1].is_branch
+        }
+
+        def whole(block: Block) -> Block:
+            rest = whole(rests[block]).size if block in rests else 0
+            return Block(block.address, block.size + rest)
+
+        entered = {edge: count for edge, count in trace.edges.items() if edge[0] not in rests}
+        # Of the blocks that end alike, the shortest holds only what ran in each of them.
+        by_end = {sum(whole(b)): whole(b) for b in sorted(block for _, block in entered)}
+        joined: Counter[tuple[Block | None, Block]] = Counter()
+        for (before, block), count in entered.items():
+            joined[before and by_end[sum(before)], whole(block)] += count
+        return joined
 
     def _decode(self, block: Block) -> list[Executed]:
         return [self._classify(found) for found in self._program.instructions(block)]
