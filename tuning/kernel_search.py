@@ -9,7 +9,7 @@ from ..generator.describe.kernels import SchedulerName
 from ..generator.emit import Scheduled
 from ..generator.files import locked
 from ..generator.pipeline import kernel_files, schedule_kernel, stored_choices, stored_files
-from ..generator.provisions import schedule_files
+from ..generator.provisions import schedule_files, scheduler_of
 from ..generator.schedule import store
 from ..generator.schedule.problem import MEASURED, Schedule, rank
 from ..generator.schedule.solvers.quick import quick_schedule
@@ -49,8 +49,7 @@ class KernelSearch:
         measure: bool,
     ) -> None:
         self.name, self._target, self._accept, self._measure = name, target, accept, measure
-        own = target.kernels[name]
-        self._scheduler = scheduler or overridden(own.scheduler or target.settings.scheduler)
+        self._scheduler = scheduler or overridden(scheduler_of(target, name))
         # Blocks without a schedule get their solver's time from the budget, like the others.
         self._quick = list_scheduled(target, name)
         self._kernel = _rescored(schedule_kernel(self._quick, name))

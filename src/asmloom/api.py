@@ -17,7 +17,6 @@ from .generator.catalogue import Catalogue, catalogue
 from .generator.errors import InputError
 from .generator.export.manifest import with_manifest, write_exports
 from .generator.files import write_files
-from .generator.library import simavr
 from .generator.library.bundle import kernel_bundle
 from .generator.ownership import require_own_library
 from .generator.progress import Progress, quiet
@@ -38,9 +37,9 @@ from .schemes.libraries import generate_all, library_bundle, library_project, li
 from .schemes.options import DEFAULT_SCHEME, ApiName, Options, SchemeName
 from .schemes.projects import projects
 from .schemes.table import SCHEMES, is_library, schemes_of
-from .tuning.measure.modelled import Estimate, model_operations
+from .tuning.measure.estimators import estimator_for
+from .tuning.measure.modelled import Estimate
 from .tuning.measure.operations import Timing, time_operations
-from .tuning.measure.simulated import simulate_operations
 from .verify.isa import PACKAGES, load_isa
 
 __all__ = ["CheckFailed", "InputError"]
@@ -249,12 +248,9 @@ def bench(
         names = " or ".join(one.names[0] for one in SCHEMES)
         raise InputError(f"--scheme {scheme} cannot be timed; name {names}")
     machine = loaded.machine
-    modelled = machine and machine.isa.disassembly and not host.can_run(machine)
-    simulated = machine and machine.isa.architecture == simavr.ARCHITECTURE
-    if simulated and (reason := simavr.why_missing()):
-        raise InputError(reason)
-    if loaded.machine and not (modelled or simulated):
-        host.require_host(loaded.machine)
+    estimate = estimator_for(machine) if machine and not host.can_run(machine) else None
+    if machine and not estimate:
+        host.require_host(machine)
     cores = [member.machine for member in members(loaded) if member.machine]
     if loaded.settings.variants and not host.is_native(cores[0].isa):
         names = " or ".join(loaded.settings.variants)
@@ -264,8 +260,6 @@ def bench(
     on_progress("timing")
     with laid_out({}) as folder:
         write_files(folder, library)
-        if simulated:
-            return simulate_operations(folder, loaded)
-        if modelled:
-            return model_operations(folder, loaded)
+        if estimate:
+            return estimate(folder, loaded, ())
         return time_operations(folder, loaded, linked_kernels(loaded, parts) if profile else None)

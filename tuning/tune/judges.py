@@ -1,21 +1,19 @@
 """Three ways to say how fast a whole library is, and where its time goes."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Literal, Protocol
 
-from ...generator.errors import InputError
 from ...generator.host import can_run
-from ...generator.library import simavr
 from ...generator.pipeline import PREFIX
 from ...generator.provisions import machine_of
 from ...generator.target import Target
 from ...schemes.table import schemes_of
-from ..measure.modelled import Estimate, model_operations
+from ..measure.estimators import Estimator, estimator_for
+from ..measure.modelled import Estimate
 from ..measure.operations import sampled_shares
 from ..measure.paired import deepest_stack, time_libraries
 from ..measure.significance import compare
@@ -44,12 +42,9 @@ class Judge(Protocol):
 def judge_for(target: Target, measure: bool, workers: Workers) -> Judge:
     if measure:
         return Timed()
-    isa = machine_of(target).isa
-    if isa.architecture == simavr.ARCHITECTURE:
-        if reason := simavr.why_missing():
-            raise InputError(reason)
-        return Traced(workers, simulate_operations, "simulated")
-    return Traced(workers, model_operations, "modelled") if isa.disassembly else Summed()
+    if not (estimate := estimator_for(machine_of(target))):
+        return Summed()
+    return Traced(workers, estimate, "simulated" if estimate is simulate_operations else "modelled")
 
 
 class Timed:
@@ -84,7 +79,7 @@ class Traced:
     """By pricing an emulator's trace, or by a simulator's own count."""
 
     workers: Workers
-    estimate: Callable[[Path, Target, Sequence[str]], list[Estimate]]
+    estimate: Estimator
     method: Method
 
     def __post_init__(self) -> None:
